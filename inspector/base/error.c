@@ -1,0 +1,30 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local struct error last;
+
+const struct error *error_last(void)
+{
+    return &last;
+}
+
+void error_set(enum error_code code, address_t address, const char *format, ...)
+{
+    char message[sizeof last.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    last.code = code;
+    last.address = address;
+    memcpy(last.message, message, strlen(message) + 1);
+}
+
+bool error_is_damage(void)
+{
+    return last.code == ERROR_MISSING || last.code == ERROR_CORRUPT;
+}

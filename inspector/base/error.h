@@ -1,0 +1,39 @@
+/*
+ * A function that can fail returns false or NULL, and leaves the reason with the calling thread,
+ * as the C library does with errno. So steps chain with &&, and failing allocates nothing.
+ */
+#pragma once
+
+#include "base/basics.h"
+
+enum error_code {
+    ERROR_NONE,
+    ERROR_USAGE,       /* the question is malformed */
+    ERROR_NOT_FOUND,   /* no such file, process, symbol, object or attribute */
+    ERROR_UNSUPPORTED, /* well formed, but not something that obhead can read */
+    ERROR_MISSING,     /* target memory that was not saved or is not mapped */
+    ERROR_CORRUPT,     /* bytes that cannot be what they should be */
+    ERROR_SYSTEM,      /* the system refused */
+    ERROR_NO_MEMORY,
+    ERROR_CANCELLED,
+};
+
+struct error {
+    enum error_code code;
+    address_t address;  /* where in the target, or 0 */
+    char message[2048]; /* the cause, then "; " and the remedy; not yet escaped */
+};
+
+/* The calling thread's last failure. */
+const struct error *error_last(void);
+
+/* An argument may be error_last()->message, to give an inner failure its context. */
+void error_set(enum error_code code, address_t address, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Whether the target's bytes caused the last failure, so that the rest of an answer may stand. */
+bool error_is_damage(void);
+
+/* Each is false, for `return fail(...)`: as macros, so that the compiler sees that too. */
+#define fail(code, ...) (error_set(code, 0, __VA_ARGS__), false)
+#define fail_at(code, address, ...) (error_set(code, address, __VA_ARGS__), false)
+#define fail_no_memory() fail(ERROR_NO_MEMORY, "out of memory; free some or ask for less")

@@ -1,0 +1,44 @@
+/* C structs as one build lays them out: plain data, wherever it came from. */
+#pragma once
+
+#include "base/basics.h"
+
+struct catalog;
+
+/* What a member holds, through all typedefs; for an array, what each element holds. */
+enum c_class {
+    C_SIGNED,
+    C_UNSIGNED,
+    C_CHAR, /* plain char */
+    C_FLOAT,
+    C_POINTER,
+    C_STRING,   /* pointer to plain char */
+    C_FUNCTION, /* pointer to a function */
+    C_OBJECT,   /* pointer to PyObject, or to a struct that starts with one */
+    C_STRUCT,   /* a struct or union in place */
+};
+
+struct c_member {
+    const char *name; /* "" for an anonymous struct or union */
+    const char *type; /* as C spells it */
+    enum c_class holds;
+    uint32_t offset;
+    uint32_t size;                 /* of the whole member; 0 for a flexible array */
+    uint32_t element_size;         /* 0 unless it is an array */
+    uint8_t bit_shift;             /* within the `size` bytes at `offset`, read as one integer */
+    uint8_t bit_width;             /* 0 unless it is a bit-field */
+    const struct c_struct *nested; /* for C_STRUCT, unless the catalog left its inside out */
+};
+
+/* Every member lies within `size`, and nesting never loops: a catalog is checked when it loads. */
+struct c_struct {
+    const char *name;
+    uint32_t size;
+    bool is_union;
+    size_t member_count;
+    const struct c_member *members; /* in the order of declaration */
+};
+
+/* By tag or typedef name; NULL if there is none. */
+const struct c_struct *catalog_find(const struct catalog *catalog, const char *name);
+void catalog_destroy(struct catalog *catalog);

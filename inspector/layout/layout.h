@@ -1,0 +1,62 @@
+/* Where one build of CPython keeps each field that obhead reads. */
+#pragma once
+
+#include "layout/catalog.h"
+#include "target/module.h"
+
+/* All zero where this build has no such field. */
+struct field {
+    uint32_t offset; /* from the start of the struct that the table lists it under */
+    uint32_t size;   /* for an array, of one element */
+    uint32_t count;  /* for an array, as declared */
+    uint8_t bit_shift;
+    uint8_t bit_width;
+    bool is_signed;
+    bool present;
+};
+
+/* All zero where this build has no such struct. */
+struct shape {
+    uint32_t size;
+    const struct c_struct *declaration;
+};
+
+enum layout_source {
+    LAYOUT_FROM_DWARF,
+    LAYOUT_BUILT_IN,
+    LAYOUT_FROM_FILE,
+};
+
+struct layout {
+/* So that code reads `layout->type.basicsize.offset` and `layout->type.shape.size`. */
+#define STRUCT(name, spellings, fields) \
+    struct {                            \
+        struct shape shape;             \
+        fields                          \
+    } name;
+#define NEED(name, spellings) struct field name;
+#define MAYBE(name, spellings) struct field name;
+#include "layout/fields.def"
+
+    enum layout_source source;
+    const char *origin; /* the file that it was read from, or the built-in layout's name */
+    struct module *interpreter;
+    struct layout_catalogs *catalogs;
+};
+
+/* Each may be NULL. */
+struct layout_options {
+    const char *layout_file;
+    const char *debug_file;
+};
+
+/* Finds the interpreter among the target's modules, and its layout. Needs no pause. */
+struct layout *layout_create(struct target *target, const struct layout_options *options);
+void layout_destroy(struct layout *layout);
+
+/*
+ * Fills in the structs that the interpreter lacks and one of its extension modules defines, as
+ * _asyncio defines a task. Only the first call for a module costs time. Having no source for
+ * the module's structs is no failure: they stay absent.
+ */
+MUST_CHECK bool layout_extend(struct layout *layout, struct module *module);

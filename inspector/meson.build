@@ -1,0 +1,30 @@
+# Each layer adds its own files and libraries, and includes only the layers before it.
+sources = []
+libraries = []
+
+subdir('base')
+subdir('target')
+subdir('layout')
+subdir('object')
+subdir('runtime')
+subdir('report')
+subdir('command')
+
+includes = include_directories('.', 'include')
+
+# Everything, unexported functions too: what the shared library and the unit tests are made from.
+internals = static_library(
+  'obhead-internals',
+  sources,
+  include_directories: includes,
+  dependencies: libraries,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+internals_dep = declare_dependency(
+  link_with: internals,
+  include_directories: includes,
+  dependencies: libraries,
+)
+
+subdir('cli')

@@ -1,0 +1,92 @@
+/*
+ * A command's answer, written once and rendered as text or as JSON while it is made.
+ *
+ * JSON gets every value, under its key. Text gets the lines, and of a table's rows the values
+ * that its columns name. Every string is escaped here, so callers pass the target's bytes as they
+ * are. Writing reports no failure: after one, nothing more is written and report_is_open() is
+ * false.
+ */
+#pragma once
+
+#include "base/text.h"
+
+struct report;
+
+/* What a piece of text is; the renderer picks the colour. */
+enum style {
+    STYLE_PLAIN,
+    STYLE_HEADING,
+    STYLE_NAME,
+    STYLE_TYPE,
+    STYLE_FAINT,
+    STYLE_WARNING,
+};
+
+enum column_flags {
+    COLUMN_RIGHT = 1 << 0,    /* aligned to the right */
+    COLUMN_SHRINKS = 1 << 1,  /* cut, visibly, to fit a terminal; never in a pipe */
+    COLUMN_TREE = 1 << 2,     /* draws the branches to rows that lie within rows */
+    COLUMN_OPTIONAL = 1 << 3, /* left out when no row has a value for it */
+};
+
+/* A table's columns end with a zeroed one. */
+struct column {
+    const char *heading;
+    const char *key; /* within the row; "value.repr" reaches into a record */
+    unsigned flags;
+    enum style style;
+};
+
+bool report_is_json(const struct report *report);
+bool report_is_open(const struct report *report);
+
+/* Values. The key is NULL within a list. A NULL string is null. */
+void report_string(struct report *report, const char *key, const char *string);
+void report_text(struct report *report, const char *key, const struct text *text);
+void report_format(struct report *report, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void report_integer(struct report *report, const char *key, int64_t integer);
+void report_boolean(struct report *report, const char *key, bool boolean);
+void report_null(struct report *report, const char *key);
+
+/* Address 0 is null. */
+void report_address(struct report *report, const char *key, address_t address);
+
+/* A number in JSON; in text, as people read it: "1.4 MiB". */
+void report_bytes(struct report *report, const char *key, int64_t bytes);
+
+/* Text only: what the column with this key shows for this row, whatever its value is or will be. */
+void report_cell(struct report *report, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Each of these is closed by report_end(). */
+void report_begin_record(struct report *report, const char *key);
+void report_begin_list(struct report *report, const char *key);
+
+/* A list of rows. `columns` is NULL where the command writes the text itself, as lines. */
+void report_begin_table(struct report *report, const char *key, const struct column *columns);
+
+/*
+ * A record in a table, or in a list within a row, which makes a tree. Past --limit it is false and
+ * opens nothing; go on calling it, so that the table can end by saying how many rows it left out.
+ */
+MUST_CHECK bool report_begin_row(struct report *report);
+
+/* Counts rows as left out without a call for each. */
+void report_skip_rows(struct report *report, uint64_t count);
+void report_end(struct report *report);
+
+/* Text only. A line is any number of spans, then report_line_end(); or one report_line(). */
+void report_span(struct report *report, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void report_line_end(struct report *report);
+void report_line(struct report *report, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Text only: a value's own bytes, for --raw. They are escaped only on their way to a terminal. */
+void report_raw(struct report *report, const void *bytes, size_t length);
+
+/* Says why part of the answer is missing: exit status 3, and "complete": false. */
+void report_incomplete(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A check found something: exit status 1. */
+void report_check_failed(struct report *report);

@@ -1,0 +1,35 @@
+/* An ELF file on disk, and the file that holds its DWARF. */
+#pragma once
+
+#include "target/target.h"
+
+struct binary;
+
+/* For a file that the user names. A target's files come from module_binary(). */
+struct binary *binary_open(const char *path, const struct target_options *options);
+void binary_destroy(struct binary *binary);
+
+const char *binary_path(const struct binary *binary);
+int binary_descriptor(const struct binary *binary);
+
+/* In hex, or NULL. */
+const char *binary_build_id(const struct binary *binary);
+
+/* ELF's e_machine. */
+unsigned binary_machine(const struct binary *binary);
+bool binary_exports(struct binary *binary, const char *name);
+
+/* The first bytes of an exported variable, as the file has them. */
+bool binary_read_export(struct binary *binary, const char *name, void *buffer, size_t size);
+
+/* Makes this file the binary's debug file. Fails if it belongs to another build. */
+bool binary_use_debug_file(struct binary *binary, const char *path);
+
+/*
+ * The binary itself if it has DWARF; else the file that its build id or debug link leads to.
+ * The result is owned by `binary`. Fails with ERROR_NOT_FOUND, naming the places that were tried.
+ */
+struct binary *binary_debug_file(struct binary *binary);
+
+/* The file that dwz moved a debug file's shared DWARF to; *shared is NULL if it names none. */
+bool binary_shared_debug_file(struct binary *debug_file, struct binary **shared);

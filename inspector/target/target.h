@@ -1,0 +1,87 @@
+/* The bytes of another process: running, dumped, or read for us by a debugger. */
+#pragma once
+
+#include "base/progress.h"
+
+#include <sys/types.h>
+
+struct target;
+
+enum target_kind {
+    TARGET_PROCESS,
+    TARGET_CORE,
+    TARGET_HOST,
+};
+
+/* Each may be NULL. The strings are copied; `progress` must outlive the target. */
+struct target_options {
+    const char *executable;
+    const char *sysroot;
+    const struct progress *progress;
+};
+
+/* A file that the host has loaded. */
+struct host_module {
+    const char *path;
+    const char *debug_path; /* the separate debug file that the host found, or NULL */
+    address_t start;        /* where its first loadable segment lies */
+    bool is_executable;
+};
+
+/* A debugger that owns the process, and keeps it stopped while we read. */
+struct target_host {
+    bool (*read)(void *context, address_t address, void *buffer, size_t size);
+    void *context;
+    const struct host_module *modules;
+    size_t module_count;
+    pid_t local_pid;       /* if the process runs on this machine, else 0 */
+    const char *core_path; /* if the host reads a core, else NULL */
+};
+
+/* Opening a process does not pause it. */
+struct target *target_open_process(pid_t pid, const struct target_options *options);
+struct target *target_open_core(const char *path, const struct target_options *options);
+struct target *target_open_host(const struct target_host *host,
+                                const struct target_options *options);
+
+/* Resumes the target if it is paused. Takes NULL. */
+void target_destroy(struct target *target);
+
+struct target_description {
+    enum target_kind kind;
+    const char *name;         /* for messages: "process 4711", "core.4711" */
+    const char *architecture; /* "x86-64" */
+    pid_t pid;                /* 0 if unknown */
+    int fatal_signal;         /* 0 unless a signal made the core */
+    bool truncated;
+};
+
+const struct target_description *target_describe(const struct target *target);
+const struct progress *target_progress(const struct target *target);
+
+/* Target memory that lies side by side in ours. */
+struct window {
+    address_t start;
+    uint64_t size;
+    const uint8_t *bytes;
+};
+
+/*
+ * A window that covers at least [address, address + size), and as much around it as is free to
+ * give. It is valid until the target is paused, forgotten or destroyed. Fails with ERROR_MISSING.
+ * `size` may be any number read from a damaged target: no memory is set aside for bytes that are
+ * not there. On a core, several threads may call this at once.
+ */
+MUST_CHECK bool target_window(struct target *target, address_t address, uint64_t size,
+                              struct window *window);
+
+/* Whether the process had this address mapped, saved or not: a wild pointer has not. */
+bool target_maps(struct target *target, address_t address);
+
+/* Stops every thread of a process and drops what was read before. Other targets need nothing. */
+MUST_CHECK bool target_pause(struct target *target);
+void target_resume(struct target *target);
+bool target_is_paused(const struct target *target);
+
+/* Drops all memory read so far, because the target has run. */
+void target_forget(struct target *target);
