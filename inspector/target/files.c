@@ -1,0 +1,167 @@
+#include "target/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_LINKS = 40, /* as in the kernel */
+    MAX_DEPTH = 128,
+};
+
+static int refuse(int error_number)
+{
+    errno = error_number;
+    return -1;
+}
+
+/* The handles from a root down to where a path has led so far. ".." only ever drops one. */
+struct walk {
+    int handles[MAX_DEPTH];
+    size_t depth;
+    unsigned links;
+    char path[PATH_MAX];
+    char *rest;
+};
+
+static void walk_back_to(struct walk *walk, size_t depth)
+{
+    while (walk->depth > depth)
+        close(walk->handles[--walk->depth]);
+}
+
+static void walk_close(struct walk *walk)
+{
+    walk_back_to(walk, 0);
+}
+
+/* Puts a link's text, or the first path, before what is left to walk. */
+static int walk_insert(struct walk *walk, const char *path)
+{
+    char joined[sizeof walk->path];
+    int length = snprintf(joined, sizeof joined, "%s/%s", path, walk->rest ? walk->rest : "");
+    if (length < 0 || (size_t)length >= sizeof joined)
+        return refuse(ENAMETOOLONG);
+    if (walk->links++ > MAX_LINKS)
+        return refuse(ELOOP);
+    walk->rest = memcpy(walk->path, joined, (size_t)length + 1);
+    if (path[0] == '/')
+        walk_back_to(walk, 1);
+    return 0;
+}
+
+static int walk_step(struct walk *walk, const char *name)
+{
+    if (strcmp(name, "..") == 0)
+        walk_back_to(walk, max_u64(walk->depth - 1, 1));
+    if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return 0;
+
+    int folder = walk->handles[walk->depth - 1];
+    char link[PATH_MAX];
+    ssize_t length = readlinkat(folder, name, link, sizeof link - 1);
+    if (length >= 0) {
+        link[length] = '\0';
+        return walk_insert(walk, link);
+    }
+    if (walk->depth == MAX_DEPTH)
+        return refuse(ENAMETOOLONG);
+    int handle = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (handle >= 0)
+        walk->handles[walk->depth++] = handle;
+    return handle;
+}
+
+/* openat2() would do this, but enterprise kernels and containers' system call filters lack it. */
+static int locate_in_root(const char *root, const char *path)
+{
+    int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (top < 0)
+        return -1;
+    CLEANUP(walk_close) struct walk walk = {.handles = {top}, .depth = 1};
+    if (walk_insert(&walk, path) < 0)
+        return -1;
+    while (walk.rest)
+        if (walk_step(&walk, strsep(&walk.rest, "/")) < 0)
+            return -1;
+    return walk.handles[--walk.depth];
+}
+
+int file_open(const char *root, const char *path)
+{
+    CLEANUP(close_descriptor)
+    int handle = root ? locate_in_root(root, path) : open(path, O_PATH | O_CLOEXEC);
+    struct stat status;
+    if (handle < 0 || fstat(handle, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode))
+        return refuse(S_ISDIR(status.st_mode) ? EISDIR : ENODEV);
+
+    /* Through the handle, so that it is the very file that was checked. */
+    char name[64];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
+    return open(name, O_RDONLY | O_CLOEXEC);
+}
+
+const char *file_strerror(int error_number)
+{
+    return error_number == ENODEV ? "Not a regular file" : strerror(error_number);
+}
+
+bool file_read(const char *path, struct text *out)
+{
+    CLEANUP(close_descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    char buffer[4096];
+    ssize_t count = 0;
+    while ((count = TEMP_FAILURE_RETRY(read(descriptor, buffer, sizeof buffer))) > 0)
+        text_append_bytes(out, buffer, (size_t)count);
+    if (out->failed)
+        errno = ENOMEM;
+    return count == 0 && !out->failed;
+}
+
+bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done)));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+int path_folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+bool file_map(int descriptor, struct mapped_file *file)
+{
+    *file = (struct mapped_file){0};
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (status.st_size == 0)
+        return true;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    *file = (struct mapped_file){bytes, (uint64_t)status.st_size};
+    return true;
+}
+
+void file_unmap(struct mapped_file *file)
+{
+    if (file->bytes)
+        munmap((void *)file->bytes, file->size);
+    *file = (struct mapped_file){0};
+}

@@ -1,0 +1,41 @@
+/* Opens files whose names come from a target, and so cannot be trusted. */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Opens a regular file for reading; a device or a FIFO is never opened, not even briefly. With a
+ * `root`, the path and every symbolic link on it resolve inside that folder, as after chroot().
+ * Gives -1 with errno set: to ENODEV if the file is of another kind.
+ */
+int file_open(const char *root, const char *path);
+
+/* strerror(), knowing what file_open() means by ENODEV. */
+const char *file_strerror(int error_number);
+
+/* Appends a whole file, also one in /proc that states no size. False with errno set. */
+bool file_read(const char *path, struct text *out);
+
+/* False with errno set. */
+bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
+
+/* The length of the path up to its last slash, that slash included. */
+int path_folder_length(const char *path);
+
+/* The whole of a file, read-only. A zeroed one is empty. */
+struct mapped_file {
+    const uint8_t *bytes;
+    uint64_t size;
+};
+
+/* False with errno set. */
+bool file_map(int descriptor, struct mapped_file *file);
+void file_unmap(struct mapped_file *file);
+
+/* NULL unless the file has all of the range. */
+static inline const uint8_t *file_range(const struct mapped_file *file, uint64_t offset,
+                                        uint64_t size)
+{
+    return file->bytes && offset <= file->size && size <= file->size - offset ? file->bytes + offset
+                                                                              : NULL;
+}

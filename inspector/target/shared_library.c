@@ -1,0 +1,30 @@
+#include "target/shared_library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+static bool fill(void *library, const char *const *names, size_t count, char *table)
+{
+    for (size_t index = 0; index < count; index++) {
+        void *function = dlsym(library, names[index]);
+        if (!function)
+            return false;
+        memcpy(table + index * sizeof function, &function, sizeof function);
+    }
+    return true;
+}
+
+bool shared_library_load(const char *file, const char *package, const char *const *names,
+                         size_t count, void *table)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    void *last = NULL;
+    memcpy(&last, (char *)table + (count - 1) * sizeof last, sizeof last);
+    void *library = last ? NULL : dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    bool loaded = last || (library && fill(library, names, count, table)) ||
+                  fail(ERROR_UNSUPPORTED, "%s; install %s", dlerror(), package);
+    pthread_mutex_unlock(&lock);
+    return loaded;
+}

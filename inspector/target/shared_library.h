@@ -1,0 +1,23 @@
+/* Loads a library only when it is needed, because loading it costs more than a whole query. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * Given `#define FUNCTIONS(each) each(one) each(another)`, defines `table`, with a pointer of the
+ * right type for each function, and `bool table_load(void)`, which fills it in.
+ */
+#define SHARED_LIBRARY(table, file, package, FUNCTIONS)                            \
+    static struct {                                                                \
+        FUNCTIONS(SHARED_LIBRARY_POINTER)                                          \
+    } table;                                                                       \
+    static bool table##_load(void)                                                 \
+    {                                                                              \
+        static const char *const names[] = {FUNCTIONS(SHARED_LIBRARY_NAME)};       \
+        return shared_library_load(file, package, names, COUNT_OF(names), &table); \
+    }
+#define SHARED_LIBRARY_POINTER(function) __typeof__(function) *(function);
+#define SHARED_LIBRARY_NAME(function) #function,
+
+bool shared_library_load(const char *file, const char *package, const char *const *names,
+                         size_t count, void *table);
