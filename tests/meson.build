@@ -1,1 +1,15 @@
 subdir('unit')
+
+# The system's own Python comes first, because the system's pytest is installed for that one.
+pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
+test(
+  'end-to-end',
+  pytest,
+  args: ['--junit-xml', meson.current_build_dir() / 'e2e.junit.xml'],
+  env: {'OBHEAD_BUILD': meson.project_build_root()},
+  workdir: meson.current_source_dir(),
+  suite: 'e2e',
+  is_parallel: false,
+  verbose: true,
+  timeout: 0,
+)

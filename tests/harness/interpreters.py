@@ -1,0 +1,94 @@
+"""The interpreters of fixtures/interpreters.toml, and what can be made from one."""
+
+import json
+import os
+import subprocess
+import tomllib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness import conda
+from harness.places import DOWNLOADS, FIXTURES, UnavailableError
+
+LISTED: dict[str, dict[str, Any]] = tomllib.loads((FIXTURES / "interpreters.toml").read_text())
+
+
+@dataclass(frozen=True, eq=False)
+class Interpreter:
+    name: str
+    version: tuple[int, int]
+    executable: Path
+    free_threaded: bool = False
+    debug_build: bool = False
+    stripped: bool = False
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def evaluate(self, expression: str) -> Any:
+        """The expression may use sys and sysconfig, and gives something that JSON can hold."""
+        code = f"import json, sys, sysconfig; print(json.dumps({expression}))"
+        environment = {**os.environ, **self.environment}
+        return json.loads(subprocess.check_output([self.executable, "-c", code], env=environment))
+
+    @cached_property
+    def binary(self) -> Path:
+        """The file that holds the interpreter's code: libpython, or else the executable."""
+        for line in self.evaluate("list(open('/proc/self/maps'))"):
+            if "/libpython" in line:
+                return Path(line[line.index("/") :].rstrip("\n"))
+        return self.executable.resolve()
+
+    @cached_property
+    def include(self) -> Path:
+        return Path(self.evaluate("sysconfig.get_paths()['include']"))
+
+    def build_extension(self, name: str, folder: Path, *flags: str) -> Path:
+        """Compiles fixtures/extensions/NAME.c, with DWARF, into a module in the folder."""
+        module = folder / f"{name}.so"
+        source = FIXTURES / "extensions" / f"{name}.c"
+        usual = ["-shared", "-fPIC", "-g", "-Wall", "-Werror", "-isystem", str(self.include)]
+        subprocess.run(["cc", *usual, *flags, source, "-o", module], check=True)
+        return module
+
+    def stripped_copy(self, folder: Path) -> "Interpreter":
+        """The same build with no symbol table, no DWARF, and nothing that leads to a debug file."""
+        folder.mkdir(parents=True, exist_ok=True)
+        links = ["-R.note.gnu.build-id", "-R.gnu_debuglink", "-R.gnu_debugaltlink"]
+        executable = self.executable.resolve()
+        for original in {executable, self.binary}:
+            # Not check_call: strip warns of the segment that the build id leaves empty.
+            command = ["strip", *links, str(original), "-o", str(folder / original.name)]
+            subprocess.run(command, check=True, capture_output=True)
+        environment = {"PYTHONHOME": self.evaluate("sys.prefix"), "LD_LIBRARY_PATH": str(folder)}
+        return replace(
+            self, executable=folder / executable.name, stripped=True, environment=environment
+        )
+
+
+def _executable(name: str, entry: dict[str, Any]) -> Path:
+    if "conda" in entry:
+        return conda.fetch(DOWNLOADS / "pythons" / name, entry["conda"]) / "bin/python"
+    if "pyenv" in entry:
+        root = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+        path = root / "versions" / str(entry["pyenv"]) / "bin/python"
+        remedy = f"build it with `pyenv install {entry['pyenv']}`"
+    else:
+        path = Path(entry["system"])
+        remedy = f"there is no {path}, which Debian 12 has"
+    if not path.exists():
+        raise UnavailableError(remedy)
+    return path
+
+
+def find(name: str) -> Interpreter:
+    """Fetches it if need be."""
+    entry = LISTED[name]
+    major, minor = entry["version"]
+    return Interpreter(
+        name,
+        (major, minor),
+        _executable(name, entry),
+        free_threaded=entry.get("free_threaded", False),
+        debug_build=entry.get("debug_build", False),
+    )
