@@ -1,2 +1,2 @@
-sources += files('address_map.c', 'arena.c', 'error.c', 'escape.c', 'text.c', 'vector.c')
+sources += files('address_map.c', 'arena.c', 'error.c', 'escape.c', 'nearest.c', 'text.c', 'vector.c')
 libraries += cc.find_library('unistring', has_headers: 'unistr.h')

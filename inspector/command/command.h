@@ -1,11 +1,10 @@
 /* What a command is, and what it is given. The shell and GDB run the same ones. */
 #pragma once
 
+#include "command/subject.h"
 #include "report/report.h"
-#include "target/target.h"
 
-struct python;
-struct session;
+struct invocation;
 
 enum {
     COMMAND_MAX_OPTIONS = 12
@@ -22,12 +21,16 @@ struct command_option {
 enum command_needs {
     NEEDS_PYTHON, /* a target, its layout, and a pause for as long as the command runs */
     NEEDS_NOTHING,
+    NEEDS_TARGET, /* a target alone, not yet paused */
 };
 
 struct request {
-    struct session *session;
+    struct obhead_session *session;
+    const struct invocation *invocation;
     struct report *report;
+    struct subject *subject; /* which holds the next three */
     struct target *target;
+    struct layout *layout;
     struct python *python;
     const char *const *arguments; /* those after TARGET */
     size_t argument_count;
@@ -35,23 +38,43 @@ struct request {
 
 struct command {
     const char *name;
-    const char *usage;    /* what follows TARGET: "OBJECT", "OBJECT NAME", "[OBJECT]" */
-    const char *question; /* one line for the list of commands */
-    const char *help;     /* the body of --help */
-    const char *examples; /* a line each */
+    const char *usage;       /* what follows TARGET: "OBJECT", "OBJECT NAME", "[OBJECT]" */
+    const char *question;    /* one line for the list of commands */
+    const char *help;        /* the body of --help */
+    const char *examples;    /* a line each */
+    const char *target_word; /* what the help calls TARGET, if not that: "PID", "OLD" */
     enum command_needs needs;
     unsigned min_arguments;
     unsigned max_arguments;
     unsigned text_rows; /* the --limit of text output when none is given; 0 for all */
     struct command_option options[COMMAND_MAX_OPTIONS];
 
-    /* False, with the error set, is exit status 2. */
+    /* False, with the error set, is exit status 2; but 3 for damage after the first row. */
     bool (*run)(struct request *request);
 };
 
 /* The command's own options, by name. One that takes a value is NULL if it was not given. */
 bool request_flag(const struct request *request, const char *name);
 const char *request_option(const struct request *request, const char *name);
+
+/* Each value of an option that may be repeated; NULL after the last. */
+const char *request_option_at(const struct request *request, const char *name, size_t index);
+
+/* Leaves *number alone if the option was not given; fails if it is no whole number. */
+MUST_CHECK bool request_number(const struct request *request, const char *name, uint64_t *number);
+
+/* --exe, --sysroot and where progress goes; --layout and --debug-file. */
+struct target_options request_target_options(const struct request *request);
+struct layout_options request_layout_options(const struct request *request);
+
+/* One more target, named as TARGET is, and paused if it is a process. The request owns it. */
+struct subject *request_open_other(struct request *request, const char *name);
+
+/* Lets paused processes run on, for a command that has read all that it needs of them. */
+void request_resume(struct request *request);
+
+/* Whether a debugger runs the command, on its own process. */
+bool request_has_host(const struct request *request);
 
 /* Asks the host for the address that a C expression gives. Fails with ERROR_UNSUPPORTED in the
  * shell, which has no host, and with ERROR_NOT_FOUND and the host's reason if it cannot say. */

@@ -1,0 +1,2 @@
+sources += files('json.c', 'lines.c', 'report.c', 'stream.c', 'table.c', 'units.c', 'values.c')
+libraries += [dependency('jansson'), dependency('smartcols', version: '>= 2.36')]

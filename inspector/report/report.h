@@ -40,6 +40,9 @@ struct column {
 bool report_is_json(const struct report *report);
 bool report_is_open(const struct report *report);
 
+/* The terminal's columns; 0 in a pipe. */
+unsigned report_width(const struct report *report);
+
 /* Values. The key is NULL within a list. A NULL string is null. */
 void report_string(struct report *report, const char *key, const char *string);
 void report_text(struct report *report, const char *key, const struct text *text);
@@ -54,6 +57,9 @@ void report_address(struct report *report, const char *key, address_t address);
 
 /* A number in JSON; in text, as people read it: "1.4 MiB". */
 void report_bytes(struct report *report, const char *key, int64_t bytes);
+
+/* A number in JSON; in text, with its thousands set apart: "1,048,576". */
+void report_count(struct report *report, const char *key, int64_t count);
 
 /* Text only: what the column with this key shows for this row, whatever its value is or will be. */
 void report_cell(struct report *report, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -71,11 +77,17 @@ void report_begin_table(struct report *report, const char *key, const struct col
  */
 MUST_CHECK bool report_begin_row(struct report *report);
 
+/* The most rows that a table shows: --limit, or UINT64_MAX. */
+uint64_t report_row_limit(const struct report *report);
+
 /* Counts rows as left out without a call for each. */
 void report_skip_rows(struct report *report, uint64_t count);
 void report_end(struct report *report);
 
-/* Text only. A line is any number of spans, then report_line_end(); or one report_line(). */
+/*
+ * Text only. A line is any number of spans, then report_line_end(); or one report_line(). Within a
+ * table, it comes after the latest row.
+ */
 void report_span(struct report *report, enum style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void report_line_end(struct report *report);

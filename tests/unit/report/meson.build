@@ -1,0 +1,1 @@
+unit_tests += ['report/json.c', 'report/text.c']

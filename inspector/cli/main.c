@@ -1,0 +1,27 @@
+#include "cli/terminal.h"
+
+#include <stdio.h>
+
+static void complain(const char *message)
+{
+    (void)fprintf(stderr, "obhead: %s\n", message);
+}
+
+int main(int argc, char **argv)
+{
+    struct obhead_session *session = obhead_session_create(NULL);
+    if (!session) {
+        complain("out of memory");
+        return OBHEAD_NO_ANSWER;
+    }
+    struct terminal terminal;
+    struct obhead_output output = terminal_open(&terminal);
+    size_t word_count = argc > 1 ? (size_t)argc - 1 : 0;
+    enum obhead_status status =
+        obhead_run(session, word_count, (const char *const *)argv + 1, &output);
+    terminal_close(&terminal);
+    if (*obhead_message(session))
+        complain(obhead_message(session));
+    obhead_session_destroy(session);
+    return (int)status;
+}

@@ -1,0 +1,15 @@
+/* Standard output, the progress line on standard error, and Ctrl-C. */
+#pragma once
+
+#include "obhead/obhead.h"
+
+struct terminal {
+    int64_t next_progress; /* in milliseconds */
+    bool wants_progress;
+    bool shows_progress;
+};
+
+struct obhead_output terminal_open(struct terminal *terminal);
+
+/* Wipes the progress line. After Ctrl-C it ends the program, as the signal would have. */
+void terminal_close(struct terminal *terminal);

@@ -1,0 +1,144 @@
+#include "command/help.h"
+
+#include "command/invocation.h"
+#include "command/topics.h"
+
+#include <string.h>
+
+static const char shell_introduction[] =
+    "Looks inside a CPython process or core dump, without running any code in it.\n"
+    "\n"
+    "Usage: obhead COMMAND TARGET [OBJECT] [options]\n"
+    "       obhead gdb [GDB's arguments]\n"
+    "\n"
+    "TARGET is a process id or a core file. OBJECT is an address, or a path as Python\n"
+    "writes it, from a loaded module on: __main__.app, shop.CACHE['k'][-1].owner.";
+
+static const char shell_ending[] =
+    "Exit status: 0 answered, 1 a check found something, 2 no answer,\n"
+    "3 answered in part because memory is missing.";
+
+static const char host_introduction[] =
+    "Look at the Python objects of the inferior, without running any code in it.\n"
+    "\n"
+    "Usage: obhead COMMAND [OBJECT] [options]\n"
+    "\n"
+    "OBJECT is a C expression (self, $rdi, args[0]), or a path as Python writes it,\n"
+    "from a local or a loaded module on: order.items[0], shop.CACHE['k'].owner.";
+
+static void write_lines(struct report *report, const char *indent, const char *lines)
+{
+    while (lines && *lines) {
+        const char *end = strchrnul(lines, '\n');
+        report_line(report, STYLE_PLAIN, "%s%.*s", indent, (int)(end - lines), lines);
+        lines = *end ? end + 1 : end;
+    }
+}
+
+static void write_heading(struct report *report, const char *heading)
+{
+    report_line_end(report);
+    report_line(report, STYLE_HEADING, "%s:", heading);
+}
+
+static void write_entry(struct report *report, int width, const char *name, const char *meaning)
+{
+    report_span(report, STYLE_NAME, "  %-*s  ", width, name);
+    report_line(report, STYLE_PLAIN, "%s", meaning);
+}
+
+static void write_options(struct report *report, const struct command *command, bool has_host)
+{
+    report_begin_list(report, "options");
+    const struct command_option *option = NULL;
+    for (size_t i = 0; (option = command_option_at(command, has_host, i)); i++) {
+        if (i == command_own_option_count(command))
+            write_heading(report, "Options of every command");
+        else if (i == 0)
+            write_heading(report, "Options");
+        SCOPED_TEXT(spelling);
+        if (option->letter)
+            text_printf(&spelling, "-%c, ", option->letter);
+        text_printf(&spelling, "--%s %s", option->name, option->value ? option->value : "");
+        write_entry(report, 20, text_string(&spelling), option->help);
+
+        report_begin_record(report, NULL);
+        report_string(report, "name", option->name);
+        report_string(report, "value", option->value);
+        report_string(report, "help", option->help);
+        report_end(report);
+    }
+    report_end(report);
+}
+
+static void write_topic(struct report *report, const struct topic *topic)
+{
+    for (const struct command *const *command = topic->commands; *command; command++) {
+        if (command == topic->commands)
+            write_heading(report, topic->title);
+        write_entry(report, 10, (*command)->name, (*command)->question);
+
+        report_begin_record(report, NULL);
+        report_string(report, "name", (*command)->name);
+        report_string(report, "topic", topic->title);
+        report_string(report, "question", (*command)->question);
+        report_end(report);
+    }
+}
+
+void help_overview(struct report *report, bool has_host)
+{
+    write_lines(report, "", has_host ? host_introduction : shell_introduction);
+    report_begin_list(report, "commands");
+    for (const struct topic *const *topic = topics; *topic; topic++)
+        write_topic(report, *topic);
+    report_end(report);
+    write_options(report, NULL, has_host);
+    report_line_end(report);
+    if (!has_host)
+        write_lines(report, "", shell_ending);
+    report_line(report, STYLE_PLAIN, "'obhead help COMMAND' says more, with examples.");
+}
+
+/* Examples are written for the shell, with TARGET right after the command's name. */
+static void append_examples(struct text *out, const struct command *command, bool has_host)
+{
+    const char *rest = command->examples ? command->examples : "";
+    SCOPED_TEXT(start);
+    text_printf(&start, "obhead %s ", command->name);
+    bool drops_target = has_host && command_takes_target(command, false);
+    for (const char *found; drops_target && (found = strstr(rest, text_string(&start)));) {
+        const char *target = found + start.length;
+        if (start.failed)
+            break;
+        text_append_bytes(out, rest, (size_t)(target - 1 - rest));
+        rest = target + strcspn(target, " \n");
+    }
+    text_append(out, rest);
+}
+
+void help_command(struct report *report, const struct command *command, bool has_host)
+{
+    SCOPED_TEXT(usage);
+    SCOPED_TEXT(examples);
+    command_append_usage(&usage, command, has_host);
+    append_examples(&examples, command, has_host);
+    report_string(report, "name", command->name);
+    report_string(report, "question", command->question);
+    report_text(report, "usage", &usage);
+    report_string(report, "help", command->help);
+    report_text(report, "examples", &examples);
+
+    write_lines(report, "", command->question);
+    report_line_end(report);
+    report_line(report, STYLE_PLAIN, "Usage: %s [options]", text_string(&usage));
+    if (command->help) {
+        report_line_end(report);
+        write_lines(report, "", command->help);
+    }
+    write_options(report, command, has_host);
+    if (examples.length) {
+        write_heading(report, "Examples");
+        write_lines(report, "  ", text_string(&examples));
+    }
+}

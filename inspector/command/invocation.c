@@ -1,0 +1,215 @@
+#include "command/invocation.h"
+
+#include "base/nearest.h"
+#include "command/topics.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+/* --pid comes last, so that it is easy to leave out. */
+static const struct command_option shared_options[] = {
+    {"json", NULL, "print one JSON object", 0},
+    {"limit", "N", "show at most N rows of a table; 0 shows all", 0},
+    {"color", "WHEN", "auto, always or never", 0},
+    {"exe", "FILE", "the executable, if it has moved", 0},
+    {"sysroot", "DIR", "look for the target's files under DIR", 0},
+    {"debug-file", "FILE", "the interpreter's separate debug file", 0},
+    {"layout", "FILE", "a saved layout, in place of debug info", 0},
+    {"help", NULL, "show a command's help", 'h'},
+    {"pid", "PID", "a process as TARGET, even if a file has that name", 0},
+};
+
+bool command_takes_target(const struct command *command, bool has_host)
+{
+    return !has_host && (!command || command->needs != NEEDS_NOTHING);
+}
+
+size_t command_own_option_count(const struct command *command)
+{
+    size_t count = 0;
+    while (command && count < COMMAND_MAX_OPTIONS && command->options[count].name)
+        count++;
+    return count;
+}
+
+const struct command_option *command_option_at(const struct command *command, bool has_host,
+                                               size_t index)
+{
+    size_t own = command_own_option_count(command);
+    size_t shared = COUNT_OF(shared_options) - !command_takes_target(command, has_host);
+    if (index < own)
+        return &command->options[index];
+    return index - own < shared ? &shared_options[index - own] : NULL;
+}
+
+void command_append_usage(struct text *out, const struct command *command, bool has_host)
+{
+    text_printf(out, "obhead %s", command->name);
+    if (command_takes_target(command, has_host))
+        text_printf(out, " %s", command->target_word ? command->target_word : "TARGET");
+    if (command->usage && *command->usage)
+        text_printf(out, " %s", command->usage);
+}
+
+const char *invocation_option(const struct invocation *invocation, const char *name)
+{
+    const char *value = NULL;
+    vector_for_each (option, &invocation->options)
+        if (!strcmp(option->name, name))
+            value = option->value;
+    return value;
+}
+
+bool invocation_number(const struct invocation *invocation, const char *name, uint64_t *number)
+{
+    const char *value = invocation_option(invocation, name);
+    if (!value)
+        return true;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(value, &end, 10);
+    if (isdigit((unsigned char)*value) && !*end && !errno)
+        return true;
+    return fail(ERROR_USAGE, "--%s cannot be '%s'; give a whole number, 0 or more", name, value);
+}
+
+/* `spelling` is "--name" or "-n". */
+static const struct command_option *find_option(const struct invocation *invocation,
+                                                const char *spelling)
+{
+    const struct command *command = invocation->command;
+    bool is_long = spelling[1] == '-';
+    struct nearest nearest = {.wanted = spelling + 1 + is_long};
+    const struct command_option *option = NULL;
+    for (size_t i = 0; (option = command_option_at(command, invocation->has_host, i)); i++) {
+        if (is_long ? !strcmp(option->name, spelling + 2)
+                    : option->letter == spelling[1] && !spelling[2])
+            return option;
+        nearest_offer(&nearest, option->name);
+    }
+    if (*nearest.name)
+        error_set(ERROR_USAGE, 0, "there is no option %s; did you mean --%s?", spelling,
+                  nearest.name);
+    else if (command)
+        error_set(ERROR_USAGE, 0, "%s has no option %s; 'obhead help %s' lists its options",
+                  command->name, spelling, command->name);
+    else
+        error_set(ERROR_USAGE, 0, "there is no option %s before a command; see 'obhead help'",
+                  spelling);
+    return NULL;
+}
+
+/* Moves *word on if the value is a word of its own. */
+static bool parse_option(struct invocation *invocation, const char *const **word,
+                         const char *const *end)
+{
+    const char *equals = strchrnul(**word, '=');
+    const char *spelling = arena_copy(&invocation->arena, **word, (size_t)(equals - **word));
+    const struct command_option *option = spelling ? find_option(invocation, spelling) : NULL;
+    if (!option)
+        return false;
+    if (*equals && !option->value)
+        return fail(ERROR_USAGE, "--%s takes no value; write it alone", option->name);
+
+    const char *value = *equals ? equals + 1 : "";
+    if (option->value && !*equals && *word + 1 < end)
+        value = *++*word;
+    if (option->value && !*value)
+        return fail(ERROR_USAGE, "--%s needs a value; write --%s %s", option->name, option->name,
+                    option->value);
+    return vector_push(&invocation->options, (struct given_option){option->name, value});
+}
+
+static bool parse_operand(struct invocation *invocation, const char *word)
+{
+    if (invocation->command)
+        return vector_push(&invocation->arguments, word);
+    if (!strcmp(word, "help"))
+        return invocation->wants_help = true;
+    invocation->command = command_find(word);
+    return invocation->command;
+}
+
+static bool fail_with_usage(const struct invocation *invocation, const char *cause,
+                            const char *word)
+{
+    SCOPED_TEXT(usage);
+    command_append_usage(&usage, invocation->command, invocation->has_host);
+    return fail(ERROR_USAGE, "%s%s; usage: %s [options]", cause, word, text_string(&usage));
+}
+
+static bool take_target(struct invocation *invocation)
+{
+    if (!command_takes_target(invocation->command, invocation->has_host) ||
+        invocation_option(invocation, "pid"))
+        return true;
+    if (!invocation->arguments.count)
+        return fail_with_usage(invocation, "no process id or core file was given", "");
+    const char **items = invocation->arguments.items;
+    invocation->target = items[0];
+    memmove(items, items + 1, --invocation->arguments.count * sizeof *items);
+    return true;
+}
+
+/* In a debugger nobody quotes a C expression, so a lone OBJECT may be several words. */
+static bool join_expression(struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    if (!invocation->has_host || command->max_arguments != 1 || invocation->arguments.count < 2 ||
+        !strstr(command->usage, "OBJECT"))
+        return true;
+    SCOPED_TEXT(joined);
+    vector_for_each (word, &invocation->arguments)
+        text_printf(&joined, "%s%s", joined.length ? " " : "", *word);
+    invocation->arguments.count = 1;
+    invocation->arguments.items[0] = text_keep(&joined, &invocation->arena);
+    return invocation->arguments.items[0];
+}
+
+static bool check_arguments(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    if (invocation->arguments.count < command->min_arguments)
+        return fail_with_usage(invocation, "an argument is missing", "");
+    if (invocation->arguments.count > command->max_arguments)
+        return fail_with_usage(invocation, "one argument too many: ",
+                               invocation->arguments.items[command->max_arguments]);
+    return true;
+}
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
+}
+
+bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words)
+{
+    bool options_ended = false;
+    for (const char *const *word = words; word_count && word < words + word_count; word++) {
+        bool parsed = true;
+        if (options_ended || !is_option(*word))
+            parsed = parse_operand(invocation, *word);
+        else if (!strcmp(*word, "--"))
+            options_ended = true;
+        else if (!strcmp(*word, "--version"))
+            invocation->wants_version = true;
+        else
+            parsed = parse_option(invocation, &word, words + word_count);
+        if (!parsed)
+            return false;
+    }
+    invocation->wants_help |= invocation_option(invocation, "help") != NULL;
+    if (invocation->wants_help || invocation->wants_version)
+        return true;
+    if (!invocation->command)
+        return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
+    return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    vector_free(&invocation->arguments);
+    vector_free(&invocation->options);
+    arena_free(&invocation->arena);
+}

@@ -1,0 +1,66 @@
+#include "command/session.h"
+#include "layout/layout.h"
+
+#include <string.h>
+
+bool request_flag(const struct request *request, const char *name)
+{
+    return invocation_option(request->invocation, name);
+}
+
+const char *request_option(const struct request *request, const char *name)
+{
+    return invocation_option(request->invocation, name);
+}
+
+const char *request_option_at(const struct request *request, const char *name, size_t index)
+{
+    vector_for_each (option, &request->invocation->options)
+        if (!strcmp(option->name, name) && index-- == 0)
+            return option->value;
+    return NULL;
+}
+
+bool request_number(const struct request *request, const char *name, uint64_t *number)
+{
+    return invocation_number(request->invocation, name, number);
+}
+
+struct target_options request_target_options(const struct request *request)
+{
+    return session_target_options(request->session);
+}
+
+struct layout_options request_layout_options(const struct request *request)
+{
+    return session_layout_options(request->session);
+}
+
+struct subject *request_open_other(struct request *request, const char *name)
+{
+    struct subject *other = &request->session->other;
+    struct target_options options = request_target_options(request);
+    subject_close(other);
+    other->target = subject_open_target(name, &options);
+    return other->target && session_open_python(request->session, other) ? other : NULL;
+}
+
+void request_resume(struct request *request)
+{
+    session_resume(request->session);
+}
+
+bool request_has_host(const struct request *request)
+{
+    return session_has_host(request->session);
+}
+
+bool request_evaluate(struct request *request, const char *expression, address_t *address)
+{
+    const struct obhead_host *host = &request->session->host;
+    char reason[OBHEAD_REASON_SIZE] = "";
+    if (!host->evaluate)
+        return fail(ERROR_UNSUPPORTED, "a C expression needs a debugger; run 'obhead gdb'");
+    return host->evaluate(host->context, expression, address, reason) ||
+           fail(ERROR_NOT_FOUND, "%s", reason);
+}

@@ -1,0 +1,164 @@
+/* One command from its words to its exit status. */
+#include "command/help.h"
+#include "command/session.h"
+#include "report/stream.h"
+
+#include <errno.h>
+#include <string.h>
+
+static bool write_output(void *context, const char *bytes, size_t length)
+{
+    const struct obhead_output *output = ((struct obhead_session *)context)->output;
+    return output->write(output->context, bytes, length) ||
+           fail(ERROR_SYSTEM, "the answer could not be written: %s", strerror(errno));
+}
+
+static bool must_wait(void *session)
+{
+    return session_holds_target(session);
+}
+
+static bool choose_color(const struct invocation *invocation, bool *color)
+{
+    const char *when = invocation_option(invocation, "color");
+    if (!when || !strcmp(when, "auto"))
+        return true;
+    *color = !strcmp(when, "always");
+    return *color || !strcmp(when, "never") ||
+           fail(ERROR_USAGE, "--color cannot be '%s'; give auto, always or never", when);
+}
+
+static struct report *create_report(struct obhead_session *session,
+                                    const struct invocation *invocation)
+{
+    struct report_options options = {.write = write_output,
+                                     .must_wait = must_wait,
+                                     .context = session,
+                                     .progress = &session->progress,
+                                     .width = session->output->width,
+                                     .is_terminal = session->output->is_terminal,
+                                     .color = session->output->color,
+                                     .json = invocation_option(invocation, "json")};
+    if (invocation->command && !options.json)
+        options.row_limit = invocation->command->text_rows;
+    bool valid = invocation_number(invocation, "limit", &options.row_limit) &&
+                 choose_color(invocation, &options.color);
+    return valid ? report_create(&options) : NULL;
+}
+
+static bool open_target(struct obhead_session *session, const struct invocation *invocation)
+{
+    if (session_has_host(session))
+        return session_open_host(session);
+    struct target_options options = session_target_options(session);
+    const char *pid = invocation_option(invocation, "pid");
+    session->subject.target = pid ? subject_open_process(pid, &options)
+                                  : subject_open_target(invocation->target, &options);
+    return session->subject.target;
+}
+
+static bool open_what_is_needed(struct obhead_session *session, const struct invocation *invocation)
+{
+    enum command_needs needs = invocation->command->needs;
+    if (!session_choose_files(session, invocation))
+        return false;
+    if (needs == NEEDS_NOTHING)
+        return true;
+    if (!open_target(session, invocation))
+        return false;
+    if (needs == NEEDS_PYTHON)
+        return session_open_python(session, &session->subject);
+    if (target_describe(session->subject.target)->kind == TARGET_PROCESS)
+        session_defer_stops(session);
+    return true;
+}
+
+static bool run_command(struct obhead_session *session, const struct invocation *invocation,
+                        struct report *report)
+{
+    if (!open_what_is_needed(session, invocation))
+        return false;
+    struct request request = {.session = session,
+                              .invocation = invocation,
+                              .report = report,
+                              .subject = &session->subject,
+                              .target = session->subject.target,
+                              .layout = session->subject.layout,
+                              .python = session->subject.python,
+                              .arguments = invocation->arguments.items,
+                              .argument_count = invocation->arguments.count};
+    return invocation->command->run(&request);
+}
+
+static bool answer(struct obhead_session *session, const struct invocation *invocation,
+                   struct report *report)
+{
+    if (invocation->wants_version) {
+        report_string(report, "version", OBHEAD_VERSION);
+        report_line(report, STYLE_PLAIN, "obhead %s", OBHEAD_VERSION);
+    } else if (!invocation->wants_help) {
+        return run_command(session, invocation, report);
+    } else if (invocation->command) {
+        help_command(report, invocation->command, invocation->has_host);
+    } else {
+        help_overview(report, invocation->has_host);
+    }
+    return true;
+}
+
+static enum obhead_status refuse(struct obhead_session *session)
+{
+    session_set_message(session, error_last()->message);
+    return OBHEAD_NO_ANSWER;
+}
+
+static enum obhead_status finish(struct obhead_session *session, struct report *report)
+{
+    struct report_outcome outcome;
+    if (!report_finish(report, &outcome))
+        return refuse(session);
+    if (outcome.unsaid_reason)
+        session_set_message(session, outcome.unsaid_reason);
+    /* A finding stands, whatever else could not be read. */
+    if (outcome.check_failed)
+        return OBHEAD_CHECK_FAILED;
+    return outcome.incomplete ? OBHEAD_INCOMPLETE : OBHEAD_ANSWERED;
+}
+
+static enum obhead_status run_report(struct obhead_session *session,
+                                     const struct invocation *invocation, struct report *report)
+{
+    bool answered = answer(session, invocation, report);
+    bool stands = answered || (error_is_damage() && report_has_rows(report));
+    if (!answered)
+        report_incomplete(report, "%s", error_last()->message);
+    if (!stands)
+        refuse(session);
+    session_resume(session);
+    if (stands)
+        return finish(session, report);
+    /* JSON that has begun to leave must still end as JSON. */
+    if (report_has_written(report) && report_is_json(report))
+        finish(session, report);
+    return OBHEAD_NO_ANSWER;
+}
+
+enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
+                              const char *const *words, const struct obhead_output *output)
+{
+    CLEANUP(invocation_free) struct invocation invocation = {.has_host = session_has_host(session)};
+    session_set_message(session, "");
+    session->output = output;
+    bool parsed = invocation_parse(&invocation, word_count, words);
+    struct report *report = parsed ? create_report(session, &invocation) : NULL;
+    enum obhead_status status = report ? run_report(session, &invocation, report) : refuse(session);
+
+    report_destroy(report);
+    subject_close(&session->other);
+    if (!invocation.has_host)
+        subject_close(&session->subject);
+    if (!session->subject.python)
+        session_drop_files(session, &invocation);
+    session->output = NULL;
+    return status;
+}

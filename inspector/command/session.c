@@ -1,0 +1,182 @@
+#include "command/session.h"
+
+#include "base/escape.h"
+#include "object/python.h"
+
+#include <string.h>
+
+static const char *const file_option_names[FILE_OPTION_COUNT] = {
+    [FILE_EXECUTABLE] = "exe",
+    [FILE_SYSROOT] = "sysroot",
+    [FILE_DEBUG] = "debug-file",
+    [FILE_LAYOUT] = "layout",
+};
+
+static bool forward_progress(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    struct obhead_session *session = context;
+    const struct obhead_output *output = session->output;
+    return !output || !output->progress || output->progress(output->context, stage, done, total);
+}
+
+struct obhead_session *obhead_session_create(const struct obhead_host *host)
+{
+    struct obhead_session *session = calloc(1, sizeof *session);
+    if (!session)
+        return NULL;
+    if (host)
+        session->host = *host;
+    session->progress = (struct progress){forward_progress, session};
+    return session;
+}
+
+void obhead_session_destroy(struct obhead_session *session)
+{
+    if (!session)
+        return;
+    obhead_session_reset(session);
+    for (size_t i = 0; i < FILE_OPTION_COUNT; i++)
+        text_free(&session->files[i]);
+    text_free(&session->message);
+    free(session);
+}
+
+void obhead_session_forget(struct obhead_session *session)
+{
+    subject_forget(&session->subject);
+}
+
+void obhead_session_reset(struct obhead_session *session)
+{
+    subject_close(&session->subject);
+    vector_free(&session->modules);
+}
+
+const char *obhead_message(const struct obhead_session *session)
+{
+    return session->message.failed ? "out of memory" : text_string(&session->message);
+}
+
+void session_set_message(struct obhead_session *session, const char *message)
+{
+    text_free(&session->message);
+    escape_bytes(&session->message, message, strlen(message), ESCAPE_CONTROLS);
+}
+
+bool session_choose_files(struct obhead_session *session, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < FILE_OPTION_COUNT; i++) {
+        const char *path = invocation_option(invocation, file_option_names[i]);
+        if (!path || text_equals(&session->files[i], path))
+            continue;
+        obhead_session_reset(session);
+        text_free(&session->files[i]);
+        text_append(&session->files[i], path);
+        if (!text_check(&session->files[i]))
+            return false;
+    }
+    return true;
+}
+
+void session_drop_files(struct obhead_session *session, const struct invocation *invocation)
+{
+    for (size_t i = 0; i < FILE_OPTION_COUNT; i++) {
+        if (invocation_option(invocation, file_option_names[i])) {
+            obhead_session_reset(session);
+            text_free(&session->files[i]);
+        }
+    }
+}
+
+struct target_options session_target_options(const struct obhead_session *session)
+{
+    return (struct target_options){.executable = session->files[FILE_EXECUTABLE].bytes,
+                                   .sysroot = session->files[FILE_SYSROOT].bytes,
+                                   .progress = &session->progress};
+}
+
+struct layout_options session_layout_options(const struct obhead_session *session)
+{
+    return (struct layout_options){.layout_file = session->files[FILE_LAYOUT].bytes,
+                                   .debug_file = session->files[FILE_DEBUG].bytes};
+}
+
+bool session_open_host(struct obhead_session *session)
+{
+    if (session->subject.target)
+        return true;
+    struct obhead_inferior inferior = {0};
+    char reason[OBHEAD_REASON_SIZE] = "";
+    if (!session->host.describe(session->host.context, &inferior, reason))
+        return fail(ERROR_NOT_FOUND, "%s", reason);
+
+    session->modules.count = 0;
+    for (size_t i = 0; i < inferior.module_count; i++) {
+        const struct obhead_module *given = &inferior.modules[i];
+        struct host_module module = {.path = given->path,
+                                     .debug_path = given->debug_path,
+                                     .start = given->start,
+                                     .is_executable = given->is_executable};
+        if (!vector_push(&session->modules, module))
+            return false;
+    }
+    struct target_host host = {.read = session->host.read,
+                               .context = session->host.context,
+                               .modules = session->modules.items,
+                               .module_count = session->modules.count,
+                               .local_pid = inferior.local_pid,
+                               .core_path = inferior.core_path};
+    struct target_options options = session_target_options(session);
+    session->subject.target = target_open_host(&host, &options);
+    return session->subject.target;
+}
+
+bool session_open_python(struct obhead_session *session, struct subject *subject)
+{
+    if (subject->python)
+        return true;
+    struct layout_options options = session_layout_options(session);
+    if (!subject->layout && !(subject->layout = layout_create(subject->target, &options)))
+        return false;
+    if (target_describe(subject->target)->kind == TARGET_PROCESS) {
+        session_defer_stops(session);
+        if (!target_pause(subject->target))
+            return false;
+    }
+    subject->python = python_create(subject->target, subject->layout);
+    return subject->python;
+}
+
+void session_defer_stops(struct obhead_session *session)
+{
+    if (session->defers_stops)
+        return;
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTSTP);
+    sigaddset(&stops, SIGTTIN);
+    sigaddset(&stops, SIGTTOU);
+    session->defers_stops = !pthread_sigmask(SIG_BLOCK, &stops, &session->outer_signals);
+}
+
+static bool is_held(const struct subject *subject)
+{
+    return subject->target && target_describe(subject->target)->kind == TARGET_PROCESS &&
+           target_is_paused(subject->target);
+}
+
+bool session_holds_target(struct obhead_session *session)
+{
+    return is_held(&session->subject) || is_held(&session->other);
+}
+
+void session_resume(struct obhead_session *session)
+{
+    if (is_held(&session->subject))
+        target_resume(session->subject.target);
+    if (is_held(&session->other))
+        target_resume(session->other.target);
+    if (session->defers_stops)
+        pthread_sigmask(SIG_SETMASK, &session->outer_signals, NULL);
+    session->defers_stops = false;
+}

@@ -1,0 +1,55 @@
+/* The inside of the public handle: the targets that are open, and what holds them still. */
+#pragma once
+
+#include "base/vector.h"
+#include "command/invocation.h"
+#include "obhead/obhead.h"
+
+#include <signal.h>
+
+/* The options that choose files. Under a host, each holds until it is given again. */
+enum file_option {
+    FILE_EXECUTABLE,
+    FILE_SYSROOT,
+    FILE_DEBUG,
+    FILE_LAYOUT,
+    FILE_OPTION_COUNT,
+};
+
+struct obhead_session {
+    struct obhead_host host; /* zeroed in the shell */
+    VECTOR(struct host_module) modules;
+    struct text files[FILE_OPTION_COUNT];
+    struct subject subject;
+    struct subject other;
+    const struct obhead_output *output; /* during a command */
+    struct progress progress;
+    bool defers_stops;
+    sigset_t outer_signals;
+    struct text message;
+};
+
+static inline bool session_has_host(const struct obhead_session *session)
+{
+    return session->host.read;
+}
+
+MUST_CHECK bool session_choose_files(struct obhead_session *session,
+                                     const struct invocation *invocation);
+
+/* Takes back the choice, so that a file that could not be used does not spoil later commands. */
+void session_drop_files(struct obhead_session *session, const struct invocation *invocation);
+struct target_options session_target_options(const struct obhead_session *session);
+struct layout_options session_layout_options(const struct obhead_session *session);
+
+/* Each does nothing where an earlier command has done it. */
+MUST_CHECK bool session_open_host(struct obhead_session *session);
+MUST_CHECK bool session_open_python(struct obhead_session *session, struct subject *subject);
+
+/* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */
+void session_defer_stops(struct obhead_session *session);
+bool session_holds_target(struct obhead_session *session);
+void session_resume(struct obhead_session *session);
+
+/* For obhead_message(). */
+void session_set_message(struct obhead_session *session, const char *message);

@@ -1,0 +1,59 @@
+#include "command/subject.h"
+
+#include "object/python.h"
+
+#include <limits.h>
+#include <string.h>
+
+static bool is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+struct target *subject_open_process(const char *digits, const struct target_options *options)
+{
+    unsigned long long pid = is_number(digits) ? strtoull(digits, NULL, 10) : 0;
+    if (pid && pid <= INT_MAX)
+        return target_open_process((pid_t)pid, options);
+    error_set(ERROR_USAGE, 0, "'%s' is not a process id; 'pgrep -a python' lists some", digits);
+    return NULL;
+}
+
+struct target *subject_open_target(const char *name, const struct target_options *options)
+{
+    if (!is_number(name))
+        return target_open_core(name, options);
+    if (access(name, F_OK) != 0)
+        return subject_open_process(name, options);
+    error_set(ERROR_USAGE, 0,
+              "%s could be a process id or the file of that name; write --pid %s or ./%s", name,
+              name, name);
+    return NULL;
+}
+
+void subject_keep(struct subject *subject, void *kept, void (*destroy)(void *kept))
+{
+    if (subject->kept)
+        subject->destroy_kept(subject->kept);
+    subject->kept = kept;
+    subject->destroy_kept = destroy;
+}
+
+void subject_forget(struct subject *subject)
+{
+    subject_keep(subject, NULL, NULL);
+    if (subject->python)
+        python_destroy(subject->python);
+    subject->python = NULL;
+    if (subject->target)
+        target_forget(subject->target);
+}
+
+void subject_close(struct subject *subject)
+{
+    subject_forget(subject);
+    if (subject->layout)
+        layout_destroy(subject->layout);
+    target_destroy(subject->target);
+    *subject = (struct subject){0};
+}

@@ -1,0 +1,36 @@
+#include "command/topics.h"
+
+#include "base/nearest.h"
+
+#include <string.h>
+
+extern const struct topic objects_topic, threads_topic, heap_topic, builds_topic;
+
+const struct topic *const topics[] = {&objects_topic, &threads_topic, &heap_topic, &builds_topic,
+                                      NULL};
+
+const struct command *command_at(size_t index)
+{
+    for (const struct topic *const *topic = topics; *topic; topic++)
+        for (const struct command *const *command = (*topic)->commands; *command; command++)
+            if (index-- == 0)
+                return *command;
+    return NULL;
+}
+
+const struct command *command_find(const char *name)
+{
+    struct nearest nearest = {.wanted = name};
+    const struct command *command = NULL;
+    for (size_t i = 0; (command = command_at(i)); i++) {
+        if (!strcmp(command->name, name))
+            return command;
+        nearest_offer(&nearest, command->name);
+    }
+    if (*nearest.name)
+        error_set(ERROR_USAGE, 0, "there is no command '%s'; did you mean '%s'?", name,
+                  nearest.name);
+    else
+        error_set(ERROR_USAGE, 0, "there is no command '%s'; 'obhead help' lists them", name);
+    return NULL;
+}

@@ -1,0 +1,98 @@
+/*
+ * libobhead: looks inside a CPython process or core dump without running any code in it.
+ *
+ * A session belongs to one thread at a time; different sessions may be used at once. The library
+ * prints nothing and never exits. Strings are UTF-8. Those that a session gives out are its own,
+ * and last until the next call on it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OBHEAD_API __attribute__((visibility("default")))
+
+/* The program's exit statuses. */
+enum obhead_status {
+    OBHEAD_ANSWERED = 0,
+    OBHEAD_CHECK_FAILED = 1,
+    OBHEAD_NO_ANSWER = 2,
+    OBHEAD_INCOMPLETE = 3,
+};
+
+struct obhead_session;
+
+/* Where a command's answer goes. Nothing is written while a process is paused. */
+struct obhead_output {
+    /* False, with errno set, ends the command. */
+    bool (*write)(void *context, const char *bytes, size_t length);
+    /* Called during long work, and must not block; false cancels it. `total` is 0 where it is not
+     * known. May be NULL. */
+    bool (*progress)(void *context, const char *stage, uint64_t done, uint64_t total);
+    void *context;
+    unsigned width;   /* the columns that tables are fitted to; 0 cuts nothing */
+    bool is_terminal; /* so that even --raw is escaped */
+    bool color;       /* what --color auto means */
+};
+
+/* A file that a debugger has loaded. */
+struct obhead_module {
+    const char *path;
+    const char *debug_path; /* its separate debug file, or NULL */
+    uint64_t start;         /* where its first loadable segment lies */
+    bool is_executable;
+};
+
+/* What a debugger is looking at. It must stay valid until obhead_session_reset(). */
+struct obhead_inferior {
+    const struct obhead_module *modules;
+    size_t module_count;
+    const char *core_path; /* or NULL */
+    int local_pid;         /* if the process runs on this machine, else 0 */
+};
+
+enum {
+    OBHEAD_REASON_SIZE = 1024
+};
+
+/*
+ * A debugger that owns a process and keeps it stopped during each call. A callback that fails
+ * writes the reason, in at most OBHEAD_REASON_SIZE bytes with the NUL.
+ */
+struct obhead_host {
+    bool (*describe)(void *context, struct obhead_inferior *inferior, char *reason);
+    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    /* The address that a C expression gives. */
+    bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
+    void *context;
+};
+
+/*
+ * Without a host, each command names its target. With one, commands are about the host's process,
+ * and what they learn of it is kept. NULL if memory runs out.
+ */
+OBHEAD_API struct obhead_session *obhead_session_create(const struct obhead_host *host);
+OBHEAD_API void obhead_session_destroy(struct obhead_session *session);
+
+/* The host's process has run, or its memory was written to. */
+OBHEAD_API void obhead_session_forget(struct obhead_session *session);
+
+/* The host's process is another one, or its files have changed. */
+OBHEAD_API void obhead_session_reset(struct obhead_session *session);
+
+/* Runs a command: the words that would follow "obhead" in a shell. */
+OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
+                                         const char *const *words,
+                                         const struct obhead_output *output);
+
+/* Why the last call failed, in one line that is safe for a terminal; else "". */
+OBHEAD_API const char *obhead_message(const struct obhead_session *session);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,37 @@
+/* A report's beginning and end, and where its bytes go. Commands need only report.h. */
+#pragma once
+
+#include "base/progress.h"
+#include "report/report.h"
+
+struct report_options {
+    /* False, with the error set, ends the report. A piece of text is made of whole lines. */
+    bool (*write)(void *context, const char *bytes, size_t length);
+    /* While this is true, output gathers in memory. May be NULL. */
+    bool (*must_wait)(void *context);
+    void *context;
+    const struct progress *progress;
+    uint64_t row_limit; /* 0 for all */
+    unsigned width;     /* 0 never cuts a table */
+    bool is_terminal;
+    bool color;
+    bool json;
+};
+
+struct report *report_create(const struct report_options *options);
+
+/* Drops whatever has not been written. Takes NULL. */
+void report_destroy(struct report *report);
+
+/* Whether there is a row to show, and whether any bytes have left already. */
+bool report_has_rows(const struct report *report);
+bool report_has_written(const struct report *report);
+
+struct report_outcome {
+    bool incomplete;
+    bool check_failed;
+    const char *unsaid_reason; /* why raw output is incomplete, which it cannot say itself */
+};
+
+/* Closes all that is open and writes the rest. False if the report failed, now or earlier. */
+MUST_CHECK bool report_finish(struct report *report, struct report_outcome *outcome);

@@ -1,0 +1,348 @@
+#include "report/table.h"
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/vector.h"
+#include "report/style.h"
+
+#include <libsmartcols.h>
+#include <locale.h>
+#include <string.h>
+#include <unistr.h>
+#include <uniwidth.h>
+
+#define GAP "  "
+#define CUT_MARK "…"
+
+enum {
+    BATCH_ROWS = 4096,
+    BRANCH_WIDTH = 2,
+    NARROWEST_CUT = 12, /* a line that wraps is of more use than a cell cut shorter than this */
+};
+
+struct cell {
+    size_t start; /* within the table's contents */
+    size_t length;
+    bool overridden;
+};
+
+struct row {
+    size_t parent;
+    size_t depth;
+    size_t notes_before;
+    struct libscols_line *line;
+};
+
+struct column_state {
+    size_t full_width; /* of its widest cell so far; 0 while it is left out */
+    size_t width;      /* as drawn */
+};
+
+struct table {
+    const struct column *columns;
+    size_t column_count;
+    unsigned width;
+    bool color;
+    bool is_tree;
+    bool heading_is_current;
+    VECTOR(struct row) rows;
+    VECTOR(struct cell) cells;
+    struct text contents;
+    struct text notes;
+    struct column_state states[];
+};
+
+struct table *table_create(const struct column *columns, unsigned width, bool color)
+{
+    size_t count = 0;
+    bool is_tree = false;
+    for (; columns[count].key; count++)
+        is_tree |= (columns[count].flags & COLUMN_TREE) != 0;
+    struct table *table = calloc(1, sizeof *table + count * sizeof *table->states);
+    if (!table) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    table->columns = columns;
+    table->column_count = count;
+    table->width = width;
+    table->color = color;
+    table->is_tree = is_tree;
+    return table;
+}
+
+void table_destroy(struct table *table)
+{
+    if (!table)
+        return;
+    vector_free(&table->rows);
+    vector_free(&table->cells);
+    text_free(&table->contents);
+    text_free(&table->notes);
+    free(table);
+}
+
+bool table_find_column(const struct table *table, const char *path, const char *key, size_t *column)
+{
+    size_t length = strlen(path);
+    if (!key && length)
+        length--;
+    for (*column = 0; *column < table->column_count; ++*column) {
+        const char *name = table->columns[*column].key;
+        if (!strncmp(name, path, length) && !strcmp(name + length, key ? key : ""))
+            return true;
+    }
+    return false;
+}
+
+bool table_add_row(struct table *table, size_t parent, size_t *row)
+{
+    struct row added = {.parent = table->is_tree ? parent : TABLE_NO_ROW,
+                        .notes_before = table->notes.length};
+    if (added.parent != TABLE_NO_ROW)
+        added.depth = table->rows.items[parent].depth + 1;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!vector_push(&table->cells, (struct cell){0}))
+            return false;
+    *row = table->rows.count;
+    return vector_push(&table->rows, added);
+}
+
+static struct cell *cell_at(const struct table *table, size_t row, size_t column)
+{
+    return &table->cells.items[row * table->column_count + column];
+}
+
+static const char *cell_bytes(const struct table *table, const struct cell *cell)
+{
+    return text_string(&table->contents) + cell->start;
+}
+
+void table_add_value(struct table *table, struct cell_position position, const char *bytes,
+                     size_t length)
+{
+    struct cell *cell = cell_at(table, position.row, position.column);
+    struct text *contents = &table->contents;
+    if (cell->overridden)
+        return;
+    if (cell->start + cell->length != contents->length) {
+        SCOPED_TEXT(earlier);
+        text_append_bytes(&earlier, cell_bytes(table, cell), cell->length);
+        cell->start = contents->length;
+        text_append_bytes(contents, earlier.bytes, earlier.length);
+        contents->failed |= earlier.failed;
+    }
+    if (cell->length)
+        text_append(contents, ", ");
+    escape_bytes(contents, bytes, length, ESCAPE_CONTROLS);
+    cell->length = contents->length - cell->start;
+}
+
+void table_override(struct table *table, struct cell_position position, const char *bytes,
+                    size_t length)
+{
+    struct cell *cell = cell_at(table, position.row, position.column);
+    *cell = (struct cell){0};
+    table_add_value(table, position, bytes, length);
+    cell->overridden = true;
+}
+
+struct text *table_notes(struct table *table)
+{
+    return &table->notes;
+}
+
+bool table_is_full(const struct table *table)
+{
+    return table->rows.count >= BATCH_ROWS;
+}
+
+static size_t width_of(const char *bytes, size_t length)
+{
+    return (size_t)u8_width((const uint8_t *)bytes, length, "UTF-8");
+}
+
+static size_t indent_of(const struct table *table, size_t row, size_t column)
+{
+    bool has_branches = table->columns[column].flags & COLUMN_TREE;
+    return has_branches ? table->rows.items[row].depth * BRANCH_WIDTH : 0;
+}
+
+static const char *heading_of(const struct column *column)
+{
+    return column->heading ? column->heading : "";
+}
+
+static void measure_column(struct table *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    struct column_state *state = &table->states[index];
+    size_t widest = state->full_width;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        const struct cell *cell = cell_at(table, row, index);
+        size_t indent = indent_of(table, row, index);
+        if (indent + cell->length > widest)
+            widest = max_u64(widest, indent + width_of(cell_bytes(table, cell), cell->length));
+    }
+    if (!widest && column->flags & COLUMN_OPTIONAL)
+        return;
+    if (!state->full_width)
+        table->heading_is_current = false;
+    state->full_width = max_u64(widest, max_u64(strlen(heading_of(column)), 1));
+}
+
+/* Gives the width of the whole, with no column that may shrink wider than `cap`. */
+static size_t cap_columns(struct table *table, size_t cap)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        struct column_state *state = &table->states[i];
+        state->width = state->full_width;
+        if (column->flags & COLUMN_SHRINKS)
+            state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
+        if (state->width)
+            total += state->width + (total ? strlen(GAP) : 0);
+    }
+    return total;
+}
+
+/* libsmartcols could narrow columns itself, but it leaves no sign of where it cut. */
+static void fit_columns(struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        measure_column(table, i);
+    size_t cap = table->width ? table->width : SIZE_MAX;
+    while (cap_columns(table, cap) > table->width && table->width && cap > NARROWEST_CUT)
+        cap--;
+}
+
+static void append_cut(struct text *out, const char *bytes, size_t length, size_t room)
+{
+    if (length <= room || width_of(bytes, length) <= room) {
+        text_append_bytes(out, bytes, length);
+        return;
+    }
+    size_t kept = 0;
+    for (size_t used = 1;;) {
+        size_t size = (size_t)u8_mblen((const uint8_t *)bytes + kept, length - kept);
+        used += width_of(bytes + kept, size);
+        if (used > room)
+            break;
+        kept += size;
+    }
+    text_append_bytes(out, bytes, kept);
+    text_append(out, CUT_MARK);
+}
+
+static bool add_column(struct libscols_table *drawing, const struct column *column, size_t width)
+{
+    int flags = (column->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
+                (column->flags & COLUMN_TREE ? SCOLS_FL_TREE : 0);
+    struct libscols_column *added =
+        scols_table_new_column(drawing, heading_of(column), (double)width, flags);
+    return added && !scols_column_set_color(added, style_sequence(column->style)) &&
+           !scols_cell_set_color(scols_column_get_header(added), style_sequence(STYLE_HEADING));
+}
+
+static bool add_line(struct libscols_table *drawing, struct table *table, size_t index,
+                     struct text *shown)
+{
+    struct row *row = &table->rows.items[index];
+    bool is_root = row->parent == TABLE_NO_ROW;
+    row->line = scols_table_new_line(drawing, is_root ? NULL : table->rows.items[row->parent].line);
+    if (!row->line)
+        return false;
+    for (size_t column = 0, place = 0; column < table->column_count; column++) {
+        const struct cell *cell = cell_at(table, index, column);
+        size_t width = table->states[column].width;
+        size_t indent = indent_of(table, index, column);
+        if (!width)
+            continue;
+        text_truncate(shown, 0);
+        append_cut(shown, cell_bytes(table, cell), cell->length,
+                   max_u64(width - min_u64(width, indent), min_u64(width, NARROWEST_CUT)));
+        if (shown->length && scols_line_set_data(row->line, place, text_string(shown)))
+            return false;
+        place++;
+    }
+    return !shown->failed;
+}
+
+static bool shows_heading(const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->states[i].width && *heading_of(&table->columns[i]))
+            return !table->heading_is_current;
+    return false;
+}
+
+static bool fill_drawing(struct libscols_table *drawing, struct table *table)
+{
+    scols_table_set_termforce(drawing, SCOLS_TERMFORCE_NEVER);
+    scols_table_enable_noencoding(drawing, true);
+    scols_table_enable_minout(drawing, true);
+    scols_table_enable_colors(drawing, table->color);
+    scols_table_enable_noheadings(drawing, !shows_heading(table));
+    bool filled = !scols_table_set_column_separator(drawing, GAP);
+    for (size_t i = 0; filled && i < table->column_count; i++)
+        if (table->states[i].width)
+            filled = add_column(drawing, &table->columns[i], table->states[i].width);
+    SCOPED_TEXT(shown);
+    for (size_t i = 0; filled && i < table->rows.count; i++)
+        filled = add_line(drawing, table, i, &shown);
+    return filled;
+}
+
+/* libsmartcols measures by the thread's locale, and our text is UTF-8 whatever the user's is. */
+static bool render(struct table *table, char **rendered)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t outer = uselocale(utf8);
+    struct libscols_table *drawing = scols_new_table();
+    bool drawn = drawing && fill_drawing(drawing, table) &&
+                 !scols_print_table_to_string(drawing, rendered) && *rendered;
+    scols_unref_table(drawing);
+    uselocale(outer);
+    if (utf8)
+        freelocale(utf8);
+    return drawn || fail_no_memory();
+}
+
+/* Gives the start of the next line. */
+static const char *copy_line(struct text *out, const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    size_t length = (size_t)(end - line);
+    while (length && line[length - 1] == ' ')
+        length--;
+    text_append_bytes(out, line, length);
+    text_append_char(out, '\n');
+    return *end ? end + 1 : end;
+}
+
+bool table_draw(struct table *table, struct text *out)
+{
+    if (!text_check(&table->contents) || !text_check(&table->notes))
+        return false;
+    const char *notes = text_string(&table->notes);
+    size_t notes_copied = 0;
+    if (table->rows.count) {
+        CLEANUP(free_pointer) char *rendered = NULL;
+        fit_columns(table);
+        if (!render(table, &rendered))
+            return false;
+        const char *line = shows_heading(table) ? copy_line(out, rendered) : rendered;
+        vector_for_each (row, &table->rows) {
+            text_append_bytes(out, notes + notes_copied, row->notes_before - notes_copied);
+            notes_copied = row->notes_before;
+            line = copy_line(out, line);
+        }
+        table->heading_is_current = true;
+    }
+    text_append(out, notes + notes_copied);
+    table->rows.count = table->cells.count = 0;
+    text_truncate(&table->contents, 0);
+    text_truncate(&table->notes, 0);
+    return true;
+}

@@ -1,0 +1,154 @@
+/* A value becomes a member in JSON, and in text a cell if a column names it. */
+#include "report/json.h"
+#include "report/state.h"
+#include "report/units.h"
+
+#include <string.h>
+
+/* Where a value goes: into the cell, or into JSON if there is no table. */
+struct place {
+    struct table *table;
+    struct cell_position cell;
+};
+
+static bool find_cell(struct report *report, const char *key, struct place *place)
+{
+    const struct scope *scope = report_scope(report);
+    place->table = report->scopes.items[scope->table_scope].table;
+    if (!report_is_open(report) || !place->table || !scope->row_scope)
+        return false;
+    const struct scope *row = &report->scopes.items[scope->row_scope];
+    place->cell.row = row->row;
+    return table_find_column(place->table, text_string(&report->path) + row->path_start, key,
+                             &place->cell.column);
+}
+
+/* False if nothing shows the value, so that it need not be formatted. Empties the scratch text. */
+static bool begin_value(struct report *report, const char *key, struct place *place)
+{
+    text_truncate(&report->scratch, 0);
+    if (!report->options.json)
+        return find_cell(report, key, place);
+    if (!report_is_open(report))
+        return false;
+    place->table = NULL;
+    report_begin_member(report, key);
+    return true;
+}
+
+static void end_string(struct report *report, const struct place *place, const char *bytes,
+                       size_t length)
+{
+    if (place->table)
+        table_add_value(place->table, place->cell, bytes, length);
+    else
+        json_append_quoted(&report->pending, bytes, length);
+    report_drain(report);
+}
+
+static void end_scratch(struct report *report, const struct place *place)
+{
+    end_string(report, place, text_string(&report->scratch), report->scratch.length);
+}
+
+void report_null(struct report *report, const char *key)
+{
+    struct place place;
+    if (report->options.json && begin_value(report, key, &place))
+        text_append(&report->pending, "null");
+}
+
+void report_string(struct report *report, const char *key, const char *string)
+{
+    struct place place;
+    if (!string)
+        report_null(report, key);
+    else if (begin_value(report, key, &place))
+        end_string(report, &place, string, strlen(string));
+}
+
+void report_text(struct report *report, const char *key, const struct text *text)
+{
+    struct place place;
+    if (!text)
+        report_null(report, key);
+    else if (report_require(report, text_check(text)) && begin_value(report, key, &place))
+        end_string(report, &place, text_string(text), text->length);
+}
+
+void report_format(struct report *report, const char *key, const char *format, ...)
+{
+    struct place place;
+    if (!begin_value(report, key, &place))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&report->scratch, format, arguments);
+    va_end(arguments);
+    end_scratch(report, &place);
+}
+
+void report_address(struct report *report, const char *key, address_t address)
+{
+    if (address)
+        report_format(report, key, ADDRESS, address);
+    else
+        report_null(report, key);
+}
+
+static void append_decimal(struct text *out, int64_t number)
+{
+    text_printf(out, "%" PRId64, number);
+}
+
+static void report_number(struct report *report, const char *key, int64_t number,
+                          void (*append_for_people)(struct text *, int64_t))
+{
+    struct place place;
+    if (!begin_value(report, key, &place))
+        return;
+    if (place.table) {
+        append_for_people(&report->scratch, number);
+        end_scratch(report, &place);
+    } else {
+        append_decimal(&report->pending, number);
+    }
+}
+
+void report_integer(struct report *report, const char *key, int64_t integer)
+{
+    report_number(report, key, integer, append_decimal);
+}
+
+void report_bytes(struct report *report, const char *key, int64_t bytes)
+{
+    report_number(report, key, bytes, units_append_bytes);
+}
+
+void report_count(struct report *report, const char *key, int64_t count)
+{
+    report_number(report, key, count, units_append_count);
+}
+
+void report_boolean(struct report *report, const char *key, bool boolean)
+{
+    struct place place;
+    if (!begin_value(report, key, &place))
+        return;
+    if (!place.table)
+        text_append(&report->pending, boolean ? "true" : "false");
+    else if (boolean)
+        end_string(report, &place, "yes", strlen("yes"));
+}
+
+void report_cell(struct report *report, const char *key, const char *format, ...)
+{
+    struct place place;
+    if (report->options.json || !begin_value(report, key, &place))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&report->scratch, format, arguments);
+    va_end(arguments);
+    table_override(place.table, place.cell, text_string(&report->scratch), report->scratch.length);
+}

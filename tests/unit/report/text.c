@@ -1,0 +1,163 @@
+#include "capture.h"
+
+#include "report/units.h"
+
+static const struct column columns[] = {
+    {"NAME", "name", COLUMN_TREE, STYLE_NAME},
+    {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"N", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"NOTE", "notes", COLUMN_OPTIONAL, STYLE_FAINT},
+    {0},
+};
+
+static bool begin_row(struct report *report, const char *name, const char *repr, int count)
+{
+    if (!report_begin_row(report))
+        return false;
+    report_string(report, "name", name);
+    report_begin_record(report, "value");
+    report_string(report, "name", "not the row's");
+    report_string(report, "repr", repr);
+    report_end(report);
+    report_count(report, "count", count);
+    return true;
+}
+
+static void add_row(struct report *report, const char *name, const char *repr, int count)
+{
+    if (begin_row(report, name, repr, count))
+        report_end(report);
+}
+
+TEST(wide_characters_and_escapes_line_up)
+{
+    SCOPED_REPORT(.width = 0);
+    report_begin_table(report, "rows", columns);
+    add_row(report, "日本語", "a\033b", 1000);
+    add_row(report, "e\u0301", "\\x", 2);
+    assert_string_equal(capture_finish(&capture), "NAME    VALUE       N\n"
+                                                  "日本語  a\\x1bb  1,000\n"
+                                                  "e\u0301       \\x          2\n");
+}
+
+TEST(a_terminal_gets_cells_cut_visibly)
+{
+    SCOPED_REPORT(.width = 23);
+    report_begin_table(report, "rows", columns);
+    add_row(report, "a", "abcdefghijklmnopqrstuvwxyz", 1);
+    add_row(report, "b", "一二三四五六七八九十", 2);
+    add_row(report, "c", "abcdefghijklmn", 3);
+    assert_string_equal(capture_finish(&capture), "NAME  VALUE           N\n"
+                                                  "a     abcdefghijklm…  1\n"
+                                                  "b     一二三四五六…   2\n"
+                                                  "c     abcdefghijklmn  3\n");
+}
+
+TEST(rows_within_rows_make_a_tree)
+{
+    SCOPED_REPORT(.row_limit = 3);
+    report_begin_table(report, "rows", columns);
+    assert_true(begin_row(report, "top", "1", 1));
+    report_begin_list(report, "children");
+    add_row(report, "one", "2", 2);
+    report_line(report, STYLE_PLAIN, "between");
+    add_row(report, "two", "3", 3);
+    add_row(report, "three", "4", 4);
+    report_skip_rows(report, 1000);
+    assert_string_equal(capture_finish(&capture), "NAME   VALUE  N\n"
+                                                  "top    1      1\n"
+                                                  "├─one  2      2\n"
+                                                  "between\n"
+                                                  "└─two  3      3\n"
+                                                  "1,001 more rows; --limit 0 shows all\n");
+}
+
+TEST(lists_are_joined_and_cells_can_be_overridden)
+{
+    SCOPED_REPORT(.width = 0);
+    report_begin_table(report, "rows", columns);
+    assert_true(begin_row(report, "a", "1", 1));
+    report_cell(report, "name", "b");
+    report_string(report, "name", "c");
+    report_begin_list(report, "notes");
+    report_string(report, NULL, "x");
+    report_string(report, NULL, "y");
+    report_end(report);
+    report_end(report);
+    add_row(report, "d", "2", 2);
+    assert_string_equal(capture_finish(&capture), "NAME  VALUE  N  NOTE\n"
+                                                  "b     1      1  x, y\n"
+                                                  "d     2      2\n");
+}
+
+TEST(a_long_table_streams_under_one_heading)
+{
+    SCOPED_REPORT(.width = 0);
+    report_begin_table(report, "rows", columns);
+    add_row(report, "a long name", "1", 1);
+    for (int i = 0; i < 20000; i++)
+        add_row(report, "a", "1", 1);
+    assert_true(capture.written.length > 0);
+    capture_finish(&capture);
+    assert_int_equal(capture.written.length, 20002 * strlen("a long name  VALUE  N\n"));
+}
+
+TEST(colour_leaves_no_blanks_at_the_end)
+{
+    SCOPED_REPORT(.color = true);
+    report_line(report, STYLE_NAME, "name  ");
+    report_begin_table(report, "rows", columns);
+    assert_true(report_begin_row(report));
+    report_string(report, "name", "a");
+    const char *written = capture_finish(&capture);
+    assert_ptr_equal(strstr(written, "\033[36mname\033[0m\n"), written);
+    assert_non_null(strstr(written, "\033[36ma\033[0m\n"));
+}
+
+TEST(raw_bytes_reach_a_pipe_unchanged)
+{
+    SCOPED_REPORT(.is_terminal = false);
+    report_raw(report, "\033\xff", 2);
+    report_incomplete(report, "a page is missing");
+    assert_string_equal(capture_finish(&capture), "\033\xff");
+    assert_string_equal(capture.outcome.unsaid_reason, "a page is missing");
+}
+
+TEST(raw_bytes_reach_a_terminal_escaped)
+{
+    SCOPED_REPORT(.is_terminal = true);
+    report_raw(report, "\033\n\xff", 3);
+    report_incomplete(report, "a page is missing");
+    assert_string_equal(capture_finish(&capture), "\\x1b\n\\xff\nincomplete: a page is missing\n");
+}
+
+TEST(numbers_for_people)
+{
+    static const int64_t numbers[] = {0, 1023, -1536, 1048575, INT64_MIN};
+    SCOPED_TEXT(text);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        units_append_count(&text, numbers[i]);
+        text_append(&text, " = ");
+        units_append_bytes(&text, numbers[i]);
+        text_append(&text, "; ");
+    }
+    assert_string_equal(text_string(&text),
+                        "0 = 0 B; 1,023 = 1023 B; -1,536 = -1.5 KiB; 1,048,575 = 1.0 MiB; "
+                        "-9,223,372,036,854,775,808 = -8.0 EiB; ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wide_characters_and_escapes_line_up),
+        cmocka_unit_test(a_terminal_gets_cells_cut_visibly),
+        cmocka_unit_test(rows_within_rows_make_a_tree),
+        cmocka_unit_test(lists_are_joined_and_cells_can_be_overridden),
+        cmocka_unit_test(a_long_table_streams_under_one_heading),
+        cmocka_unit_test(colour_leaves_no_blanks_at_the_end),
+        cmocka_unit_test(raw_bytes_reach_a_pipe_unchanged),
+        cmocka_unit_test(raw_bytes_reach_a_terminal_escaped),
+        cmocka_unit_test(numbers_for_people),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
