@@ -20,8 +20,8 @@
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
 /* `item` points at each in turn. */
-#define vector_for_each(item, vector)                        \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define vector_for_each(item, vector)                          \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
 /* Takes any vector, also as CLEANUP(vector_free). */
