@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <string.h>
 
+#undef fail /* cmocka has its own */
 #include <cmocka.h>
 
 struct capture {
@@ -21,9 +22,10 @@ static bool capture_write(void *context, const char *bytes, size_t length)
     struct capture *capture = context;
     assert_false(capture->waiting);
     if (capture->broken)
-        return fail(ERROR_SYSTEM, "the disk is full");
-    text_append_bytes(&capture->written, bytes, length);
-    return true;
+        error_set(ERROR_SYSTEM, 0, "the disk is full");
+    else
+        text_append_bytes(&capture->written, bytes, length);
+    return !capture->broken;
 }
 
 static bool capture_must_wait(void *context)
