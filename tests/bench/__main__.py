@@ -23,7 +23,7 @@ def run(name: str) -> bool:
         except UnavailableError as error:
             print(f"not measured: {error}")
             return False
-        return bench.all_met
+    return bench.all_met
 
 
 known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
