@@ -7,12 +7,14 @@ import resource
 import select
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from harness.cores import offset_in_core
 from harness.interpreters import Interpreter
 from harness.places import FIXTURES, UnavailableError
 from harness.runners import TIMEOUT_SECONDS, Environment, obhead, obhead_error, obhead_json, run
@@ -37,6 +39,15 @@ class Target:
 
     def __str__(self) -> str:
         return str(self.path or self.pid)
+
+    def read(self, address: int, size: int) -> bytes:
+        """Without obhead's help."""
+        with open(self.path or f"/proc/{self.pid}/mem", "rb", buffering=0) as file:
+            file.seek(offset_in_core(self.path, address) if self.path else address)
+            return file.read(size)
+
+    def word(self, address: int, size: int = 8) -> int:
+        return int.from_bytes(self.read(address, size), sys.byteorder)
 
     def text(self, command: str, *arguments: object, **options: Any) -> str:
         return obhead(command, self, *arguments, **options).stdout
