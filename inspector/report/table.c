@@ -237,11 +237,16 @@ static void append_cut(struct text *out, const char *bytes, size_t length, size_
 
 static bool add_column(struct libscols_table *drawing, const struct column *column, size_t width)
 {
-    int flags = (column->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
-                (column->flags & COLUMN_TREE ? SCOLS_FL_TREE : 0);
+    bool is_right = column->flags & COLUMN_RIGHT;
+    int flags = (is_right ? SCOLS_FL_RIGHT : 0) | (column->flags & COLUMN_TREE ? SCOLS_FL_TREE : 0);
+    /* A heading that is not shown is still a least width, which a width hint is not. */
+    SCOPED_TEXT(heading);
+    int least_width = scols_table_is_noheadings(drawing) ? (int)min_u64(width, INT16_MAX) : 0;
+    text_printf(&heading, "%*s", least_width, heading_of(column));
     struct libscols_column *added =
-        scols_table_new_column(drawing, heading_of(column), (double)width, flags);
-    return added && !scols_column_set_color(added, style_sequence(column->style)) &&
+        scols_table_new_column(drawing, text_string(&heading), 0, flags);
+    return added && !heading.failed &&
+           !scols_column_set_color(added, style_sequence(column->style)) &&
            !scols_cell_set_color(scols_column_get_header(added), style_sequence(STYLE_HEADING));
 }
 

@@ -1,13 +1,10 @@
 /* A report whose output is kept for the test to read. */
 #pragma once
 
+#include "../unit.h"
 #include "report/stream.h"
 
-#include <setjmp.h>
 #include <string.h>
-
-#undef fail /* cmocka has its own */
-#include <cmocka.h>
 
 struct capture {
     struct report *report;
@@ -58,5 +55,3 @@ static void capture_free(struct capture *capture)
 #define SCOPED_REPORT(...)                              \
     CLEANUP(capture_free) struct capture capture = {0}; \
     struct report *report = capture_start(&capture, (struct report_options){__VA_ARGS__})
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
