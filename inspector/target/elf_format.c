@@ -53,6 +53,18 @@ const char *elf_architecture(unsigned machine, const char *name)
     return NULL;
 }
 
+Elf64_Ehdr elf_core_header(unsigned machine)
+{
+    return (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_CORE,
+        .e_machine = (Elf64_Half)machine,
+        .e_version = EV_CURRENT,
+        .e_ehsize = sizeof(Elf64_Ehdr),
+        .e_phentsize = sizeof(Elf64_Phdr),
+    };
+}
+
 bool elf_next_note(struct mapped_file *notes, uint64_t alignment, struct note *note)
 {
     Elf64_Nhdr header;

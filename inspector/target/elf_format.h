@@ -12,6 +12,9 @@ MUST_CHECK bool elf_read_header(const struct mapped_file *file, const char *name
 /* "x86-64" or "aarch64"; NULL, with the error set, for any other. */
 const char *elf_architecture(unsigned machine, const char *name);
 
+/* The header of a core with no segments yet. */
+Elf64_Ehdr elf_core_header(unsigned machine);
+
 struct note {
     const char *owner; /* "" if it is malformed */
     uint32_t type;

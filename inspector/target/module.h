@@ -17,8 +17,17 @@ struct module *target_module_at(struct target *target, address_t address);
 /* As the target names it. */
 const char *module_path(const struct module *module);
 
-/* The file that was loaded. NULL, with the remedy, if it is not at hand or is another build. */
+/* Where the first byte of its file lies. */
+address_t module_start(const struct module *module);
+
+/*
+ * The file that was loaded. If that is gone but the target holds all its bytes, a copy that is
+ * made from those, and has no sections. Else NULL, with the remedy, and with ERROR_MISSING.
+ */
 struct binary *module_binary(struct module *module);
+
+/* Whether module_binary() fails because a file is there, but is of another build. */
+bool module_is_mismatched(struct module *module);
 
 /* Through the dynamic hash table, which is quick and survives stripping. ERROR_NOT_FOUND if not. */
 bool module_find_export(struct module *module, const char *name, address_t *address);
@@ -34,7 +43,7 @@ bool target_find_export(struct target *target, struct module *module, const char
 /* The strings live as long as the target; each is NULL where it is not known. */
 struct symbol {
     const char *name;
-    uint64_t offset; /* from the symbol's start */
+    uint64_t offset; /* from the symbol's start; without a name, from the module's */
     const char *module;
 };
 

@@ -36,6 +36,7 @@ struct target_host {
     size_t module_count;
     pid_t local_pid;       /* if the process runs on this machine, else 0 */
     const char *core_path; /* if the host reads a core, else NULL */
+    const char *maps;      /* for a remote process, the text of its /proc/PID/maps; or NULL */
 };
 
 /* Opening a process does not pause it. */
@@ -53,6 +54,7 @@ struct target_description {
     const char *architecture; /* "x86-64" */
     pid_t pid;                /* 0 if unknown */
     int fatal_signal;         /* 0 unless a signal made the core */
+    address_t fault_address;  /* what the faulting instruction touched, for SIGSEGV and SIGBUS */
     bool truncated;
 };
 
@@ -70,10 +72,13 @@ struct window {
  * A window that covers at least [address, address + size), and as much around it as is free to
  * give. It is valid until the target is paused, forgotten or destroyed. Fails with ERROR_MISSING.
  * `size` may be any number read from a damaged target: no memory is set aside for bytes that are
- * not there. On a core, several threads may call this at once.
+ * not there. Several threads may call this at once.
  */
 MUST_CHECK bool target_window(struct target *target, address_t address, uint64_t size,
                               struct window *window);
+
+/* The same, into the caller's buffer. */
+MUST_CHECK bool target_read(struct target *target, address_t address, void *buffer, size_t size);
 
 /* Whether the process had this address mapped, saved or not: a wild pointer has not. */
 bool target_maps(struct target *target, address_t address);
@@ -85,3 +90,11 @@ bool target_is_paused(const struct target *target);
 
 /* Drops all memory read so far, because the target has run. */
 void target_forget(struct target *target);
+
+/*
+ * For work on a whole heap. Copies the memory of a process or a host to an unnamed file, resumes
+ * the process, and from then on gives windows as a core does: large, and at no cost. A pause that
+ * is in force is used, so earlier windows stay valid and agree with the copy. Until the target is
+ * forgotten it counts as paused. A core needs nothing.
+ */
+MUST_CHECK bool target_capture(struct target *target);

@@ -1,0 +1,11 @@
+/* Cores as systemd-coredump and people keep them: in zstd, lz4, xz or gzip. */
+#pragma once
+
+#include "base/progress.h"
+#include "target/files.h"
+
+bool is_compressed(const struct mapped_file *file);
+
+/* Unpacks into a sparse scratch file. A stream that is cut short gives a core that is. */
+MUST_CHECK bool decompress_core(int descriptor, const char *name, const struct progress *progress,
+                                struct mapped_file *core);

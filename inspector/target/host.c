@@ -1,0 +1,157 @@
+/*
+ * A debugger's inferior. Where that is a core or a local process we read it ourselves, which is
+ * quicker, gives its regions and threads, and never shows unsaved memory as zeros.
+ */
+#include "target/internal.h"
+
+#include <string.h>
+
+static size_t fetch(struct target *target, address_t address, void *buffer, size_t size)
+{
+    if (target->host.read(target->host.context, address, buffer, size))
+        return size;
+    /* The host gives all or nothing, so find the page that it lacks. */
+    size_t done = 0;
+    while (size - done > SMALLEST_PAGE && target->host.read(target->host.context, address + done,
+                                                            (char *)buffer + done, SMALLEST_PAGE))
+        done += SMALLEST_PAGE;
+    return done;
+}
+
+static bool agrees_at(struct target *target, address_t address)
+{
+    uint8_t theirs[16];
+    struct window ours;
+    return target_stored_window(target, address, sizeof theirs, &ours) &&
+           target->host.read(target->host.context, address, theirs, sizeof theirs) &&
+           memcmp(ours.bytes + (address - ours.start), theirs, sizeof theirs) == 0;
+}
+
+/* The kernel gives each program random bytes, which tell it from another with its id or path. */
+static bool is_the_hosts(struct target *target)
+{
+    address_t random = target_auxiliary_value(target, AT_RANDOM);
+    struct window window;
+    if (target_stored_window(target, random, 1, &window))
+        return agrees_at(target, random);
+    vector_for_each (region, &target->regions)
+        if (region->writable && region->saved)
+            return agrees_at(target, region->start);
+    return false;
+}
+
+static bool add_thread(void *context, pid_t id)
+{
+    return process_add_thread(context, id);
+}
+
+/* A debugger calls us on the thread that is the tracer, so the registers are ours to read. */
+static bool load_threads(struct target *target)
+{
+    target->threads.count = 0;
+    return process_each_thread(target->description.pid, add_thread, target);
+}
+
+bool host_refresh(struct target *target)
+{
+    return !target->live_thread || (process_load_regions(target) && load_threads(target));
+}
+
+static bool take_paths(struct module *module, const struct host_module *known)
+{
+    return target_keep(module->target, known->path, &module->host_path) &&
+           target_keep(module->target, known->debug_path, &module->host_debug_path);
+}
+
+static address_t start_of(const struct host_module *known)
+{
+    return known->start & -(address_t)SMALLEST_PAGE;
+}
+
+static bool annotate_modules(struct target *target, const struct target_host *host)
+{
+    vector_for_each (module, &target->modules)
+        for (size_t index = 0; index < host->module_count; index++) {
+            const struct host_module *known = &host->modules[index];
+            if (start_of(known) != (*module)->start)
+                continue;
+            /* Finding a core's modules may have needed the executable before we had its path. */
+            (*module)->was_sought = (*module)->binary != NULL;
+            if (!take_paths(*module, known))
+                return false;
+        }
+    return true;
+}
+
+static bool add_modules(struct target *target, const struct target_host *host, bool executables)
+{
+    for (size_t index = 0; index < host->module_count; index++) {
+        const struct host_module *known = &host->modules[index];
+        if (known->is_executable != executables)
+            continue;
+        struct module *module = target_add_module(target, known->path, start_of(known));
+        if (!module || !take_paths(module, known))
+            return false;
+    }
+    return true;
+}
+
+static bool load_architecture(struct target *target)
+{
+    const char *name = target->description.name;
+    if (!target->modules.count)
+        return fail(ERROR_NOT_FOUND, "the debugger has loaded no program; run one or open a core");
+    struct module *executable = target->modules.items[0];
+    struct mapped_file start = module_first_page(executable);
+    if (!start.bytes && module_binary(executable))
+        start = executable->binary->file;
+    Elf64_Ehdr header;
+    if (!start.bytes || !elf_read_header(&start, name, &header))
+        return false;
+    target->machine = header.e_machine;
+    target->description.architecture = elf_architecture(target->machine, name);
+    return target->description.architecture != NULL;
+}
+
+static struct target *create(const struct target_host *host, const struct target_options *options)
+{
+    struct target *target = target_create(TARGET_HOST, options);
+    if (target)
+        target->host = (struct target_host){.read = host->read, .context = host->context};
+    return target;
+}
+
+static struct target *open_directly(const struct target_host *host,
+                                    const struct target_options *options)
+{
+    struct target *target = host->core_path || host->local_pid ? create(host, options) : NULL;
+    if (target &&
+        (host->core_path ? core_load(target, host->core_path)
+                         : process_load(target, host->local_pid) && load_threads(target)) &&
+        is_the_hosts(target) && annotate_modules(target, host) &&
+        /* Without its loader's list, a core may lack libraries that the host was told of. */
+        (target->modules.items[0]->mapped_end || target->modules.count + 1 >= host->module_count))
+        return target;
+    target_destroy(target);
+    return NULL;
+}
+
+static bool load_through_host(struct target *target, const struct target_host *host)
+{
+    target->fetch = fetch;
+    target->description.name = "the debugger's inferior";
+    target->heap_is_known = true;
+    return (!host->maps || target_parse_maps(target, host->maps)) &&
+           add_modules(target, host, true) && add_modules(target, host, false) &&
+           target_index_modules(target) && load_architecture(target);
+}
+
+struct target *target_open_host(const struct target_host *host,
+                                const struct target_options *options)
+{
+    struct target *target = open_directly(host, options);
+    if (target)
+        return target_finish_opening(target, true);
+    target = create(host, options);
+    return target_finish_opening(target, target && load_through_host(target, host));
+}

@@ -1,0 +1,198 @@
+/* What the target layer's own files share. */
+#pragma once
+
+#include "base/address_map.h"
+#include "target/binary_internal.h"
+#include "target/module.h"
+#include "target/regions.h"
+#include "target/threads.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    MAX_REGISTERS = 34,            /* of NT_PRSTATUS: aarch64 has 34, x86-64 27 */
+    MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG, likewise */
+};
+
+struct thread {
+    struct native_thread public;
+    uint64_t registers[MAX_REGISTERS];
+    uint8_t float_registers[MAX_FLOAT_REGISTER_BYTES];
+    size_t float_size;
+};
+
+struct module {
+    struct target *target;
+    struct module *older; /* all that the target ever had, so that none is freed while in use */
+    const char *path;
+    const char *other_path; /* another guess, where the target does not record the path */
+    const char *host_path;
+    const char *host_debug_path;
+    address_t start;
+    address_t mapped_end; /* of what is mapped from its file; 0 if that is not known */
+    bool deleted;
+
+    atomic_bool has_segments;
+    struct segments segments;
+
+    atomic_bool was_sought;
+    struct binary *binary;
+    const char *refusal; /* why a file that is there will not do */
+
+    struct symbol_table *symbols;
+    struct line_table *lines;
+};
+
+/* Memory that was read piece by piece, from a process or a host. */
+struct page_cache {
+    struct address_map windows; /* by the address of each page that they cover */
+    VECTOR(struct window *) owned;
+};
+
+struct target {
+    struct target_description description;
+    struct target_options options;
+    struct arena arena;
+    unsigned machine;
+    pthread_mutex_t lock; /* recursive; guards whatever is filled in lazily */
+
+    /* Memory that lies in a file, sorted: a core's, or a capture's. */
+    struct mapped_file file;
+    VECTOR(struct window) extents;
+    VECTOR(struct window) joined; /* copies of ranges that span extents */
+    uint64_t joined_size;
+
+    /* How many bytes it could read from the address on; NULL for a core. */
+    size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
+    struct page_cache cache;
+    struct target_host host;
+
+    VECTOR(struct region) regions;
+    bool heap_is_known;
+    VECTOR(struct module *) modules;
+    VECTOR(struct module *) modules_by_address;
+    struct module *newest_module;
+    VECTOR(struct thread) threads;
+    struct mapped_file auxiliary_vector;
+    const char *command_line; /* its first 80 bytes */
+    struct mapped_file attachment;
+    struct unwinder *unwinder;
+
+    /* Of a local process. */
+    pid_t live_thread; /* /proc and memory are out of reach through a thread that has exited */
+    const char *root;  /* of its file system, if that is not ours */
+    bool has_own_pids;
+    atomic_bool has_exited;
+    struct tracer *tracer;
+    bool is_captured;
+};
+
+static inline void unlock_target(struct target **target)
+{
+    pthread_mutex_unlock(&(*target)->lock);
+}
+
+/* Holds the target's lock to the end of the scope. */
+#define LOCK_TARGET(locked)                                                          \
+    CLEANUP(unlock_target) __attribute__((unused)) struct target *holder = (locked); \
+    pthread_mutex_lock(&holder->lock)
+
+/* target.c */
+struct target *target_create(enum target_kind kind, const struct target_options *options);
+
+/* The last step of opening: gives the target if all went well, else destroys it. */
+struct target *target_finish_opening(struct target *target, bool opened);
+
+/* Copies the string, which may be NULL, into the target's arena. */
+bool target_keep(struct target *target, const char *string, const char **kept);
+
+/* 0 if the auxiliary vector lacks it. */
+uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
+
+/* memory.c */
+
+/* What the target itself holds, with no help from its binaries. Sets no reliable error. */
+bool target_stored_window(struct target *target, address_t address, uint64_t size,
+                          struct window *window);
+
+/* In order of address. */
+bool target_add_extent(struct target *target, struct window extent);
+void target_drop_memory(struct target *target);
+
+/* A copy in the target's arena; NULL if it is unreadable or longer than a path. */
+const char *target_read_path(struct target *target, address_t address);
+
+/* page_cache.c */
+bool page_cache_window(struct target *target, address_t address, uint64_t size,
+                       struct window *window);
+void page_cache_free(struct page_cache *cache);
+
+/* regions.c */
+void region_set_path(struct region *region, char *path);
+bool target_parse_maps(struct target *target, const char *maps);
+
+/* module.c */
+struct module *target_add_module(struct target *target, const char *path, address_t start);
+bool target_index_modules(struct target *target);
+bool target_find_modules_in_regions(struct target *target);
+bool target_add_vdso(struct target *target);
+
+/* From the target's memory or else from the file; empty if neither is at hand. */
+const struct segments *module_segments(struct module *module);
+
+/* What is added to a link-time address. */
+uint64_t module_bias(struct module *module);
+address_t module_end(struct module *module);
+void module_destroy(struct module *module);
+
+/* module_match.c */
+
+/* The module's first page, if the target holds it; else empty. */
+struct mapped_file module_first_page(struct module *module);
+bool module_stored_segments(struct module *module, Elf64_Ehdr *header, struct segments *segments);
+const char *module_stored_build_id(struct module *module);
+bool module_matches(struct module *module, const struct binary *binary);
+
+/* module_rebuild.c */
+struct binary *module_rebuild(struct module *module, const struct binary_place *place);
+
+/* symbols.c, source_lines.c, unwind.c */
+void symbol_table_destroy(struct symbol_table *table);
+void line_table_destroy(struct line_table *table);
+void unwinder_destroy(struct unwinder *unwinder);
+
+/* threads.c */
+size_t register_count(unsigned machine);
+void thread_set_registers(struct thread *thread, unsigned machine, const void *registers);
+
+/* process.c */
+bool process_load(struct target *target, pid_t pid);
+bool process_load_regions(struct target *target);
+
+/* Reads /proc/THREAD/NAME; false with errno set. */
+bool process_read_file(pid_t thread, const char *name, struct text *out);
+
+/* The text after "KEY:\t" in a status file, or "". */
+const char *status_field(const struct text *status, const char *key);
+bool status_is_dead(const struct text *status);
+
+/* Calls `visit` with the id of each thread, until it gives false. */
+bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context);
+
+/* Adds a thread, with its registers if the calling thread has it stopped under ptrace. */
+bool process_add_thread(struct target *target, pid_t id);
+
+/* refusal.c: sets the error for a process that we may not, or can no longer, read. */
+bool process_refused(const struct target *target, pid_t thread, int error_number);
+
+/* pause.c */
+bool tracer_start(struct target *target);
+void tracer_stop(struct target *target);
+
+/* core.c, core_notes.c, link_map.c, host.c */
+bool core_load(struct target *target, const char *path);
+bool core_read_notes(struct target *target, struct mapped_file notes);
+bool core_find_modules_by_link_map(struct target *target);
+bool host_refresh(struct target *target);

@@ -1,0 +1,212 @@
+/* Decides where the bytes at an address come from, and says why when they come from nowhere. */
+#include "target/internal.h"
+
+#include <limits.h>
+#include <string.h>
+
+static bool covers(const struct window *window, address_t address, uint64_t size)
+{
+    uint64_t skipped = address - window->start;
+    return skipped < window->size && size <= window->size - skipped;
+}
+
+bool target_add_extent(struct target *target, struct window extent)
+{
+    struct window *last =
+        target->extents.count ? &target->extents.items[target->extents.count - 1] : NULL;
+    if (last && last->start + last->size == extent.start &&
+        last->bytes + last->size == extent.bytes)
+        last->size += extent.size;
+    else if (extent.size)
+        return vector_push(&target->extents, extent);
+    return true;
+}
+
+static bool find_extent(const struct target *target, address_t address, struct window *window)
+{
+    size_t count = target->extents.count;
+    if (!count)
+        return false;
+    const struct window *extent = target->extents.items;
+    for (; count > 1; count -= count / 2)
+        if (extent[count / 2].start <= address)
+            extent += count / 2;
+    *window = *extent;
+    return covers(extent, address, 1);
+}
+
+/* Only a segment that was never writable is sure to be in memory as it is in the file. */
+static bool find_in_binary(struct target *target, address_t address, struct window *window)
+{
+    struct module *module = target_module_at(target, address);
+    const struct binary *binary = module ? module_binary(module) : NULL;
+    const Elf64_Phdr *segment =
+        binary ? binary_segment_at(binary, address - module_bias(module)) : NULL;
+    if (!segment || segment->p_flags & PF_W)
+        return false;
+    *window = (struct window){segment->p_vaddr + module_bias(module), segment->p_filesz,
+                              binary->file.bytes + segment->p_offset};
+    return true;
+}
+
+static bool explain_missing(struct target *target, address_t address)
+{
+    const char *name = target->description.name;
+    if (target->has_exited)
+        return fail_at(ERROR_MISSING, address,
+                       "%s exited while it was being read; use a core of it instead", name);
+    if (!target_maps(target, address))
+        return fail_at(ERROR_MISSING, address, "nothing is mapped at " ADDRESS " in %s", address,
+                       name);
+    if (target->fetch)
+        return fail_at(ERROR_MISSING, address, "the memory at " ADDRESS " in %s cannot be read",
+                       address, name);
+
+    const struct region *region = target_region_at(target, address);
+    struct module *module = region && region->writable ? NULL : target_module_at(target, address);
+    if (module && !module_binary(module))
+        return fail_at(ERROR_MISSING, address, "%s", error_last()->message);
+    if (target->description.truncated)
+        return fail_at(ERROR_MISSING, address,
+                       "%s is truncated and lacks the memory at " ADDRESS
+                       "; get a complete core, with a higher `ulimit -c` if that cut it",
+                       name, address);
+    return fail_at(ERROR_MISSING, address, "the memory at " ADDRESS " was not saved in %s", address,
+                   name);
+}
+
+/* The most that lies side by side at the address, in a core or a capture. */
+static bool find_piece(struct target *target, address_t address, struct window *window)
+{
+    if (find_extent(target, address, window) || find_in_binary(target, address, window))
+        return true;
+    /* A captured process has run on, so only what it cannot change may still be asked of it. */
+    const struct region *region = target->fetch ? target_region_at(target, address) : NULL;
+    return (region && !region->writable && !region->shared &&
+            page_cache_window(target, address, 1, window)) ||
+           explain_missing(target, address);
+}
+
+/* With no buffer, only checks that every byte is there. */
+static bool copy_pieces(struct target *target, address_t address, uint8_t *buffer, uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        struct window piece;
+        if (!find_piece(target, address + done, &piece))
+            return false;
+        uint64_t skipped = address + done - piece.start;
+        uint64_t count = min_u64(piece.size - skipped, size - done);
+        if (buffer)
+            memcpy(buffer + done, piece.bytes + skipped, count);
+        done += count;
+    }
+    return true;
+}
+
+/* Real data seldom spans extents that are apart in the file; damaged lengths may do so often. */
+static bool join_pieces(struct target *target, address_t address, uint64_t size,
+                        struct window *window)
+{
+    enum {
+        MAX_JOINED_COUNT = 1 << 14,
+        MAX_JOINED_SIZE = 256 << 20,
+    };
+    LOCK_TARGET(target);
+    vector_for_each (joined, &target->joined)
+        if (covers(joined, address, size)) {
+            *window = *joined;
+            return true;
+        }
+    if (!copy_pieces(target, address, NULL, size))
+        return false;
+    if (target->joined.count == MAX_JOINED_COUNT || size > MAX_JOINED_SIZE - target->joined_size)
+        return fail_at(ERROR_CORRUPT, address,
+                       "the %" PRIu64 " bytes at " ADDRESS " span unrelated mappings", size,
+                       address);
+
+    uint8_t *bytes = malloc(size);
+    *window = (struct window){address, size, bytes};
+    if (!(bytes || fail_no_memory()) || !copy_pieces(target, address, bytes, size) ||
+        !vector_push(&target->joined, *window)) {
+        free(bytes);
+        return false;
+    }
+    target->joined_size += size;
+    return true;
+}
+
+static bool is_read_in_pages(const struct target *target)
+{
+    return target->fetch && !target->is_captured;
+}
+
+bool target_window(struct target *target, address_t address, uint64_t size, struct window *window)
+{
+    if (find_extent(target, address, window) && covers(window, address, size))
+        return true;
+    if (size == 0) {
+        *window = (struct window){address, 0, (const uint8_t *)""};
+        return true;
+    }
+    if (size > UINT64_MAX - address)
+        return fail_at(ERROR_MISSING, address,
+                       "the %" PRIu64 " bytes at " ADDRESS " pass the end of memory", size,
+                       address);
+    if (is_read_in_pages(target))
+        return page_cache_window(target, address, size, window) ||
+               (error_last()->code == ERROR_MISSING &&
+                explain_missing(target, error_last()->address));
+    return find_piece(target, address, window) &&
+           (covers(window, address, size) || join_pieces(target, address, size, window));
+}
+
+bool target_stored_window(struct target *target, address_t address, uint64_t size,
+                          struct window *window)
+{
+    if (find_extent(target, address, window) && covers(window, address, size))
+        return true;
+    return target->fetch && size && size <= UINT64_MAX - address &&
+           page_cache_window(target, address, size, window);
+}
+
+bool target_read(struct target *target, address_t address, void *buffer, size_t size)
+{
+    struct window window;
+    if (!target_window(target, address, size, &window))
+        return false;
+    memcpy(buffer, window.bytes + (address - window.start), size);
+    return true;
+}
+
+const char *target_read_path(struct target *target, address_t address)
+{
+    char path[PATH_MAX];
+    for (size_t length = 0; length < sizeof path; length++) {
+        if (!target_read(target, address + length, &path[length], 1))
+            break;
+        if (!path[length])
+            return arena_copy(&target->arena, path, length);
+    }
+    return NULL;
+}
+
+bool target_maps(struct target *target, address_t address)
+{
+    struct window window;
+    if (target->fetch && !target->regions.count)
+        return target_stored_window(target, address, 1, &window);
+    /* gcore leaves out unsaved mappings, and only NT_FILE would have named a module's. */
+    return target_region_at(target, address) ||
+           (!target->fetch && target_module_at(target, address));
+}
+
+void target_drop_memory(struct target *target)
+{
+    page_cache_free(&target->cache);
+    vector_for_each (joined, &target->joined)
+        free((void *)joined->bytes);
+    vector_free(&target->joined);
+    target->joined_size = 0;
+    vector_free(&target->extents);
+    file_unmap(&target->file);
+}

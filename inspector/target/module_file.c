@@ -1,0 +1,173 @@
+/* Finds the file that a module was loaded from, or says what is lacking. */
+#include "target/internal.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_LISTED_BYTES = 1200 /* of an error message */
+};
+
+static struct binary_place place_in(const struct target *target, const char *root)
+{
+    const char *system_root = target->options.sysroot ? target->options.sysroot : target->root;
+    return (struct binary_place){root, system_root, target->options.progress};
+}
+
+static void refuse_other_build(struct module *module, const struct binary *binary)
+{
+    const char *wanted = module_stored_build_id(module);
+    bool ids_differ = wanted && binary->build_id && strcmp(wanted, binary->build_id) != 0;
+    SCOPED_TEXT(ids);
+    if (ids_differ)
+        text_printf(&ids, " (its build id is %s, not %s)", binary->build_id, wanted);
+    module->refusal =
+        arena_printf(&module->target->arena, "%s%s does not match the %s that %s loaded%s",
+                     binary->place.root ? binary->place.root : "", binary->path,
+                     module->path + path_folder_length(module->path),
+                     module->target->description.name, text_string(&ids));
+}
+
+static bool accept(struct module *module, struct binary *binary)
+{
+    if (binary && module_matches(module, binary)) {
+        module->binary = binary;
+        return true;
+    }
+    if (binary)
+        refuse_other_build(module, binary);
+    else if (error_last()->code != ERROR_NOT_FOUND)
+        module->refusal = arena_copy(&module->target->arena, error_last()->message,
+                                     strcspn(error_last()->message, ";"));
+    binary_destroy(binary);
+    return false;
+}
+
+static bool try_path(struct module *module, const char *root, const char *path)
+{
+    struct binary_place place = place_in(module->target, root);
+    return path && accept(module, binary_open_at(path, &place));
+}
+
+/* These lead to the very file, even a deleted one; map_files only with privilege. */
+static bool try_proc_links(struct module *module)
+{
+    const struct target *target = module->target;
+    const struct region *first = target_region_at(target, module->start);
+    if (!target->live_thread || !first)
+        return false;
+    char link[96];
+    if (module == target->modules.items[0])
+        snprintf(link, sizeof link, "/proc/%d/exe", target->live_thread);
+    else
+        snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, target->live_thread,
+                 first->start, first->end);
+    int descriptor = file_open(NULL, link);
+    struct binary_place place = place_in(target, target->root);
+    return descriptor >= 0 &&
+           accept(module, binary_from_descriptor(descriptor, module->path, &place));
+}
+
+static bool try_named_paths(struct module *module)
+{
+    const char *sysroot = module->target->options.sysroot;
+    const char *root = module->target->root;
+    const char *name = module->path + path_folder_length(module->path);
+    if (sysroot)
+        return try_path(module, sysroot, module->path) ||
+               try_path(module, sysroot, module->other_path) ||
+               try_path(module, sysroot, name - (name > module->path));
+    /* The paths of a process under chroot() are given as we see them. */
+    return (root && try_path(module, root, module->path)) || try_path(module, NULL, module->path) ||
+           try_path(module, NULL, module->other_path);
+}
+
+static bool try_files(struct module *module)
+{
+    return module->path[0] != '[' &&
+           ((module->deleted && try_proc_links(module)) || try_named_paths(module) ||
+            try_path(module, NULL, module->host_path) || try_proc_links(module));
+}
+
+static bool is_named_by_user(const struct module *module)
+{
+    return module->target->options.executable && module == module->target->modules.items[0];
+}
+
+static void seek(struct module *module)
+{
+    LOCK_TARGET(module->target);
+    if (module->was_sought)
+        return;
+    struct target *target = module->target;
+    if (is_named_by_user(module)) {
+        try_path(module, NULL, target->options.executable);
+    } else if (!try_files(module)) {
+        struct binary_place place = place_in(target, NULL);
+        place.root = place.system_root;
+        module->binary = module_rebuild(module, &place);
+    }
+    /* If the host's debug file will not do, the usual search follows. */
+    if (module->binary && module->host_debug_path)
+        binary_use_debug_file(module->binary, module->host_debug_path);
+    module->was_sought = true;
+}
+
+static void list_lacking_files(struct target *target, struct text *out)
+{
+    size_t left_out = 0;
+    vector_for_each (item, &target->modules) {
+        struct module *module = *item;
+        seek(module);
+        if (module->binary || module->path[0] == '[')
+            continue;
+        if (out->length > MAX_LISTED_BYTES)
+            left_out++;
+        else
+            text_printf(out, "%s%s%s", out->length ? ", " : "", module->path,
+                        module->refusal ? " (not this build)" : "");
+    }
+    if (left_out)
+        text_printf(out, " and %zu more", left_out);
+}
+
+static void explain(struct module *module)
+{
+    struct target *target = module->target;
+    if (is_named_by_user(module) && !module->refusal) {
+        error_set(ERROR_MISSING, 0, "cannot open %s: %s; check the path after --exe",
+                  target->options.executable, strerror(ENOENT));
+        return;
+    }
+    if (is_named_by_user(module)) {
+        error_set(ERROR_MISSING, 0, "%s; give --exe the very executable that it ran",
+                  module->refusal);
+        return;
+    }
+    SCOPED_TEXT(files);
+    list_lacking_files(target, &files);
+    const char *sysroot = target->options.sysroot;
+    error_set(ERROR_MISSING, 0,
+              "%s%s%s needs files that are not %s%s: %s; copy them from where it ran into a "
+              "folder, under the same paths, and name that with --sysroot (or the executable with "
+              "--exe)",
+              module->refusal ? module->refusal : "", module->refusal ? ", so " : "",
+              target->description.name, sysroot ? "under " : "here", sysroot ? sysroot : "",
+              text_string(&files));
+}
+
+struct binary *module_binary(struct module *module)
+{
+    if (!module->was_sought)
+        seek(module);
+    if (!module->binary)
+        explain(module);
+    return module->binary;
+}
+
+bool module_is_mismatched(struct module *module)
+{
+    seek(module);
+    return !module->binary && module->refusal;
+}

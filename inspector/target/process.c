@@ -1,0 +1,227 @@
+/* A process on this machine, through /proc and process_vm_readv(). */
+#include "target/internal.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+bool process_read_file(pid_t thread, const char *name, struct text *out)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
+    text_truncate(out, 0);
+    return file_read(path, out);
+}
+
+const char *status_field(const struct text *status, const char *key)
+{
+    char pattern[32];
+    int length = snprintf(pattern, sizeof pattern, "\n%s:\t", key);
+    const char *found = strstr(text_string(status), pattern);
+    return found ? found + length : "";
+}
+
+bool status_is_dead(const struct text *status)
+{
+    char state = *status_field(status, "State");
+    return !state || state == 'Z' || state == 'X';
+}
+
+/* NSpid lists a thread's ids from our namespace inwards. */
+static pid_t innermost_id(const struct text *status, pid_t id)
+{
+    for (char *rest = (char *)status_field(status, "NSpid"); *rest && *rest != '\n';) {
+        id = (pid_t)strtol(rest, &rest, 10);
+        if (*rest != '\t')
+            break;
+    }
+    return id;
+}
+
+bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail(ERROR_NOT_FOUND, "cannot list the threads of process %d: %s", pid,
+                    strerror(errno));
+    bool going = true;
+    for (const struct dirent *entry = NULL; going && (entry = readdir(folder));)
+        going = entry->d_name[0] == '.' || visit(context, (pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(folder);
+    return going;
+}
+
+static size_t read_register_set(pid_t id, uintptr_t type, void *buffer, size_t size)
+{
+    struct iovec vector = {buffer, size};
+    return ptrace(PTRACE_GETREGSET, id, type, &vector) == 0 ? vector.iov_len : 0;
+}
+
+/* The last two words of this file are the stack pointer and the program counter. */
+static void read_sleeping_position(struct native_thread *thread)
+{
+    SCOPED_TEXT(call);
+    if (!process_read_file(thread->outer_id, "syscall", &call))
+        return;
+    for (const char *word = text_string(&call); (word = strchr(word, ' '));) {
+        thread->sp = thread->pc;
+        thread->pc = strtoull(++word, NULL, 16);
+    }
+}
+
+bool process_add_thread(struct target *target, pid_t id)
+{
+    struct thread thread = {.public = {.id = id, .outer_id = id}};
+    SCOPED_TEXT(status);
+    if (target->has_own_pids && process_read_file(id, "status", &status))
+        thread.public.id = innermost_id(&status, id);
+
+    uint64_t registers[MAX_REGISTERS] = {0};
+    if (read_register_set(id, NT_PRSTATUS, registers, sizeof registers))
+        thread_set_registers(&thread, target->machine, registers);
+    else
+        read_sleeping_position(&thread.public);
+    thread.float_size =
+        read_register_set(id, NT_PRFPREG, thread.float_registers, sizeof thread.float_registers);
+    if (target->machine == EM_AARCH64)
+        read_register_set(id, NT_ARM_TLS, &thread.public.thread_pointer, sizeof(address_t));
+    return vector_push(&target->threads, thread);
+}
+
+static bool skip_dead_thread(void *context, pid_t thread)
+{
+    SCOPED_TEXT(status);
+    if (!process_read_file(thread, "status", &status) || status_is_dead(&status))
+        return true;
+    *(pid_t *)context = thread;
+    return false;
+}
+
+/* 0 if the whole process is dead. */
+static pid_t find_live_thread(pid_t pid)
+{
+    pid_t thread = 0;
+    process_each_thread(pid, skip_dead_thread, &thread);
+    return thread;
+}
+
+static size_t fetch(struct target *target, address_t address, void *buffer, size_t size)
+{
+    size_t done = 0;
+    /* One call moves at most 2 GB. */
+    while (done < size) {
+        struct iovec ours = {(char *)buffer + done, size - done};
+        struct iovec theirs = {.iov_len = size - done};
+        memcpy(&theirs.iov_base, &(address_t){address + done}, sizeof theirs.iov_base);
+        ssize_t count = process_vm_readv(target->live_thread, &ours, 1, &theirs, 1, 0);
+        if (count < 0 && errno == ESRCH)
+            target->has_exited = true;
+        if (count <= 0)
+            break;
+        done += (size_t)count;
+    }
+    return done;
+}
+
+bool process_load_regions(struct target *target)
+{
+    SCOPED_TEXT(maps);
+    if (!process_read_file(target->live_thread, "maps", &maps) || !maps.length) {
+        pid_t thread = find_live_thread(target->description.pid);
+        if (!thread || !process_read_file(thread, "maps", &maps))
+            return process_refused(target, target->live_thread, thread ? errno : ESRCH);
+        target->live_thread = thread;
+    }
+    target->has_exited = !maps.length;
+    if (target->has_exited)
+        return process_refused(target, target->live_thread, ESRCH);
+    return target_parse_maps(target, text_string(&maps)) && target_find_modules_in_regions(target);
+}
+
+static bool is_shared_with_us(pid_t thread, const char *name)
+{
+    char path[64];
+    struct stat ours;
+    struct stat theirs;
+    snprintf(path, sizeof path, "/proc/self/%s", name);
+    if (stat(path, &ours) != 0)
+        return true;
+    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
+    return stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+static bool load_identity(struct target *target, pid_t pid)
+{
+    SCOPED_TEXT(status);
+    if (!process_read_file(pid, "status", &status))
+        return fail(ERROR_NOT_FOUND,
+                    "there is no process %d; check the id with `ps`, outside any container that "
+                    "hides it",
+                    pid);
+    /* The id of any thread will do. */
+    target->description.pid = (pid_t)strtol(status_field(&status, "Tgid"), NULL, 10);
+    target->description.name = arena_printf(&target->arena, "process %d", target->description.pid);
+    target->has_own_pids = innermost_id(&status, pid) != pid;
+    target->live_thread = status_is_dead(&status) ? find_live_thread(pid) : pid;
+    if (!target->description.name)
+        return false;
+    if (!target->live_thread)
+        return process_refused(target, pid, ESRCH);
+    if (!*status_field(&status, "VmSize") && !status_is_dead(&status))
+        return fail(ERROR_UNSUPPORTED,
+                    "process %d has no memory: it is a kernel thread, or is exiting; name a "
+                    "running Python process",
+                    pid);
+    if (is_shared_with_us(target->live_thread, "ns/mnt") &&
+        is_shared_with_us(target->live_thread, "root"))
+        return true;
+    target->root = arena_printf(&target->arena, "/proc/%d/root", target->live_thread);
+    return target->root != NULL;
+}
+
+static bool load_auxiliary_vector(struct target *target)
+{
+    SCOPED_TEXT(vector);
+    if (!process_read_file(target->live_thread, "auxv", &vector))
+        return process_refused(target, target->live_thread, errno);
+    target->auxiliary_vector =
+        (struct mapped_file){(uint8_t *)text_keep(&vector, &target->arena), vector.length};
+    return target->auxiliary_vector.bytes != NULL;
+}
+
+/* The first read also shows whether we may read at all. */
+static bool load_architecture(struct target *target)
+{
+    const char *name = target->description.name;
+    if (!target->modules.count)
+        return fail(ERROR_UNSUPPORTED, "%s has loaded no program yet; try again", name);
+    errno = 0;
+    struct mapped_file page = module_first_page(target->modules.items[0]);
+    if (!page.bytes)
+        return process_refused(target, target->live_thread, errno);
+    Elf64_Ehdr header;
+    if (!elf_read_header(&page, name, &header))
+        return false;
+    target->machine = header.e_machine;
+    target->description.architecture = elf_architecture(target->machine, name);
+    return target->description.architecture != NULL;
+}
+
+bool process_load(struct target *target, pid_t pid)
+{
+    target->fetch = fetch;
+    return load_identity(target, pid) && load_auxiliary_vector(target) &&
+           process_load_regions(target) && load_architecture(target);
+}
+
+struct target *target_open_process(pid_t pid, const struct target_options *options)
+{
+    struct target *target = target_create(TARGET_PROCESS, options);
+    return target_finish_opening(target, target && process_load(target, pid));
+}

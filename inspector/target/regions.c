@@ -1,0 +1,121 @@
+#include "target/internal.h"
+
+#include <string.h>
+
+static int compare_with_region(const void *key, const void *item)
+{
+    address_t address = *(const address_t *)key;
+    const struct region *region = item;
+    return address < region->start ? -1 : address >= region->end;
+}
+
+const struct region *target_region_at(const struct target *target, address_t address)
+{
+    return target->regions.count ? bsearch(&address, target->regions.items, target->regions.count,
+                                           sizeof(struct region), compare_with_region)
+                                 : NULL;
+}
+
+/* The kernel starts the heap at a random place within a gigabyte after the executable. */
+static void infer_heap(struct target *target)
+{
+    address_t end = align_up(module_end(target->modules.items[0]), SMALLEST_PAGE);
+    vector_for_each (region, &target->regions) {
+        if (region->end <= end)
+            continue;
+        if (region->kind == REGION_ANONYMOUS && region->writable &&
+            region->start <= end + (UINT64_C(1) << 30) + SMALLEST_PAGE)
+            region->kind = REGION_HEAP;
+        break;
+    }
+}
+
+struct regions target_regions(struct target *target)
+{
+    LOCK_TARGET(target);
+    if (!target->heap_is_known && target->modules.count)
+        infer_heap(target);
+    target->heap_is_known = true;
+    return (struct regions){target->regions.items, target->regions.count};
+}
+
+void region_set_path(struct region *region, char *path)
+{
+    static const char suffix[] = " (deleted)";
+    size_t length = strlen(path);
+    region->deleted =
+        length > strlen(suffix) && strcmp(path + length - strlen(suffix), suffix) == 0;
+    if (region->deleted)
+        path[length - strlen(suffix)] = '\0';
+    region->kind = REGION_FILE;
+    region->path = path;
+}
+
+static void restore_newlines(char *path)
+{
+    for (char *escape = path; (escape = strstr(escape, "\\012"));) {
+        *escape++ = '\n';
+        memmove(escape, escape + 3, strlen(escape + 3) + 1);
+    }
+}
+
+static void set_name(struct region *region, char *name)
+{
+    if (!*name || strncmp(name, "[anon:", strlen("[anon:")) == 0)
+        region->kind = REGION_ANONYMOUS;
+    else if (strcmp(name, "[heap]") == 0)
+        region->kind = REGION_HEAP;
+    else if (strcmp(name, "[stack]") == 0)
+        region->kind = REGION_STACK;
+    else if (name[0] == '[')
+        region->kind = region->shared ? REGION_ANONYMOUS : REGION_KERNEL;
+    else {
+        restore_newlines(name);
+        region_set_path(region, name);
+    }
+}
+
+/* START-END PERMISSIONS OFFSET DEVICE INODE NAME */
+static bool parse_line(char *line, struct region *region)
+{
+    const char *range = strsep(&line, " ");
+    const char *permissions = strsep(&line, " ");
+    const char *offset = strsep(&line, " ");
+    strsep(&line, " ");
+    if (!line || strlen(permissions) != 4)
+        return false;
+
+    char *dash = NULL;
+    *region = (struct region){
+        .start = strtoull(range, &dash, 16),
+        .file_offset = strtoull(offset, NULL, 16),
+        .readable = permissions[0] == 'r',
+        .writable = permissions[1] == 'w',
+        .executable = permissions[2] == 'x',
+        .shared = permissions[3] == 's',
+    };
+    region->end = *dash == '-' ? strtoull(dash + 1, NULL, 16) : 0;
+    region->saved = region->readable ? region->end - region->start : 0;
+    line += strcspn(line, " ");
+    set_name(region, line + strspn(line, " "));
+    return region->start < region->end;
+}
+
+bool target_parse_maps(struct target *target, const char *maps)
+{
+    char *rest = arena_copy(&target->arena, maps, strlen(maps));
+    if (!rest)
+        return false;
+    target->regions.count = 0;
+    target->heap_is_known = true;
+    /* A running process may change its mappings between two reads of the list. */
+    for (address_t end = 0; rest;) {
+        struct region region;
+        if (!parse_line(strsep(&rest, "\n"), &region) || region.start < end)
+            continue;
+        if (!vector_push(&target->regions, region))
+            return false;
+        end = region.end;
+    }
+    return true;
+}

@@ -1,0 +1,37 @@
+/* The mappings of a target's address space. */
+#pragma once
+
+#include "target/target.h"
+
+enum region_kind {
+    REGION_ANONYMOUS,
+    REGION_FILE,
+    REGION_HEAP,   /* what brk() gave; a core does not record it, so there it is inferred */
+    REGION_STACK,  /* of the main thread; other threads' stacks are anonymous */
+    REGION_KERNEL, /* [vdso], [vvar] and the like */
+};
+
+struct region {
+    address_t start;
+    address_t end;
+    enum region_kind kind;
+    const char *path; /* of a REGION_FILE, without " (deleted)"; else NULL */
+    uint64_t file_offset;
+    uint64_t saved; /* how many bytes from the start a core or a capture holds; else all readable */
+    bool readable;  /* gcore calls everything readable */
+    bool writable;
+    bool executable;
+    bool shared; /* a core does not record it */
+    bool deleted;
+};
+
+struct regions {
+    const struct region *items;
+    size_t count;
+};
+
+/* Sorted and disjoint; valid as long as a window. None for a remote host that gave no maps. */
+struct regions target_regions(struct target *target);
+
+/* NULL if nothing is mapped there. */
+const struct region *target_region_at(const struct target *target, address_t address);

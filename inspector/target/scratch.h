@@ -1,0 +1,14 @@
+/* Room on a disk for more data than memory should hold. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * A file with no name, which only its owner can reach and which is gone once it is closed and
+ * unmapped. It is never in tmpfs, whose pages the kernel cannot reclaim, unless OBHEAD_TMPDIR says
+ * so. Gives -1, with the error set, if no folder has `size` bytes free.
+ */
+int scratch_create(uint64_t size);
+
+/* For a write to such a file that failed with this errno. */
+bool scratch_write_failed(int error_number);

@@ -1,0 +1,150 @@
+/* Names for addresses, and addresses for names that are not exported. */
+#include "target/internal.h"
+
+#include <string.h>
+
+struct entry {
+    uint64_t start;
+    uint64_t size;
+    const char *name;
+    bool is_global;
+};
+
+struct symbol_table {
+    const struct binary *debug_file; /* the one that was known when the table was read */
+    VECTOR(struct entry) entries;
+    bool is_sorted;
+};
+
+static bool add_symbols(struct symbol_table *table, struct mapped_file symbols,
+                        struct mapped_file names)
+{
+    Elf64_Sym symbol;
+    if (!vector_reserve(&table->entries, table->entries.count + symbols.size / sizeof symbol))
+        return false;
+    for (size_t at = 0; file_range(&symbols, at, sizeof symbol); at += sizeof symbol) {
+        memcpy(&symbol, symbols.bytes + at, sizeof symbol);
+        unsigned type = ELF64_ST_TYPE(symbol.st_info);
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS ||
+            (type != STT_FUNC && type != STT_OBJECT && type != STT_GNU_IFUNC))
+            continue;
+        const char *name = string_table_get(&names, symbol.st_name);
+        if (name && *name)
+            table->entries.items[table->entries.count++] = (struct entry){
+                symbol.st_value, symbol.st_size, name, ELF64_ST_BIND(symbol.st_info) != STB_LOCAL};
+    }
+    return true;
+}
+
+static bool read_table(struct symbol_table *table, struct binary *binary)
+{
+    struct binary *file = binary;
+    if (!binary_section_bytes(file, ".symtab").bytes)
+        file = binary_local_debug_file(binary);
+    table->debug_file = binary->debug_file;
+    table->entries.count = 0;
+    table->is_sorted = false;
+    if (file && binary_section_bytes(file, ".symtab").bytes)
+        return add_symbols(table, binary_section_bytes(file, ".symtab"),
+                           binary_section_bytes(file, ".strtab"));
+
+    struct mapped_file exports = binary_table(binary, DT_SYMTAB);
+    exports.size = min_u64(exports.size, binary_export_count(binary) * sizeof(Elf64_Sym));
+    return add_symbols(table, exports, binary_table(binary, DT_STRTAB));
+}
+
+static struct symbol_table *module_symbols(struct module *module)
+{
+    struct binary *binary = module_binary(module);
+    if (!binary)
+        return NULL;
+    if (module->symbols && module->symbols->debug_file == binary->debug_file)
+        return module->symbols;
+    if (!module->symbols)
+        module->symbols = arena_alloc(&module->target->arena, 1, sizeof *module->symbols);
+    return module->symbols && read_table(module->symbols, binary) ? module->symbols : NULL;
+}
+
+void symbol_table_destroy(struct symbol_table *table)
+{
+    if (table)
+        vector_free(&table->entries);
+}
+
+/* GCC and Clang add these to a static name that link-time optimisation moves between units. */
+static bool is_spelling_of(const char *spelling, const char *name, size_t length)
+{
+    if (strncmp(spelling, name, length) != 0)
+        return false;
+    const char *suffix = spelling + length;
+    return !*suffix || strncmp(suffix, ".lto_priv.", strlen(".lto_priv.")) == 0 ||
+           strncmp(suffix, ".llvm.", strlen(".llvm.")) == 0;
+}
+
+bool module_find_symbol(struct module *module, const char *name, address_t *address)
+{
+    LOCK_TARGET(module->target);
+    if (module_find_export(module, name, address))
+        return true;
+    const struct symbol_table *table = module_symbols(module);
+    if (!table)
+        return false;
+    const struct entry *found = NULL;
+    size_t length = strlen(name);
+    vector_for_each (entry, &table->entries) {
+        if (!is_spelling_of(entry->name, name, length))
+            continue;
+        if (found && found->start != entry->start)
+            return fail(ERROR_NOT_FOUND, "%s has several symbols named %s", module->path, name);
+        found = entry;
+    }
+    if (!found)
+        return fail(ERROR_NOT_FOUND, "%s has no symbol named %s", module->path, name);
+    *address = module_bias(module) + found->start;
+    return true;
+}
+
+/* Of the names for one address, the one that a reader knows best sorts last. */
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *first = left;
+    const struct entry *second = right;
+    if (first->start != second->start)
+        return first->start < second->start ? -1 : 1;
+    if (!first->size != !second->size)
+        return first->size ? 1 : -1;
+    if (first->is_global != second->is_global)
+        return first->is_global ? 1 : -1;
+    int underscores = (int)strspn(second->name, "_") - (int)strspn(first->name, "_");
+    return underscores ? underscores : strcmp(second->name, first->name);
+}
+
+static const struct entry *entry_at(struct symbol_table *table, uint64_t address)
+{
+    size_t count = table->entries.count;
+    if (!count)
+        return NULL;
+    if (!table->is_sorted)
+        qsort(table->entries.items, count, sizeof(struct entry), compare_entries);
+    table->is_sorted = true;
+    const struct entry *entry = table->entries.items;
+    for (; count > 1; count -= count / 2)
+        if (entry[count / 2].start <= address)
+            entry += count / 2;
+    return address - entry->start < max_u64(entry->size, 1) ? entry : NULL;
+}
+
+bool target_symbol_at(struct target *target, address_t address, struct symbol *symbol)
+{
+    LOCK_TARGET(target);
+    *symbol = (struct symbol){0};
+    struct module *module = target_module_at(target, address);
+    if (!module)
+        return fail_at(ERROR_NOT_FOUND, address, "no module holds " ADDRESS, address);
+    struct symbol_table *table = module_symbols(module);
+    uint64_t linked = address - module_bias(module);
+    const struct entry *entry = table ? entry_at(table, linked) : NULL;
+    *symbol = entry ? (struct symbol){entry->name, linked - entry->start, module->path}
+                    : (struct symbol){NULL, address - module->start, module->path};
+    return true;
+}

@@ -1,0 +1,64 @@
+#include "target/internal.h"
+
+#include <string.h>
+
+/* Places in the kernel's user_regs_struct and user_pt_regs. */
+enum {
+    X86_64_PC = 16,
+    X86_64_SP = 19,
+    X86_64_FS_BASE = 21,
+    X86_64_COUNT = 27,
+    AARCH64_SP = 31,
+    AARCH64_PC = 32,
+    AARCH64_COUNT = 34,
+};
+
+size_t register_count(unsigned machine)
+{
+    return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
+}
+
+void thread_set_registers(struct thread *thread, unsigned machine, const void *registers)
+{
+    memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
+    bool is_x86 = machine == EM_X86_64;
+    thread->public.has_registers = true;
+    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC];
+    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
+    if (is_x86)
+        thread->public.thread_pointer = thread->registers[X86_64_FS_BASE];
+}
+
+size_t target_thread_count(const struct target *target)
+{
+    return target->threads.count;
+}
+
+const struct native_thread *target_thread(const struct target *target, size_t index)
+{
+    return index < target->threads.count ? &target->threads.items[index].public : NULL;
+}
+
+/* A thread that the C library started has its descriptor at the top of its stack. */
+static const struct native_thread *find_by_stack(const struct target *target, uint64_t pthread)
+{
+    const struct region *region = target_region_at(target, pthread);
+    const struct native_thread *found = NULL;
+    vector_for_each (item, &target->threads) {
+        const struct native_thread *thread = &item->public;
+        if (region && region->start <= thread->sp && thread->sp < pthread &&
+            (!found || thread->sp > found->sp))
+            found = thread;
+    }
+    return found && !found->thread_pointer ? found : NULL;
+}
+
+const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread)
+{
+    /* On x86-64 the thread pointer is the descriptor's address; on aarch64 it is its end. */
+    uint64_t reach = target->machine == EM_X86_64 ? 0 : SMALLEST_PAGE;
+    vector_for_each (thread, &target->threads)
+        if (thread->public.thread_pointer && thread->public.thread_pointer - pthread <= reach)
+            return &thread->public;
+    return find_by_stack(target, pthread);
+}

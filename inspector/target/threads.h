@@ -1,0 +1,45 @@
+/* The threads of a target as the kernel knows them, and their native stacks. */
+#pragma once
+
+#include "target/target.h"
+
+struct native_thread {
+    pid_t id;       /* as the target sees it; gcore records only the id that it saw itself */
+    pid_t outer_id; /* as we see it, which differs for a process in a container */
+    bool took_fatal_signal;
+    bool has_registers; /* a thread in uninterruptible sleep has at most `pc` and `sp` */
+    address_t pc;
+    address_t sp;
+    address_t thread_pointer; /* fs_base or tpidr_el0; 0 if it was not recorded */
+};
+
+/*
+ * Those of a core, the signalled one first; of a process when it was last paused; or of a host that
+ * has a core or a local process. Each is valid until the target is paused, forgotten or destroyed.
+ */
+size_t target_thread_count(const struct target *target);
+const struct native_thread *target_thread(const struct target *target, size_t index);
+
+/* The thread for which pthread_self() gives this value, or NULL. */
+const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread);
+
+struct native_frame {
+    address_t pc;
+    address_t call_site; /* inside the instruction being run: look symbols and lines up with this */
+    address_t sp;        /* the frame's own variables lie from here up to its caller's `sp` */
+};
+
+/* Innermost first. */
+struct native_stack {
+    struct native_frame *frames; /* the caller frees them */
+    size_t count;
+    bool complete; /* false if unwinding stopped before the thread's first function */
+};
+
+enum {
+    NATIVE_STACK_MAX_FRAMES = 1 << 20
+};
+
+/* Needs a core, a host, or a process that is paused or captured. One thread at a time. */
+MUST_CHECK bool target_unwind(struct target *target, const struct native_thread *thread,
+                              struct native_stack *stack);

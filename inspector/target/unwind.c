@@ -1,0 +1,202 @@
+/* Native stacks through libdwfl, which gets every file and byte from us and looks for none. */
+#include "target/internal.h"
+#include "target/shared_library.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <string.h>
+
+#define FUNCTIONS(each)                                                           \
+    each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_report_module)    \
+        each(dwfl_report_end) each(dwfl_module_info) each(dwfl_attach_state)      \
+            each(dwfl_thread_state_registers) each(dwfl_thread_state_register_pc) \
+                each(dwfl_getthread_frames) each(dwfl_frame_pc) each(dwfl_frame_reg)
+SHARED_LIBRARY(libdw, "libdw.so.1", "libdw 0.188 or later", FUNCTIONS)
+
+/* DWARF's numbers. */
+enum {
+    X86_64_SP = 7,
+    AARCH64_SP = 31,
+};
+
+struct unwinder {
+    struct target *target;
+    Dwfl *dwfl;
+    Elf64_Ehdr header; /* from which libdwfl learns the architecture */
+    Elf *elf;
+    const struct thread *thread;
+    VECTOR(struct native_frame) frames;
+    bool out_of_memory;
+};
+
+static int find_elf(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
+                    char **file_name, Elf **elf)
+{
+    (void)handle, (void)name, (void)base, (void)file_name, (void)elf;
+    const struct binary *binary = module_binary(*user_data);
+    return binary ? fcntl(binary->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+/* .eh_frame is all that is needed, and stripping leaves it. */
+static int find_no_debug_file(Dwfl_Module *handle, void **user_data, const char *name,
+                              Dwarf_Addr base, const char *file_name, const char *link,
+                              GElf_Word checksum, char **debug_file_name)
+{
+    (void)handle, (void)user_data, (void)name, (void)base, (void)file_name, (void)link;
+    (void)checksum, (void)debug_file_name;
+    return -1;
+}
+
+static pid_t list_no_thread(Dwfl *dwfl, void *context, void **thread_context)
+{
+    (void)dwfl, (void)context, (void)thread_context;
+    return 0;
+}
+
+static bool get_thread(Dwfl *dwfl, pid_t id, void *context, void **thread_context)
+{
+    (void)dwfl, (void)id;
+    *thread_context = context;
+    return true;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+{
+    (void)dwfl;
+    const struct unwinder *unwinder = context;
+    return target_read(unwinder->target, address, word, sizeof *word);
+}
+
+static bool set_registers(Dwfl_Thread *handle, void *context)
+{
+    /* For each DWARF register of x86-64, its place in user_regs_struct. */
+    static const uint8_t places[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
+    const struct unwinder *unwinder = context;
+    const struct thread *thread = unwinder->thread;
+    bool is_x86 = unwinder->target->machine == EM_X86_64;
+    libdw.dwfl_thread_state_register_pc(handle, thread->public.pc);
+    if (!thread->public.has_registers)
+        return libdw.dwfl_thread_state_registers(handle, is_x86 ? X86_64_SP : AARCH64_SP, 1,
+                                                 &thread->public.sp);
+    if (!is_x86)
+        return libdw.dwfl_thread_state_registers(handle, 0, AARCH64_SP + 1, thread->registers);
+    Dwarf_Word registers[COUNT_OF(places)];
+    for (size_t index = 0; index < COUNT_OF(places); index++)
+        registers[index] = thread->registers[places[index]];
+    return libdw.dwfl_thread_state_registers(handle, 0, COUNT_OF(places), registers);
+}
+
+static bool report_modules(struct unwinder *unwinder)
+{
+    vector_for_each (item, &unwinder->target->modules_by_address) {
+        struct module *module = *item;
+        Dwfl_Module *handle =
+            libdw.dwfl_report_module(unwinder->dwfl, module->path, module->start,
+                                     module->mapped_end ? module->mapped_end : module_end(module));
+        void **user_data = NULL;
+        if (!handle)
+            return false;
+        libdw.dwfl_module_info(handle, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
+        *user_data = module;
+    }
+    return libdw.dwfl_report_end(unwinder->dwfl, NULL, NULL) == 0;
+}
+
+static bool start(struct unwinder *unwinder)
+{
+    static const Dwfl_Callbacks files = {.find_elf = find_elf,
+                                         .find_debuginfo = find_no_debug_file};
+    static const Dwfl_Thread_Callbacks threads = {.next_thread = list_no_thread,
+                                                  .get_thread = get_thread,
+                                                  .memory_read = read_word,
+                                                  .set_initial_registers = set_registers};
+    unwinder->header = elf_core_header(unwinder->target->machine);
+    unwinder->dwfl = libdw.dwfl_begin(&files);
+    unwinder->elf = elf_memory((char *)&unwinder->header, sizeof unwinder->header);
+    return (unwinder->dwfl && unwinder->elf && report_modules(unwinder) &&
+            libdw.dwfl_attach_state(unwinder->dwfl, unwinder->elf, 1, &threads, unwinder)) ||
+           fail(ERROR_SYSTEM, "cannot unwind native stacks: %s", libdw.dwfl_errmsg(-1));
+}
+
+static struct unwinder *target_unwinder(struct target *target)
+{
+    if (target->unwinder || !libdw_load())
+        return target->unwinder;
+    struct unwinder *unwinder = arena_alloc(&target->arena, 1, sizeof *unwinder);
+    if (!unwinder)
+        return NULL;
+    unwinder->target = target;
+    if (start(unwinder))
+        target->unwinder = unwinder;
+    else
+        unwinder_destroy(unwinder);
+    return target->unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    libdw.dwfl_end(unwinder->dwfl);
+    elf_end(unwinder->elf);
+}
+
+/* Stacks grow down. Only a signal handler's frame, on a stack of its own, may lie anywhere. */
+static bool follows(const struct native_frame *callee, const struct native_frame *frame)
+{
+    bool was_interrupted = frame->call_site == frame->pc;
+    if (frame->sp == callee->sp)
+        return frame->pc != callee->pc;
+    return frame->sp > callee->sp || was_interrupted || !frame->sp;
+}
+
+static int add_frame(Dwfl_Frame *state, void *context)
+{
+    struct unwinder *unwinder = context;
+    struct native_frame frame = {0};
+    bool is_running = false;
+    if (!libdw.dwfl_frame_pc(state, &frame.pc, &is_running))
+        return DWARF_CB_ABORT;
+    frame.call_site = frame.pc - !is_running;
+    libdw.dwfl_frame_reg(state, unwinder->target->machine == EM_X86_64 ? X86_64_SP : AARCH64_SP,
+                         &frame.sp);
+
+    size_t count = unwinder->frames.count;
+    if (count == NATIVE_STACK_MAX_FRAMES ||
+        (count && !follows(&unwinder->frames.items[count - 1], &frame)))
+        return DWARF_CB_ABORT;
+    unwinder->out_of_memory = !vector_push(&unwinder->frames, frame);
+    return unwinder->out_of_memory ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+/* libdwfl takes a return address that it could not read for the mark of a first function. */
+static bool ends_properly(struct target *target, const struct native_frame *last)
+{
+    struct module *module = target_module_at(target, last->call_site);
+    uint64_t word = 0;
+    return module && module_binary(module) && target_read(target, last->sp, &word, sizeof word);
+}
+
+bool target_unwind(struct target *target, const struct native_thread *thread,
+                   struct native_stack *stack)
+{
+    *stack = (struct native_stack){0};
+    if (!thread->pc && !thread->sp)
+        return true;
+    struct unwinder *unwinder = target_unwinder(target);
+    if (!unwinder)
+        return false;
+    unwinder->thread = (const struct thread *)thread;
+    unwinder->out_of_memory = false;
+    int result = libdw.dwfl_getthread_frames(unwinder->dwfl, 1, add_frame, unwinder);
+    if (unwinder->out_of_memory) {
+        vector_free(&unwinder->frames);
+        return fail_no_memory();
+    }
+    stack->frames = unwinder->frames.items;
+    stack->count = unwinder->frames.count;
+    stack->complete =
+        result == 0 && stack->count && ends_properly(target, &stack->frames[stack->count - 1]);
+    memset(&unwinder->frames, 0, sizeof unwinder->frames);
+    return true;
+}

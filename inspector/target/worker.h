@@ -1,0 +1,9 @@
+/* Threads of our own, inside a program that may not be ours. */
+#pragma once
+
+#include "base/error.h"
+
+#include <pthread.h>
+
+/* The thread blocks every signal, because a debugger expects them all on its main thread. */
+MUST_CHECK bool worker_start(pthread_t *thread, void *(*work)(void *context), void *context);
