@@ -67,11 +67,6 @@ static bool open_stream(const struct unpacking *job, int descriptor)
            refuse_damaged(job);
 }
 
-static bool is_zero(const uint8_t *bytes, size_t size)
-{
-    return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 /* An error before the end of the input is damage, after which earlier bytes are in doubt too. */
 static bool unpack(const struct unpacking *job)
 {
@@ -82,7 +77,7 @@ static bool unpack(const struct unpacking *job)
     int status = ARCHIVE_OK;
     while ((status = library.archive_read_data_block(job->archive, &block, &size, &offset)) ==
            ARCHIVE_OK) {
-        if (!is_zero(block, size) && !file_write_at(job->output, block, size, end))
+        if (!bytes_are_zero(block, size) && !file_write_at(job->output, block, size, end))
             return scratch_write_failed(errno);
         /* The start is enough to say what it is instead of a core. */
         bool is_other = end == 0 && size >= SELFMAG && memcmp(block, ELFMAG, SELFMAG) != 0;

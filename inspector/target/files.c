@@ -138,6 +138,11 @@ bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offs
     return true;
 }
 
+bool bytes_are_zero(const uint8_t *bytes, size_t size)
+{
+    return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
 int path_folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -19,6 +19,9 @@ bool file_read(const char *path, struct text *out);
 /* False with errno set. */
 bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
 
+/* Whether these bytes can be left as a hole in a file. */
+bool bytes_are_zero(const uint8_t *bytes, size_t size);
+
 /* The length of the path up to its last slash, that slash included. */
 int path_folder_length(const char *path);
 

@@ -8,6 +8,8 @@
 
 static size_t fetch(struct target *target, address_t address, void *buffer, size_t size)
 {
+    if (!pthread_equal(pthread_self(), target->host_thread))
+        return 0;
     if (target->host.read(target->host.context, address, buffer, size))
         return size;
     /* The host gives all or nothing, so find the page that it lacks. */
@@ -139,6 +141,7 @@ static struct target *open_directly(const struct target_host *host,
 static bool load_through_host(struct target *target, const struct target_host *host)
 {
     target->fetch = fetch;
+    target->host_thread = pthread_self();
     target->description.name = "the debugger's inferior";
     target->heap_is_known = true;
     return (!host->maps || target_parse_maps(target, host->maps)) &&

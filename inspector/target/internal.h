@@ -68,6 +68,7 @@ struct target {
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
     struct page_cache cache;
     struct target_host host;
+    pthread_t host_thread; /* the only one that may call the host */
 
     VECTOR(struct region) regions;
     bool heap_is_known;
@@ -83,10 +84,11 @@ struct target {
     /* Of a local process. */
     pid_t live_thread; /* /proc and memory are out of reach through a thread that has exited */
     const char *root;  /* of its file system, if that is not ours */
-    bool has_own_pids;
+    pid_t own_pid;     /* as it sees itself */
     atomic_bool has_exited;
     struct tracer *tracer;
     bool is_captured;
+    bool counts_as_paused; /* from a capture until the caller itself resumes */
 };
 
 static inline void unlock_target(struct target **target)
@@ -164,6 +166,7 @@ void line_table_destroy(struct line_table *table);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* threads.c */
+void thread_set_position(struct thread *thread, unsigned machine, address_t pc, address_t sp);
 size_t register_count(unsigned machine);
 void thread_set_registers(struct thread *thread, unsigned machine, const void *registers);
 
@@ -188,8 +191,13 @@ bool process_add_thread(struct target *target, pid_t id);
 bool process_refused(const struct target *target, pid_t thread, int error_number);
 
 /* pause.c */
+uint64_t monotonic_microseconds(void);
 bool tracer_start(struct target *target);
 void tracer_stop(struct target *target);
+
+/* snapshot_notes.c */
+bool snapshot_write_notes(const struct target *target, struct mapped_file attachment,
+                          struct text *notes);
 
 /* core.c, core_notes.c, link_map.c, host.c */
 bool core_load(struct target *target, const char *path);

@@ -88,7 +88,7 @@ static bool find_piece(struct target *target, address_t address, struct window *
 }
 
 /* With no buffer, only checks that every byte is there. */
-static bool copy_pieces(struct target *target, address_t address, uint8_t *buffer, uint64_t size)
+static bool gather(struct target *target, address_t address, uint8_t *buffer, uint64_t size)
 {
     for (uint64_t done = 0; done < size;) {
         struct window piece;
@@ -117,7 +117,7 @@ static bool join_pieces(struct target *target, address_t address, uint64_t size,
             *window = *joined;
             return true;
         }
-    if (!copy_pieces(target, address, NULL, size))
+    if (!gather(target, address, NULL, size))
         return false;
     if (target->joined.count == MAX_JOINED_COUNT || size > MAX_JOINED_SIZE - target->joined_size)
         return fail_at(ERROR_CORRUPT, address,
@@ -126,7 +126,7 @@ static bool join_pieces(struct target *target, address_t address, uint64_t size,
 
     uint8_t *bytes = malloc(size);
     *window = (struct window){address, size, bytes};
-    if (!(bytes || fail_no_memory()) || !copy_pieces(target, address, bytes, size) ||
+    if (!(bytes || fail_no_memory()) || !gather(target, address, bytes, size) ||
         !vector_push(&target->joined, *window)) {
         free(bytes);
         return false;

@@ -46,7 +46,7 @@ struct tracer {
     struct error error;
 };
 
-static uint64_t microseconds(void)
+uint64_t monotonic_microseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -102,7 +102,7 @@ static bool wait_for(const struct tracer *tracer, struct tracee *tracee, uint64_
 {
     while (tracee->state == TRACEE_RUNNING) {
         look_for_stop(tracee);
-        uint64_t waited = microseconds() - start;
+        uint64_t waited = monotonic_microseconds() - start;
         if (tracee->state != TRACEE_RUNNING)
             break;
         if (waited > PATIENCE)
@@ -122,7 +122,7 @@ static bool wait_for(const struct tracer *tracer, struct tracee *tracee, uint64_
 static bool stop_threads(struct tracer *tracer)
 {
     struct target *target = tracer->target;
-    uint64_t start = microseconds();
+    uint64_t start = monotonic_microseconds();
     size_t done = 0;
     do {
         for (; done < tracer->tracees.count; done++)

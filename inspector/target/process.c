@@ -31,10 +31,10 @@ bool status_is_dead(const struct text *status)
     return !state || state == 'Z' || state == 'X';
 }
 
-/* NSpid lists a thread's ids from our namespace inwards. */
-static pid_t innermost_id(const struct text *status, pid_t id)
+/* NSpid and NStgid list the ids from our namespace inwards. */
+static pid_t innermost_id(const struct text *status, const char *key, pid_t id)
 {
-    for (char *rest = (char *)status_field(status, "NSpid"); *rest && *rest != '\n';) {
+    for (char *rest = (char *)status_field(status, key); *rest && *rest != '\n';) {
         id = (pid_t)strtol(rest, &rest, 10);
         if (*rest != '\t')
             break;
@@ -64,29 +64,32 @@ static size_t read_register_set(pid_t id, uintptr_t type, void *buffer, size_t s
 }
 
 /* The last two words of this file are the stack pointer and the program counter. */
-static void read_sleeping_position(struct native_thread *thread)
+static void read_sleeping_position(struct thread *thread, unsigned machine)
 {
     SCOPED_TEXT(call);
-    if (!process_read_file(thread->outer_id, "syscall", &call))
+    address_t sp = 0;
+    address_t pc = 0;
+    if (!process_read_file(thread->public.outer_id, "syscall", &call))
         return;
     for (const char *word = text_string(&call); (word = strchr(word, ' '));) {
-        thread->sp = thread->pc;
-        thread->pc = strtoull(++word, NULL, 16);
+        sp = pc;
+        pc = strtoull(++word, NULL, 16);
     }
+    thread_set_position(thread, machine, pc, sp);
 }
 
 bool process_add_thread(struct target *target, pid_t id)
 {
     struct thread thread = {.public = {.id = id, .outer_id = id}};
     SCOPED_TEXT(status);
-    if (target->has_own_pids && process_read_file(id, "status", &status))
-        thread.public.id = innermost_id(&status, id);
+    if (target->own_pid != target->description.pid && process_read_file(id, "status", &status))
+        thread.public.id = innermost_id(&status, "NSpid", id);
 
     uint64_t registers[MAX_REGISTERS] = {0};
     if (read_register_set(id, NT_PRSTATUS, registers, sizeof registers))
         thread_set_registers(&thread, target->machine, registers);
     else
-        read_sleeping_position(&thread.public);
+        read_sleeping_position(&thread, target->machine);
     thread.float_size =
         read_register_set(id, NT_PRFPREG, thread.float_registers, sizeof thread.float_registers);
     if (target->machine == EM_AARCH64)
@@ -167,7 +170,7 @@ static bool load_identity(struct target *target, pid_t pid)
     /* The id of any thread will do. */
     target->description.pid = (pid_t)strtol(status_field(&status, "Tgid"), NULL, 10);
     target->description.name = arena_printf(&target->arena, "process %d", target->description.pid);
-    target->has_own_pids = innermost_id(&status, pid) != pid;
+    target->own_pid = innermost_id(&status, "NStgid", target->description.pid);
     target->live_thread = status_is_dead(&status) ? find_live_thread(pid) : pid;
     if (!target->description.name)
         return false;

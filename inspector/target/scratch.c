@@ -1,24 +1,26 @@
 #include "target/scratch.h"
 
-#include "base/text.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/vfs.h>
 
-static int create_in(const char *folder)
+int scratch_create_in(const char *folder, struct text *name)
 {
-    int descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (descriptor >= 0 || errno != EOPNOTSUPP)
         return descriptor;
-    /* NFS, and overlayfs before Linux 6.10, have no unnamed files. */
-    SCOPED_TEXT(path);
-    text_printf(&path, "%s/.obhead-XXXXXX", folder);
-    descriptor = text_check(&path) ? mkostemp(path.bytes, O_CLOEXEC) : -1;
-    if (descriptor >= 0)
-        unlink(path.bytes);
+    text_printf(name, "%s/.obhead-XXXXXX", folder);
+    return text_check(name) ? mkostemp(name->bytes, O_CLOEXEC) : -1;
+}
+
+static int create_in(const char *folder)
+{
+    SCOPED_TEXT(name);
+    int descriptor = scratch_create_in(folder, &name);
+    if (descriptor >= 0 && name.length)
+        unlink(name.bytes);
     return descriptor;
 }
 

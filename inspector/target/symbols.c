@@ -119,7 +119,7 @@ static int compare_entries(const void *left, const void *right)
     return underscores ? underscores : strcmp(second->name, first->name);
 }
 
-static const struct entry *entry_at(struct symbol_table *table, uint64_t address)
+static struct entry *entry_at(struct symbol_table *table, uint64_t address)
 {
     size_t count = table->entries.count;
     if (!count)
@@ -127,11 +127,23 @@ static const struct entry *entry_at(struct symbol_table *table, uint64_t address
     if (!table->is_sorted)
         qsort(table->entries.items, count, sizeof(struct entry), compare_entries);
     table->is_sorted = true;
-    const struct entry *entry = table->entries.items;
+    struct entry *entry = table->entries.items;
     for (; count > 1; count -= count / 2)
         if (entry[count / 2].start <= address)
             entry += count / 2;
     return address - entry->start < max_u64(entry->size, 1) ? entry : NULL;
+}
+
+/* Without what the linker added: a version, or the mark of link-time optimisation. */
+static const char *plain_name(struct target *target, struct entry *entry)
+{
+    size_t length = strcspn(entry->name, "@.");
+    if (entry->name[length] == '@' ||
+        (entry->name[length] && is_spelling_of(entry->name, entry->name, length))) {
+        const char *plain = arena_copy(&target->arena, entry->name, length);
+        entry->name = plain ? plain : entry->name;
+    }
+    return entry->name;
 }
 
 bool target_symbol_at(struct target *target, address_t address, struct symbol *symbol)
@@ -143,8 +155,9 @@ bool target_symbol_at(struct target *target, address_t address, struct symbol *s
         return fail_at(ERROR_NOT_FOUND, address, "no module holds " ADDRESS, address);
     struct symbol_table *table = module_symbols(module);
     uint64_t linked = address - module_bias(module);
-    const struct entry *entry = table ? entry_at(table, linked) : NULL;
-    *symbol = entry ? (struct symbol){entry->name, linked - entry->start, module->path}
-                    : (struct symbol){NULL, address - module->start, module->path};
+    struct entry *entry = table ? entry_at(table, linked) : NULL;
+    *symbol = entry
+                  ? (struct symbol){plain_name(target, entry), linked - entry->start, module->path}
+                  : (struct symbol){NULL, address - module->start, module->path};
     return true;
 }

@@ -95,6 +95,7 @@ static bool refresh(struct target *target)
     if (!target->fetch)
         return true;
     target->is_captured = false;
+    target->counts_as_paused = false;
     target_drop_memory(target);
     unwinder_destroy(target->unwinder);
     target->unwinder = NULL;
@@ -115,11 +116,12 @@ bool target_pause(struct target *target)
 void target_resume(struct target *target)
 {
     tracer_stop(target);
+    target->counts_as_paused = false;
 }
 
 bool target_is_paused(const struct target *target)
 {
-    return target->description.kind != TARGET_PROCESS || target->tracer || target->is_captured;
+    return target->description.kind != TARGET_PROCESS || target->tracer || target->counts_as_paused;
 }
 
 void target_forget(struct target *target)

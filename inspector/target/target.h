@@ -95,6 +95,6 @@ void target_forget(struct target *target);
  * For work on a whole heap. Copies the memory of a process or a host to an unnamed file, resumes
  * the process, and from then on gives windows as a core does: large, and at no cost. A pause that
  * is in force is used, so earlier windows stay valid and agree with the copy. Until the target is
- * forgotten it counts as paused. A core needs nothing.
+ * resumed or forgotten it counts as paused. A core needs nothing.
  */
 MUST_CHECK bool target_capture(struct target *target);

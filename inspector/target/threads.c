@@ -18,6 +18,13 @@ size_t register_count(unsigned machine)
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
 }
 
+void thread_set_position(struct thread *thread, unsigned machine, address_t pc, address_t sp)
+{
+    bool is_x86 = machine == EM_X86_64;
+    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = pc;
+    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP] = sp;
+}
+
 void thread_set_registers(struct thread *thread, unsigned machine, const void *registers)
 {
     memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
