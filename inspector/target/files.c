@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 enum {
     MAX_LINKS = 40, /* as in the kernel */
@@ -91,6 +93,15 @@ static int locate_in_root(const char *root, const char *path)
     return walk.handles[--walk.depth];
 }
 
+/* These call themselves regular, but opening or mapping one may act on the kernel or a device. */
+static bool is_made_by_kernel(int handle)
+{
+    struct statfs system;
+    return fstatfs(handle, &system) == 0 &&
+           (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+            system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
+}
+
 int file_open(const char *root, const char *path)
 {
     CLEANUP(close_descriptor)
@@ -98,7 +109,7 @@ int file_open(const char *root, const char *path)
     struct stat status;
     if (handle < 0 || fstat(handle, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(status.st_mode) || is_made_by_kernel(handle))
         return refuse(S_ISDIR(status.st_mode) ? EISDIR : ENODEV);
 
     /* Through the handle, so that it is the very file that was checked. */

@@ -39,6 +39,7 @@ struct module {
 
     atomic_bool was_sought;
     struct binary *binary;
+    bool found_other_build;
     const char *refusal; /* why a file that is there will not do */
 
     struct symbol_table *symbols;
@@ -75,6 +76,7 @@ struct target {
     VECTOR(struct module *) modules;
     VECTOR(struct module *) modules_by_address;
     struct module *newest_module;
+    const char *lacking_files; /* their list, once an error has needed it */
     VECTOR(struct thread) threads;
     struct mapped_file auxiliary_vector;
     const char *command_line; /* its first 80 bytes */

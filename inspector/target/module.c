@@ -89,6 +89,7 @@ static int compare_starts(const void *left, const void *right)
 
 bool target_index_modules(struct target *target)
 {
+    target->lacking_files = NULL;
     target->modules_by_address.count = 0;
     vector_for_each (module, &target->modules)
         if (!vector_push(&target->modules_by_address, *module))
@@ -122,12 +123,15 @@ static bool is_loaded_binary(struct target *target, const struct region *first, 
 {
     if (count < 2 || first->shared)
         return false;
-    for (size_t index = 0; index < count; index++)
-        if (first[index].executable)
+    bool has_data = false;
+    for (const struct region *region = first; region < first + count; region++) {
+        if (region->executable)
             return true;
+        has_data |= region->writable && region->saved && region->file_offset;
+    }
     /* gcore records no permissions for what it did not save. */
     struct window window;
-    return !target->fetch &&
+    return !target->fetch && has_data &&
            (!target_stored_window(target, first->start, SELFMAG, &window) ||
             memcmp(window.bytes + (first->start - window.start), ELFMAG, SELFMAG) == 0);
 }

@@ -19,6 +19,7 @@ static void refuse_other_build(struct module *module, const struct binary *binar
 {
     const char *wanted = module_stored_build_id(module);
     bool ids_differ = wanted && binary->build_id && strcmp(wanted, binary->build_id) != 0;
+    module->found_other_build = true;
     SCOPED_TEXT(ids);
     if (ids_differ)
         text_printf(&ids, " (its build id is %s, not %s)", binary->build_id, wanted);
@@ -114,22 +115,28 @@ static void seek(struct module *module)
     module->was_sought = true;
 }
 
-static void list_lacking_files(struct target *target, struct text *out)
+static const char *list_lacking_files(struct target *target)
 {
+    LOCK_TARGET(target);
+    if (target->lacking_files)
+        return target->lacking_files;
+    SCOPED_TEXT(list);
     size_t left_out = 0;
     vector_for_each (item, &target->modules) {
         struct module *module = *item;
         seek(module);
         if (module->binary || module->path[0] == '[')
             continue;
-        if (out->length > MAX_LISTED_BYTES)
+        if (list.length > MAX_LISTED_BYTES)
             left_out++;
         else
-            text_printf(out, "%s%s%s", out->length ? ", " : "", module->path,
-                        module->refusal ? " (not this build)" : "");
+            text_printf(&list, "%s%s%s", list.length ? ", " : "", module->path,
+                        module->found_other_build ? " (another build is there)" : "");
     }
     if (left_out)
-        text_printf(out, " and %zu more", left_out);
+        text_printf(&list, " and %zu more", left_out);
+    target->lacking_files = text_keep(&list, &target->arena);
+    return target->lacking_files ? target->lacking_files : "";
 }
 
 static void explain(struct module *module)
@@ -145,8 +152,7 @@ static void explain(struct module *module)
                   module->refusal);
         return;
     }
-    SCOPED_TEXT(files);
-    list_lacking_files(target, &files);
+
     const char *sysroot = target->options.sysroot;
     error_set(ERROR_MISSING, 0,
               "%s%s%s needs files that are not %s%s: %s; copy them from where it ran into a "
@@ -154,7 +160,7 @@ static void explain(struct module *module)
               "--exe)",
               module->refusal ? module->refusal : "", module->refusal ? ", so " : "",
               target->description.name, sysroot ? "under " : "here", sysroot ? sysroot : "",
-              text_string(&files));
+              list_lacking_files(target));
 }
 
 struct binary *module_binary(struct module *module)
@@ -169,5 +175,5 @@ struct binary *module_binary(struct module *module)
 bool module_is_mismatched(struct module *module)
 {
     seek(module);
-    return !module->binary && module->refusal;
+    return !module->binary && module->found_other_build;
 }

@@ -7,7 +7,7 @@ struct entry {
     uint64_t start;
     uint64_t size;
     const char *name;
-    bool is_global;
+    unsigned char binding;
 };
 
 struct symbol_table {
@@ -31,7 +31,7 @@ static bool add_symbols(struct symbol_table *table, struct mapped_file symbols,
         const char *name = string_table_get(&names, symbol.st_name);
         if (name && *name)
             table->entries.items[table->entries.count++] = (struct entry){
-                symbol.st_value, symbol.st_size, name, ELF64_ST_BIND(symbol.st_info) != STB_LOCAL};
+                symbol.st_value, symbol.st_size, name, ELF64_ST_BIND(symbol.st_info)};
     }
     return true;
 }
@@ -113,10 +113,13 @@ static int compare_entries(const void *left, const void *right)
         return first->start < second->start ? -1 : 1;
     if (!first->size != !second->size)
         return first->size ? 1 : -1;
-    if (first->is_global != second->is_global)
-        return first->is_global ? 1 : -1;
+    if ((first->binding == STB_LOCAL) != (second->binding == STB_LOCAL))
+        return first->binding == STB_LOCAL ? -1 : 1;
     int underscores = (int)strspn(second->name, "_") - (int)strspn(first->name, "_");
-    return underscores ? underscores : strcmp(second->name, first->name);
+    int weakness = (second->binding == STB_WEAK) - (first->binding == STB_WEAK);
+    if (underscores || weakness)
+        return underscores ? underscores : weakness;
+    return strcmp(second->name, first->name);
 }
 
 static struct entry *entry_at(struct symbol_table *table, uint64_t address)

@@ -16,6 +16,7 @@ SHARED_LIBRARY(libdw, "libdw.so.1", "libdw 0.188 or later", FUNCTIONS)
 /* DWARF's numbers. */
 enum {
     X86_64_SP = 7,
+    AARCH64_LINK = 30,
     AARCH64_SP = 31,
 };
 
@@ -24,7 +25,8 @@ struct unwinder {
     Dwfl *dwfl;
     Elf64_Ehdr header; /* from which libdwfl learns the architecture */
     Elf *elf;
-    const struct thread *thread;
+    struct thread thread; /* as it is where unwinding starts */
+    bool starts_at_call;
     VECTOR(struct native_frame) frames;
     bool out_of_memory;
 };
@@ -72,7 +74,7 @@ static bool set_registers(Dwfl_Thread *handle, void *context)
     /* For each DWARF register of x86-64, its place in user_regs_struct. */
     static const uint8_t places[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
     const struct unwinder *unwinder = context;
-    const struct thread *thread = unwinder->thread;
+    const struct thread *thread = &unwinder->thread;
     bool is_x86 = unwinder->target->machine == EM_X86_64;
     libdw.dwfl_thread_state_register_pc(handle, thread->public.pc);
     if (!thread->public.has_registers)
@@ -150,6 +152,21 @@ static bool follows(const struct native_frame *callee, const struct native_frame
     return frame->sp > callee->sp || was_interrupted || !frame->sp;
 }
 
+static bool is_code(struct target *target, address_t address)
+{
+    const struct region *region = target_region_at(target, address);
+    if (region && (region->executable || region->saved))
+        return region->executable;
+    return target_module_at(target, address) != NULL;
+}
+
+/* Without a module's tables libdwfl would follow a frame pointer, and pass over frames. */
+static bool lacks_tables(struct target *target, address_t address)
+{
+    struct module *module = target_module_at(target, address);
+    return module && !module_binary(module);
+}
+
 static int add_frame(Dwfl_Frame *state, void *context)
 {
     struct unwinder *unwinder = context;
@@ -158,23 +175,51 @@ static int add_frame(Dwfl_Frame *state, void *context)
     if (!libdw.dwfl_frame_pc(state, &frame.pc, &is_running))
         return DWARF_CB_ABORT;
     frame.call_site = frame.pc - !is_running;
+    frame.pc += unwinder->starts_at_call;
+    unwinder->starts_at_call = false;
     libdw.dwfl_frame_reg(state, unwinder->target->machine == EM_X86_64 ? X86_64_SP : AARCH64_SP,
                          &frame.sp);
 
     size_t count = unwinder->frames.count;
     if (count == NATIVE_STACK_MAX_FRAMES ||
-        (count && !follows(&unwinder->frames.items[count - 1], &frame)))
+        (count && (!follows(&unwinder->frames.items[count - 1], &frame) ||
+                   !is_code(unwinder->target, frame.pc))))
         return DWARF_CB_ABORT;
     unwinder->out_of_memory = !vector_push(&unwinder->frames, frame);
-    return unwinder->out_of_memory ? DWARF_CB_ABORT : DWARF_CB_OK;
+    return unwinder->out_of_memory || lacks_tables(unwinder->target, frame.call_site)
+               ? DWARF_CB_ABORT
+               : DWARF_CB_OK;
+}
+
+/* A call through a bad pointer has made no frame yet: its return address is where it was left. */
+static bool step_out_of_bad_call(struct unwinder *unwinder)
+{
+    struct target *target = unwinder->target;
+    struct thread *thread = &unwinder->thread;
+    struct native_frame frame = {thread->public.pc, thread->public.pc, thread->public.sp};
+    bool is_x86 = target->machine == EM_X86_64;
+    address_t caller = thread->registers[AARCH64_LINK];
+    if (!thread->public.has_registers || is_code(target, frame.pc) ||
+        (is_x86 && !target_read(target, frame.sp, &caller, sizeof caller)) ||
+        !is_code(target, caller))
+        return true;
+    thread_set_position(thread, target->machine, caller - 1,
+                        frame.sp + (is_x86 ? sizeof caller : 0));
+    unwinder->starts_at_call = true;
+    return vector_push(&unwinder->frames, frame);
 }
 
 /* libdwfl takes a return address that it could not read for the mark of a first function. */
-static bool ends_properly(struct target *target, const struct native_frame *last)
+static bool ends_properly(struct target *target, const struct native_frame *last, int result)
 {
-    struct module *module = target_module_at(target, last->call_site);
+    enum {
+        START_ROUTINE_SIZE = 128
+    };
+    if (last->pc - target_auxiliary_value(target, AT_ENTRY) < START_ROUTINE_SIZE)
+        return true;
     uint64_t word = 0;
-    return module && module_binary(module) && target_read(target, last->sp, &word, sizeof word);
+    return result == 0 && target_module_at(target, last->call_site) &&
+           target_read(target, last->sp, &word, sizeof word);
 }
 
 bool target_unwind(struct target *target, const struct native_thread *thread,
@@ -186,8 +231,9 @@ bool target_unwind(struct target *target, const struct native_thread *thread,
     struct unwinder *unwinder = target_unwinder(target);
     if (!unwinder)
         return false;
-    unwinder->thread = (const struct thread *)thread;
-    unwinder->out_of_memory = false;
+    unwinder->thread = *(const struct thread *)thread;
+    unwinder->starts_at_call = false;
+    unwinder->out_of_memory = !step_out_of_bad_call(unwinder);
     int result = libdw.dwfl_getthread_frames(unwinder->dwfl, 1, add_frame, unwinder);
     if (unwinder->out_of_memory) {
         vector_free(&unwinder->frames);
@@ -196,7 +242,7 @@ bool target_unwind(struct target *target, const struct native_thread *thread,
     stack->frames = unwinder->frames.items;
     stack->count = unwinder->frames.count;
     stack->complete =
-        result == 0 && stack->count && ends_properly(target, &stack->frames[stack->count - 1]);
+        stack->count && ends_properly(target, &stack->frames[stack->count - 1], result);
     memset(&unwinder->frames, 0, sizeof unwinder->frames);
     return true;
 }

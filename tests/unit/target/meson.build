@@ -1,0 +1,1 @@
+unit_tests += ['target/core.c', 'target/files.c', 'target/memory.c', 'target/threads.c']
