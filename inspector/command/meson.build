@@ -1,6 +1,8 @@
 sources += files(
   'help.c',
   'invocation.c',
+  'operand.c',
+  'ref.c',
   'topics.c',
 )
 

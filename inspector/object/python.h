@@ -1,10 +1,33 @@
 /* One CPython in one target, at one moment: what every decoder is given. */
 #pragma once
 
-#include "layout/layout.h"
+#include "base/address_map.h"
+#include "base/arena.h"
+#include "object/facts.h"
 
-struct python;
+/* For one thread at a time. */
+struct python {
+    struct target *target;
+    struct layout *layout;
+    struct features features;
+    uint32_t version; /* as sys.hexversion */
+
+    address_t runtime;     /* _PyRuntime; 0 before 3.7 */
+    address_t interpreter; /* the main one; 0 before it starts and after it ends */
+    address_t type_type;
+    address_t none;
+
+    struct window window; /* the last one that was read from */
+    struct address_map types;
+    struct arena arena; /* for what lives as long as this does */
+};
 
 /* Make it after the target is paused, and destroy it when the target has run. */
 struct python *python_create(struct target *target, struct layout *layout);
 void python_destroy(struct python *python);
+
+/* The address of one of the interpreter's exported variables or functions. */
+bool python_export(struct python *python, const char *name, address_t *address);
+
+/* The newest interpreter; each links to the next older one. */
+bool python_first_interpreter(struct python *python, address_t *interpreter);

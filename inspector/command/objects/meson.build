@@ -1,1 +1,1 @@
-sources += files('topic.c')
+sources += files('attrs.c', 'header.c', 'info.c', 'print.c', 'summary.c', 'topic.c')

@@ -1,7 +1,8 @@
+#include "command/objects/commands.h"
 #include "command/topics.h"
 
 static const struct command *const commands[] = {
-    NULL,
+    &info_command, &print_command, &header_command, &attrs_command, NULL,
 };
 
 const struct topic objects_topic = {"Objects", commands};

@@ -1,0 +1,193 @@
+#include "command/objects/commands.h"
+#include "command/objects/summary.h"
+#include "command/operand.h"
+#include "command/ref.h"
+#include "object/attribute.h"
+#include "object/kind.h"
+
+static const struct column columns[] = {
+    {"NAME", "name", 0, STYLE_NAME},
+    {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"TYPE", "value.type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"STORED IN", "storage", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"AT", "location", 0, STYLE_FAINT},
+    {"", "shadowed", COLUMN_OPTIONAL, STYLE_WARNING},
+    {0},
+};
+
+static const char *const storage_names[] = {
+    [STORAGE_INLINE] = "inline", [STORAGE_DICT] = "dict",   [STORAGE_SLOT] = "slot",
+    [STORAGE_MEMBER] = "member", [STORAGE_CLASS] = "class", [STORAGE_DESCRIPTOR] = "descriptor",
+};
+
+/* The table lists these one after the other. */
+enum group {
+    GROUP_OWN_DICT,
+    GROUP_OWN_FIELDS,
+    GROUP_CLASSES,
+    GROUP_COUNT,
+};
+
+static enum group group_of(struct object object, const struct attribute *attribute)
+{
+    if (!attribute->from_type)
+        return !attribute->owner.address || attribute->owner.address == object.address
+                   ? GROUP_OWN_DICT
+                   : GROUP_CLASSES;
+    bool is_field = attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER;
+    return is_field && !is_class(object) ? GROUP_OWN_FIELDS : GROUP_CLASSES;
+}
+
+static bool is_usually_shown(struct object object, const struct attribute *attribute)
+{
+    return group_of(object, attribute) == GROUP_OWN_DICT || attribute->storage == STORAGE_SLOT ||
+           !is_dunder(attribute->name, attribute->name_length);
+}
+
+static const char *what_stands_behind(const struct attribute *attribute)
+{
+    if (attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER ||
+        attribute->backing == BACKED_BY_FIELD)
+        return "field";
+    if (attribute->storage != STORAGE_DESCRIPTOR || attribute->backing == BACKED_BY_DICT_ENTRY)
+        return "dict-entry";
+    return attribute->entry.type->kind == &getset_descriptor_kind ? "c-getter" : "descriptor";
+}
+
+static void describe_storage(struct report *report, struct object object,
+                             const struct attribute *attribute, const char *owner)
+{
+    int64_t offset = (int64_t)(attribute->backing_location - object.address);
+    if (attribute->storage == STORAGE_INLINE)
+        report_cell(report, "storage", "inline values [%" PRIu64 "]", attribute->index);
+    else if (attribute->storage == STORAGE_DICT)
+        report_cell(report, "storage", "__dict__");
+    else if (attribute->storage == STORAGE_SLOT)
+        report_cell(report, "storage", "slot +%" PRIu64 " of %s", attribute->member.offset, owner);
+    else if (attribute->storage == STORAGE_MEMBER)
+        report_cell(report, "storage", "field +%" PRIu64 " of %s", attribute->member.offset, owner);
+    else if (attribute->backing == BACKED_BY_FIELD)
+        report_cell(report, "storage", "field %+" PRId64 ", by a C getter of %s", offset, owner);
+    else if (attribute->backing == BACKED_BY_DICT_ENTRY)
+        report_cell(report, "storage", "dict entry, by a C getter of %s", owner);
+    else
+        report_cell(report, "storage", "class %s", owner);
+}
+
+/* Its code is never run, but what a C getter would merely hand out can be shown. */
+static bool report_descriptor(struct request *request, const struct attribute *attribute,
+                              struct repr_budget budget)
+{
+    struct report *report = request->report;
+    struct python *python = request->python;
+    const struct type *type = attribute->entry.type;
+    bool is_c_getter = type->kind == &getset_descriptor_kind;
+    if (!ref_report(request, "descriptor", attribute->entry.address, REPR_BRIEF))
+        return false;
+    if (!attribute->backing_value) {
+        report_cell(report, "value.repr", "<%s, not run>",
+                    is_c_getter ? "C getter" : type_short_name(type));
+        report_cell(report, "value.type", "%s", type_name(python, type));
+        return true;
+    }
+
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct object stored;
+    if (!repr_make(python, attribute->backing_value, budget, &repr))
+        return false;
+    ref_report_made(request, "stored", attribute->backing_value, &repr);
+    report_address(report, "stored_at", attribute->backing_location);
+    report_cell(report, "value.repr", "%s", text_string(&repr.text));
+    report_cell(report, "location", ADDRESS, attribute->backing_location);
+    if (object_open(python, attribute->backing_value, &stored))
+        report_cell(report, "value.type", "%s", ref_class_name(python, stored));
+    return true;
+}
+
+static bool report_attribute(struct request *request, struct object object,
+                             const struct attribute *attribute)
+{
+    struct report *report = request->report;
+    struct repr_budget budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
+    const char *owner =
+        attribute->owner.address ? class_name(request->python, &attribute->owner) : NULL;
+    struct text name = {.bytes = (char *)attribute->name, .length = attribute->name_length};
+    report_text(report, "name", &name);
+    if (!ref_report_value(request, "value", &attribute->value, budget))
+        return false;
+    report_string(report, "storage", storage_names[attribute->storage]);
+    report_string(report, "owner", owner);
+    report_address(report, "location", attribute->location);
+    report_boolean(report, "shadowed", attribute->shadowed);
+    report_string(report, "behind", what_stands_behind(attribute));
+    report_cell(report, "shadowed", "%s", attribute->shadowed ? "shadowed" : "");
+    describe_storage(report, object, attribute, owner);
+
+    if (!attribute->key_is_string) {
+        report_cell(report, "name", "[%s]", attribute->name);
+        if (!ref_report(request, "key", attribute->key, REPR_BRIEF))
+            return false;
+    }
+    if (attribute->damage)
+        report_incomplete(report, "%s", attribute->damage);
+    if (attribute->storage == STORAGE_DESCRIPTOR)
+        return report_descriptor(request, attribute, budget);
+    if (!attribute->value.object && !attribute->value.repr)
+        report_cell(report, "value.repr", attribute->damage ? "<unreadable>" : "<not set>");
+    return true;
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    bool shows_all = request_flag(request, "all");
+    struct object object;
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    if (!operand_object(request, request->arguments[0], &object) ||
+        !attribute_list_make(request->python, object, NULL, &list) ||
+        !summary_report(request, object))
+        return false;
+    if (list.damage)
+        report_incomplete(report, "%s", list.damage);
+
+    uint64_t count = 0;
+    report_line_end(report);
+    report_begin_table(report, "attributes", columns);
+    for (enum group group = 0; group < GROUP_COUNT; group++) {
+        vector_for_each (attribute, &list.attributes) {
+            if (group_of(object, attribute) != group ||
+                !(shows_all || is_usually_shown(object, attribute)))
+                continue;
+            count++;
+            if (!report_begin_row(report))
+                continue;
+            if (!report_attribute(request, object, attribute))
+                return false;
+            report_end(report);
+        }
+    }
+    report_end(report);
+    if (!count && !list.damage)
+        report_line(report, STYLE_FAINT, "No attributes but special ones; --all lists those.");
+    return true;
+}
+
+const struct command attrs_command = {
+    .name = "attrs",
+    .usage = "OBJECT",
+    .question = "Which attributes has it, and where does each live?",
+    .help = "Lists the object's own attributes in the order of vars(), its slots and C members,\n"
+            "then what its classes give it, along the MRO. AT is the address of the word that\n"
+            "holds the value. A property is named and never run.",
+    .examples = "obhead attrs 4711 __main__.order\n"
+                "obhead attrs core.4711 \"shop.orders.CACHE['k'][-1]\" --all",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .text_rows = 200,
+    .options =
+        {
+            {.name = "all", .help = "add the special attributes of its classes"},
+            {.name = "full", .help = "do not cut the values"},
+        },
+    .run = run,
+};

@@ -1,0 +1,9 @@
+/* The commands about one object. */
+#pragma once
+
+#include "command/command.h"
+
+extern const struct command info_command;
+extern const struct command print_command;
+extern const struct command header_command;
+extern const struct command attrs_command;

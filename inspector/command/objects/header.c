@@ -1,0 +1,205 @@
+#include "command/objects/commands.h"
+#include "command/objects/summary.h"
+#include "command/operand.h"
+#include "command/ref.h"
+#include "object/kind.h"
+#include "object/meaning.h"
+
+static const struct column columns[] = {
+    {"OFFSET", "offset", COLUMN_RIGHT, STYLE_FAINT},
+    {"SIZE", "size", COLUMN_RIGHT, STYLE_FAINT},
+    {"FIELD", "name", 0, STYLE_NAME},
+    {"VALUE", "value", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"MEANING", "meaning", COLUMN_SHRINKS, STYLE_PLAIN},
+    {0},
+};
+
+/* A field may keep a pointer that is no longer in use, so a dead one is no damage in itself. */
+static bool report_referent(struct request *request, struct meaning *meaning)
+{
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct object referent;
+    text_append(&meaning->note, meaning->note.length ? " " : "");
+    if (!object_open(request->python, meaning->object, &referent) &&
+        error_last()->code == ERROR_CORRUPT) {
+        text_append(&meaning->note, "(no live object there)");
+        return true;
+    }
+    if (!repr_make(request->python, meaning->object, REPR_BRIEF, &repr))
+        return false;
+    ref_report_made(request, "object", meaning->object, &repr);
+    text_append(&meaning->note, text_string(&repr.text));
+    return true;
+}
+
+static void report_position(struct report *report, const struct part *part, uint64_t index)
+{
+    int64_t offset = part->offset + (int64_t)(index * part->size);
+    report_integer(report, "offset", offset);
+    report_integer(report, "size", (int64_t)part->size);
+    if (part->count && part->role != PART_UNKNOWN)
+        report_format(report, "name", "%s[%" PRIu64 "]", part->name, index);
+    else
+        report_string(report, "name", part->name);
+    if (part->bit_width) {
+        report_integer(report, "bit_offset", part->bit_shift);
+        report_integer(report, "bit_width", part->bit_width);
+        report_cell(report, "offset", "%" PRId64 ":%u", offset, part->bit_shift);
+        report_cell(report, "size", ":%u", part->bit_width);
+    }
+}
+
+static bool report_field(struct request *request, struct object object,
+                         const struct anatomy *anatomy, const struct part *part, uint64_t index)
+{
+    struct report *report = request->report;
+    CLEANUP(meaning_free) struct meaning meaning = {0};
+    report_position(report, part, index);
+    if (!meaning_of(request->python, object, anatomy, part, index, &meaning)) {
+        if (!request_survive(request))
+            return false;
+        text_append(meaning.value.length ? &meaning.note : &meaning.value, "<unreadable>");
+    }
+    if (meaning.object && !report_referent(request, &meaning))
+        return false;
+    report_text(report, "value", &meaning.value);
+    if (meaning.note.length)
+        report_text(report, "meaning", &meaning.note);
+    return text_check(&meaning.value) && text_check(&meaning.note);
+}
+
+static bool report_fields(struct request *request, struct object object,
+                          const struct anatomy *anatomy)
+{
+    struct report *report = request->report;
+    report_begin_table(report, "fields", columns);
+    vector_for_each (part, &anatomy->parts) {
+        uint64_t count = max_u64(part->count, 1);
+        /* A size that runs off the end of memory is not worth a row for each item. */
+        address_t last = object.address + (uint64_t)part->offset + (count - 1) * part->size;
+        if (count > 1 && !target_maps(request->target, last)) {
+            report_incomplete(report, "%s claims %" PRIu64 " items, which run past mapped memory",
+                              part->name, count);
+            count = 1;
+        }
+        for (uint64_t index = 0; index < count; index++) {
+            if (!report_begin_row(report)) {
+                report_skip_rows(report, count - index - 1);
+                break;
+            }
+            if (!report_field(request, object, anatomy, part, index))
+                return false;
+            report_end(report);
+        }
+    }
+    report_end(report);
+    return true;
+}
+
+static void explain_negative_offset(struct text *out, struct object object,
+                                    const struct anatomy *anatomy)
+{
+    const struct type *type = object.type;
+    uint64_t count = anatomy->form.item_count;
+    uint64_t end = type->basicsize + count * type->itemsize;
+    text_printf(out,
+                "tp_dictoffset is %" PRId64 ", counted from the end of the object:\n"
+                "tp_basicsize %" PRIu64 " + %s %" PRIu64 " * tp_itemsize %" PRIu64 " = %" PRIu64
+                ", rounded up to %" PRIu64 "; %" PRIu64 " - %" PRId64 " = +%" PRId64 ".",
+                type->dictoffset, type->basicsize,
+                type->kind == &integer_kind ? "abs(ob_size)" : "ob_size", count, type->itemsize,
+                end, align_up(end, WORD), align_up(end, WORD), -type->dictoffset,
+                anatomy->dict.offset);
+}
+
+static void explain_managed(struct text *out, const struct python *python, struct object object,
+                            const struct dict_place *place)
+{
+    text_printf(
+        out,
+        "The type has Py_TPFLAGS_MANAGED_DICT: the dict's word is in the pre-header, at %" PRId64
+        ".",
+        place->offset);
+    if (python->features.values == VALUES_OWN_WORD)
+        text_append(
+            out, "\nUntil there is a dict, the word before it points to an array of the values.");
+    else if (python->features.values == VALUES_TAGGED)
+        text_append(
+            out,
+            "\nUntil there is a dict, it points to an array of the values, with its low bit set.");
+    else if (place->kind == DICT_INLINE)
+        text_printf(
+            out,
+            "\nIt has Py_TPFLAGS_INLINE_VALUES too: the values follow tp_basicsize, at +%" PRIu64
+            ".",
+            object.type->basicsize);
+    else if (object.type->has_inline_values)
+        text_append(out, "\nThis instance has given up its inline values for a dict of its own.");
+}
+
+static bool explain_dict(struct request *request, struct object object,
+                         const struct anatomy *anatomy)
+{
+    const struct dict_place *place = &anatomy->dict;
+    SCOPED_TEXT(reason);
+    if (place->kind == DICT_NONE)
+        text_append(&reason,
+                    "tp_dictoffset is 0: it has no __dict__, and takes no new attributes.");
+    else if (place->kind == DICT_AT_NEGATIVE_OFFSET)
+        explain_negative_offset(&reason, object, anatomy);
+    else if (place->kind != DICT_AT_OFFSET)
+        explain_managed(&reason, request->python, object, place);
+    else if (object.type->dictoffset)
+        text_printf(&reason,
+                    "tp_dictoffset is %" PRId64 ": the word at +%" PRId64 " points to __dict__.",
+                    place->offset, place->offset);
+    else
+        text_printf(&reason,
+                    "A classic object keeps its __dict__ at +%" PRId64
+                    ", whatever tp_dictoffset says.",
+                    place->offset);
+
+    report_text(request->report, "dict_reason", &reason);
+    report_line_end(request->report);
+    for (const char *line = text_string(&reason); *line;) {
+        size_t length = strcspn(line, "\n");
+        report_line(request->report, STYLE_PLAIN, "%.*s", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    return text_check(&reason);
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    struct object object;
+    CLEANUP(anatomy_free) struct anatomy anatomy = {0};
+    if (!operand_object(request, request->arguments[0], &object) ||
+        !anatomy_make(request->python, object, NULL, &anatomy) || !summary_report(request, object))
+        return false;
+
+    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
+    report_string(report, "struct", anatomy.form.declaration->name);
+    report_integer(report, "size", (int64_t)(before + anatomy.form.size));
+    report_span(report, STYLE_FAINT, "%" PRIu64 " bytes", before + anatomy.form.size);
+    if (before)
+        report_span(report, STYLE_FAINT, ", %" PRIu64 " of them before its address", before);
+    report_line(report, STYLE_FAINT, "; starts as %s", anatomy.form.declaration->name);
+    report_line_end(report);
+    return report_fields(request, object, &anatomy) && explain_dict(request, object, &anatomy);
+}
+
+const struct command header_command = {
+    .name = "header",
+    .usage = "OBJECT",
+    .question = "What is at each byte of it, and where is its __dict__?",
+    .help = "Lists every byte of the object: the pre-header and GC head before its address, the\n"
+            "reference count, the fields of its C struct, its slots and its inline values. Then\n"
+            "says how the place of its __dict__ follows from its type.",
+    .examples = "obhead header 4711 __main__.order\n"
+                "obhead header core.4711 0x7f3a1c2b4e50 --limit 0",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .text_rows = 200,
+    .run = run,
+};

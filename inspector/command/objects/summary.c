@@ -1,0 +1,75 @@
+#include "command/objects/summary.h"
+
+#include "command/ref.h"
+#include "object/class.h"
+#include "object/kind.h"
+
+static void describe_dict(struct report *report, struct object object,
+                          const struct dict_place *place)
+{
+    report_span(report, STYLE_PLAIN, "    __dict__: ");
+    if (place->kind == DICT_NONE)
+        report_span(report, STYLE_PLAIN, "none");
+    else if (place->kind == DICT_INLINE)
+        report_span(report, STYLE_PLAIN, "inline values at +%" PRIu64 ", ", object.type->basicsize);
+    else if (place->values)
+        report_span(report, STYLE_PLAIN, "values at " ADDRESS ", ", place->values);
+
+    if (place->dict)
+        report_span(report, STYLE_PLAIN, "dict at " ADDRESS, place->dict);
+    else if (place->kind != DICT_NONE)
+        report_span(report, STYLE_PLAIN, "no dict object yet");
+}
+
+static bool report_dict(struct request *request, struct object object)
+{
+    static const char *const kinds[] = {
+        [DICT_NONE] = "none",
+        [DICT_AT_OFFSET] = "offset",
+        [DICT_AT_NEGATIVE_OFFSET] = "negative-offset",
+        [DICT_MANAGED] = "managed",
+        [DICT_INLINE] = "inline",
+    };
+    struct report *report = request->report;
+    struct dict_place place;
+    if (!instance_dict_place(request->python, object, &place)) {
+        report_null(report, "dict");
+        return request_survive(request);
+    }
+    report_begin_record(report, "dict");
+    report_string(report, "kind", kinds[place.kind]);
+    report_address(report, "address", place.dict);
+    report_address(report, "values", place.values);
+    if (place.kind == DICT_NONE)
+        report_null(report, "offset");
+    else
+        report_integer(report, "offset", place.offset);
+    report_end(report);
+    describe_dict(report, object, &place);
+    return true;
+}
+
+bool summary_report(struct request *request, struct object object)
+{
+    struct report *report = request->report;
+    struct python *python = request->python;
+    struct view header;
+    if (!read_view(python, object.address, python->layout->object.shape, &header) ||
+        !ref_report(request, "object", object.address, REPR_BRIEF))
+        return false;
+    struct refcount refcount = refcount_of(python, header);
+    report_integer(report, "refcount", refcount.count);
+    report_boolean(report, "immortal", refcount.immortal);
+    report_boolean(report, "deferred", refcount.deferred);
+
+    ref_title(request, object);
+    if (refcount.immortal)
+        report_span(report, STYLE_PLAIN, "    immortal");
+    else
+        report_span(report, STYLE_PLAIN, "    refcount %" PRId64 "%s", refcount.count,
+                    refcount.deferred ? " (deferred)" : "");
+    if (!report_dict(request, object))
+        return false;
+    report_line_end(report);
+    return true;
+}

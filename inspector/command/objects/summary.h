@@ -1,0 +1,8 @@
+/* The facts that `header` and `attrs` both open with. */
+#pragma once
+
+#include "command/command.h"
+#include "object/instance.h"
+
+/* Reports "object", "refcount", "immortal" and "dict", and a title line. */
+MUST_CHECK bool summary_report(struct request *request, struct object object);

@@ -1,0 +1,89 @@
+#include "command/operand.h"
+
+#include "runtime/modules.h"
+
+/* The length of the hex address that starts the text, or 0. */
+static size_t parse_address(const char *text, address_t *address)
+{
+    if (strncasecmp(text, "0x", 2) != 0)
+        return 0;
+    size_t digits = strspn(text + 2, "0123456789abcdefABCDEF");
+    size_t zeros = strspn(text + 2, "0");
+    *address = strtoull(text, NULL, 16);
+    return digits && digits - zeros <= 2 * sizeof *address ? 2 + digits : 0;
+}
+
+/* The host knows the longest start that is C; the rest may go on as Python, as in self.name. */
+static bool follow_expression(struct request *request, const char *text, struct path_end *end)
+{
+    address_t address = 0;
+    if (request_evaluate(request, text, &address))
+        return path_follow(request->python, address, text, strlen(text), end);
+
+    struct error reason = *error_last();
+    SCOPED_TEXT(start);
+    text_append(&start, text);
+    for (size_t length = start.length; reason.code == ERROR_NOT_FOUND && length--;) {
+        if (!length || (text[length] != '.' && text[length] != '['))
+            continue;
+        text_truncate(&start, length);
+        if (request_evaluate(request, text_string(&start), &address))
+            return path_follow(request->python, address, text, length, end);
+    }
+    return fail(reason.code, "%s", reason.message);
+}
+
+bool operand_follow(struct request *request, const char *text, struct path_end *end)
+{
+    struct python *python = request->python;
+    address_t address = 0;
+    size_t length = parse_address(text, &address);
+    bool has_host = request_has_host(request);
+    if (length && (!has_host || strchr(".[", text[length])))
+        return address ? path_follow(python, address, text, length, end)
+                       : fail(ERROR_NOT_FOUND, "no object at 0x0; that is a null pointer");
+    if (!has_host && *text && !text[strspn(text, "0123456789")])
+        return fail(ERROR_USAGE, "write an address in hex; id() %s is " ADDRESS, text,
+                    (address_t)strtoull(text, NULL, 10));
+    if (!has_host)
+        return modules_follow_path(python, text, end);
+
+    /* In a debugger a bare name is first a C variable, and a dotted one first a module's. */
+    bool names_module = false;
+    if (!modules_start_path(python, text, &names_module))
+        names_module = false;
+    bool is_bare = !text[path_name_length(text)];
+    struct object object;
+    if (names_module && !is_bare && modules_follow_path(python, text, end))
+        return true;
+    if (follow_expression(request, text, end) &&
+        (!names_module || !end->value.object || object_open(python, end->value.object, &object)))
+        return true;
+    return names_module && modules_follow_path(python, text, end);
+}
+
+bool operand_open(struct request *request, const char *text, const struct path_end *end,
+                  struct object *object)
+{
+    if (end->value.repr)
+        return fail(ERROR_NOT_FOUND, "%s is a C value, %s, and no object; `obhead print` shows it",
+                    text, end->value.repr);
+    if (object_open(request->python, end->value.object, object))
+        return true;
+
+    const struct error *error = error_last();
+    const char *remedy = "check the address, or give a path such as __main__.name";
+    if (error->code == ERROR_MISSING)
+        remedy = "take a core that holds all of the process's memory";
+    else if (end->holder)
+        remedy = "its holder has a dangling reference, which `obhead attrs` on the holder shows";
+    if (!error_is_damage() || strstr(error->message, "; "))
+        return false;
+    return fail_at(error->code, error->address, "%s; %s", error->message, remedy);
+}
+
+bool operand_object(struct request *request, const char *text, struct object *object)
+{
+    struct path_end end;
+    return operand_follow(request, text, &end) && operand_open(request, text, &end, object);
+}

@@ -1,0 +1,41 @@
+/* Every byte of an object, as named parts. */
+#pragma once
+
+#include "base/vector.h"
+#include "object/instance.h"
+
+enum part_role {
+    PART_FIELD,
+    PART_PADDING,
+    PART_UNKNOWN, /* of a C struct that we have no declaration for */
+    PART_DICT,
+    PART_VALUES,
+    PART_WEAKLIST,
+    PART_INLINE_VALUE,
+};
+
+struct part {
+    const char *name;
+    const char *type; /* as C spells it, or NULL */
+    enum part_role role;
+    enum c_class holds;
+    int64_t offset; /* from the object's address */
+    uint64_t size;  /* of one element */
+    uint64_t count; /* of an array whose elements are shown one by one; else 0 */
+    uint8_t bit_shift;
+    uint8_t bit_width;
+    uint8_t character_width; /* for an array that is shown as text; else 0 */
+};
+
+struct anatomy {
+    struct prefix prefix;
+    struct form form;
+    struct dict_place dict;
+    VECTOR(struct part) parts; /* by offset; only bit-fields overlap */
+    struct arena arena;
+};
+
+/* `declaration`, if not NULL, is the C struct to take the object for. `anatomy` starts zeroed. */
+MUST_CHECK bool anatomy_make(struct python *python, struct object object,
+                             const struct c_struct *declaration, struct anatomy *anatomy);
+void anatomy_free(struct anatomy *anatomy);

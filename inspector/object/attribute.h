@@ -1,0 +1,64 @@
+/* Every attribute that an object has, where each one lives, and which one a name finds. */
+#pragma once
+
+#include "object/class.h"
+#include "object/member.h"
+
+enum storage {
+    STORAGE_INLINE,     /* the instance's values array */
+    STORAGE_DICT,       /* the instance's dict */
+    STORAGE_SLOT,       /* one of __slots__ */
+    STORAGE_MEMBER,     /* a C field in tp_members */
+    STORAGE_CLASS,      /* a value or a method in a class's dict */
+    STORAGE_DESCRIPTOR, /* code that would have to run */
+};
+
+/* For a C getter that does no more than hand out what is stored. */
+enum backing {
+    BACKED_BY_CODE,
+    BACKED_BY_FIELD,
+    BACKED_BY_DICT_ENTRY,
+};
+
+struct attribute {
+    const char *name; /* for a key that is no string, its repr() */
+    size_t name_length;
+    address_t key; /* 0 where no dict has the name */
+    bool key_is_string;
+
+    enum storage storage;
+    struct class owner;        /* whose dict has it; its address is 0 for an instance's own entry */
+    address_t location;        /* of the word or the C field that holds the value */
+    uint64_t index;            /* in the values array */
+    struct member_value value; /* zero where it is unset, and for code */
+    const char *damage;        /* why it could not be read, or NULL */
+
+    struct object entry;  /* what the owner's dict holds; `type` is NULL if that is no object */
+    struct member member; /* for a slot or a member */
+    enum backing backing;
+    address_t backing_location;
+    address_t backing_value; /* 0 where the field is NULL, and the getter makes something up */
+
+    bool from_type;  /* found through the object's class, as against in the object itself */
+    bool intercepts; /* a data descriptor, which comes before the object's own entry */
+    bool shadowed;
+};
+
+struct attribute_list {
+    VECTOR(struct attribute) attributes; /* the object's own, then its classes' in MRO order */
+    const char *damage;                  /* why some may be missing, or NULL */
+    struct arena arena;
+};
+
+/* Those with this name, or all if it is NULL. `list` starts zeroed. */
+MUST_CHECK bool attribute_list_make(struct python *python, struct object object, const char *name,
+                                    struct attribute_list *list);
+void attribute_list_free(struct attribute_list *list);
+
+/* In a list for one name: the one that is not shadowed, or NULL. */
+const struct attribute *attribute_list_winner(const struct attribute_list *list);
+
+static inline bool is_dunder(const char *name, size_t length)
+{
+    return length > 4 && memcmp(name, "__", 2) == 0 && memcmp(name + length - 2, "__", 2) == 0;
+}

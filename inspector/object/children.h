@@ -1,0 +1,52 @@
+/* What an object holds: the references that paths, the heap graph and GDB's expansion follow. */
+#pragma once
+
+#include "object/object.h"
+
+enum via {
+    VIA_INDEX,     /* holder[index] */
+    VIA_KEY,       /* holder[key] */
+    VIA_ELEMENT,   /* in a set */
+    VIA_ATTRIBUTE, /* holder.name: by `name`, or where that is NULL by the string `key` */
+    VIA_FIELD,     /* a C field, `name`, that Python has no spelling for */
+};
+
+struct child {
+    enum via via;
+    address_t object;   /* never 0 */
+    address_t location; /* of the word that holds it */
+    uint64_t index;     /* among a container's items */
+    const char *name;
+    address_t key;
+    bool owns_key;    /* the key is a reference of the holder too; shared keys are the class's */
+    bool is_borrowed; /* counted for another holder, as inline values are for their instance */
+};
+
+/* A visit that returns false ends the walk, which then returns false and sets no error itself. */
+struct child_visitor {
+    bool (*visit)(struct child_visitor *visitor, const struct child *child);
+    void *context;
+    uint64_t first_index; /* a sequence may leave out the items before this one */
+};
+
+struct block_visitor {
+    bool (*visit)(struct block_visitor *visitor, address_t address, uint64_t size);
+    void *context;
+};
+
+/* Its items, its fields and slots, then its __dict__ or its inline values. Not its type. */
+bool object_visit_children(struct python *python, struct object object,
+                           struct child_visitor *visitor);
+
+/* For the kinds: `count` words from `array` on, as the items from `first_index` on. */
+bool children_visit_array(struct python *python, address_t array, uint64_t count,
+                          uint64_t first_index, struct child_visitor *visitor);
+
+/* For the kinds: what the word at `location` points to, unless NULL, as a child like `child`. */
+static inline bool children_visit_word(struct python *python, address_t location,
+                                       struct child child, struct child_visitor *visitor)
+{
+    child.location = location;
+    return read_word(python, location, &child.object) &&
+           (!child.object || visitor->visit(visitor, &child));
+}

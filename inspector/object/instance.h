@@ -1,0 +1,33 @@
+/* Where an object's __dict__ is, and the attributes in it. */
+#pragma once
+
+#include "object/dict.h"
+
+enum dict_kind {
+    DICT_NONE,
+    DICT_AT_OFFSET,
+    DICT_AT_NEGATIVE_OFFSET, /* counted from the end of a variable-size object */
+    DICT_MANAGED,            /* in the pre-header */
+    DICT_INLINE,             /* managed, and the values lie at the end of the object */
+};
+
+struct dict_place {
+    enum dict_kind kind;
+    int64_t offset;   /* of the word that points to the dict, from the object's address */
+    address_t dict;   /* 0 while there is no dict object */
+    address_t values; /* the instance's own values array while it is in use, else 0 */
+};
+
+MUST_CHECK bool instance_dict_place(struct python *python, struct object object,
+                                    struct dict_place *place);
+
+/* The entries that vars() would give; none where there is no __dict__. */
+MUST_CHECK bool instance_open_entries(struct python *python, struct object object,
+                                      const struct dict_place *place, struct dict_cursor *cursor);
+
+/* The bytes that inline values add after tp_basicsize, in use or not. */
+MUST_CHECK bool instance_inline_size(struct python *python, struct object object, uint64_t *size);
+
+/* The keys that a heap type shares with its instances' dicts, or 0. */
+MUST_CHECK bool instance_shared_keys(struct python *python, const struct type *type,
+                                     address_t *keys);

@@ -1,0 +1,159 @@
+/* Types, Python 2's classic classes, modules and exceptions. */
+#include "object/class.h"
+#include "object/dict.h"
+#include "object/kind.h"
+#include "object/printer.h"
+
+/* A static type is a bare PyTypeObject. A heap type ends with the definitions of its slots. */
+static bool type_form(struct python *python, struct object object, struct form *form)
+{
+    const struct layout *layout = python->layout;
+    struct view view;
+    if (!read_view(python, object.address, layout->type.shape, &view))
+        return false;
+    if (!(view_get(view, layout->type.flags) & TYPE_FLAG_HEAP)) {
+        *form = (struct form){.size = layout->type.shape.size,
+                              .declaration = layout->type.shape.declaration};
+        return true;
+    }
+    form->item_count = view_get(view, layout->var_object.size);
+    form->size += form->item_count * object.type->itemsize;
+    form->tail = (struct tail){
+        .name = "members",
+        .offset = object.type->basicsize,
+        .count = form->item_count,
+        .element_size = layout->member_def.shape.size,
+        .element = layout->member_def.shape.declaration,
+    };
+    return check_count(object.address, form->item_count);
+}
+
+static bool print_type(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const struct type *type = type_at(python, object.address);
+    if (!type)
+        return false;
+    const char *name = type_name(python, type);
+    bool says_type = python->features.python2 && !(type->flags & TYPE_FLAG_HEAP);
+    text_printf(printer->out, "<%s '%s'>", says_type ? "type" : "class",
+                type->name_has_module ? name : type->c_name);
+    return true;
+}
+
+const struct kind type_kind = {
+    .names = {"type"},
+    .shape = KIND_SHAPE(heap_type),
+    .form = type_form,
+    .owns_fields = true,
+    /* tp_subclasses is an index in a static builtin; the cache only remembers. */
+    .borrowed = {"tp_subclasses", "getitem", "init"},
+    .getters =
+        (const struct kind_getter[]){
+            {"__bases__", "tp_bases"},
+            {"__mro__", "tp_mro"},
+            {"__name__", "ht_name"},
+            {"__qualname__", "ht_qualname"},
+            {0},
+        },
+    .print = print_type,
+    .prints_subclasses = true,
+};
+
+static bool print_classic_class(struct printer *printer, struct object object)
+{
+    struct class class;
+    if (!class_open(printer->python, object.address, &class))
+        return false;
+    text_printf(printer->out, "<class %s at " ADDRESS ">", class_name(printer->python, &class),
+                object.address);
+    return true;
+}
+
+const struct kind classic_class_kind = {
+    .names = {"classobj"},
+    .shape = KIND_SHAPE(classic_class),
+    .owns_fields = true,
+    .borrowed = {"cl_dict"},
+    .getters =
+        (const struct kind_getter[]){{"__bases__", "cl_bases"}, {"__name__", "cl_name"}, {0}},
+    .print = print_classic_class,
+};
+
+static bool print_classic_instance(struct printer *printer, struct object object)
+{
+    struct class class;
+    return class_of(printer->python, object, &class) &&
+           print_instance(printer, object, class_name(printer->python, &class), NULL);
+}
+
+const struct kind classic_instance_kind = {
+    .names = {"instance"},
+    .shape = KIND_SHAPE(classic_instance),
+    .owns_fields = true,
+    .borrowed = {"in_dict"},
+    .getters = (const struct kind_getter[]){{"__class__", "in_class"}, {0}},
+    .print = print_classic_instance,
+};
+
+static bool print_module(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t dict = 0;
+    struct dict_entry name;
+    struct dict_entry file;
+    if (!read_field(python, object.address, python->layout->module.dict, &dict) ||
+        !dict_find(python, dict, "__name__", &name) || !dict_find(python, dict, "__file__", &file))
+        return false;
+    if (!name.value)
+        return print_opaque(printer, "module", object.address);
+
+    text_append(printer->out, "<module ");
+    if (!print_value(printer, name.value))
+        return false;
+    if (file.value && file.value != python->none) {
+        text_append(printer->out, " from ");
+        if (!print_value(printer, file.value))
+            return false;
+    }
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+const struct kind module_kind = {
+    .names = {"module"},
+    .shape = KIND_SHAPE(module),
+    .owns_fields = true,
+    .print = print_module,
+    .prints_subclasses = true,
+};
+
+static bool print_exception(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t address = 0;
+    struct object arguments;
+    if (!read_field(python, object.address, python->layout->exception.arguments, &address))
+        return false;
+    if (!address)
+        return print_opaque(printer, type_name(python, object.type), object.address);
+    text_append(printer->out, type_name(python, object.type));
+    return object_open_as(python, address, &tuple_kind, &arguments) &&
+           print_items(printer, arguments, "(", ")");
+}
+
+const struct kind exception_kind = {
+    .names = {"BaseException", "exceptions.BaseException"},
+    .shape = KIND_SHAPE(exception),
+    .owns_fields = true,
+    .getters =
+        (const struct kind_getter[]){
+            {"args", "args"},
+            {"__traceback__", "traceback"},
+            {"__context__", "context"},
+            {"__cause__", "cause"},
+            {0},
+        },
+    .print = print_exception,
+    .prints_subclasses = true,
+};

@@ -1,0 +1,158 @@
+/* Functions, methods, cells and weak references. */
+#include "object/kind.h"
+#include "object/printer.h"
+
+static bool print_function(struct printer *printer, struct object object)
+{
+    text_append(printer->out, "<function ");
+    if (!print_name(printer, object.address, printer->python->layout->function.name))
+        return false;
+    text_printf(printer->out, " at " ADDRESS ">", object.address);
+    return true;
+}
+
+const struct kind function_kind = {
+    .names = {"function"},
+    .shape = KIND_SHAPE(function),
+    .owns_fields = true,
+    .getters =
+        (const struct kind_getter[]){
+            {"__code__", "func_code"},
+            {"__defaults__", "func_defaults"},
+            {"__kwdefaults__", "func_kwdefaults"},
+            {"__name__", "func_name"},
+            {"__qualname__", "func_qualname"},
+            {0},
+        },
+    .print = print_function,
+};
+
+static bool print_method(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const struct layout *layout = python->layout;
+    struct object function;
+    address_t self = 0;
+    if (!object_open_field(python, object.address, layout->method.function, &function) ||
+        !read_field(python, object.address, layout->method.self, &self))
+        return false;
+
+    text_append(printer->out, self ? "<bound method " : "<unbound method ");
+    if (function.type->kind == &function_kind
+            ? !print_name(printer, function.address, layout->function.name)
+            : !print_value(printer, function.address))
+        return false;
+    if (self) {
+        text_append(printer->out, " of ");
+        if (!print_value(printer, self))
+            return false;
+    }
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+const struct kind method_kind = {
+    .names = {"method", "instancemethod"},
+    .shape = KIND_SHAPE(method),
+    .owns_fields = true,
+    .print = print_method,
+};
+
+/* "int object at 0x…" */
+static bool print_identity(struct printer *printer, address_t address)
+{
+    struct object object;
+    if (!object_open(printer->python, address, &object))
+        return false;
+    text_printf(printer->out, "%s object at " ADDRESS, object.type->c_name, address);
+    return true;
+}
+
+static bool print_c_function(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const struct layout *layout = python->layout;
+    struct view view;
+    struct object self = {0};
+    address_t name = 0;
+    if (!read_view(python, object.address, layout->c_function.shape, &view) ||
+        !read_field(python, view_get(view, layout->c_function.definition), layout->method_def.name,
+                    &name))
+        return false;
+    address_t address = view_get(view, layout->c_function.self);
+    if (address && !object_open(python, address, &self))
+        return false;
+
+    bool is_method = address && self.type->kind != &module_kind;
+    text_append(printer->out, is_method ? "<built-in method " : "<built-in function ");
+    if (!read_c_string(python, name, printer->out))
+        return false;
+    if (is_method) {
+        text_append(printer->out, " of ");
+        if (!print_identity(printer, address))
+            return false;
+    }
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+const struct kind c_function_kind = {
+    .names = {"builtin_function_or_method"},
+    .shape = KIND_SHAPE(c_function),
+    .owns_fields = true,
+    .print = print_c_function,
+    .prints_subclasses = true,
+};
+
+static bool print_cell(struct printer *printer, struct object object)
+{
+    address_t contents = 0;
+    if (!read_field(printer->python, object.address, printer->python->layout->cell.contents,
+                    &contents))
+        return false;
+    text_printf(printer->out, "<cell at " ADDRESS ": ", object.address);
+    if (!contents)
+        text_append(printer->out, "empty");
+    else if (!print_inner(printer, object, contents))
+        return false;
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+const struct kind cell_kind = {
+    .names = {"cell"},
+    .shape = KIND_SHAPE(cell),
+    .owns_fields = true,
+    .getters = (const struct kind_getter[]){{"cell_contents", "ob_ref"}, {0}},
+    .print = print_cell,
+};
+
+static bool print_weak_reference(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t referent = 0;
+    if (!read_field(python, object.address, python->layout->weak_reference.referent, &referent))
+        return false;
+    bool is_proxy = strcasestr(object.type->kind_type->c_name, "proxy") != NULL;
+    text_printf(printer->out, "<%s at " ADDRESS "; ", is_proxy ? "weakproxy" : "weakref",
+                object.address);
+    if (referent == python->none) {
+        text_append(printer->out, "dead>");
+        return true;
+    }
+    struct object target;
+    if (!object_open(python, referent, &target))
+        return false;
+    text_printf(printer->out, "to '%s' at " ADDRESS ">", type_name(python, target.type), referent);
+    return true;
+}
+
+const struct kind weak_reference_kind = {
+    .names = {"weakref.ReferenceType", "weakref.ProxyType", "weakref.CallableProxyType", "weakref",
+              "weakproxy", "weakcallableproxy"},
+    .shape = KIND_SHAPE(weak_reference),
+    .owns_fields = true,
+    .borrowed = {"wr_object", "wr_prev", "wr_next"},
+    .print = print_weak_reference,
+    .prints_subclasses = true,
+};

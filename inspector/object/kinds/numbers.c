@@ -1,0 +1,165 @@
+/* Numbers and the singletons. */
+#include "object/integer.h"
+#include "object/kind.h"
+#include "object/printer.h"
+#include "object/real.h"
+
+#include <math.h>
+
+static bool print_singleton(struct printer *printer, struct object object)
+{
+    const struct kind *kind = object.type->kind;
+    text_append(printer->out, kind == &none_kind       ? "None"
+                              : kind == &ellipsis_kind ? "Ellipsis"
+                                                       : "NotImplemented");
+    return true;
+}
+
+const struct kind none_kind = {
+    .names = {"NoneType"},
+    .shape = KIND_SHAPE(object),
+    .print = print_singleton,
+};
+
+const struct kind ellipsis_kind = {
+    .names = {"ellipsis"},
+    .shape = KIND_SHAPE(object),
+    .print = print_singleton,
+};
+
+const struct kind not_implemented_kind = {
+    .names = {"NotImplementedType"},
+    .shape = KIND_SHAPE(object),
+    .print = print_singleton,
+};
+
+static bool print_machine_int(struct printer *printer, struct object object)
+{
+    int64_t value = 0;
+    if (!integer_read(printer->python, object.address, &value))
+        return false;
+    text_printf(printer->out, "%" PRId64, value);
+    return true;
+}
+
+/* Python 2's int. */
+const struct kind machine_int_kind = {
+    .names = {"int"},
+    .shape = KIND_SHAPE(machine_int),
+    .print = print_machine_int,
+};
+
+static bool integer_form(struct python *python, struct object object, struct form *form)
+{
+    struct digits digits;
+    if (!integer_digits(python, object.address, &digits))
+        return false;
+    form->item_count = digits.count;
+    /* With the tag came the rule that even 0 has a digit. */
+    uint64_t stored = max_u64(digits.count, python->layout->integer.tag.present);
+    form->size += stored * object.type->itemsize;
+    return true;
+}
+
+static bool print_integer(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    struct digits digits;
+    if (!integer_digits(python, object.address, &digits))
+        return false;
+    /* The leading digits depend on all of it, so a long one is not cut but left out. */
+    uint64_t bits = digits.count * integer_digit_bits(python);
+    if (bits / 4 > max_u64(printer_room(printer), REPR_BRIEF.bytes)) {
+        text_printf(printer->out, "<%sint of about %.0f digits", digits.negative ? "negative " : "",
+                    (double)bits * M_LN2 / M_LN10);
+        printer_cut(printer);
+        text_append_char(printer->out, '>');
+        return true;
+    }
+    if (!integer_append(python, &digits, printer->out))
+        return false;
+    if (python->features.python2)
+        text_append_char(printer->out, 'L');
+    return true;
+}
+
+const struct kind integer_kind = {
+    .names = {"int", "long"},
+    .shape = KIND_SHAPE(integer),
+    .form = integer_form,
+    .print = print_integer,
+};
+
+/* True and False are static, and as large as the struct that they are declared with. */
+static bool bool_form(struct python *python, struct object object, struct form *form)
+{
+    const struct layout *layout = python->layout;
+    struct shape shape =
+        python->features.python2 ? layout->machine_int.shape : layout->integer.shape;
+    (void)object;
+    *form = (struct form){.size = shape.size, .item_count = 1, .declaration = shape.declaration};
+    return true;
+}
+
+static bool print_bool(struct printer *printer, struct object object)
+{
+    int64_t value = 0;
+    if (!integer_read(printer->python, object.address, &value))
+        return fail_at(ERROR_CORRUPT, object.address, "%s", error_last()->message);
+    text_append(printer->out, value ? "True" : "False");
+    return true;
+}
+
+const struct kind bool_kind = {
+    .names = {"bool"},
+    .shape = KIND_SHAPE(object),
+    .form = bool_form,
+    .print = print_bool,
+};
+
+static double view_real(struct view view, struct field field)
+{
+    return load_real(view.bytes + field.offset, field.size);
+}
+
+static bool print_real(struct printer *printer, struct object object)
+{
+    const struct layout *layout = printer->python->layout;
+    struct view view;
+    if (!read_view(printer->python, object.address, layout->real.shape, &view))
+        return false;
+    real_append(printer->out, view_real(view, layout->real.value), REAL_WITH_POINT);
+    return true;
+}
+
+const struct kind real_kind = {
+    .names = {"float"},
+    .shape = KIND_SHAPE(real),
+    .print = print_real,
+};
+
+static bool print_complex(struct printer *printer, struct object object)
+{
+    const struct layout *layout = printer->python->layout;
+    struct view view;
+    if (!read_view(printer->python, object.address, layout->complex_number.shape, &view))
+        return false;
+    double real = view_real(view, layout->complex_number.real);
+    double imaginary = view_real(view, layout->complex_number.imaginary);
+    if (real == 0 && !signbit(real)) {
+        real_append(printer->out, imaginary, REAL_BARE);
+        text_append(printer->out, "j");
+    } else {
+        text_append(printer->out, "(");
+        real_append(printer->out, real, REAL_BARE);
+        real_append(printer->out, imaginary, REAL_WITH_SIGN);
+        text_append(printer->out, "j)");
+    }
+    return true;
+}
+
+const struct kind complex_kind = {
+    .names = {"complex"},
+    .shape = KIND_SHAPE(complex_number),
+    .print = print_complex,
+};

@@ -1,0 +1,25 @@
+/* tp_members: the C fields and __slots__ that a type shows as attributes. */
+#pragma once
+
+#include "object/object.h"
+
+/* Fills in the type's members. A damaged table gives those before the damage. */
+MUST_CHECK bool member_read_all(struct python *python, struct type *type);
+
+/* Reads one PyMemberDef. Its name is NULL at the end of a table. */
+MUST_CHECK bool member_read(struct python *python, address_t definition, struct member *member);
+
+/* The member as a C field. Its size is 0 where it takes no room or its code is unknown. */
+struct c_member member_as_c(const struct member *member);
+
+/* What reading the attribute gives. All zero where it is unset. */
+struct member_value {
+    address_t object;
+
+    /* For a C number or string, which is no object until it is read. */
+    const char *type_name;
+    const char *repr;
+};
+
+MUST_CHECK bool member_get(struct python *python, address_t instance, const struct member *member,
+                           struct member_value *value);

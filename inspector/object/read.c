@@ -1,0 +1,36 @@
+#include "object/read.h"
+
+double load_real(const uint8_t *bytes, uint32_t size)
+{
+    float narrow = 0;
+    double wide = 0;
+    if (size == sizeof narrow) {
+        memcpy(&narrow, bytes, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, bytes, sizeof wide);
+    return wide;
+}
+
+bool read_c_string(struct python *python, address_t address, struct text *out)
+{
+    for (uint64_t length = 0; length < MAX_C_STRING;) {
+        const uint8_t *bytes = read_bytes(python, address + length, 1);
+        if (!bytes)
+            return false;
+        uint64_t at_hand = min_u64(python->window.start + python->window.size - (address + length),
+                                   MAX_C_STRING - length);
+        size_t taken = strnlen((const char *)bytes, at_hand);
+        text_append_bytes(out, bytes, taken);
+        if (taken < at_hand)
+            return text_check(out);
+        length += taken;
+    }
+    return fail_at(ERROR_CORRUPT, address, "the C string at " ADDRESS " has no end", address);
+}
+
+const char *read_kept_c_string(struct python *python, address_t address)
+{
+    SCOPED_TEXT(string);
+    return read_c_string(python, address, &string) ? text_keep(&string, &python->arena) : NULL;
+}

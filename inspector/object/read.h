@@ -1,0 +1,114 @@
+/* Words, fields and structs from the target. Each read fails with ERROR_MISSING. */
+#pragma once
+
+#include "base/text.h"
+#include "object/limits.h"
+#include "object/python.h"
+
+#include <string.h>
+
+/* NULL on failure. The bytes stay valid as long as `python` does. */
+static inline const uint8_t *read_bytes(struct python *python, address_t address, uint64_t size)
+{
+    struct window *window = &python->window;
+    uint64_t offset = address - window->start;
+    if (offset < window->size && size <= window->size - offset)
+        return window->bytes + offset;
+
+    struct window found;
+    if (!size)
+        return (const uint8_t *)"";
+    if (!target_window(python->target, address, size, &found))
+        return NULL;
+    *window = found;
+    return found.bytes + (address - found.start);
+}
+
+/* A little-endian integer of 1, 2, 4 or 8 bytes; 0 for any other size. */
+static inline uint64_t load_unsigned(const uint8_t *bytes, uint32_t size)
+{
+    uint64_t value = 0;
+    if (size == 8)
+        memcpy(&value, bytes, 8);
+    else if (size == 4)
+        memcpy(&value, bytes, 4);
+    else if (size == 2)
+        memcpy(&value, bytes, 2);
+    else if (size == 1)
+        value = bytes[0];
+    return value;
+}
+
+static inline uint64_t load_word(const uint8_t *bytes)
+{
+    return load_unsigned(bytes, WORD);
+}
+
+/* From the field's own bytes. A signed field is sign-extended, and an absent one is 0. */
+static inline uint64_t load_field(const uint8_t *bytes, struct field field)
+{
+    uint64_t value = load_unsigned(bytes, field.size);
+    if (!field.bit_width && (field.size == WORD || !field.is_signed))
+        return value;
+    unsigned spare = 64 - (field.bit_width ? field.bit_width : 8 * field.size);
+    value = value >> field.bit_shift << spare;
+    return field.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+/* A float or a double. */
+double load_real(const uint8_t *bytes, uint32_t size);
+
+MUST_CHECK static inline bool read_word(struct python *python, address_t address, uint64_t *word)
+{
+    const uint8_t *bytes = read_bytes(python, address, WORD);
+    if (bytes)
+        *word = load_word(bytes);
+    return bytes != NULL;
+}
+
+/* One field of the struct at `base`. */
+MUST_CHECK static inline bool read_field(struct python *python, address_t base, struct field field,
+                                         uint64_t *value)
+{
+    const uint8_t *bytes = read_bytes(python, base + field.offset, field.size);
+    if (bytes)
+        *value = load_field(bytes, field);
+    return bytes != NULL;
+}
+
+/* A whole struct, so that its fields can be had without a check for each. */
+struct view {
+    address_t address;
+    const uint8_t *bytes;
+};
+
+MUST_CHECK static inline bool read_view(struct python *python, address_t address,
+                                        struct shape shape, struct view *view)
+{
+    *view = (struct view){address, read_bytes(python, address, shape.size)};
+    return view->bytes != NULL;
+}
+
+static inline uint64_t view_get(struct view view, struct field field)
+{
+    return load_field(view.bytes + field.offset, field);
+}
+
+static inline int64_t view_signed(struct view view, struct field field)
+{
+    return (int64_t)view_get(view, field);
+}
+
+/* Appends the bytes before the NUL. More than MAX_C_STRING of them is ERROR_CORRUPT. */
+MUST_CHECK bool read_c_string(struct python *python, address_t address, struct text *out);
+
+/* The same, as a string that lives as long as `python` does; NULL on failure. */
+const char *read_kept_c_string(struct python *python, address_t address);
+
+/* ERROR_CORRUPT unless a length or count that the object at `owner` claims can be true. */
+MUST_CHECK static inline bool check_count(address_t owner, uint64_t count)
+{
+    return count <= MAX_ITEMS ||
+           fail_at(ERROR_CORRUPT, owner, "the object at " ADDRESS " claims a size of %" PRId64,
+                   owner, (int64_t)count);
+}

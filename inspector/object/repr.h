@@ -1,0 +1,26 @@
+/* An object's value as text: repr() where that can be had without running code. */
+#pragma once
+
+#include "object/object.h"
+
+/* Where the text ends in "…". The walk stops there too. */
+struct repr_budget {
+    size_t bytes;
+    unsigned instance_depth; /* instances within instances that show their attributes */
+};
+
+#define REPR_BRIEF ((struct repr_budget){.bytes = 160, .instance_depth = 1})
+#define REPR_USUAL ((struct repr_budget){.bytes = 2000, .instance_depth = 3})
+#define REPR_FULL ((struct repr_budget){.bytes = MAX_REPR_BYTES, .instance_depth = MAX_NESTING})
+
+struct repr {
+    struct text text;
+    bool is_cut;
+    struct text damage; /* why the first part that is marked as unreadable was; or empty */
+};
+
+/* Any address gives a text: what cannot be read is marked in it. Fails only when out of memory or
+ * interrupted. `repr` starts zeroed. */
+MUST_CHECK bool repr_make(struct python *python, address_t address, struct repr_budget budget,
+                          struct repr *repr);
+void repr_free(struct repr *repr);

@@ -1,0 +1,13 @@
+/* The modules that an interpreter has loaded, and the paths that start at one. */
+#pragma once
+
+#include "object/path.h"
+
+/* The main interpreter's sys.modules[name]; 0 if there is none. */
+MUST_CHECK bool modules_find(struct python *python, const char *name, address_t *module);
+
+/* Whether a module's name starts the path. */
+MUST_CHECK bool modules_start_path(struct python *python, const char *path, bool *starts);
+
+/* Follows a path such as shop.orders.CACHE['k']. */
+MUST_CHECK bool modules_follow_path(struct python *python, const char *path, struct path_end *end);
