@@ -63,6 +63,14 @@ enum {
     INTEGER_BITS_PER_TWO_BYTES = 15, /* a digit has 15 bits or 30 */
 };
 
+/* Include/internal/pycore_runtime_structs.h; earlier, Objects/longobject.c and intobject.c. */
+#define LARGER_INT_CACHE_SINCE PYTHON_VERSION(3, 15)
+enum {
+    SMALLEST_CACHED_INT = -5,
+    LARGEST_CACHED_INT = 256,
+    LARGEST_CACHED_INT_LATER = 1024,
+};
+
 /* Objects/setobject.c: a deleted entry has no hash. In Python 2 it points at this text instead. */
 #define NO_HASH UINT64_MAX
 #define SET_DELETED_KEY "<dummy key>"

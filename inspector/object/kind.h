@@ -18,6 +18,7 @@ struct kind_getter {
 struct kind {
     const char *names[6]; /* the tp_name of each type that it describes */
     size_t shape;         /* KIND_SHAPE() of their struct; a build without it has no such kind */
+    bool is_dict;         /* its struct starts with a dict's */
 
     /* Corrects a form that starts as tp_basicsize alone. NULL adds ob_size times tp_itemsize. */
     bool (*form)(struct python *python, struct object object, struct form *form);
@@ -70,7 +71,7 @@ static inline bool has_characters(struct object object)
 
 static inline bool is_dict(struct object object)
 {
-    return object.type->kind->items == dict_kind.items;
+    return object.type->kind->is_dict;
 }
 
 /* A type, or a classic class. */

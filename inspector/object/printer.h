@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "object/repr.h"
+#include "object/string.h"
 
 struct printer {
     struct python *python;
@@ -29,6 +30,17 @@ bool print_inner(struct printer *printer, struct object holder, address_t addres
 
 /* The content of a string that such a field points to, without quotes. */
 bool print_name(struct printer *printer, address_t base, struct field field);
+
+/* "name(argument, …)" */
+bool print_call(struct printer *printer, const char *name, const address_t *arguments,
+                size_t count);
+
+/* In quotes. `escapes_single_quote` does so even between double ones. */
+bool print_characters(struct printer *printer, const struct characters *all, const char *prefix,
+                      bool escapes_single_quote);
+
+/* An enum member, a named tuple and their like; for any other object, nothing. */
+bool print_idiom(struct printer *printer, struct object object, bool *is_printed);
 
 /* "<what at 0x…>" */
 bool print_opaque(struct printer *printer, const char *what, address_t address);

@@ -47,7 +47,8 @@ static bool find_version(struct python *python)
     } else {
         address_t sys = 0;
         struct dict_entry entry;
-        if (!read_field(python, python->interpreter, python->layout->interpreter_state.sys_dict, &sys) ||
+        if (!read_field(python, python->interpreter, python->layout->interpreter_state.sys_dict,
+                        &sys) ||
             !dict_find(python, sys, "hexversion", &entry) ||
             !integer_read(python, entry.value, (int64_t *)&version))
             return false;

@@ -81,6 +81,11 @@ static bool print_object(struct printer *printer, struct object object)
     if (kind->print && (inherits_repr || kind->prints_subclasses))
         return kind->print(printer, object);
 
+    bool is_printed = false;
+    if (!print_idiom(printer, object, &is_printed))
+        return false;
+    if (is_printed)
+        return true;
     /* A struct sequence's members are its items. */
     bool has_own_value = kind->print && type->members_end <= type->basicsize;
     return print_instance(printer, object, type_name(printer->python, type),
@@ -142,6 +147,18 @@ bool print_inner(struct printer *printer, struct object holder, address_t addres
     bool printed = print_value(printer, address);
     printer->open.count--;
     return printed;
+}
+
+bool print_call(struct printer *printer, const char *name, const address_t *arguments, size_t count)
+{
+    uint64_t printed = 0;
+    text_printf(printer->out, "%s(", name);
+    for (size_t i = 0; i < count && print_next_item(printer, &printed); i++) {
+        if (!print_value(printer, arguments[i]))
+            return false;
+    }
+    text_append_char(printer->out, ')');
+    return true;
 }
 
 bool print_name(struct printer *printer, address_t base, struct field field)

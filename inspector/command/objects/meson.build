@@ -1,1 +1,1 @@
-sources += files('attrs.c', 'header.c', 'info.c', 'print.c', 'summary.c', 'topic.c')
+sources += files('attrs.c', 'header.c', 'info.c', 'lookup.c', 'print.c', 'summary.c', 'topic.c')

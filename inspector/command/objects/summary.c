@@ -1,8 +1,7 @@
 #include "command/objects/summary.h"
 
 #include "command/ref.h"
-#include "object/class.h"
-#include "object/kind.h"
+#include "object/sharing.h"
 
 static void describe_dict(struct report *report, struct object object,
                           const struct dict_place *place)
@@ -49,6 +48,28 @@ static bool report_dict(struct request *request, struct object object)
     return true;
 }
 
+static void report_sharing(struct report *report, struct sharing sharing)
+{
+    const struct {
+        bool holds;
+        const char *key;
+        const char *sentence;
+    } reasons[] = {
+        {sharing.is_cached_int, "small-int",
+         "A cached small int: every use of this value shares it."},
+        {sharing.is_interned, "interned", "Interned: every name with this text shares it."},
+        {sharing.is_static, "static", "Statically allocated: it is never freed."},
+    };
+    report_begin_list(report, "shared");
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        if (reasons[i].holds) {
+            report_string(report, NULL, reasons[i].key);
+            report_line(report, STYLE_FAINT, "%s", reasons[i].sentence);
+        }
+    }
+    report_end(report);
+}
+
 bool summary_report(struct request *request, struct object object)
 {
     struct report *report = request->report;
@@ -71,5 +92,10 @@ bool summary_report(struct request *request, struct object object)
     if (!report_dict(request, object))
         return false;
     report_line_end(report);
+
+    struct sharing sharing;
+    if (!sharing_of(python, object, &sharing) && !request_survive(request))
+        return false;
+    report_sharing(report, sharing);
     return true;
 }

@@ -4,5 +4,5 @@
 #include "command/command.h"
 #include "object/instance.h"
 
-/* Reports "object", "refcount", "immortal" and "dict", and a title line. */
+/* Reports "object", "refcount", "immortal", "dict" and "shared", and a title line. */
 MUST_CHECK bool summary_report(struct request *request, struct object object);

@@ -1,10 +1,11 @@
-/* Dicts and sets. */
+/* Dicts. */
+#include "object/kinds/mappings.h"
+
 #include "object/dict.h"
 #include "object/kind.h"
-#include "object/printer.h"
-#include "object/string.h"
+#include "object/library_facts.h"
 
-static bool dict_blocks(struct python *python, struct object object, struct block_visitor *visitor)
+bool dict_blocks(struct python *python, struct object object, struct block_visitor *visitor)
 {
     struct dict_cursor cursor;
     address_t block = 0;
@@ -14,13 +15,13 @@ static bool dict_blocks(struct python *python, struct object object, struct bloc
            (!block || visitor->visit(visitor, block, size));
 }
 
-static bool dict_length(struct python *python, struct object object, uint64_t *length)
+bool dict_length(struct python *python, struct object object, uint64_t *length)
 {
     return read_field(python, object.address, python->layout->dict.used, length) &&
            check_count(object.address, *length);
 }
 
-static bool dict_items(struct python *python, struct object object, struct child_visitor *visitor)
+bool dict_items(struct python *python, struct object object, struct child_visitor *visitor)
 {
     struct dict_cursor cursor;
     struct dict_entry entry;
@@ -46,14 +47,14 @@ static bool print_dict(struct printer *printer, struct object object)
 const struct kind dict_kind = {
     .names = {"dict"},
     .shape = KIND_SHAPE(dict),
+    .is_dict = true,
     .blocks = dict_blocks,
     .length = dict_length,
     .items = dict_items,
     .print = print_dict,
 };
 
-/* "name({…})", and "name()" for an empty one. */
-static bool print_named_items(struct printer *printer, struct object object)
+bool print_named_items(struct printer *printer, struct object object)
 {
     uint64_t length = 0;
     if (!object.type->kind->length(printer->python, object, &length))
@@ -68,11 +69,85 @@ static bool print_named_items(struct printer *printer, struct object object)
 const struct kind frozendict_kind = {
     .names = {"frozendict"},
     .shape = KIND_SHAPE(frozendict),
+    .is_dict = true,
     .blocks = dict_blocks,
     .length = dict_length,
     .items = dict_items,
     .print = print_named_items,
 };
+
+/* Finds values by key, reading no further into the dict than the keys asked for make it. */
+struct value_finder {
+    struct dict_cursor cursor;
+    struct address_map passed;
+};
+
+static void value_finder_free(struct value_finder *finder)
+{
+    address_map_free(&finder->passed);
+}
+
+static bool find_value(struct value_finder *finder, address_t key, address_t *value)
+{
+    struct python *python = finder->cursor.python;
+    const uint8_t *word = address_map_get(&finder->passed, key);
+    for (struct dict_entry entry; !word && dict_next(&finder->cursor, &entry);) {
+        const uint8_t *found = read_bytes(python, entry.location, WORD);
+        if (entry.key == key)
+            word = found;
+        else if (!found || !address_map_put(&finder->passed, entry.key, (void *)found))
+            return false;
+    }
+    if (word)
+        *value = load_word(word);
+    return word || (!finder->cursor.failed &&
+                    fail_at(ERROR_CORRUPT, key, "an OrderedDict lists a key that its dict lacks"));
+}
+
+static bool print_pairs(struct printer *printer, struct object object, key_source *next_key,
+                        void *context, bool has_braces)
+{
+    CLEANUP(value_finder_free) struct value_finder finder = {0};
+    if (!dict_open_object(printer->python, object, &finder.cursor))
+        return false;
+    for (uint64_t printed = 0; printed < finder.cursor.length;) {
+        address_t key = 0;
+        address_t value = 0;
+        if (!next_key(printer->python, context, &key))
+            return false;
+        if (!key || !print_next_item(printer, &printed))
+            break;
+        text_append(printer->out, has_braces ? "" : "(");
+        if (!find_value(&finder, key, &value) || !print_inner(printer, object, key))
+            return false;
+        text_append(printer->out, has_braces ? ": " : ", ");
+        if (!print_inner(printer, object, value))
+            return false;
+        text_append(printer->out, has_braces ? "" : ")");
+    }
+    return true;
+}
+
+bool print_in_order(struct printer *printer, struct object object, key_source *next_key,
+                    void *context)
+{
+    bool has_braces = printer->python->version >= ORDERED_DICT_BRACES_SINCE;
+    uint64_t length = 0;
+    if (printer_is_within(printer, object)) {
+        text_append(printer->out, "...");
+        return true;
+    }
+    if (!dict_length(printer->python, object, &length))
+        return false;
+    text_printf(printer->out, "%s(%s", type_short_name(object.type),
+                !length      ? ""
+                : has_braces ? "{"
+                             : "[");
+    if (!print_pairs(printer, object, next_key, context, has_braces))
+        return false;
+    text_printf(printer->out, "%s)", !length ? "" : has_braces ? "}" : "]");
+    return true;
+}
 
 static bool print_dict_proxy(struct printer *printer, struct object object)
 {
@@ -88,104 +163,4 @@ const struct kind dict_proxy_kind = {
     .shape = KIND_SHAPE(dict_proxy),
     .owns_fields = true,
     .print = print_dict_proxy,
-};
-
-struct set_table {
-    address_t entries;
-    uint64_t size;
-};
-
-static bool read_set_table(struct python *python, struct object object, struct set_table *table)
-{
-    const struct layout *layout = python->layout;
-    struct view view;
-    if (!read_view(python, object.address, layout->set.shape, &view))
-        return false;
-    *table =
-        (struct set_table){view_get(view, layout->set.table), view_get(view, layout->set.mask) + 1};
-    return (table->size <= MAX_ITEMS && !(table->size & (table->size - 1))) ||
-           fail_at(ERROR_CORRUPT, object.address, "the set at " ADDRESS " has a damaged mask",
-                   object.address);
-}
-
-static bool set_blocks(struct python *python, struct object object, struct block_visitor *visitor)
-{
-    const struct layout *layout = python->layout;
-    struct set_table table;
-    return read_set_table(python, object, &table) &&
-           (table.entries == object.address + layout->set.small_table.offset ||
-            visitor->visit(visitor, table.entries, table.size * layout->set_entry.shape.size));
-}
-
-static bool set_length(struct python *python, struct object object, uint64_t *length)
-{
-    return read_field(python, object.address, python->layout->set.used, length) &&
-           check_count(object.address, *length);
-}
-
-/* Python 2's placeholder is a string like any other, but one that nothing has ever hashed. */
-static bool is_deleted(struct python *python, struct view entry)
-{
-    const struct layout *layout = python->layout;
-    address_t key = view_get(entry, layout->set_entry.key);
-    uint64_t hash = view_get(entry, layout->set_entry.hash);
-    if (!python->features.python2)
-        return hash == NO_HASH;
-
-    bool has_the_text = false;
-    uint64_t own_hash = 0;
-    return string_equals(python, key, SET_DELETED_KEY, strlen(SET_DELETED_KEY), &has_the_text) &&
-           has_the_text && read_field(python, key, layout->byte_string.hash, &own_hash) &&
-           own_hash == NO_HASH;
-}
-
-static bool set_items(struct python *python, struct object object, struct child_visitor *visitor)
-{
-    const struct layout *layout = python->layout;
-    struct set_table table;
-    if (!read_set_table(python, object, &table))
-        return false;
-    struct child child = {.via = VIA_ELEMENT};
-    for (uint64_t i = 0; i < table.size; i++) {
-        struct view entry;
-        if (!read_view(python, table.entries + i * layout->set_entry.shape.size,
-                       layout->set_entry.shape, &entry))
-            return false;
-        child.object = view_get(entry, layout->set_entry.key);
-        child.location = entry.address + layout->set_entry.key.offset;
-        if (!child.object || is_deleted(python, entry))
-            continue;
-        if (!visitor->visit(visitor, &child))
-            return false;
-        child.index++;
-    }
-    return true;
-}
-
-static bool print_set(struct printer *printer, struct object object)
-{
-    const struct type *type = object.type;
-    uint64_t length = 0;
-    if (printer_is_within(printer, object)) {
-        text_printf(printer->out, "%s(...)", type->c_name);
-        return true;
-    }
-    if (printer->python->features.python2) {
-        text_append(printer->out, type->c_name);
-        return print_items(printer, object, "([", "])");
-    }
-    if (!set_length(printer->python, object, &length))
-        return false;
-    bool is_plain = type == type->kind_type && strcmp(type->c_name, "set") == 0;
-    return is_plain && length ? print_items(printer, object, "{", "}")
-                              : print_named_items(printer, object);
-}
-
-const struct kind set_kind = {
-    .names = {"set", "frozenset"},
-    .shape = KIND_SHAPE(set),
-    .blocks = set_blocks,
-    .length = set_length,
-    .items = set_items,
-    .print = print_set,
 };

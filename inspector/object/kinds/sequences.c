@@ -238,19 +238,6 @@ static void print_xrange(struct printer *printer, struct view view)
                     step);
 }
 
-static bool print_call(struct printer *printer, const char *name, const address_t *arguments,
-                       size_t count)
-{
-    uint64_t printed = 0;
-    text_printf(printer->out, "%s(", name);
-    for (size_t i = 0; i < count && print_next_item(printer, &printed); i++) {
-        if (!print_value(printer, arguments[i]))
-            return false;
-    }
-    text_append_char(printer->out, ')');
-    return true;
-}
-
 static bool print_range(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;

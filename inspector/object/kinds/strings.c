@@ -16,21 +16,18 @@ static bool string_length(struct python *python, struct object object, uint64_t 
     return true;
 }
 
-static bool print_quoted(struct printer *printer, struct object object, const char *prefix)
+bool print_characters(struct printer *printer, const struct characters *all, const char *prefix,
+                      bool escapes_single_quote)
 {
     struct python *python = printer->python;
-    struct characters all;
-    if (!string_characters(python, object, &all))
-        return false;
-    struct characters shown = all;
-    shown.length = min_u64(all.length, max_u64(printer_room(printer), SHORTEST_CUT));
+    struct characters shown = *all;
+    shown.length = min_u64(all->length, max_u64(printer_room(printer), SHORTEST_CUT));
     const uint8_t *units = read_bytes(python, shown.data, shown.length * shown.width);
     if (!units)
         return false;
 
     char quote = quote_choose(units, &shown);
-    /* Objects/bytearrayobject.c escapes a single quote even between double ones. */
-    char escaped = object.type->kind == &bytearray_kind ? (char)'\'' : quote;
+    char escaped = escapes_single_quote ? (char)'\'' : quote;
     bool only_ascii = shown.is_binary || python->features.python2;
     text_append(printer->out, prefix);
     text_append_char(printer->out, quote);
@@ -40,9 +37,16 @@ static bool print_quoted(struct printer *printer, struct object object, const ch
                         only_ascii, escaped, printer->out);
     text_append_char(printer->out, quote);
     /* Outside the quotes, where it cannot be taken for content. */
-    if (index < all.length)
+    if (index < all->length)
         printer_cut(printer);
     return true;
+}
+
+static bool print_quoted(struct printer *printer, struct object object, const char *prefix)
+{
+    struct characters characters;
+    return string_characters(printer->python, object, &characters) &&
+           print_characters(printer, &characters, prefix, object.type->kind == &bytearray_kind);
 }
 
 static bool print_byte_string(struct printer *printer, struct object object)

@@ -1,0 +1,121 @@
+/* OrderedDict and defaultdict. */
+#include "object/kind.h"
+#include "object/kinds/mappings.h"
+
+struct node_cursor {
+    address_t node;
+    uint64_t left; /* bounds a list that loops */
+};
+
+static bool first_node(struct python *python, struct object object, struct node_cursor *cursor)
+{
+    return dict_length(python, object, &cursor->left) &&
+           read_field(python, object.address, python->layout->ordered_dict.first_node,
+                      &cursor->node);
+}
+
+/* `node->address` is 0 at the end. */
+static bool next_node(struct python *python, struct node_cursor *cursor, struct view *node)
+{
+    const struct layout *layout = python->layout;
+    *node = (struct view){0};
+    if (!cursor->node || !cursor->left)
+        return true;
+    if (!read_view(python, cursor->node, layout->ordered_dict_node.shape, node))
+        return false;
+    cursor->node = view_get(*node, layout->ordered_dict_node.next);
+    cursor->left--;
+    return true;
+}
+
+static bool ordered_dict_blocks(struct python *python, struct object object,
+                                struct block_visitor *visitor)
+{
+    const struct layout *layout = python->layout;
+    struct view view;
+    struct node_cursor cursor;
+    if (!dict_blocks(python, object, visitor) ||
+        !read_view(python, object.address, layout->ordered_dict.shape, &view) ||
+        !first_node(python, object, &cursor))
+        return false;
+    address_t table = view_get(view, layout->ordered_dict.node_table);
+    uint64_t size = view_get(view, layout->ordered_dict.node_table_size);
+    if (table &&
+        !(check_count(object.address, size) && visitor->visit(visitor, table, size * WORD)))
+        return false;
+    for (struct view node; next_node(python, &cursor, &node);) {
+        if (!node.address)
+            return true;
+        if (!visitor->visit(visitor, node.address, layout->ordered_dict_node.shape.size))
+            return false;
+    }
+    return false;
+}
+
+static bool next_key(struct python *python, void *cursor, address_t *key)
+{
+    struct view node;
+    if (!next_node(python, cursor, &node))
+        return false;
+    *key = node.address ? view_get(node, python->layout->ordered_dict_node.key) : 0;
+    return true;
+}
+
+static bool print_ordered_dict(struct printer *printer, struct object object)
+{
+    struct node_cursor cursor;
+    return first_node(printer->python, object, &cursor) &&
+           print_in_order(printer, object, next_key, &cursor);
+}
+
+/* The dict's own table counts one reference to each key, and the key's node another. */
+static bool ordered_dict_items(struct python *python, struct object object,
+                               struct child_visitor *visitor)
+{
+    struct node_cursor cursor;
+    struct child key = {.via = VIA_FIELD, .name = "node key"};
+    if (!dict_items(python, object, visitor) || !first_node(python, object, &cursor))
+        return false;
+    for (struct view node; next_node(python, &cursor, &node);) {
+        if (!node.address)
+            return true;
+        if (!children_visit_word(
+                python, node.address + python->layout->ordered_dict_node.key.offset, key, visitor))
+            return false;
+    }
+    return false;
+}
+
+const struct kind ordered_dict_kind = {
+    .names = {"collections.OrderedDict"},
+    .shape = KIND_SHAPE(ordered_dict),
+    .is_dict = true,
+    .blocks = ordered_dict_blocks,
+    .length = dict_length,
+    .items = ordered_dict_items,
+    .print = print_ordered_dict,
+};
+
+static bool print_default_dict(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t factory = 0;
+    text_printf(printer->out, "%s(", type_short_name(object.type));
+    if (printer_is_within(printer, object)) {
+        text_append(printer->out, "...)");
+        return true;
+    }
+    return read_field(python, object.address, python->layout->default_dict.factory, &factory) &&
+           print_inner(printer, object, factory ? factory : python->none) &&
+           print_items(printer, object, ", {", "})");
+}
+
+const struct kind default_dict_kind = {
+    .names = {"collections.defaultdict"},
+    .shape = KIND_SHAPE(default_dict),
+    .is_dict = true,
+    .blocks = dict_blocks,
+    .length = dict_length,
+    .items = dict_items,
+    .print = print_default_dict,
+};

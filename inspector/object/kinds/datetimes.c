@@ -1,0 +1,186 @@
+/* Dates, times, their differences and their zones. */
+#include "object/kind.h"
+#include "object/library_facts.h"
+#include "object/printer.h"
+
+static void append_date(struct text *out, const uint8_t *date)
+{
+    text_printf(out, "%u, %u, %u", date[0] << 8 | date[1], date[2], date[3]);
+}
+
+static bool print_date(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const uint8_t *date =
+        read_bytes(python, object.address + python->layout->date.data.offset, DATE_BYTES);
+    if (!date)
+        return false;
+    text_printf(printer->out, "%s(", object.type->c_name);
+    append_date(printer->out, date);
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+const struct kind date_kind = {
+    .names = {"datetime.date"},
+    .shape = KIND_SHAPE(date),
+    .print = print_date,
+};
+
+/* What time and datetime have in common, each at its own offsets. */
+struct clock {
+    const uint8_t *data;
+    bool fold;
+    address_t zone_location; /* 0 in a naive one, whose block ends before that word */
+    uint32_t naive_size;
+};
+
+static bool read_clock(struct python *python, struct object object, struct clock *clock)
+{
+    const struct layout *layout = python->layout;
+    bool has_date = object.type->kind == &datetime_kind;
+    struct field has_zone = has_date ? layout->datetime.has_zone : layout->time.has_zone;
+    struct field data = has_date ? layout->datetime.data : layout->time.data;
+    struct field zone = has_date ? layout->datetime.zone : layout->time.zone;
+    struct field fold = has_date ? layout->datetime.fold : layout->time.fold;
+    struct view view;
+    if (!read_view(python, object.address, (struct shape){.size = zone.offset}, &view))
+        return false;
+    *clock = (struct clock){
+        .data = view.bytes + data.offset,
+        .fold = view_get(view, fold),
+        .zone_location = view_get(view, has_zone) ? object.address + zone.offset : 0,
+        .naive_size = zone.offset,
+    };
+    return true;
+}
+
+static bool clock_form(struct python *python, struct object object, struct form *form)
+{
+    struct clock clock;
+    if (!read_clock(python, object, &clock))
+        return false;
+    if (!clock.zone_location && object.type == object.type->kind_type)
+        form->size = clock.naive_size;
+    return true;
+}
+
+static bool clock_items(struct python *python, struct object object, struct child_visitor *visitor)
+{
+    struct clock clock;
+    struct child zone = {.via = VIA_ATTRIBUTE, .name = "tzinfo"};
+    return read_clock(python, object, &clock) &&
+           (!clock.zone_location ||
+            children_visit_word(python, clock.zone_location, zone, visitor));
+}
+
+static bool print_clock(struct printer *printer, struct object object)
+{
+    struct text *out = printer->out;
+    bool has_date = object.type->kind == &datetime_kind;
+    struct clock clock;
+    address_t zone = 0;
+    if (!read_clock(printer->python, object, &clock) ||
+        (clock.zone_location && !read_word(printer->python, clock.zone_location, &zone)))
+        return false;
+
+    text_printf(out, "%s(", object.type->c_name);
+    if (has_date) {
+        append_date(out, clock.data);
+        text_append(out, ", ");
+    }
+    const uint8_t *time = clock.data + (has_date ? DATE_BYTES : 0);
+    unsigned microsecond = time[3] << 16 | time[4] << 8 | time[5];
+    text_printf(out, "%u, %u", time[0], time[1]);
+    if (time[2] || microsecond)
+        text_printf(out, ", %u", time[2]);
+    if (microsecond)
+        text_printf(out, ", %u", microsecond);
+    text_append(out, has_date && clock.fold ? ", fold=1" : "");
+    text_append(out, zone ? ", tzinfo=" : "");
+    if (zone && !print_inner(printer, object, zone))
+        return false;
+    text_append(out, !has_date && clock.fold ? ", fold=1)" : ")");
+    return true;
+}
+
+const struct kind time_kind = {
+    .names = {"datetime.time"},
+    .shape = KIND_SHAPE(time),
+    .form = clock_form,
+    .items = clock_items,
+    .print = print_clock,
+};
+
+const struct kind datetime_kind = {
+    .names = {"datetime.datetime"},
+    .shape = KIND_SHAPE(datetime),
+    .form = clock_form,
+    .items = clock_items,
+    .print = print_clock,
+};
+
+static bool read_duration(struct python *python, address_t address, int64_t parts[static 3])
+{
+    const struct layout *layout = python->layout;
+    struct view view;
+    if (!read_view(python, address, layout->timedelta.shape, &view))
+        return false;
+    parts[0] = view_signed(view, layout->timedelta.days);
+    parts[1] = view_signed(view, layout->timedelta.seconds);
+    parts[2] = view_signed(view, layout->timedelta.microseconds);
+    return true;
+}
+
+static bool print_timedelta(struct printer *printer, struct object object)
+{
+    static const char *const keywords[] = {"days=", "seconds=", "microseconds="};
+    bool has_keywords = printer->python->version >= TIMEDELTA_KEYWORDS_SINCE;
+    int64_t parts[3];
+    if (!read_duration(printer->python, object.address, parts))
+        return false;
+    size_t count = parts[2] ? 3 : parts[1] ? 2 : parts[0] != 0;
+    const char *separator = "";
+    text_printf(printer->out, "%s(%s", object.type->c_name, count ? "" : "0");
+    for (size_t i = 0; i < count; i++) {
+        if (has_keywords && !parts[i])
+            continue;
+        text_printf(printer->out, "%s%s%" PRId64, separator, has_keywords ? keywords[i] : "",
+                    parts[i]);
+        separator = ", ";
+    }
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+const struct kind timedelta_kind = {
+    .names = {"datetime.timedelta"},
+    .shape = KIND_SHAPE(timedelta),
+    .print = print_timedelta,
+};
+
+static bool print_timezone(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const struct layout *layout = python->layout;
+    struct view view;
+    int64_t parts[3];
+    if (!read_view(python, object.address, layout->timezone.shape, &view))
+        return false;
+    address_t arguments[] = {view_get(view, layout->timezone.offset),
+                             view_get(view, layout->timezone.name)};
+    if (!read_duration(python, arguments[0], parts))
+        return false;
+    /* Without a name, no offset always gives the singleton. */
+    if (arguments[1] || parts[0] || parts[1] || parts[2])
+        return print_call(printer, object.type->c_name, arguments, arguments[1] ? 2 : 1);
+    text_printf(printer->out, "%s.utc", object.type->c_name);
+    return true;
+}
+
+const struct kind timezone_kind = {
+    .names = {"datetime.timezone"},
+    .shape = KIND_SHAPE(timezone),
+    .owns_fields = true,
+    .print = print_timezone,
+};

@@ -1,0 +1,51 @@
+/* What DWARF cannot say of the standard library's types and of numpy's, as facts.h does for the
+ * core. */
+#pragma once
+
+#include "object/facts.h"
+
+/* Objects/odictobject.c: before this, repr() gives a list of pairs. */
+#define ORDERED_DICT_BRACES_SINCE PYTHON_VERSION(3, 12)
+
+/* Lib/collections.py of Python 2: each link is the list [previous, next, key]. */
+#define PYTHON2_ORDERED_DICT_ROOT "_OrderedDict__root"
+enum {
+    PYTHON2_LINK_NEXT = 1,
+    PYTHON2_LINK_KEY = 2,
+};
+
+/* Modules/_datetimemodule.c: before this, a timedelta's repr() has no keywords. */
+#define TIMEDELTA_KEYWORDS_SINCE PYTHON_VERSION(3, 7)
+
+/* Include/datetime.h: big-endian year (2 bytes), month, day; hour, minute, second, microsecond (3).
+ */
+enum {
+    DATE_BYTES = 4,
+    TIME_BYTES = 6,
+};
+
+/* Include/cpython/memoryobject.h. */
+enum {
+    MEMORYVIEW_RELEASED = 1
+};
+
+/* Include/internal/pycore_lock.h: also true of the `locked` flag that came before the mutex. */
+enum {
+    LOCK_HELD = 1
+};
+
+/*
+ * numpy/ndarraytypes.h. numpy ships without DWARF, but its C API has frozen these places from 1.7
+ * on. They count from the end of the PyObject. A dtype describes itself in its tp_members.
+ */
+enum {
+    NDARRAY_DATA = 0,
+    NDARRAY_RANK = 8,
+    NDARRAY_SHAPE = 16,
+    NDARRAY_BASE = 32,
+    NDARRAY_DTYPE = 40,
+    NDARRAY_FLAGS = 48,
+    NDARRAY_KNOWN_BYTES = 56,
+    NDARRAY_OWNS_DATA = 4,
+    NDARRAY_MAX_RANK = 64,
+};

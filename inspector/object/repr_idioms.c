@@ -1,0 +1,143 @@
+/* Classes that the standard library writes in Python, and whose __repr__ is known. */
+#include "object/class.h"
+#include "object/instance.h"
+#include "object/kind.h"
+#include "object/kinds/mappings.h"
+#include "object/library_facts.h"
+#include "object/string.h"
+
+static bool find_own(struct python *python, struct object object, const char *name,
+                     address_t *value)
+{
+    struct dict_place place;
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    if (!instance_dict_place(python, object, &place) ||
+        !instance_open_entries(python, object, &place, &cursor) ||
+        !dict_find_rest(&cursor, name, &entry))
+        return false;
+    *value = entry.value;
+    return true;
+}
+
+static bool derives_from(struct python *python, const struct type *type, const char *name)
+{
+    while (type && strcmp(type_name(python, type), name) != 0)
+        type = type->base;
+    return type != NULL;
+}
+
+static bool is_enum(struct python *python, const struct type *type)
+{
+    address_t address = view_get(type->view, python->layout->object.type);
+    const struct type *metatype = address == python->type_type ? NULL : type_at(python, address);
+    return derives_from(python, metatype, "enum.EnumType") ||
+           derives_from(python, metatype, "enum.EnumMeta");
+}
+
+static bool print_enum_member(struct printer *printer, struct object object, bool *is_printed)
+{
+    struct python *python = printer->python;
+    address_t name = 0;
+    address_t value = 0;
+    if (!find_own(python, object, "_name_", &name) || !find_own(python, object, "_value_", &value))
+        return false;
+    *is_printed = value != 0;
+    if (!value)
+        return true;
+    /* A combination of flags may have no name. */
+    bool has_name = name && name != python->none;
+    text_printf(printer->out, "<%s%s", object.type->c_name, has_name ? "." : "");
+    if (has_name && !string_append(python, name, printer->out))
+        return false;
+    text_append(printer->out, ": ");
+    if (!print_inner(printer, object, value))
+        return false;
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+static bool print_named_fields(struct printer *printer, struct object object, address_t names,
+                               uint64_t count)
+{
+    struct field item = printer->python->layout->tuple.items;
+    text_printf(printer->out, "%s(", object.type->c_name);
+    for (uint64_t printed = 0; printed < count && print_next_item(printer, &printed);
+         item.offset += WORD) {
+        address_t value = 0;
+        if (!print_name(printer, names, item) ||
+            !read_field(printer->python, object.address, item, &value))
+            return false;
+        text_append_char(printer->out, '=');
+        if (!print_inner(printer, object, value))
+            return false;
+    }
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+static bool print_named_tuple(struct printer *printer, struct object object, bool *is_printed)
+{
+    struct python *python = printer->python;
+    struct special fields;
+    uint64_t name_count = 0;
+    uint64_t length = 0;
+    if (!class_find_special(python, object, "_fields", &fields))
+        return false;
+    if (!fields.owner || fields.method.type->kind != &tuple_kind)
+        return true;
+    if (!tuple_kind.length(python, fields.method, &name_count) ||
+        !tuple_kind.length(python, object, &length))
+        return false;
+    *is_printed = name_count == length;
+    return !*is_printed || print_named_fields(printer, object, fields.method.address, length);
+}
+
+struct link_cursor {
+    address_t root;
+    address_t link;
+};
+
+static bool read_link(struct python *python, address_t link, uint64_t index, address_t *item)
+{
+    struct object list;
+    address_t items = 0;
+    return object_open_as(python, link, &list_kind, &list) &&
+           read_field(python, link, python->layout->list.items, &items) &&
+           read_word(python, items + index * WORD, item);
+}
+
+static bool next_linked_key(struct python *python, void *context, address_t *key)
+{
+    struct link_cursor *cursor = context;
+    *key = 0;
+    return read_link(python, cursor->link, PYTHON2_LINK_NEXT, &cursor->link) &&
+           (cursor->link == cursor->root || read_link(python, cursor->link, PYTHON2_LINK_KEY, key));
+}
+
+static bool print_python2_ordered_dict(struct printer *printer, struct object object,
+                                       bool *is_printed)
+{
+    address_t root = 0;
+    if (!find_own(printer->python, object, PYTHON2_ORDERED_DICT_ROOT, &root))
+        return false;
+    *is_printed = root != 0;
+    return !root ||
+           print_in_order(printer, object, next_linked_key, &(struct link_cursor){root, root});
+}
+
+bool print_idiom(struct printer *printer, struct object object, bool *is_printed)
+{
+    struct python *python = printer->python;
+    const struct type *type = object.type;
+    *is_printed = false;
+    if (!(type->flags & TYPE_FLAG_HEAP))
+        return true;
+    if (is_enum(python, type))
+        return print_enum_member(printer, object, is_printed);
+    if (type->kind == &tuple_kind)
+        return print_named_tuple(printer, object, is_printed);
+    if (type->kind == &dict_kind && derives_from(python, type, "collections.OrderedDict"))
+        return print_python2_ordered_dict(printer, object, is_printed);
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Why an object may be in many places at once, with a reference count that says little. */
+#pragma once
+
+#include "object/object.h"
+
+struct sharing {
+    bool is_static; /* in a module's data, and not on the heap */
+    bool is_cached_int;
+    bool is_interned;
+};
+
+MUST_CHECK bool sharing_of(struct python *python, struct object object, struct sharing *sharing);
