@@ -32,7 +32,7 @@ struct c_member {
 
 /* Every member lies within `size`, and nesting never loops: a catalog is checked when it loads. */
 struct c_struct {
-    const char *name;
+    const char *name; /* "" if it has neither tag nor typedef name */
     uint32_t size;
     bool is_union;
     size_t member_count;
@@ -42,3 +42,32 @@ struct c_struct {
 /* By tag or typedef name; NULL if there is none. */
 const struct c_struct *catalog_find(const struct catalog *catalog, const char *name);
 void catalog_destroy(struct catalog *catalog);
+
+/* For CLEANUP. */
+static inline void catalog_release(struct catalog *const *catalog)
+{
+    catalog_destroy(*catalog);
+}
+
+/* A name that was looked for, and what the build has under it. */
+struct catalog_entry {
+    const char *name;
+    const struct c_struct *declaration; /* NULL if the build has no such struct */
+};
+
+/* Sorted by name. */
+size_t catalog_entry_count(const struct catalog *catalog);
+const struct catalog_entry *catalog_entry_at(const struct catalog *catalog, size_t index);
+
+/* NULL if the name was never looked for. */
+const struct catalog_entry *catalog_entry_named(const struct catalog *catalog, const char *name);
+
+enum path_outcome {
+    PATH_FOUND,
+    PATH_ABSENT,
+    PATH_LEFT_OUT, /* it leads into a member whose inside the catalog left out */
+};
+
+/* Follows "a.b[1].c". The offset of *found counts from the start of `outer`. */
+enum path_outcome struct_follow(const struct c_struct *outer, const char *path, size_t length,
+                                struct c_member *found);

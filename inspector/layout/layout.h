@@ -60,3 +60,12 @@ void layout_destroy(struct layout *layout);
  * the module's structs is no failure: they stay absent.
  */
 MUST_CHECK bool layout_extend(struct layout *layout, struct module *module);
+
+/* Any struct in the module's DWARF, with all its nesting. It lives as long as the layout. Fails
+ * with ERROR_NOT_FOUND if the module has no such struct, or no debug info. */
+const struct c_struct *layout_find_struct(struct layout *layout, struct module *module,
+                                          const char *name);
+
+/* Every struct in the module's DWARF that starts with a PyObject, under its tag and each
+ * typedef name. It lives as long as the layout. Fails with ERROR_NOT_FOUND if there is no debug info. */
+const struct catalog *layout_object_structs(struct layout *layout, struct module *module);

@@ -1,0 +1,143 @@
+#include "layout/dwarf/name_filter.h"
+
+#include "base/address_map.h"
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <string.h>
+
+enum {
+    WORD = sizeof(uint32_t),
+    SIEVE_BITS = 15, /* small enough to stay in the processor's first cache */
+};
+
+/* The names that one word stands for. */
+struct meaning {
+    size_t position;
+    const struct meaning *next;
+};
+
+struct name_filter {
+    struct arena arena;
+    const char *const *names;
+    size_t count;
+    const struct debug_section *info;
+    struct address_map meanings;
+    bool sieve[1 << SIEVE_BITS];
+};
+
+static uint32_t word_at(const void *bytes)
+{
+    uint32_t word = 0;
+    memcpy(&word, bytes, WORD);
+    return word;
+}
+
+static size_t sieve_slot(uint32_t word)
+{
+    return word * UINT32_C(0x9e3779b1) >> (32 - SIEVE_BITS);
+}
+
+static bool fills_a_word(const char *name)
+{
+    return strnlen(name, WORD) + 1 >= WORD;
+}
+
+static bool add_meaning(struct arena *arena, struct address_map *map, uint32_t word,
+                        size_t position)
+{
+    struct meaning *meaning = arena_alloc(arena, 1, sizeof *meaning);
+    if (!meaning)
+        return false;
+    *meaning = (struct meaning){position, address_map_get(map, word)};
+    return address_map_put(map, word, meaning);
+}
+
+static bool add_word(struct name_filter *filter, uint32_t word, size_t position)
+{
+    filter->sieve[sieve_slot(word)] = true;
+    return add_meaning(&filter->arena, &filter->meanings, word, position);
+}
+
+/* Linkers store a name within a longer one that ends with it, so strings are matched by ending. */
+static bool add_offsets(struct name_filter *filter, const struct debug_section *strings)
+{
+    CLEANUP(address_map_free) struct address_map endings = {0};
+    for (size_t position = 0; position < filter->count; position++) {
+        const char *name = filter->names[position];
+        if (fills_a_word(name) &&
+            (!add_word(filter, word_at(name), position) ||
+             !add_meaning(&filter->arena, &endings, word_at(name + strlen(name) + 1 - WORD),
+                          position)))
+            return false;
+    }
+    const uint8_t *start = strings->bytes;
+    for (const uint8_t *end = start; (end = memchr(end, 0, start + strings->size - end));) {
+        size_t offset = (size_t)(++end - start);
+        const struct meaning *meaning =
+            offset >= WORD ? address_map_get(&endings, word_at(end - WORD)) : NULL;
+        for (; meaning; meaning = meaning->next) {
+            const char *name = filter->names[meaning->position];
+            size_t size = strlen(name) + 1;
+            if (size <= offset && memcmp(end - size, name, size) == 0 &&
+                !add_word(filter, (uint32_t)(offset - size), meaning->position))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool name_filter_suits(const struct debug_file *file)
+{
+    const struct debug_sections *sections = debug_file_sections(file);
+    const struct debug_section *strings = debug_section_named(sections, ".debug_str");
+    return strings && strings->size && debug_section_named(sections, ".debug_info") &&
+           !debug_section_named(sections, ".debug_str_offsets") && !debug_file_has_shared(file);
+}
+
+struct name_filter *name_filter_create(const struct debug_file *file, const char *const *names,
+                                       size_t count)
+{
+    const struct debug_sections *sections = debug_file_sections(file);
+    struct debug_section *info = debug_section_named(sections, ".debug_info");
+    struct debug_section *strings = debug_section_named(sections, ".debug_str");
+    struct name_filter *filter = calloc(1, sizeof *filter);
+    if (!filter) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    filter->names = names;
+    filter->count = count;
+    filter->info = info;
+    if (debug_section_read(sections, info) && debug_section_read(sections, strings) &&
+        add_offsets(filter, strings))
+        return filter;
+    name_filter_destroy(filter);
+    return NULL;
+}
+
+void name_filter_destroy(struct name_filter *filter)
+{
+    if (!filter)
+        return;
+    address_map_free(&filter->meanings);
+    arena_free(&filter->arena);
+    free(filter);
+}
+
+void name_filter_scan(const struct name_filter *filter, const struct unit *unit, bool *may_mention)
+{
+    for (size_t position = 0; position < filter->count; position++)
+        may_mention[position] = !fills_a_word(filter->names[position]);
+
+    const uint8_t *bytes = filter->info->bytes;
+    uint64_t end = min_u64(unit->end, filter->info->size);
+#pragma GCC unroll 8
+    for (uint64_t offset = unit->start + WORD; offset <= end; offset++) {
+        uint32_t word = word_at(bytes + offset - WORD);
+        if (__builtin_expect(filter->sieve[sieve_slot(word)], false))
+            for (const struct meaning *meaning = address_map_get(&filter->meanings, word); meaning;
+                 meaning = meaning->next)
+                may_mention[meaning->position] = true;
+    }
+}

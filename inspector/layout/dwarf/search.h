@@ -1,0 +1,20 @@
+/* Finds the structs, unions and typedefs that have given names, in one pass over the units. */
+#pragma once
+
+#include "layout/dwarf/units.h"
+
+struct search {
+    const char *const *names; /* NULL for every name, each then at position 0 */
+    size_t count;
+
+    /* Called for each definition with the name at `position`, until it says STEP_DONE. */
+    enum step (*visit)(void *context, size_t position, const struct entry *entry);
+    void *context;
+};
+
+MUST_CHECK bool search_run(struct units *units, const struct search *search);
+
+static inline bool tag_is_struct(unsigned tag)
+{
+    return tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type;
+}

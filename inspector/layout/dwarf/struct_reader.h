@@ -1,0 +1,32 @@
+/* Turns DWARF's struct definitions into a catalog's. */
+#pragma once
+
+#include "base/address_map.h"
+#include "layout/catalog_builder.h"
+#include "layout/dwarf/units.h"
+
+struct undecided_pointer {
+    struct c_member *member;
+    size_t tag; /* its position in undefined_tags */
+};
+
+/* Set the first three; the rest starts zeroed. */
+struct struct_reader {
+    struct units *units;
+    struct catalog *catalog;
+    const char *paths; /* as in struct selection */
+
+    struct arena scratch;
+    struct address_map types;
+    VECTOR(const char *) undefined_tags;
+    VECTOR(struct undecided_pointer) undecided;
+    unsigned depth;
+};
+
+/* NULL on failure. */
+const struct c_struct *struct_reader_read(struct struct_reader *reader,
+                                          const struct entry *definition, const char *name);
+
+/* Classifies the pointers to structs that were only declared where they were met. */
+MUST_CHECK bool struct_reader_finish(struct struct_reader *reader);
+void struct_reader_free(struct struct_reader *reader);

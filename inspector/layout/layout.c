@@ -1,0 +1,142 @@
+#include "layout/layout.h"
+
+#include "base/vector.h"
+#include "layout/cache.h"
+#include "layout/interpreter.h"
+#include "layout/table.h"
+
+#include <string.h>
+
+/* What was read from one module, so that it is read once. */
+struct reading {
+    const struct module *module;
+    enum selection_kind kind;
+    const char *name;        /* of the one struct; "" for the table or a kind without names */
+    struct catalog *catalog; /* NULL if the module has no debug info */
+};
+
+struct layout_catalogs {
+    struct arena arena;
+    struct selection table;
+    VECTOR(struct reading) readings;
+};
+
+static struct reading *find_reading(const struct layout *layout, const struct module *module,
+                                    enum selection_kind kind, const char *name)
+{
+    vector_for_each (reading, &layout->catalogs->readings)
+        if (reading->module == module && reading->kind == kind && strcmp(reading->name, name) == 0)
+            return reading;
+    return NULL;
+}
+
+/* Takes the catalog, also on failure. */
+static bool keep_reading(struct layout *layout, struct reading reading)
+{
+    reading.name = arena_copy(&layout->catalogs->arena, reading.name, strlen(reading.name));
+    if (reading.name && vector_push(&layout->catalogs->readings, reading))
+        return true;
+    catalog_destroy(reading.catalog);
+    return false;
+}
+
+static struct catalog *read_module(struct module *module, const char *debug_file,
+                                   const struct selection *selection, const char **origin)
+{
+    struct binary *binary = module_binary(module);
+    return binary ? cached_catalog_read(binary, debug_file, selection, origin) : NULL;
+}
+
+static bool fail_without_types(const struct layout *layout, const char *cause)
+{
+    return fail(ERROR_NOT_FOUND,
+                "the layout of %s is not known: %s; install its debug package (python3-dbg, or "
+                "dnf debuginfo-install python3), or give --debug-file FILE or --layout FILE",
+                module_path(layout->interpreter), cause);
+}
+
+static bool read_dwarf(struct layout *layout, const char *debug_file)
+{
+    if (!module_binary(layout->interpreter))
+        return false;
+    struct catalog *catalog =
+        read_module(layout->interpreter, debug_file, &layout->catalogs->table, &layout->origin);
+    if (!catalog)
+        return !debug_file && error_last()->code == ERROR_NOT_FOUND &&
+               fail_without_types(layout, error_last()->message);
+    layout->source = LAYOUT_FROM_DWARF;
+    if (!keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}))
+        return false;
+    if (!catalog_find(catalog, "PyObject") || !catalog_find(catalog, "PyTypeObject"))
+        return fail_without_types(layout, "its debug info has none of Python's types");
+    return table_resolve(layout, catalog, layout->origin);
+}
+
+struct layout *layout_create(struct target *target, const struct layout_options *options)
+{
+    static const struct layout_options defaults;
+    options = options ? options : &defaults;
+    struct layout *layout = calloc(1, sizeof *layout);
+    if (((layout && (layout->catalogs = calloc(1, sizeof *layout->catalogs))) ||
+         fail_no_memory()) &&
+        (layout->interpreter = interpreter_find(target)) &&
+        table_selection(&layout->catalogs->arena, &layout->catalogs->table) &&
+        read_dwarf(layout, options->debug_file))
+        return layout;
+    layout_destroy(layout);
+    return NULL;
+}
+
+void layout_destroy(struct layout *layout)
+{
+    if (layout && layout->catalogs) {
+        vector_for_each (reading, &layout->catalogs->readings)
+            catalog_destroy(reading->catalog);
+        vector_free(&layout->catalogs->readings);
+        arena_free(&layout->catalogs->arena);
+        free(layout->catalogs);
+    }
+    free(layout);
+}
+
+bool layout_extend(struct layout *layout, struct module *module)
+{
+    if (find_reading(layout, module, SELECT_NAMED, ""))
+        return true;
+    const char *origin = NULL;
+    struct catalog *catalog = read_module(module, NULL, &layout->catalogs->table, &origin);
+    if (!catalog && error_last()->code == ERROR_NO_MEMORY)
+        return false;
+    return keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}) &&
+           (!catalog || table_resolve(layout, catalog, origin));
+}
+
+static const struct catalog *read_once(struct layout *layout, struct module *module,
+                                       const struct selection *selection, const char *name)
+{
+    const struct reading *known = find_reading(layout, module, selection->kind, name);
+    if (known && known->catalog)
+        return known->catalog;
+    const char *origin = NULL;
+    struct catalog *catalog = read_module(module, NULL, selection, &origin);
+    return catalog && keep_reading(layout, (struct reading){module, selection->kind, name, catalog})
+               ? catalog
+               : NULL;
+}
+
+const struct c_struct *layout_find_struct(struct layout *layout, struct module *module,
+                                          const char *name)
+{
+    struct selection selection = {.kind = SELECT_NAMED, .spellings = &name, .count = 1};
+    const struct catalog *catalog = read_once(layout, module, &selection, name);
+    const struct c_struct *declaration = catalog ? catalog_find(catalog, name) : NULL;
+    if (catalog && !declaration)
+        error_set(ERROR_NOT_FOUND, 0, "%s defines no struct '%s'; give its tag or typedef name",
+                  module_path(module), name);
+    return declaration;
+}
+
+const struct catalog *layout_object_structs(struct layout *layout, struct module *module)
+{
+    return read_once(layout, module, &(struct selection){.kind = SELECT_OBJECTS}, "");
+}

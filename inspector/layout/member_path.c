@@ -1,0 +1,52 @@
+#include "layout/catalog.h"
+
+#include <string.h>
+
+static bool find_member(const struct c_struct *outer, const char *name, size_t length,
+                        struct c_member *found)
+{
+    for (size_t index = 0; index < outer->member_count; index++) {
+        const struct c_member *member = &outer->members[index];
+        if (member->name[0] == '\0') {
+            if (member->nested && find_member(member->nested, name, length, found)) {
+                found->offset += member->offset;
+                return true;
+            }
+        } else if (strncmp(member->name, name, length) == 0 && member->name[length] == '\0') {
+            *found = *member;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool select_element(struct c_member *array, uint64_t index)
+{
+    bool is_flexible = array->size == 0;
+    if (!array->element_size || (!is_flexible && index >= array->size / array->element_size))
+        return false;
+    array->offset += (uint32_t)index * array->element_size;
+    array->size = array->element_size;
+    array->element_size = 0;
+    return true;
+}
+
+enum path_outcome struct_follow(const struct c_struct *outer, const char *path, size_t length,
+                                struct c_member *found)
+{
+    const char *dot = memchr(path, '.', length);
+    size_t step = dot ? (size_t)(dot - path) : length;
+    const char *bracket = memchr(path, '[', step);
+    if (!find_member(outer, path, bracket ? (size_t)(bracket - path) : step, found) ||
+        (bracket && !select_element(found, strtoull(bracket + 1, NULL, 10))))
+        return PATH_ABSENT;
+    if (!dot)
+        return PATH_FOUND;
+    if (!found->nested)
+        return found->holds == C_STRUCT ? PATH_LEFT_OUT : PATH_ABSENT;
+
+    uint32_t offset = found->offset;
+    enum path_outcome outcome = struct_follow(found->nested, dot + 1, length - step - 1, found);
+    found->offset += offset;
+    return outcome;
+}

@@ -1,0 +1,16 @@
+/* The table in fields.def as data, and its resolution against a catalog. */
+#pragma once
+
+#include "base/arena.h"
+#include "layout/dwarf/dwarf_catalog.h"
+#include "layout/layout.h"
+
+/* What must be read for the table. Its strings are put in the arena. */
+MUST_CHECK bool table_selection(struct arena *arena, struct selection *selection);
+
+/*
+ * Fills in each struct that the layout still lacks and the catalog has. The layout then points
+ * into the catalog. `origin` names the catalog's source in messages.
+ */
+MUST_CHECK bool table_resolve(struct layout *layout, const struct catalog *catalog,
+                              const char *origin);
