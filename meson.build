@@ -21,4 +21,5 @@ add_project_arguments(
 )
 
 subdir('inspector')
+subdir('gdb-plugin')
 subdir('tests')

@@ -27,4 +27,15 @@ internals_dep = declare_dependency(
   dependencies: libraries,
 )
 
+libobhead = shared_library(
+  'obhead',
+  link_whole: internals,
+  dependencies: libraries,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'obhead.map',
+  link_depends: 'obhead.map',
+  version: meson.project_version(),
+  install: true,
+)
+install_headers('include/obhead/obhead.h', subdir: 'obhead')
+
 subdir('cli')

@@ -1,6 +1,8 @@
+#include "cli/gdb.h"
 #include "cli/terminal.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void complain(const char *message)
 {
@@ -9,6 +11,10 @@ static void complain(const char *message)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && !strcmp(argv[1], "gdb")) {
+        complain(gdb_start(argv + 2, (size_t)argc - 2));
+        return OBHEAD_NO_ANSWER;
+    }
     struct obhead_session *session = obhead_session_create(NULL);
     if (!session) {
         complain("out of memory");

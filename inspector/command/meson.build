@@ -3,7 +3,12 @@ sources += files(
   'invocation.c',
   'operand.c',
   'ref.c',
+  'request.c',
+  'run.c',
+  'session.c',
+  'subject.c',
   'topics.c',
+  'words.c',
 )
 
 subdir('objects')

@@ -1,6 +1,7 @@
 /* One command from its words to its exit status. */
 #include "command/help.h"
 #include "command/session.h"
+#include "command/words.h"
 #include "report/stream.h"
 
 #include <errno.h>
@@ -161,4 +162,13 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
         session_drop_files(session, &invocation);
     session->output = NULL;
     return status;
+}
+
+enum obhead_status obhead_run_line(struct obhead_session *session, const char *line,
+                                   const struct obhead_output *output)
+{
+    CLEANUP(words_free) struct words words = {0};
+    if (!words_split(&words, line))
+        return refuse(session);
+    return obhead_run(session, words.list.count, words.list.items, output);
 }

@@ -125,7 +125,8 @@ bool session_open_host(struct obhead_session *session)
                                .modules = session->modules.items,
                                .module_count = session->modules.count,
                                .local_pid = inferior.local_pid,
-                               .core_path = inferior.core_path};
+                               .core_path = inferior.core_path,
+ .maps = inferior.maps};
     struct target_options options = session_target_options(session);
     session->subject.target = target_open_host(&host, &options);
     return session->subject.target;

@@ -53,6 +53,7 @@ struct obhead_inferior {
     const struct obhead_module *modules;
     size_t module_count;
     const char *core_path; /* or NULL */
+    const char *maps;      /* a remote process's /proc/PID/maps, or NULL */
     int local_pid;         /* if the process runs on this machine, else 0 */
 };
 
@@ -89,6 +90,13 @@ OBHEAD_API void obhead_session_reset(struct obhead_session *session);
 OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                                          const char *const *words,
                                          const struct obhead_output *output);
+
+/*
+ * The same from a line as typed in a debugger. Blanks within quotes or brackets split no word, and
+ * quotes are removed only where they enclose a whole word or an option's value.
+ */
+OBHEAD_API enum obhead_status obhead_run_line(struct obhead_session *session, const char *line,
+                                              const struct obhead_output *output);
 
 /* Why the last call failed, in one line that is safe for a terminal; else "". */
 OBHEAD_API const char *obhead_message(const struct obhead_session *session);

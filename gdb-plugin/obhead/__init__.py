@@ -1,0 +1,44 @@
+"""obhead in GDB. The library decodes and formats everything; this package connects the two.
+
+In GDB's Python, `obhead.query("attrs", "self")` gives a command's JSON as plain data.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+from typing import Any
+
+import gdb
+
+from obhead import commands, library, session
+from obhead.output import Collector
+from obhead.session import Error
+
+__all__ = ["Error", "load", "query"]
+
+
+@functools.lru_cache(maxsize=None)
+def _register() -> None:
+    library.functions()
+    session.follow_events()
+    commands.register()
+
+
+def load() -> None:
+    """Adds obhead to GDB. Loading it again does nothing."""
+    try:
+        _register()
+    except OSError as error:
+        gdb.write(f"obhead is not loaded: {error}\n", gdb.STDERR)
+
+
+def query(command: str, *arguments: str | int | gdb.Value) -> Any:
+    """Runs a command on the current inferior. A number or a gdb.Value stands for an address.
+
+    Raises Error where the command has no answer.
+    """
+    words = [word if isinstance(word, str) else hex(int(word)) for word in arguments]
+    collector = Collector()
+    session.current().run([command, "--json", *words], collector)
+    return json.loads(collector.text())

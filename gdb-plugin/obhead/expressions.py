@@ -1,0 +1,39 @@
+"""C expressions as OBJECT. They may look at the inferior, but not change it or run code in it."""
+
+from __future__ import annotations
+
+import re
+
+import gdb
+
+_LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_ASSIGNMENT = re.compile(r"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)")
+
+# Include/internal/pycore_stackref.h: a pointer with tags in its low bits.
+_STACK_REFERENCE = "_PyStackRef"
+_TAG_BITS = 3
+
+
+def address_of(value: gdb.Value) -> int:
+    """What a pointer or a number holds; where a struct lies."""
+    if value.is_optimized_out:
+        raise gdb.error("it is optimized out here; try another frame, or a register")
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
+        return address_of(value.referenced_value())
+    if kind.tag == _STACK_REFERENCE:
+        return int(value["bits"]) & ~_TAG_BITS
+    if kind.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
+        return int(value) % 2**64
+    if kind.code == gdb.TYPE_CODE_STRUCT and value.address is not None:
+        return int(value.address)
+    raise gdb.error(f"it is of type {value.type}; give a pointer to an object")
+
+
+def evaluate(expression: str) -> int:
+    # GDB cannot forbid writes to registers while a process lives, so assignments are refused here.
+    if _ASSIGNMENT.search(_LITERAL.sub("", expression)):
+        raise gdb.error("it assigns, and obhead only reads; use GDB's `print` for that")
+    no_calls = gdb.with_parameter("may-call-functions", False)
+    with no_calls, gdb.with_parameter("may-write-memory", False):
+        return address_of(gdb.parse_and_eval(expression))

@@ -1,0 +1,204 @@
+"""One library session for each inferior, kept true by GDB's events."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from typing import Any, Callable, Sequence
+
+import gdb
+
+from obhead import expressions, library
+from obhead.objfiles import Files
+from obhead.output import Sink
+
+
+class Error(gdb.GdbError):  # type: ignore[misc]
+    """There is no answer. GDB shows the message alone."""
+
+
+def _write_reason(buffer: int, reason: object) -> None:
+    data = library.encode(str(reason).rstrip("."))[: library.REASON_SIZE - 1] + b"\0"
+    ctypes.memmove(buffer, data, len(data))
+
+
+class Session:
+    def __init__(self, inferior: gdb.Inferior) -> None:
+        self.inferior = inferior
+        # Events only set these, since one can come while the library is at work.
+        self.memory_is_stale = True
+        self.files_are_stale = False
+        self._files: Files | None = None
+        self._depth = 0
+        self._failure: BaseException | None = None
+        self._host = library.Host(
+            describe=library.Describe(self.guarded(self._describe)),
+            read=library.Read(self.guarded(self._read)),
+            evaluate=library.Evaluate(self.guarded(self._evaluate)),
+        )
+        self._library = library.functions()
+        self._handle = self._library.obhead_session_create(self._host)
+        if not self._handle:
+            raise Error("obhead is out of memory")
+
+    def close(self) -> None:
+        self._library.obhead_session_destroy(self._handle)
+        self._handle = None
+        self._drop_files()
+
+    def run(self, command: str | Sequence[str], sink: Sink) -> None:
+        """Takes a line as it was typed, or words."""
+        output = self.output(sink)
+        try:
+            if isinstance(command, str):
+                status = self.call("obhead_run_line", library.encode(command), output)
+            else:
+                words = (ctypes.c_char_p * len(command))(*map(library.encode, command))
+                status = self.call("obhead_run", len(command), words, output)
+        finally:
+            sink.close()
+        if sink.interrupt:
+            raise sink.interrupt
+        if status == library.NO_ANSWER:
+            raise self.error()
+
+    def output(self, sink: Sink) -> library.Output:
+        def write(data: int, length: int) -> bool:
+            try:
+                sink.write(ctypes.string_at(data, length))
+            except KeyboardInterrupt as interrupt:
+                # Mostly the pager's "q", which is no reason to drop a heap's index.
+                sink.interrupt = interrupt
+            return not sink.interrupt
+
+        def progress(stage: bytes, done: int, total: int) -> bool:
+            sink.progress(stage.decode(), done, total)
+            return True
+
+        return library.Output(
+            write=library.Write(self.guarded(write)),
+            progress=library.Progress(self.guarded(progress)),
+            width=sink.width,
+            is_terminal=True,
+            color=sink.color,
+        )
+
+    def error(self) -> Error:
+        return Error(self._library.obhead_message(self._handle).decode())
+
+    def call(self, name: str, *arguments: object) -> Any:
+        """Calls the library on this session, and raises what its callbacks could not."""
+        if not self._depth:
+            self._refresh()
+        # Ctrl-C is raised at a callback's very first instruction, outside any `try`. ctypes hands
+        # it to this hook, and leaves the callback's result undefined.
+        outer_hook = sys.unraisablehook
+        self._depth += 1
+        try:
+            sys.unraisablehook = self._note_unraisable
+            return getattr(self._library, name)(self._handle, *arguments)
+        finally:
+            sys.unraisablehook = outer_hook
+            self._depth -= 1
+            if self._failure:
+                # What the library has learned since the failure cannot be trusted.
+                self.memory_is_stale = self.files_are_stale = True
+                failure, self._failure = self._failure, None
+                raise failure
+
+    def _note_unraisable(self, unraisable: Any) -> None:
+        self._failure = unraisable.exc_value
+
+    def guarded(self, callback: Callable[..., bool]) -> Callable[..., bool]:
+        """A callback for the library. Once one has raised, all refuse, which ends the work."""
+
+        def guard(_context: object, *arguments: object) -> bool:
+            try:
+                return not self._failure and callback(*arguments)
+            except BaseException as failure:
+                self._failure = failure
+                return False
+
+        return guard
+
+    def _refresh(self) -> None:
+        if self.files_are_stale:
+            self._library.obhead_session_reset(self._handle)
+            self._drop_files()
+            self.files_are_stale = False
+        if self.memory_is_stale:
+            self._library.obhead_session_forget(self._handle)
+            # From one breakpoint condition to the next, threads count as running and no event comes.
+            self.memory_is_stale = any(thread.is_running() for thread in self.inferior.threads())
+            if self._files and self._files.is_remote and not self.memory_is_stale:
+                self._library.obhead_session_reset(self._handle)  # for its new memory map
+
+    def _drop_files(self) -> None:
+        if self._files:
+            self._files.close()
+        self._files = None
+
+    def _describe(self, description: Any, reason: int) -> bool:
+        if not self.inferior.threads():
+            _write_reason(reason, "there is no process; use `run`, `attach` or `core-file` first")
+            return False
+        self._files = self._files or Files()
+        description[0] = self._files.describe()
+        return True
+
+    def _read(self, address: int, buffer: int, size: int) -> bool:
+        try:
+            data = self.inferior.read_memory(address, size)
+        except (gdb.MemoryError, ValueError):
+            return False
+        ctypes.memmove(buffer, (ctypes.c_char * size).from_buffer(data), size)
+        return True
+
+    def _evaluate(self, expression: bytes, address: Any, reason: int) -> bool:
+        try:
+            address[0] = expressions.evaluate(expression.decode(errors="replace"))
+        except gdb.error as error:
+            _write_reason(reason, error)
+            return False
+        return True
+
+
+_sessions: dict[int, Session] = {}
+
+
+def current() -> Session:
+    inferior = gdb.selected_inferior()
+    if inferior.num not in _sessions:
+        _sessions[inferior.num] = Session(inferior)
+    return _sessions[inferior.num]
+
+
+def _memory_changed(_event: object) -> None:
+    for session in _sessions.values():
+        session.memory_is_stale = True
+
+
+def _files_changed(_event: object) -> None:
+    for session in _sessions.values():
+        session.memory_is_stale = session.files_are_stale = True
+
+
+def _inferior_deleted(event: gdb.InferiorDeletedEvent) -> None:
+    if event.inferior.num in _sessions:
+        _sessions.pop(event.inferior.num).close()
+
+
+def _gdb_exiting(_event: object) -> None:
+    while _sessions:
+        _sessions.popitem()[1].close()
+
+
+def follow_events() -> None:
+    events = gdb.events
+    for event in events.cont, events.stop, events.memory_changed, events.inferior_call:
+        event.connect(_memory_changed)
+    for event in events.new_objfile, events.free_objfile, events.clear_objfiles, events.exited:
+        event.connect(_files_changed)
+    events.connection_removed.connect(_files_changed)
+    events.inferior_deleted.connect(_inferior_deleted)
+    events.gdb_exiting.connect(_gdb_exiting)
