@@ -1,4 +1,5 @@
 sources += files(
+  'class_operand.c',
   'help.c',
   'invocation.c',
   'operand.c',

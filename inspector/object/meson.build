@@ -27,6 +27,7 @@ sources += files(
   'repr_instance.c',
   'sharing.c',
   'string.c',
+  'subclasses.c',
   'type.c',
   'kinds/buffers.c',
   'kinds/classes.c',

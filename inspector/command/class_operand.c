@@ -1,0 +1,86 @@
+#include "command/class_operand.h"
+
+#include "command/operand.h"
+#include "command/ref.h"
+#include "object/kind.h"
+#include "object/subclasses.h"
+#include "runtime/modules.h"
+
+enum {
+    MAX_CANDIDATES_TEXT = 1500 /* leaves room for the rest of a message */
+};
+
+static bool fail_ambiguous(struct python *python, const char *name, const struct type_list *list)
+{
+    SCOPED_TEXT(candidates);
+    size_t shown = 0;
+    for (; shown < list->types.count && candidates.length < MAX_CANDIDATES_TEXT; shown++) {
+        const struct type *type = list->types.items[shown];
+        text_printf(&candidates, "%s%.200s at " ADDRESS, shown ? ", " : "", type_name(python, type),
+                    type->address);
+    }
+    if (shown < list->types.count)
+        text_printf(&candidates, " and %zu more", list->types.count - shown);
+    return fail(ERROR_USAGE, "%zu types are named %s: %s; give a whole name or an address",
+                list->types.count, name, text_string(&candidates));
+}
+
+static bool open_by_name(struct python *python, const char *name, struct class *class)
+{
+    CLEANUP(type_list_free) struct type_list list = {0};
+    if (!subclasses_named(python, name, &list))
+        return false;
+    return list.types.count == 1 ? class_open(python, list.types.items[0]->address, class)
+                                 : fail_ambiguous(python, name, &list);
+}
+
+/* A static type that is not ready is no object yet: it has no type. */
+static bool open_end(struct request *request, const char *text, const struct path_end *end,
+                     bool takes_instance, struct class *class)
+{
+    struct python *python = request->python;
+    struct object object;
+    if (end->value.object && class_open(python, end->value.object, class))
+        return true;
+    if (!operand_open(request, text, end, &object))
+        return false;
+    if (is_class(object))
+        return class_open(python, object.address, class);
+    return takes_instance ? class_of(python, object, class)
+                          : fail(ERROR_NOT_FOUND, "%s is an instance of %s; give a type", text,
+                                 ref_class_name(python, object));
+}
+
+/* Whether it is more likely a path, an address or a C expression that has gone wrong. */
+static bool is_no_name(struct python *python, const char *text)
+{
+    bool starts_at_module = false;
+    return !path_name_length(text) || strpbrk(text, "[(-") ||
+           (modules_start_path(python, text, &starts_at_module) && starts_at_module);
+}
+
+static bool open_class(struct request *request, const char *text, bool takes_instance,
+                       struct class *class)
+{
+    struct path_end end;
+    if (operand_follow(request, text, &end) && open_end(request, text, &end, takes_instance, class))
+        return true;
+
+    struct error as_object = *error_last();
+    if (open_by_name(request->python, text, class))
+        return true;
+    struct error as_name = *error_last();
+    bool is_object_meant = as_name.code != ERROR_USAGE && is_no_name(request->python, text);
+    const struct error *error = is_object_meant ? &as_object : &as_name;
+    return fail_at(error->code, error->address, "%s", error->message);
+}
+
+bool operand_class(struct request *request, const char *text, struct class *class)
+{
+    return open_class(request, text, false, class);
+}
+
+bool operand_class_or_instance(struct request *request, const char *text, struct class *class)
+{
+    return open_class(request, text, true, class);
+}
