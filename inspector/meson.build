@@ -36,6 +36,6 @@ libobhead = shared_library(
   version: meson.project_version(),
   install: true,
 )
-install_headers('include/obhead/obhead.h', subdir: 'obhead')
+install_headers('include/obhead/debugger.h', 'include/obhead/obhead.h', subdir: 'obhead')
 
 subdir('cli')

@@ -11,9 +11,9 @@ from typing import Any
 
 import gdb
 
-from obhead import commands, library, session
+from obhead import commands, functions, library, printers, session, watch
+from obhead.errors import Error
 from obhead.output import Collector
-from obhead.session import Error
 
 __all__ = ["Error", "load", "query"]
 
@@ -23,6 +23,9 @@ def _register() -> None:
     library.functions()
     session.follow_events()
     commands.register()
+    functions.register()
+    printers.register()
+    watch.register()
 
 
 def load() -> None:

@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-from typing import Iterator
 
 import gdb
 
-from obhead import session
+from obhead import library, session
+from obhead.errors import plain_errors, showable
 from obhead.output import Collector, Console
-from obhead.session import Error
 
-
-@contextlib.contextmanager
-def plain_errors() -> Iterator[None]:
-    """GDB would show any other exception as a fault in a script."""
-    try:
-        yield
-    except Error:
-        raise
-    except (gdb.error, gdb.GdbError, OSError) as error:
-        raise Error(str(error)) from None
-    except Exception as error:
-        raise Error(f"obhead failed: {error!r}") from None
+# An empty line repeats these, as it does their namesakes.
+_REPEATED = ("up", "down")
 
 
 def _help(*words: str) -> str:
@@ -34,15 +22,28 @@ def _help(*words: str) -> str:
 
 class Command(gdb.Command):  # type: ignore[misc]
     def __init__(self, name: str, documentation: str) -> None:
-        self.__doc__ = documentation
+        self.__doc__ = showable(documentation)
         self._name = name
         super().__init__(f"obhead {name}".rstrip(), gdb.COMMAND_DATA, prefix=not name)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        self.dont_repeat()
+        if self._name not in _REPEATED:
+            self.dont_repeat()
         with plain_errors():
             line = f"{self._name} {argument}".strip() or "help"
             session.current().run(line, Console(from_tty))
+
+    def complete(self, text: str, word: str | None) -> list[str] | int:
+        """GDB asks twice: first without a word, to learn only which kind of answer this is."""
+        found = library.Completions()
+        line = library.encode(f"{self._name} {text}")
+        with plain_errors():
+            session.current().require("obhead_complete", line, found)
+        if found.wants_file:
+            return int(gdb.COMPLETE_FILENAME)
+        if found.wants_object and not found.endings:
+            return int(gdb.COMPLETE_EXPRESSION)
+        return [(word or "") + ending for ending in found.endings.decode().split("\n")[:-1]]
 
 
 def register() -> None:

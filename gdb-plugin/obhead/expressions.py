@@ -10,7 +10,7 @@ _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _ASSIGNMENT = re.compile(r"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)")
 
 # Include/internal/pycore_stackref.h: a pointer with tags in its low bits.
-_STACK_REFERENCE = "_PyStackRef"
+STACK_REFERENCE = "_PyStackRef"
 _TAG_BITS = 3
 
 
@@ -21,13 +21,20 @@ def address_of(value: gdb.Value) -> int:
     kind = value.type.strip_typedefs()
     if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
         return address_of(value.referenced_value())
-    if kind.tag == _STACK_REFERENCE:
+    if kind.tag == STACK_REFERENCE:
         return int(value["bits"]) & ~_TAG_BITS
     if kind.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
         return int(value) % 2**64
     if kind.code == gdb.TYPE_CODE_STRUCT and value.address is not None:
         return int(value.address)
     raise gdb.error(f"it is of type {value.type}; give a pointer to an object")
+
+
+def object_pointer_type() -> gdb.Type:
+    try:
+        return gdb.lookup_type("PyObject").pointer()
+    except gdb.error:
+        return gdb.lookup_type("void").pointer()
 
 
 def evaluate(expression: str) -> int:

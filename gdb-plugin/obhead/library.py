@@ -1,4 +1,4 @@
-"""obhead/obhead.h, for ctypes."""
+"""obhead/obhead.h and obhead/debugger.h, for ctypes."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from typing import Any
 
 NO_ANSWER = 2
 REASON_SIZE = 1024
+WATCH_WORDS = 4
 
 _NAME = "libobhead.so.0"
 
@@ -64,6 +65,8 @@ class Inferior(Structure):
 Describe = CFUNCTYPE(c_bool, c_void_p, POINTER(Inferior), c_void_p)
 Read = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_void_p, c_size_t)
 Evaluate = CFUNCTYPE(c_bool, c_void_p, c_char_p, POINTER(c_uint64), c_void_p)
+Watch = CFUNCTYPE(c_bool, c_void_p, c_uint, POINTER(c_uint), c_void_p)
+MayContinue = CFUNCTYPE(c_bool, c_void_p)
 
 
 class Host(Structure):
@@ -71,8 +74,32 @@ class Host(Structure):
         ("describe", Describe),
         ("read", Read),
         ("evaluate", Evaluate),
+        ("watch", Watch),
+        ("may_continue", MayContinue),
         ("context", c_void_p),
     )
+
+
+class Value(Structure):
+    _fields_ = (
+        ("address", c_uint64),
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("repr", c_char_p),
+        ("has_children", c_bool),
+    )
+
+
+class Limits(Structure):
+    _fields_ = (("items", c_size_t), ("nesting", c_uint), ("brief", c_bool))
+
+
+class Completions(Structure):
+    _fields_ = (("endings", c_char_p), ("wants_file", c_bool), ("wants_object", c_bool))
+
+
+class WatchState(Structure):
+    _fields_ = (("words", c_uint64 * WATCH_WORDS), ("changes", c_uint64), ("has_ended", c_bool))
 
 
 # The result, then the parameters.
@@ -84,6 +111,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "obhead_run": (c_int, c_void_p, c_size_t, POINTER(c_char_p), POINTER(Output)),
     "obhead_run_line": (c_int, c_void_p, c_char_p, POINTER(Output)),
     "obhead_message": (c_char_p, c_void_p),
+    "obhead_resolve": (c_bool, c_void_p, c_uint64, c_char_p, POINTER(Value)),
+    "obhead_describe": (c_bool, c_void_p, c_uint64, POINTER(Limits), POINTER(Value)),
+    "obhead_count_children": (c_bool, c_void_p, c_uint64, POINTER(c_uint64)),
+    "obhead_list_children": (c_bool, c_void_p, c_uint64, c_uint64, c_size_t, POINTER(Value)),
+    "obhead_complete": (c_bool, c_void_p, c_char_p, POINTER(Completions)),
+    "obhead_watch_poll": (c_bool, c_void_p, c_uint, POINTER(WatchState)),
+    "obhead_watch_remove": (None, c_void_p, c_uint),
 }
 
 

@@ -8,13 +8,10 @@ from typing import Any, Callable, Sequence
 
 import gdb
 
-from obhead import expressions, library
+from obhead import expressions, library, watch
+from obhead.errors import Error
 from obhead.objfiles import Files
 from obhead.output import Sink
-
-
-class Error(gdb.GdbError):  # type: ignore[misc]
-    """There is no answer. GDB shows the message alone."""
 
 
 def _write_reason(buffer: int, reason: object) -> None:
@@ -30,11 +27,14 @@ class Session:
         self.files_are_stale = False
         self._files: Files | None = None
         self._depth = 0
+        self._moment = 0
         self._failure: BaseException | None = None
         self._host = library.Host(
             describe=library.Describe(self.guarded(self._describe)),
             read=library.Read(self.guarded(self._read)),
             evaluate=library.Evaluate(self.guarded(self._evaluate)),
+            watch=library.Watch(self.guarded(self._watch)),
+            may_continue=library.MayContinue(self.guarded(lambda: True)),
         )
         self._library = library.functions()
         self._handle = self._library.obhead_session_create(self._host)
@@ -86,8 +86,19 @@ class Session:
     def error(self) -> Error:
         return Error(self._library.obhead_message(self._handle).decode())
 
+    def moment(self) -> int:
+        """A number that stays the same only while answers do."""
+        return self._moment + self.memory_is_stale
+
+    def require(self, name: str, *arguments: object) -> None:
+        """For the calls that give false with a message."""
+        if not self.call(name, *arguments):
+            raise self.error()
+
     def call(self, name: str, *arguments: object) -> Any:
         """Calls the library on this session, and raises what its callbacks could not."""
+        if not self._handle:
+            raise Error("that inferior has been removed")
         if not self._depth:
             self._refresh()
         # Ctrl-C is raised at a callback's very first instruction, outside any `try`. ctypes hands
@@ -128,6 +139,7 @@ class Session:
             self.files_are_stale = False
         if self.memory_is_stale:
             self._library.obhead_session_forget(self._handle)
+            self._moment += 1
             # From one breakpoint condition to the next, threads count as running and no event comes.
             self.memory_is_stale = any(thread.is_running() for thread in self.inferior.threads())
             if self._files and self._files.is_remote and not self.memory_is_stale:
@@ -157,6 +169,14 @@ class Session:
     def _evaluate(self, expression: bytes, address: Any, reason: int) -> bool:
         try:
             address[0] = expressions.evaluate(expression.decode(errors="replace"))
+        except gdb.error as error:
+            _write_reason(reason, error)
+            return False
+        return True
+
+    def _watch(self, identity: int, number: Any, reason: int) -> bool:
+        try:
+            number[0] = watch.start(self, identity)
         except gdb.error as error:
             _write_reason(reason, error)
             return False

@@ -44,6 +44,7 @@ struct command {
     const char *examples;    /* a line each */
     const char *target_word; /* what the help calls TARGET, if not that: "PID", "OLD" */
     enum command_needs needs;
+    bool needs_host; /* it exists only in a debugger */
     unsigned min_arguments;
     unsigned max_arguments;
     unsigned text_rows; /* the --limit of text output when none is given; 0 for all */

@@ -22,7 +22,7 @@ static const struct command_option shared_options[] = {
 
 bool command_takes_target(const struct command *command, bool has_host)
 {
-    return !has_host && (!command || command->needs != NEEDS_NOTHING);
+    return !has_host && (!command || (command->needs != NEEDS_NOTHING && !command->needs_host));
 }
 
 size_t command_own_option_count(const struct command *command)
@@ -178,7 +178,7 @@ static bool check_arguments(const struct invocation *invocation)
     return true;
 }
 
-static bool is_option(const char *word)
+bool word_is_option(const char *word)
 {
     return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
 }
@@ -188,7 +188,7 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     bool options_ended = false;
     for (const char *const *word = words; word_count && word < words + word_count; word++) {
         bool parsed = true;
-        if (options_ended || !is_option(*word))
+        if (options_ended || !word_is_option(*word))
             parsed = parse_operand(invocation, *word);
         else if (!strcmp(*word, "--"))
             options_ended = true;
@@ -204,6 +204,8 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
         return true;
     if (!invocation->command)
         return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
+    if (invocation->command->needs_host && !invocation->has_host)
+        return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'", invocation->command->name);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
 }
 

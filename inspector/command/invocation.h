@@ -30,6 +30,7 @@ const char *invocation_option(const struct invocation *invocation, const char *n
 MUST_CHECK bool invocation_number(const struct invocation *invocation, const char *name,
                                   uint64_t *number);
 
+bool word_is_option(const char *word);
 bool command_takes_target(const struct command *command, bool has_host);
 
 /* The command's own options, then those that all share; NULL after the last. */

@@ -14,5 +14,6 @@ sources += files(
 
 subdir('objects')
 subdir('threads')
+subdir('debugger')
 subdir('heap')
 subdir('builds')

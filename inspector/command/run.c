@@ -79,15 +79,11 @@ static bool run_command(struct obhead_session *session, const struct invocation 
 {
     if (!open_what_is_needed(session, invocation))
         return false;
-    struct request request = {.session = session,
-                              .invocation = invocation,
-                              .report = report,
-                              .subject = &session->subject,
-                              .target = session->subject.target,
-                              .layout = session->subject.layout,
-                              .python = session->subject.python,
-                              .arguments = invocation->arguments.items,
-                              .argument_count = invocation->arguments.count};
+    struct request request = session_request(session);
+    request.invocation = invocation;
+    request.report = report;
+    request.arguments = invocation->arguments.items;
+    request.argument_count = invocation->arguments.count;
     return invocation->command->run(&request);
 }
 
@@ -130,6 +126,7 @@ static enum obhead_status run_report(struct obhead_session *session,
                                      const struct invocation *invocation, struct report *report)
 {
     bool answered = answer(session, invocation, report);
+    session_set_message(session, ""); /* a host's callback may have made calls of its own */
     bool stands = answered || (error_is_damage() && report_has_rows(report));
     if (!answered)
         report_incomplete(report, "%s", error_last()->message);
@@ -148,7 +145,6 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                               const char *const *words, const struct obhead_output *output)
 {
     CLEANUP(invocation_free) struct invocation invocation = {.has_host = session_has_host(session)};
-    session_set_message(session, "");
     session->output = output;
     bool parsed = invocation_parse(&invocation, word_count, words);
     struct report *report = parsed ? create_report(session, &invocation) : NULL;

@@ -16,7 +16,9 @@ static bool forward_progress(void *context, const char *stage, uint64_t done, ui
 {
     struct obhead_session *session = context;
     const struct obhead_output *output = session->output;
-    return !output || !output->progress || output->progress(output->context, stage, done, total);
+    if (!output)
+        return !session->host.may_continue || session->host.may_continue(session->host.context);
+    return !output->progress || output->progress(output->context, stage, done, total);
 }
 
 struct obhead_session *obhead_session_create(const struct obhead_host *host)
@@ -37,6 +39,10 @@ void obhead_session_destroy(struct obhead_session *session)
     obhead_session_reset(session);
     for (size_t i = 0; i < FILE_OPTION_COUNT; i++)
         text_free(&session->files[i]);
+    vector_for_each (watch, &session->watches)
+        watch_free(watch);
+    vector_free(&session->watches);
+    arena_free(&session->results);
     text_free(&session->message);
     free(session);
 }
@@ -146,6 +152,33 @@ bool session_open_python(struct obhead_session *session, struct subject *subject
     }
     subject->python = python_create(subject->target, subject->layout);
     return subject->python;
+}
+
+struct request session_request(struct obhead_session *session)
+{
+    return (struct request){.session = session,
+                            .subject = &session->subject,
+                            .target = session->subject.target,
+                            .layout = session->subject.layout,
+                            .python = session->subject.python};
+}
+
+bool session_begin_call(struct obhead_session *session, struct request *request)
+{
+    struct subject *subject = &session->subject;
+    arena_free(&session->results);
+    if (!session_has_host(session))
+        return fail(ERROR_USAGE, "this call needs a session with a host");
+    if (!session_open_host(session) || !session_open_python(session, subject))
+        return false;
+    *request = session_request(session);
+    return true;
+}
+
+bool session_end_call(struct obhead_session *session, bool succeeded)
+{
+    session_set_message(session, succeeded ? "" : error_last()->message);
+    return succeeded;
 }
 
 void session_defer_stops(struct obhead_session *session)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "command/debugger/watch.h"
 #include "command/invocation.h"
 #include "obhead/obhead.h"
 
@@ -27,6 +28,9 @@ struct obhead_session {
     bool defers_stops;
     sigset_t outer_signals;
     struct text message;
+    struct arena results; /* the strings that the last call gave out */
+    VECTOR(struct watch) watches;
+    unsigned last_watch_id;
 };
 
 static inline bool session_has_host(const struct obhead_session *session)
@@ -45,6 +49,15 @@ struct layout_options session_layout_options(const struct obhead_session *sessio
 /* Each does nothing where an earlier command has done it. */
 MUST_CHECK bool session_open_host(struct obhead_session *session);
 MUST_CHECK bool session_open_python(struct obhead_session *session, struct subject *subject);
+
+/* With what is open so far, and no command line or report. */
+struct request session_request(struct obhead_session *session);
+
+/* Starts a call that is no command: a request about the host's process, without a report. */
+MUST_CHECK bool session_begin_call(struct obhead_session *session, struct request *request);
+
+/* Gives `succeeded` back, after making the last error the session's message if it is false. */
+bool session_end_call(struct obhead_session *session, bool succeeded);
 
 /* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */
 void session_defer_stops(struct obhead_session *session);

@@ -18,7 +18,7 @@ static const char *quote_end(const char *quote)
     return next;
 }
 
-const char *word_end(const char *word)
+static const char *word_end(const char *word)
 {
     size_t depth = 0;
     for (; *word && (depth || !strchr(BLANKS, *word)); word++) {

@@ -11,6 +11,3 @@ struct words {
 
 MUST_CHECK bool words_split(struct words *words, const char *line);
 void words_free(struct words *words);
-
-/* The blank or the NUL after the word that starts here. */
-const char *word_end(const char *word);

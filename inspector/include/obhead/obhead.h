@@ -63,13 +63,18 @@ enum {
 
 /*
  * A debugger that owns a process and keeps it stopped during each call. A callback that fails
- * writes the reason, in at most OBHEAD_REASON_SIZE bytes with the NUL.
+ * writes the reason, in at most OBHEAD_REASON_SIZE bytes with the NUL. All but the first two may be
+ * NULL.
  */
 struct obhead_host {
     bool (*describe)(void *context, struct obhead_inferior *inferior, char *reason);
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     /* The address that a C expression gives. */
     bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
+    /* Sets a watchpoint that follows obhead_watch_poll(), and gives its number. */
+    bool (*watch)(void *context, unsigned watch, unsigned *number, char *reason);
+    /* Called during long work outside a command; false cancels it. */
+    bool (*may_continue)(void *context);
     void *context;
 };
 

@@ -1,0 +1,140 @@
+/* What may follow on a command line: commands, options, modules and attributes. */
+#include "base/escape.h"
+#include "command/operand.h"
+#include "command/session.h"
+#include "command/topics.h"
+#include "command/words.h"
+#include "object/attribute.h"
+#include "object/dict.h"
+#include "object/string.h"
+#include "obhead/debugger.h"
+#include "runtime/modules.h"
+
+struct completer {
+    struct obhead_session *session;
+    struct obhead_completions *result;
+    const char *typed; /* the part of the last word that candidates must start with */
+    struct text endings;
+};
+
+static void offer(struct completer *completer, const char *candidate)
+{
+    size_t length = strlen(completer->typed);
+    if (strncmp(candidate, completer->typed, length) != 0)
+        return;
+    escape_bytes(&completer->endings, candidate + length, strlen(candidate + length),
+                 ESCAPE_CONTROLS);
+    text_append_char(&completer->endings, '\n');
+}
+
+static void offer_commands(struct completer *completer)
+{
+    for (size_t i = 0; command_at(i); i++)
+        offer(completer, command_at(i)->name);
+}
+
+static void offer_options(struct completer *completer, const struct command *command)
+{
+    const struct command_option *option = NULL;
+    for (size_t i = 0; (option = command_option_at(command, true, i)); i++) {
+        SCOPED_TEXT(spelling);
+        text_printf(&spelling, "--%s", option->name);
+        offer(completer, text_string(&spelling));
+    }
+}
+
+/* False if the word before is no option that takes a value. */
+static bool offer_values(struct completer *completer, const struct command *command,
+                         const char *before)
+{
+    const struct command_option *option = NULL;
+    for (size_t i = 0; (option = command_option_at(command, true, i)); i++)
+        if (word_is_option(before) &&
+            (before[1] == '-' ? !strcmp(before + 2, option->name) : before[1] == option->letter))
+            break;
+    if (!option || !option->value)
+        return false;
+    completer->result->wants_file = strstr(option->value, "FILE") || !strcmp(option->value, "DIR");
+    if (!strcmp(option->name, "color")) {
+        offer(completer, "auto");
+        offer(completer, "always");
+        offer(completer, "never");
+    }
+    return true;
+}
+
+static void offer_keys(struct completer *completer, struct python *python, address_t dict)
+{
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    if (!dict_open(python, dict, &cursor))
+        return;
+    while (dict_next(&cursor, &entry)) {
+        SCOPED_TEXT(name);
+        if (string_append(python, entry.key, &name))
+            offer(completer, text_string(&name));
+    }
+}
+
+static void offer_attributes(struct completer *completer, struct request *request, const char *dot)
+{
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    CLEANUP(free_pointer) char *holder = strndup(completer->typed, (size_t)(dot - completer->typed));
+    struct object object;
+    if (!holder || !operand_object(request, holder, &object) ||
+        !attribute_list_make(request->python, object, NULL, &list))
+        return;
+    completer->typed = dot + 1;
+    vector_for_each (attribute, &list.attributes)
+        if (path_name_length(attribute->name) == attribute->name_length && !attribute->shadowed &&
+            (dot[1] == '_' || !is_dunder(attribute->name, attribute->name_length)))
+            offer(completer, attribute->name);
+}
+
+/* What cannot be read is not offered, and is no failure. */
+static void offer_paths(struct completer *completer)
+{
+    struct request request;
+    struct path_end modules;
+    const char *dot = strrchr(completer->typed, '.');
+    completer->result->wants_object = true;
+    if (!session_begin_call(completer->session, &request))
+        return;
+    if (modules_follow_path(request.python, "sys.modules", &modules))
+        offer_keys(completer, request.python, modules.value.object);
+    if (dot)
+        offer_attributes(completer, &request, dot);
+}
+
+static void offer_for(struct completer *completer, const char *const *words, size_t count)
+{
+    const struct command *command = count ? command_find(words[0]) : NULL;
+    if (!count || !strcmp(words[0], "help"))
+        offer_commands(completer);
+    else if (!command || offer_values(completer, command, words[count - 1]))
+        return;
+    else if (*completer->typed == '-')
+        offer_options(completer, command);
+    else if (command->usage && (strstr(command->usage, "OBJECT") || strstr(command->usage, "TYPE")))
+        offer_paths(completer);
+    else
+        completer->result->wants_file = command->max_arguments > 0;
+}
+
+bool obhead_complete(struct obhead_session *session, const char *line,
+                     struct obhead_completions *completions)
+{
+    CLEANUP(words_free) struct words words = {0};
+    struct completer completer = {.session = session, .result = completions, .typed = ""};
+    *completions = (struct obhead_completions){0};
+    if (!words_split(&words, line))
+        return session_end_call(session, false);
+    if (words.list.count && line[strlen(line) - 1] != ' ')
+        completer.typed = words.list.items[--words.list.count];
+
+    offer_for(&completer, words.list.items, words.list.count);
+    arena_free(&session->results);
+    completions->endings = text_keep(&completer.endings, &session->results);
+    text_free(&completer.endings);
+    return session_end_call(session, completions->endings);
+}
