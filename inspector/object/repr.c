@@ -53,7 +53,9 @@ bool print_next_item(struct printer *printer, uint64_t *printed)
 {
     if ((*printed)++)
         text_append(printer->out, ", ");
-    if (printer_room(printer))
+    const struct repr_budget *budget = &printer->budget;
+    if (printer_room(printer) && (!budget->items || *printed <= budget->items) &&
+        (!budget->nesting || printer->open.count < budget->nesting))
         return true;
     printer_cut(printer);
     return false;

@@ -7,6 +7,8 @@
 struct repr_budget {
     size_t bytes;
     unsigned instance_depth; /* instances within instances that show their attributes */
+    uint64_t items;          /* of each container, instance or string; 0 for no limit */
+    unsigned nesting;        /* containers this deep show no items; 0 for no limit */
 };
 
 #define REPR_BRIEF ((struct repr_budget){.bytes = 160, .instance_depth = 1})

@@ -99,7 +99,7 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
 {
     struct printer *printer = arguments->printer;
     uint64_t cycles_before = printer->cycle_count;
-    size_t budget = printer->budget.bytes;
+    struct repr_budget budget = printer->budget;
     if (!vector_push(&printer->open, object.address))
         return false;
     /* An instance that may not be opened still shows whether it has attributes. */
@@ -113,7 +113,7 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
         print_attributes(arguments, object) ||
         (error_is_damage() && (!next_argument(arguments) || printer_mark_damage(printer)));
 
-    printer->budget = (struct repr_budget){budget, depth};
+    printer->budget = budget;
     printer->open.count--;
     return printed && (printer->cycle_count == cycles_before ||
                        address_map_put(&printer->tangled, object.address, printer));
