@@ -205,7 +205,8 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     if (!invocation->command)
         return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
     if (invocation->command->needs_host && !invocation->has_host)
-        return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'", invocation->command->name);
+        return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
+                    invocation->command->name);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
 }
 

@@ -132,7 +132,7 @@ bool session_open_host(struct obhead_session *session)
                                .module_count = session->modules.count,
                                .local_pid = inferior.local_pid,
                                .core_path = inferior.core_path,
- .maps = inferior.maps};
+                               .maps = inferior.maps};
     struct target_options options = session_target_options(session);
     session->subject.target = target_open_host(&host, &options);
     return session->subject.target;

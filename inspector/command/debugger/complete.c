@@ -4,10 +4,10 @@
 #include "command/session.h"
 #include "command/topics.h"
 #include "command/words.h"
+#include "obhead/debugger.h"
 #include "object/attribute.h"
 #include "object/dict.h"
 #include "object/string.h"
-#include "obhead/debugger.h"
 #include "runtime/modules.h"
 
 struct completer {
@@ -79,7 +79,8 @@ static void offer_keys(struct completer *completer, struct python *python, addre
 static void offer_attributes(struct completer *completer, struct request *request, const char *dot)
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
-    CLEANUP(free_pointer) char *holder = strndup(completer->typed, (size_t)(dot - completer->typed));
+    CLEANUP(free_pointer)
+    char *holder = strndup(completer->typed, (size_t)(dot - completer->typed));
     struct object object;
     if (!holder || !operand_object(request, holder, &object) ||
         !attribute_list_make(request->python, object, NULL, &list))

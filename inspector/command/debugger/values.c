@@ -2,10 +2,10 @@
 #include "base/escape.h"
 #include "command/ref.h"
 #include "command/session.h"
+#include "obhead/debugger.h"
 #include "object/attribute.h"
 #include "object/instance.h"
 #include "object/kind.h"
-#include "obhead/debugger.h"
 #include "runtime/modules.h"
 
 enum {
@@ -134,7 +134,8 @@ static bool take_item(struct child_visitor *visitor, const struct child *item)
     struct obhead_value *child = next_child(page);
     if (child) {
         *child = (struct obhead_value){.address = item->object, .name = child->name};
-        page->failed = item->via == VIA_KEY && !name_by_key(&page->request, item->key, &child->name);
+        page->failed =
+            item->via == VIA_KEY && !name_by_key(&page->request, item->key, &child->name);
     }
     return !page->failed && page->position < page->first + page->room;
 }
@@ -143,7 +144,8 @@ static bool take_items(struct page *page, struct object object)
 {
     struct python *python = page->request.python;
     const struct kind *kind = object.type->kind;
-    struct child_visitor visitor = {.visit = take_item, .context = page, .first_index = page->first};
+    struct child_visitor visitor = {
+        .visit = take_item, .context = page, .first_index = page->first};
     uint64_t length = 0;
     if (!kind->length(python, object, &length))
         return false;
@@ -171,8 +173,9 @@ static bool take_attributes(struct page *page, struct object object)
     vector_for_each (attribute, &list.attributes) {
         bool is_inherited = is_class(object) && attribute->owner.address != object.address;
         struct obhead_value *child = is_own(attribute) && !is_inherited ? next_child(page) : NULL;
-        if (child && !(give(&page->request, attribute->name, attribute->name_length, &child->name) &&
-                       give_member(&page->request, &attribute->value, child)))
+        if (child &&
+            !(give(&page->request, attribute->name, attribute->name_length, &child->name) &&
+              give_member(&page->request, &attribute->value, child)))
             return false;
     }
     return true;

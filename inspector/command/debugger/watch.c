@@ -89,7 +89,8 @@ static bool is_passing(struct look *look, const struct dict_place *place,
     bool is_lost = watch->value.repr.length && !found->value;
     /* 3.11 clears the word of the values before it sets that of their new dict. */
     if (!place->dict)
-        return is_lost && !place->values && python->features.values == VALUES_OWN_WORD && !watch->dict;
+        return is_lost && !place->values && python->features.values == VALUES_OWN_WORD &&
+               !watch->dict;
 
     /* Python 2 takes a new table before it wipes it, then refills it and counts as it goes. */
     address_t small_table = place->dict + python->layout->dict.small_table.offset;
@@ -111,11 +112,14 @@ static bool look_in_dict(struct look *look)
     if (!instance_dict_place(python, look->holder, &place))
         return false;
     if (place.kind == DICT_NONE)
-        return fail(ERROR_NOT_FOUND, "there is no attribute '%s' and no __dict__ to put one in; "
-                    "`obhead attrs` lists the attributes", watch_name(watch));
+        return fail(ERROR_NOT_FOUND,
+                    "there is no attribute '%s' and no __dict__ to put one in; "
+                    "`obhead attrs` lists the attributes",
+                    watch_name(watch));
 
     /* A class keeps its dict for life, and a watchpoint is scarce. */
-    bool keeps_dict = look->holder.type->kind == &type_kind || look->holder.type->kind == &module_kind;
+    bool keeps_dict =
+        look->holder.type->kind == &type_kind || look->holder.type->kind == &module_kind;
     if (place.dict != watch->dict && python->features.python2)
         watch->table = 0;
     look->is_settled = instance_open_entries(python, look->holder, &place, &cursor) &&
@@ -153,8 +157,10 @@ static bool look_at_attribute(struct look *look)
         watch->is_member =
             winner && (winner->storage == STORAGE_SLOT || winner->storage == STORAGE_MEMBER);
         if (winner && winner->intercepts && !watch->is_member)
-            return fail(ERROR_UNSUPPORTED, "'%s' is computed by code and stored nowhere; watch "
-                        "an attribute that `obhead attrs` shows as stored", name);
+            return fail(ERROR_UNSUPPORTED,
+                        "'%s' is computed by code and stored nowhere; watch "
+                        "an attribute that `obhead attrs` shows as stored",
+                        name);
         if (watch->is_member)
             watch->member = winner->member;
         watch->member.name = name;
@@ -207,7 +213,8 @@ bool watch_update(struct python *python, struct watch *watch)
             return false;
         watch->state.has_ended = true;
         watch->state.changes++;
-        add_word(&look, python->type_type + python->layout->type.basicsize.offset); /* never written */
+        add_word(&look,
+                 python->type_type + python->layout->type.basicsize.offset); /* never written */
         return true;
     }
     if (!look_at_attribute(&look) || (look.is_settled && !note_value(python, watch, &look.value)))

@@ -1,8 +1,8 @@
 /* One attribute of one object, followed from write to write wherever it is stored. */
 #pragma once
 
-#include "object/type.h"
 #include "obhead/debugger.h"
+#include "object/type.h"
 
 struct watched_value {
     address_t object;
