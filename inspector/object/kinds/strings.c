@@ -22,6 +22,8 @@ bool print_characters(struct printer *printer, const struct characters *all, con
     struct python *python = printer->python;
     struct characters shown = *all;
     shown.length = min_u64(all->length, max_u64(printer_room(printer), SHORTEST_CUT));
+    if (printer->budget.items)
+        shown.length = min_u64(shown.length, printer->budget.items);
     const uint8_t *units = read_bytes(python, shown.data, shown.length * shown.width);
     if (!units)
         return false;
