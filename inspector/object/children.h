@@ -9,6 +9,7 @@ enum via {
     VIA_ELEMENT,   /* in a set */
     VIA_ATTRIBUTE, /* holder.name: by `name`, or where that is NULL by the string `key` */
     VIA_FIELD,     /* a C field, `name`, that Python has no spelling for */
+    VIA_LOCAL,     /* a frame's variable, named by the string `key`; or that variable's cell */
 };
 
 struct child {

@@ -1,1 +1,1 @@
-sources += files('modules.c')
+sources += files('holdings.c', 'modules.c', 'stack.c', 'stored.c', 'threads.c')

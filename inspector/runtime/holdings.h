@@ -1,0 +1,11 @@
+/* The references that thread states and interpreters hold outside frames, each as VIA_FIELD. */
+#pragma once
+
+#include "object/children.h"
+
+/* Its exceptions, dict, context, hooks and running loop. */
+bool holdings_visit_thread(struct python *python, address_t state, struct child_visitor *visitor);
+
+/* Its modules, sys, builtins, codecs, warning filters and hooks; not its caches. */
+bool holdings_visit_interpreter(struct python *python, address_t interpreter,
+                                struct child_visitor *visitor);

@@ -1,0 +1,17 @@
+/* The Python frames of a thread. */
+#pragma once
+
+#include "object/frame.h"
+#include "runtime/threads.h"
+
+typedef VECTOR(struct frame) frame_list;
+
+struct stack {
+    frame_list frames;  /* those that a traceback shows, innermost first */
+    frame_list hidden;  /* those being set up, which hold references all the same */
+    const char *damage; /* why some are missing, or NULL */
+};
+
+/* `stack` starts zeroed. Damage is no failure. */
+MUST_CHECK bool stack_read(struct python *python, const struct thread *thread, struct stack *stack);
+void stack_free(struct stack *stack);

@@ -1,0 +1,27 @@
+#include "runtime/stored.h"
+
+#include "object/instance.h"
+
+bool stored_global(struct python *python, address_t interpreter, const char *module,
+                   const char *name, address_t *value)
+{
+    address_t modules = 0;
+    struct dict_entry entry;
+    return read_field(python, interpreter, python->layout->interpreter_state.modules, &modules) &&
+           dict_find(python, modules == python->none ? 0 : modules, module, &entry) &&
+           stored_attribute(python, entry.value, name, value);
+}
+
+bool stored_attribute(struct python *python, address_t object, const char *name, address_t *value)
+{
+    struct object opened;
+    struct dict_place place;
+    struct dict_cursor cursor;
+    struct dict_entry entry = {0};
+    bool searched = !object || (object_open(python, object, &opened) &&
+                                instance_dict_place(python, opened, &place) &&
+                                instance_open_entries(python, opened, &place, &cursor) &&
+                                dict_find_rest(&cursor, name, &entry));
+    *value = entry.value;
+    return searched;
+}
