@@ -1,6 +1,7 @@
 """Starts a small application, and shows one of its objects from outside."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,4 +17,5 @@ with (
     for command in ("header", "attrs"):
         arguments = [command, str(shop), "__main__.order"]
         print("\n$", OBHEAD.name, *arguments, flush=True)
-        subprocess.run([OBHEAD, *arguments], check=True)
+        if status := subprocess.call([OBHEAD, *arguments]):
+            sys.exit(status)
