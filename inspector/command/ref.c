@@ -2,11 +2,23 @@
 
 #include "object/class.h"
 
+enum {
+    CELL_BYTES = 48
+};
+
 const char *ref_class_name(struct python *python, struct object object)
 {
     struct class class;
     return class_of(python, object, &class) ? class_name(python, &class)
                                             : type_name(python, object.type);
+}
+
+struct repr_budget ref_cell_budget(const struct request *request)
+{
+    struct repr_budget budget = REPR_BRIEF;
+    if (!report_is_json(request->report))
+        budget.bytes = max_u64(CELL_BYTES, report_width(request->report) / 3);
+    return budget;
 }
 
 void ref_report_made(struct request *request, const char *key, address_t address,

@@ -17,6 +17,9 @@ void ref_report_made(struct request *request, const char *key, address_t address
 MUST_CHECK bool ref_report_value(struct request *request, const char *key,
                                  const struct member_value *value, struct repr_budget budget);
 
+/* For a value in a table: in text, short enough to leave room for the other columns. */
+struct repr_budget ref_cell_budget(const struct request *request);
+
 /* The name of its class, which for a classic instance is more than its type. */
 const char *ref_class_name(struct python *python, struct object object);
 

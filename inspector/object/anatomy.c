@@ -189,15 +189,37 @@ static bool add_tail(struct dissection *dissection, struct tail tail)
     return add_array(dissection, part, tail.count);
 }
 
+/* Most of them are usually spare, and those make one part. */
+static bool add_value_words(struct dissection *dissection, struct part values, uint64_t capacity)
+{
+    const uint8_t *words =
+        read_bytes(dissection->python, dissection->object.address + values.offset, capacity * WORD);
+    uint64_t used = capacity;
+    while (words && used && !load_word(words + (used - 1) * WORD))
+        used--;
+    if (capacity - used < 2)
+        return add_array(dissection, values, capacity);
+    struct part spare = {
+        .name = arena_printf(&dissection->anatomy->arena, "values[%" PRIu64 "..%" PRIu64 "]", used,
+                             capacity - 1),
+        .role = PART_SPARE_VALUES,
+        .holds = C_STRUCT,
+        .offset = values.offset + (int64_t)used * WORD,
+        .size = (capacity - used) * WORD,
+    };
+    return add_array(dissection, values, used) && add(dissection, spare);
+}
+
 static bool add_inline_values(struct dissection *dissection)
 {
     const struct layout *layout = dissection->python->layout;
     const struct c_struct *declaration = layout->dict_values.shape.declaration;
     int64_t start = (int64_t)dissection->object.type->basicsize;
-    uint64_t capacity = 0;
-    if (!read_field(dissection->python, dissection->object.address + start,
-                    layout->dict_values.capacity, &capacity))
+    struct view view;
+    if (!read_view(dissection->python, dissection->object.address + start,
+                   layout->dict_values.shape, &view))
         return false;
+    uint64_t capacity = view_get(view, layout->dict_values.capacity);
     for (size_t i = 0; i < declaration->member_count; i++) {
         if (declaration->members[i].offset < layout->dict_values.items.offset &&
             !add_member(dissection, &declaration->members[i], "values.", start, false))
@@ -209,8 +231,8 @@ static bool add_inline_values(struct dissection *dissection)
                          .type = "uint8_t []",
                          .holds = C_STRUCT,
                          .offset = values.offset + (int64_t)capacity * WORD,
-                         .size = capacity};
-    return add_array(dissection, values, capacity) && add(dissection, order);
+                         .size = min_u64(view_get(view, layout->dict_values.size), capacity)};
+    return add_value_words(dissection, values, capacity) && add(dissection, order);
 }
 
 static bool add_attribute_words(struct dissection *dissection)

@@ -12,6 +12,7 @@ enum part_role {
     PART_VALUES,
     PART_WEAKLIST,
     PART_INLINE_VALUE,
+    PART_SPARE_VALUES, /* all NULL */
 };
 
 struct part {

@@ -46,7 +46,7 @@ static bool visit_instance_dict(struct python *python, struct object object,
         .via = VIA_ATTRIBUTE,
         .name = "__dict__",
         .object = place.dict,
-        .location = object.address + place.offset,
+        .location = place.location,
     };
     if (place.dict && !visitor->visit(visitor, &dict))
         return false;

@@ -67,12 +67,6 @@ static bool back_type_getter(struct python *python, struct object object,
     uint32_t offset = kind_getter_offset(object.type, name);
     if (offset && (is_heap || offset < python->layout->type.shape.size))
         return back_by_field(python, object.address + offset, attribute);
-    if (strcmp(name, "__dict__") == 0) {
-        attribute->backing = BACKED_BY_FIELD;
-        attribute->backing_location = object.address + python->layout->type.dict.offset;
-        attribute->backing_value = class.dict;
-        return true;
-    }
     if (!is_heap || (strcmp(name, "__module__") != 0 && strcmp(name, "__doc__") != 0))
         return true;
     if (!dict_find(python, class.dict, name, &entry))
@@ -91,7 +85,7 @@ static bool back_dict_getter(struct python *python, struct object object,
         return false;
     if (place.kind != DICT_NONE) {
         attribute->backing = BACKED_BY_FIELD;
-        attribute->backing_location = object.address + place.offset;
+        attribute->backing_location = place.location;
         attribute->backing_value = place.dict;
     }
     return true;
@@ -114,6 +108,8 @@ static bool find_backing(struct python *python, struct object object, const stru
 
     const char *name = attribute->name;
     uint32_t offset = is_kinds_own ? kind_getter_offset(object.type, name) : 0;
+    if (strcmp(name, "__dict__") == 0)
+        return back_dict_getter(python, object, attribute);
     if (is_kinds_own && owner->kind == &type_kind)
         return back_type_getter(python, object, attribute);
     if (offset)
@@ -122,7 +118,7 @@ static bool find_backing(struct python *python, struct object object, const stru
         return back_by_field(python, object.address + layout->object.type.offset, attribute);
     if (strcmp(name, "__weakref__") == 0 && object_weaklist_offset(object))
         return back_by_field(python, object.address + object_weaklist_offset(object), attribute);
-    return strcmp(name, "__dict__") != 0 || back_dict_getter(python, object, attribute);
+    return true;
 }
 
 bool descriptor_classify(struct python *python, struct object object, struct attribute *attribute)

@@ -113,6 +113,9 @@ enum {
 #define CLASS_METHOD_CHAINS_SINCE PYTHON_VERSION(3, 9)
 #define CLASS_METHOD_CHAINS_BEFORE PYTHON_VERSION(3, 13)
 
+/* Objects/bytearrayobject.c: before this, repr() escapes ' even between double quotes. */
+#define BYTEARRAY_QUOTES_AS_BYTES_SINCE PYTHON_VERSION(3, 15)
+
 /* Before this, the repr() of a subclass of deque or bytearray names the base. */
 #define SUBCLASS_NAMED_IN_REPR_SINCE PYTHON_VERSION(3, 7)
 

@@ -26,6 +26,7 @@ static bool place_managed(struct python *python, struct object object, struct di
     *place = (struct dict_place){
         .kind = DICT_MANAGED,
         .offset = start + PREHEADER_DICT,
+        .location = object.address + start + PREHEADER_DICT,
         .dict = load_word(preheader + PREHEADER_DICT),
     };
     if (python->features.values == VALUES_OWN_WORD) {
@@ -35,6 +36,18 @@ static bool place_managed(struct python *python, struct object object, struct di
         place->dict = 0;
     }
     return !object.type->has_inline_values || place_inline_values(python, object, place);
+}
+
+static bool place_with_interpreter(struct python *python, struct object object,
+                                   struct dict_place *place)
+{
+    const struct type *type = type_at(python, object.address);
+    address_t state = 0;
+    if (!type || !type_interpreter_state(python, type, &state))
+        return false;
+    if (state)
+        place->location = state + python->layout->static_type_state.dict.offset;
+    return read_word(python, place->location, &place->dict);
 }
 
 bool instance_dict_place(struct python *python, struct object object, struct dict_place *place)
@@ -62,7 +75,10 @@ bool instance_dict_place(struct python *python, struct object object, struct dic
         place->offset +=
             (int64_t)align_up(type->basicsize + form.item_count * type->itemsize, WORD);
     }
-    return read_word(python, object.address + place->offset, &place->dict);
+    place->location = object.address + place->offset;
+    return read_word(python, place->location, &place->dict) &&
+           (place->dict || type->kind != &type_kind ||
+            place_with_interpreter(python, object, place));
 }
 
 bool instance_shared_keys(struct python *python, const struct type *type, address_t *keys)

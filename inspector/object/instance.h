@@ -13,9 +13,10 @@ enum dict_kind {
 
 struct dict_place {
     enum dict_kind kind;
-    int64_t offset;   /* of the word that points to the dict, from the object's address */
-    address_t dict;   /* 0 while there is no dict object */
-    address_t values; /* the instance's own values array while it is in use, else 0 */
+    int64_t offset;     /* of the word that points to the dict, from the object's address */
+    address_t location; /* of that word; for a static builtin type, of the interpreter's instead */
+    address_t dict;     /* 0 while there is no dict object */
+    address_t values;   /* the instance's own values array while it is in use, else 0 */
 };
 
 MUST_CHECK bool instance_dict_place(struct python *python, struct object object,

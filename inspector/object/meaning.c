@@ -116,8 +116,10 @@ static bool note_role(const struct reading *reading, struct meaning *meaning)
     const struct dict_place *dict = &reading->anatomy->dict;
     switch (reading->part->role) {
     case PART_DICT:
-        meaning->object = dict->dict;
-        if (reading->number && !dict->dict)
+        meaning->object = reading->number ? dict->dict : 0;
+        if (!reading->number && dict->dict)
+            text_append(reading->note, "kept by the interpreter");
+        else if (reading->number && !dict->dict)
             text_printf(reading->note, "tagged: the values array at " ADDRESS, dict->values);
         else if (!reading->number)
             text_append(reading->note, "no dict object yet");
@@ -169,7 +171,9 @@ static bool read_run(const struct reading *reading, address_t address, struct te
 {
     const struct part *part = reading->part;
     uint32_t width = part->character_width;
-    uint64_t shown = min_u64(part->size, width ? SHOWN_CHARACTERS * width : SHOWN_BYTES);
+    uint64_t shown = min_u64(part->size, width                        ? SHOWN_CHARACTERS * width
+                                         : part->role == PART_PADDING ? WORD
+                                                                      : SHOWN_BYTES);
     const uint8_t *bytes = read_bytes(reading->python, address, shown);
     if (!bytes)
         return false;
@@ -212,6 +216,11 @@ bool meaning_of(struct python *python, struct object object, const struct anatom
 {
     struct reading reading = {python, object, anatomy, part, index, 0, &meaning->note};
     address_t address = object.address + (uint64_t)part->offset + index * part->size;
+    if (part->role == PART_SPARE_VALUES) {
+        text_append(&meaning->value, "0x0");
+        text_append(&meaning->note, "not set");
+        return true;
+    }
     if (part->character_width || part->holds == C_STRUCT || part->size > WORD)
         return read_run(&reading, address, &meaning->value);
 

@@ -108,7 +108,8 @@ static bool report_attribute(struct request *request, struct object object,
                              const struct attribute *attribute)
 {
     struct report *report = request->report;
-    struct repr_budget budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
+    struct repr_budget budget =
+        request_flag(request, "full") ? REPR_FULL : ref_cell_budget(request);
     const char *owner =
         attribute->owner.address ? class_name(request->python, &attribute->owner) : NULL;
     struct text name = {.bytes = (char *)attribute->name, .length = attribute->name_length};

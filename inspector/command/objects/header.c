@@ -9,7 +9,7 @@ static const struct column columns[] = {
     {"OFFSET", "offset", COLUMN_RIGHT, STYLE_FAINT},
     {"SIZE", "size", COLUMN_RIGHT, STYLE_FAINT},
     {"FIELD", "name", 0, STYLE_NAME},
-    {"VALUE", "value", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"VALUE", "raw", COLUMN_SHRINKS, STYLE_PLAIN},
     {"MEANING", "meaning", COLUMN_SHRINKS, STYLE_PLAIN},
     {0},
 };
@@ -25,7 +25,7 @@ static bool report_referent(struct request *request, struct meaning *meaning)
         text_append(&meaning->note, "(no live object there)");
         return true;
     }
-    if (!repr_make(request->python, meaning->object, REPR_BRIEF, &repr))
+    if (!repr_make(request->python, meaning->object, ref_cell_budget(request), &repr))
         return false;
     ref_report_made(request, "object", meaning->object, &repr);
     text_append(&meaning->note, text_string(&repr.text));
@@ -62,9 +62,12 @@ static bool report_field(struct request *request, struct object object,
     }
     if (meaning.object && !report_referent(request, &meaning))
         return false;
-    report_text(report, "value", &meaning.value);
-    if (meaning.note.length)
+    report_text(report, "raw", &meaning.value);
+    if (meaning.note.length) {
         report_text(report, "meaning", &meaning.note);
+        text_printf(&meaning.value, " (%s)", text_string(&meaning.note));
+    }
+    report_text(report, "value", &meaning.value);
     return text_check(&meaning.value) && text_check(&meaning.note);
 }
 
@@ -149,6 +152,10 @@ static bool explain_dict(struct request *request, struct object object,
         explain_negative_offset(&reason, object, anatomy);
     else if (place->kind != DICT_AT_OFFSET)
         explain_managed(&reason, request->python, object, place);
+    else if (place->location != object.address + (uint64_t)place->offset)
+        text_append(
+            &reason,
+            "A static builtin type leaves tp_dict NULL: each interpreter keeps a __dict__ for it.");
     else if (object.type->dictoffset)
         text_printf(&reason,
                     "tp_dictoffset is %" PRId64 ": the word at +%" PRId64 " points to __dict__.",

@@ -47,8 +47,10 @@ bool print_characters(struct printer *printer, const struct characters *all, con
 static bool print_quoted(struct printer *printer, struct object object, const char *prefix)
 {
     struct characters characters;
+    bool escapes_single_quote = object.type->kind == &bytearray_kind &&
+                                printer->python->version < BYTEARRAY_QUOTES_AS_BYTES_SINCE;
     return string_characters(printer->python, object, &characters) &&
-           print_characters(printer, &characters, prefix, object.type->kind == &bytearray_kind);
+           print_characters(printer, &characters, prefix, escapes_single_quote);
 }
 
 static bool print_byte_string(struct printer *printer, struct object object)

@@ -1,0 +1,55 @@
+import pytest
+
+from harness import conda
+from harness.checks import assert_same_text, check_each
+from harness.interpreters import Interpreter
+
+pytestmark = [pytest.mark.program("library_values"), pytest.mark.kinds("core")]
+
+
+def printed(target, name):
+    return target.json("print", f"__main__.{name}", "--full")["object"]
+
+
+def test_values_print_as_their_repr(target):
+    def check(expected):
+        answer = target.json("print", expected["address"], "--full")
+        assert_same_text(answer["object"]["repr"], expected["repr"])
+
+    check_each(target.answers, check)
+
+
+def test_wrappers_show_what_they_hold(target):
+    def text(name):
+        return printed(target, name)["repr"]
+
+    assert text("cell").endswith(": [7]>")
+    assert text("error").endswith("KeyError('missing', 2)")
+    assert text("alive").endswith(f"to '__main__.Plain' at {printed(target, 'plain')['address']}>")
+    assert text("dead").endswith("; dead>")
+    exporter = printed(target, "data")["address"]
+    assert text("view").endswith(f"10 bytes, format 'B', of the bytearray at {exporter}>")
+    assert text("lock").startswith("<unlocked ")
+    assert text("held_lock").startswith("<locked ")
+
+
+def test_shared_objects_say_so(target):
+    def shared(path):
+        return set(target.json("header", path)["shared"])
+
+    assert "small-int" in shared("__main__.small")
+    assert "interned" in shared("__main__.name")
+    assert shared("builtins.int") == {"static"}
+    assert shared("__main__.large") == shared("__main__.text") == shared("__main__.Plain") == set()
+    assert "cached small int" in target.text("attrs", "__main__.small")
+
+
+@pytest.mark.parametrize(("name", "version"), [("numpy-1", (3, 12)), ("numpy-2", (3, 14))])
+def test_numpy_arrays_show_shape_dtype_and_size(start, name, version):
+    python = Interpreter(name, version, conda.environment(name) / "bin/python")
+    target = start(python, "library_values", "numpy")
+    for index, (shape, dtype, size, nbytes) in enumerate(target.answers):
+        expected = f"numpy.ndarray(shape={tuple(shape)}, dtype={dtype}, size={size}, nbytes={nbytes}"
+        is_view = index == 1
+        expected += ", owndata=False)" if is_view else ")"
+        assert printed(target, f"ARRAYS[{index}]")["repr"] == expected
