@@ -1,5 +1,6 @@
 #include "command/operand.h"
 
+#include "runtime/locals.h"
 #include "runtime/modules.h"
 
 /* The length of the hex address that starts the text, or 0. */
@@ -39,6 +40,8 @@ bool operand_follow(struct request *request, const char *text, struct path_end *
     address_t address = 0;
     size_t length = parse_address(text, &address);
     bool has_host = request_has_host(request);
+    if (*text == LOCAL_PATH_MARK)
+        return locals_follow_marked_path(python, text, end);
     if (length && (!has_host || strchr(".[", text[length])))
         return address ? path_follow(python, address, text, length, end)
                        : fail(ERROR_NOT_FOUND, "no object at 0x0; that is a null pointer");

@@ -2,6 +2,15 @@
 
 #include "object/frame_facts.h"
 
+struct generator_attributes generator_attributes(struct object object)
+{
+    if (object.type->kind == &coroutine_kind)
+        return (struct generator_attributes){"cr_frame", "cr_code", "cr_await"};
+    if (object.type->kind == &async_generator_kind)
+        return (struct generator_attributes){"ag_frame", "ag_code", "ag_await"};
+    return (struct generator_attributes){"gi_frame", "gi_code", "gi_yieldfrom"};
+}
+
 static enum generator_state state_of(const struct python *python, int64_t number)
 {
     struct frame_states states = frame_states_of(python->version);

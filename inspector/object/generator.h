@@ -22,6 +22,15 @@ static inline bool is_generator(struct object object)
     return object.type->kind->items == generator_kind.items;
 }
 
+/* What Python calls the parts of each of the three. */
+struct generator_attributes {
+    const char *frame;
+    const char *code;
+    const char *delegate;
+};
+
+struct generator_attributes generator_attributes(struct object object);
+
 MUST_CHECK bool generator_open(struct python *python, address_t address,
                                struct generator *generator);
 

@@ -8,6 +8,7 @@ sources += files(
   'dict.c',
   'facts.c',
   'frame.c',
+  'frame_path.c',
   'generator.c',
   'instance.c',
   'integer.c',

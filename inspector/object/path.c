@@ -1,6 +1,7 @@
 #include "object/path.h"
 
 #include "base/nearest.h"
+#include "object/frame_path.h"
 #include "object/kind.h"
 #include "object/literal.h"
 #include "object/lookup.h"
@@ -172,7 +173,9 @@ bool path_follow(struct python *python, address_t object, const char *path, size
         if (!end->value.object)
             return fail(ERROR_NOT_FOUND, "%.*s is a C value and no object; end the path there",
                         walk.done, path);
-        if (!object_open(python, end->value.object, &walk.object) || !take_step(&walk, &next))
+        if (!object_open(python, end->value.object, &walk.object) ||
+            !frame_path_follow(python, walk.object, path, &next, end) ||
+            (next == path + walk.done && !take_step(&walk, &next)))
             return false;
     }
     return true;

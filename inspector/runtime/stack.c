@@ -23,13 +23,15 @@ static void end_call(struct walk *walk, address_t c_stack)
 }
 
 /* A circle is noticed only after some of its frames have been listed again. */
-static void drop_repeats(frame_list *frames, address_t repeated)
+static void drop_repeats(frame_list *frames)
 {
+    const struct frame *items = frames->items;
     size_t period = 1;
-    while (period <= frames->count && frames->items[frames->count - period].address != repeated)
+    while (period < frames->count &&
+           items[frames->count - 1 - period].address != items[frames->count - 1].address)
         period++;
-    while (frames->count > period && frames->items[frames->count - 1].address ==
-                                         frames->items[frames->count - 1 - period].address)
+    while (period < frames->count &&
+           items[frames->count - 1 - period].address == items[frames->count - 1].address)
         frames->count--;
 }
 
@@ -37,8 +39,8 @@ static bool take_frame(struct walk *walk, address_t address, struct frame *frame
 {
     struct stack *stack = walk->stack;
     if (!chain_step(&walk->chain, address, "frames")) {
-        drop_repeats(&stack->frames, address);
-        stack->hidden.count = 0;
+        drop_repeats(&stack->frames);
+        drop_repeats(&stack->hidden);
         return false;
     }
     if (walk->chain.count % FRAMES_PER_PROGRESS == 0 &&

@@ -256,3 +256,32 @@ const struct thread *thread_list_find(const struct thread_list *list, pid_t id)
     }
     return found;
 }
+
+void thread_spell(struct text *out, const struct thread *thread)
+{
+    if (thread->id)
+        text_printf(out, "%d", thread->id);
+    else
+        text_printf(out, ADDRESS, thread->ident);
+    if (thread->interpreter.id)
+        text_printf(out, ".%" PRId64, thread->interpreter.id);
+}
+
+bool thread_is_called(const struct thread *thread, const char *word)
+{
+    SCOPED_TEXT(inner);
+    SCOPED_TEXT(outer);
+    struct thread from_outside = *thread;
+    if (thread->native)
+        from_outside.id = thread->native->outer_id;
+    thread_spell(&inner, thread);
+    thread_spell(&outer, &from_outside);
+    return text_equals(&inner, word) || text_equals(&outer, word) ||
+           (thread->name && strcmp(thread->name, word) == 0);
+}
+
+bool thread_fail_not_found(const char *word)
+{
+    return fail(ERROR_NOT_FOUND, "no thread has the id or name '%s'; `obhead stack` lists them",
+                word);
+}

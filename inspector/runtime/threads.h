@@ -45,5 +45,14 @@ void thread_list_free(struct thread_list *list);
 /* The state that this system thread runs in, or last entered; NULL if it has none. */
 const struct thread *thread_list_find(const struct thread_list *list, pid_t id);
 
+/* Appends its system id, and for a sub-interpreter a dot and that one's id. */
+void thread_spell(struct text *out, const struct thread *thread);
+
+/* Whether the word is that spelling, its name, or its id as seen from outside a container. */
+bool thread_is_called(const struct thread *thread, const char *word);
+
+/* Sets the error for a word that no thread is called, and is false. */
+bool thread_fail_not_found(const char *word);
+
 /* After a failure: true if damage caused it, whose message is then kept unless `*damage` is set. */
 MUST_CHECK bool survive_damage(struct python *python, const char **damage);

@@ -17,6 +17,7 @@ sources += files(
   'module_file.c',
   'module_match.c',
   'module_rebuild.c',
+  'named_file.c',
   'output_file.c',
   'page_cache.c',
   'pause.c',

@@ -1,1 +1,10 @@
-sources += files('topic.c')
+sources += files(
+  'frames.c',
+  'likeness.c',
+  'picture.c',
+  'picture_report.c',
+  'stack.c',
+  'steady.c',
+  'thread_picture.c',
+  'topic.c',
+)

@@ -1,6 +1,8 @@
+#include "command/threads/commands.h"
 #include "command/topics.h"
 
 static const struct command *const commands[] = {
+    &stack_command,
     NULL,
 };
 

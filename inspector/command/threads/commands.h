@@ -1,0 +1,5 @@
+#pragma once
+
+#include "command/command.h"
+
+extern const struct command stack_command;

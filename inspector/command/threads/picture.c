@@ -1,0 +1,155 @@
+#include "command/threads/picture.h"
+
+#include "command/ref.h"
+#include "object/string.h"
+#include "runtime/threads.h"
+
+struct album album_start(struct request *request, struct repr_budget budget)
+{
+    return (struct album){.request = request, .budget = budget, .sources.target = request->target};
+}
+
+void album_free(struct album *album)
+{
+    address_map_free(&album->codes);
+    address_map_free(&album->values);
+    address_map_free(&album->names);
+    sources_free(&album->sources);
+    arena_free(&album->arena);
+}
+
+static bool take_value(struct album *album, struct value_picture *value)
+{
+    struct python *python = album->request->python;
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct object object;
+    if (!repr_make(python, value->address, album->budget, &repr))
+        return false;
+    if (object_open(python, value->address, &object))
+        value->type = ref_class_name(python, object);
+    value->is_cut = repr.is_cut;
+    value->repr.bytes = text_keep(&repr.text, &album->arena);
+    value->repr.length = repr.text.length;
+    return value->repr.bytes && (!repr.damage.length || album->damage ||
+                                 (album->damage = text_keep(&repr.damage, &album->arena)));
+}
+
+const struct value_picture *picture_value(struct album *album, address_t address)
+{
+    struct value_picture *value = address_map_get(&album->values, address);
+    if (value)
+        return value;
+    value = arena_alloc(&album->arena, 1, sizeof *value);
+    if (!value)
+        return NULL;
+    value->address = address;
+    return take_value(album, value) && address_map_put(&album->values, address, value) ? value
+                                                                                       : NULL;
+}
+
+static const char *take_name(struct album *album, address_t string)
+{
+    SCOPED_TEXT(text);
+    char *name = address_map_get(&album->names, string);
+    if (name)
+        return name;
+    if (!string_append(album->request->python, string, &text))
+        return NULL;
+    name = text_keep(&text, &album->arena);
+    return name && address_map_put(&album->names, string, name) ? name : NULL;
+}
+
+static bool take_code(struct album *album, const struct code *code, struct code_picture *picture)
+{
+    const struct layout *layout = album->request->layout;
+    picture->first_line = (int)view_signed(code->view, layout->code.first_line);
+    return (picture->function = take_name(album, view_get(code->view, layout->code.name))) &&
+           (picture->file = take_name(album, view_get(code->view, layout->code.file))) &&
+           (!layout->code.qualname.present ||
+            (picture->qualname = take_name(album, view_get(code->view, layout->code.qualname))));
+}
+
+bool picture_frame(struct album *album, const struct frame *frame, size_t level,
+                   struct frame_picture *picture)
+{
+    struct python *python = album->request->python;
+    struct code code;
+    *picture =
+        (struct frame_picture){.code = address_map_get(&album->codes, frame->code), .level = level};
+    if (!code_open(python, frame->code, &code) ||
+        !code_line(python, &code, frame->offset, &picture->line))
+        return false;
+    return picture->code ||
+           ((picture->code = arena_alloc(&album->arena, 1, sizeof *picture->code)) &&
+            take_code(album, &code, picture->code) &&
+            address_map_put(&album->codes, frame->code, picture->code));
+}
+
+bool picture_locals(struct album *album, const struct frame *frame, struct frame_picture *picture)
+{
+    struct python *python = album->request->python;
+    CLEANUP(vector_free) variable_list variables = {0};
+    if (!variables_list(python, frame, &variables) && !survive_damage(python, &album->damage))
+        return false;
+    picture->locals = arena_alloc(&album->arena, variables.count + 1, sizeof *picture->locals);
+    if (!picture->locals)
+        return false;
+    vector_for_each (variable, &variables) {
+        struct local_picture local = {.name = take_name(album, variable->name),
+                                      .role = variable->role};
+        if (local.name && (local.value = picture_value(album, variable->value)))
+            picture->locals[picture->local_count++] = local;
+        else if (!survive_damage(python, &album->damage))
+            return false;
+    }
+    return true;
+}
+
+bool picture_native_frame(struct album *album, address_t pc, address_t call_site,
+                          struct frame_picture *picture)
+{
+    struct target *target = album->request->target;
+    struct code_picture *code = address_map_get(&album->codes, call_site);
+    if (!code || !code->is_native) {
+        code = arena_alloc(&album->arena, 1, sizeof *code);
+        if (!code || !address_map_put(&album->codes, call_site, code))
+            return false;
+        *code = (struct code_picture){
+            .is_native = true,
+            .is_interpreters =
+                target_module_at(target, call_site) == album->request->layout->interpreter,
+            .pc = pc,
+            .call_site = call_site,
+        };
+    }
+    *picture = (struct frame_picture){.code = code, .line = NO_LINE};
+    return true;
+}
+
+static void find_native_source(struct target *target, struct frame_picture *picture)
+{
+    struct code_picture *code = picture->code;
+    struct source_line place;
+    if (!code->symbol.module && target_symbol_at(target, code->call_site, &code->symbol)) {
+        code->function = code->symbol.name;
+        if (target_source_line_at(target, code->call_site, &place)) {
+            code->file = place.file;
+            code->first_line = place.line;
+        }
+    }
+    if (code->file)
+        picture->line = code->first_line;
+}
+
+bool picture_find_source(struct album *album, struct frame_picture *picture)
+{
+    struct code_picture *code = picture->code;
+    if (code->is_native) {
+        find_native_source(album->request->target, picture);
+    } else if (!code->source) {
+        if (!(code->source = sources_open(&album->sources, code->file)))
+            return false;
+        source_check(code->source, code->function, code->first_line);
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Everything that `stack` says of each thread, read in one pause. */
+#pragma once
+
+#include "command/threads/picture.h"
+#include "runtime/threads.h"
+
+struct exception_picture {
+    const char *type;                  /* NULL if there is no exception */
+    const struct value_picture *value; /* NULL while only its type is known */
+    bool is_bare_argument;             /* `value` has not been made an instance of `type` yet */
+    frame_pictures traceback;          /* innermost first */
+};
+
+struct thread_picture {
+    struct thread thread; /* its `state` is 0 if it runs no Python */
+    frame_pictures frames;
+    const char *damage; /* why frames are missing, or NULL */
+    bool unwinding_ended_early;
+    struct exception_picture raised;
+    struct exception_picture handled;
+
+    /* In text, the first thread with a given stack leads a list of the others. */
+    struct thread_picture *next_alike;
+    struct thread_picture *last_alike;
+    bool follows_another;
+};
+
+struct thread_pictures {
+    VECTOR(struct thread_picture) threads; /* the one that took a fatal signal leads */
+    size_t left_out;                       /* threads that run no Python */
+};
+
+/* As the request's options ask. `result` is a zeroed struct thread_pictures. */
+MUST_CHECK bool thread_pictures_take(struct album *album, void *result);
+void thread_pictures_free(void *result);
+
+static inline bool took_fatal_signal(const struct thread *thread)
+{
+    return thread->native && thread->native->took_fatal_signal;
+}

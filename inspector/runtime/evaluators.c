@@ -1,0 +1,76 @@
+#include "runtime/evaluators.h"
+
+#include "object/frame_facts.h"
+
+/* This needs no symbol, so it also holds for an interpreter built of tail calls. */
+static void find_by_address(const struct stack *stack, const struct native_stack *native,
+                            size_t *places)
+{
+    size_t place = 0;
+    for (size_t level = 0; level < stack->frames.count; level++) {
+        address_t address = stack->frames.items[level].c_stack;
+        while (place < native->count &&
+               !(place + 1 < native->count && native->frames[place].sp <= address &&
+                 address < native->frames[place + 1].sp))
+            place++;
+        places[level] = place;
+    }
+}
+
+/* The compiler may have split the function, and named a part NAME.cold. */
+static bool is_evaluator(struct python *python, const struct native_frame *frame)
+{
+    const char *name = python->features.python2 ? PYTHON2_EVALUATOR_SYMBOL : EVALUATOR_SYMBOL;
+    struct symbol symbol;
+    return target_symbol_at(python->target, frame->call_site, &symbol) && symbol.name &&
+           strncmp(symbol.name, name, strlen(name)) == 0 && strchr(".", symbol.name[strlen(name)]);
+}
+
+/* The frames of the interpreters that the system thread had entered before this one. */
+static bool count_outer_frames(struct python *python, const struct thread_list *list,
+                               const struct thread *thread, size_t *count)
+{
+    vector_for_each (other, &list->threads) {
+        CLEANUP(stack_free) struct stack stack = {0};
+        if (other->native == thread->native && other->interpreter.id < thread->interpreter.id &&
+            !stack_read(python, other, &stack))
+            return false;
+        *count += stack.frames.count;
+    }
+    return true;
+}
+
+/* The innermost call may not have linked its frame yet, so count from the outside if possible. */
+static void find_by_symbol(struct python *python, const struct stack *stack,
+                           const struct native_stack *native, size_t outer_count, size_t *places)
+{
+    size_t calls = 0;
+    for (size_t i = 0; native->complete && i < native->count; i++)
+        calls += is_evaluator(python, &native->frames[i]);
+    size_t skipped = calls - min_u64(calls, outer_count + stack->frames.count);
+    size_t level = 0;
+    for (size_t i = 0; i < native->count && level < stack->frames.count; i++) {
+        if (!is_evaluator(python, &native->frames[i]))
+            continue;
+        if (skipped)
+            skipped--;
+        else
+            places[level++] = i;
+    }
+    while (level < stack->frames.count)
+        places[level++] = native->count;
+}
+
+bool evaluators_find(struct python *python, const struct thread_list *list,
+                     const struct thread *thread, const struct stack *stack,
+                     const struct native_stack *native, size_t *places)
+{
+    size_t outer_count = 0;
+    if (!frames_are_objects(python->layout))
+        find_by_address(stack, native, places);
+    else if (count_outer_frames(python, list, thread, &outer_count))
+        find_by_symbol(python, stack, native, outer_count, places);
+    else
+        return false;
+    return true;
+}

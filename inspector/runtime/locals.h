@@ -1,0 +1,23 @@
+/*
+ * Paths that start at a frame's variable: @4712/2:order.owner, for level 2 of thread 4712. The
+ * thread may be given by name and the frame by its function, and either may be left out.
+ */
+#pragma once
+
+#include "object/path.h"
+#include "runtime/stack.h"
+
+enum {
+    LOCAL_PATH_MARK = '@'
+};
+
+/* Follows a path that starts with the mark. */
+MUST_CHECK bool locals_follow_marked_path(struct python *python, const char *path,
+                                          struct path_end *end);
+
+/* Follows `path` from the name of one of this frame's variables at `path[start]`. */
+MUST_CHECK bool locals_follow_path(struct python *python, const struct frame *frame,
+                                   const char *path, size_t start, struct path_end *end);
+
+/* Appends what comes before a variable's name. `level` counts from the innermost frame. */
+void locals_spell(struct text *out, const struct thread *thread, size_t level);

@@ -1,0 +1,140 @@
+#include "runtime/source.h"
+
+#include "object/path.h"
+#include "target/named_file.h"
+
+#include <iconv.h>
+#include <sys/stat.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define ENCODING_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+
+enum {
+    UTF8_MOST_BYTES = 4
+};
+
+/* `*text` stays NULL if the file is not at hand. */
+static bool read_text(struct sources *sources, const char *path, char **text)
+{
+    CLEANUP(close_descriptor) int descriptor = target_open_file(sources->target, path);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0 || status.st_size > MAX_SOURCE_BYTES)
+        return true;
+    char *bytes = arena_alloc(&sources->arena, status.st_size + 1, 1);
+    if (bytes && read(descriptor, bytes, status.st_size) == status.st_size)
+        *text = bytes;
+    return bytes != NULL;
+}
+
+/* PEP 263: a comment on one of the first two lines. Leaves `name` empty if there is none. */
+static void find_encoding(const char *text, struct text *name)
+{
+    for (int count = 0; count < 2 && *text && !name->length; count++) {
+        size_t length = strcspn(text, "\n");
+        const char *word = memmem(text, length, "coding", strlen("coding"));
+        if (word && text[strspn(text, " \t\f")] == '#') {
+            word += strlen("coding");
+            size_t skipped = *word == ':' || *word == '=' ? 1 + strspn(word + 1, " \t") : 0;
+            text_append_bytes(name, word + skipped,
+                              skipped ? strspn(word + skipped, ENCODING_CHARACTERS) : 0);
+        }
+        text += length + (text[length] != '\0');
+    }
+}
+
+/* Text in an encoding that iconv does not know stays as it is, and is shown with escapes. */
+static bool decode(struct sources *sources, char **text)
+{
+    SCOPED_TEXT(name);
+    find_encoding(*text, &name);
+    const char *encoding = text_string(&name);
+    if (!*encoding || strncasecmp(encoding, "utf", strlen("utf")) == 0)
+        return true;
+    iconv_t converter = iconv_open("UTF-8", strcasecmp(encoding, "latin-1") ? encoding : "latin1");
+    if ((intptr_t)converter == -1)
+        return true;
+    char *from = *text;
+    size_t left = strlen(from);
+    size_t room = left * UTF8_MOST_BYTES;
+    char *converted = arena_alloc(&sources->arena, room + 1, 1);
+    char *to = converted;
+    if (converted && iconv(converter, &from, &left, &to, &room) != (size_t)-1)
+        *text = converted;
+    iconv_close(converter);
+    return converted != NULL;
+}
+
+/* Python ends a line at \n, \r\n or \r. */
+static char *after_line_end(char *end)
+{
+    return end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+}
+
+static bool split_lines(struct sources *sources, char *text, struct source_file *file)
+{
+    size_t count = 0;
+    for (char *line = text; *line; line = after_line_end(line + strcspn(line, "\r\n")))
+        count++;
+    file->lines = arena_alloc(&sources->arena, count + 1, sizeof *file->lines);
+    while (file->lines && file->line_count < count) {
+        char *end = text + strcspn(text, "\r\n");
+        file->lines[file->line_count++] = text;
+        text = after_line_end(end);
+        *end = '\0';
+    }
+    return file->lines != NULL;
+}
+
+/* A name in angle brackets, such as <string>, is no file's. */
+static bool load(struct sources *sources, struct source_file *file)
+{
+    char *text = NULL;
+    if (file->path[0] != '<' && !read_text(sources, file->path, &text))
+        return false;
+    if (text && strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    return !text || (decode(sources, &text) && split_lines(sources, text, file));
+}
+
+struct source_file *sources_open(struct sources *sources, const char *path)
+{
+    uint64_t hash = 0;
+    for (const char *character = path; *character; character++)
+        hash = hash * 131 + (uint8_t)*character;
+    struct source_file *first = address_map_get(&sources->files, hash);
+    for (struct source_file *file = first; file; file = file->same_hash) {
+        if (strcmp(file->path, path) == 0)
+            return file;
+    }
+    struct source_file *file = arena_alloc(&sources->arena, 1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->same_hash = first;
+    file->path = arena_copy(&sources->arena, path, strlen(path));
+    return file->path && load(sources, file) && address_map_put(&sources->files, hash, file) ? file
+                                                                                             : NULL;
+}
+
+void sources_free(struct sources *sources)
+{
+    address_map_free(&sources->files);
+    arena_free(&sources->arena);
+}
+
+/* Only what the user has named can be checked: not <lambda>, nor what the compiler makes up. */
+void source_check(struct source_file *file, const char *function, int first_line)
+{
+    if (!file->line_count || function[path_name_length(function)] ||
+        strcmp(function, "__annotate__") == 0)
+        return;
+    const char *line = source_text(file, first_line);
+    if (!line || (line[strspn(line, " \t\f")] != '@' && !strstr(line, function)))
+        file->has_changed = true;
+}
+
+const char *source_text(const struct source_file *file, int line)
+{
+    return !file->has_changed && line > 0 && (size_t)line <= file->line_count
+               ? file->lines[line - 1]
+               : NULL;
+}

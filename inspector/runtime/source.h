@@ -1,0 +1,35 @@
+/* The text of Python source files, each read once. */
+#pragma once
+
+#include "base/address_map.h"
+#include "base/text.h"
+#include "target/target.h"
+
+enum {
+    MAX_SOURCE_BYTES = 64 << 20
+};
+
+/* Set `target` and zero the rest. */
+struct sources {
+    struct target *target;
+    struct address_map files; /* by a hash of the path */
+    struct arena arena;
+};
+
+struct source_file {
+    const char *path;
+    const char **lines; /* in UTF-8, without their ends; line n is lines[n - 1] */
+    size_t line_count;  /* 0 if the file is not at hand */
+    bool has_changed;   /* source_check() found that it is not what the target runs */
+    struct source_file *same_hash;
+};
+
+/* NULL only when out of memory. It lives as long as `sources` does. */
+struct source_file *sources_open(struct sources *sources, const char *path);
+void sources_free(struct sources *sources);
+
+/* Sets `has_changed` unless the function's definition starts at that line. */
+void source_check(struct source_file *file, const char *function, int first_line);
+
+/* NULL if there is no such line, or the file has changed. */
+const char *source_text(const struct source_file *file, int line);

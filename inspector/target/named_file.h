@@ -1,0 +1,8 @@
+/* A file that the target names, such as a program's source, opened as the target would see it. */
+#pragma once
+
+#include "target/target.h"
+
+/* Under --sysroot or the process's own root, and only if it is a regular file. A relative path
+ * starts at a process's working folder, and for a core at ours. Gives -1 with errno set. */
+int target_open_file(const struct target *target, const char *path);
