@@ -5,11 +5,6 @@
 #include <errno.h>
 #include <string.h>
 
-static bool starts_with(const struct mapped_file *file, const char *prefix)
-{
-    return file_range(file, 0, strlen(prefix)) && memcmp(file->bytes, prefix, strlen(prefix)) == 0;
-}
-
 static bool map_core(struct target *target, const char *path)
 {
     CLEANUP(close_descriptor) int descriptor = file_open(NULL, path);
@@ -18,10 +13,8 @@ static bool map_core(struct target *target, const char *path)
                     path, file_strerror(errno),
                     errno == EACCES ? "run obhead as its owner, or with sudo"
                                     : "name a core file or a process id");
-    if (!is_compressed(&target->file))
-        return true;
-    file_unmap(&target->file);
-    return decompress_core(descriptor, path, target->options.progress, &target->file);
+    return !is_compressed(&target->file) ||
+           decompress_core(descriptor, path, target->options.progress, &target->file);
 }
 
 static bool read_header(struct target *target, Elf64_Ehdr *header)
@@ -32,12 +25,12 @@ static bool read_header(struct target *target, Elf64_Ehdr *header)
                     "%s is empty, so it is not a core file; check `ulimit -c` and the free space "
                     "where it was written",
                     name);
-    if (starts_with(&target->file, "ProblemType:"))
+    if (file_starts_with(&target->file, "ProblemType:"))
         return fail(ERROR_UNSUPPORTED,
                     "%s is an Apport report, not a core file; run `apport-unpack` on it and a new "
                     "folder, and name the CoreDump file there",
                     name);
-    if (!starts_with(&target->file, ELFMAG))
+    if (!file_starts_with(&target->file, ELFMAG))
         return fail(ERROR_UNSUPPORTED, "%s is not a core file; name an ELF core or a process id",
                     name);
     if (!elf_read_header(&target->file, name, header))

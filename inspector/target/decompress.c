@@ -7,7 +7,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <zlib.h>
 
 #define FUNCTIONS(each)                                                                  \
     each(archive_read_new) each(archive_read_free) each(archive_read_support_format_raw) \
@@ -15,6 +15,8 @@
             each(archive_read_next_header) each(archive_read_data_block)                 \
                 each(archive_filter_bytes) each(archive_error_string)
 SHARED_LIBRARY(library, "libarchive.so.13", "libarchive, or decompress the core", FUNCTIONS)
+
+#define GZIP_MAGIC "\x1f\x8b\x08"
 
 enum {
     READ_SIZE = 128 << 10
@@ -28,30 +30,28 @@ static const struct {
     {"\x50\x2a\x4d\x18", ARCHIVE_FILTER_ZSTD}, /* pzstd starts with a frame to be skipped */
     {"\x04\x22\x4d\x18", ARCHIVE_FILTER_LZ4},
     {"\xfd\x37\x7a\x58", ARCHIVE_FILTER_XZ},
-    {"\x1f\x8b\x08", ARCHIVE_FILTER_GZIP},
+    {GZIP_MAGIC, ARCHIVE_FILTER_GZIP},
 };
 
 bool is_compressed(const struct mapped_file *file)
 {
-    for (size_t index = 0; index < COUNT_OF(formats); index++) {
-        size_t size = strlen(formats[index].magic);
-        if (file_range(file, 0, size) && memcmp(file->bytes, formats[index].magic, size) == 0)
+    for (size_t index = 0; index < COUNT_OF(formats); index++)
+        if (file_starts_with(file, formats[index].magic))
             return true;
-    }
     return false;
 }
 
 struct unpacking {
     struct archive *archive;
+    const struct mapped_file *packed;
     const char *name;
     const struct progress *progress;
-    uint64_t packed_size;
     int output;
+    bool reached_end;
 };
 
-static bool refuse_damaged(const struct unpacking *job)
+static bool refuse_damaged(const struct unpacking *job, const char *reason)
 {
-    const char *reason = library.archive_error_string(job->archive);
     return fail(ERROR_CORRUPT, "cannot decompress %s: %s; get a complete copy", job->name,
                 reason ? reason : "it is truncated or damaged");
 }
@@ -64,11 +64,16 @@ static bool open_stream(const struct unpacking *job, int descriptor)
     struct archive_entry *entry = NULL;
     return (library.archive_read_open_fd(job->archive, descriptor, READ_SIZE) == ARCHIVE_OK &&
             library.archive_read_next_header(job->archive, &entry) == ARCHIVE_OK) ||
-           refuse_damaged(job);
+           refuse_damaged(job, library.archive_error_string(job->archive));
 }
 
-/* An error before the end of the input is damage, after which earlier bytes are in doubt too. */
-static bool unpack(const struct unpacking *job)
+/* libarchive tells a stream that ends early from a damaged one only in words; these are xz's. */
+static bool means_cut_short(const char *reason)
+{
+    return !reason || strcasestr(reason, "truncated") || strstr(reason, "No progress is possible");
+}
+
+static bool unpack(struct unpacking *job)
 {
     uint64_t end = 0;
     const void *block = NULL;
@@ -86,31 +91,47 @@ static bool unpack(const struct unpacking *job)
             break;
         if (!progress_report(job->progress, "decompressing the core",
                              (uint64_t)library.archive_filter_bytes(job->archive, -1),
-                             job->packed_size))
+                             job->packed->size))
             return false;
     }
-    const char *reason = status < ARCHIVE_OK ? library.archive_error_string(job->archive) : NULL;
-    if (status < ARCHIVE_OK && (!end || (reason && !strcasestr(reason, "truncated") &&
-                                         !strstr(reason, "No progress is possible"))))
-        return refuse_damaged(job);
+    job->reached_end = status == ARCHIVE_EOF;
+    const char *reason = library.archive_error_string(job->archive);
+    if (status < ARCHIVE_OK && (!end || !means_cut_short(reason)))
+        return refuse_damaged(job, reason);
     return ftruncate(job->output, (off_t)end) == 0 || scratch_write_failed(errno);
 }
 
-bool decompress_core(int descriptor, const char *name, const struct progress *progress,
-                     struct mapped_file *core)
+/* libarchive checks every format's checksum but gzip's, which covers the file's last member. */
+static bool check_gzip(const struct unpacking *job, const struct mapped_file *core)
 {
-    struct stat status;
-    uint64_t packed_size = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    struct {
+        uint32_t checksum;
+        uint32_t size;
+    } trailer;
+    if (!job->reached_end || !file_starts_with(job->packed, GZIP_MAGIC))
+        return true;
+    memcpy(&trailer, job->packed->bytes + job->packed->size - sizeof trailer, sizeof trailer);
+    uint64_t size = trailer.size == (uint32_t)core->size ? core->size : trailer.size;
+    return (size <= core->size &&
+            crc32_z(0, core->bytes + (core->size - size), size) == trailer.checksum) ||
+           refuse_damaged(job, "its checksum is wrong");
+}
+
+bool decompress_core(int descriptor, const char *name, const struct progress *progress,
+                     struct mapped_file *file)
+{
+    CLEANUP(file_unmap) struct mapped_file packed = *file;
+    *file = (struct mapped_file){0};
     if (!library_load())
         return fail(ERROR_UNSUPPORTED, "%s is compressed: %s", name, error_last()->message);
-    CLEANUP(close_descriptor) int output = scratch_create(packed_size);
+    CLEANUP(close_descriptor) int output = scratch_create(packed.size);
     if (output < 0)
         return false;
-    struct unpacking job = {library.archive_read_new(), name, progress, packed_size, output};
+    struct unpacking job = {library.archive_read_new(), &packed, name, progress, .output = output};
     if (!job.archive)
         return fail_no_memory();
     bool unpacked = open_stream(&job, descriptor) && unpack(&job) &&
-                    (file_map(output, core) || fail_no_memory());
+                    (file_map(output, file) || fail_no_memory()) && check_gzip(&job, file);
     library.archive_read_free(job.archive);
     return unpacked;
 }

@@ -6,6 +6,7 @@
 
 bool is_compressed(const struct mapped_file *file);
 
-/* Unpacks into a sparse scratch file. A stream that is cut short gives a core that is. */
+/* Replaces the mapping by that of a sparse scratch file. A stream cut short gives a core that is.
+ */
 MUST_CHECK bool decompress_core(int descriptor, const char *name, const struct progress *progress,
-                                struct mapped_file *core);
+                                struct mapped_file *file);

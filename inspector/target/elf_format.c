@@ -28,11 +28,12 @@ static const char *machine_name(unsigned machine)
 
 bool elf_read_header(const struct mapped_file *file, const char *name, Elf64_Ehdr *header)
 {
-    if (!file_range(file, 0, SELFMAG) || memcmp(file->bytes, ELFMAG, SELFMAG) != 0)
+    if (!file_starts_with(file, ELFMAG))
         return fail(ERROR_UNSUPPORTED, "%s is not an ELF file; name an executable or a library",
                     name);
     if (file->size < sizeof *header)
-        return fail(ERROR_CORRUPT, "%s ends inside its ELF header; get a complete copy", name);
+        return fail(ERROR_CORRUPT, "%s is truncated inside its ELF header; get a complete copy",
+                    name);
     memcpy(header, file->bytes, sizeof *header);
 
     bool is_narrow = header->e_ident[EI_CLASS] != ELFCLASS64;

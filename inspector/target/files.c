@@ -181,3 +181,8 @@ void file_unmap(struct mapped_file *file)
         munmap((void *)file->bytes, file->size);
     *file = (struct mapped_file){0};
 }
+
+bool file_starts_with(const struct mapped_file *file, const char *prefix)
+{
+    return file_range(file, 0, strlen(prefix)) && memcmp(file->bytes, prefix, strlen(prefix)) == 0;
+}

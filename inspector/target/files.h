@@ -34,6 +34,7 @@ struct mapped_file {
 /* False with errno set. */
 bool file_map(int descriptor, struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
+bool file_starts_with(const struct mapped_file *file, const char *prefix);
 
 /* NULL unless the file has all of the range. */
 static inline const uint8_t *file_range(const struct mapped_file *file, uint64_t offset,

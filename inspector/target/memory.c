@@ -12,14 +12,14 @@ static bool covers(const struct window *window, address_t address, uint64_t size
 
 bool target_add_extent(struct target *target, struct window extent)
 {
-    struct window *last =
-        target->extents.count ? &target->extents.items[target->extents.count - 1] : NULL;
-    if (last && last->start + last->size == extent.start &&
-        last->bytes + last->size == extent.bytes)
-        last->size += extent.size;
-    else if (extent.size)
-        return vector_push(&target->extents, extent);
-    return true;
+    if (target->extents.count) {
+        struct window *last = &target->extents.items[target->extents.count - 1];
+        if (last->start + last->size == extent.start && last->bytes + last->size == extent.bytes) {
+            last->size += extent.size;
+            return true;
+        }
+    }
+    return !extent.size || vector_push(&target->extents, extent);
 }
 
 static bool find_extent(const struct target *target, address_t address, struct window *window)

@@ -188,7 +188,7 @@ TEST(finds_and_unwinds_a_pthread)
 static void stop_at_fault(int signal)
 {
     (void)signal;
-    worker->id = gettid();
+ worker->id = getpid();
     sleep_for_ever();
 }
 
