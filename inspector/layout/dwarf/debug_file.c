@@ -55,6 +55,8 @@ static int get_section_info(void *object, section_number number, object_section 
 static int load_section(void *object, section_number number, Dwarf_Small **bytes, int *error)
 {
     struct debug_file *file = object;
+    if (!number)
+        return DW_DLV_NO_ENTRY;
     struct debug_section *section = &file->sections.all.items[number - 1];
     if (!debug_section_read(&file->sections, section)) {
         file->has_failed = true;
