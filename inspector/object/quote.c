@@ -39,10 +39,10 @@ char quote_choose(const uint8_t *units, const struct characters *characters)
     return has_single ? '"' : '\'';
 }
 
-void quote_character(const struct python *python, uint32_t code_point, bool is_binary, char quote,
-                     struct text *out)
+void quote_character(const struct python *python, uint32_t code_point, bool is_binary,
+                     uint32_t quote, struct text *out)
 {
-    if (code_point == (uint32_t)quote || code_point == '\\')
+    if (code_point == quote || code_point == '\\')
         text_append_char(out, '\\');
     if (code_point >= ' ' && code_point < 0x7f)
         text_append_char(out, (char)code_point);

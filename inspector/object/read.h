@@ -50,7 +50,7 @@ static inline uint64_t load_field(const uint8_t *bytes, struct field field)
     uint64_t value = load_unsigned(bytes, field.size);
     if (!field.bit_width && (field.size == WORD || !field.is_signed))
         return value;
-    unsigned spare = 64 - (field.bit_width ? field.bit_width : 8 * field.size);
+    unsigned spare = (64 - (field.bit_width ? field.bit_width : 8 * field.size)) % 64;
     value = value >> field.bit_shift << spare;
     return field.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }

@@ -49,7 +49,9 @@ def test_numpy_arrays_show_shape_dtype_and_size(start, name, version):
     python = Interpreter(name, version, conda.environment(name) / "bin/python")
     target = start(python, "library_values", "numpy")
     for index, (shape, dtype, size, nbytes) in enumerate(target.answers):
-        expected = f"numpy.ndarray(shape={tuple(shape)}, dtype={dtype}, size={size}, nbytes={nbytes}"
+        expected = (
+            f"numpy.ndarray(shape={tuple(shape)}, dtype={dtype}, size={size}, nbytes={nbytes}"
+        )
         is_view = index == 1
         expected += ", owndata=False)" if is_view else ")"
         assert printed(target, f"ARRAYS[{index}]")["repr"] == expected

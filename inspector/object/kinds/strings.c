@@ -29,7 +29,7 @@ bool print_characters(struct printer *printer, const struct characters *all, con
         return false;
 
     char quote = quote_choose(units, &shown);
-    char escaped = escapes_single_quote ? (char)'\'' : quote;
+    uint32_t escaped = escapes_single_quote ? '\'' : (uint32_t)quote;
     bool only_ascii = shown.is_binary || python->features.python2;
     text_append(printer->out, prefix);
     text_append_char(printer->out, quote);
