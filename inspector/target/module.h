@@ -57,3 +57,14 @@ bool target_symbol_at(struct target *target, address_t address, struct symbol *s
 
 /* Slower than a symbol, because it needs the DWARF. False if there is none for the address. */
 bool target_source_line_at(struct target *target, address_t address, struct source_line *line);
+
+/* The line that a function opens at, even where its first instruction is of inlined code. */
+bool target_function_line(struct target *target, address_t function, struct source_line *line);
+
+/* The names of the types that a function's parameters, and then its variables, point to. */
+struct pointees {
+    const char *names[16];
+    size_t count; /* 0 without DWARF */
+};
+
+void target_function_pointees(struct target *target, address_t function, struct pointees *pointees);

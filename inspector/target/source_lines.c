@@ -1,14 +1,18 @@
-/* Source lines for addresses, through libdw. */
+/* What DWARF says of the code at an address, through libdw. */
 #include "target/internal.h"
 #include "target/shared_library.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <setjmp.h>
 
-#define FUNCTIONS(each)                                                                    \
-    each(dwarf_begin) each(dwarf_end) each(dwarf_setalt) each(dwarf_new_oom_handler)       \
-        each(dwarf_addrdie) each(dwarf_get_units) each(dwarf_haspc) each(dwarf_getsrc_die) \
-            each(dwarf_linesrc) each(dwarf_lineno)
+#define FUNCTIONS(each)                                                                           \
+    each(dwarf_begin) each(dwarf_end) each(dwarf_setalt) each(dwarf_new_oom_handler)              \
+        each(dwarf_addrdie) each(dwarf_get_units) each(dwarf_haspc) each(dwarf_getsrc_die)        \
+            each(dwarf_linesrc) each(dwarf_lineno) each(dwarf_getsrclines) each(dwarf_onesrcline) \
+                each(dwarf_lineaddr) each(dwarf_lineendsequence) each(dwarf_child)                \
+                    each(dwarf_siblingof) each(dwarf_tag) each(dwarf_attr_integrate)              \
+                        each(dwarf_formref_die) each(dwarf_diename)
 SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", FUNCTIONS)
 
 struct line_table {
@@ -65,28 +69,148 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
     return false;
 }
 
-static bool find_line(Dwarf *dwarf, uint64_t address, struct source_line *line)
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    libdw.dwarf_lineaddr(libdw.dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+/* Several rows may share an address. libdw itself gives the last of them. */
+static Dwarf_Line *first_row_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Lines *rows = NULL;
+    size_t count = 0;
+    size_t low = 0;
+    if (libdw.dwarf_getsrclines(unit, &rows, &count) != 0)
+        return NULL;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (row_address(rows, middle) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && row_address(rows, low) == address; low++) {
+        bool is_end = true;
+        Dwarf_Line *row = libdw.dwarf_onesrcline(rows, low);
+        if (libdw.dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
+            return row;
+    }
+    return NULL;
+}
+
+typedef Dwarf_Line *row_finder(Dwarf_Die *unit, Dwarf_Addr address);
+
+static bool find_line(Dwarf *dwarf, uint64_t address, row_finder *find_row,
+                      struct source_line *line)
 {
     if (setjmp(out_of_memory))
         return false;
     Dwarf_Die unit;
-    Dwarf_Line *row =
-        find_unit(dwarf, address, &unit) ? libdw.dwarf_getsrc_die(&unit, address) : NULL;
+    Dwarf_Line *row = find_unit(dwarf, address, &unit) ? find_row(&unit, address) : NULL;
     line->file = row ? libdw.dwarf_linesrc(row, NULL, NULL) : NULL;
     return line->file && libdw.dwarf_lineno(row, &line->line) == 0 && line->line > 0;
+}
+
+/* The DWARF of the module that holds the address, or NULL; and the address as that has it. */
+static Dwarf *dwarf_at(struct target *target, address_t address, uint64_t *linked)
+{
+    struct module *module = target_module_at(target, address);
+    if (!module)
+        return NULL;
+    if (!module->lines) {
+        module->lines = arena_alloc(&target->arena, 1, sizeof *module->lines);
+        if (!module->lines)
+            return NULL;
+        open_table(module->lines, module);
+    }
+    *linked = address - module_bias(module);
+    return module->lines->dwarf;
+}
+
+static bool fail_no_line(address_t address)
+{
+    return fail_at(ERROR_NOT_FOUND, address, "no source line is known for " ADDRESS, address);
 }
 
 bool target_source_line_at(struct target *target, address_t address, struct source_line *line)
 {
     LOCK_TARGET(target);
-    struct module *module = target_module_at(target, address);
-    if (module && !module->lines) {
-        module->lines = arena_alloc(&target->arena, 1, sizeof *module->lines);
-        if (!module->lines)
-            return false;
-        open_table(module->lines, module);
+    uint64_t linked = 0;
+    Dwarf *dwarf = dwarf_at(target, address, &linked);
+    return (dwarf && find_line(dwarf, linked, libdw.dwarf_getsrc_die, line)) ||
+           fail_no_line(address);
+}
+
+bool target_function_line(struct target *target, address_t function, struct source_line *line)
+{
+    LOCK_TARGET(target);
+    uint64_t linked = 0;
+    Dwarf *dwarf = dwarf_at(target, function, &linked);
+    return (dwarf && find_line(dwarf, linked, first_row_at, line)) || fail_no_line(function);
+}
+
+/* Replaces the entry by the one that its attribute refers to. */
+static bool follow(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return libdw.dwarf_attr_integrate(entry, name, &attribute) &&
+           libdw.dwarf_formref_die(&attribute, entry);
+}
+
+static bool follow_type(Dwarf_Die *entry)
+{
+    return follow(entry, DW_AT_type) &&
+           (libdw.dwarf_tag(entry) != DW_TAG_const_type || follow(entry, DW_AT_type));
+}
+
+static const char *pointee_name(Dwarf_Die entry)
+{
+    int tag = libdw.dwarf_tag(&entry);
+    bool is_pointer = (tag == DW_TAG_formal_parameter || tag == DW_TAG_variable) &&
+                      follow_type(&entry) && libdw.dwarf_tag(&entry) == DW_TAG_pointer_type;
+    return is_pointer && follow_type(&entry) ? libdw.dwarf_diename(&entry) : NULL;
+}
+
+static bool find_function(Dwarf *dwarf, uint64_t address, Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    if (!find_unit(dwarf, address, &unit) || libdw.dwarf_child(&unit, function) != 0)
+        return false;
+    do {
+        if (libdw.dwarf_tag(function) == DW_TAG_subprogram &&
+            libdw.dwarf_haspc(function, address) > 0)
+            return true;
+    } while (libdw.dwarf_siblingof(function, function) == 0);
+    return false;
+}
+
+static void list_pointees(Dwarf *dwarf, uint64_t address, struct pointees *pointees)
+{
+    if (setjmp(out_of_memory))
+        return;
+    Dwarf_Die function;
+    Dwarf_Die child;
+    if (!find_function(dwarf, address, &function))
+        return;
+    /* The function as it was written also has the variables that were optimised away. */
+    follow(&function, DW_AT_abstract_origin);
+    for (int end = libdw.dwarf_child(&function, &child);
+         !end && pointees->count < COUNT_OF(pointees->names);
+         end = libdw.dwarf_siblingof(&child, &child)) {
+        const char *name = pointee_name(child);
+        if (name)
+            pointees->names[pointees->count++] = name;
     }
-    return (module && module->lines->dwarf &&
-            find_line(module->lines->dwarf, address - module_bias(module), line)) ||
-           fail_at(ERROR_NOT_FOUND, address, "no source line is known for " ADDRESS, address);
+}
+
+void target_function_pointees(struct target *target, address_t function, struct pointees *pointees)
+{
+    LOCK_TARGET(target);
+    uint64_t linked = 0;
+    Dwarf *dwarf = dwarf_at(target, function, &linked);
+    pointees->count = 0;
+    if (dwarf)
+        list_pointees(dwarf, linked, pointees);
 }

@@ -1,1 +1,13 @@
-sources += files('attrs.c', 'header.c', 'info.c', 'lookup.c', 'print.c', 'summary.c', 'topic.c')
+sources += files(
+  'attrs.c',
+  'header.c',
+  'info.c',
+  'lookup.c',
+  'print.c',
+  'summary.c',
+  'topic.c',
+  'type.c',
+  'type_facts.c',
+  'type_profile.c',
+  'type_tables.c',
+)

@@ -2,7 +2,8 @@
 #include "command/topics.h"
 
 static const struct command *const commands[] = {
-    &info_command, &print_command, &header_command, &attrs_command, &lookup_command, NULL,
+    &info_command,   &print_command, &header_command, &attrs_command, &type_command,
+    &lookup_command, NULL,
 };
 
 const struct topic objects_topic = {"Objects", commands};

@@ -1,0 +1,157 @@
+#include "command/class_operand.h"
+#include "command/objects/commands.h"
+#include "command/objects/type_profile.h"
+#include "command/ref.h"
+#include "object/subclasses.h"
+
+enum {
+    MAX_TREE_DEPTH = 100 /* a row nests twice in JSON, and its readers have their limits */
+};
+
+static const struct column tree_columns[] = {
+    {"SUBCLASS", "name", COLUMN_TREE | COLUMN_SHRINKS, STYLE_TYPE},
+    {"AT", "address", 0, STYLE_FAINT},
+    {"", "repeated", COLUMN_OPTIONAL, STYLE_FAINT},
+    {0},
+};
+
+struct tree {
+    struct request *request;
+    struct address_map expanded;
+};
+
+static bool report_branches(struct tree *tree, const struct type *type, unsigned depth);
+
+/* A class stands under each of its bases, and its own subclasses under the first of those. */
+static bool report_subclass(struct tree *tree, const struct type *type, unsigned depth)
+{
+    struct report *report = tree->request->report;
+    bool is_repeated = address_map_get(&tree->expanded, type->address);
+    bool is_shown = report_begin_row(report);
+    if (!is_shown)
+        return is_repeated || report_branches(tree, type, depth);
+
+    report_string(report, "name", type_name(tree->request->python, type));
+    report_address(report, "address", type->address);
+    report_boolean(report, "repeated", is_repeated);
+    report_cell(report, "repeated", "%s", is_repeated ? "also above" : "");
+    report_begin_list(report, "subclasses");
+    if (!is_repeated && !report_branches(tree, type, depth))
+        return false;
+    report_end(report);
+    report_end(report);
+    return true;
+}
+
+static bool report_branches(struct tree *tree, const struct type *type, unsigned depth)
+{
+    struct request *request = tree->request;
+    CLEANUP(type_list_free) struct type_list list = {0};
+    if (!address_map_put(&tree->expanded, type->address, tree) ||
+        !subclasses_direct(request->python, type, &list))
+        return false;
+    if (list.damage)
+        report_incomplete(request->report, "%s", list.damage);
+    if (depth == MAX_TREE_DEPTH && list.types.count) {
+        report_incomplete(request->report,
+                          "the tree is cut %d levels down; ask for the subclasses of " ADDRESS,
+                          MAX_TREE_DEPTH, type->address);
+        return true;
+    }
+    vector_for_each (subclass, &list.types) {
+        if (!report_subclass(tree, *subclass, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool report_tree(struct request *request, const struct type *type)
+{
+    struct tree tree = {.request = request};
+    report_line_end(request->report);
+    report_begin_table(request->report, "subclasses", tree_columns);
+    bool reported = report_branches(&tree, type, 0);
+    report_end(request->report);
+    if (tree.expanded.count == 1)
+        report_line(request->report, STYLE_FAINT, "No subclasses.");
+    address_map_free(&tree.expanded);
+    return reported;
+}
+
+static bool profile_descendants(struct profiler *profiler, const struct type *type)
+{
+    struct python *python = profiler->request->python;
+    CLEANUP(type_list_free) struct type_list list = {0};
+    if (!subclasses_all(python, type, &list))
+        return false;
+    for (size_t i = 1; i < list.types.count; i++) {
+        struct class class = {.address = list.types.items[i]->address, .type = list.types.items[i]};
+        if ((!type_dict(python, class.type, &class.dict) && !request_survive(profiler->request)) ||
+            !profiler_add(profiler, &class))
+            return false;
+    }
+    return true;
+}
+
+static bool report_descendants(const struct profiler *profiler)
+{
+    struct report *report = profiler->request->report;
+    report_begin_table(report, "descendants", NULL);
+    for (size_t i = 1; i < profiler->profiles.count; i++) {
+        const struct type_profile *profile = &profiler->profiles.items[i];
+        if (!report_begin_row(report))
+            continue;
+        report_line_end(report);
+        if (!profile_report_facts(profiler->request, profile) ||
+            !profile_report_tables(profiler, profile))
+            return false;
+        report_end(report);
+    }
+    report_end(report);
+    return true;
+}
+
+static bool run(struct request *request)
+{
+    bool is_full = request_flag(request, "full");
+    bool has_tree = is_full || request_flag(request, "subclasses");
+    CLEANUP(profiler_free) struct profiler profiler = {0};
+    struct class class;
+    if (!operand_class_or_instance(request, request->arguments[0], &class))
+        return false;
+    if (has_tree && !class.type)
+        return fail(ERROR_UNSUPPORTED,
+                    "a classic class keeps no list of subclasses; `obhead referrers` finds them");
+    if (!profiler_start(&profiler, request) || !profiler_add(&profiler, &class) ||
+        (is_full && !profile_descendants(&profiler, class.type)) ||
+        !profile_report_facts(request, profiler.profiles.items) ||
+        (has_tree && !report_tree(request, class.type)))
+        return false;
+
+    request_resume(request);
+    if (has_tree && !is_full && !report_is_json(request->report))
+        return true;
+    return profile_report_tables(&profiler, profiler.profiles.items) &&
+           (!is_full || report_descendants(&profiler));
+}
+
+const struct command type_command = {
+    .name = "type",
+    .usage = "OBJECT",
+    .question = "What is this type (for an instance: its type)?",
+    .help = "Shows a type's lineage, flags and sizes; each filled slot with its C function, the\n"
+            "class it comes from and the Python function that it calls; and its methods, members,\n"
+            "getsets and dict. OBJECT may also be a type's name, whole or without its module.",
+    .examples = "obhead type 4711 __main__.order\n"
+                "obhead type core.4711 OrderedDict\n"
+                "obhead type 4711 BaseException --subclasses",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .text_rows = 200,
+    .options =
+        {
+            {.name = "subclasses", .help = "show the tree of its subclasses"},
+            {.name = "full", .help = "show that tree, and then describe each class in it"},
+        },
+    .run = run,
+};

@@ -1,0 +1,370 @@
+#include "command/objects/type_profile.h"
+
+#include "command/ref.h"
+#include "object/instance.h"
+#include "object/kind.h"
+#include "object/string.h"
+
+struct reading {
+    struct profiler *profiler;
+    struct python *python;
+    const struct class *class;
+    struct type_profile *profile;
+    class_list order;
+};
+
+static bool keep_text(struct reading *reading, const struct text *text, struct text *kept)
+{
+    *kept =
+        (struct text){.bytes = text_keep(text, &reading->profiler->arena), .length = text->length};
+    return kept->bytes != NULL;
+}
+
+static bool save_ref(struct reading *reading, address_t address, struct saved_ref *ref)
+{
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct object object;
+    if (!repr_make(reading->python, address, REPR_BRIEF, &repr))
+        return false;
+    *ref = (struct saved_ref){.address = address, .is_cut = repr.is_cut};
+    if (object_open(reading->python, address, &object))
+        ref->type = ref_class_name(reading->python, object);
+    if (repr.damage.length)
+        report_incomplete(reading->profiler->request->report, "%s", text_string(&repr.damage));
+    return keep_text(reading, &repr.text, &ref->repr);
+}
+
+void saved_ref_report(struct report *report, const char *key, const struct saved_ref *ref)
+{
+    report_begin_record(report, key);
+    report_address(report, "address", ref->address);
+    report_string(report, "type", ref->type);
+    report_text(report, "repr", &ref->repr);
+    if (ref->is_cut)
+        report_boolean(report, "cut", true);
+    report_end(report);
+}
+
+static bool read_identity(struct reading *reading)
+{
+    struct python *python = reading->python;
+    struct type_profile *profile = reading->profile;
+    const struct type *type = profile->type;
+    profile->name = class_name(python, reading->class);
+    profile->origin = !type                             ? "classic"
+                      : !(type->flags & TYPE_FLAG_HEAP) ? "static"
+                      : type_is_from_c(python, type)    ? "spec"
+                                                        : "class";
+    if (!type || view_get(type->view, python->layout->object.type))
+        return save_ref(reading, reading->class->address, &profile->object);
+
+    SCOPED_TEXT(repr);
+    text_printf(&repr, "<class '%s', not ready>", profile->name);
+    profile->object.address = type->address;
+    return keep_text(reading, &repr, &profile->object.repr);
+}
+
+static bool read_metatypes(struct reading *reading)
+{
+    struct python *python = reading->python;
+    address_t address = reading->class->address;
+    for (unsigned depth = 0; depth < MAX_METATYPE_DEPTH; depth++) {
+        if (!read_field(python, address, python->layout->object.type, &address))
+            return false;
+        if (!address)
+            break;
+        const struct type *metatype = type_at(python, address);
+        if (!metatype || !vector_push(&reading->profile->metatypes, type_name(python, metatype)))
+            return false;
+        if (address == python->type_type)
+            break;
+    }
+    return true;
+}
+
+static bool add_base(struct child_visitor *visitor, const struct child *child)
+{
+    struct reading *reading = visitor->context;
+    struct class base;
+    return class_open(reading->python, child->object, &base) &&
+           vector_push(&reading->profile->bases, class_name(reading->python, &base));
+}
+
+static bool read_bases(struct reading *reading)
+{
+    struct python *python = reading->python;
+    const struct layout *layout = python->layout;
+    struct field field = reading->class->type ? layout->type.bases : layout->classic_class.bases;
+    struct child_visitor visitor = {.visit = add_base, .context = reading};
+    address_t address = 0;
+    struct object tuple;
+    return read_field(python, reading->class->address, field, &address) &&
+           (!address || (object_open_as(python, address, &tuple_kind, &tuple) &&
+                         tuple_kind.items(python, tuple, &visitor)));
+}
+
+static bool read_order(struct reading *reading)
+{
+    bool is_whole = class_resolution_order(reading->python, reading->class, &reading->order);
+    if (!is_whole && !request_survive(reading->profiler->request))
+        return false;
+    vector_for_each (class, &reading->order) {
+        if (!vector_push(&reading->profile->mro, class_name(reading->python, class)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_base_chain(struct reading *reading)
+{
+    struct python *python = reading->python;
+    struct type_profile *profile = reading->profile;
+    const struct type *last = profile->type;
+    const struct type *base = type_at(python, view_get(last->view, python->layout->type.base));
+    profile->base = base ? type_name(python, base) : NULL;
+    while (last->base)
+        last = last->base;
+    if (!last->base_is_damaged)
+        return true;
+
+    address_t next = view_get(last->view, python->layout->type.base);
+    const struct type *again = type_at(python, next);
+    struct arena *arena = &reading->profiler->arena;
+    profile->base_damage =
+        again ? arena_printf(arena, "tp_base of %s leads back to %s, in a cycle",
+                             type_name(python, last), type_name(python, again))
+              : arena_printf(arena, "tp_base of %s is " ADDRESS ", where no type can be read",
+                             type_name(python, last), next);
+    return profile->base_damage && fail(ERROR_CORRUPT, "%s", profile->base_damage);
+}
+
+static bool read_doc(struct reading *reading)
+{
+    struct python *python = reading->python;
+    struct type_profile *profile = reading->profile;
+    address_t address = view_get(profile->type->view, python->layout->type_tables.doc);
+    if (!address || (profile->doc = read_kept_c_string(python, address)))
+        return true;
+    /* Unlike a name, a docstring may well be longer than the limit. */
+    const uint8_t *start =
+        error_last()->code == ERROR_CORRUPT ? read_bytes(python, address, MAX_C_STRING) : NULL;
+    profile->doc = start ? arena_copy(&reading->profiler->arena, start, MAX_C_STRING) : NULL;
+    profile->doc_is_cut = profile->doc != NULL;
+    return profile->doc != NULL;
+}
+
+static bool add_fields(struct reading *reading, const struct c_struct *declaration)
+{
+    for (size_t i = 0; i < declaration->member_count; i++) {
+        const struct c_member *member = &declaration->members[i];
+        struct field place = {.offset = member->offset,
+                              .size = member->size,
+                              .bit_shift = member->bit_shift,
+                              .bit_width = member->bit_width,
+                              .is_signed = member->holds == C_SIGNED};
+        struct profile_field field = {.member = member};
+        /* Python 2 spells the object's header out. */
+        if (member->holds == C_FUNCTION || member->holds == C_STRUCT || member->element_size ||
+            member->offset < reading->python->layout->var_object.shape.size)
+            continue;
+        if (!read_field(reading->python, reading->class->address, place, &field.value) ||
+            !vector_push(&reading->profile->fields, field))
+            return false;
+    }
+    return true;
+}
+
+static bool read_fields(struct reading *reading)
+{
+    const struct layout *layout = reading->python->layout;
+    return add_fields(reading, layout->type.shape.declaration) &&
+           (!(reading->profile->type->flags & TYPE_FLAG_HEAP) ||
+            add_fields(reading, layout->heap_type.shape.declaration));
+}
+
+static bool save_callee(struct reading *reading, const struct slot_callee *callee,
+                        struct profile_callee *saved)
+{
+    SCOPED_TEXT(file);
+    saved->dunder = callee->dunder;
+    saved->owner = class_name(reading->python, callee->owner);
+    return save_ref(reading, callee->method.address, &saved->method) &&
+           callee_source(reading->python, callee->method, &file, &saved->line) &&
+           (!file.length || (saved->file = text_keep(&file, &reading->profiler->arena)));
+}
+
+static bool trace(struct reading *reading, struct profile_slot *slot)
+{
+    struct profiler *profiler = reading->profiler;
+    CLEANUP(filled_slot_free)
+    struct filled_slot filled = {.slot = slot->slot, .function = slot->function};
+    if (!slot_trace(&profiler->tracer, reading->class->type, &reading->order, &filled))
+        return false;
+    slot->from = type_name(reading->python, filled.from);
+    slot->is_inherited = filled.from != reading->class->type;
+    slot->dispatches = filled.dispatches;
+    slot->callees = arena_alloc(&profiler->arena, filled.callees.count, sizeof *slot->callees);
+    vector_for_each (callee, &filled.callees) {
+        if (!slot->callees || !save_callee(reading, callee, &slot->callees[slot->callee_count]))
+            return false;
+        slot->callee_count++;
+    }
+    return true;
+}
+
+static bool read_slots(struct reading *reading)
+{
+    vector_for_each (slot, &reading->profiler->tracer.table.slots) {
+        struct profile_slot saved = {.slot = slot};
+        bool is_whole = slot_read(reading->python, reading->class->type, slot, &saved.function) &&
+                        (!saved.function || trace(reading, &saved));
+        if ((!is_whole && !request_survive(reading->profiler->request)) ||
+            (saved.function && !vector_push(&reading->profile->slots, saved)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_methods(struct reading *reading)
+{
+    return definitions_of_methods(reading->python, reading->class->type,
+                                  &reading->profile->methods);
+}
+
+static bool read_members(struct reading *reading)
+{
+    return !reading->class->type->members_are_damaged ||
+           fail(ERROR_CORRUPT, "tp_members of %s cannot be read to its end",
+                reading->profile->name);
+}
+
+static bool read_getsets(struct reading *reading)
+{
+    return definitions_of_getsets(reading->python, reading->class->type,
+                                  &reading->profile->getsets);
+}
+
+static bool wraps_c(struct reading *reading, address_t value)
+{
+    struct python *python = reading->python;
+    struct object object;
+    address_t owner = 0;
+    if (!object_open(python, value, &object))
+        return false;
+    const struct kind *kind = object.type->kind;
+    return (kind == &slot_wrapper_kind || kind == &method_descriptor_kind ||
+            kind == &member_descriptor_kind || kind == &getset_descriptor_kind) &&
+           read_field(python, value, python->layout->member_descriptor.owner, &owner) &&
+           owner == reading->class->address;
+}
+
+static bool save_key(struct reading *reading, address_t key, struct text *name)
+{
+    SCOPED_TEXT(characters);
+    struct object object;
+    struct saved_ref ref;
+    if (object_open(reading->python, key, &object) && is_string(object) &&
+        string_append(reading->python, key, &characters))
+        return keep_text(reading, &characters, name);
+    if (!save_ref(reading, key, &ref))
+        return false;
+    *name = ref.repr;
+    return true;
+}
+
+static bool read_dict(struct reading *reading)
+{
+    struct type_profile *profile = reading->profile;
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    profile->dict = reading->class->dict;
+    profile->dict_is_per_interpreter =
+        profile->type &&
+        profile->dict != view_get(profile->type->view, reading->python->layout->type.dict);
+    if (!profile->dict)
+        return true;
+    if (!dict_open(reading->python, profile->dict, &cursor))
+        return false;
+    while (dict_next(&cursor, &entry)) {
+        struct profile_entry saved = {.wraps_c = wraps_c(reading, entry.value)};
+        if (!save_key(reading, entry.key, &saved.name) ||
+            !save_ref(reading, entry.value, &saved.value) || !vector_push(&profile->entries, saved))
+            return false;
+    }
+    return !cursor.failed;
+}
+
+static bool read_shared_keys(struct reading *reading)
+{
+    struct type_profile *profile = reading->profile;
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    if (!instance_shared_keys(reading->python, profile->type, &profile->shared_keys))
+        return false;
+    if (!profile->shared_keys)
+        return true;
+    if (!dict_open_keys(reading->python, profile->shared_keys, &cursor))
+        return false;
+    while (dict_next(&cursor, &entry)) {
+        struct text name;
+        if (!save_key(reading, entry.key, &name) ||
+            !vector_push(&profile->shared_names, name.bytes))
+            return false;
+    }
+    return !cursor.failed;
+}
+
+/* Damage ends one step, and the rest go on. */
+static bool take_steps(struct reading *reading)
+{
+    static const struct {
+        bool (*read)(struct reading *reading);
+        bool needs_type;
+    } steps[] = {
+        {read_identity, false},   {read_metatypes, false}, {read_bases, false},
+        {read_order, false},      {read_dict, false},      {read_base_chain, true},
+        {read_doc, true},         {read_fields, true},     {read_slots, true},
+        {read_methods, true},     {read_members, true},    {read_getsets, true},
+        {read_shared_keys, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if ((reading->class->type || !steps[i].needs_type) && !steps[i].read(reading) &&
+            !request_survive(reading->profiler->request))
+            return false;
+    }
+    return true;
+}
+
+bool profiler_start(struct profiler *profiler, struct request *request)
+{
+    profiler->request = request;
+    profiler->tracer.python = request->python;
+    return slot_table_read(request->python, &profiler->tracer.table) || request_survive(request);
+}
+
+bool profiler_add(struct profiler *profiler, const struct class *class)
+{
+    if (!vector_push(&profiler->profiles, (struct type_profile){.type = class->type}))
+        return false;
+    struct reading reading = {.profiler = profiler,
+                              .python = profiler->request->python,
+                              .class = class,
+                              .profile = &profiler->profiles.items[profiler->profiles.count - 1]};
+    bool was_read = take_steps(&reading);
+    vector_free(&reading.order);
+    return was_read;
+}
+
+void profiler_free(struct profiler *profiler)
+{
+    vector_for_each (profile, &profiler->profiles) {
+        void *vectors[] = {&profile->metatypes, &profile->bases,   &profile->mro,
+                           &profile->fields,    &profile->slots,   &profile->methods,
+                           &profile->getsets,   &profile->entries, &profile->shared_names};
+        for (size_t i = 0; i < COUNT_OF(vectors); i++)
+            vector_free(vectors[i]);
+    }
+    vector_free(&profiler->profiles);
+    slot_tracer_free(&profiler->tracer);
+    arena_free(&profiler->arena);
+}

@@ -1,0 +1,92 @@
+/*
+ * All that `type` says of one class. It is read whole before any of it is reported, so that a
+ * process can run on while the symbols and source lines of its functions are looked up.
+ */
+#pragma once
+
+#include "command/command.h"
+#include "object/definitions.h"
+#include "object/slot.h"
+
+/* A ref that needs no more reading. */
+struct saved_ref {
+    address_t address;
+    const char *type;
+    struct text repr; /* in the arena, like `name` below */
+    bool is_cut;
+};
+
+struct profile_callee {
+    const char *dunder;
+    const char *owner;
+    struct saved_ref method;
+    const char *file; /* NULL unless it is a Python function */
+    int line;
+};
+
+struct profile_slot {
+    const struct slot *slot;
+    address_t function;
+    const char *from; /* NULL if damage hides it */
+    bool is_inherited;
+    bool dispatches;
+    struct profile_callee *callees;
+    size_t callee_count;
+};
+
+/* A member of the type's struct that is no slot. */
+struct profile_field {
+    const struct c_member *member;
+    uint64_t value;
+};
+
+struct profile_entry {
+    struct text name; /* for a key that is no string, its repr() */
+    struct saved_ref value;
+    bool wraps_c; /* it stands for one of the type's slots, methods, members or getsets */
+};
+
+typedef VECTOR(const char *) name_list;
+
+struct type_profile {
+    const struct type *type; /* NULL for a classic class */
+    struct saved_ref object;
+    const char *name;
+    const char *origin; /* "static", "spec", "class" or "classic" */
+    const char *doc;
+    bool doc_is_cut;
+    const char *base;
+    const char *base_damage; /* what is wrong with the chain of tp_base, or NULL */
+    name_list metatypes;     /* its type, that one's type, and so on up to `type` */
+    name_list bases;
+    name_list mro;
+    VECTOR(struct profile_field) fields;
+    VECTOR(struct profile_slot) slots;
+    definition_list methods;
+    definition_list getsets;
+    address_t dict;
+    bool dict_is_per_interpreter;
+    VECTOR(struct profile_entry) entries;
+    address_t shared_keys;
+    name_list shared_names;
+};
+
+struct profiler {
+    struct request *request;
+    struct slot_tracer tracer;
+    VECTOR(struct type_profile) profiles;
+    struct arena arena;
+};
+
+/* `profiler` starts zeroed. Damage makes the report incomplete, and is no failure. */
+MUST_CHECK bool profiler_start(struct profiler *profiler, struct request *request);
+MUST_CHECK bool profiler_add(struct profiler *profiler, const struct class *class);
+void profiler_free(struct profiler *profiler);
+
+/* These two read nothing of the target. The first gives its title and facts, the second its tables.
+ */
+MUST_CHECK bool profile_report_facts(struct request *request, const struct type_profile *profile);
+MUST_CHECK bool profile_report_tables(const struct profiler *profiler,
+                                      const struct type_profile *profile);
+
+void saved_ref_report(struct report *report, const char *key, const struct saved_ref *ref);

@@ -1,0 +1,35 @@
+/*
+ * Every slot that this build has, from its DWARF, and the special methods of each, from the table
+ * that the interpreter itself fills slots by. So a new slot needs no code here.
+ */
+#pragma once
+
+#include "base/vector.h"
+#include "object/object.h"
+
+struct slot {
+    const char *name;
+    struct field suite;   /* the type's pointer to the struct that holds it; absent for tp_* */
+    uint32_t offset;      /* in that struct, or in the type */
+    uint32_t heap_offset; /* in a heap type, which holds its suites */
+};
+
+/* One special method of one slot. */
+struct dunder {
+    const char *name;
+    const struct slot *slot;
+    address_t dispatcher; /* the C function that calls the method by its name; or 0 */
+};
+
+struct slot_table {
+    VECTOR(struct slot) slots;
+    VECTOR(struct dunder) dunders;
+};
+
+/* `table` starts zeroed. After damage it has every slot, but not every dunder. */
+MUST_CHECK bool slot_table_read(struct python *python, struct slot_table *table);
+void slot_table_free(struct slot_table *table);
+
+/* 0 where the slot is empty, or the type has no such suite. */
+MUST_CHECK bool slot_read(struct python *python, const struct type *type, const struct slot *slot,
+                          address_t *function);

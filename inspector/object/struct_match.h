@@ -1,0 +1,22 @@
+/* The C struct of a type that no kind describes, from the DWARF of the module that defines it. */
+#pragma once
+
+#include "base/vector.h"
+#include "object/object.h"
+
+struct struct_match {
+    const struct type *type; /* the nearest C type whose fields no kind knows; NULL if none is */
+    struct module *module;   /* that defines it, or NULL */
+    bool has_debug_info;
+    const struct c_struct *certain;             /* or NULL */
+    VECTOR(const struct c_struct *) candidates; /* all that have its size and its members */
+};
+
+/* `match` starts zeroed. Finding none is no failure. */
+MUST_CHECK bool struct_match_find(struct python *python, const struct type *type,
+                                  struct struct_match *match);
+void struct_match_free(struct struct_match *match);
+
+/* The struct of this name in the modules of the type and its bases, or else in the interpreter. */
+const struct c_struct *struct_match_named(struct python *python, const struct type *type,
+                                          const char *name);
