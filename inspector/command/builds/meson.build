@@ -1,1 +1,1 @@
-sources += files('topic.c')
+sources += files('snapshot.c', 'topic.c')

@@ -1,6 +1,9 @@
 #include "command/topics.h"
 
+extern const struct command snapshot_command;
+
 static const struct command *const commands[] = {
+    &snapshot_command,
     NULL,
 };
 

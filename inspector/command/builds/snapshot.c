@@ -1,0 +1,43 @@
+#include "target/snapshot.h"
+
+#include "command/command.h"
+
+static void report_summary(struct report *report, const char *path, const char *name,
+                           const struct snapshot_summary *summary)
+{
+    report_string(report, "file", path);
+    report_integer(report, "bytes", (int64_t)summary->size);
+    report_integer(report, "disk_bytes", (int64_t)summary->disk_size);
+    report_integer(report, "threads", (int64_t)summary->thread_count);
+    report_integer(report, "pause_microseconds", (int64_t)summary->pause_microseconds);
+    report_line(report, STYLE_PLAIN, "Saved %s to %s: %.1f MiB on disk, paused for %.1f ms", name,
+                path, (double)summary->disk_size / (1 << 20),
+                (double)summary->pause_microseconds / 1000);
+}
+
+static bool run(struct request *request)
+{
+    const char *path = request_option(request, "output");
+    if (!path || !*path)
+        return fail(ERROR_USAGE, "snapshot needs a file to write; name one with -o FILE");
+    struct snapshot_summary summary;
+    if (!target_snapshot(request->target, path, NULL, 0, &summary))
+        return false;
+    report_summary(request->report, path, target_describe(request->target)->name, &summary);
+    return true;
+}
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .usage = "-o FILE",
+    .question = "Save a core that needs no other file",
+    .help = "Writes a standard core of a running process, which GDB opens too. It also holds the\n"
+            "interpreter's layout and every library's constants, so obhead can read it where that\n"
+            "Python is not installed. The process is paused only while its memory is copied.\n"
+            "The file is sparse, is readable by you alone, and appears only once it is complete.",
+    .examples = "obhead snapshot 4711 -o worker.core",
+    .target_word = "PID",
+    .needs = NEEDS_TARGET,
+    .options = {{"output", "FILE", "the file to write, or to replace", 'o'}},
+    .run = run,
+};
