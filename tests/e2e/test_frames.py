@@ -1,0 +1,47 @@
+"""Code, frames, tracebacks and generators as objects."""
+
+import re
+
+import pytest
+from harness.checks import check_each
+
+pytestmark = [pytest.mark.program("suspended"), pytest.mark.kinds("core")]
+
+
+def shown(target, path):
+    return target.json("print", f"__main__.{path}")["object"]["repr"]
+
+
+def test_paths_give_what_the_getters_give(target):
+    def check(path):
+        assert shown(target, path) == target.answers["paths"][path]
+
+    check_each(target.answers["paths"], check)
+
+
+def test_text_adds_the_state_to_the_repr(target):
+    theirs = {name: facts["repr"] for name, facts in target.answers["objects"].items()}
+    lines = target.answers["paths"]
+    states = {
+        "fresh": "not started",
+        "waiting": f"suspended at line {lines['waiting.gi_frame.f_lineno']}",
+        "spent": "finished",
+        "coroutine": "suspended at line 13",
+        "async_generator": "suspended at line 16",
+    }
+    for name in states.keys() & theirs.keys():
+        assert shown(target, name) == f"{theirs[name][:-1]}, {states[name]}>"
+    assert shown(target, "code") == theirs["code"]
+    assert shown(target, "frame").endswith(f", line {lines['frame.f_lineno']}, code inner>")
+    if target.interpreter.version >= (3, 7):
+        assert shown(target, "frame") == theirs["frame"]
+    assert re.fullmatch(
+        rf"{theirs['trace'][:-1]}, file '.*', line {lines['trace.tb_lineno']}, code caught>",
+        shown(target, "trace"),
+    )
+
+
+@pytest.mark.interpreters("3.12")
+def test_what_python_would_have_to_make_is_refused(target):
+    assert "has no object yet" in target.error("print", "__main__.waiting.gi_frame")
+    assert "name one variable" in target.error("print", "__main__.frame.f_locals")
