@@ -83,6 +83,9 @@ enum future_state {
     FUTURE_FINISHED,
 };
 
+#define TASK_NAME_PREFIX "Task-" /* from 3.12 a task keeps only the number until it is asked */
+#define TASKS_LISTED_SINCE PYTHON_VERSION(3, 7)
+
 /* Python/ceval.c: before 3.11, one call of this runs one frame. */
 #define EVALUATOR_SYMBOL "_PyEval_EvalFrameDefault"
 #define PYTHON2_EVALUATOR_SYMBOL "PyEval_EvalFrameEx"

@@ -3,3 +3,4 @@
 #include "command/command.h"
 
 extern const struct command stack_command;
+extern const struct command tasks_command;

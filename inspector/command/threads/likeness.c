@@ -49,7 +49,7 @@ static bool same_frame(const struct frame_picture *one, const struct frame_pictu
     return true;
 }
 
-bool likeness_equal(const frame_pictures *one, const frame_pictures *other)
+static bool same_frames(const frame_pictures *one, const frame_pictures *other)
 {
     for (size_t i = 0; i < one->count && one->count == other->count; i++) {
         if (!same_frame(&one->items[i], &other->items[i]))
@@ -58,7 +58,7 @@ bool likeness_equal(const frame_pictures *one, const frame_pictures *other)
     return one->count == other->count;
 }
 
-uint64_t likeness_hash(const frame_pictures *frames)
+static uint64_t hash_frames(const frame_pictures *frames)
 {
     uint64_t hash = 0;
     vector_for_each (frame, frames) {
@@ -67,4 +67,18 @@ uint64_t likeness_hash(const frame_pictures *frames)
             hash = hash * 131 + frame->locals[i].value->address;
     }
     return hash;
+}
+
+bool likeness_join(struct address_map *groups, struct likeness *likeness)
+{
+    uint64_t hash = hash_frames(likeness->frames) + likeness->trait;
+    struct likeness *leader = address_map_get(groups, hash);
+    likeness->last = likeness;
+    if (!leader || leader->trait != likeness->trait ||
+        !same_frames(leader->frames, likeness->frames))
+        return address_map_put(groups, hash, likeness);
+    leader->last = leader->last->next = likeness;
+    leader->follower_count++;
+    likeness->follows = true;
+    return true;
 }

@@ -5,6 +5,8 @@ sources += files(
   'picture_report.c',
   'stack.c',
   'steady.c',
+  'task_picture.c',
+  'tasks.c',
   'thread_picture.c',
   'topic.c',
 )

@@ -19,19 +19,13 @@ static bool stands_out(const struct thread_picture *picture)
 
 static bool group_threads(struct thread_pictures *pictures)
 {
-    CLEANUP(address_map_free) struct address_map leaders = {0};
+    CLEANUP(address_map_free) struct address_map groups = {0};
     vector_for_each (picture, &pictures->threads) {
-        uint64_t hash = likeness_hash(&picture->frames) + picture->thread.interpreter.address;
-        struct thread_picture *leader = address_map_get(&leaders, hash);
-        picture->last_alike = picture;
-        if (stands_out(picture))
-            continue;
-        if (leader && likeness_equal(&leader->frames, &picture->frames)) {
-            leader->last_alike = leader->last_alike->next_alike = picture;
-            picture->follows_another = true;
-        } else if (!address_map_put(&leaders, hash, picture)) {
+        picture->likeness = (struct likeness){.owner = picture,
+                                              .frames = &picture->frames,
+                                              .trait = picture->thread.interpreter.address};
+        if (!stands_out(picture) && !likeness_join(&groups, &picture->likeness))
             return false;
-        }
     }
     return true;
 }
@@ -67,21 +61,25 @@ static void report_thread_keys(struct request *request, const struct thread *thr
     report_string(report, "signal", signal.bytes);
 }
 
+static void name_thread(struct report *report, const struct thread_picture *picture)
+{
+    SCOPED_TEXT(id);
+    thread_spell(&id, &picture->thread);
+    report_span(report, STYLE_HEADING, "%s", text_string(&id));
+    if (picture->thread.name)
+        report_span(report, STYLE_NAME, " \"%s\"", picture->thread.name);
+}
+
 static void report_who(struct report *report, const struct thread_picture *picture)
 {
-    size_t count = 0;
-    for (const struct thread_picture *alike = picture; alike; alike = alike->next_alike)
-        count++;
-    if (count == 1)
-        report_span(report, STYLE_HEADING, "Thread ");
+    if (picture->likeness.next)
+        report_span(report, STYLE_HEADING, "%zu threads: ", picture->likeness.follower_count + 1);
     else
-        report_span(report, STYLE_HEADING, "%zu threads: ", count);
-    for (const struct thread_picture *alike = picture; alike; alike = alike->next_alike) {
-        SCOPED_TEXT(id);
-        thread_spell(&id, &alike->thread);
-        report_span(report, STYLE_HEADING, "%s%s", alike == picture ? "" : ", ", text_string(&id));
-        if (alike->thread.name)
-            report_span(report, STYLE_NAME, " \"%s\"", alike->thread.name);
+        report_span(report, STYLE_HEADING, "Thread ");
+    name_thread(report, picture);
+    for (const struct likeness *alike = picture->likeness.next; alike; alike = alike->next) {
+        report_span(report, STYLE_PLAIN, ", ");
+        name_thread(report, alike->owner);
     }
 }
 
@@ -150,7 +148,7 @@ static void report_threads(struct request *request, const struct thread_pictures
     struct report *report = request->report;
     report_begin_table(report, "threads", NULL);
     vector_for_each (picture, &pictures->threads) {
-        if (picture->follows_another || !report_begin_row(report))
+        if (picture->likeness.follows || !report_begin_row(report))
             continue;
         if (picture != pictures->threads.items)
             report_line_end(report);

@@ -1,7 +1,7 @@
 /* Everything that `stack` says of each thread, read in one pause. */
 #pragma once
 
-#include "command/threads/picture.h"
+#include "command/threads/likeness.h"
 #include "runtime/threads.h"
 
 struct exception_picture {
@@ -18,11 +18,7 @@ struct thread_picture {
     bool unwinding_ended_early;
     struct exception_picture raised;
     struct exception_picture handled;
-
-    /* In text, the first thread with a given stack leads a list of the others. */
-    struct thread_picture *next_alike;
-    struct thread_picture *last_alike;
-    bool follows_another;
+    struct likeness likeness;
 };
 
 struct thread_pictures {

@@ -3,6 +3,7 @@
 
 static const struct command *const commands[] = {
     &stack_command,
+    &tasks_command,
     NULL,
 };
 

@@ -1,0 +1,125 @@
+#include "command/threads/task_picture.h"
+
+#include "command/threads/frames.h"
+
+static bool take_optional(struct album *album, address_t address,
+                          const struct value_picture **value)
+{
+    return !address || (*value = picture_value(album, address));
+}
+
+static bool take_gathered(struct album *album, struct task_picture *picture)
+{
+    CLEANUP(vector_free) task_addresses futures = {0};
+    if (!future_list_gathered(album->request->python, picture->task.awaited, &futures))
+        return false;
+    vector_for_each (future, &futures) {
+        const struct value_picture *value = picture_value(album, *future);
+        if (!value || !vector_push(&picture->gathered, value))
+            return false;
+    }
+    return true;
+}
+
+static bool take_frames(struct album *album, const struct thread_list *threads,
+                        struct task_picture *picture)
+{
+    struct python *python = album->request->python;
+    CLEANUP(vector_free) frame_list frames = {0};
+    const struct thread *thread = NULL;
+    if ((!task_frames(python, threads, &picture->task, &frames, &thread) &&
+         !survive_damage(python, &album->damage)) ||
+        !vector_reserve(&picture->frames, frames.count))
+        return false;
+    for (size_t level = 0; level < frames.count; level++) {
+        if (!picture_frame(album, &frames.items[level], level, &picture->frames.items[level]))
+            return false;
+        picture->frames.count++;
+    }
+    if (thread) {
+        SCOPED_TEXT(id);
+        thread_spell(&id, thread);
+        if (!(picture->thread = text_keep(&id, &album->arena)))
+            return false;
+    }
+    return frames_finish(album, &frames, &picture->frames);
+}
+
+static bool take_task(struct album *album, const struct thread_list *threads, address_t address,
+                      struct task_pictures *pictures)
+{
+    struct task_picture opened = {0};
+    if (!task_open(album->request->python, address, &opened.task) ||
+        !take_optional(album, address, &opened.object) || !vector_push(&pictures->tasks, opened))
+        return false;
+    struct task_picture *picture = &pictures->tasks.items[pictures->tasks.count - 1];
+    return take_optional(album, picture->task.awaited, &picture->awaited) &&
+           take_optional(album, picture->task.exception, &picture->exception) &&
+           take_frames(album, threads, picture) && take_gathered(album, picture);
+}
+
+static bool find_tasks(struct album *album, const struct thread_list *threads,
+                       task_addresses *addresses)
+{
+    struct python *python = album->request->python;
+    vector_for_each (interpreter, &threads->interpreters) {
+        if (!tasks_find(python, threads, interpreter->address, addresses) &&
+            !survive_damage(python, &album->damage))
+            return false;
+    }
+    return true;
+}
+
+static int compare_tasks(const void *first, const void *second)
+{
+    const struct task_picture *one = first;
+    const struct task_picture *other = second;
+    if (!one->thread != !other->thread)
+        return one->thread ? -1 : 1;
+    if (one->task.state != other->task.state)
+        return one->task.state < other->task.state ? -1 : 1;
+    int order =
+        strverscmp(one->task.name ? one->task.name : "", other->task.name ? other->task.name : "");
+    return order ? order : one->task.address < other->task.address ? -1 : 1;
+}
+
+bool task_pictures_take(struct album *album, void *result)
+{
+    struct task_pictures *pictures = result;
+    struct python *python = album->request->python;
+    CLEANUP(thread_list_free) struct thread_list threads = {0};
+    CLEANUP(vector_free) task_addresses addresses = {0};
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    if (!thread_list_make(python, &threads))
+        return false;
+    album->damage = threads.damage;
+    if (!find_tasks(album, &threads, &addresses))
+        return false;
+    vector_for_each (address, &addresses) {
+        if (address_map_get(&seen, *address))
+            continue;
+        if (!address_map_put(&seen, *address, address) ||
+            (!take_task(album, &threads, *address, pictures) &&
+             !survive_damage(python, &album->damage)))
+            return false;
+    }
+    if (pictures->tasks.count)
+        qsort(pictures->tasks.items, pictures->tasks.count, sizeof(struct task_picture),
+              compare_tasks);
+    vector_for_each (picture, &pictures->tasks) {
+        if (!address_map_put(&pictures->by_address, picture->task.address, picture))
+            return false;
+    }
+    return true;
+}
+
+void task_pictures_free(void *result)
+{
+    struct task_pictures *pictures = result;
+    vector_for_each (picture, &pictures->tasks) {
+        vector_free(&picture->gathered);
+        vector_free(&picture->frames);
+    }
+    vector_free(&pictures->tasks);
+    address_map_free(&pictures->by_address);
+}

@@ -1,0 +1,249 @@
+#include "runtime/tasks.h"
+
+#include "object/class.h"
+#include "object/dict.h"
+#include "object/generator.h"
+#include "object/string.h"
+#include "runtime/chain.h"
+#include "runtime/stored.h"
+
+struct collector {
+    struct python *python;
+    task_addresses *found;
+};
+
+/* A weak reference stands for what it refers to. */
+static bool collect(struct child_visitor *visitor, const struct child *child)
+{
+    struct collector *collector = visitor->context;
+    struct python *python = collector->python;
+    struct object item;
+    address_t address = child->object;
+    if (!object_open(python, address, &item) ||
+        (item.type->kind == &weak_reference_kind &&
+         !read_field(python, address, python->layout->weak_reference.referent, &address)))
+        return false;
+    return address == python->none || vector_push(collector->found, address);
+}
+
+/* From a list, a set or a WeakSet, which may be 0. */
+static bool collect_items(struct python *python, address_t container, task_addresses *found)
+{
+    struct collector collector = {python, found};
+    struct child_visitor visitor = {.visit = collect, .context = &collector};
+    struct object object;
+    address_t data = 0;
+    if (!stored_attribute(python, container, "data", &data))
+        return false;
+    return !container || (object_open(python, data ? data : container, &object) &&
+                          ((object.type->kind != &set_kind && object.type->kind != &list_kind) ||
+                           object.type->kind->items(python, object, &visitor)));
+}
+
+/* Reading the type is what brings the module's structs into the layout. */
+static bool find_c_task_type(struct python *python, address_t interpreter, address_t *type)
+{
+    if (!stored_global(python, interpreter, "_asyncio", "Task", type))
+        return false;
+    const struct type *task = *type ? type_at(python, *type) : NULL;
+    return !*type ||
+           (task && (task->kind == &task_kind ||
+                     fail(ERROR_UNSUPPORTED, "the layout of a task is not known; install the debug "
+                                             "information of the _asyncio module")));
+}
+
+static bool collect_ring(struct python *python, address_t head, task_addresses *found)
+{
+    const struct layout *layout = python->layout;
+    struct chain chain = {0};
+    for (address_t node = head; read_field(python, node, layout->list_node.next, &node);) {
+        if (!node || node == head)
+            return true;
+        if (!chain_step(&chain, node, "tasks") ||
+            !vector_push(found, node - layout->task.node.offset))
+            break;
+    }
+    return false;
+}
+
+/* From 3.14 each thread links its own tasks, and leaves them to the interpreter when it ends. */
+static bool collect_rings(struct python *python, const struct thread_list *threads,
+                          address_t interpreter, task_addresses *found)
+{
+    const struct layout *layout = python->layout;
+    vector_for_each (thread, &threads->threads) {
+        if (thread->interpreter.address == interpreter &&
+            !collect_ring(python, thread->state + layout->whole_thread_state.tasks.offset, found))
+            return false;
+    }
+    return collect_ring(python, interpreter + layout->interpreter_state.tasks.offset, found);
+}
+
+/* In 3.6 the list is the class's own. */
+static bool collect_class_list(struct python *python, address_t interpreter, task_addresses *found)
+{
+    address_t address = 0;
+    struct class class = {0};
+    struct dict_entry entry;
+    return stored_global(python, interpreter, "asyncio.tasks", "_PyTask", &address) &&
+           (!address || class_open(python, address, &class)) &&
+           dict_find(python, class.dict, "_all_tasks", &entry) &&
+           collect_items(python, entry.value, found);
+}
+
+bool tasks_find(struct python *python, const struct thread_list *threads, address_t interpreter,
+                task_addresses *tasks)
+{
+    static const char *const lists[] = {"_all_tasks", "_scheduled_tasks", "_eager_tasks"};
+    address_t type = 0;
+    if (!find_c_task_type(python, interpreter, &type))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        address_t list = 0;
+        if (!stored_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
+            !collect_items(python, list, tasks))
+            return false;
+    }
+    return collect_class_list(python, interpreter, tasks) &&
+           (!type || !python->layout->task.node.present ||
+            collect_rings(python, threads, interpreter, tasks));
+}
+
+bool tasks_unlisted_type(struct python *python, address_t interpreter, address_t *type)
+{
+    *type = 0;
+    return python->version >= TASKS_LISTED_SINCE || find_c_task_type(python, interpreter, type);
+}
+
+static bool read_c_task(struct python *python, struct task *task, address_t *name)
+{
+    const struct layout *layout = python->layout;
+    struct view view;
+    if (!read_view(python, task->address, layout->task.shape, &view))
+        return false;
+    task->coroutine = view_get(view, layout->task.coroutine);
+    task->awaited = view_get(view, layout->task.awaited);
+    task->exception = view_get(view, layout->future.exception);
+    *name = view_get(view, layout->task.name);
+    return future_read_state(python, task->address, &task->state);
+}
+
+/* Lib/asyncio/futures.py: until an attribute is set, the class gives None or "PENDING". */
+static bool read_python_task(struct python *python, struct task *task, address_t *name)
+{
+    SCOPED_TEXT(word);
+    address_t state = 0;
+    if (!stored_attribute(python, task->address, "_coro", &task->coroutine) ||
+        !stored_attribute(python, task->address, "_fut_waiter", &task->awaited) ||
+        !stored_attribute(python, task->address, "_exception", &task->exception) ||
+        !stored_attribute(python, task->address, "_name", name) ||
+        !stored_attribute(python, task->address, "_state", &state) ||
+        (state && !string_append(python, state, &word)))
+        return false;
+    for (enum future_state known = FUTURE_PENDING; known <= FUTURE_FINISHED; known++) {
+        if (strcasecmp(text_string(&word), future_state_name(known)) == 0)
+            task->state = known;
+    }
+    return true;
+}
+
+bool task_open(struct python *python, address_t address, struct task *task)
+{
+    SCOPED_TEXT(text);
+    struct object object;
+    address_t name = 0;
+    *task = (struct task){.address = address};
+    if (!object_open(python, address, &object) ||
+        !(object.type->kind == &task_kind ? read_c_task : read_python_task)(python, task, &name))
+        return false;
+    address_t *optional[] = {&task->coroutine, &task->awaited, &task->exception, &name};
+    for (size_t i = 0; i < COUNT_OF(optional); i++) {
+        if (*optional[i] == python->none)
+            *optional[i] = 0;
+    }
+    return !name || (task_append_name(python, name, &text) &&
+                     (task->name = text_keep(&text, &python->arena)));
+}
+
+/* A running coroutine does not say what it awaits, but its thread has those frames. */
+static bool find_running_frames(struct python *python, const struct thread_list *threads,
+                                address_t outermost, frame_list *frames,
+                                const struct thread **runner)
+{
+    vector_for_each (thread, &threads->threads) {
+        CLEANUP(stack_free) struct stack stack = {0};
+        if (!stack_read(python, thread, &stack))
+            return false;
+        for (size_t level = stack.frames.count; level--;) {
+            if (stack.frames.items[level].address == outermost)
+                *runner = thread;
+            if (*runner && !vector_push(frames, stack.frames.items[level]))
+                return false;
+        }
+        if (*runner)
+            break;
+    }
+    return true;
+}
+
+/* The generator that an awaited object is, or wraps in its first field; else 0. */
+static bool unwrap(struct python *python, address_t *awaited)
+{
+    struct object object;
+    if (!object_open(python, *awaited, &object))
+        return false;
+    const struct kind *kind = object.type->kind;
+    if (kind == &coroutine_wrapper_kind || kind == &async_send_kind || kind == &async_throw_kind)
+        return read_word(python, object.address + python->layout->object.shape.size, awaited) &&
+               object_open(python, *awaited, &object) &&
+               (is_generator(object) ||
+                fail_at(ERROR_CORRUPT, *awaited, "no coroutine at " ADDRESS, *awaited));
+    if (!is_generator(object))
+        *awaited = 0;
+    return true;
+}
+
+static bool list_outermost_first(struct python *python, const struct thread_list *threads,
+                                 address_t awaited, frame_list *frames,
+                                 const struct thread **thread)
+{
+    struct chain chain = {0};
+    while (awaited) {
+        struct generator generator;
+        struct child delegate;
+        if (!chain_step(&chain, awaited, "awaiting coroutines") || !unwrap(python, &awaited))
+            return false;
+        if (!awaited)
+            break;
+        if (!generator_open(python, awaited, &generator) ||
+            !generator_delegate(python, &generator, &delegate) ||
+            (generator.state == GENERATOR_RUNNING &&
+             !find_running_frames(python, threads, generator.frame.address, frames, thread)))
+            return false;
+        if (!*thread && generator.state != GENERATOR_FINISHED &&
+            !vector_push(frames, generator.frame))
+            return false;
+        awaited = delegate.object;
+    }
+    return true;
+}
+
+bool task_frames(struct python *python, const struct thread_list *threads, const struct task *task,
+                 frame_list *frames, const struct thread **thread)
+{
+    *thread = NULL;
+    bool listed = list_outermost_first(python, threads, task->coroutine, frames, thread);
+    for (size_t i = 0; i < frames->count / 2; i++) {
+        struct frame outer = frames->items[i];
+        frames->items[i] = frames->items[frames->count - 1 - i];
+        frames->items[frames->count - 1 - i] = outer;
+    }
+    return listed;
+}
+
+bool future_list_gathered(struct python *python, address_t future, task_addresses *gathered)
+{
+    address_t children = 0;
+    return stored_attribute(python, future, "_children", &children) &&
+           collect_items(python, children, gathered);
+}

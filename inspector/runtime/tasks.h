@@ -1,0 +1,36 @@
+/* The tasks of asyncio, whether _asyncio or asyncio.tasks implements them. */
+#pragma once
+
+#include "object/future.h"
+#include "runtime/stack.h"
+
+typedef VECTOR(address_t) task_addresses;
+
+struct task {
+    address_t address;
+    const char *name; /* NULL before 3.8; it lives as long as `python` does */
+    enum future_state state;
+    address_t coroutine;
+    address_t awaited;   /* the future that will wake it, or 0 */
+    address_t exception; /* that it ended with, or 0 */
+};
+
+/* Appends those that the interpreter has on its lists; after a failure, those before it. */
+MUST_CHECK bool tasks_find(struct python *python, const struct thread_list *threads,
+                           address_t interpreter, task_addresses *tasks);
+
+/* In 3.6 _asyncio lists its tasks where nothing leads, so they must be sought among all objects.
+ * `*type` is then theirs, and otherwise 0. */
+MUST_CHECK bool tasks_unlisted_type(struct python *python, address_t interpreter, address_t *type);
+
+MUST_CHECK bool task_open(struct python *python, address_t address, struct task *task);
+
+/* Its chain of coroutines, innermost first. For a task that is running, these are the frames that
+ * `*thread` has on top of the coroutine's; otherwise that is NULL. */
+MUST_CHECK bool task_frames(struct python *python, const struct thread_list *threads,
+                            const struct task *task, frame_list *frames,
+                            const struct thread **thread);
+
+/* The futures that gather() waits for, if this one is its result; else none. */
+MUST_CHECK bool future_list_gathered(struct python *python, address_t future,
+                                     task_addresses *gathered);
