@@ -50,6 +50,7 @@ def _seconds(command: Command) -> float:
 
 def _check_and_weigh(command: Command) -> int:
     """GNU time starts it, because a child of ours would inherit our own peak."""
+    _seconds(command)  # The first run may fill caches that the timed ones find full.
     command.before()
     result = run(["/usr/bin/time", "--format", "\n%M", *command.words], timeout=None)
     assert command.shows in result.stdout, f"{command.name} printed {result.stdout[:2000]}"
