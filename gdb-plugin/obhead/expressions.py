@@ -37,7 +37,8 @@ def object_pointer_type() -> gdb.Type:
         return gdb.lookup_type("void").pointer()
 
 
-def evaluate(expression: str) -> int:
+def evaluate(encoded: bytes) -> int:
+    expression = encoded.decode(errors="replace")
     # GDB cannot forbid writes to registers while a process lives, so assignments are refused here.
     if _ASSIGNMENT.search(_LITERAL.sub("", expression)):
         raise gdb.error("it assigns, and obhead only reads; use GDB's `print` for that")

@@ -63,9 +63,19 @@ class Inferior(Structure):
     )
 
 
+class Position(Structure):
+    _fields_ = (
+        ("thread_id", c_int),
+        ("stack_pointer", c_uint64),
+        ("inner_calls", POINTER(c_uint64)),
+        ("inner_call_count", c_size_t),
+    )
+
+
 Describe = CFUNCTYPE(c_bool, c_void_p, POINTER(Inferior), c_void_p)
 Read = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_void_p, c_size_t)
 Evaluate = CFUNCTYPE(c_bool, c_void_p, c_char_p, POINTER(c_uint64), c_void_p)
+Locate = CFUNCTYPE(c_bool, c_void_p, POINTER(Position), c_void_p)
 Watch = CFUNCTYPE(c_bool, c_void_p, c_uint, POINTER(c_uint), c_void_p)
 MayContinue = CFUNCTYPE(c_bool, c_void_p)
 
@@ -75,6 +85,7 @@ class Host(Structure):
         ("describe", Describe),
         ("read", Read),
         ("evaluate", Evaluate),
+        ("locate", Locate),
         ("watch", Watch),
         ("may_continue", MayContinue),
         ("context", c_void_p),

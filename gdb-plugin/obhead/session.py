@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from functools import partial
 from typing import Any, Callable, Sequence
 
 import gdb
@@ -14,9 +15,20 @@ from obhead.objfiles import Files
 from obhead.output import Sink
 
 
-def _write_reason(buffer: int, reason: object) -> None:
-    data = library.encode(str(reason).rstrip("."))[: library.REASON_SIZE - 1] + b"\0"
-    ctypes.memmove(buffer, data, len(data))
+def _answering(function: Callable[..., object]) -> Callable[..., bool]:
+    """For the callbacks whose last two parameters take the result, or the reason for none."""
+
+    def callback(*arguments: Any) -> bool:
+        *given, result, reason = arguments
+        try:
+            result[0] = function(*given)
+        except gdb.error as error:
+            data = library.encode(str(error).rstrip("."))[: library.REASON_SIZE - 1] + b"\0"
+            ctypes.memmove(reason, data, len(data))
+            return False
+        return True
+
+    return callback
 
 
 class Session:
@@ -30,10 +42,11 @@ class Session:
         self._moment = 0
         self._failure: BaseException | None = None
         self._host = library.Host(
-            describe=library.Describe(self.guarded(self._describe)),
+            describe=library.Describe(self.guarded(_answering(self._describe))),
             read=library.Read(self.guarded(self._read)),
-            evaluate=library.Evaluate(self.guarded(self._evaluate)),
-            watch=library.Watch(self.guarded(self._watch)),
+            evaluate=library.Evaluate(self.guarded(_answering(expressions.evaluate))),
+            locate=library.Locate(self.guarded(_answering(self._locate))),
+            watch=library.Watch(self.guarded(_answering(partial(watch.start, self)))),
             may_continue=library.MayContinue(self.guarded(lambda: True)),
         )
         self._library = library.functions()
@@ -150,14 +163,6 @@ class Session:
             self._files.close()
         self._files = None
 
-    def _describe(self, description: Any, reason: int) -> bool:
-        if not self.inferior.threads():
-            _write_reason(reason, "there is no process; use `run`, `attach` or `core-file` first")
-            return False
-        self._files = self._files or Files()
-        description[0] = self._files.describe()
-        return True
-
     def _read(self, address: int, buffer: int, size: int) -> bool:
         try:
             data = self.inferior.read_memory(address, size)
@@ -166,21 +171,25 @@ class Session:
         ctypes.memmove(buffer, (ctypes.c_char * size).from_buffer(data), size)
         return True
 
-    def _evaluate(self, expression: bytes, address: Any, reason: int) -> bool:
-        try:
-            address[0] = expressions.evaluate(expression.decode(errors="replace"))
-        except gdb.error as error:
-            _write_reason(reason, error)
-            return False
-        return True
+    def _describe(self) -> library.Inferior:
+        if not self.inferior.threads():
+            raise gdb.error("there is no process; use `run`, `attach` or `core-file` first")
+        self._files = self._files or Files()
+        return self._files.describe()
 
-    def _watch(self, identity: int, number: Any, reason: int) -> bool:
-        try:
-            number[0] = watch.start(self, identity)
-        except gdb.error as error:
-            _write_reason(reason, error)
-            return False
-        return True
+    def _locate(self) -> library.Position:
+        selected = gdb.selected_frame()
+        frame, calls = selected, []
+        while frame := frame.newer():
+            if frame.type() == gdb.NORMAL_FRAME:
+                calls.append(frame.pc() - (frame.level() > 0))
+        self._inner_calls = (ctypes.c_uint64 * len(calls))(*calls)
+        return library.Position(
+            thread_id=gdb.selected_thread().ptid[1],
+            stack_pointer=int(selected.read_register("sp")) if selected.level() else 0,
+            inner_calls=self._inner_calls,
+            inner_call_count=len(calls),
+        )
 
 
 _sessions: dict[int, Session] = {}

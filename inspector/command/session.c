@@ -50,6 +50,7 @@ void obhead_session_destroy(struct obhead_session *session)
 void obhead_session_forget(struct obhead_session *session)
 {
     subject_forget(&session->subject);
+    session->chosen_frame = (struct chosen_frame){0};
 }
 
 void obhead_session_reset(struct obhead_session *session)

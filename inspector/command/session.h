@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "command/debugger/selection.h"
 #include "command/debugger/watch.h"
 #include "command/invocation.h"
 #include "obhead/obhead.h"
@@ -29,6 +30,7 @@ struct obhead_session {
     sigset_t outer_signals;
     struct text message;
     struct arena results; /* the strings that the last call gave out */
+    struct chosen_frame chosen_frame;
     VECTOR(struct watch) watches;
     unsigned last_watch_id;
 };

@@ -37,7 +37,11 @@ static bool resolve(struct request *request, address_t start, const char *path,
 {
     struct path_end end;
     *value = (struct obhead_value){0};
-    return (start ? path_follow(request->python, start, path, 0, &end)
+    bool is_chosen = false;
+    size_t length = start ? 0 : path_name_length(path);
+    if (!start)
+        start = selection_find_name(request, path, &is_chosen);
+    return (start ? path_follow(request->python, start, path, length, &end)
                   : modules_follow_path(request->python, path, &end)) &&
            give_member(request, &end.value, value);
 }

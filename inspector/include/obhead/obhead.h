@@ -57,6 +57,14 @@ struct obhead_inferior {
     int local_pid;         /* if the process runs on this machine, else 0 */
 };
 
+/* The thread and the native frame that a debugger has selected. */
+struct obhead_position {
+    int thread_id;
+    uint64_t stack_pointer;      /* 0 in the innermost frame */
+    const uint64_t *inner_calls; /* an instruction in each frame further in, but for inlined ones */
+    size_t inner_call_count;
+};
+
 enum {
     OBHEAD_REASON_SIZE = 1024
 };
@@ -71,6 +79,7 @@ struct obhead_host {
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
     /* The address that a C expression gives. */
     bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
+    bool (*locate)(void *context, struct obhead_position *position, char *reason);
     /* Sets a watchpoint that follows obhead_watch_poll(), and gives its number. */
     bool (*watch)(void *context, unsigned watch, unsigned *number, char *reason);
     /* Called during long work outside a command; false cancels it. */

@@ -1,0 +1,34 @@
+/*
+ * The selected Python frame. It is the one that the host's native frame runs in, until `up`, `down`
+ * or `frame` chooses another; that choice lasts while the host stays where it is.
+ */
+#pragma once
+
+#include "command/command.h"
+#include "object/path.h"
+#include "runtime/stack.h"
+
+struct chosen_frame {
+    pid_t thread_id; /* 0 while there is no choice */
+    address_t stack_pointer;
+    size_t level;
+};
+
+struct selection {
+    struct stack stack; /* of the host's thread, with at least one frame */
+    struct chosen_frame place;
+    bool is_chosen;
+};
+
+/* `selection` starts zeroed. ERROR_NOT_FOUND if the thread runs no Python code. */
+MUST_CHECK bool selection_read(struct request *request, struct selection *selection);
+void selection_choose(struct request *request, struct selection *selection, size_t level);
+void selection_free(struct selection *selection);
+
+static inline const struct frame *selection_frame(const struct selection *selection)
+{
+    return &selection->stack.frames.items[selection->place.level];
+}
+
+/* Finds the local or global of the selected frame that starts the path. 0 if there is none. */
+address_t selection_find_name(struct request *request, const char *path, bool *is_chosen);
