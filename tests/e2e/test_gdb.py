@@ -123,7 +123,7 @@ def test_output_follows_gdb(gdb, interpreter):
 @one_python
 def test_interrupt(gdb, interpreter):
     gdb.run(interpreter)
-    gdb.send("python while True: gdb.execute('obhead print __main__.numbers --full')\n")
+    gdb.send("while 1\nobhead print __main__.numbers --full\nend\n")
     gdb.read_until("99999")
     gdb.child.send_signal(signal.SIGINT)
     assert "Quit" in gdb.finish()
