@@ -115,7 +115,9 @@ class Debugger(Conversation):
         settings = " ".join(f"{key}={text}" for key, text in self.prepare(interpreter).items())
         server = f"{gdb_program(self.release)}server"
         program = f"{interpreter.executable} {PROGRAMS}/debuggee.py marks"
-        self(f"target remote | env -u LD_PRELOAD {settings} {server} - {program}")
+        # Left without its GDB, a gdbserver would spin for ever.
+        bound = "exec setpriv --pdeathsig KILL env -u LD_PRELOAD"
+        self(f"target remote | {bound} {settings} {server} --once - {program}")
         output = self("break landmarks.c:mark", "continue")
         assert "Breakpoint 1, " in output, output
         return output
