@@ -63,13 +63,12 @@ class Inferior(Structure):
     )
 
 
+class NativeFrame(Structure):
+    _fields_ = (("instruction", c_uint64), ("stack_pointer", c_uint64))
+
+
 class Position(Structure):
-    _fields_ = (
-        ("thread_id", c_int),
-        ("stack_pointer", c_uint64),
-        ("inner_calls", POINTER(c_uint64)),
-        ("inner_call_count", c_size_t),
-    )
+    _fields_ = (("thread_id", c_int), ("frames", POINTER(NativeFrame)), ("frame_count", c_size_t))
 
 
 Describe = CFUNCTYPE(c_bool, c_void_p, POINTER(Inferior), c_void_p)

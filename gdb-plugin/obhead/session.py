@@ -178,18 +178,16 @@ class Session:
         return self._files.describe()
 
     def _locate(self) -> library.Position:
-        selected = gdb.selected_frame()
-        frame, calls = selected, []
+        frames = [frame := gdb.selected_frame()]
         while frame := frame.newer():
-            if frame.type() == gdb.NORMAL_FRAME:
-                calls.append(frame.pc() - (frame.level() > 0))
-        self._inner_calls = (ctypes.c_uint64 * len(calls))(*calls)
-        return library.Position(
-            thread_id=gdb.selected_thread().ptid[1],
-            stack_pointer=int(selected.read_register("sp")) if selected.level() else 0,
-            inner_calls=self._inner_calls,
-            inner_call_count=len(calls),
-        )
+            if frame.type() != gdb.INLINE_FRAME:
+                frames.append(frame)
+        places = [
+            (frame.pc() - (index > 0), int(frame.read_register("sp")))
+            for index, frame in enumerate(reversed(frames))
+        ]
+        self._frames = (library.NativeFrame * len(places))(*places)
+        return library.Position(gdb.selected_thread().ptid[1], self._frames, len(places))
 
 
 _sessions: dict[int, Session] = {}

@@ -1,5 +1,6 @@
 #include "command/operand.h"
 
+#include "command/debugger/selection.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
@@ -34,6 +35,20 @@ static bool follow_expression(struct request *request, const char *text, struct 
     return fail(reason.code, "%s", reason.message);
 }
 
+/* A C variable that points to an object goes first, until the user chooses a Python frame. */
+static bool is_python_variable(struct request *request, const char *text, address_t *value)
+{
+    bool is_chosen = false;
+    *value = selection_find_name(request, text, &is_chosen);
+    if (!*value || is_chosen)
+        return *value;
+    CLEANUP(free_pointer) char *name = strndup(text, path_name_length(text));
+    address_t address = 0;
+    struct object object;
+    return !name || !request_evaluate(request, name, &address) ||
+           !object_open(request->python, address, &object);
+}
+
 bool operand_follow(struct request *request, const char *text, struct path_end *end)
 {
     struct python *python = request->python;
@@ -50,6 +65,9 @@ bool operand_follow(struct request *request, const char *text, struct path_end *
                     (address_t)strtoull(text, NULL, 10));
     if (!has_host)
         return modules_follow_path(python, text, end);
+
+    if (is_python_variable(request, text, &address))
+        return path_follow(python, address, text, path_name_length(text), end);
 
     /* In a debugger a bare name is first a C variable, and a dotted one first a module's. */
     bool names_module = false;

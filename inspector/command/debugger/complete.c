@@ -8,6 +8,7 @@
 #include "object/attribute.h"
 #include "object/dict.h"
 #include "object/string.h"
+#include "object/variables.h"
 #include "runtime/modules.h"
 
 struct completer {
@@ -63,17 +64,21 @@ static bool offer_values(struct completer *completer, const struct command *comm
     return true;
 }
 
+static void offer_string(struct completer *completer, struct python *python, address_t string)
+{
+    SCOPED_TEXT(name);
+    if (string_append(python, string, &name))
+        offer(completer, text_string(&name));
+}
+
 static void offer_keys(struct completer *completer, struct python *python, address_t dict)
 {
     struct dict_cursor cursor;
     struct dict_entry entry;
     if (!dict_open(python, dict, &cursor))
         return;
-    while (dict_next(&cursor, &entry)) {
-        SCOPED_TEXT(name);
-        if (string_append(python, entry.key, &name))
-            offer(completer, text_string(&name));
-    }
+    while (dict_next(&cursor, &entry))
+        offer_string(completer, python, entry.key);
 }
 
 static void offer_attributes(struct completer *completer, struct request *request, const char *dot)
@@ -92,6 +97,18 @@ static void offer_attributes(struct completer *completer, struct request *reques
             offer(completer, attribute->name);
 }
 
+static void offer_variables(struct completer *completer, struct request *request)
+{
+    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(vector_free) variable_list variables = {0};
+    if (!selection_read(request, &selection) ||
+        !variables_list(request->python, selection_frame(&selection), &variables))
+        return;
+    vector_for_each (variable, &variables)
+        offer_string(completer, request->python, variable->name);
+    offer_keys(completer, request->python, selection_frame(&selection)->globals);
+}
+
 /* What cannot be read is not offered, and is no failure. */
 static void offer_paths(struct completer *completer)
 {
@@ -105,6 +122,8 @@ static void offer_paths(struct completer *completer)
         offer_keys(completer, request.python, modules.value.object);
     if (dot)
         offer_attributes(completer, &request, dot);
+    else
+        offer_variables(completer, &request);
 }
 
 static void offer_for(struct completer *completer, const char *const *words, size_t count)

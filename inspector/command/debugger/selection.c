@@ -3,45 +3,36 @@
 #include "command/session.h"
 #include "object/dict.h"
 #include "object/variables.h"
+#include "runtime/evaluators.h"
 
-/* Python/ceval.c. In 3.x, PyEval_EvalFrameEx only calls the other. */
-static bool is_in_evaluation_loop(struct python *python, address_t instruction)
+/* The innermost Python frame that the selected native frame, or one of its callers, runs. */
+static bool find_level(struct python *python, const struct thread_list *list,
+                       const struct thread *thread, const struct obhead_position *position,
+                       struct selection *selection)
 {
-    const char *loop =
-        python->features.python2 ? "PyEval_EvalFrameEx" : "_PyEval_EvalFrameDefault";
-    struct symbol symbol;
-    return target_symbol_at(python->target, instruction, &symbol) && symbol.name &&
-           !strncmp(symbol.name, loop, strlen(loop));
+    size_t count = selection->stack.frames.count;
+    CLEANUP(free_pointer) size_t *places = calloc(count, sizeof *places);
+    CLEANUP(free_pointer)
+    struct native_frame *frames = calloc(position->frame_count, sizeof *frames);
+    if (!places || !frames)
+        return fail_no_memory();
+    for (size_t i = 0; i < position->frame_count; i++)
+        frames[i] = (struct native_frame){.call_site = position->frames[i].instruction,
+                                          .sp = position->frames[i].stack_pointer};
+    struct native_stack native = {.frames = frames, .count = position->frame_count};
+    if (!evaluators_find(python, list, thread, &selection->stack, &native, places))
+        return false;
+    size_t *level = &selection->place.level;
+    while (*level + 1 < count && places[*level] + 1 < position->frame_count)
+        ++*level;
+    return true;
 }
 
-static size_t level_at(struct python *python, const frame_list *frames,
-                       const struct obhead_position *position)
+static bool fail_no_frames(const char *damage)
 {
-    size_t level = 0;
-    if (frames->items[0].c_stack) {
-        while (level < frames->count && frames->items[level].c_stack < position->stack_pointer)
-            level++;
-    } else {
-        /* Before 3.11, each frame has a call of the loop to itself. */
-        for (size_t i = 0; i < position->inner_call_count; i++)
-            level += is_in_evaluation_loop(python, position->inner_calls[i]);
-    }
-    return min_u64(level, frames->count - 1);
-}
-
-static bool read_stack(struct python *python, pid_t thread_id, struct stack *stack)
-{
-    CLEANUP(thread_list_free) struct thread_list list = {0};
-    if (!thread_list_make(python, &list))
-        return false;
-    const struct thread *thread = thread_list_find(&list, thread_id);
-    if (thread && !stack_read(python, thread, stack))
-        return false;
-    const char *damage = thread ? stack->damage : list.damage;
-    if (!stack->frames.count && damage)
+    if (damage)
         return fail(ERROR_CORRUPT, "%s", damage);
-    return stack->frames.count ||
-           fail(ERROR_NOT_FOUND,
+    return fail(ERROR_NOT_FOUND,
                 "this thread runs no Python code; `obhead stack` shows those that do");
 }
 
@@ -49,20 +40,28 @@ bool selection_read(struct request *request, struct selection *selection)
 {
     const struct obhead_host *host = &request->session->host;
     struct obhead_position position = {0};
-    char reason[OBHEAD_REASON_SIZE] = "this debugger selects no frames";
-    if (!host->locate || !host->locate(host->context, &position, reason))
+    char reason[OBHEAD_REASON_SIZE] = "this debugger has selected no frame";
+    if (!host->locate || !host->locate(host->context, &position, reason) || !position.frame_count)
         return fail(ERROR_NOT_FOUND, "%s", reason);
-    if (!read_stack(request->python, position.thread_id, &selection->stack))
+
+    CLEANUP(thread_list_free) struct thread_list list = {0};
+    if (!thread_list_make(request->python, &list))
         return false;
+    const struct thread *thread = thread_list_find(&list, position.thread_id);
+    if (thread && !stack_read(request->python, thread, &selection->stack))
+        return false;
+    if (!selection->stack.frames.count)
+        return fail_no_frames(thread ? selection->stack.damage : list.damage);
 
     const struct chosen_frame *chosen = &request->session->chosen_frame;
+    selection->place.thread_id = position.thread_id;
+    selection->place.stack_pointer = position.frames[position.frame_count - 1].stack_pointer;
     selection->is_chosen = chosen->thread_id == position.thread_id &&
-                           chosen->stack_pointer == position.stack_pointer &&
+                           chosen->stack_pointer == selection->place.stack_pointer &&
                            chosen->level < selection->stack.frames.count;
-    size_t level = selection->is_chosen
-                       ? chosen->level
-                       : level_at(request->python, &selection->stack.frames, &position);
-    selection->place = (struct chosen_frame){position.thread_id, position.stack_pointer, level};
+    if (!selection->is_chosen)
+        return find_level(request->python, &list, thread, &position, selection);
+    selection->place.level = chosen->level;
     return true;
 }
 

@@ -1,10 +1,9 @@
+#include "command/debugger/commands.h"
 #include "command/topics.h"
 
-extern const struct command watch_command;
-
 static const struct command *const commands[] = {
-    &watch_command,
-    NULL,
+    &frame_command, &up_command,    &down_command, &locals_command,
+    &list_command,  &watch_command, NULL,
 };
 
 const struct topic debugger_topic = {"In GDB", commands};

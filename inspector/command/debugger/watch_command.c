@@ -1,3 +1,4 @@
+#include "command/debugger/commands.h"
 #include "command/operand.h"
 #include "command/session.h"
 
@@ -39,7 +40,7 @@ static void report_value(struct report *report, const char *key, const char *lab
                 value->repr.length ? text_string(&value->repr) : "<not set>");
 }
 
-static bool report_watch(struct request *request, const struct watch *watch)
+static void report_watch(struct request *request, const struct watch *watch)
 {
     struct report *report = request->report;
     report_integer(report, "watchpoint", watch->number);
@@ -55,19 +56,31 @@ static bool report_watch(struct request *request, const struct watch *watch)
         report_line(report, STYLE_PLAIN,
                     "The object at " ADDRESS " is being freed, so the watchpoint is deleted.",
                     watch->holder);
-        return true;
+        return;
     }
     if (watch->state.changes)
         report_value(report, "old", "Old value", &watch->previous);
     report_value(report, "value", watch->state.changes ? "New value" : "Value", &watch->value);
-    return true;
+}
+
+/* The line that made the change, unless C made it on a thread with no Python frame. */
+static bool report_place(struct request *request)
+{
+    CLEANUP(selection_free) struct selection selection = {0};
+    if (selection_read(request, &selection))
+        return frames_report_selected(request, &selection);
+    report_null(request->report, "frame");
+    return error_last()->code == ERROR_NOT_FOUND || error_is_damage();
 }
 
 static bool show(struct request *request, uint64_t number)
 {
-    vector_for_each (watch, &request->session->watches)
-        if (watch->number == number)
-            return report_watch(request, watch);
+    vector_for_each (watch, &request->session->watches) {
+        if (watch->number == number) {
+            report_watch(request, watch);
+            return !watch->state.changes || report_place(request);
+        }
+    }
     return fail(ERROR_NOT_FOUND,
                 "obhead has no watchpoint %" PRIu64 " in this inferior; see `info watchpoints`",
                 number);
@@ -131,6 +144,8 @@ const struct command watch_command = {
                 "obhead watch shop.config.DEBUG",
     .needs_host = true,
     .max_arguments = 1,
-    .options = {{.name = "show", .value = "N", .help = "show watchpoint N's last change again"}},
+    .options = {{.name = "show",
+                 .value = "N",
+                 .help = "report on watchpoint N, as GDB does at each of its stops"}},
     .run = run,
 };

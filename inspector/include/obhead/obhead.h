@@ -57,12 +57,17 @@ struct obhead_inferior {
     int local_pid;         /* if the process runs on this machine, else 0 */
 };
 
-/* The thread and the native frame that a debugger has selected. */
+struct obhead_native_frame {
+    uint64_t instruction; /* an address within the one being run, which in a caller is the call */
+    uint64_t stack_pointer;
+};
+
+/* Where a debugger is. The frames end with the selected one; inlined ones before it are left out.
+ */
 struct obhead_position {
     int thread_id;
-    uint64_t stack_pointer;      /* 0 in the innermost frame */
-    const uint64_t *inner_calls; /* an instruction in each frame further in, but for inlined ones */
-    size_t inner_call_count;
+    const struct obhead_native_frame *frames; /* innermost first */
+    size_t frame_count;
 };
 
 enum {

@@ -1,0 +1,217 @@
+/* Moving among the Python frames of the host's thread, and looking at the selected one. */
+#include "command/debugger/commands.h"
+#include "command/threads/picture.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+enum {
+    LINES_AROUND = 5
+};
+
+static bool picture_selected(struct album *album, const struct selection *selection,
+                             struct frame_picture *picture)
+{
+    return picture_frame(album, selection_frame(selection), selection->place.level, picture) &&
+           picture_find_source(album, picture);
+}
+
+bool frames_report_selected(struct request *request, const struct selection *selection)
+{
+    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
+    struct frame_picture picture;
+    if (!picture_selected(&album, selection, &picture))
+        return false;
+    report_begin_record(request->report, "frame");
+    picture_report(request->report, &picture, 0);
+    report_end(request->report);
+    return true;
+}
+
+/* Leaves *number alone if there is no such argument. */
+static bool read_number(const struct request *request, size_t index, uint64_t *number)
+{
+    if (index >= request->argument_count)
+        return true;
+    const char *word = request->arguments[index];
+    char *end = NULL;
+    *number = min_u64(strtoull(word, &end, 10), INT_MAX);
+    return (isdigit((unsigned char)*word) && !*end) ||
+           fail(ERROR_USAGE, "'%s' is not a whole number; give one such as 2", word);
+}
+
+static bool choose(struct request *request, struct selection *selection, size_t level)
+{
+    selection_choose(request, selection, level);
+    return frames_report_selected(request, selection);
+}
+
+static bool run_frame(struct request *request)
+{
+    CLEANUP(selection_free) struct selection selection = {0};
+    if (!selection_read(request, &selection))
+        return false;
+    uint64_t level = selection.place.level;
+    if (!read_number(request, 0, &level))
+        return false;
+    if (level >= selection.stack.frames.count)
+        return fail(ERROR_NOT_FOUND, "there is no Python frame %" PRIu64 "; give 0 to %zu", level,
+                    selection.stack.frames.count - 1);
+    return choose(request, &selection, level);
+}
+
+static bool move(struct request *request, bool outwards)
+{
+    CLEANUP(selection_free) struct selection selection = {0};
+    uint64_t steps = 1;
+    if (!read_number(request, 0, &steps) || !selection_read(request, &selection))
+        return false;
+    size_t level = selection.place.level;
+    size_t room = outwards ? selection.stack.frames.count - 1 - level : level;
+    if (steps && !room)
+        return fail(ERROR_NOT_FOUND,
+                    "the %s Python frame is selected; `obhead %s` goes the other way",
+                    outwards ? "outermost" : "innermost", outwards ? "down" : "up");
+    steps = min_u64(steps, room);
+    return choose(request, &selection, outwards ? level + steps : level - steps);
+}
+
+static bool run_up(struct request *request)
+{
+    return move(request, true);
+}
+
+static bool run_down(struct request *request)
+{
+    return move(request, false);
+}
+
+static bool run_locals(struct request *request)
+{
+    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
+    struct frame_picture picture;
+    if (!selection_read(request, &selection) || !picture_selected(&album, &selection, &picture) ||
+        !picture_locals(&album, selection_frame(&selection), &picture))
+        return false;
+    picture_report_locals(request->report, &picture, 0);
+    if (album.damage)
+        report_incomplete(request->report, "%s", album.damage);
+    else if (!picture.local_count)
+        report_line(request->report, STYLE_FAINT, "No locals in %s.", picture.code->function);
+    return true;
+}
+
+static void report_source_line(struct report *report, const char *text, int number, bool is_current)
+{
+    report_integer(report, "line", number);
+    report_string(report, "source", text);
+    report_span(report, is_current ? STYLE_HEADING : STYLE_FAINT, "%c%5d  ", is_current ? '>' : ' ',
+                number);
+    /* Tabs would be escaped, as all controls are. */
+    for (size_t column = 0; *text;) {
+        size_t length = strcspn(text, "\t");
+        size_t blanks = text[length] ? 8 - (column + length) % 8 : 0;
+        report_span(report, STYLE_PLAIN, "%.*s%*s", (int)length, text, (int)blanks, "");
+        column += length + blanks;
+        text += length + (blanks > 0);
+    }
+    report_line_end(report);
+}
+
+static bool check_source(const struct source_file *file, uint64_t first)
+{
+    if (file->has_changed)
+        return fail(ERROR_NOT_FOUND, "%s is no longer what the process runs; restore that version",
+                    file->path);
+    if (!file->line_count)
+        return fail(ERROR_NOT_FOUND, "%s is not at hand; give --sysroot with a folder that has it",
+                    file->path);
+    return (first && first <= file->line_count) ||
+           fail(ERROR_NOT_FOUND, "%s has no line %" PRIu64 "; give 1 to %zu", file->path, first,
+                file->line_count);
+}
+
+static bool run_list(struct request *request)
+{
+    struct report *report = request->report;
+    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
+    struct frame_picture picture;
+    if (!selection_read(request, &selection) || !picture_selected(&album, &selection, &picture))
+        return false;
+    const struct source_file *file = picture.code->source;
+    int middle = picture.line == NO_LINE ? picture.code->first_line : picture.line;
+    uint64_t first = middle > LINES_AROUND ? (uint64_t)middle - LINES_AROUND : 1;
+    if (!read_number(request, 0, &first))
+        return false;
+    uint64_t last = first + LINES_AROUND + LINES_AROUND;
+    if (!read_number(request, 1, &last) || !check_source(file, first))
+        return false;
+
+    report_string(report, "file", file->path);
+    report_integer(report, "line", middle);
+    report_begin_table(report, "lines", NULL);
+    for (int number = (int)first; number <= (int)min_u64(last, file->line_count); number++) {
+        if (report_begin_row(report)) {
+            report_source_line(report, source_text(file, number), number, number == picture.line);
+            report_end(report);
+        }
+    }
+    report_end(report);
+    return true;
+}
+
+const struct command frame_command = {
+    .name = "frame",
+    .usage = "[LEVEL]",
+    .question = "Show the selected Python frame, or select another.",
+    .help = "Level 0 is the innermost. At first the selected frame is the one that GDB's own\n"
+            "frame runs in. Once one is chosen, its variables go before C's of the same name,\n"
+            "until the inferior runs or GDB's frame changes.",
+    .examples = "obhead frame\n"
+                "obhead frame 3",
+    .needs_host = true,
+    .max_arguments = 1,
+    .run = run_frame,
+};
+
+const struct command up_command = {
+    .name = "up",
+    .usage = "[COUNT]",
+    .question = "Select the Python frame that called this one.",
+    .examples = "obhead up 2",
+    .needs_host = true,
+    .max_arguments = 1,
+    .run = run_up,
+};
+
+const struct command down_command = {
+    .name = "down",
+    .usage = "[COUNT]",
+    .question = "Select the Python frame that this one called.",
+    .examples = "obhead down 2",
+    .needs_host = true,
+    .max_arguments = 1,
+    .run = run_down,
+};
+
+const struct command locals_command = {
+    .name = "locals",
+    .question = "What are the selected Python frame's variables?",
+    .help = "Each is also an OBJECT, so `obhead print NAME` shows more of one.",
+    .examples = "obhead locals --json",
+    .needs_host = true,
+    .run = run_locals,
+};
+
+const struct command list_command = {
+    .name = "list",
+    .usage = "[FIRST [LAST]]",
+    .question = "Show the source around the selected Python frame's line.",
+    .examples = "obhead list\n"
+                "obhead list 120 160",
+    .needs_host = true,
+    .max_arguments = 2,
+    .run = run_list,
+};
