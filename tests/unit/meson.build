@@ -8,8 +8,10 @@ subdir('layout')
 subdir('object')
 subdir('report')
 
+# Under ASan too, a refused allocation must come back as NULL.
+settings = {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'ASAN_OPTIONS': 'allocator_may_return_null=1'}
 foreach source : unit_tests
   name = source.replace('.c', '').replace('/', '-')
   program = executable(name, source, dependencies: [internals_dep, cmocka])
-  test(name, program, suite: 'unit', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+  test(name, program, suite: 'unit', protocol: 'tap', env: settings)
 endforeach
