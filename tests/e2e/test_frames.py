@@ -16,7 +16,7 @@ def test_paths_give_what_the_getters_give(target):
     def check(path):
         assert shown(target, path) == target.answers["paths"][path]
 
-    check_each(list(target.answers["paths"]), check)
+    check_each({path: path for path in target.answers["paths"]}, check)
 
 
 def test_text_adds_the_state_to_the_repr(target):

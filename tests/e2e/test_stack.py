@@ -33,7 +33,7 @@ def test_frames_and_locals_are_the_interpreters_own(target):
             assert {n: value["address"] for n, value in ours["locals"].items()} == theirs["locals"]
             assert set(twin["locals"]) == set(theirs["locals"])
 
-    check_each(list(target.answers["frames"]), check)
+    check_each({case: case for case in target.answers["frames"]}, check)
 
 
 @pytest.mark.kinds("live")
@@ -115,7 +115,7 @@ def test_paths_start_at_a_local(target):
     def check(path):
         assert target.json("print", path)["object"]["repr"] == paths[path]
 
-    check_each(list(paths), check)
+    check_each({path: path for path in paths}, check)
 
 
 @pytest.mark.kinds("live")
