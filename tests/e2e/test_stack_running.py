@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 
 import pytest
 from harness.targets import PROGRAMS
@@ -57,3 +58,58 @@ def test_busy_threads_never_show_a_wrong_frame(start, interpreter):
 @pytest.mark.long
 def test_busy_threads_at_length(start, interpreter):
     read_busy_threads(start, interpreter, 5 * READS)
+
+
+def mishap(start, interpreter, name):
+    return start(interpreter, "mishap", name, extensions=["mishaps"])
+
+
+def functions(thread):
+    return [frame["function"] for frame in thread["frames"]]
+
+
+def test_who_holds_the_gil(start, interpreter):
+    process = mishap(start, interpreter, "wait_with_the_gil")
+    main, bystander = process.json("stack")["threads"]
+    assert (main["attached"], main["holds_gil"]) == (True, not interpreter.free_threaded)
+    assert bystander["name"] == "bystander"
+    assert not bystander["holds_gil"]
+    assert ("is attached" if interpreter.free_threaded else "holds the GIL") in process.text("stack")
+
+
+def test_the_thread_that_crashed_leads_with_its_exception(start, interpreter):
+    core = mishap(start, interpreter, "raise_and_fault").core(crashes=True)
+    culprit, main = core.json("stack", "--native")["threads"]
+    assert (culprit["name"], culprit["signal"]) == ("culprit", "SIGSEGV")
+    assert (main["name"], main["signal"], main["raising"]) == ("MainThread", None, None)
+    assert functions(culprit)[:2] == ["fault", "raise_and_fault"]
+    assert culprit["frames"][0]["file"].endswith("mishaps.c")
+    assert culprit["frames"][0]["line"] == 9
+    assert culprit["raising"]["type"].endswith("KeyError")
+    text = core.text("stack")
+    assert "took SIGSEGV at 0x1230" in text
+    assert re.search(r"Raising (exceptions\.)?KeyError\('in flight'\)", text)
+
+
+@pytest.mark.interpreters("2.7", "3.12")
+def test_a_crash_in_a_thread_that_python_does_not_know(start, interpreter):
+    core = mishap(start, interpreter, "fault_in_a_c_thread").core(crashes=True)
+    crashed, _, waiting = core.json("stack")["threads"]
+    assert (crashed["signal"], crashed["thread_state"], crashed["frames"]) == ("SIGSEGV", None, [])
+    assert functions(waiting)[0] == "fault"
+    assert functions(core.json("stack", "--native")["threads"][0])[0] == "fault"
+
+
+def test_a_subinterpreter(start, interpreter):
+    process = mishap(start, interpreter, "subinterpreter")
+    outer, inner = process.json("stack")["threads"]
+    assert (outer["id"], outer["interpreter"]) == (process.pid, 0)
+    assert (inner["id"], inner["interpreter"]) == (process.pid, 1)
+    assert functions(outer) == ["enter_subinterpreter", "<module>"]
+    assert functions(inner) == ["pause", "inside", "<module>"]
+    assert process.text("print", f"@{process.pid}/0:place") == "'main'\n"
+    assert process.text("print", f"@{process.pid}.1/1:place") == "'sub'\n"
+
+    outer, inner = map(functions, process.json("stack", "--native")["threads"])
+    assert outer.index("run_in_a_subinterpreter") < outer.index("enter_subinterpreter")
+    assert inner.index("<module>") < inner.index("run_in_a_subinterpreter")

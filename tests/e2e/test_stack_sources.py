@@ -1,0 +1,98 @@
+"""The source text in `stack`, from files as they are really saved, and from damaged stacks."""
+
+import os
+import re
+
+import pytest
+
+pytestmark = pytest.mark.interpreters("3.12")
+
+STATEMENT = "fixture.pause()  # café"
+PROGRAM = f"import fixture\ndef wait():\n\t{STATEMENT}\nwait()\n"
+
+
+def innermost(target, *options):
+    return target.json("stack", *options)["threads"][0]["frames"][1]
+
+
+@pytest.fixture
+def script(tmp_path):
+    path = tmp_path / "an app.py"
+    path.write_text(PROGRAM)
+    return path
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PROGRAM.encode("utf-8-sig"),
+        PROGRAM.replace("\n", "\r\n").encode(),
+        PROGRAM.replace("\n", "\r").encode(),
+        ("# -*- coding: latin-1 -*-\n" + PROGRAM).encode("latin-1"),
+        ("#!/bin/python\n# vim: fileencoding=cp1252\n" + PROGRAM).encode("cp1252"),
+    ],
+    ids=["mark", "crlf", "cr", "latin-1", "cp1252"],
+)
+def test_any_encoding_and_line_end(start, interpreter, script, content):
+    script.write_bytes(content)
+    assert innermost(start(interpreter, script))["source"] == STATEMENT
+
+
+def test_text_of_a_file_that_has_changed_is_withheld(start, interpreter, script):
+    process = start(interpreter, script)
+    script.write_text("import os\n" + PROGRAM)
+    assert (innermost(process)["line"], innermost(process)["source"]) == (3, None)
+    assert process.text("stack").count("(the file has changed)") == 2
+
+
+def test_only_a_regular_file_is_read(start, interpreter, script):
+    process = start(interpreter, script)
+    script.unlink()
+    os.mkfifo(script)
+    assert innermost(process)["source"] is None
+
+
+@pytest.mark.interpreters("3.7")
+def test_a_relative_name_starts_at_the_targets_folder(start, interpreter, script):
+    launcher = ["sh", "-c", 'cd "${1%/*}" && exec "$0" "${1##*/}"']
+    frame = innermost(start(interpreter, script, launcher=launcher))
+    assert (frame["file"], frame["source"]) == ("an app.py", STATEMENT)
+
+
+def test_a_terminal_does_not_act_on_source_text(start, interpreter, script):
+    script.write_text(PROGRAM.replace("café", "\x1b[2J"))
+    assert "# \\x1b[2J\n" in start(interpreter, script).text("stack")
+
+
+LOOPS = """
+import sys
+import fixture
+
+def innermost():
+    fixture.pause([id(sys._getframe(level)) for level in range(3)])
+
+def middle():
+    innermost()
+
+middle()
+"""
+
+
+@pytest.mark.interpreters("2.7", "3.10", "3.13")
+@pytest.mark.parametrize("damage", ["circle", "wild"])
+def test_a_broken_chain_gives_the_frames_before_the_break(start, interpreter, script, damage):
+    script.write_text(LOOPS)
+    process = start(interpreter, script)
+    frames, link = process.answers, 24  # f_back, or from 3.11 the object's pointer to its frame
+    if interpreter.version >= (3, 11):
+        frames, link = [process.word(frame + link) for frame in frames], 8
+    assert process.word(frames[1] + link) == frames[2]
+    with open(f"/proc/{process.pid}/mem", "r+b", buffering=0) as memory:
+        memory.seek(frames[1] + link)
+        memory.write((frames[0] if damage == "circle" else 0x1230).to_bytes(8, "little"))
+
+    answer = process.json("stack", status=3)
+    (thread,) = answer["threads"]
+    assert answer["complete"] is False
+    assert [frame["function"] for frame in thread["frames"]] == ["pause", "innermost", "middle"]
+    assert re.search("circle" if damage == "circle" else "0x12[34]", thread["damage"])

@@ -1,0 +1,65 @@
+"""`tasks` against what asyncio says of its own."""
+
+import pytest
+from harness.checks import check_each
+
+pytestmark = pytest.mark.interpreters.with_args(lambda python: python.version >= (3,))
+
+
+def functions(task):
+    return [frame["function"] for frame in task["frames"]]
+
+
+@pytest.mark.kinds("live", "core")
+@pytest.mark.parametrize("maker", ["c", "python"])
+def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
+    target = shared(kind, interpreter, "tasks", maker)
+    listed = target.json("tasks", "--locals")["tasks"]
+    by_address = {task["object"]["address"]: task for task in listed}
+    expected = dict(target.answers)
+    if interpreter.version >= (3, 14) and maker == "c":  # It takes those that are done off its list.
+        expected = {name: task for name, task in expected.items() if task["state"] == "pending"}
+    assert len(listed) == len(by_address)
+    assert set(by_address) >= {task["address"] for task in expected.values()}
+    assert set(by_address) <= {task["address"] for task in target.answers.values()}
+    ours = {name: by_address[task["address"]] for name, task in expected.items()}
+
+    def check(name):
+        task, theirs = ours[name], expected[name]
+        assert (task["name"], task["state"]) == (theirs["name"], theirs["state"])
+        assert (task["awaiting"] and task["awaiting"]["address"]) == theirs["awaiting"]
+        if name not in ("main", "consume"):  # cr_await does not lead into these.
+            assert [[f["function"], f["line"]] for f in task["frames"]] == theirs["frames"]
+
+    check_each({name: name for name in expected}, check)
+    assert listed[0] is ours["main"]
+    assert ours["main"]["running_in"] == str(target.pid)
+    assert functions(ours["main"]) == ["pause", "report", "main"]
+    assert functions(ours["consume"]) == ["fetch", "stream", "consume"]
+    assert ours["handler 3"]["frames"][1]["locals"]["request"]["repr"] == "{'key': 3}"
+    assert [future["address"] for future in ours["fan_out"]["gathering"]] == [
+        expected[side]["address"] for side in ("left", "right")
+    ]
+    if "fail" in ours:
+        assert ours["fail"]["exception"]["repr"] == "KeyError('lost')"
+
+
+@pytest.mark.interpreters("3.12")
+def test_text_groups_tasks_and_names_what_they_await(shared, interpreter):
+    target = shared("live", interpreter, "tasks", "c")
+    child = target.answers["child"]
+    text = target.text("tasks")
+    assert '7 tasks: "Task-2" at ' in text
+    assert f'awaiting task "{child["name"]}" at {child["address"]}\n' in text
+    assert "awaiting gather() of 2: " in text
+    assert "raised KeyError('lost')" in text
+    assert target.text("tasks", "--all").count("\nTask ") == len(target.answers) - 1
+    assert target.text("print", "__main__.tasks['child']._coro.cr_frame.f_locals['request']") == (
+        "{'key': 'child'}\n"
+    )
+
+
+@pytest.mark.interpreters("2.7", "3.6", "3.14")
+@pytest.mark.kinds("live")
+def test_a_program_without_asyncio(target):
+    assert target.json("tasks")["tasks"] == []
