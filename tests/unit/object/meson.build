@@ -1,0 +1,1 @@
+unit_tests += ['object/line_table.c']
