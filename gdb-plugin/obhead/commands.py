@@ -39,8 +39,6 @@ class Command(gdb.Command):  # type: ignore[misc]
         line = library.encode(f"{self._name} {text}")
         with plain_errors():
             session.current().require("obhead_complete", line, found)
-        if found.wants_file:
-            return int(gdb.COMPLETE_FILENAME)
         if found.wants_object and not found.endings:
             return int(gdb.COMPLETE_EXPRESSION)
         return [(word or "") + ending for ending in found.endings.decode().split("\n")[:-1]]

@@ -106,7 +106,7 @@ class Limits(Structure):
 
 
 class Completions(Structure):
-    _fields_ = (("endings", c_char_p), ("wants_file", c_bool), ("wants_object", c_bool))
+    _fields_ = (("endings", c_char_p), ("wants_object", c_bool))
 
 
 class WatchState(Structure):

@@ -122,6 +122,7 @@ def test_expansion_over_mi(release, tmp_path, interpreter):
             answer = ask(f"-var-list-children --all-values {json.dumps(name)} {' '.join(span)}")
             return re.findall(r'exp="(.*?)".*?value="(.*?)"', answer)
 
+        is_13 = 'value="13"' in ask("-data-evaluate-expression $_gdb_major")
         for key, text in gdb.prepare(interpreter).items():
             ask(f"set environment {key}={text}")
         ask("-enable-pretty-printing")
@@ -129,10 +130,16 @@ def test_expansion_over_mi(release, tmp_path, interpreter):
         ask("break landmarks.c:mark")
         ask(f"run {PROGRAMS}/debuggee.py marks < /dev/null", r"\*stopped[^\n]*\n")
 
-        assert f'value="{ORDER}"' in ask("-var-create order * item")
+        def shown(holder):
+            """GDB 13 asks for no text of what has children."""
+            return "{...}" if is_13 else holder
+
+        assert f'value="{ORDER}"' in ask("-stack-list-variables --all-values")
+        assert f'value="{shown(ORDER)}"' in ask("-var-create order * item")
         assert [name for name, _ in children("order")] == ["id", "owner", "prices"]
         assert children("order.owner") == [("name", "'ada'")]
-        assert children("order.prices") == [("['tea']", "4.5"), ("['two words']", "[1, [2, [3]]]")]
+        prices = [("['tea']", "4.5"), ("['two words']", shown("[1, [2, [3]]]"))]
+        assert children("order.prices") == prices
         assert children("order.id") == []
         ask(r'-var-create numbers * "$py(\"__main__.numbers\")"')
         assert children("numbers", "500", "502") == [("[500]", "500"), ("[501]", "501")]

@@ -1,4 +1,4 @@
-/* What may follow on a command line: commands, options, modules and attributes. */
+/* What may follow on a command line: commands, options, files and paths. */
 #include "base/escape.h"
 #include "command/operand.h"
 #include "command/session.h"
@@ -10,6 +10,8 @@
 #include "object/string.h"
 #include "object/variables.h"
 #include "runtime/modules.h"
+
+#include <glob.h>
 
 struct completer {
     struct obhead_session *session;
@@ -44,6 +46,22 @@ static void offer_options(struct completer *completer, const struct command *com
     }
 }
 
+static void offer_files(struct completer *completer, const char *start)
+{
+    SCOPED_TEXT(pattern);
+    glob_t found = {0};
+    text_printf(&pattern, "%s*", start);
+    if (glob(text_string(&pattern), GLOB_MARK, NULL, &found) == 0) {
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            offer(completer, found.gl_pathv[i]);
+        /* A lone folder would end the word. */
+        const char *first = found.gl_pathv[0];
+        if (found.gl_pathc == 1 && start == completer->typed && first[strlen(first) - 1] == '/')
+            offer_files(completer, first);
+    }
+    globfree(&found);
+}
+
 /* False if the word before is no option that takes a value. */
 static bool offer_values(struct completer *completer, const struct command *command,
                          const char *before)
@@ -55,7 +73,8 @@ static bool offer_values(struct completer *completer, const struct command *comm
             break;
     if (!option || !option->value)
         return false;
-    completer->result->wants_file = strstr(option->value, "FILE") || !strcmp(option->value, "DIR");
+    if (strstr(option->value, "FILE") || !strcmp(option->value, "DIR"))
+        offer_files(completer, completer->typed);
     if (!strcmp(option->name, "color")) {
         offer(completer, "auto");
         offer(completer, "always");
@@ -137,8 +156,8 @@ static void offer_for(struct completer *completer, const char *const *words, siz
         offer_options(completer, command);
     else if (command->usage && (strstr(command->usage, "OBJECT") || strstr(command->usage, "TYPE")))
         offer_paths(completer);
-    else
-        completer->result->wants_file = command->max_arguments > 0;
+    else if (command->max_arguments && !command->needs_host)
+        offer_files(completer, completer->typed);
 }
 
 bool obhead_complete(struct obhead_session *session, const char *line,

@@ -74,7 +74,10 @@ static bool has_items(struct object object)
 static bool may_have_children(struct python *python, struct object object)
 {
     struct dict_place place;
-    return has_items(object) || object.type->members_end ||
+    for (const struct type *type = object.type; type; type = type->base)
+        if (type->member_count)
+            return true;
+    return has_items(object) ||
            (instance_dict_place(python, object, &place) && place.kind != DICT_NONE);
 }
 
