@@ -91,6 +91,33 @@ static bool collect_class_list(struct python *python, address_t interpreter, tas
            collect_items(python, entry.value, found);
 }
 
+static bool is_weak_set(struct python *python, address_t address)
+{
+    struct object object;
+    return address && object_open(python, address, &object) &&
+           strcmp(object.type->c_name, "WeakSet") == 0;
+}
+
+/* In 3.6 _asyncio keeps its WeakSet in a static variable, which lies somewhere after its types. */
+static bool collect_static_list(struct python *python, address_t type, task_addresses *found)
+{
+    struct module *module = target_module_at(python->target, type);
+    for (address_t at = type; module && target_module_at(python->target, at) == module; at += WORD) {
+        CLEANUP(vector_free) task_addresses members = {0};
+        address_t word = 0;
+        if (!read_word(python, at, &word) ||
+            (is_weak_set(python, word) && !collect_items(python, word, &members)))
+            return false;
+        vector_for_each (member, &members) {
+            struct object object;
+            if (!object_open(python, *member, &object) ||
+                (object.type->kind == &task_kind && !vector_push(found, *member)))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool tasks_find(struct python *python, const struct thread_list *threads, address_t interpreter,
                 task_addresses *tasks)
 {
@@ -104,39 +131,25 @@ bool tasks_find(struct python *python, const struct thread_list *threads, addres
             !collect_items(python, list, tasks))
             return false;
     }
-    return collect_class_list(python, interpreter, tasks) &&
-           (!type || !python->layout->task.node.present ||
-            collect_rings(python, threads, interpreter, tasks));
+    if (python->version < TASKS_LISTED_SINCE)
+        return collect_class_list(python, interpreter, tasks) &&
+               collect_static_list(python, type, tasks);
+    return !type || !python->layout->task.node.present ||
+           collect_rings(python, threads, interpreter, tasks);
 }
 
-bool tasks_unlisted_type(struct python *python, address_t interpreter, address_t *type)
+static bool read_c_future(struct python *python, struct task *task)
 {
-    *type = 0;
-    return python->version >= TASKS_LISTED_SINCE || find_c_task_type(python, interpreter, type);
-}
-
-static bool read_c_task(struct python *python, struct task *task, address_t *name)
-{
-    const struct layout *layout = python->layout;
-    struct view view;
-    if (!read_view(python, task->address, layout->task.shape, &view))
-        return false;
-    task->coroutine = view_get(view, layout->task.coroutine);
-    task->awaited = view_get(view, layout->task.awaited);
-    task->exception = view_get(view, layout->future.exception);
-    *name = view_get(view, layout->task.name);
-    return future_read_state(python, task->address, &task->state);
+    return read_field(python, task->address, python->layout->future.exception, &task->exception) &&
+           future_read_state(python, task->address, &task->state);
 }
 
 /* Lib/asyncio/futures.py: until an attribute is set, the class gives None or "PENDING". */
-static bool read_python_task(struct python *python, struct task *task, address_t *name)
+static bool read_python_future(struct python *python, struct task *task)
 {
     SCOPED_TEXT(word);
     address_t state = 0;
-    if (!stored_attribute(python, task->address, "_coro", &task->coroutine) ||
-        !stored_attribute(python, task->address, "_fut_waiter", &task->awaited) ||
-        !stored_attribute(python, task->address, "_exception", &task->exception) ||
-        !stored_attribute(python, task->address, "_name", name) ||
+    if (!stored_attribute(python, task->address, "_exception", &task->exception) ||
         !stored_attribute(python, task->address, "_state", &state) ||
         (state && !string_append(python, state, &word)))
         return false;
@@ -147,6 +160,23 @@ static bool read_python_task(struct python *python, struct task *task, address_t
     return true;
 }
 
+/* In 3.6 a task that is written in Python extends the future that is written in C. */
+static bool read_task(struct python *python, struct object object, struct task *task,
+                      address_t *name)
+{
+    const struct layout *layout = python->layout;
+    if (object.type->kind == &task_kind)
+        return read_field(python, object.address, layout->task.coroutine, &task->coroutine) &&
+               read_field(python, object.address, layout->task.awaited, &task->awaited) &&
+               read_field(python, object.address, layout->task.name, name) &&
+               read_c_future(python, task);
+    return stored_attribute(python, object.address, "_coro", &task->coroutine) &&
+           stored_attribute(python, object.address, "_fut_waiter", &task->awaited) &&
+           stored_attribute(python, object.address, "_name", name) &&
+           (object.type->kind == &future_kind ? read_c_future(python, task)
+                                              : read_python_future(python, task));
+}
+
 bool task_open(struct python *python, address_t address, struct task *task)
 {
     SCOPED_TEXT(text);
@@ -154,7 +184,7 @@ bool task_open(struct python *python, address_t address, struct task *task)
     address_t name = 0;
     *task = (struct task){.address = address};
     if (!object_open(python, address, &object) ||
-        !(object.type->kind == &task_kind ? read_c_task : read_python_task)(python, task, &name))
+        !read_task(python, object, task, &name))
         return false;
     address_t *optional[] = {&task->coroutine, &task->awaited, &task->exception, &name};
     for (size_t i = 0; i < COUNT_OF(optional); i++) {

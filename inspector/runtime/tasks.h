@@ -19,10 +19,6 @@ struct task {
 MUST_CHECK bool tasks_find(struct python *python, const struct thread_list *threads,
                            address_t interpreter, task_addresses *tasks);
 
-/* In 3.6 _asyncio lists its tasks where nothing leads, so they must be sought among all objects.
- * `*type` is then theirs, and otherwise 0. */
-MUST_CHECK bool tasks_unlisted_type(struct python *python, address_t interpreter, address_t *type);
-
 MUST_CHECK bool task_open(struct python *python, address_t address, struct task *task);
 
 /* Its chain of coroutines, innermost first. For a task that is running, these are the frames that
