@@ -7,6 +7,7 @@ subdir('target')
 subdir('layout')
 subdir('object')
 subdir('runtime')
+subdir('heap')
 subdir('report')
 subdir('command')
 

@@ -21,21 +21,35 @@ struct repr_budget ref_cell_budget(const struct request *request)
     return budget;
 }
 
-void ref_report_made(struct request *request, const char *key, address_t address,
-                     const struct repr *repr)
+static void write_fields(struct request *request, address_t address, const struct repr *repr)
 {
     struct report *report = request->report;
     struct object object;
     bool is_object = object_open(request->python, address, &object);
-    report_begin_record(report, key);
     report_address(report, "address", address);
     report_string(report, "type", is_object ? ref_class_name(request->python, object) : NULL);
     report_text(report, "repr", &repr->text);
     if (repr->is_cut)
         report_boolean(report, "cut", true);
-    report_end(report);
     if (repr->damage.length)
         report_incomplete(report, "%s", text_string(&repr->damage));
+}
+
+void ref_report_made(struct request *request, const char *key, address_t address,
+                     const struct repr *repr)
+{
+    report_begin_record(request->report, key);
+    write_fields(request, address, repr);
+    report_end(request->report);
+}
+
+bool ref_report_fields(struct request *request, address_t address, struct repr_budget budget)
+{
+    CLEANUP(repr_free) struct repr repr = {0};
+    if (!repr_make(request->python, address, budget, &repr))
+        return false;
+    write_fields(request, address, &repr);
+    return true;
 }
 
 bool ref_report(struct request *request, const char *key, address_t address,

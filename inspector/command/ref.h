@@ -9,6 +9,10 @@
 MUST_CHECK bool ref_report(struct request *request, const char *key, address_t address,
                            struct repr_budget budget);
 
+/* The same into the open row, for a table whose rows are refs. */
+MUST_CHECK bool ref_report_fields(struct request *request, address_t address,
+                                  struct repr_budget budget);
+
 /* The same for a value whose text has been made already. */
 void ref_report_made(struct request *request, const char *key, address_t address,
                      const struct repr *repr);

@@ -2,6 +2,8 @@
 
 #include "base/vector.h"
 
+#include <pthread.h>
+
 const struct kind plain_kind = {.names = {"object"}, .shape = KIND_SHAPE(object)};
 
 static const struct kind *const kinds[] = {
@@ -45,6 +47,18 @@ static bool load_module_structs(struct python *python, const struct type *type)
     return true;
 }
 
+/* The heap's workers each have their own `python`, but share the layout that this may extend. */
+static bool measure_struct(struct python *python, const struct type *type, const struct kind *kind,
+                           uint32_t *size)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool loaded = shape_of(python, kind)->size || load_module_structs(python, type);
+    *size = shape_of(python, kind)->size;
+    pthread_mutex_unlock(&lock);
+    return loaded;
+}
+
 static void use_kind(struct python *python, struct type *type, const struct kind *kind)
 {
     type->kind = kind;
@@ -59,9 +73,9 @@ bool kind_assign(struct python *python, struct type *type)
         if (!is_among(type->c_name, kind->names, COUNT_OF(kind->names)) ||
             !name_is_genuine(python, type))
             continue;
-        if (!shape_of(python, kind)->size && !load_module_structs(python, type))
+        uint32_t size = 0;
+        if (!measure_struct(python, type, kind, &size))
             return false;
-        uint32_t size = shape_of(python, kind)->size;
         if (size && (type->itemsize || size <= type->basicsize)) {
             use_kind(python, type, kind);
             return true;

@@ -1,5 +1,7 @@
 #include "report/units.h"
 
+#include <stdio.h>
+
 static uint64_t append_sign(struct text *out, int64_t number)
 {
     if (number >= 0)
@@ -33,4 +35,32 @@ void units_append_count(struct text *out, int64_t count)
     text_printf(out, "%" PRIu64, magnitude / group);
     while (group /= 1000)
         text_printf(out, ",%03" PRIu64, magnitude / group % 1000);
+}
+
+static struct figure figure_of(void (*append)(struct text *, int64_t), int64_t number)
+{
+    struct figure figure;
+    SCOPED_TEXT(text);
+    append(&text, number);
+    snprintf(figure.text, sizeof figure.text, "%s", text_string(&text));
+    return figure;
+}
+
+struct figure units_bytes(int64_t bytes)
+{
+    return figure_of(units_append_bytes, bytes);
+}
+
+struct figure units_count(int64_t count)
+{
+    return figure_of(units_append_count, count);
+}
+
+struct figure units_share(uint64_t part, uint64_t whole)
+{
+    struct figure figure;
+    unsigned tenths =
+        part >= whole ? 1000 * !!part : (unsigned)(2000 * (double)part / (double)whole + 1) / 2;
+    snprintf(figure.text, sizeof figure.text, "%u.%u%%", tenths / 10, tenths % 10);
+    return figure;
 }

@@ -1,1 +1,8 @@
-sources += files('topic.c')
+sources += files(
+  'find.c',
+  'heap.c',
+  'memory.c',
+  'selection.c',
+  'study.c',
+  'topic.c',
+)

@@ -1,6 +1,10 @@
+#include "command/heap/commands.h"
 #include "command/topics.h"
 
 static const struct command *const commands[] = {
+    &heap_command,
+    &memory_command,
+    &find_command,
     NULL,
 };
 

@@ -1,0 +1,8 @@
+/* The commands about the whole heap. */
+#pragma once
+
+#include "command/command.h"
+
+extern const struct command heap_command;
+extern const struct command memory_command;
+extern const struct command find_command;

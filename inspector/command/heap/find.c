@@ -1,0 +1,54 @@
+#include "command/heap/commands.h"
+#include "command/heap/selection.h"
+#include "command/heap/study.h"
+#include "command/ref.h"
+#include "report/units.h"
+
+static const struct column columns[] = {
+    {"ADDRESS", "address", 0, STYLE_FAINT},
+    {"VALUE", "repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {0},
+};
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    struct class class;
+    CLEANUP(vector_free) address_list instances = {0};
+    if (!selection_make(request, request->arguments[0], &class, &instances))
+        return false;
+    const char *name = class_name(request->python, &class);
+    report_string(report, "type", name);
+    report_count(report, "count", (int64_t)instances.count);
+    report_line(report, STYLE_HEADING, "%s instance%s of %s",
+                units_count((int64_t)instances.count).text, instances.count == 1 ? "" : "s", name);
+    if (instances.count)
+        report_line_end(report);
+
+    report_begin_table(report, "objects", columns);
+    for (size_t i = 0; i < instances.count && report_is_open(report); i++) {
+        if (!report_begin_row(report))
+            continue;
+        if (!ref_report_fields(request, instances.items[i], REPR_BRIEF))
+            return false;
+        report_end(report);
+    }
+    report_end(report);
+    return study_conclude(request, study_heap(request, request->subject));
+}
+
+const struct command find_command = {
+    .name = "find",
+    .usage = "TYPE",
+    .question = "Where are its instances?",
+    .help =
+        "Lists the live instances of a type, by address. TYPE is a path to the class, its name\n"
+        "or the end of its name. ATTR may be a path from the instance, such as owner.name.",
+    .examples = "obhead find 4711 shop.Order\n"
+                "obhead find core.4711 Order --where id=1042 --where \"owner.name='ada'\"",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .text_rows = 25,
+    .options = {SELECTION_OPTIONS},
+    .run = run,
+};

@@ -1,0 +1,73 @@
+#include "command/heap/commands.h"
+#include "command/heap/study.h"
+#include "report/units.h"
+
+#include <string.h>
+
+static const struct column columns[] = {
+    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
+    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
+    {0},
+};
+
+static int compare_counts(const void *left, const void *right)
+{
+    const struct tally *first = left;
+    const struct tally *second = right;
+    if (first->count != second->count)
+        return first->count < second->count ? 1 : -1;
+    return (first->class > second->class) - (first->class < second->class);
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    const char *order = request_option(request, "sort");
+    bool by_count = order && strcmp(order, "count") == 0;
+    if (order && !by_count && strcmp(order, "bytes") != 0)
+        return fail(ERROR_USAGE, "--sort cannot be '%s'; give bytes or count", order);
+    struct heap *heap = study_heap(request, request->subject);
+    if (!heap)
+        return false;
+    CLEANUP(vector_free) tally_list census = {0};
+    vector_for_each (tally, &heap->census) {
+        if (!vector_push(&census, *tally))
+            return false;
+    }
+    if (by_count && census.count)
+        qsort(census.items, census.count, sizeof *census.items, compare_counts);
+
+    report_count(report, "objects", heap->objects->count);
+    report_bytes(report, "bytes", (int64_t)heap->bytes);
+    report_boolean(report, "found_by_references", heap->followed_references);
+    report_line(report, STYLE_HEADING, "%s objects of %s types, %s",
+                units_count(heap->objects->count).text, units_count((int64_t)census.count).text,
+                units_bytes((int64_t)heap->bytes).text);
+    report_line_end(report);
+    report_begin_table(report, "types", columns);
+    vector_for_each (tally, &census) {
+        if (!report_begin_row(report))
+            continue;
+        study_report_tally(request, tally);
+        report_cell(report, "share", "%s", units_share((uint64_t)tally->bytes, heap->bytes).text);
+        report_end(report);
+    }
+    report_end(report);
+    return study_conclude(request, heap);
+}
+
+const struct command heap_command = {
+    .name = "heap",
+    .usage = "",
+    .question = "Which types use the memory?",
+    .help = "Counts every live object by type. An object's bytes take in what it alone owns, such\n"
+            "as a list's array or a dict's table, but not the objects that it refers to:\n"
+            "`obhead retained` adds those.",
+    .examples = "obhead heap 4711\n"
+                "obhead heap core.4711 --sort count --limit 10",
+    .text_rows = 25,
+    .options = {{.name = "sort", .value = "KEY", .help = "bytes (the default) or count"}},
+    .run = run,
+};

@@ -1,0 +1,16 @@
+/* The instances that a TYPE and the options --subclasses and --where pick out. */
+#pragma once
+
+#include "command/command.h"
+#include "heap/heap.h"
+#include "object/class.h"
+
+#define SELECTION_OPTIONS                                                                         \
+    {.name = "where", .value = "ATTR=LITERAL", .help = "only those with this value; repeatable"}, \
+    {                                                                                             \
+        .name = "subclasses", .help = "add the instances of its subclasses"                       \
+    }
+
+/* `class` is the one that TYPE names. */
+MUST_CHECK bool selection_make(struct request *request, const char *type, struct class *class,
+                               address_list *instances);

@@ -1,0 +1,231 @@
+#include "heap/account.h"
+
+#include "heap/recognize.h"
+#include "heap/size.h"
+#include "object/children.h"
+#include "target/module.h"
+#include "target/regions.h"
+#include "target/threads.h"
+
+/* One worker's part. */
+struct ledger {
+    _Alignas(CACHE_LINE) struct account sums;
+    struct address_map pinning;
+    struct address_map spare;
+    const struct span *last_span;
+    uint64_t static_objects;
+    uint64_t loose_objects; /* in no allocator that we know */
+    struct worker *worker;
+};
+
+struct audit {
+    struct ledger ledgers[MAX_WORKERS];
+    bool *is_pinned; /* by span */
+};
+
+static bool count_spare(struct ledger *ledger, const struct span *span, struct payload block)
+{
+    struct worker *worker = ledger->worker;
+    struct heap_object live;
+    uint64_t size = block.size;
+    const struct profile *profile =
+        recognize_payload(&block) && !recognize_object(worker, block, &live)
+            ? recognize_spare(worker, block)
+            : NULL;
+    if (!profile)
+        return true;
+    struct tally *tally = tally_in(&ledger->spare, &worker->python->arena, profile->type->address);
+    if (!tally)
+        return false;
+    tally->count++;
+    tally->bytes += (int64_t)size;
+    ledger->sums.allocators[span->allocator].spare += size;
+    return true;
+}
+
+static bool audit_pool(struct ledger *ledger, const struct span *span, const struct pool *pool)
+{
+    struct python *python = ledger->worker->python;
+    struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
+    struct free_blocks free_blocks;
+    uint64_t size = pool->block_size;
+    if (!pool_find_free(python, pool, &free_blocks))
+        return false;
+    uint64_t used = pool->carved - free_blocks.count;
+    if (!used) {
+        sums->free_pools += pool->end - pool->start;
+        return true;
+    }
+    uint64_t unused = max_u64((pool->end - pool->first) / size, used) - used;
+    sums->pool_count++;
+    sums->used += used * size;
+    sums->free_blocks += unused * size;
+    if (span->allocator != ALLOCATOR_MALLOC && size <= LARGEST_SIZE_CLASS) {
+        struct size_class *class = &ledger->sums.size_classes[size / WORD];
+        *class = (struct size_class){class->pools + 1, class->used_blocks + used,
+                                     class->free_blocks + unused};
+    }
+
+    if (span->holds_no_objects || size > LARGEST_SIZE_CLASS)
+        return true;
+    const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
+    for (uint64_t i = 0; bytes && i < pool->carved; i++) {
+        struct payload block = {pool->first + i * size, size, bytes + i * size};
+        if (!is_free_block(&free_blocks, i) && !count_spare(ledger, span, block))
+            return false;
+    }
+    return bytes != NULL;
+}
+
+static bool audit_span(struct worker *worker, size_t index, void *context)
+{
+    struct audit *audit = context;
+    struct ledger *ledger = &audit->ledgers[worker->index];
+    const struct survey *survey = &worker->heap->survey;
+    const struct span *span = &survey->spans.items[index];
+    struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
+    uint64_t used_before = sums->used;
+    uint64_t size = span->end - span->start;
+    sums->total += size;
+    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
+        if (!(span_read_pool(worker->python, survey, span, pool.end, &pool) &&
+              audit_pool(ledger, span, &pool)) &&
+            !heap_survive(worker->heap))
+            return false;
+    }
+    uint64_t used = sums->used - used_before;
+    bool is_pinned =
+        span->allocator != ALLOCATOR_MALLOC && used && used < size / PINNED_ARENA_SHARE;
+    ledger->sums.arena_count +=
+        span->allocator == ALLOCATOR_OBMALLOC || (span->allocator == ALLOCATOR_MIMALLOC && used);
+    ledger->sums.pinned_count += is_pinned;
+    ledger->sums.pinned_bytes += is_pinned ? size : 0;
+    audit->is_pinned[index] = is_pinned;
+    return true;
+}
+
+static bool place_bytes(struct block_visitor *visitor, address_t address, uint64_t size)
+{
+    struct ledger *ledger = visitor->context;
+    const struct heap *heap = ledger->worker->heap;
+    const struct span *span = ledger->last_span;
+    if (!span || address < span->start || address >= span->end)
+        span = ledger->last_span = survey_span_at(&heap->survey, address);
+    if (span)
+        ledger->sums.allocators[span->allocator].objects += size;
+    else if (heap_is_static(heap, address))
+        ledger->static_objects += size;
+    else
+        ledger->loose_objects += size;
+    return true;
+}
+
+static bool place_object(struct worker *worker, const struct heap_object *found, void *context)
+{
+    struct audit *audit = context;
+    struct ledger *ledger = &audit->ledgers[worker->index];
+    struct block_visitor visitor = {place_bytes, ledger};
+    uint64_t size = 0;
+    if (!size_in_block(worker->python, found, &size))
+        return heap_survive_object(worker->heap);
+    place_bytes(&visitor, found->object.address, size);
+    const struct span *span = ledger->last_span;
+    if (span && audit->is_pinned[span - worker->heap->survey.spans.items]) {
+        struct tally *tally = tally_in(&ledger->pinning, &worker->python->arena,
+                                       class_address_of(worker->python, found));
+        if (!tally)
+            return false;
+        tally->count++;
+        tally->bytes += (int64_t)size;
+    }
+    return size_visit_blocks(worker, found, &visitor) || heap_survive_object(worker->heap);
+}
+
+static bool add_ledger(struct account *account, const struct ledger *ledger)
+{
+    for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
+        struct allocator_account *sum = &account->allocators[i];
+        const struct allocator_account *part = &ledger->sums.allocators[i];
+        sum->total += part->total;
+        sum->used += part->used;
+        sum->free_blocks += part->free_blocks;
+        sum->free_pools += part->free_pools;
+        sum->pool_count += part->pool_count;
+        sum->objects += part->objects;
+        sum->spare += part->spare;
+    }
+    for (size_t i = 0; i < COUNT_OF(account->size_classes); i++) {
+        account->size_classes[i].pools += ledger->sums.size_classes[i].pools;
+        account->size_classes[i].used_blocks += ledger->sums.size_classes[i].used_blocks;
+        account->size_classes[i].free_blocks += ledger->sums.size_classes[i].free_blocks;
+    }
+    account->arena_count += ledger->sums.arena_count;
+    account->pinned_count += ledger->sums.pinned_count;
+    account->pinned_bytes += ledger->sums.pinned_bytes;
+    account->files -= min_u64(account->files, ledger->static_objects);
+    account->anonymous -= min_u64(account->anonymous, ledger->loose_objects);
+    return tally_list_add(&account->pinning, &ledger->pinning) &&
+           tally_list_add(&account->spare, &ledger->spare);
+}
+
+static uint64_t bytes_outside_spans(const struct survey *survey, address_t start, address_t end)
+{
+    uint64_t bytes = end - start;
+    for (size_t i = survey_span_after(survey, start);
+         i < survey->spans.count && survey->spans.items[i].start < end; i++)
+        bytes -=
+            min_u64(survey->spans.items[i].end, end) - max_u64(survey->spans.items[i].start, start);
+    return bytes;
+}
+
+static bool account_regions(const struct heap *heap, struct account *account)
+{
+    struct target *target = heap->python->target;
+    struct regions regions = target_regions(target);
+    CLEANUP(free_pointer) address_t *stack_tops = calloc(regions.count + 1, sizeof *stack_tops);
+    if (!stack_tops)
+        return fail_no_memory();
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        address_t top = target_thread(target, i)->sp;
+        const struct region *region = target_region_at(target, top);
+        if (region)
+            stack_tops[region - regions.items] = top;
+    }
+    vector_for_each (region, &regions) {
+        address_t top = stack_tops[region - regions.items];
+        uint64_t bytes = bytes_outside_spans(&heap->survey, top ? top : region->start, region->end);
+        if (top || region->kind == REGION_STACK)
+            account->stacks += bytes;
+        else if (region->kind == REGION_FILE || target_module_at(target, region->start))
+            account->files += region->readable ? bytes : 0;
+        else if (region->writable)
+            account->anonymous += bytes;
+    }
+    return true;
+}
+
+bool account_make(struct heap *heap, struct account *account)
+{
+    size_t span_count = heap->survey.spans.count;
+    CLEANUP(free_pointer) bool *is_pinned = calloc(span_count + 1, sizeof *is_pinned);
+    struct audit audit = {.is_pinned = is_pinned};
+    for (unsigned i = 0; i < heap->worker_count; i++)
+        audit.ledgers[i].worker = &heap->workers[i];
+    bool going = (is_pinned || fail_no_memory()) && account_regions(heap, account) &&
+                 heap_run(heap, "reading the allocators", span_count, audit_span, &audit) &&
+                 heap_visit_all(heap, "placing objects", place_object, &audit);
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        going = going && add_ledger(account, &audit.ledgers[i]);
+        address_map_free(&audit.ledgers[i].pinning);
+        address_map_free(&audit.ledgers[i].spare);
+    }
+    tally_list_merge(&account->pinning);
+    tally_list_merge(&account->spare);
+    return going;
+}
+
+void account_free(struct account *account)
+{
+    vector_free(&account->pinning);
+    vector_free(&account->spare);
+}

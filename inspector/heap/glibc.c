@@ -1,0 +1,142 @@
+/*
+ * glibc's malloc, from its chunks alone: malloc/malloc.c and malloc/arena.c. A chunk starts with
+ * two words, of which the second is its size. Those in a thread's cache look as if in use.
+ */
+#include "heap/allocators.h"
+
+enum {
+    PREVIOUS_IN_USE = 1,
+    IS_MAPPED = 2,
+    SIZE_FLAGS = 7,
+    CHUNK_HEADER = 2 * WORD,
+    THREAD_HEAP_ALIGNMENT = 64 << 20,
+    THREAD_HEAP_SIZE_AT = 2 * WORD, /* in its heap_info */
+    CHUNKS_PER_SPAN = 32,
+    CONVINCING_CHUNKS = 16, /* a shorter chain that breaks was never a heap */
+};
+
+static uint64_t word_in(struct window gap, address_t address)
+{
+    return load_word(gap.bytes + (address - gap.start));
+}
+
+/* Adds the chunks that lead on from `start`, and gives where they stop. */
+static bool add_chain(struct survey *survey, struct window gap, address_t start, address_t *stop,
+                      uint64_t *count)
+{
+    address_t end = gap.start + gap.size;
+    size_t first_span = survey->spans.count;
+    address_t at = start;
+    for (*count = 0; end - at >= CHUNK_HEADER; ++*count) {
+        uint64_t word = word_in(gap, at + WORD);
+        uint64_t size = word & ~(uint64_t)SIZE_FLAGS;
+        if (!size || size % BLOCK_ALIGNMENT || size > end - at || word & IS_MAPPED)
+            break;
+        if (*count % CHUNKS_PER_SPAN == 0 &&
+            !vector_push(&survey->spans, (struct span){.start = at, .allocator = ALLOCATOR_MALLOC}))
+            return false;
+        at += size;
+        survey->spans.items[survey->spans.count - 1].end = at;
+    }
+    for (size_t i = first_span; i < survey->spans.count; i++)
+        survey->spans.items[i].header = at;
+    *stop = at;
+    return true;
+}
+
+/* A heap ends with a page, or with a fence just before that. `*next` stays if there is none. */
+static bool try_heap(struct survey *survey, struct window gap, address_t start, address_t *next)
+{
+    size_t known = survey->spans.count;
+    address_t stop = 0;
+    uint64_t count = 0;
+    if (word_in(gap, start) || (word_in(gap, start + WORD) & 3) != PREVIOUS_IN_USE)
+        return true;
+    if (!add_chain(survey, gap, start, &stop, &count))
+        return false;
+    address_t end = align_up(stop, SMALLEST_PAGE_SIZE);
+    bool is_whole = count > 1 && end - stop <= CHUNK_HEADER;
+    if (!is_whole && count < CONVINCING_CHUNKS) {
+        survey->spans.count = known;
+        return true;
+    }
+    if (!is_whole)
+        survey->broken_chunk = stop;
+    *next = end;
+    return true;
+}
+
+/* Its chunks follow a heap_info, and in an arena's first heap the arena's state too. */
+static bool try_thread_heap(struct survey *survey, struct window gap, address_t start,
+                            address_t *next)
+{
+    address_t arena = word_in(gap, start);
+    uint64_t size = word_in(gap, start + THREAD_HEAP_SIZE_AT);
+    if (!arena || arena % THREAD_HEAP_ALIGNMENT >= SMALLEST_PAGE_SIZE || !size ||
+        size % SMALLEST_PAGE_SIZE || size > THREAD_HEAP_ALIGNMENT)
+        return true;
+    struct window heap = {start, min_u64(size, gap.start + gap.size - start),
+                          gap.bytes + (start - gap.start)};
+    for (address_t at = start + 2 * CHUNK_HEADER; at < start + SMALLEST_PAGE_SIZE && !*next;
+         at += BLOCK_ALIGNMENT) {
+        if (!try_heap(survey, heap, at, next))
+            return false;
+    }
+    /* What lies past its size was given back, and may hold stale chunks. */
+    if (*next)
+        *next = start + THREAD_HEAP_ALIGNMENT;
+    return true;
+}
+
+static bool try_mapped_chunk(struct survey *survey, struct window gap, address_t start,
+                             address_t *next)
+{
+    uint64_t size = word_in(gap, start + WORD) - IS_MAPPED;
+    if (word_in(gap, start) || !size || size % SMALLEST_PAGE_SIZE ||
+        size > gap.start + gap.size - start)
+        return true;
+    *next = start + size;
+    return vector_push(&survey->spans, (struct span){start, *next, *next, ALLOCATOR_MALLOC, false});
+}
+
+bool glibc_find_spans(struct python *python, struct survey *survey, struct window gap)
+{
+    address_t end = gap.start + gap.size;
+    for (address_t at = align_up(gap.start, SMALLEST_PAGE_SIZE);
+         at >= gap.start && at < end && end - at >= SMALLEST_PAGE_SIZE;) {
+        address_t next = 0;
+        if ((at % THREAD_HEAP_ALIGNMENT == 0 &&
+             (!progress_report(target_progress(python->target), "finding malloc's heaps", 0, 0) ||
+              !try_thread_heap(survey, gap, at, &next))) ||
+            (!next && !try_mapped_chunk(survey, gap, at, &next)) ||
+            (!next && !try_heap(survey, gap, at, &next)))
+            return false;
+        at = next ? next : at + SMALLEST_PAGE_SIZE;
+    }
+    return true;
+}
+
+bool glibc_read_pool(struct python *python, const struct span *span, struct pool *pool)
+{
+    uint64_t word = 0;
+    uint64_t next_word = 0;
+    if (!read_word(python, pool->start + WORD, &word))
+        return false;
+    uint64_t size = word & ~(uint64_t)SIZE_FLAGS;
+    if (size < CHUNK_HEADER || size > span->end - pool->start)
+        return fail_at(ERROR_CORRUPT, pool->start, "malloc's chunk at " ADDRESS " is damaged",
+                       pool->start);
+    pool->end = pool->start + size;
+    pool->first = pool->start + CHUNK_HEADER;
+    if (word & IS_MAPPED) {
+        pool->block_size = size - CHUNK_HEADER;
+        pool->carved = 1;
+        return true;
+    }
+    /* The last chunk of a heap is its free end. Any other also has the next one's first word. */
+    if (pool->end < span->header && !read_word(python, pool->end + WORD, &next_word))
+        return false;
+    pool->block_size = size - WORD;
+    pool->carved = next_word & PREVIOUS_IN_USE;
+    return true;
+}

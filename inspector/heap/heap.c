@@ -1,0 +1,144 @@
+#include "heap/search.h"
+#include "heap/size.h"
+#include "heap/unknown_words.h"
+#include "object/instance.h"
+
+#include <sched.h>
+
+static bool hire_workers(struct heap *heap)
+{
+    cpu_set_t processors;
+    unsigned wanted = sched_getaffinity(0, sizeof processors, &processors) == 0
+                          ? (unsigned)min_u64((uint64_t)CPU_COUNT(&processors), MAX_WORKERS)
+                          : 1;
+    for (unsigned i = 0; i < wanted; i++) {
+        struct python *python =
+            i ? python_create(heap->python->target, heap->python->layout) : heap->python;
+        if (!python)
+            return false;
+        heap->workers[heap->worker_count++] =
+            (struct worker){.heap = heap, .python = python, .index = i};
+    }
+    return true;
+}
+
+/* The static objects that are not certain by themselves are those that a namespace points to. */
+static bool search_namespaces(struct heap *heap, struct search *searches)
+{
+    CLEANUP(vector_free) address_list holders = {0};
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        vector_for_each (address, &searches[i].classes_and_modules) {
+            struct object object;
+            struct dict_place place;
+            if (!object_open(heap->python, *address, &object) ||
+                !instance_dict_place(heap->python, object, &place))
+                continue;
+            if (!vector_push(&holders, *address) ||
+                (place.dict && !vector_push(&holders, place.dict)))
+                return false;
+        }
+    }
+    return search_references(searches, &holders);
+}
+
+static bool weigh_inferred_blocks(struct heap *heap, const struct search *searches)
+{
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        vector_for_each (claim, &searches[i].claims) {
+            if (object_set_has(heap->objects, claim->owner) &&
+                !vector_push(&heap->inferred_blocks, *claim))
+                return false;
+        }
+    }
+    inferred_blocks_settle(&heap->inferred_blocks);
+    vector_for_each (block, &heap->inferred_blocks) {
+        struct heap_object owner;
+        if (!heap_object_open(heap->workers, block->owner, &owner))
+            return false;
+        owner.profile->tally->bytes += (int64_t)block->size;
+    }
+    return true;
+}
+
+static bool run_searches(struct heap *heap, struct search *searches)
+{
+    uint64_t allocated_types = 0;
+    if (!search_blocks(heap, searches) || !search_statics(searches))
+        return false;
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        allocated_types += searches[i].allocated_types;
+        if (!search_expel_impostors(&searches[i]))
+            return false;
+    }
+    heap->followed_references = !allocated_types || heap->survey.broken_chunk;
+    return (heap->followed_references ? search_everywhere(heap, searches)
+                                      : search_namespaces(heap, searches)) &&
+           weigh_inferred_blocks(heap, searches) && object_set_number(heap->objects);
+}
+
+static bool find_objects(struct heap *heap)
+{
+    struct search searches[MAX_WORKERS] = {0};
+    for (unsigned i = 0; i < heap->worker_count; i++)
+        searches[i].worker = &heap->workers[i];
+    bool found = run_searches(heap, searches);
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        vector_free(&searches[i].claims);
+        vector_free(&searches[i].impostors);
+        vector_free(&searches[i].classes_and_modules);
+    }
+    return found;
+}
+
+static bool take_census(struct heap *heap)
+{
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        if (!tally_list_add(&heap->census, &heap->workers[i].census))
+            return false;
+    }
+    tally_list_merge(&heap->census);
+    vector_for_each (tally, &heap->census)
+        heap->bytes += (uint64_t)tally->bytes;
+
+    const struct target_description *target = target_describe(heap->python->target);
+    if (!target->truncated)
+        return true;
+    error_set(ERROR_MISSING, 0,
+              "%s is truncated, so objects may be missing; get a complete core, with a higher "
+              "`ulimit -c` if that cut it",
+              target->name);
+    return heap_survive(heap);
+}
+
+struct heap *heap_create(struct python *python)
+{
+    struct heap *heap = aligned_alloc(_Alignof(struct heap), sizeof *heap);
+    if (!heap) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    *heap = (struct heap){.python = python, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (target_capture(python->target) && (heap->objects = object_set_create()) &&
+        hire_workers(heap) && survey_make(python, &heap->survey) && find_objects(heap) &&
+        take_census(heap))
+        return heap;
+    heap_destroy(heap);
+    return NULL;
+}
+
+void heap_destroy(struct heap *heap)
+{
+    if (!heap)
+        return;
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        address_map_free(&heap->workers[i].profiles);
+        address_map_free(&heap->workers[i].census);
+        if (i)
+            python_destroy(heap->workers[i].python);
+    }
+    vector_free(&heap->census);
+    vector_free(&heap->inferred_blocks);
+    object_set_destroy(heap->objects);
+    survey_free(&heap->survey);
+    free(heap);
+}

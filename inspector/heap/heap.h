@@ -1,0 +1,108 @@
+/* The index of every live object in a target, and the means to go through it on every core. */
+#pragma once
+
+#include "heap/object_set.h"
+#include "heap/profile.h"
+#include "heap/survey.h"
+
+enum {
+    MAX_WORKERS = 8,
+    CACHE_LINE = 64,
+};
+
+/* One thread's share of the work. The first is the caller's own, with the caller's `python`. */
+struct worker {
+    _Alignas(CACHE_LINE) struct heap *heap;
+    struct python *python;
+    unsigned index;
+    struct address_map profiles; /* by type */
+    struct address_map census;   /* a struct tally for each class */
+};
+
+/* Memory that just one object of an unknown C type points to, and is thus taken to own. */
+struct inferred_block {
+    address_t start;
+    uint64_t size;
+    address_t owner;
+    address_t location; /* of the first word of the owner that points to it */
+};
+
+typedef VECTOR(struct inferred_block) inferred_block_list;
+typedef VECTOR(address_t) address_list;
+
+struct heap {
+    struct python *python;
+    struct survey survey;
+    struct object_set *objects;
+    tally_list census; /* the largest class first */
+    uint64_t bytes;
+    inferred_block_list inferred_blocks; /* sorted */
+    bool followed_references; /* to find objects, because the target's malloc could not be read */
+
+    struct worker workers[MAX_WORKERS];
+    unsigned worker_count;
+    pthread_mutex_t lock;
+    struct error damage; /* the first that made an answer incomplete; else its code is ERROR_NONE */
+};
+
+/* Captures a live target, which then runs on. The heap must not outlive `python`. */
+struct heap *heap_create(struct python *python);
+void heap_destroy(struct heap *heap);
+
+/* Runs job 0 to `count` - 1, spread over the workers. The first failure ends it. */
+typedef bool heap_job(struct worker *worker, size_t index, void *context);
+MUST_CHECK bool heap_run(struct heap *heap, const char *stage, size_t count, heap_job *job,
+                         void *context);
+
+/* After a failure. If damage in the target caused it, records that and is true. */
+MUST_CHECK bool heap_survive(struct heap *heap);
+
+/* The same for one object's contents, which a thread may have been changing: only memory that
+ * should be there and is not counts as damage. */
+MUST_CHECK bool heap_survive_object(struct heap *heap);
+
+struct profile *profile_load(struct worker *worker, address_t type);
+
+/* NULL, with the error set, if there is no type there. */
+static inline struct profile *profile_of_type(struct worker *worker, address_t type)
+{
+    struct profile *known = address_map_get(&worker->profiles, type);
+    return known ? known : profile_load(worker, type);
+}
+
+/* An object of the index. */
+struct heap_object {
+    struct object object;
+    struct profile *profile;
+    const uint8_t *header;
+    object_id id;
+};
+
+/* Leaves the id alone. */
+MUST_CHECK static inline bool heap_object_open(struct worker *worker, address_t address,
+                                               struct heap_object *found)
+{
+    const struct layout *layout = worker->python->layout;
+    found->header = read_bytes(worker->python, address, layout->object.shape.size);
+    if (!found->header)
+        return false;
+    found->profile = profile_of_type(worker, load_word(found->header + layout->object.type.offset));
+    found->object = (struct object){address, found->profile ? found->profile->type : NULL};
+    return found->profile != NULL;
+}
+
+/* For the calling thread. */
+MUST_CHECK bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *found);
+
+typedef bool heap_visit(struct worker *worker, const struct heap_object *object, void *context);
+
+/* The objects of one tile, in order. */
+MUST_CHECK bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit,
+                                void *context);
+
+/* Every object, on all workers at once. */
+MUST_CHECK bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit,
+                               void *context);
+
+/* Whether it lies in a binary's data, and so is never freed. */
+bool heap_is_static(const struct heap *heap, address_t address);

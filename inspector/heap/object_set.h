@@ -1,0 +1,96 @@
+/* The addresses of all objects, as a bit for each word of memory; and a number for each. */
+#pragma once
+
+#include "base/vector.h"
+
+#include <pthread.h>
+
+/* From 1, in the order of the addresses. */
+typedef uint32_t object_id;
+
+enum {
+    NO_OBJECT = 0,
+    MAX_OBJECTS = (1 << 29) - 2, /* which leaves an edge three bits for its flags */
+    TILE_SIZE = 1 << 16,
+    TILE_CELL_SIZE = 256,
+    TILES_PER_TABLE = 1 << 16,
+    TILE_TABLES = 1 << 16,
+};
+
+struct tile_cell {
+    uint32_t bits;
+    object_id first;
+};
+
+struct tile {
+    address_t start;
+    struct tile_cell cells[TILE_SIZE / TILE_CELL_SIZE];
+};
+
+struct object_set {
+    struct tile **tables[TILE_TABLES]; /* by the address's high half */
+    VECTOR(struct tile *) tiles;       /* sorted, once it is numbered */
+    uint32_t count;                    /* the last id, likewise */
+    pthread_mutex_t lock;
+};
+
+struct object_set *object_set_create(void);
+void object_set_destroy(struct object_set *set);
+
+static inline struct tile *object_set_tile(const struct object_set *set, address_t address)
+{
+    if (address >> 32 >= TILE_TABLES)
+        return NULL;
+    struct tile **table = __atomic_load_n(&set->tables[address >> 32], __ATOMIC_ACQUIRE);
+    return table ? __atomic_load_n(&table[(uint32_t)address / TILE_SIZE], __ATOMIC_ACQUIRE) : NULL;
+}
+
+static inline struct tile_cell *tile_cell_of(struct tile *tile, address_t address)
+{
+    return &tile->cells[address % TILE_SIZE / TILE_CELL_SIZE];
+}
+
+static inline uint32_t tile_bit_of(address_t address)
+{
+    return UINT32_C(1) << (address % TILE_CELL_SIZE / sizeof address);
+}
+
+struct tile *object_set_add_tile(struct object_set *set, address_t address);
+
+/* Several threads may add at once. */
+MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t address)
+{
+    struct tile *tile = object_set_tile(set, address);
+    if (!tile && !(tile = object_set_add_tile(set, address)))
+        return false;
+    __atomic_fetch_or(&tile_cell_of(tile, address)->bits, tile_bit_of(address), __ATOMIC_RELAXED);
+    return true;
+}
+
+/* Takes any number at all. */
+static inline bool object_set_has(const struct object_set *set, address_t address)
+{
+    struct tile *tile = address % sizeof address ? NULL : object_set_tile(set, address);
+    return tile && tile_cell_of(tile, address)->bits & tile_bit_of(address);
+}
+
+/* For an address that the set has. */
+void object_set_remove(struct object_set *set, address_t address);
+
+/* Gives the objects their ids, which hold until the set changes. */
+MUST_CHECK bool object_set_number(struct object_set *set);
+
+/* Takes any number at all, and gives NO_OBJECT for one that is no object's address. */
+static inline object_id object_set_id(const struct object_set *set, address_t address)
+{
+    struct tile *tile = address % sizeof address ? NULL : object_set_tile(set, address);
+    if (!tile)
+        return NO_OBJECT;
+    struct tile_cell cell = *tile_cell_of(tile, address);
+    uint32_t bit = tile_bit_of(address);
+    return cell.bits & bit ? cell.first + (object_id)__builtin_popcount(cell.bits & (bit - 1))
+                           : NO_OBJECT;
+}
+
+/* By binary search: to visit many objects, walk the tiles instead. */
+address_t object_set_address(const struct object_set *set, object_id id);

@@ -1,0 +1,69 @@
+#include "heap/heap.h"
+#include "object/kind.h"
+
+enum {
+    MAX_UNKNOWN_WORDS = 1 << 12
+};
+
+static bool is_known_word(const struct type *type, uint64_t offset)
+{
+    for (size_t i = 0; i < type->reference_count; i++) {
+        if (type->references[i].offset == offset)
+            return true;
+    }
+    return (int64_t)offset == type->dictoffset || (int64_t)offset == type->weaklistoffset;
+}
+
+/* What C subclasses add to the struct that the kind describes. A class statement adds only slots.
+ */
+static bool list_unknown_words(struct python *python, struct profile *profile)
+{
+    const struct type *type = profile->type;
+    const struct type *known = type->kind_type;
+    const struct type *c_type = type;
+    while (c_type != known && c_type->base &&
+           (c_type->basicsize <= known->basicsize || !type_is_from_c(python, c_type)) &&
+           c_type->itemsize == c_type->base->itemsize)
+        c_type = c_type->base;
+    if (c_type == known || known->itemsize == 1)
+        return true;
+    profile->has_unknown_items =
+        !known->itemsize && c_type->itemsize && c_type->itemsize % WORD == 0;
+
+    CLEANUP(vector_free) VECTOR(uint32_t) words = {0};
+    uint64_t start = align_up(max_u64(known->basicsize, python->layout->object.shape.size), WORD);
+    uint64_t end = min_u64(c_type->basicsize, start + MAX_UNKNOWN_WORDS * WORD);
+    for (uint64_t offset = start; offset + WORD <= end; offset += WORD) {
+        if (!is_known_word(c_type, offset) && !vector_push(&words, (uint32_t)offset))
+            return false;
+    }
+    profile->unknown_count = (uint32_t)words.count;
+    profile->unknown_words =
+        arena_copy(&python->arena, words.items, words.count * sizeof *words.items);
+    return profile->unknown_words != NULL;
+}
+
+struct profile *profile_load(struct worker *worker, address_t address)
+{
+    struct python *python = worker->python;
+    const struct type *type = type_at(python, address);
+    struct profile *profile = type ? arena_alloc(&python->arena, 1, sizeof *profile) : NULL;
+    if (!profile)
+        return NULL;
+    const struct kind *kind = type->kind;
+    *profile = (struct profile){
+        .type = type,
+        .prefix = type->prefix.preheader + type->prefix.gc_head,
+        .has_children =
+            kind->items || type->reference_count || type->dictoffset || type->has_managed_dict,
+        .owns_type = type->flags & TYPE_FLAG_HEAP,
+        .is_classic = kind == &classic_instance_kind,
+        .tally = tally_in(&worker->census, &python->arena, address),
+    };
+    if (!kind->form && !type->itemsize && !type->has_inline_values)
+        profile->fixed_size = profile->prefix + (uint32_t)type->basicsize;
+    return profile->tally && list_unknown_words(python, profile) &&
+                   address_map_put(&worker->profiles, address, profile)
+               ? profile
+               : NULL;
+}

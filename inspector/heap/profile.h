@@ -1,0 +1,25 @@
+/* What the heap needs to know of a type, worked out once for all its instances. */
+#pragma once
+
+#include "heap/tally.h"
+#include "object/object.h"
+
+struct profile {
+    const struct type *type;
+    uint32_t prefix;     /* the bytes before an instance, in its block */
+    uint32_t fixed_size; /* with the prefix; 0 where instances differ */
+    bool has_children;
+    bool owns_type;      /* an instance holds a reference to it */
+    bool is_classic;     /* Python 2's `instance`, whose instances each name their class */
+    struct tally *tally; /* in the worker's census */
+
+    /* The words of a C struct that nothing describes, which may be references. */
+    const uint32_t *unknown_words;
+    uint32_t unknown_count;
+    bool has_unknown_items; /* and those after tp_basicsize */
+};
+
+static inline bool profile_is_opaque(const struct profile *profile)
+{
+    return profile->unknown_count || profile->has_unknown_items;
+}

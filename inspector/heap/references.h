@@ -1,0 +1,39 @@
+/* The references that an object holds, each with what is known of it. */
+#pragma once
+
+#include "heap/heap.h"
+#include "object/children.h"
+
+enum reference_kind {
+    REFERENCE_CHILD,    /* as `child` describes it */
+    REFERENCE_KEY,      /* the key of that child */
+    REFERENCE_TYPE,     /* to its class, where that is a heap type */
+    REFERENCE_INFERRED, /* a word that nothing describes, which may be stale or borrowed */
+};
+
+struct reference {
+    enum reference_kind kind;
+    address_t target;          /* never 0; but dangling, or for an inferred one any number */
+    address_t location;        /* of the word; 0 for a key */
+    const struct child *child; /* NULL for the last two kinds */
+    address_t block_location;  /* for an inferred one in a block: the word that points there */
+};
+
+/* Whether the target's count certainly includes it. */
+static inline bool reference_is_counted(const struct reference *reference)
+{
+    return reference->kind != REFERENCE_INFERRED &&
+           !(reference->kind == REFERENCE_CHILD && reference->child->is_borrowed);
+}
+
+/* A visit that returns false ends the walk, as a child_visitor's does. */
+struct reference_visitor {
+    bool (*visit)(struct reference_visitor *visitor, const struct reference *reference);
+    struct worker *worker;
+    void *context;
+    bool stopped; /* set if a visit ended the walk */
+};
+
+/* Weak references are none. Damage ends the walk early, and is no failure. */
+MUST_CHECK bool references_visit(const struct heap_object *holder,
+                                 struct reference_visitor *visitor);

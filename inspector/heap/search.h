@@ -1,0 +1,31 @@
+/* For heap.c: the three ways in which objects are found, and what they share. */
+#pragma once
+
+#include "heap/heap.h"
+
+/* One worker's findings. */
+struct search {
+    _Alignas(CACHE_LINE) struct worker *worker;
+    inferred_block_list claims;
+    address_list impostors; /* what passes for an object, but is the inside of another's block */
+    address_list classes_and_modules;
+    uint64_t allocated_types; /* a type is too large for obmalloc, so these vouch for malloc */
+};
+
+/* Adds it to the index and the census. `size` is what it takes of its own block. */
+MUST_CHECK bool search_admit(struct search *search, const struct heap_object *found, uint64_t size);
+
+/* Takes them out again, where they were admitted. */
+MUST_CHECK bool search_expel_impostors(struct search *search);
+
+/* In the allocators' blocks. There is a search for each worker. */
+MUST_CHECK bool search_blocks(struct heap *heap, struct search *searches);
+
+/* In the binaries' data: those that are certain. */
+MUST_CHECK bool search_statics(struct search *search);
+
+/* Whatever the objects in `holders` lead to and the index lacks. Empties the list. */
+MUST_CHECK bool search_references(struct search *search, address_list *holders);
+
+/* The same from everything that is known, for a malloc that cannot be walked. */
+MUST_CHECK bool search_everywhere(struct heap *heap, struct search *searches);

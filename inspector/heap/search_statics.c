@@ -1,0 +1,70 @@
+/* Finds the objects that are compiled into the interpreter and its extensions. */
+#include "heap/recognize.h"
+#include "heap/search.h"
+#include "heap/size.h"
+#include "object/kind.h"
+#include "target/module.h"
+
+enum {
+    STEP = 4096,
+    /* Include/internal/pycore_object.h of 3.11 starts static objects at 999,999,999. */
+    LOWEST_STATIC_REFCOUNT = 900000000,
+};
+
+/* A variable that points to a type, after one that holds a number, looks like an object too. */
+static bool is_certain(struct worker *worker, const struct heap_object *found)
+{
+    struct python *python = worker->python;
+    const struct kind *kind = found->object.type->kind;
+    struct refcount refcount = refcount_of(python, (struct view){.bytes = found->header});
+    if (kind == &type_kind) {
+        const struct type *type = type_at(python, found->object.address);
+        return type && type->flags & TYPE_FLAG_READY && !(type->flags & TYPE_FLAG_HEAP);
+    }
+    bool is_constant = has_characters(found->object) || kind == &integer_kind ||
+                       kind == &tuple_kind || strcmp(found->object.type->c_name, "code") == 0;
+    return is_constant && !found->profile->owns_type &&
+           (python->features.immortal_objects ? refcount.immortal
+                                              : refcount.count >= LOWEST_STATIC_REFCOUNT &&
+                                                    refcount.count < 2 * LOWEST_STATIC_REFCOUNT);
+}
+
+/* Moves `*at` past the word there, or past the object that starts there. */
+static bool search_word(struct search *search, const struct window *window, address_t *at)
+{
+    struct worker *worker = search->worker;
+    struct heap_object found = {.header = window->bytes + (*at - window->start)};
+    uint64_t size = 0;
+    found.profile = recognize_header(worker, found.header);
+    found.object = (struct object){*at, found.profile ? found.profile->type : NULL};
+    *at += WORD;
+    if (!found.profile || !is_certain(worker, &found) ||
+        !size_in_block(worker->python, &found, &size) ||
+        size > window->size - (found.object.address - window->start) + found.profile->prefix)
+        return true;
+    *at = max_u64(*at, found.object.address + (size - found.profile->prefix) / WORD * WORD);
+    return object_set_has(worker->heap->objects, found.object.address) ||
+           search_admit(search, &found, size);
+}
+
+bool search_statics(struct search *search)
+{
+    struct heap *heap = search->worker->heap;
+    const struct survey *survey = &heap->survey;
+    struct target *target = heap->python->target;
+    uint32_t header_size = heap->python->layout->object.shape.size;
+    vector_for_each (window, &survey->extents.windows) {
+        address_t end = window->start + window->size;
+        for (address_t at = window->start; at + header_size <= end;) {
+            const struct span *span = survey_span_at(survey, at);
+            address_t step_end = span ? span->end : align_up(at + 1, STEP);
+            bool is_data = !span && target_module_at(target, at);
+            while (is_data && at < step_end && at + header_size <= end) {
+                if (!search_word(search, window, &at))
+                    return false;
+            }
+            at = max_u64(at, step_end);
+        }
+    }
+    return true;
+}

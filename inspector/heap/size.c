@@ -1,0 +1,67 @@
+#include "heap/size.h"
+
+#include "heap/unknown_words.h"
+#include "object/instance.h"
+#include "object/kind.h"
+
+static bool visit_values(struct python *python, struct object object, struct block_visitor *visitor)
+{
+    struct dict_place place;
+    struct dict_cursor cursor;
+    address_t block = 0;
+    uint64_t size = 0;
+    if (!instance_dict_place(python, object, &place))
+        return false;
+    return !place.values || place.dict ||
+           (instance_open_entries(python, object, &place, &cursor) &&
+            dict_owned_block(&cursor, object.address, &block, &size) &&
+            (!block || visitor->visit(visitor, block, size)));
+}
+
+bool size_visit_known_blocks(struct python *python, struct object object,
+                             struct block_visitor *visitor)
+{
+    const struct type *type = object.type;
+    return (!type->kind->blocks || type->kind->blocks(python, object, visitor)) &&
+           (!type->has_managed_dict || python->features.values == VALUES_INLINE ||
+            visit_values(python, object, visitor));
+}
+
+static bool visit_if_owned(struct word_visitor *words, address_t location, uint64_t word)
+{
+    struct block_visitor *visitor = words->context;
+    const struct inferred_block *block = inferred_block_at(words->worker->heap, location, word);
+    return !block || visitor->visit(visitor, block->start, block->size);
+}
+
+bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
+                       struct block_visitor *visitor)
+{
+    return size_visit_known_blocks(worker->python, found->object, visitor) &&
+           (!profile_is_opaque(found->profile) ||
+            unknown_words_visit(found, &(struct word_visitor){visit_if_owned, worker, visitor}));
+}
+
+static bool add_block(struct block_visitor *visitor, address_t address, uint64_t size)
+{
+    (void)address;
+    *(uint64_t *)visitor->context += size;
+    return true;
+}
+
+bool size_of_object(struct worker *worker, const struct heap_object *found, uint64_t *bytes)
+{
+    struct block_visitor visitor = {add_block, bytes};
+    return (size_in_block(worker->python, found, bytes) &&
+            size_visit_blocks(worker, found, &visitor)) ||
+           heap_survive_object(worker->heap);
+}
+
+address_t class_address_of(struct python *python, const struct heap_object *found)
+{
+    address_t class = 0;
+    return found->profile->is_classic && read_field(python, found->object.address,
+                                                    python->layout->classic_instance.class, &class)
+               ? class
+               : found->object.type->address;
+}

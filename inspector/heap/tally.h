@@ -1,0 +1,23 @@
+/* Counts of objects and their bytes, by class. */
+#pragma once
+
+#include "base/address_map.h"
+#include "base/arena.h"
+#include "base/vector.h"
+
+struct tally {
+    address_t class; /* a type, or a classic class */
+    int64_t count;
+    int64_t bytes;
+};
+
+typedef VECTOR(struct tally) tally_list;
+
+/* The map's tally for a class, which starts at zero. NULL when memory runs out. */
+struct tally *tally_in(struct address_map *map, struct arena *arena, address_t class);
+
+/* Appends those of a map. */
+MUST_CHECK bool tally_list_add(tally_list *list, const struct address_map *map);
+
+/* Leaves one tally for each class that has instances, the most bytes first. */
+void tally_list_merge(tally_list *list);

@@ -1,0 +1,127 @@
+/* Spreads work over the cores, and carries a failure back to the thread that asked. */
+#include "heap/heap.h"
+#include "target/module.h"
+#include "target/worker.h"
+
+enum {
+    BATCHES_PER_RUN = 512, /* enough to even the load out, and to report progress often */
+    LARGEST_BATCH = 32,
+};
+
+struct run {
+    struct heap *heap;
+    const char *stage;
+    size_t count;
+    size_t batch;
+    heap_job *job;
+    void *context;
+    size_t next;
+    bool failed;
+    struct error failure;
+};
+
+struct share {
+    struct run *run;
+    struct worker *worker;
+    pthread_t thread;
+};
+
+static void *work(void *context)
+{
+    struct share *share = context;
+    struct run *run = share->run;
+    const struct progress *progress =
+        share->worker->index ? NULL : target_progress(run->heap->python->target);
+    bool going = true;
+    while (going && !__atomic_load_n(&run->failed, __ATOMIC_RELAXED)) {
+        size_t first = __atomic_fetch_add(&run->next, run->batch, __ATOMIC_RELAXED);
+        if (first >= run->count)
+            break;
+        going = progress_report(progress, run->stage, first, run->count);
+        for (size_t i = first; going && i < min_u64(first + run->batch, run->count); i++)
+            going = run->job(share->worker, i, run->context);
+    }
+    if (!going && !__atomic_exchange_n(&run->failed, true, __ATOMIC_RELAXED))
+        run->failure = *error_last();
+    return NULL;
+}
+
+bool heap_run(struct heap *heap, const char *stage, size_t count, heap_job *job, void *context)
+{
+    struct run run = {.heap = heap, .stage = stage, .count = count, .job = job, .context = context};
+    run.batch = min_u64(count / BATCHES_PER_RUN + 1, LARGEST_BATCH);
+    struct share shares[MAX_WORKERS] = {{.run = &run, .worker = heap->workers}};
+    unsigned started = 1;
+    for (; started < heap->worker_count && started < count; started++) {
+        shares[started] = (struct share){.run = &run, .worker = &heap->workers[started]};
+        if (!worker_start(&shares[started].thread, work, &shares[started]))
+            break;
+    }
+    work(&shares[0]);
+    while (--started)
+        pthread_join(shares[started].thread, NULL);
+    return !run.failed || fail_at(run.failure.code, run.failure.address, "%s", run.failure.message);
+}
+
+bool heap_survive(struct heap *heap)
+{
+    if (!error_is_damage())
+        return false;
+    pthread_mutex_lock(&heap->lock);
+    if (!heap->damage.code)
+        heap->damage = *error_last();
+    pthread_mutex_unlock(&heap->lock);
+    return true;
+}
+
+bool heap_survive_object(struct heap *heap)
+{
+    const struct error *error = error_last();
+    return error->code == ERROR_MISSING && target_maps(heap->python->target, error->address)
+               ? heap_survive(heap)
+               : error_is_damage();
+}
+
+bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *found)
+{
+    found->id = id;
+    return heap_object_open(heap->workers, object_set_address(heap->objects, id), found);
+}
+
+bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit, void *context)
+{
+    const struct tile *tile = worker->heap->objects->tiles.items[index];
+    struct heap_object found = {.id = tile->cells[0].first};
+    for (size_t i = 0; i < COUNT_OF(tile->cells); i++) {
+        for (uint32_t bits = tile->cells[i].bits; bits; bits &= bits - 1, found.id++) {
+            address_t address =
+                tile->start + i * TILE_CELL_SIZE + (uint64_t)__builtin_ctz(bits) * WORD;
+            if (!heap_object_open(worker, address, &found) || !visit(worker, &found, context))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct tour {
+    heap_visit *visit;
+    void *context;
+};
+
+static bool tour_tile(struct worker *worker, size_t index, void *context)
+{
+    const struct tour *tour = context;
+    return heap_visit_tile(worker, index, tour->visit, tour->context);
+}
+
+bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit, void *context)
+{
+    return heap_run(heap, stage, heap->objects->tiles.count, tour_tile,
+                    &(struct tour){visit, context});
+}
+
+bool heap_is_static(const struct heap *heap, address_t address)
+{
+    return !survey_span_at(&heap->survey, address) &&
+           target_module_at(heap->python->target, address);
+}

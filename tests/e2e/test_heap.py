@@ -1,0 +1,62 @@
+"""The object index, through heap and find."""
+
+import pytest
+
+pytestmark = pytest.mark.program("census")
+
+
+def addresses(target, *arguments):
+    return [found["address"] for found in target.json("find", *arguments)["objects"]]
+
+
+def check_census(target):
+    answer = target.json("heap")
+    rows = {row["type"]: row for row in answer["types"]}
+    answers = target.answers
+    counts = {name: rows[name]["count"] for name in answers["instances"]}
+    assert counts == dict.fromkeys(answers["instances"], answers["count"])
+    assert {name: rows[name]["bytes"] for name in answers["bytes"]} == answers["bytes"]
+    assert answer["objects"] == sum(row["count"] for row in answer["types"])
+    assert answer["bytes"] == sum(row["bytes"] for row in answer["types"])
+    assert (rows["NoneType"]["count"], rows["bool"]["count"]) == (1, 2)
+
+    floats = target.json("find", "float")["objects"]
+    made = {f"{i}.5" for i in range(10, 2 * answers["count"])}
+    found = {each["address"] for each in floats if each["repr"] in made}
+    assert found == set(answers["floats"][5:])
+    return answer
+
+
+def test_counts_and_sizes_are_exact(target):
+    assert not check_census(target)["found_by_references"]
+
+
+@pytest.mark.parametrize("allocator", ["malloc", "debug", "malloc_debug", "mimalloc"])
+@pytest.mark.interpreters("3.6", "3.12", "3.14", "debian", "3.14t")
+def test_other_allocators(start, interpreter, allocator):
+    if interpreter.free_threaded:
+        allocator = "mimalloc_debug" if "debug" in allocator else "mimalloc"
+    elif allocator == "mimalloc" and interpreter.version < (3, 13):
+        allocator = "pymalloc"
+    check_census(start(interpreter, "census", environment={"PYTHONMALLOC": allocator}))
+
+
+@pytest.mark.kinds("core")
+def test_find_gives_each_instance(target):
+    for name in ("__main__.Large", "__main__.Classic", "__main__.Blob"):
+        assert sorted(addresses(target, name)) == sorted(target.answers["instances"][name])
+    assert set(target.answers["integers"]) <= set(addresses(target, "int"))
+    assert target.answers["statics"]["type"] in addresses(target, "type")
+
+
+@pytest.mark.kinds("core")
+@pytest.mark.interpreters("2.7", "3.12", "3.14t")
+def test_find_narrows(target):
+    plain, derived = (target.answers["instances"][f"__main__.{n}"] for n in ("Plain", "Derived"))
+    assert addresses(target, "Plain", "--where", "number=14") == [plain[7]]
+    assert addresses(target, "Plain", "--where", "number=14", "--where", "label='x'") == []
+    found = addresses(target, "Plain", "--subclasses", "--where", "label = 'plain 14'")
+    assert sorted(found) == sorted([plain[7], derived[7]])
+    assert len(addresses(target, "Classic")) == target.answers["count"]
+    assert "did you mean 'number'" in target.error("find", "Plain", "--where", "numbr=14")
+    assert "ATTR=LITERAL" in target.error("find", "Plain", "--where", "label=ada")
