@@ -102,7 +102,8 @@ static bool is_weak_set(struct python *python, address_t address)
 static bool collect_static_list(struct python *python, address_t type, task_addresses *found)
 {
     struct module *module = target_module_at(python->target, type);
-    for (address_t at = type; module && target_module_at(python->target, at) == module; at += WORD) {
+    for (address_t at = type; module && target_module_at(python->target, at) == module;
+         at += WORD) {
         CLEANUP(vector_free) task_addresses members = {0};
         address_t word = 0;
         if (!read_word(python, at, &word) ||
@@ -183,8 +184,7 @@ bool task_open(struct python *python, address_t address, struct task *task)
     struct object object;
     address_t name = 0;
     *task = (struct task){.address = address};
-    if (!object_open(python, address, &object) ||
-        !read_task(python, object, task, &name))
+    if (!object_open(python, address, &object) || !read_task(python, object, task, &name))
         return false;
     address_t *optional[] = {&task->coroutine, &task->awaited, &task->exception, &name};
     for (size_t i = 0; i < COUNT_OF(optional); i++) {

@@ -68,3 +68,18 @@ struct pointees {
 };
 
 void target_function_pointees(struct target *target, address_t function, struct pointees *pointees);
+
+struct inlined_call {
+    const char *function;
+    struct source_line line;
+};
+
+struct call_place {
+    struct source_line line; /* in the function that has the symbol */
+    struct inlined_call
+        inlined[16]; /* within that line, innermost first; deeper ones are left out */
+    size_t inlined_count;
+};
+
+/* As target_source_line_at(), but tells a function from those that were inlined into it. */
+bool target_call_place(struct target *target, address_t address, struct call_place *place);

@@ -12,7 +12,8 @@
             each(dwarf_linesrc) each(dwarf_lineno) each(dwarf_getsrclines) each(dwarf_onesrcline) \
                 each(dwarf_lineaddr) each(dwarf_lineendsequence) each(dwarf_child)                \
                     each(dwarf_siblingof) each(dwarf_tag) each(dwarf_attr_integrate)              \
-                        each(dwarf_formref_die) each(dwarf_diename)
+                        each(dwarf_formref_die) each(dwarf_diename) each(dwarf_formudata)         \
+                            each(dwarf_getsrcfiles) each(dwarf_filesrc) each(dwarf_diecu)
 SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", FUNCTIONS)
 
 struct line_table {
@@ -213,4 +214,68 @@ void target_function_pointees(struct target *target, address_t function, struct 
     pointees->count = 0;
     if (dwarf)
         list_pointees(dwarf, linked, pointees);
+}
+
+static bool find_inner_scope(Dwarf_Die *scope, uint64_t address)
+{
+    for (int end = libdw.dwarf_child(scope, scope); !end;
+         end = libdw.dwarf_siblingof(scope, scope)) {
+        int tag = libdw.dwarf_tag(scope);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            libdw.dwarf_haspc(scope, address) > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool find_call_line(Dwarf_Die *call, struct source_line *line)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files = NULL;
+    Dwarf_Word file = 0;
+    Dwarf_Word number = 0;
+    if (libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_file, &attribute),
+                              &file) ||
+        libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_line, &attribute),
+                              &number) ||
+        libdw.dwarf_getsrcfiles(libdw.dwarf_diecu(call, &unit, NULL, NULL), &files, NULL))
+        return false;
+    *line = (struct source_line){libdw.dwarf_filesrc(files, file, NULL, NULL), (int)number};
+    return line->file != NULL;
+}
+
+/* Each inlined call records where its caller was. `place->line` starts as the innermost's. */
+static void list_inlined_calls(Dwarf *dwarf, uint64_t address, struct call_place *place)
+{
+    if (setjmp(out_of_memory))
+        return;
+    struct inlined_call calls[COUNT_OF(place->inlined) + 1];
+    size_t count = 0;
+    Dwarf_Die scope;
+    if (!find_function(dwarf, address, &scope))
+        return;
+    while (count < COUNT_OF(calls) && find_inner_scope(&scope, address)) {
+        if (libdw.dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
+            (calls[count].function = libdw.dwarf_diename(&scope)) &&
+            find_call_line(&scope, &calls[count].line))
+            count++;
+    }
+    for (size_t depth = count; depth--; place->line = calls[depth].line) {
+        if (depth < COUNT_OF(place->inlined))
+            place->inlined[place->inlined_count++] =
+                (struct inlined_call){calls[depth].function, place->line};
+    }
+}
+
+bool target_call_place(struct target *target, address_t address, struct call_place *place)
+{
+    LOCK_TARGET(target);
+    uint64_t linked = 0;
+    Dwarf *dwarf = dwarf_at(target, address, &linked);
+    place->inlined_count = 0;
+    if (!dwarf || !target_source_line_at(target, address, &place->line))
+        return fail_no_line(address);
+    list_inlined_calls(dwarf, linked, place);
+    return true;
 }

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import re
+from pathlib import Path
 
 import pytest
 from harness.targets import PROGRAMS
@@ -84,7 +85,10 @@ def test_the_thread_that_crashed_leads_with_its_exception(start, interpreter):
     assert (main["name"], main["signal"], main["raising"]) == ("MainThread", None, None)
     assert functions(culprit)[:2] == ["fault", "raise_and_fault"]
     assert culprit["frames"][0]["file"].endswith("mishaps.c")
-    assert culprit["frames"][0]["line"] == 9
+    (inlined,) = culprit["frames"][0]["inlined"]
+    source = Path(inlined["file"]).read_text().splitlines()
+    assert (inlined["function"], source[inlined["line"] - 1][-13:]) == ("poke", ")address = 0;")
+    assert source[culprit["frames"][0]["line"] - 1].strip() == "poke(address);"
     assert culprit["raising"]["type"].endswith("KeyError")
     text = core.text("stack")
     assert "took SIGSEGV at 0x1230" in text

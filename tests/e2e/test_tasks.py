@@ -33,7 +33,7 @@ def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
 
     check_each({name: name for name in expected}, check)
     assert listed[0] is ours["main"]
-    assert ours["main"]["running_in"] == str(target.pid)
+    assert ours["main"]["running_in"] == target.pid
     assert functions(ours["main"]) == ["pause", "report", "main"]
     assert functions(ours["consume"]) == ["fetch", "stream", "consume"]
     assert ours["handler 3"]["frames"][1]["locals"]["request"]["repr"] == "{'key': 3}"

@@ -126,26 +126,30 @@ bool picture_native_frame(struct album *album, address_t pc, address_t call_site
     return true;
 }
 
-static void find_native_source(struct target *target, struct frame_picture *picture)
+static bool describe_native(struct album *album, struct code_picture *code)
 {
-    struct code_picture *code = picture->code;
-    struct source_line place;
-    if (!code->symbol.module && target_symbol_at(target, code->call_site, &code->symbol)) {
-        code->function = code->symbol.name;
-        if (target_source_line_at(target, code->call_site, &place)) {
-            code->file = place.file;
-            code->first_line = place.line;
-        }
-    }
-    if (code->file)
-        picture->line = code->first_line;
+    struct target *target = album->request->target;
+    struct call_place place;
+    if (!target_symbol_at(target, code->call_site, &code->symbol))
+        return true;
+    code->function = code->symbol.name;
+    if (!target_call_place(target, code->call_site, &place))
+        return true;
+    code->file = place.line.file;
+    code->first_line = place.line.line;
+    code->inlined_count = place.inlined_count;
+    code->inlined =
+        arena_copy(&album->arena, place.inlined, place.inlined_count * sizeof *place.inlined);
+    return code->inlined != NULL;
 }
 
 bool picture_find_source(struct album *album, struct frame_picture *picture)
 {
     struct code_picture *code = picture->code;
     if (code->is_native) {
-        find_native_source(album->request->target, picture);
+        if (!code->symbol.module && !describe_native(album, code))
+            return false;
+        picture->line = code->file ? code->first_line : NO_LINE;
     } else if (!code->source) {
         if (!(code->source = sources_open(&album->sources, code->file)))
             return false;

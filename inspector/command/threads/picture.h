@@ -35,6 +35,8 @@ struct code_picture {
     address_t pc;
     address_t call_site;
     struct symbol symbol;
+    const struct inlined_call *inlined; /* innermost first */
+    size_t inlined_count;
 };
 
 struct frame_picture {

@@ -64,6 +64,23 @@ static const char *statement_of(const struct frame_picture *picture)
     return line ? line + strspn(line, " \t\f") : NULL;
 }
 
+static void report_inlined_calls(struct report *report, const struct code_picture *code, int indent)
+{
+    report_begin_list(report, "inlined");
+    for (size_t i = 0; i < code->inlined_count; i++) {
+        const struct inlined_call *call = &code->inlined[i];
+        report_begin_record(report, NULL);
+        report_string(report, "function", call->function);
+        report_string(report, "file", call->line.file);
+        report_integer(report, "line", call->line.line);
+        report_end(report);
+        report_span(report, STYLE_FAINT, "%*s%-*s", indent, "", LEVEL_WIDTH, "C");
+        report_span(report, STYLE_PLAIN, "%s", call->function);
+        report_line(report, STYLE_FAINT, "  %s:%d  (inlined)", call->line.file, call->line.line);
+    }
+    report_end(report);
+}
+
 static void report_keys(struct report *report, const struct frame_picture *picture)
 {
     const struct code_picture *code = picture->code;
@@ -120,6 +137,9 @@ static void report_python_lines(struct report *report, const struct frame_pictur
 
 void picture_report(struct report *report, const struct frame_picture *picture, int indent)
 {
+    /* In text, the helpers that CPython inlines into its calls would only be noise. */
+    if (picture->code->is_native && (report_is_json(report) || !picture->code->is_interpreters))
+        report_inlined_calls(report, picture->code, indent);
     if (report_is_json(report))
         report_keys(report, picture);
     else if (picture->code->is_native)

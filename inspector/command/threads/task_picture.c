@@ -36,12 +36,8 @@ static bool take_frames(struct album *album, const struct thread_list *threads,
             return false;
         picture->frames.count++;
     }
-    if (thread) {
-        SCOPED_TEXT(id);
-        thread_spell(&id, thread);
-        if (!(picture->thread = text_keep(&id, &album->arena)))
-            return false;
-    }
+    picture->is_running = thread != NULL;
+    picture->thread = thread ? thread->id : 0;
     return frames_finish(album, &frames, &picture->frames);
 }
 
@@ -74,8 +70,8 @@ static int compare_tasks(const void *first, const void *second)
 {
     const struct task_picture *one = first;
     const struct task_picture *other = second;
-    if (!one->thread != !other->thread)
-        return one->thread ? -1 : 1;
+    if (one->is_running != other->is_running)
+        return one->is_running ? -1 : 1;
     if (one->task.state != other->task.state)
         return one->task.state < other->task.state ? -1 : 1;
     int order =

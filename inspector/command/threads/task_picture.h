@@ -10,7 +10,8 @@ struct task_picture {
     const struct value_picture *awaited; /* this and the next may be NULL */
     const struct value_picture *exception;
     VECTOR(const struct value_picture *) gathered;
-    const char *thread; /* the one that is running it, or NULL */
+    bool is_running;
+    pid_t thread; /* that is running it; 0 if that is not known */
     frame_pictures frames;
     struct likeness likeness;
 };

@@ -26,7 +26,7 @@ static bool group_tasks(struct task_pictures *pictures)
 {
     CLEANUP(address_map_free) struct address_map groups = {0};
     vector_for_each (picture, &pictures->tasks) {
-        bool stands_out = picture->thread || picture->exception || picture->gathered.count ||
+        bool stands_out = picture->is_running || picture->exception || picture->gathered.count ||
                           address_map_get(&pictures->by_address, picture->task.awaited) ||
                           (picture->awaited && !picture->awaited->type);
         uint64_t trait = picture->awaited ? (uintptr_t)picture->awaited->type : picture->task.state;
@@ -53,7 +53,9 @@ static void report_heading(struct report *report, const struct task_pictures *pi
     }
     report_span(report, STYLE_PLAIN, "%s  ", alike ? ", …" : "");
     if (picture->thread)
-        report_line(report, STYLE_WARNING, "running in thread %s", picture->thread);
+        report_line(report, STYLE_WARNING, "running in thread %d", picture->thread);
+    else if (picture->is_running)
+        report_line(report, STYLE_WARNING, "running");
     else
         report_line(report, STYLE_PLAIN, "%s", future_state_name(picture->task.state));
 }
@@ -91,7 +93,10 @@ static void report_task(struct report *report, const struct task_pictures *pictu
     picture_report_value(report, "object", picture->object);
     report_string(report, "name", picture->task.name);
     report_string(report, "state", future_state_name(picture->task.state));
-    report_string(report, "running_in", picture->thread);
+    if (picture->thread)
+        report_integer(report, "running_in", picture->thread);
+    else
+        report_null(report, "running_in");
     picture_report_all(report, "frames", &picture->frames, FRAME_INDENT);
     picture_report_value(report, "awaiting", picture->awaited);
     report_begin_list(report, "gathering");
