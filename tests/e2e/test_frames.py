@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.checks import check_each
 
 pytestmark = [pytest.mark.program("suspended"), pytest.mark.kinds("core")]
@@ -45,3 +46,15 @@ def test_text_adds_the_state_to_the_repr(target):
 def test_what_python_would_have_to_make_is_refused(target):
     assert "has no object yet" in target.error("print", "__main__.waiting.gi_frame")
     assert "name one variable" in target.error("print", "__main__.frame.f_locals")
+
+
+def test_sizes_are_the_interpreters_own(target):
+    def check(name):
+        header = target.json("header", f"__main__.{name}")
+        ours = header["size"] + min(field["offset"] for field in header["fields"])
+        theirs = target.answers["objects"][name]["size"]
+        # Before 3.11 a frame may lie in a larger one's memory, which __sizeof__ leaves out.
+        may_be_larger = name == "frame" and target.interpreter.version < (3, 11)
+        assert ours == theirs or (may_be_larger and ours > theirs)
+
+    check_each({name: name for name in target.answers["objects"]}, check)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness.checks import check_each
 
 pytestmark = pytest.mark.program("stacks")

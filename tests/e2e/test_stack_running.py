@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from harness.targets import PROGRAMS
 
 WORKERS = 6
@@ -75,7 +76,9 @@ def test_who_holds_the_gil(start, interpreter):
     assert (main["attached"], main["holds_gil"]) == (True, not interpreter.free_threaded)
     assert bystander["name"] == "bystander"
     assert not bystander["holds_gil"]
-    assert ("is attached" if interpreter.free_threaded else "holds the GIL") in process.text("stack")
+    assert ("is attached" if interpreter.free_threaded else "holds the GIL") in process.text(
+        "stack"
+    )
 
 
 def test_the_thread_that_crashed_leads_with_its_exception(start, interpreter):

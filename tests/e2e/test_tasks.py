@@ -1,6 +1,7 @@
 """`tasks` against what asyncio says of its own."""
 
 import pytest
+
 from harness.checks import check_each
 
 pytestmark = pytest.mark.interpreters.with_args(lambda python: python.version >= (3,))
@@ -17,7 +18,9 @@ def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
     listed = target.json("tasks", "--locals")["tasks"]
     by_address = {task["object"]["address"]: task for task in listed}
     expected = dict(target.answers)
-    if interpreter.version >= (3, 14) and maker == "c":  # It takes those that are done off its list.
+    if (
+        interpreter.version >= (3, 14) and maker == "c"
+    ):  # It takes those that are done off its list.
         expected = {name: task for name, task in expected.items() if task["state"] == "pending"}
     assert len(listed) == len(by_address)
     assert set(by_address) >= {task["address"] for task in expected.values()}

@@ -2,6 +2,16 @@
 #include "object/generator.h"
 #include "object/printer.h"
 
+static bool form_by_size(struct python *python, struct object object, struct form *form)
+{
+    if (object.type->itemsize &&
+        (!read_field(python, object.address, python->layout->var_object.size, &form->item_count) ||
+         !check_count(object.address, form->item_count)))
+        return false;
+    form->size = align_up(form->size + form->item_count * object.type->itemsize, WORD);
+    return true;
+}
+
 static bool code_items(struct python *python, struct object object, struct child_visitor *visitor)
 {
     const struct layout *layout = python->layout;
@@ -34,6 +44,7 @@ static bool print_code(struct printer *printer, struct object object)
 const struct kind code_kind = {
     .names = {"code"},
     .shape = KIND_SHAPE(code),
+    .form = form_by_size,
     .items = code_items,
     .owns_fields = true,
     .print = print_code,
@@ -55,14 +66,10 @@ static bool frame_form(struct python *python, struct object object, struct form 
 {
     const struct layout *layout = python->layout;
     struct frame frame;
-    if (!frames_are_objects(layout))
-        return frame_open_object(python, object.address, &frame) &&
-               form_around_frame(python, frame.code, layout->frame_object.own_frame, form);
-    if (!read_field(python, object.address, layout->var_object.size, &form->item_count) ||
-        !check_count(object.address, form->item_count))
-        return false;
-    form->size += form->item_count * object.type->itemsize;
-    return true;
+    if (frames_are_objects(layout))
+        return form_by_size(python, object, form);
+    return frame_open_object(python, object.address, &frame) &&
+           form_around_frame(python, frame.code, layout->frame_object.own_frame, form);
 }
 
 static bool frame_items(struct python *python, struct object object, struct child_visitor *visitor)

@@ -1,4 +1,4 @@
-/* That the tables give the interpreter's lines is tested end to end; here, that any bytes are safe. */
+/* Odd and random tables. The end-to-end tests compare real ones with the interpreter. */
 #include "unit.h"
 
 #include "object/line_table.h"
