@@ -43,9 +43,10 @@ class Console(Sink):
     """GDB's own output, so that paging, logging and `pipe` work."""
 
     def __init__(self, from_tty: bool) -> None:
-        on_screen = from_tty and os.isatty(1) and os.environ.get("TERM") != "dumb"
         self.width = gdb.parameter("width") or 0
-        self.color = on_screen and gdb.parameter("style enabled") and not os.environ.get("NO_COLOR")
+        # Having no width is the only sign that `pipe` or a script takes the output.
+        on_screen = from_tty and self.width > 0 and os.isatty(1) and os.getenv("TERM") != "dumb"
+        self.color = on_screen and gdb.parameter("style enabled") and not os.getenv("NO_COLOR")
         self._decoder = codecs.getincrementaldecoder("utf-8")()
         self._wants_progress = on_screen and os.isatty(2)
         self._next_progress = time.monotonic() + _FIRST_PROGRESS_SECONDS

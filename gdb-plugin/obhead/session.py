@@ -31,6 +31,15 @@ def _answering(function: Callable[..., object]) -> Callable[..., bool]:
     return callback
 
 
+def _is_executing() -> bool:
+    """A thread also counts as running while GDB holds it to test a breakpoint's condition."""
+    thread = gdb.selected_thread()
+    try:
+        return bool(thread and thread.is_running() and not gdb.newest_frame())
+    except gdb.error:
+        return True
+
+
 class Session:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
@@ -42,12 +51,12 @@ class Session:
         self._moment = 0
         self._failure: BaseException | None = None
         self._host = library.Host(
-            describe=library.Describe(self.guarded(_answering(self._describe))),
-            read=library.Read(self.guarded(self._read)),
-            evaluate=library.Evaluate(self.guarded(_answering(expressions.evaluate))),
-            locate=library.Locate(self.guarded(_answering(self._locate))),
-            watch=library.Watch(self.guarded(_answering(partial(watch.start, self)))),
-            may_continue=library.MayContinue(self.guarded(lambda: True)),
+            describe=library.Describe(self._guarded(_answering(self._describe))),
+            read=library.Read(self._guarded(self._read)),
+            evaluate=library.Evaluate(self._guarded(_answering(expressions.evaluate))),
+            locate=library.Locate(self._guarded(_answering(self._locate))),
+            watch=library.Watch(self._guarded(_answering(partial(watch.start, self)))),
+            may_continue=library.MayContinue(self._guarded(lambda: True)),
         )
         self._library = library.functions()
         self._handle = self._library.obhead_session_create(self._host)
@@ -61,7 +70,7 @@ class Session:
 
     def run(self, command: str | Sequence[str], sink: Sink) -> None:
         """Takes a line as it was typed, or words."""
-        output = self.output(sink)
+        output = self._output(sink)
         try:
             if isinstance(command, str):
                 status = self.call("obhead_run_line", library.encode(command), output)
@@ -75,7 +84,7 @@ class Session:
         if status == library.NO_ANSWER:
             raise self.error()
 
-    def output(self, sink: Sink) -> library.Output:
+    def _output(self, sink: Sink) -> library.Output:
         def write(data: int, length: int) -> bool:
             try:
                 sink.write(ctypes.string_at(data, length))
@@ -89,8 +98,8 @@ class Session:
             return True
 
         return library.Output(
-            write=library.Write(self.guarded(write)),
-            progress=library.Progress(self.guarded(progress)),
+            write=library.Write(self._guarded(write)),
+            progress=library.Progress(self._guarded(progress)),
             width=sink.width,
             is_terminal=True,
             color=sink.color,
@@ -133,7 +142,7 @@ class Session:
     def _note_unraisable(self, unraisable: Any) -> None:
         self._failure = unraisable.exc_value
 
-    def guarded(self, callback: Callable[..., bool]) -> Callable[..., bool]:
+    def _guarded(self, callback: Callable[..., bool]) -> Callable[..., bool]:
         """A callback for the library. Once one has raised, all refuse, which ends the work."""
 
         def guard(_context: object, *arguments: object) -> bool:
@@ -155,8 +164,10 @@ class Session:
             self._moment += 1
             # From one breakpoint condition to the next, threads count as running and no event comes.
             self.memory_is_stale = any(thread.is_running() for thread in self.inferior.threads())
-            if self._files and self._files.is_remote and not self.memory_is_stale:
-                self._library.obhead_session_reset(self._handle)  # for its new memory map
+            # A reset has the library ask for the inferior again: to be refused, or for a new map.
+            is_remote = self._files and self._files.is_remote
+            if _is_executing() if self.memory_is_stale else is_remote:
+                self._library.obhead_session_reset(self._handle)
 
     def _drop_files(self) -> None:
         if self._files:
@@ -174,6 +185,8 @@ class Session:
     def _describe(self) -> library.Inferior:
         if not self.inferior.threads():
             raise gdb.error("there is no process; use `run`, `attach` or `core-file` first")
+        if _is_executing():
+            raise gdb.error("the inferior is running; stop it with `interrupt` first")
         self._files = self._files or Files()
         return self._files.describe()
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness.debugger import LOADER, Debugger
+from harness.debugger import LOADER, Debugger, Terminal
 from harness.places import BUILD, OBHEAD
 from harness.runners import obhead_json, run, sanitizer_environment
 
@@ -128,6 +128,33 @@ def test_interrupt(gdb, interpreter):
     gdb.child.send_signal(signal.SIGINT)
     assert "Quit" in gdb.finish()
     assert gdb("obhead print __main__.order.id") == "1042"
+
+
+@one_python
+def test_refused_while_the_inferior_runs(gdb, interpreter, start):
+    gdb.open(start(interpreter, "shop"))
+    assert gdb("obhead print __main__.order.id") == "1042"
+    gdb("continue &")
+    assert "is running" in gdb("obhead print __main__.order.id")
+    gdb.send("interrupt\n")
+    gdb.read_until("SIGINT")
+    assert gdb("obhead print __main__.order.id").endswith("1042")
+
+
+@one_python
+def test_on_a_terminal(release, tmp_path, interpreter, shared):
+    core = shared("gcore", interpreter, "debuggee", extensions=["landmarks"])
+    with Terminal(release, tmp_path, str(interpreter.executable), str(core)) as gdb:
+        gdb.send("obhead attrs __main__.order\n")
+        assert "\033[1mNAME" in gdb.read_until("prices")
+        gdb.send("pipe obhead attrs __main__.order | cat -v\n")
+        assert "^[" not in gdb.read_until("two words")
+        gdb.send("obhead print __main__.order.own\t\n")
+        gdb.read_until(r"\.owner .*?User\(name='ada'\)")
+        gdb.send("set height 10\nobhead attrs builtins.int --all\n")
+        gdb.read_until("q to quit")
+        gdb.send("q\nobhead print __main__.order.id\n")
+        gdb.read_until("Quit.*1042")
 
 
 def test_help_and_mistakes_need_no_inferior(gdb):

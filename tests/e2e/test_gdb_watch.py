@@ -11,6 +11,7 @@ LINES = (PROGRAMS / "watched.py").read_text().splitlines()
 PATHS = {
     "order": "__main__.holders['order'].total",
     "plain": "__main__.holders['plain'].total",
+    "swapped": "__main__.holders['swapped'].total",
     "brief": "__main__.holders['brief'].total",
     "point": "__main__.holders['point'].x",
     "counter": "__main__.counter",

@@ -7,6 +7,7 @@ import pty
 import re
 import select
 import shlex
+import signal
 import struct
 import subprocess
 import termios
@@ -39,6 +40,7 @@ pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.kinds("live")]
         ("info --pid x", "not a process id"),
         ("info 0", "not a process id"),
         ("info 4294967297", "not a process id"),
+        ("up", "only in GDB"),
         ("info -- --json", "--json"),
         ("'\033[2J\n'", "\\x1b[2J\\n"),
     ],
@@ -130,3 +132,16 @@ def test_a_blocked_pipe_holds_no_process(interpreter, start):
         assert reader.poll() is None
         assert process.status()["TracerPid"] == "0"
         assert json.load(reader.stdout)["object"]["repr"].endswith("99999]")
+
+
+def test_suspending_obhead_holds_no_process(interpreter, start):
+    process = start(interpreter, "shop", 200_000)
+    words = [OBHEAD, "print", str(process), "__main__.history", "--full"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, process_group=0) as reader:
+        while process.status()["TracerPid"] == "0":
+            assert reader.poll() is None, "the pause was missed"
+        reader.send_signal(signal.SIGTSTP)
+        assert os.WIFSTOPPED(os.waitpid(reader.pid, os.WUNTRACED)[1])
+        tracer = process.status()["TracerPid"]
+        reader.send_signal(signal.SIGCONT)
+    assert (tracer, reader.returncode) == ("0", 0)

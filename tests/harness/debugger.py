@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import shlex
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -37,8 +38,9 @@ class Conversation(ExitStack):
         self.release, self.folder = release, folder
         settings = ["unset environment LD_PRELOAD", "set confirm off", "set breakpoint pending on"]
         settings += ["set debug-file-directory /usr/lib/debug", f"source {LOADER}"]
+        words = [gdb_program(release), "-q", "-nx", *(f"-iex={each}" for each in settings)]
         self.child = subprocess.Popen(
-            [gdb_program(release), "-q", "-nx", *(f"-iex={each}" for each in settings), *arguments],
+            self.command([*words, *arguments]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -48,6 +50,9 @@ class Conversation(ExitStack):
         self.enter_context(self.child)
         self.callback(self.child.kill)
         self._unread = b""
+
+    def command(self, words: list[str]) -> list[str]:
+        return words
 
     def send(self, text: str) -> None:
         assert self.child.stdin
@@ -70,6 +75,14 @@ class Conversation(ExitStack):
         """Builds the extension, and gives the environment that a fixture program needs."""
         interpreter.build_extension("landmarks", self.folder)
         return program_environment(interpreter, self.folder)
+
+
+class Terminal(Conversation):
+    """A GDB that believes a person is there."""
+
+    def command(self, words: list[str]) -> list[str]:
+        line = f"stty rows 1000 cols 80; TERM=xterm exec {shlex.join(words)}"
+        return ["script", "--quiet", "--command", line, os.devnull]
 
 
 class Debugger(Conversation):

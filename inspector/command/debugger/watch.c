@@ -87,10 +87,9 @@ static bool is_passing(struct look *look, const struct dict_place *place,
     struct watch *watch = look->watch;
     const struct python *python = look->python;
     bool is_lost = watch->value.repr.length && !found->value;
-    /* 3.11 clears the word of the values before it sets that of their new dict. */
+    /* The values are given up before the dict that took them over is stored. */
     if (!place->dict)
-        return is_lost && !place->values && python->features.values == VALUES_OWN_WORD &&
-               !watch->dict;
+        return is_lost && !place->values && !watch->dict;
 
     /* Python 2 takes a new table before it wipes it, then refills it and counts as it goes. */
     address_t small_table = place->dict + python->layout->dict.small_table.offset;
