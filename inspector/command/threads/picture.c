@@ -4,6 +4,10 @@
 #include "object/string.h"
 #include "runtime/threads.h"
 
+enum {
+    STEPS_PER_PROGRESS = 1 << 12
+};
+
 struct album album_start(struct request *request, struct repr_budget budget)
 {
     return (struct album){.request = request, .budget = budget, .sources.target = request->target};
@@ -18,12 +22,19 @@ void album_free(struct album *album)
     arena_free(&album->arena);
 }
 
+static bool count_step(struct album *album)
+{
+    return ++album->step_count % STEPS_PER_PROGRESS ||
+           progress_report(target_progress(album->request->target), "reading frames",
+                           album->step_count, 0);
+}
+
 static bool take_value(struct album *album, struct value_picture *value)
 {
     struct python *python = album->request->python;
     CLEANUP(repr_free) struct repr repr = {0};
     struct object object;
-    if (!repr_make(python, value->address, album->budget, &repr))
+    if (!count_step(album) || !repr_make(python, value->address, album->budget, &repr))
         return false;
     if (object_open(python, value->address, &object))
         value->type = ref_class_name(python, object);
@@ -76,7 +87,7 @@ bool picture_frame(struct album *album, const struct frame *frame, size_t level,
     struct code code;
     *picture =
         (struct frame_picture){.code = address_map_get(&album->codes, frame->code), .level = level};
-    if (!code_open(python, frame->code, &code) ||
+    if (!count_step(album) || !code_open(python, frame->code, &code) ||
         !code_line(python, &code, frame->offset, &picture->line))
         return false;
     return picture->code ||

@@ -55,6 +55,7 @@ struct album {
     struct request *request;
     struct repr_budget budget;
     const char *damage; /* the first that was met, or NULL */
+    uint64_t step_count;
     struct address_map codes;
     struct address_map values;
     struct address_map names;

@@ -44,7 +44,7 @@ static bool take_exception(struct album *album, struct thread_exception exceptio
 static bool add_native_frames(struct album *album, const struct native_stack *native, size_t *done,
                               size_t end, frame_pictures *frames)
 {
-    for (; *done < end; ++*done) {
+    for (; *done < end && *done < native->count; ++*done) {
         const struct native_frame *frame = &native->frames[*done];
         struct frame_picture picture;
         if (!picture_native_frame(album, frame->pc, frame->call_site, &picture) ||
