@@ -9,36 +9,36 @@ static bool is_named_like_python(const struct module *module)
            strncmp(name, "libpython", strlen("libpython")) == 0;
 }
 
-static bool exports_interpreter(struct module *module)
-{
-    address_t address = 0;
-    return module_find_export(module, INTERPRETER_EXPORT, &address);
-}
-
-/* Files named like Python's are tried first, so that the others need not be opened. */
-static struct module *find_by_export(struct target *target, bool likely)
+/* A file that cannot be opened may well be the interpreter, so the first such error is kept. */
+static struct module *find_by_export(struct target *target, bool likely, struct error *unopened)
 {
     for (size_t index = 0; index < target_module_count(target); index++) {
         struct module *module = target_module(target, index);
-        if (is_named_like_python(module) == likely && exports_interpreter(module))
+        address_t address = 0;
+        if (is_named_like_python(module) != likely)
+            continue;
+        if (module_find_export(module, INTERPRETER_EXPORT, &address))
             return module;
+        if (error_last()->code != ERROR_NOT_FOUND && !unopened->code && (likely || index == 0))
+            *unopened = *error_last();
     }
     return NULL;
 }
 
 struct module *interpreter_find(struct target *target)
 {
-    struct module *module = find_by_export(target, true);
-    if (module || (module = find_by_export(target, false)))
+    /* Files named like Python's are tried first, so that the others need not be opened. */
+    struct error unopened = {0};
+    struct module *module = find_by_export(target, true, &unopened);
+    if (module || (module = find_by_export(target, false, &unopened)))
         return module;
-
-    /* A file that could not be opened may well be the interpreter, and its error says more. */
-    size_t count = target_module_count(target);
-    for (size_t index = count; index-- > 0;) {
-        module = target_module(target, index);
-        if ((index == 0 || is_named_like_python(module)) && !module_binary(module))
-            return NULL;
+    if (unopened.code) {
+        error_set(unopened.code, unopened.address, "%s", unopened.message);
+        return NULL;
     }
+
+    /* A program that links libpython statically need not export it. */
+    module = target_module_count(target) ? target_module(target, 0) : NULL;
     address_t address = 0;
     if (module && module_find_symbol(module, INTERPRETER_EXPORT, &address))
         return module;

@@ -67,5 +67,6 @@ const struct c_struct *layout_find_struct(struct layout *layout, struct module *
                                           const char *name);
 
 /* Every struct in the module's DWARF that starts with a PyObject, under its tag and each
- * typedef name. It lives as long as the layout. Fails with ERROR_NOT_FOUND if there is no debug info. */
+ * typedef name. It lives as long as the layout. Fails with ERROR_NOT_FOUND if there is no debug
+ * info. */
 const struct catalog *layout_object_structs(struct layout *layout, struct module *module);

@@ -5,6 +5,7 @@ sources += files(
   'dwarf/debug_file.c',
   'dwarf/dwarf_catalog.c',
   'dwarf/name_filter.c',
+  'dwarf/reader_library.c',
   'dwarf/search.c',
   'dwarf/sections.c',
   'dwarf/struct_reader.c',
@@ -16,12 +17,17 @@ sources += files(
   'table.c',
 )
 
-libdwarf = dependency('libdwarf', required: false, include_type: 'system')
-if not libdwarf.found()
-  # The dated releases, such as Debian 12's, have no pkg-config file.
-  libdwarf = declare_dependency(
-    dependencies: cc.find_library('dwarf', has_headers: 'libdwarf/libdwarf.h'),
-    compile_args: ['-isystem', '/usr/include/libdwarf'],
+libraries += [dependency('libelf'), dependency('libdeflate')]
+
+# It is loaded when it is needed, so only its headers are used here.
+libdwarf = dependency('libdwarf', required: false, method: 'pkg-config', include_type: 'system')
+if libdwarf.found()
+  libraries += declare_dependency(
+    dependencies: libdwarf.partial_dependency(compile_args: true, includes: true),
+    compile_args: '-DLIBDWARF_FOLDER="@0@/"'.format(libdwarf.get_variable('libdir')),
   )
+else
+  # The dated releases, such as Debian 12's, have no pkg-config file.
+  cc.has_header('libdwarf/libdwarf.h', required: true)
+  libraries += declare_dependency(compile_args: '-isystem/usr/include/libdwarf')
 endif
-libraries += [libdwarf, dependency('libelf'), dependency('libdeflate')]

@@ -18,7 +18,8 @@ struct row {
 };
 
 static const struct row rows[] = {
-#define STRUCT(name, spellings, fields) {ROW_STRUCT, offsetof(struct layout, name), spellings}, fields
+#define STRUCT(name, spellings, fields) \
+    {ROW_STRUCT, offsetof(struct layout, name), spellings}, fields
 #define NEED(name, spellings) {ROW_NEEDED, 0, spellings},
 #define MAYBE(name, spellings) {ROW_OPTIONAL, 0, spellings},
 #include "layout/fields.def"
@@ -42,17 +43,16 @@ bool table_selection(struct arena *arena, struct selection *selection)
     size_t length = 0;
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
         if (row->kind == ROW_STRUCT)
-            for_each_spelling (spelling, length, row)
-                count++;
+            for_each_spelling(spelling, length, row) count++;
     const char **spellings = arena_alloc(arena, count, sizeof *spellings);
     if (!spellings)
         return false;
     *selection = (struct selection){SELECT_NAMED, spellings, count, paths};
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
         if (row->kind == ROW_STRUCT)
-            for_each_spelling (spelling, length, row)
-                if (!(*spellings++ = arena_copy(arena, spelling, length)))
-                    return false;
+            for_each_spelling(
+                spelling, length,
+                row) if (!(*spellings++ = arena_copy(arena, spelling, length))) return false;
     return true;
 }
 
@@ -69,7 +69,8 @@ static bool find_declaration(const struct catalog *catalog, const struct row *ro
 {
     SCOPED_TEXT(name);
     size_t length = 0;
-    for_each_spelling (spelling, length, row) {
+    for_each_spelling(spelling, length, row)
+    {
         text_truncate(&name, 0);
         text_append_bytes(&name, spelling, length);
         const struct catalog_entry *entry = catalog_entry_named(catalog, text_string(&name));
@@ -98,7 +99,8 @@ static bool resolve_field(const struct c_struct *declaration, const struct row *
                           const char *origin, struct field *field)
 {
     size_t length = 0;
-    for_each_spelling (spelling, length, row) {
+    for_each_spelling(spelling, length, row)
+    {
         struct c_member member = {0};
         enum path_outcome outcome = struct_follow(declaration, spelling, length, &member);
         if (outcome == PATH_LEFT_OUT)

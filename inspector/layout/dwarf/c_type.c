@@ -191,9 +191,12 @@ static void append_word(struct text *text, const char *word)
 static const char *usual_name(const char *name)
 {
     static const char *const names[][2] = {
-        {"short int", "short"},         {"short unsigned int", "unsigned short"},
-        {"long int", "long"},           {"long unsigned int", "unsigned long"},
-        {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
+        {"short int", "short"},
+        {"short unsigned int", "unsigned short"},
+        {"long int", "long"},
+        {"long unsigned int", "unsigned long"},
+        {"long long int", "long long"},
+        {"long long unsigned int", "unsigned long long"},
         {"__int128 unsigned", "unsigned __int128"},
     };
     for (size_t index = 0; index < COUNT_OF(names); index++)
@@ -233,7 +236,8 @@ static enum step spell_parameter(void *context, const struct entry *parameter)
     bool is_first = speller->parameters++ == 0;
     text_append(&speller->right, is_first ? "" : ", ");
     if (parameter->tag == DW_TAG_formal_parameter)
-        return spell_whole(parameter->type, &speller->right, speller->steps) ? STEP_ON : STEP_FAILED;
+        return spell_whole(parameter->type, &speller->right, speller->steps) ? STEP_ON
+                                                                             : STEP_FAILED;
     text_append(&speller->right, is_first ? "" : "...");
     return STEP_ON;
 }

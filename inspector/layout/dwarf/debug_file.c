@@ -1,136 +1,29 @@
 #include "layout/dwarf/debug_file.h"
 
 #include "base/error.h"
+#include "layout/dwarf/reader_library.h"
 
-#include <libdwarf.h>
 #include <stdatomic.h>
 #include <string.h>
 
-/* libdwarf changed its interface when it went from dated releases to numbered ones. */
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-typedef Dwarf_Obj_Access_Interface_a object_interface;
-typedef Dwarf_Obj_Access_Methods_a object_methods;
-typedef Dwarf_Obj_Access_Section_a object_section;
-typedef Dwarf_Unsigned section_number;
-typedef Dwarf_Small byte_order;
-#define METHOD(name) .om_##name
-#define SECTION(name) .as_##name
-#define LITTLE_ENDIAN_OBJECT DW_END_little
-#define object_finish(debug) dwarf_object_finish(debug)
-#else
-typedef Dwarf_Obj_Access_Interface object_interface;
-typedef Dwarf_Obj_Access_Methods object_methods;
-typedef Dwarf_Obj_Access_Section object_section;
-typedef Dwarf_Half section_number;
-typedef Dwarf_Endianness byte_order;
-#define METHOD(name) .name
-#define SECTION(name) .name
-#define LITTLE_ENDIAN_OBJECT DW_OBJECT_LSB
-#define object_finish(debug) dwarf_object_finish(debug, NULL)
-#endif
-
 struct debug_file {
-    struct debug_sections sections;
-    object_interface interface;
-    Dwarf_Debug debug;
+    struct libdwarf_handle handle;
     struct debug_file *shared;
     uint16_t serial;
-    bool has_failed; /* the thread's error says why */
     bool in_types_section;
     uint64_t next_unit;
 };
 
-static int get_section_info(void *object, section_number number, object_section *info, int *error)
-{
-    (void)error;
-    const struct debug_file *file = object;
-    /* As in ELF, section 0 is empty. */
-    const struct debug_section *section = number ? &file->sections.all.items[number - 1] : NULL;
-    *info = (object_section){SECTION(name) = section ? section->name : "",
-                             SECTION(type) = section ? SHT_PROGBITS : SHT_NULL,
-                             SECTION(size) = section ? section->size : 0};
-    return DW_DLV_OK;
-}
-
-static int load_section(void *object, section_number number, Dwarf_Small **bytes, int *error)
-{
-    struct debug_file *file = object;
-    if (!number)
-        return DW_DLV_NO_ENTRY;
-    struct debug_section *section = &file->sections.all.items[number - 1];
-    if (!debug_section_read(&file->sections, section)) {
-        file->has_failed = true;
-        *error = DW_DLE_ELF_SECT_ERR;
-        return DW_DLV_ERROR;
-    }
-    *bytes = (Dwarf_Small *)section->bytes;
-    return DW_DLV_OK;
-}
-
-static byte_order get_byte_order(void *object)
-{
-    (void)object;
-    return LITTLE_ENDIAN_OBJECT;
-}
-
-static Dwarf_Small get_pointer_size(void *object)
-{
-    return (Dwarf_Small)((struct debug_file *)object)->sections.pointer_size;
-}
-
-static Dwarf_Unsigned get_section_count(void *object)
-{
-    return ((struct debug_file *)object)->sections.all.count + 1;
-}
-
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-/* It is only a bound for sanity checks, and inflated sections may be larger than their file. */
-static Dwarf_Unsigned get_filesize(void *object)
-{
-    uint64_t size = 1 << 12;
-    vector_for_each (section, &((struct debug_file *)object)->sections.all)
-        size += section->size;
-    return size;
-}
-#endif
-
-static const object_methods methods = {
-    METHOD(get_section_info) = get_section_info,   METHOD(load_section) = load_section,
-    METHOD(get_byte_order) = get_byte_order,       METHOD(get_length_size) = get_pointer_size,
-    METHOD(get_pointer_size) = get_pointer_size,   METHOD(get_section_count) = get_section_count,
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-    METHOD(get_filesize) = get_filesize,
-#endif
-};
-
-/* Keeps the first cause: the later ones follow from it. */
 static bool fail_damaged(struct debug_file *file, const char *cause)
 {
-    if (!file->has_failed)
-        error_set(ERROR_CORRUPT, 0, "cannot read the DWARF of %s (%s); get a fresh copy of it",
-                  file->sections.path, cause);
-    file->has_failed = true;
-    return false;
+    return libdwarf_fail(&file->handle, cause);
 }
 
-static void on_error(Dwarf_Error error, Dwarf_Ptr context)
+static bool tie_to_shared(struct debug_file *file)
 {
-    struct debug_file *file = context;
-    fail_damaged(file, dwarf_errmsg(error));
-    dwarf_dealloc_error(file->debug, error);
-}
-
-static bool start_libdwarf(struct debug_file *file)
-{
-    /* Everything is freed as soon as it is read, so libdwarf need not keep a tree of it all. */
-    dwarf_set_de_alloc_flag(0);
-    file->interface = (object_interface){file, &methods};
-    unsigned group = file->sections.is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
-    if (dwarf_object_init_b(&file->interface, on_error, file, group, &file->debug, NULL) !=
-        DW_DLV_OK)
-        return fail_damaged(file, "its sections are incomplete");
     return !file->shared ||
-           dwarf_set_tied_dbg(file->debug, file->shared->debug, NULL) == DW_DLV_OK ||
+           libdwarf.set_tied_dbg(file->handle.debug, file->shared->handle.debug, NULL) ==
+               DW_DLV_OK ||
            fail_damaged(file, "its dwz file does not fit");
 }
 
@@ -144,7 +37,8 @@ struct debug_file *debug_file_open(int descriptor, const char *path, struct debu
     }
     file->shared = shared;
     file->serial = (uint16_t)opened++;
-    if (debug_sections_open(&file->sections, descriptor, path) && start_libdwarf(file))
+    if (debug_sections_open(&file->handle.sections, descriptor, path) &&
+        libdwarf_start(&file->handle) && tie_to_shared(file))
         return file;
     debug_file_close(file);
     return NULL;
@@ -154,15 +48,13 @@ void debug_file_close(struct debug_file *file)
 {
     if (!file)
         return;
-    if (file->debug)
-        object_finish(file->debug);
-    debug_sections_close(&file->sections);
+    libdwarf_finish(&file->handle);
     free(file);
 }
 
 const struct debug_sections *debug_file_sections(const struct debug_file *file)
 {
-    return &file->sections;
+    return &file->handle.sections;
 }
 
 bool debug_file_has_shared(const struct debug_file *file)
@@ -173,26 +65,26 @@ bool debug_file_has_shared(const struct debug_file *file)
 static void release_die(const Dwarf_Die *die)
 {
     if (*die)
-        dwarf_dealloc_die(*die);
+        libdwarf.dealloc_die(*die);
 }
 
 static void release_attribute(const Dwarf_Attribute *attribute)
 {
     if (*attribute)
-        dwarf_dealloc_attribute(*attribute);
+        libdwarf.dealloc_attribute(*attribute);
 }
 
 static struct die place_of(struct debug_file *file, Dwarf_Die die)
 {
     Dwarf_Off offset = 0;
-    dwarf_dieoffset(die, &offset, NULL);
-    return (struct die){file, offset, !dwarf_get_die_infotypes_flag(die)};
+    libdwarf.dieoffset(die, &offset, NULL);
+    return (struct die){file, offset, !libdwarf.get_die_infotypes_flag(die)};
 }
 
 static unsigned form_of(Dwarf_Attribute attribute)
 {
     Dwarf_Half form = 0;
-    dwarf_whatform(attribute, &form, NULL);
+    libdwarf.whatform(attribute, &form, NULL);
     return form;
 }
 
@@ -204,7 +96,7 @@ static bool read_constant(Dwarf_Attribute attribute, uint64_t *value)
     switch (form_of(attribute)) {
     case DW_FORM_sdata:
     case DW_FORM_implicit_const:
-        dwarf_formsdata(attribute, &signed_value, NULL);
+        libdwarf.formsdata(attribute, &signed_value, NULL);
         *value = (uint64_t)signed_value;
         return true;
     case DW_FORM_data1:
@@ -212,7 +104,7 @@ static bool read_constant(Dwarf_Attribute attribute, uint64_t *value)
     case DW_FORM_data4:
     case DW_FORM_data8:
     case DW_FORM_udata:
-        dwarf_formudata(attribute, &unsigned_value, NULL);
+        libdwarf.formudata(attribute, &unsigned_value, NULL);
         *value = unsigned_value;
         return true;
     default:
@@ -225,8 +117,9 @@ static struct die follow_signature(struct debug_file *file, Dwarf_Attribute attr
     Dwarf_Sig8 signature;
     Dwarf_Bool is_info = false;
     CLEANUP(release_die) Dwarf_Die die = NULL;
-    if (dwarf_formsig8(attribute, &signature, NULL) == DW_DLV_OK &&
-        dwarf_find_die_given_sig8(file->debug, &signature, &die, &is_info, NULL) == DW_DLV_OK)
+    if (libdwarf.formsig8(attribute, &signature, NULL) == DW_DLV_OK &&
+        libdwarf.find_die_given_sig8(file->handle.debug, &signature, &die, &is_info, NULL) ==
+            DW_DLV_OK)
         return place_of(file, die);
     fail_damaged(file, "a type unit is missing");
     return (struct die){0};
@@ -239,7 +132,7 @@ static struct die read_reference(struct die from, Dwarf_Attribute attribute)
         return follow_signature(from.file, attribute);
 
     Dwarf_Off offset = 0;
-    dwarf_global_formref(attribute, &offset, NULL);
+    libdwarf.global_formref(attribute, &offset, NULL);
     if (form != DW_FORM_GNU_ref_alt && form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
         return (struct die){from.file, offset, from.in_types_section && form != DW_FORM_ref_addr};
     if (!from.file->shared)
@@ -250,7 +143,7 @@ static struct die read_reference(struct die from, Dwarf_Attribute attribute)
 static const char *read_string(Dwarf_Attribute attribute)
 {
     char *string = NULL;
-    return dwarf_formstring(attribute, &string, NULL) == DW_DLV_OK ? string : "";
+    return libdwarf.formstring(attribute, &string, NULL) == DW_DLV_OK ? string : "";
 }
 
 /* Before DWARF 5, a bit-field is placed from the top of its storage unit. */
@@ -264,7 +157,7 @@ static void read_attribute(Dwarf_Attribute attribute, struct entry *entry,
 {
     Dwarf_Half name = 0;
     uint64_t value = 0;
-    dwarf_whatattr(attribute, &name, NULL);
+    libdwarf.whatattr(attribute, &name, NULL);
     switch (name) {
     case DW_AT_name:
         entry->name = read_string(attribute);
@@ -308,35 +201,35 @@ static void read_attribute(Dwarf_Attribute attribute, struct entry *entry,
 static bool read_entry(struct debug_file *file, Dwarf_Die die, struct entry *entry)
 {
     Dwarf_Half tag = 0;
-    dwarf_tag(die, &tag, NULL);
+    libdwarf.tag(die, &tag, NULL);
     *entry = (struct entry){.die = place_of(file, die), .tag = tag, .name = ""};
 
     Dwarf_Attribute *attributes = NULL;
     Dwarf_Signed count = 0;
     struct old_bit_field old = {0};
-    if (dwarf_attrlist(die, &attributes, &count, NULL) == DW_DLV_OK) {
+    if (libdwarf.attrlist(die, &attributes, &count, NULL) == DW_DLV_OK) {
         for (Dwarf_Signed index = 0; index < count; index++) {
             read_attribute(attributes[index], entry, &old);
-            dwarf_dealloc_attribute(attributes[index]);
+            libdwarf.dealloc_attribute(attributes[index]);
         }
-        dwarf_dealloc(file->debug, attributes, DW_DLA_LIST);
+        libdwarf.dealloc(file->handle.debug, attributes, DW_DLA_LIST);
     }
     if (old.is_used)
         entry->bit_position += 8 * entry->byte_size - old.bits_above - entry->bit_size;
-    return !file->has_failed;
+    return !file->handle.has_failed;
 }
 
 static bool open_die(struct die place, Dwarf_Die *die)
 {
-    return dwarf_offdie_b(place.file->debug, place.offset, !place.in_types_section, die, NULL) ==
-               DW_DLV_OK ||
+    return libdwarf.offdie_b(place.file->handle.debug, place.offset, !place.in_types_section, die,
+                             NULL) == DW_DLV_OK ||
            fail_damaged(place.file, "a reference leads nowhere");
 }
 
 uint64_t die_key(struct die die)
 {
-    return (uint64_t)die.file->serial << 48 | die.offset << 2 | (uint64_t)die.in_types_section << 1 |
-           1;
+    return (uint64_t)die.file->serial << 48 | die.offset << 2 |
+           (uint64_t)die.in_types_section << 1 | 1;
 }
 
 bool die_read(struct die die, struct entry *entry)
@@ -353,10 +246,10 @@ bool die_visit_children(struct die parent, bool (*is_wanted)(unsigned tag),
     CLEANUP(release_die) Dwarf_Die child = NULL;
     if (!open_die(parent, &opened))
         return false;
-    dwarf_child(opened, &child, NULL);
+    libdwarf.child(opened, &child, NULL);
     while (child) {
         Dwarf_Half tag = 0;
-        dwarf_tag(child, &tag, NULL);
+        libdwarf.tag(child, &tag, NULL);
         if (is_wanted(tag)) {
             struct entry entry;
             enum step step = read_entry(file, child, &entry) ? visit(context, &entry) : STEP_FAILED;
@@ -364,31 +257,33 @@ bool die_visit_children(struct die parent, bool (*is_wanted)(unsigned tag),
                 return step == STEP_DONE;
         }
         Dwarf_Die sibling = NULL;
-        int status = dwarf_siblingof_b(file->debug, child, !parent.in_types_section, &sibling, NULL);
-        dwarf_dealloc_die(child);
+        int status = libdwarf.siblingof_b(file->handle.debug, child, !parent.in_types_section,
+                                          &sibling, NULL);
+        libdwarf.dealloc_die(child);
         child = status == DW_DLV_OK ? sibling : NULL;
     }
-    return !file->has_failed;
+    return !file->handle.has_failed;
 }
 
 static const char *string_attribute(Dwarf_Die die, Dwarf_Half name)
 {
     CLEANUP(release_attribute) Dwarf_Attribute attribute = NULL;
-    return dwarf_attr(die, name, &attribute, NULL) == DW_DLV_OK ? read_string(attribute) : NULL;
+    return libdwarf.attr(die, name, &attribute, NULL) == DW_DLV_OK ? read_string(attribute) : NULL;
 }
 
 static bool describe_unit(struct debug_file *file, struct unit *unit)
 {
     CLEANUP(release_die) Dwarf_Die root = NULL;
-    if (dwarf_siblingof_b(file->debug, NULL, !file->in_types_section, &root, NULL) != DW_DLV_OK)
+    if (libdwarf.siblingof_b(file->handle.debug, NULL, !file->in_types_section, &root, NULL) !=
+        DW_DLV_OK)
         return fail_damaged(file, "a unit is empty");
     unit->root = place_of(file, root);
 
     CLEANUP(release_attribute) Dwarf_Attribute id = NULL;
-    if (dwarf_attr(root, DW_AT_GNU_dwo_id, &id, NULL) == DW_DLV_OK)
+    if (libdwarf.attr(root, DW_AT_GNU_dwo_id, &id, NULL) == DW_DLV_OK)
         read_constant(id, &unit->split_id);
-    if (file->sections.is_split)
-        return !file->has_failed;
+    if (file->handle.sections.is_split)
+        return !file->handle.has_failed;
 
     const char *name = string_attribute(root, DW_AT_name);
     unit->is_link_time = name && strcmp(name, "<artificial>") == 0;
@@ -396,7 +291,7 @@ static bool describe_unit(struct debug_file *file, struct unit *unit)
         unit->split_name = string_attribute(root, id ? DW_AT_GNU_dwo_name : DW_AT_dwo_name);
         unit->directory = string_attribute(root, DW_AT_comp_dir);
     }
-    return !file->has_failed;
+    return !file->handle.has_failed;
 }
 
 enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
@@ -405,9 +300,10 @@ enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
     Dwarf_Unsigned type_offset = 0;
     Dwarf_Unsigned next = 0;
     Dwarf_Half kind = 0;
-    int status = dwarf_next_cu_header_d(file->debug, !file->in_types_section, NULL, NULL, NULL, NULL,
-                                        NULL, NULL, &signature, &type_offset, &next, &kind, NULL);
-    if (file->has_failed)
+    int status =
+        libdwarf.next_cu_header_d(file->handle.debug, !file->in_types_section, NULL, NULL, NULL,
+                                  NULL, NULL, NULL, &signature, &type_offset, &next, &kind, NULL);
+    if (file->handle.has_failed)
         return STEP_FAILED;
     if (status != DW_DLV_OK) {
         if (file->in_types_section)

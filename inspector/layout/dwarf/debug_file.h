@@ -1,4 +1,4 @@
-/* DWARF entries as plain values. The file behind this header is the only one to call libdwarf. */
+/* DWARF entries as plain values. Nothing beyond this header sees libdwarf. */
 #pragma once
 
 #include "layout/dwarf/sections.h"

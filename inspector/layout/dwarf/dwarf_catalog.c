@@ -183,8 +183,7 @@ static enum step take_any(void *context, size_t position, const struct entry *en
 
 struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selection *selection)
 {
-    struct reading reading = {.reader.paths = selection->paths,
-                              .selection = selection};
+    struct reading reading = {.reader.paths = selection->paths, .selection = selection};
     struct struct_reader *reader = &reading.reader;
     struct search everything = {.visit = take_any, .context = &reading};
     if (!(reader->catalog = catalog_create()) || !(reader->units = units_open(debug_file)) ||

@@ -65,10 +65,9 @@ static bool add_offsets(struct name_filter *filter, const struct debug_section *
     CLEANUP(address_map_free) struct address_map endings = {0};
     for (size_t position = 0; position < filter->count; position++) {
         const char *name = filter->names[position];
-        if (fills_a_word(name) &&
-            (!add_word(filter, word_at(name), position) ||
-             !add_meaning(&filter->arena, &endings, word_at(name + strlen(name) + 1 - WORD),
-                          position)))
+        if (fills_a_word(name) && (!add_word(filter, word_at(name), position) ||
+                                   !add_meaning(&filter->arena, &endings,
+                                                word_at(name + strlen(name) + 1 - WORD), position)))
             return false;
     }
     const uint8_t *start = strings->bytes;

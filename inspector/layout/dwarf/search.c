@@ -88,7 +88,8 @@ static void pass_free(struct pass *pass)
 
 bool search_run(struct units *units, const struct search *search)
 {
-    CLEANUP(pass_free) struct pass pass = {
+    CLEANUP(pass_free)
+    struct pass pass = {
         .units = units,
         .search = search,
         .is_settled = calloc(search->count + 1, sizeof(bool)),

@@ -16,9 +16,8 @@ enum {
 /* libdwarf is shown no others, so that it spends no time on lines, ranges and locations. */
 static bool describes_types(const char *suffix)
 {
-    static const char *const wanted[] = {"info",     "types",       "abbrev",   "str",
-                                         "line_str", "str_offsets", "cu_index", "tu_index",
-                                         "addr"};
+    static const char *const wanted[] = {"info",        "types",    "abbrev",   "str", "line_str",
+                                         "str_offsets", "cu_index", "tu_index", "addr"};
     size_t length = strcspn(suffix, ".");
     if (suffix[length] && strcmp(suffix + length, ".dwo") != 0)
         return false;
@@ -87,8 +86,8 @@ static bool add_section(struct debug_sections *sections, Elf_Scn *stored, size_t
 bool debug_sections_open(struct debug_sections *sections, int descriptor, const char *path)
 {
     elf_version(EV_CURRENT);
-    *sections = (struct debug_sections){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL),
-                                        .path = path};
+    *sections =
+        (struct debug_sections){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL), .path = path};
     GElf_Ehdr header;
     size_t names = 0;
     if (!gelf_getehdr(sections->elf, &header) || elf_getshdrstrndx(sections->elf, &names) != 0 ||

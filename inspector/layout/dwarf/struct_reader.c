@@ -158,11 +158,11 @@ const struct c_struct *struct_reader_read(struct struct_reader *reader,
         .is_union = definition->tag == DW_TAG_union_type,
     };
     reader->depth++;
-    bool is_read = read.name && (definition->byte_size <= UINT32_MAX || fail_too_large(definition)) &&
-                   (reader->depth <= CATALOG_MAX_NESTING ||
-                    fail(ERROR_CORRUPT, "struct '%s' nests more than %d levels", name,
-                         CATALOG_MAX_NESTING)) &&
-                   read_members(reader, definition, &read);
+    bool is_read =
+        read.name && (definition->byte_size <= UINT32_MAX || fail_too_large(definition)) &&
+        (reader->depth <= CATALOG_MAX_NESTING ||
+         fail(ERROR_CORRUPT, "struct '%s' nests more than %d levels", name, CATALOG_MAX_NESTING)) &&
+        read_members(reader, definition, &read);
     reader->depth--;
     return is_read ? catalog_add_struct(reader->catalog, &read) : NULL;
 }

@@ -1,0 +1,162 @@
+#include "layout/dwarf/reader_library.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <pthread.h>
+#include <stdio.h>
+
+/* libdwarf changed its interface when it went from dated releases to numbered ones. */
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+typedef Dwarf_Obj_Access_Interface_a object_interface;
+typedef Dwarf_Obj_Access_Methods_a object_methods;
+typedef Dwarf_Obj_Access_Section_a object_section;
+typedef Dwarf_Unsigned section_number;
+typedef Dwarf_Small byte_order;
+#define METHOD(name) .om_##name
+#define SECTION(name) .as_##name
+#define LITTLE_ENDIAN_OBJECT DW_END_little
+#define QUOTE(number) #number
+#define SONAME(major) "libdwarf.so." QUOTE(major)
+#define LIBRARY_FILE LIBDWARF_FOLDER SONAME(DW_LIBDWARF_VERSION_MAJOR)
+#define FINISH(debug) libdwarf.object_finish(debug)
+#else
+typedef Dwarf_Obj_Access_Interface object_interface;
+typedef Dwarf_Obj_Access_Methods object_methods;
+typedef Dwarf_Obj_Access_Section object_section;
+typedef Dwarf_Half section_number;
+typedef Dwarf_Endianness byte_order;
+#define METHOD(name) .name
+#define SECTION(name) .name
+#define LITTLE_ENDIAN_OBJECT DW_OBJECT_LSB
+#define LIBRARY_FILE "libdwarf.so.1"
+#define FINISH(debug) libdwarf.object_finish(debug, NULL)
+#endif
+
+struct libdwarf_functions libdwarf;
+static char load_failure[512];
+
+/*
+ * In a namespace of its own: libdw has functions of the same names, and where a host such as GDB
+ * has loaded that one, even libdwarf's calls of itself would go there.
+ */
+static void load_library(void)
+{
+    void *library = dlmopen(LM_ID_NEWLM, LIBRARY_FILE, RTLD_LAZY);
+    bool is_loaded = library != NULL;
+#define LOAD(name) \
+    is_loaded = is_loaded && (libdwarf.name = dlsym(library, "dwarf_" #name)) != NULL;
+    LIBDWARF_FUNCTIONS(LOAD)
+    if (is_loaded)
+        libdwarf.set_de_alloc_flag(0); /* all is freed as it is read, so it need keep no list */
+    else
+        snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+}
+
+static int get_section_info(void *object, section_number number, object_section *info, int *error)
+{
+    (void)error;
+    const struct libdwarf_handle *handle = object;
+    /* As in ELF, section 0 is empty. */
+    const struct debug_section *section = number ? &handle->sections.all.items[number - 1] : NULL;
+    *info = (object_section){SECTION(name) = section ? section->name : "",
+                             SECTION(type) = section ? SHT_PROGBITS : SHT_NULL,
+                             SECTION(size) = section ? section->size : 0};
+    return DW_DLV_OK;
+}
+
+static int load_section(void *object, section_number number, Dwarf_Small **bytes, int *error)
+{
+    struct libdwarf_handle *handle = object;
+    if (!number)
+        return DW_DLV_NO_ENTRY;
+    struct debug_section *section = &handle->sections.all.items[number - 1];
+    if (!debug_section_read(&handle->sections, section)) {
+        handle->has_failed = true;
+        *error = DW_DLE_ELF_SECT_ERR;
+        return DW_DLV_ERROR;
+    }
+    *bytes = (Dwarf_Small *)section->bytes;
+    return DW_DLV_OK;
+}
+
+static byte_order get_byte_order(void *object)
+{
+    (void)object;
+    return LITTLE_ENDIAN_OBJECT;
+}
+
+static Dwarf_Small get_pointer_size(void *object)
+{
+    return (Dwarf_Small)((struct libdwarf_handle *)object)->sections.pointer_size;
+}
+
+static Dwarf_Unsigned get_section_count(void *object)
+{
+    return ((struct libdwarf_handle *)object)->sections.all.count + 1;
+}
+
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+/* It is only a bound for sanity checks, and inflated sections may be larger than their file. */
+static Dwarf_Unsigned get_filesize(void *object)
+{
+    uint64_t size = 1 << 12;
+    vector_for_each (section, &((struct libdwarf_handle *)object)->sections.all)
+        size += section->size;
+    return size;
+}
+#endif
+
+static const object_methods methods = {
+    METHOD(get_section_info) = get_section_info, METHOD(load_section) = load_section,
+    METHOD(get_byte_order) = get_byte_order,     METHOD(get_length_size) = get_pointer_size,
+    METHOD(get_pointer_size) = get_pointer_size, METHOD(get_section_count) = get_section_count,
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+    METHOD(get_filesize) = get_filesize,
+#endif
+};
+
+bool libdwarf_fail(struct libdwarf_handle *handle, const char *cause)
+{
+    if (!handle->has_failed)
+        error_set(ERROR_CORRUPT, 0, "cannot read the DWARF of %s (%s); get a fresh copy of it",
+                  handle->sections.path, cause);
+    handle->has_failed = true;
+    return false;
+}
+
+static void on_error(Dwarf_Error error, Dwarf_Ptr context)
+{
+    struct libdwarf_handle *handle = context;
+    libdwarf_fail(handle, libdwarf.errmsg(error));
+    if (handle->debug)
+        libdwarf.dealloc_error(handle->debug, error);
+}
+
+bool libdwarf_start(struct libdwarf_handle *handle)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (load_failure[0])
+        return fail(ERROR_UNSUPPORTED, "%s; install libdwarf", load_failure);
+
+    object_interface *interface = handle->interface = malloc(sizeof *interface);
+    if (!interface)
+        return fail_no_memory();
+    *interface = (object_interface){handle, &methods};
+    unsigned group = handle->sections.is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
+    Dwarf_Debug debug = NULL;
+    if (libdwarf.object_init_b(interface, on_error, handle, group, &debug, NULL) != DW_DLV_OK)
+        return libdwarf_fail(handle, "its sections are incomplete");
+    handle->debug = debug;
+    return true;
+}
+
+void libdwarf_finish(struct libdwarf_handle *handle)
+{
+    if (handle->debug)
+        FINISH(handle->debug);
+    free(handle->interface);
+    debug_sections_close(&handle->sections);
+}
