@@ -331,6 +331,30 @@ static bool fill_gaps(struct dissection *dissection, const struct c_struct *decl
     return true;
 }
 
+/* Where its struct must end: at the array or the inline values that follow, or with the object. */
+static uint64_t room_for_struct(struct object object, const struct form *form)
+{
+    if (form->tail.name)
+        return form->tail.offset;
+    return object.type->has_inline_values ? object.type->basicsize : form->size;
+}
+
+static bool check_room(struct object object, const struct form *form,
+                       const struct c_struct *declaration)
+{
+    uint64_t needed = declaration->size;
+    uint64_t room = room_for_struct(object, form);
+    if (object.type->itemsize && declaration->member_count) {
+        const struct c_member *last = &declaration->members[declaration->member_count - 1];
+        if (last->element_size && last->size <= last->element_size)
+            needed = last->offset;
+    }
+    return needed <= room || fail(ERROR_USAGE,
+                                  "%s takes %" PRIu64 " bytes, and the object has room for %" PRIu64
+                                  "; name a struct that fits",
+                                  declaration->name, needed, room);
+}
+
 bool anatomy_make(struct python *python, struct object object, const struct c_struct *declaration,
                   struct anatomy *anatomy)
 {
@@ -342,6 +366,8 @@ bool anatomy_make(struct python *python, struct object object, const struct c_st
         return false;
     if (object.type->kind == &plain_kind && object.type->itemsize)
         anatomy->form.declaration = layout->var_object.shape.declaration;
+    if (declaration && !check_room(object, &anatomy->form, declaration))
+        return false;
     if (declaration)
         anatomy->form.declaration = declaration;
 

@@ -36,7 +36,10 @@ struct anatomy {
     struct arena arena;
 };
 
-/* `declaration`, if not NULL, is the C struct to take the object for. `anatomy` starts zeroed. */
+/*
+ * `declaration`, if not NULL, is the C struct to take the object for; one that is too large is
+ * ERROR_USAGE. `anatomy` starts zeroed.
+ */
 MUST_CHECK bool anatomy_make(struct python *python, struct object object,
                              const struct c_struct *declaration, struct anatomy *anatomy);
 void anatomy_free(struct anatomy *anatomy);

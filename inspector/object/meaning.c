@@ -1,5 +1,6 @@
 #include "object/meaning.h"
 
+#include "object/flags.h"
 #include "object/integer.h"
 #include "object/kind.h"
 #include "object/quote.h"
@@ -233,6 +234,11 @@ bool meaning_of(struct python *python, struct object object, const struct anatom
     if (anatomy->prefix.gc_head)
         note_gc_head(&reading);
     note_header(&reading, refcount_of(python, header));
+    if (object.type->kind == &type_kind && is_field(&reading, 0, python->layout->type.flags))
+        flags_append(python, FLAGS_OF_TYPE, reading.number, reading.note);
+    /* A lone char is as often a small number as a character, so it is shown as both. */
+    if (part->holds == C_CHAR && reading.number >= ' ' && reading.number <= '~')
+        quote_utf8(python, &(char){(char)reading.number}, 1, reading.note);
     if (reading.number)
         note_pointer(&reading);
     return note_size(&reading) && note_role(&reading, meaning);

@@ -78,6 +78,10 @@ static bool defines_slot(struct slot_tracer *tracer, const struct class *class,
 static bool find_origin(struct slot_tracer *tracer, const struct type *type,
                         const class_list *order, struct filled_slot *filled)
 {
+    /* Nothing is inherited before PyType_Ready(). */
+    filled->from = type;
+    if (!(type->flags & TYPE_FLAG_READY))
+        return true;
     vector_for_each (class, order) {
         bool defines = false;
         if (!defines_slot(tracer, class, filled, &defines))
@@ -87,8 +91,7 @@ static bool find_origin(struct slot_tracer *tracer, const struct type *type,
             return true;
         }
     }
-    /* Nothing is inherited before PyType_Ready(). */
-    for (; type->base && (type->flags & TYPE_FLAG_READY); type = type->base) {
+    for (; type->base; type = type->base) {
         address_t function = 0;
         if (!slot_read(tracer->python, type->base, filled->slot, &function))
             return false;

@@ -198,11 +198,14 @@ static void ask_names(const struct struct_match *match, struct verdict *verdict)
     }
 }
 
-/* The nearest C type that adds fields to its base's, unless a kind describes those. */
+/* The nearest C type that adds fields to its base's, unless a kind describes or measures those. */
 static const struct type *undescribed_type(struct python *python, const struct type *type)
 {
-    for (; type->base && type != type->kind_type; type = type->base) {
-        if (type->basicsize > type->base->basicsize && type_is_from_c(python, type))
+    const struct type *described = type->kind == &plain_kind ? NULL : type->kind_type;
+    for (; type != described && !type->kind->form; type = type->base) {
+        /* Python 2 uses some of its types without making them ready, and those have no base. */
+        uint64_t inherited = type->base ? type->base->basicsize : python->layout->object.shape.size;
+        if (type->basicsize > inherited && type_is_from_c(python, type))
             return type;
     }
     return NULL;

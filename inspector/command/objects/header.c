@@ -4,6 +4,11 @@
 #include "command/ref.h"
 #include "object/kind.h"
 #include "object/meaning.h"
+#include "object/struct_match.h"
+
+enum {
+    SHOWN_CANDIDATES = 8
+};
 
 static const struct column columns[] = {
     {"OFFSET", "offset", COLUMN_RIGHT, STYLE_FAINT},
@@ -176,13 +181,55 @@ static bool explain_dict(struct request *request, struct object object,
     return text_check(&reason);
 }
 
+/* Why some of its bytes have no names, and what would give them some. */
+static void explain_unknown(struct request *request, const struct struct_match *match)
+{
+    struct report *report = request->report;
+    const char *name = type_name(request->python, match->type);
+    report_begin_list(report, "struct_candidates");
+    vector_for_each (candidate, &match->candidates)
+        report_string(report, NULL, (*candidate)->name);
+    report_end(report);
+
+    report_span(report, STYLE_WARNING, "The C struct of %s is not known", name);
+    if (match->module && !match->has_debug_info)
+        report_span(report, STYLE_WARNING, ": %s has no debug info; build it with -g",
+                    module_path(match->module));
+    else
+        report_span(report, STYLE_WARNING, "; name it with --as");
+    for (size_t i = 0; i < min_u64(match->candidates.count, SHOWN_CANDIDATES); i++)
+        report_span(report, STYLE_WARNING, "%s%s",
+                    i ? ", " : ". These would fit: ", match->candidates.items[i]->name);
+    if (match->candidates.count > SHOWN_CANDIDATES)
+        report_span(report, STYLE_WARNING, " and %zu more",
+                    match->candidates.count - SHOWN_CANDIDATES);
+    report_line(report, STYLE_WARNING, ".");
+}
+
+/* NULL leaves the choice to the object's kind. */
+static bool choose_struct(struct request *request, struct object object, struct struct_match *match,
+                          const struct c_struct **declaration)
+{
+    const char *name = request_option(request, "as");
+    if (name)
+        return (*declaration = struct_match_named(request->python, object.type, name)) != NULL;
+    if (!struct_match_find(request->python, object.type, match))
+        return false;
+    *declaration = match->certain;
+    return true;
+}
+
 static bool run(struct request *request)
 {
     struct report *report = request->report;
     struct object object;
     CLEANUP(anatomy_free) struct anatomy anatomy = {0};
+    CLEANUP(struct_match_free) struct struct_match match = {0};
+    const struct c_struct *declaration = NULL;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !anatomy_make(request->python, object, NULL, &anatomy) || !summary_report(request, object))
+        !choose_struct(request, object, &match, &declaration) ||
+        !anatomy_make(request->python, object, declaration, &anatomy) ||
+        !summary_report(request, object))
         return false;
 
     uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
@@ -192,6 +239,8 @@ static bool run(struct request *request)
     if (before)
         report_span(report, STYLE_FAINT, ", %" PRIu64 " of them before its address", before);
     report_line(report, STYLE_FAINT, "; starts as %s", anatomy.form.declaration->name);
+    if (match.type && !match.certain)
+        explain_unknown(request, &match);
     report_line_end(report);
     return report_fields(request, object, &anatomy) && explain_dict(request, object, &anatomy);
 }
@@ -202,11 +251,13 @@ const struct command header_command = {
     .question = "What is at each byte of it, and where is its __dict__?",
     .help = "Lists every byte of the object: the pre-header and GC head before its address, the\n"
             "reference count, the fields of its C struct, its slots and its inline values. Then\n"
-            "says how the place of its __dict__ follows from its type.",
+            "says how the place of its __dict__ follows from its type. An extension's struct is\n"
+            "taken from its DWARF where that leaves no doubt.",
     .examples = "obhead header 4711 __main__.order\n"
                 "obhead header core.4711 0x7f3a1c2b4e50 --limit 0",
     .min_arguments = 1,
     .max_arguments = 1,
     .text_rows = 200,
+    .options = {{.name = "as", .value = "STRUCT", .help = "take the object for this C struct"}},
     .run = run,
 };

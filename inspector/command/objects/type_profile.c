@@ -231,11 +231,21 @@ static bool read_methods(struct reading *reading)
                                   &reading->profile->methods);
 }
 
+/* The whole table: the type's own list leaves out the entries that only declare an offset. */
 static bool read_members(struct reading *reading)
 {
-    return !reading->class->type->members_are_damaged ||
-           fail(ERROR_CORRUPT, "tp_members of %s cannot be read to its end",
-                reading->profile->name);
+    const struct layout *layout = reading->python->layout;
+    address_t table = view_get(reading->class->type->view, layout->type.members);
+    for (uint64_t i = 0; table && i < MAX_DEFINITIONS; i++) {
+        struct member member;
+        if (!member_read(reading->python, table + i * layout->member_def.shape.size, &member))
+            return false;
+        if (!member.name)
+            break;
+        if (!vector_push(&reading->profile->members, member))
+            return false;
+    }
+    return true;
 }
 
 static bool read_getsets(struct reading *reading)
@@ -244,7 +254,17 @@ static bool read_getsets(struct reading *reading)
                                   &reading->profile->getsets);
 }
 
-static bool wraps_c(struct reading *reading, address_t value)
+static bool defines(const definition_list *list, const struct text *name)
+{
+    vector_for_each (definition, list) {
+        if (text_equals(name, definition->name))
+            return true;
+    }
+    return false;
+}
+
+/* A module may also put descriptors into the dict by hand, which are in no table. */
+static bool wraps_c(struct reading *reading, const struct text *name, address_t value)
 {
     struct python *python = reading->python;
     struct object object;
@@ -252,8 +272,9 @@ static bool wraps_c(struct reading *reading, address_t value)
     if (!object_open(python, value, &object))
         return false;
     const struct kind *kind = object.type->kind;
-    return (kind == &slot_wrapper_kind || kind == &method_descriptor_kind ||
-            kind == &member_descriptor_kind || kind == &getset_descriptor_kind) &&
+    return (kind == &slot_wrapper_kind || kind == &member_descriptor_kind ||
+            (kind == &method_descriptor_kind && defines(&reading->profile->methods, name)) ||
+            (kind == &getset_descriptor_kind && defines(&reading->profile->getsets, name))) &&
            read_field(python, value, python->layout->member_descriptor.owner, &owner) &&
            owner == reading->class->address;
 }
@@ -286,9 +307,12 @@ static bool read_dict(struct reading *reading)
     if (!dict_open(reading->python, profile->dict, &cursor))
         return false;
     while (dict_next(&cursor, &entry)) {
-        struct profile_entry saved = {.wraps_c = wraps_c(reading, entry.value)};
+        struct profile_entry saved;
         if (!save_key(reading, entry.key, &saved.name) ||
-            !save_ref(reading, entry.value, &saved.value) || !vector_push(&profile->entries, saved))
+            !save_ref(reading, entry.value, &saved.value))
+            return false;
+        saved.wraps_c = wraps_c(reading, &saved.name, entry.value);
+        if (!vector_push(&profile->entries, saved))
             return false;
     }
     return !cursor.failed;
@@ -322,9 +346,9 @@ static bool take_steps(struct reading *reading)
         bool needs_type;
     } steps[] = {
         {read_identity, false},   {read_metatypes, false}, {read_bases, false},
-        {read_order, false},      {read_dict, false},      {read_base_chain, true},
-        {read_doc, true},         {read_fields, true},     {read_slots, true},
-        {read_methods, true},     {read_members, true},    {read_getsets, true},
+        {read_order, false},      {read_base_chain, true}, {read_doc, true},
+        {read_fields, true},      {read_slots, true},      {read_methods, true},
+        {read_members, true},     {read_getsets, true},    {read_dict, false},
         {read_shared_keys, true},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
@@ -358,9 +382,10 @@ bool profiler_add(struct profiler *profiler, const struct class *class)
 void profiler_free(struct profiler *profiler)
 {
     vector_for_each (profile, &profiler->profiles) {
-        void *vectors[] = {&profile->metatypes, &profile->bases,   &profile->mro,
-                           &profile->fields,    &profile->slots,   &profile->methods,
-                           &profile->getsets,   &profile->entries, &profile->shared_names};
+        void *vectors[] = {&profile->metatypes,   &profile->bases,   &profile->mro,
+                           &profile->fields,      &profile->slots,   &profile->methods,
+                           &profile->members,     &profile->getsets, &profile->entries,
+                           &profile->shared_names};
         for (size_t i = 0; i < COUNT_OF(vectors); i++)
             vector_free(vectors[i]);
     }

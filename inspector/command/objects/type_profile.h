@@ -6,6 +6,7 @@
 
 #include "command/command.h"
 #include "object/definitions.h"
+#include "object/member.h"
 #include "object/slot.h"
 
 /* A ref that needs no more reading. */
@@ -63,6 +64,7 @@ struct type_profile {
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_slot) slots;
     definition_list methods;
+    VECTOR(struct member) members;
     definition_list getsets;
     address_t dict;
     bool dict_is_per_interpreter;

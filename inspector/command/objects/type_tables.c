@@ -1,7 +1,6 @@
 /* The tables of `type`: slots, methods, members, getsets and the dict. */
 #include "command/objects/type_profile.h"
 #include "object/flags.h"
-#include "object/member.h"
 
 static const struct column slot_columns[] = {
     {"SLOT", "name", 0, STYLE_NAME},
@@ -166,12 +165,10 @@ static bool report_methods(struct tables *tables)
     return text_check(&flags);
 }
 
-static void report_members(struct report *report, const struct type *type)
+static void report_members(struct report *report, const struct type_profile *profile)
 {
-    size_t count = type ? type->member_count : 0;
-    begin_table(report, "members", member_columns, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct member *member = &type->members[i];
+    begin_table(report, "members", member_columns, profile->members.count);
+    vector_for_each (member, &profile->members) {
         const char *c_type = member_as_c(member).type;
         if (!report_begin_row(report))
             continue;
@@ -243,7 +240,7 @@ bool profile_report_tables(const struct profiler *profiler, const struct type_pr
     report_slots(&tables);
     if (!report_methods(&tables))
         return false;
-    report_members(report, profile->type);
+    report_members(report, profile);
     report_getsets(&tables);
     report_entries(report, profile);
     if (tables.stripped_module) {
