@@ -74,6 +74,9 @@ struct subject *request_open_other(struct request *request, const char *name);
 /* Lets paused processes run on, for a command that has read all that it needs of them. */
 void request_resume(struct request *request);
 
+/* After that, pauses the process again. All that was read is gone, and `python` is a new one. */
+MUST_CHECK bool request_pause_again(struct request *request);
+
 /* Whether a debugger runs the command, on its own process. */
 bool request_has_host(const struct request *request);
 

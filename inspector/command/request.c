@@ -50,6 +50,14 @@ void request_resume(struct request *request)
     session_resume(request->session);
 }
 
+bool request_pause_again(struct request *request)
+{
+    subject_forget(request->subject);
+    bool is_open = session_open_python(request->session, request->subject);
+    request->python = request->subject->python;
+    return is_open;
+}
+
 bool request_has_host(const struct request *request)
 {
     return session_has_host(request->session);

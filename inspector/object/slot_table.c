@@ -76,6 +76,7 @@ static bool find_definitions(struct python *python, const struct slot_table *tab
 static bool list_dunders(struct python *python, struct slot_table *table)
 {
     const struct layout *layout = python->layout;
+    const struct slot *previous = NULL;
     address_t first = 0;
     if (!find_definitions(python, table, &first))
         return false;
@@ -91,9 +92,11 @@ static bool list_dunders(struct python *python, struct slot_table *table)
             .slot = slot_at(table, view_get(view, layout->slot_def.offset)),
             .dispatcher = view_get(view, layout->slot_def.dispatcher),
         };
+        bool has_wrapper = view_get(view, layout->slot_def.wrapper);
+        dunder.is_fallback = !has_wrapper && dunder.slot == previous;
+        previous = dunder.slot;
         /* An entry with neither function only says that the method empties an older slot. */
-        bool serves =
-            dunder.slot && (dunder.dispatcher || view_get(view, layout->slot_def.wrapper));
+        bool serves = dunder.slot && (dunder.dispatcher || has_wrapper);
         if (!dunder.name || (serves && !vector_push(&table->dunders, dunder)))
             return false;
     }

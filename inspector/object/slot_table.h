@@ -19,6 +19,7 @@ struct dunder {
     const char *name;
     const struct slot *slot;
     address_t dispatcher; /* the C function that calls the method by its name; or 0 */
+    bool is_fallback;     /* as __getattr__ is: only the dispatcher serves it */
 };
 
 struct slot_table {

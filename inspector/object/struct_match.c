@@ -198,8 +198,7 @@ static void ask_names(const struct struct_match *match, struct verdict *verdict)
     }
 }
 
-/* The nearest C type that adds fields to its base's, unless a kind describes or measures those. */
-static const struct type *undescribed_type(struct python *python, const struct type *type)
+const struct type *struct_match_type(struct python *python, const struct type *type)
 {
     const struct type *described = type->kind == &plain_kind ? NULL : type->kind_type;
     for (; type != described && !type->kind->form; type = type->base) {
@@ -213,7 +212,7 @@ static const struct type *undescribed_type(struct python *python, const struct t
 
 bool struct_match_find(struct python *python, const struct type *type, struct struct_match *match)
 {
-    match->type = undescribed_type(python, type);
+    match->type = struct_match_type(python, type);
     match->module = match->type ? module_of(python, match->type) : NULL;
     if (!match->module)
         return true;

@@ -5,12 +5,15 @@
 #include "object/object.h"
 
 struct struct_match {
-    const struct type *type; /* the nearest C type whose fields no kind knows; NULL if none is */
+    const struct type *type; /* as struct_match_type() gives it */
     struct module *module;   /* that defines it, or NULL */
     bool has_debug_info;
     const struct c_struct *certain;             /* or NULL */
     VECTOR(const struct c_struct *) candidates; /* all that have its size and its members */
 };
+
+/* The nearest C type that adds fields which no kind describes or measures; or NULL. */
+const struct type *struct_match_type(struct python *python, const struct type *type);
 
 /* `match` starts zeroed. Finding none is no failure. */
 MUST_CHECK bool struct_match_find(struct python *python, const struct type *type,

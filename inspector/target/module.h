@@ -58,8 +58,10 @@ bool target_symbol_at(struct target *target, address_t address, struct symbol *s
 /* Slower than a symbol, because it needs the DWARF. False if there is none for the address. */
 bool target_source_line_at(struct target *target, address_t address, struct source_line *line);
 
-/* The line that a function opens at, even where its first instruction is of inlined code. */
-bool target_function_line(struct target *target, address_t function, struct source_line *line);
+/* Where a function is defined. False, too, if DWARF calls it other than `symbol` does, as it may
+ * where the compiler has folded equal functions into one. */
+bool target_function_line(struct target *target, address_t function, const char *symbol,
+                          struct source_line *line);
 
 /* The names of the types that a function's parameters, and then its variables, point to. */
 struct pointees {

@@ -1,24 +1,30 @@
 /* What DWARF says of the code at an address, through libdw. */
+#include "base/address_map.h"
 #include "target/internal.h"
 #include "target/shared_library.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <setjmp.h>
+#include <string.h>
 
-#define FUNCTIONS(each)                                                                           \
-    each(dwarf_begin) each(dwarf_end) each(dwarf_setalt) each(dwarf_new_oom_handler)              \
-        each(dwarf_addrdie) each(dwarf_get_units) each(dwarf_haspc) each(dwarf_getsrc_die)        \
-            each(dwarf_linesrc) each(dwarf_lineno) each(dwarf_getsrclines) each(dwarf_onesrcline) \
-                each(dwarf_lineaddr) each(dwarf_lineendsequence) each(dwarf_child)                \
-                    each(dwarf_siblingof) each(dwarf_tag) each(dwarf_attr_integrate)              \
-                        each(dwarf_formref_die) each(dwarf_diename) each(dwarf_formudata)         \
-                            each(dwarf_getsrcfiles) each(dwarf_filesrc) each(dwarf_diecu)
+#define FUNCTIONS(each)                                                                    \
+    each(dwarf_begin) each(dwarf_end) each(dwarf_setalt) each(dwarf_new_oom_handler)       \
+        each(dwarf_addrdie) each(dwarf_get_units) each(dwarf_haspc) each(dwarf_getsrc_die) \
+            each(dwarf_linesrc) each(dwarf_lineno) each(dwarf_child) each(dwarf_siblingof) \
+                each(dwarf_tag) each(dwarf_attr_integrate) each(dwarf_formref_die)         \
+                    each(dwarf_diename) each(dwarf_formudata) each(dwarf_getsrcfiles)      \
+                        each(dwarf_filesrc) each(dwarf_diecu) each(dwarf_getfuncs)         \
+                            each(dwarf_ranges) each(dwarf_dieoffset) each(dwarf_decl_file) \
+                                each(dwarf_decl_line)
 SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", FUNCTIONS)
 
 struct line_table {
     Dwarf *dwarf; /* NULL if the module has none */
     Dwarf *shared;
+    struct address_map indexed_units; /* by offset */
+    struct address_map functions;     /* each Dwarf_Die of those units, by where its code starts */
+    struct arena arena;
 };
 
 /* Left to itself, libdw exits when memory runs out. */
@@ -53,10 +59,15 @@ static void open_table(struct line_table *table, struct module *module)
 
 void line_table_destroy(struct line_table *table)
 {
-    if (table && table->dwarf)
+    if (!table)
+        return;
+    if (table->dwarf)
         libdw.dwarf_end(table->dwarf);
-    if (table && table->shared)
+    if (table->shared)
         libdw.dwarf_end(table->shared);
+    address_map_free(&table->indexed_units);
+    address_map_free(&table->functions);
+    arena_free(&table->arena);
 }
 
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
@@ -70,52 +81,19 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
     return false;
 }
 
-static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
-{
-    Dwarf_Addr address = 0;
-    libdw.dwarf_lineaddr(libdw.dwarf_onesrcline(rows, index), &address);
-    return address;
-}
-
-/* Several rows may share an address. libdw itself gives the last of them. */
-static Dwarf_Line *first_row_at(Dwarf_Die *unit, Dwarf_Addr address)
-{
-    Dwarf_Lines *rows = NULL;
-    size_t count = 0;
-    size_t low = 0;
-    if (libdw.dwarf_getsrclines(unit, &rows, &count) != 0)
-        return NULL;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (row_address(rows, middle) < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < count && row_address(rows, low) == address; low++) {
-        bool is_end = true;
-        Dwarf_Line *row = libdw.dwarf_onesrcline(rows, low);
-        if (libdw.dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
-            return row;
-    }
-    return NULL;
-}
-
-typedef Dwarf_Line *row_finder(Dwarf_Die *unit, Dwarf_Addr address);
-
-static bool find_line(Dwarf *dwarf, uint64_t address, row_finder *find_row,
-                      struct source_line *line)
+static bool find_line(Dwarf *dwarf, uint64_t address, struct source_line *line)
 {
     if (setjmp(out_of_memory))
         return false;
     Dwarf_Die unit;
-    Dwarf_Line *row = find_unit(dwarf, address, &unit) ? find_row(&unit, address) : NULL;
+    Dwarf_Line *row =
+        find_unit(dwarf, address, &unit) ? libdw.dwarf_getsrc_die(&unit, address) : NULL;
     line->file = row ? libdw.dwarf_linesrc(row, NULL, NULL) : NULL;
     return line->file && libdw.dwarf_lineno(row, &line->line) == 0 && line->line > 0;
 }
 
-/* The DWARF of the module that holds the address, or NULL; and the address as that has it. */
-static Dwarf *dwarf_at(struct target *target, address_t address, uint64_t *linked)
+/* That of the module which holds the address, if it has DWARF; and the address as that has it. */
+static struct line_table *table_at(struct target *target, address_t address, uint64_t *linked)
 {
     struct module *module = target_module_at(target, address);
     if (!module)
@@ -127,7 +105,7 @@ static Dwarf *dwarf_at(struct target *target, address_t address, uint64_t *linke
         open_table(module->lines, module);
     }
     *linked = address - module_bias(module);
-    return module->lines->dwarf;
+    return module->lines->dwarf ? module->lines : NULL;
 }
 
 static bool fail_no_line(address_t address)
@@ -139,17 +117,54 @@ bool target_source_line_at(struct target *target, address_t address, struct sour
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    Dwarf *dwarf = dwarf_at(target, address, &linked);
-    return (dwarf && find_line(dwarf, linked, libdw.dwarf_getsrc_die, line)) ||
-           fail_no_line(address);
+    const struct line_table *table = table_at(target, address, &linked);
+    return (table && find_line(table->dwarf, linked, line)) || fail_no_line(address);
 }
 
-bool target_function_line(struct target *target, address_t function, struct source_line *line)
+/* Under the start of each of its pieces, since DWARF need not say which is the entry. */
+static int index_function(Dwarf_Die *function, void *context)
+{
+    struct line_table *table = context;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t at = 0; (at = libdw.dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
+        Dwarf_Die *kept = arena_copy(&table->arena, function, sizeof *function);
+        if (!kept || !address_map_put(&table->functions, start, kept))
+            return DWARF_CB_ABORT;
+    }
+    return DWARF_CB_OK;
+}
+
+static Dwarf_Die *find_function(struct line_table *table, uint64_t address)
+{
+    Dwarf_Die unit;
+    if (find_unit(table->dwarf, address, &unit) &&
+        !address_map_get(&table->indexed_units, libdw.dwarf_dieoffset(&unit)) &&
+        address_map_put(&table->indexed_units, libdw.dwarf_dieoffset(&unit), table))
+        libdw.dwarf_getfuncs(&unit, index_function, table, 0);
+    return address_map_get(&table->functions, address);
+}
+
+/* Not from the rows: those at its first byte may be of inlined code, or of the function before. */
+static bool find_declaration(struct line_table *table, uint64_t address, const char *symbol,
+                             struct source_line *line)
+{
+    if (setjmp(out_of_memory))
+        return false;
+    Dwarf_Die *function = find_function(table, address);
+    const char *name = function ? libdw.dwarf_diename(function) : NULL;
+    return name && strstr(symbol, name) && (line->file = libdw.dwarf_decl_file(function)) &&
+           libdw.dwarf_decl_line(function, &line->line) == 0;
+}
+
+bool target_function_line(struct target *target, address_t function, const char *symbol,
+                          struct source_line *line)
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    Dwarf *dwarf = dwarf_at(target, function, &linked);
-    return (dwarf && find_line(dwarf, linked, first_row_at, line)) || fail_no_line(function);
+    struct line_table *table = table_at(target, function, &linked);
+    return (table && find_declaration(table, linked, symbol, line)) || fail_no_line(function);
 }
 
 /* Replaces the entry by the one that its attribute refers to. */
@@ -174,27 +189,15 @@ static const char *pointee_name(Dwarf_Die entry)
     return is_pointer && follow_type(&entry) ? libdw.dwarf_diename(&entry) : NULL;
 }
 
-static bool find_function(Dwarf *dwarf, uint64_t address, Dwarf_Die *function)
-{
-    Dwarf_Die unit;
-    if (!find_unit(dwarf, address, &unit) || libdw.dwarf_child(&unit, function) != 0)
-        return false;
-    do {
-        if (libdw.dwarf_tag(function) == DW_TAG_subprogram &&
-            libdw.dwarf_haspc(function, address) > 0)
-            return true;
-    } while (libdw.dwarf_siblingof(function, function) == 0);
-    return false;
-}
-
-static void list_pointees(Dwarf *dwarf, uint64_t address, struct pointees *pointees)
+static void list_pointees(struct line_table *table, uint64_t address, struct pointees *pointees)
 {
     if (setjmp(out_of_memory))
         return;
-    Dwarf_Die function;
-    Dwarf_Die child;
-    if (!find_function(dwarf, address, &function))
+    const Dwarf_Die *found = find_function(table, address);
+    if (!found)
         return;
+    Dwarf_Die function = *found;
+    Dwarf_Die child;
     /* The function as it was written also has the variables that were optimised away. */
     follow(&function, DW_AT_abstract_origin);
     for (int end = libdw.dwarf_child(&function, &child);
@@ -210,10 +213,23 @@ void target_function_pointees(struct target *target, address_t function, struct 
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    Dwarf *dwarf = dwarf_at(target, function, &linked);
+    struct line_table *table = table_at(target, function, &linked);
     pointees->count = 0;
-    if (dwarf)
-        list_pointees(dwarf, linked, pointees);
+    if (table)
+        list_pointees(table, linked, pointees);
+}
+
+static bool find_enclosing_function(Dwarf *dwarf, uint64_t address, Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    if (!find_unit(dwarf, address, &unit) || libdw.dwarf_child(&unit, function) != 0)
+        return false;
+    do {
+        if (libdw.dwarf_tag(function) == DW_TAG_subprogram &&
+            libdw.dwarf_haspc(function, address) > 0)
+            return true;
+    } while (libdw.dwarf_siblingof(function, function) == 0);
+    return false;
 }
 
 static bool find_inner_scope(Dwarf_Die *scope, uint64_t address)
@@ -253,7 +269,7 @@ static void list_inlined_calls(Dwarf *dwarf, uint64_t address, struct call_place
     struct inlined_call calls[COUNT_OF(place->inlined) + 1];
     size_t count = 0;
     Dwarf_Die scope;
-    if (!find_function(dwarf, address, &scope))
+    if (!find_enclosing_function(dwarf, address, &scope))
         return;
     while (count < COUNT_OF(calls) && find_inner_scope(&scope, address)) {
         if (libdw.dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
@@ -272,10 +288,10 @@ bool target_call_place(struct target *target, address_t address, struct call_pla
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    Dwarf *dwarf = dwarf_at(target, address, &linked);
+    struct line_table *table = table_at(target, address, &linked);
     place->inlined_count = 0;
-    if (!dwarf || !target_source_line_at(target, address, &place->line))
+    if (!table || !target_source_line_at(target, address, &place->line))
         return fail_no_line(address);
-    list_inlined_calls(dwarf, linked, place);
+    list_inlined_calls(table->dwarf, linked, place);
     return true;
 }

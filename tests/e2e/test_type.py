@@ -7,6 +7,7 @@ from harness.places import FIXTURES
 pytestmark = pytest.mark.program("extended", extensions=["specimens"])
 live = pytest.mark.kinds("live")
 few = pytest.mark.interpreters("2.7", "3.12", "3.14t")
+GENERIC_ALIAS = "genericaliasobject.c"
 SOURCE = FIXTURES / "extensions/specimens.c"
 
 
@@ -15,10 +16,9 @@ def by_name(rows):
 
 
 def assert_is_function(row, name):
-    """Its line is that of the brace under its name."""
     assert row["function"] == name
     assert Path(row["file"]) == SOURCE
-    assert f"{name}(" in SOURCE.read_text().splitlines()[row["line"] - 2]
+    assert f"{name}(" in SOURCE.read_text().splitlines()[row["line"] - 1]
 
 
 def calls_of(slot):
@@ -43,6 +43,7 @@ def test_static_type(target):
         assert (slots[name]["from"], slots[name]["dunders"]) == ("specimens.Record", dunders)
         assert not slots[name]["dispatches"]
     assert slots["tp_getattro"]["function"] == "PyObject_GenericGetAttr"
+    assert slots["tp_getattro"]["dunders"] == ["__getattribute__"]
     assert slots["tp_getattro"]["from"] == slots["tp_dealloc"]["from"] == "object"
 
     describe, make = answer["methods"]
@@ -87,6 +88,7 @@ def test_slots_that_call_python(target):
     assert not slots["mp_subscript"]["calls"]
 
     watched = by_name(target.json("type", "__main__.Watched")["slots"])["tp_getattro"]
+    assert watched["dunders"] == ["__getattribute__", "__getattr__"]
     assert calls_of(watched) == [
         ("__main__.Watched", "__getattribute__", lines["__getattribute__"])
     ]
@@ -94,8 +96,13 @@ def test_slots_that_call_python(target):
 
 @live
 def test_the_interpreters_own_source_lines(target):
-    slot = by_name(target.json("type", "list")["slots"])["tp_dealloc"]
+    answer = target.json("type", "list")
+    slots = by_name(answer["slots"])
+    slot = slots["tp_dealloc"]
     if not target.interpreter.stripped:
+        assert Path(slots["tp_getattro"]["file"]).name == "object.c"
+        files = {Path(row["file"]).name for row in answer["methods"] if row["file"]}
+        assert {"listobject.c"} <= files <= {"listobject.c", "listobject.c.h", GENERIC_ALIAS}
         assert (slot["function"], Path(slot["file"]).name) == ("list_dealloc", "listobject.c")
     assert (slot["from"], slot["dunders"]) == ("list", [])
 

@@ -219,6 +219,30 @@ static bool choose_struct(struct request *request, struct object object, struct 
     return true;
 }
 
+/* DWARF is slow the first time, so a process runs on meanwhile and the object is found again. */
+static bool open_with_dwarf_read(struct request *request, struct object *object)
+{
+    CLEANUP(struct_match_free) struct struct_match match = {0};
+    const struct c_struct *declaration = NULL;
+    if (!operand_object(request, request->arguments[0], object))
+        return false;
+    if (target_describe(request->target)->kind != TARGET_PROCESS ||
+        !(request_option(request, "as") || struct_match_type(request->python, object->type)))
+        return true;
+    request_resume(request);
+    return choose_struct(request, *object, &match, &declaration) && request_pause_again(request) &&
+           operand_object(request, request->arguments[0], object);
+}
+
+static bool has_unknown_part(const struct anatomy *anatomy)
+{
+    vector_for_each (part, &anatomy->parts) {
+        if (part->role == PART_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
 static bool run(struct request *request)
 {
     struct report *report = request->report;
@@ -226,7 +250,7 @@ static bool run(struct request *request)
     CLEANUP(anatomy_free) struct anatomy anatomy = {0};
     CLEANUP(struct_match_free) struct struct_match match = {0};
     const struct c_struct *declaration = NULL;
-    if (!operand_object(request, request->arguments[0], &object) ||
+    if (!open_with_dwarf_read(request, &object) ||
         !choose_struct(request, object, &match, &declaration) ||
         !anatomy_make(request->python, object, declaration, &anatomy) ||
         !summary_report(request, object))
@@ -239,7 +263,7 @@ static bool run(struct request *request)
     if (before)
         report_span(report, STYLE_FAINT, ", %" PRIu64 " of them before its address", before);
     report_line(report, STYLE_FAINT, "; starts as %s", anatomy.form.declaration->name);
-    if (match.type && !match.certain)
+    if (match.type && !match.certain && has_unknown_part(&anatomy))
         explain_unknown(request, &match);
     report_line_end(report);
     return report_fields(request, object, &anatomy) && explain_dict(request, object, &anatomy);

@@ -4,7 +4,7 @@
 
 static void begin_fact(struct report *report, const char *label)
 {
-    report_span(report, STYLE_FAINT, "%-13s", label);
+    report_span(report, STYLE_FAINT, "%-15s", label);
 }
 
 static void report_names(struct report *report, const char *key, const char *label,

@@ -49,7 +49,8 @@ struct tables {
     const char *stripped_module; /* one that had no name for a function */
 };
 
-static void report_function_name(struct tables *tables, address_t function)
+/* Gives the name, or NULL. */
+static const char *report_function_name(struct tables *tables, address_t function)
 {
     struct report *report = tables->report;
     struct symbol symbol;
@@ -66,6 +67,7 @@ static void report_function_name(struct tables *tables, address_t function)
     } else if (symbol.offset) {
         report_cell(report, "function", "<%s+0x%" PRIx64 ">", symbol.name, symbol.offset);
     }
+    return symbol.offset ? NULL : symbol.name;
 }
 
 static void report_function(struct tables *tables, address_t function)
@@ -73,8 +75,8 @@ static void report_function(struct tables *tables, address_t function)
     struct report *report = tables->report;
     struct source_line source;
     report_address(report, "address", function);
-    report_function_name(tables, function);
-    if (target_function_line(tables->request->target, function, &source)) {
+    const char *name = report_function_name(tables, function);
+    if (name && target_function_line(tables->request->target, function, name, &source)) {
         report_string(report, "file", source.file);
         report_integer(report, "line", source.line);
         report_cell(report, "file", "%s:%d", basename(source.file), source.line);
@@ -121,7 +123,7 @@ static void report_slot(struct tables *tables, const struct profile_slot *slot)
         report_cell(report, "from", "%s", slot->from ? "" : "<unreadable>");
     report_begin_list(report, "dunders");
     vector_for_each (dunder, &tables->slot_table->dunders) {
-        if (dunder->slot == slot->slot)
+        if (dunder->slot == slot->slot && (slot->dispatches || !dunder->is_fallback))
             report_string(report, NULL, dunder->name);
     }
     report_end(report);
