@@ -41,6 +41,7 @@ sources += files(
   'subclasses.c',
   'type.c',
   'variables.c',
+  'version.c',
   'kinds/buffers.c',
   'kinds/awaitables.c',
   'kinds/classes.c',

@@ -1,7 +1,7 @@
 #include "object/python.h"
 
-#include "object/dict.h"
-#include "object/integer.h"
+#include "object/read.h"
+#include "object/version.h"
 
 bool python_export(struct python *python, const char *name, address_t *address)
 {
@@ -37,26 +37,6 @@ static bool find_main_interpreter(struct python *python)
     return true;
 }
 
-static bool find_version(struct python *python)
-{
-    address_t address = 0;
-    uint64_t version = 0;
-    if (python_export(python, "Py_Version", &address)) {
-        if (!read_word(python, address, &version))
-            return false;
-    } else {
-        address_t sys = 0;
-        struct dict_entry entry;
-        if (!read_field(python, python->interpreter, python->layout->interpreter_state.sys_dict,
-                        &sys) ||
-            !dict_find(python, sys, "hexversion", &entry) ||
-            !integer_read(python, entry.value, (int64_t *)&version))
-            return false;
-    }
-    python->version = (uint32_t)version;
-    return true;
-}
-
 struct python *python_create(struct target *target, struct layout *layout)
 {
     struct python *python = calloc(1, sizeof *python);
@@ -69,7 +49,7 @@ struct python *python_create(struct target *target, struct layout *layout)
     python->features = features_of(layout);
     if (python_export(python, "PyType_Type", &python->type_type) &&
         python_export(python, "_Py_NoneStruct", &python->none) && find_main_interpreter(python) &&
-        find_version(python))
+        version_find(python))
         return python;
     python_destroy(python);
     return NULL;

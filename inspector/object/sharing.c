@@ -18,7 +18,7 @@ static bool find_in_int_cache(struct python *python, struct object object, struc
     /* Python 2 makes every such int through its cache. */
     sharing->is_cached_int = sharing->is_static || object.type->kind == &machine_int_kind;
     address_t cached = 0;
-    if (cache.present &&
+    if (cache.present && python->interpreter &&
         !read_word(python,
                    python->interpreter + cache.offset + (value - SMALLEST_CACHED_INT) * WORD,
                    &cached))

@@ -4,16 +4,20 @@
 #include "object/dict.h"
 #include "object/string.h"
 
+static bool fail_not_running(void)
+{
+    return fail(ERROR_NOT_FOUND,
+                "the interpreter is starting or ending, so its modules are not in place; "
+                "give an object's address instead of a path");
+}
+
 static bool find_table(struct python *python, address_t *table)
 {
     *table = 0;
     if (python->interpreter &&
         !read_field(python, python->interpreter, python->layout->interpreter_state.modules, table))
         return false;
-    return (*table && *table != python->none) ||
-           fail(ERROR_NOT_FOUND,
-                "the interpreter has no modules, because it is starting or ending; "
-                "give an object's address instead of a path");
+    return (*table && *table != python->none) || fail_not_running();
 }
 
 bool modules_find(struct python *python, const char *name, address_t *module)
@@ -70,8 +74,11 @@ static bool fail_no_module(struct python *python, const char *path)
     address_t main = 0;
     struct path_end end;
     const char *in_main = arena_printf(&python->arena, ".%s", name);
-    if (in_main && modules_find(python, "__main__", &main) && main &&
-        path_follow(python, main, in_main, 0, &end))
+    if (!in_main || !modules_find(python, "__main__", &main))
+        return false;
+    if (!main)
+        return fail_not_running();
+    if (path_follow(python, main, in_main, 0, &end))
         return fail(ERROR_NOT_FOUND, "no module '%s' is loaded; did you mean __main__.%s?", name,
                     path);
 
@@ -83,7 +90,7 @@ static bool fail_no_module(struct python *python, const char *path)
         return false;
     while (dict_next(&cursor, &entry)) {
         SCOPED_TEXT(loaded);
-        if (string_append(python, entry.key, &loaded))
+        if (entry.value != python->none && string_append(python, entry.key, &loaded))
             nearest_offer(&nearest, text_string(&loaded));
     }
     if (*nearest.name)
