@@ -175,6 +175,7 @@ void thread_set_registers(struct thread *thread, unsigned machine, const void *r
 /* process.c */
 bool process_load(struct target *target, pid_t pid);
 bool process_load_regions(struct target *target);
+bool process_runs_the_same_program(const struct target *target, pid_t thread);
 
 /* Reads /proc/THREAD/NAME; false with errno set. */
 bool process_read_file(pid_t thread, const char *name, struct text *out);

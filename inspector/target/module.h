@@ -26,9 +26,6 @@ address_t module_start(const struct module *module);
  */
 struct binary *module_binary(struct module *module);
 
-/* Whether module_binary() fails because a file is there, but is of another build. */
-bool module_is_mismatched(struct module *module);
-
 /* Through the dynamic hash table, which is quick and survives stripping. ERROR_NOT_FOUND if not. */
 bool module_find_export(struct module *module, const char *name, address_t *address);
 

@@ -171,9 +171,3 @@ struct binary *module_binary(struct module *module)
         explain(module);
     return module->binary;
 }
-
-bool module_is_mismatched(struct module *module)
-{
-    seek(module);
-    return !module->binary && module->found_other_build;
-}

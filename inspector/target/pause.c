@@ -18,8 +18,14 @@
 enum {
     SPIN_TIME = 200,
     POLL_TIME = 50,
+    SEIZE_INTERVAL = 2000,
+    RELEASE_INTERVAL = 20000,
     PATIENCE_WITH_SLEEPERS = 100000,
     PATIENCE = 5000000,
+};
+
+enum {
+ SEIZE_TRIES = 5
 };
 
 enum tracee_state {
@@ -61,11 +67,17 @@ static bool seize(void *context, pid_t id)
     if (!address_map_put(&tracer->seen, (address_t)id, tracer) ||
         !vector_push(&tracer->tracees, (struct tracee){id, TRACEE_DEAD, 0}))
         return false;
-    if (ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0) {
+    for (int tries = 1; ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0; tries++) {
         int error_number = errno;
         SCOPED_TEXT(status);
-        return !process_read_file(id, "status", &status) || status_is_dead(&status) ||
-               process_refused(tracer->target, id, error_number);
+        if (!process_read_file(id, "status", &status) || status_is_dead(&status))
+            return true;
+        if (!process_runs_the_same_program(tracer->target, id))
+            return false;
+        /* The tracer of an earlier pause may not quite have ended. */
+        if (tries == SEIZE_TRIES)
+            return process_refused(tracer->target, id, error_number);
+        usleep(SEIZE_INTERVAL);
     }
     ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
     tracer->tracees.items[tracer->tracees.count - 1].state = TRACEE_RUNNING;
@@ -143,10 +155,34 @@ static bool stop_threads(struct tracer *tracer)
     return true;
 }
 
-static void wait_on(sem_t *semaphore)
+/* The leader is left to its parent, which may be our host. */
+static bool release_if_dead(void *context, pid_t id)
 {
-    while (sem_wait(semaphore) != 0 && errno == EINTR)
-        continue;
+    const struct target *target = context;
+    siginfo_t end = {0};
+    if (id != target->description.pid &&
+        waitid(P_PID, (id_t)id, &end, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && end.si_pid &&
+        end.si_code != CLD_TRAPPED)
+        waitid(P_PID, (id_t)id, &end, WEXITED | WNOHANG | __WALL);
+    return true;
+}
+
+/*
+ * A thread in execve() waits until we release the threads that it has killed, while seizing waits
+ * for execve() to end. The tracer cannot break that circle, so its caller does.
+ */
+static void wait_for_pause(struct tracer *tracer)
+{
+    for (;;) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_MONOTONIC, &deadline);
+        long nanoseconds = deadline.tv_nsec + 1000L * RELEASE_INTERVAL;
+        deadline =
+            (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+        if (sem_clockwait(&tracer->has_paused, CLOCK_MONOTONIC, &deadline) == 0)
+            return;
+        process_each_thread(tracer->target->description.pid, release_if_dead, tracer->target);
+    }
 }
 
 static void *trace(void *context)
@@ -156,7 +192,8 @@ static void *trace(void *context)
     if (!tracer->succeeded)
         tracer->error = *error_last();
     sem_post(&tracer->has_paused);
-    wait_on(&tracer->may_resume);
+    while (sem_wait(&tracer->may_resume) != 0 && errno == EINTR)
+        continue;
 
     /* Our end would do this too, but only some time after pthread_join() has returned. */
     vector_for_each (tracee, &tracer->tracees)
@@ -178,7 +215,7 @@ bool tracer_start(struct target *target)
         return false;
     }
     target->tracer = tracer;
-    wait_on(&tracer->has_paused);
+    wait_for_pause(tracer);
     return tracer->succeeded || fail(tracer->error.code, "%s", tracer->error.message);
 }
 

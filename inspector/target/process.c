@@ -132,6 +132,17 @@ static size_t fetch(struct target *target, address_t address, void *buffer, size
     return done;
 }
 
+/* All that was learnt of a process is void after execve(), which writes a new vector. */
+bool process_runs_the_same_program(const struct target *target, pid_t thread)
+{
+    SCOPED_TEXT(vector);
+    return !process_read_file(thread, "auxv", &vector) ||
+           (vector.length == target->auxiliary_vector.size &&
+            memcmp(text_string(&vector), target->auxiliary_vector.bytes, vector.length) == 0) ||
+           fail(ERROR_NOT_FOUND, "%s has just started another program; try again",
+                target->description.name);
+}
+
 bool process_load_regions(struct target *target)
 {
     SCOPED_TEXT(maps);
@@ -144,7 +155,8 @@ bool process_load_regions(struct target *target)
     target->has_exited = !maps.length;
     if (target->has_exited)
         return process_refused(target, target->live_thread, ESRCH);
-    return target_parse_maps(target, text_string(&maps)) && target_find_modules_in_regions(target);
+    return process_runs_the_same_program(target, target->live_thread) && target_parse_maps(target, text_string(&maps)) &&
+           target_find_modules_in_regions(target);
 }
 
 static bool is_shared_with_us(pid_t thread, const char *name)

@@ -174,6 +174,18 @@ TEST(host)
     assert_int_equal(host_reads, reads + 1);
     target_destroy(target);
 
+    SCOPED_TEXT(maps);
+    text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0\n", address_of(pages),
+                address_of(pages + (MAPPED + 1) * PAGE));
+    host.maps = text_string(&maps);
+    target = target_open_host(&host, NULL);
+    assert_works(target && target_capture(target));
+    reads = host_reads;
+    assert_int_equal(word_at(target, pages + 7 * PAGE + 8), 7);
+    assert_missing(target, address_of(pages + MAPPED * PAGE), 1, "cannot be read");
+    assert_int_equal(host_reads, reads);
+    target_destroy(target);
+
     host.local_pid = child;
     target = target_open_host(&host, NULL);
     reads = host_reads;

@@ -143,6 +143,45 @@ TEST(threads_that_come_and_go)
     child_end(child);
 }
 
+static void *wait_for_ever(void *unused)
+{
+    (void)unused;
+    sleep_for_ever();
+}
+
+static void *run_this_program(void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execl("/proc/self/exe", "threads", "again", NULL);
+    return unused;
+}
+
+static void exec_from_a_thread(void)
+{
+    pthread_t thread;
+    for (int count = 0; count < 30; count++)
+        pthread_create(&thread, NULL, wait_for_ever, NULL);
+    pthread_create(&thread, NULL, run_this_program, NULL);
+    sleep_for_ever();
+}
+
+/* Any one pause may fail, but none may hang. */
+TEST(process_that_calls_exec)
+{
+    pid_t child = child_start(NULL, exec_from_a_thread);
+    alarm(60);
+    for (int tried = 0; tried < 150;) {
+        struct target *target = target_open_process(child, NULL);
+        tried += target != NULL;
+        if (target && !target_pause(target) )
+            assert_string_equal(error_last()->code == ERROR_NOT_FOUND ? "" : error_last()->message, "");
+        target_destroy(target);
+    }
+    alarm(0);
+    assert_int_equal(waitpid(child, NULL, WNOHANG), 0);
+    child_end(child);
+}
+
 static const struct native_frame *frame_of(struct target *target, const struct native_stack *stack,
                                            const char *function)
 {
@@ -188,7 +227,7 @@ TEST(finds_and_unwinds_a_pthread)
 static void stop_at_fault(int signal)
 {
     (void)signal;
- worker->id = getpid();
+    worker->id = getpid();
     sleep_for_ever();
 }
 
@@ -214,14 +253,17 @@ TEST(unwinds_through_a_signal_handler)
     child_end(child);
 }
 
-int main(void)
+int main(int argument_count, char **arguments)
 {
+    if (argument_count > 1 && strcmp(arguments[1], "again") == 0)
+        exec_from_a_thread();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pauses_again_and_again),
         cmocka_unit_test(stopped_process_stays_stopped),
         cmocka_unit_test(leader_that_has_exited),
         cmocka_unit_test(thread_in_uninterruptible_sleep),
         cmocka_unit_test(threads_that_come_and_go),
+        cmocka_unit_test(process_that_calls_exec),
         cmocka_unit_test(finds_and_unwinds_a_pthread),
         cmocka_unit_test(unwinds_through_a_signal_handler),
     };
