@@ -25,7 +25,7 @@ enum {
 };
 
 enum {
- SEIZE_TRIES = 5
+    SEIZE_TRIES = 5
 };
 
 enum tracee_state {

@@ -155,8 +155,8 @@ bool process_load_regions(struct target *target)
     target->has_exited = !maps.length;
     if (target->has_exited)
         return process_refused(target, target->live_thread, ESRCH);
-    return process_runs_the_same_program(target, target->live_thread) && target_parse_maps(target, text_string(&maps)) &&
-           target_find_modules_in_regions(target);
+    return process_runs_the_same_program(target, target->live_thread) &&
+           target_parse_maps(target, text_string(&maps)) && target_find_modules_in_regions(target);
 }
 
 static bool is_shared_with_us(pid_t thread, const char *name)

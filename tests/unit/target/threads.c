@@ -173,8 +173,9 @@ TEST(process_that_calls_exec)
     for (int tried = 0; tried < 150;) {
         struct target *target = target_open_process(child, NULL);
         tried += target != NULL;
-        if (target && !target_pause(target) )
-            assert_string_equal(error_last()->code == ERROR_NOT_FOUND ? "" : error_last()->message, "");
+        if (target && !target_pause(target))
+            assert_string_equal(error_last()->code == ERROR_NOT_FOUND ? "" : error_last()->message,
+                                "");
         target_destroy(target);
     }
     alarm(0);

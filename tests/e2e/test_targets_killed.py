@@ -1,0 +1,50 @@
+"""obhead is killed at random moments; the process that it reads runs on and loses no signal."""
+
+import random
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness.places import OBHEAD
+
+pytestmark = pytest.mark.interpreters("3.12")
+
+
+def wait_for_progress(process):
+    arrivals = process.folder / "arrivals"
+    before = arrivals.stat().st_size
+    deadline = time.monotonic() + 20
+    while arrivals.stat().st_size == before:
+        assert time.monotonic() < deadline, "the process does not run on"
+        time.sleep(0.0005)
+
+
+@pytest.mark.parametrize("kills", [60, pytest.param(500, marks=pytest.mark.long)])
+def test_killed_at_random_moments(interpreter, start, tmp_path, kills):
+    process = start(interpreter, "signalled")
+    commands = [
+        [OBHEAD, "print", str(process), "__main__.numbers", "--full"],
+        [OBHEAD, "snapshot", str(process), "-o", tmp_path / "snapshot"],
+    ]
+    process.text("info")
+    chance = random.Random(8)
+    killed_in_a_pause = 0
+    for _ in range(kills):
+        with subprocess.Popen(chance.choice(commands), stdout=subprocess.DEVNULL) as reader:
+            # Most of a run is not the pause, so most kills wait for that to begin.
+            if chance.random() < 0.75:
+                while reader.poll() is None and process.status()["TracerPid"] == "0":
+                    pass
+            time.sleep(chance.choice([0, chance.uniform(0, 0.004)]))
+            killed_in_a_pause += process.status()["TracerPid"] != "0"
+            reader.kill()
+        wait_for_progress(process)
+
+    assert killed_in_a_pause > kills // 10
+    for status in Path(f"/proc/{process.pid}/task").glob("*/status"):
+        assert "TracerPid:\t0\n" in status.read_text()
+    counts = process.resume()
+    assert counts["arrived"] == counts["sent"]
+    assert {path.name for path in tmp_path.iterdir()} <= {"snapshot"}
