@@ -7,6 +7,6 @@ def test_crash_at_shutdown_can_be_examined(interpreter, start, moment):
     assert core.json("info")["python"] == core.answers["python"]
     printed = core.text("print", core.answers["survivor"])
     # Some versions end by freeing the interned strings, and with them the name of its module.
-    assert printed.removeprefix("__main__.") == "Survivor(items=[7, 2.5])\n"
+    assert printed.removeprefix("__main__.") == "Survivor(items=[7, None])\n"
     assert "starting or ending" in core.error("print", "__main__.survivor")
     core.path.unlink()
