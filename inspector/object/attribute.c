@@ -182,8 +182,10 @@ static void mark_losers(struct attribute **rivals, size_t count)
     while (in_class < count && !rivals[in_class]->from_type)
         in_class++;
     size_t winner = in_class < count && rivals[in_class]->intercepts ? in_class : 0;
+    /* A class's __doc__ is not hidden by the getter that hands it out. */
+    address_t handed_out = rivals[winner]->backing_location;
     for (size_t i = 0; i < count; i++)
-        rivals[i]->shadowed = i != winner;
+        rivals[i]->shadowed = i != winner && !(handed_out && rivals[i]->location == handed_out);
 }
 
 static bool mark_shadowed(struct attribute_list *list)

@@ -1,6 +1,7 @@
 #include "object/descriptor.h"
 
 #include "object/instance.h"
+#include "object/integer.h"
 #include "object/kind.h"
 
 bool descriptor_gets_as_built_in(const struct python *python, struct object entry)
@@ -69,8 +70,13 @@ static bool back_type_getter(struct python *python, struct object object,
         return back_by_field(python, object.address + offset, attribute);
     if (!is_heap || (strcmp(name, "__module__") != 0 && strcmp(name, "__doc__") != 0))
         return true;
-    if (!dict_find(python, class.dict, name, &entry))
+    struct object value;
+    if (!dict_find(python, class.dict, name, &entry) ||
+        (entry.value && !object_open(python, entry.value, &value)))
         return false;
+    /* The getter of __doc__ asks a descriptor for its value. */
+    if (entry.value && view_get(value.type->view, python->layout->type.descr_get))
+        return true;
     attribute->backing = BACKED_BY_DICT_ENTRY;
     attribute->backing_location = entry.location;
     attribute->backing_value = entry.value;
@@ -121,6 +127,45 @@ static bool find_backing(struct python *python, struct object object, const stru
     return true;
 }
 
+/* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */
+static bool find_property_index(struct python *python, struct object tuple, struct object property,
+                                int64_t *index)
+{
+    const struct layout *layout = python->layout;
+    address_t address = 0;
+    struct object getter;
+    struct special get_item;
+    if (!read_field(python, property.address, layout->property.get, &address) ||
+        (address && !object_open(python, address, &getter)))
+        return false;
+    if (!address || getter.type->kind != &item_getter_kind)
+        return true;
+    if (!class_find_special(python, tuple, "__getitem__", &get_item) ||
+        !read_field(python, getter.address, layout->item_getter.item, &address))
+        return false;
+    return !get_item.owner || get_item.method.type->kind != &slot_wrapper_kind ||
+           integer_read(python, address, index) || error_last()->code == ERROR_UNSUPPORTED;
+}
+
+static bool back_tuple_field(struct python *python, struct object tuple,
+                             struct attribute *attribute)
+{
+    const struct layout *layout = python->layout;
+    struct object entry = attribute->entry;
+    int64_t index = -1;
+    uint64_t length = 0;
+    if (entry.type->kind == &tuple_getter_kind &&
+        !read_field(python, entry.address, layout->tuple_getter.index, (uint64_t *)&index))
+        return false;
+    if (entry.type->kind == &property_kind && descriptor_gets_as_built_in(python, entry) &&
+        !find_property_index(python, tuple, entry, &index))
+        return false;
+    return tuple_kind.length(python, tuple, &length) &&
+           ((uint64_t)index >= length ||
+            back_by_field(python, tuple.address + layout->tuple.items.offset + index * WORD,
+                          attribute));
+}
+
 bool descriptor_classify(struct python *python, struct object object, struct attribute *attribute)
 {
     const struct layout *layout = python->layout;
@@ -138,7 +183,7 @@ bool descriptor_classify(struct python *python, struct object object, struct att
                             object.type->kind != &classic_instance_kind;
     const struct kind *kind = entry.type->kind;
     if (kind != &member_descriptor_kind && kind != &getset_descriptor_kind)
-        return true;
+        return object.type->kind != &tuple_kind || back_tuple_field(python, object, attribute);
 
     const struct type *owner = NULL;
     if (!find_applicable_owner(python, object, entry, &owner))

@@ -5,7 +5,8 @@
 #include "object/string.h"
 
 enum {
-    OBJECTS_PER_PROGRESS = 1 << 14
+    OBJECTS_PER_PROGRESS = 1 << 14,
+    OVERRUN_BYTES = 256, /* past the budget, so that an item that has begun can end */
 };
 
 size_t printer_room(const struct printer *printer)
@@ -101,8 +102,9 @@ bool print_value(struct printer *printer, address_t address)
         text_append(printer->out, "<NULL>");
         return true;
     }
-    /* Containers stop by themselves; this is for a chain of wrappers. */
-    if (printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes)) {
+    /* Containers stop by themselves; this is for a chain or a web of wrappers. */
+    if (printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes) || printer->out->failed ||
+        printer->out->length > printer->budget.bytes + OVERRUN_BYTES) {
         printer_cut(printer);
         return true;
     }

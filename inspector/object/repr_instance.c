@@ -2,6 +2,7 @@
 #include "object/attribute.h"
 #include "object/instance.h"
 #include "object/kind.h"
+#include "object/path.h"
 #include "object/printer.h"
 #include "object/string.h"
 
@@ -24,13 +25,20 @@ static bool next_argument(struct arguments *arguments)
     return !arguments->is_cut;
 }
 
+/* Only an identifier goes without quotes: "a=1, b" must not pass for two attributes. */
 static bool print_key(struct printer *printer, address_t key)
 {
+    struct python *python = printer->python;
+    struct text *out = printer->out;
+    size_t start = out->length;
     struct object object;
     struct characters name;
-    if (object_open(printer->python, key, &object) && is_string(object) &&
-        string_characters(printer->python, object, &name) && name.length <= MAX_C_STRING)
-        return string_append(printer->python, key, printer->out);
+    if (object_open(python, key, &object) && is_string(object) &&
+        string_characters(python, object, &name) && name.length && name.length <= MAX_C_STRING &&
+        string_append(python, key, out) &&
+        start + path_name_length(text_string(out) + start) == out->length)
+        return true;
+    text_truncate(out, start);
     return print_value(printer, key);
 }
 
@@ -91,8 +99,10 @@ static bool has_hidden_state(struct python *python, const struct type *type)
 {
     while (type && !type_is_from_c(python, type))
         type = type->base;
-    return type && type->basicsize > python->layout->object.shape.size && !type->dictoffset &&
-           type->kind == &plain_kind;
+    if (!type || type->kind->print)
+        return false;
+    uint64_t known_words = (type->dictoffset > 0) + (type->weaklistoffset > 0);
+    return type->basicsize > python->layout->object.shape.size + known_words * WORD;
 }
 
 static bool print_open_instance(struct arguments *arguments, struct object object)

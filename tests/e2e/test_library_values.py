@@ -33,6 +33,28 @@ def test_wrappers_show_what_they_hold(target):
     assert text("held_lock").startswith("<locked ")
 
 
+def test_state_that_no_attribute_shows_is_not_printed_as_empty(target):
+    stream = printed(target, "stream")
+    assert stream["repr"] == f"<_io.BytesIO at {stream['address']}>"
+
+
+def test_named_tuple_fields_are_followed_and_listed(target):
+    assert printed(target, "point.x") == printed(target, "point[0]")
+    rows = target.json("attrs", "__main__.point")["attributes"]
+    stored = {row["name"]: row["stored"]["repr"] for row in rows[:2]}
+    assert stored == {"x": "[1]", "y": "2.5"}
+
+
+def test_attrs_says_when_code_answers_instead(target):
+    assert "tp_getattro" in target.json("attrs", "__main__.proxy")["dynamic"]
+    assert target.json("attrs", "__main__.plain")["dynamic"] is None
+
+
+def test_entry_that_a_getter_hands_out_is_not_shadowed(target):
+    rows = target.json("attrs", "__main__.Plain")["attributes"]
+    assert [row["shadowed"] for row in rows if row["name"] == "__module__"] == [False]
+
+
 def test_shared_objects_say_so(target):
     def shared(path):
         return set(target.json("header", path)["shared"])

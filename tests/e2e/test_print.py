@@ -46,13 +46,20 @@ def test_instances_show_their_attributes(target):
         orders.append(f"{inner}, label='outer'")
     assert printed("node") in [f"__main__.Node({order})" for order in orders]
     assert printed("slotted") == "__main__.Slotted(first=1, second=[2])"
+    assert printed("forged") == "__main__.Node('a=1, b'=0)"
     assert printed("loop").count("'loop'") == 1
     assert "..." in printed("loop")
 
 
 @pytest.mark.kinds("live")
 @pytest.mark.parametrize(
-    ("name", "start"), [("long_list", "[0, 1, 2, "), ("long_text", "'xxxx"), ("explosive", "[[[")]
+    ("name", "start"),
+    [
+        ("long_list", "[0, 1, 2, "),
+        ("long_text", "'xxxx"),
+        ("explosive", "[[["),
+        ("wrappers", "<bound method <"),
+    ],
 )
 def test_large_values_are_cut_visibly(target, name, start):
     for shown in (

@@ -4,6 +4,11 @@
 #include "command/ref.h"
 #include "object/attribute.h"
 #include "object/kind.h"
+#include "object/lookup.h"
+
+enum {
+    ROOMY_WIDTH = 100
+};
 
 static const struct column columns[] = {
     {"NAME", "name", 0, STYLE_NAME},
@@ -28,14 +33,19 @@ enum group {
     GROUP_COUNT,
 };
 
+static bool is_field(const struct attribute *attribute)
+{
+    return attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER ||
+           attribute->backing == BACKED_BY_FIELD;
+}
+
 static enum group group_of(struct object object, const struct attribute *attribute)
 {
     if (!attribute->from_type)
         return !attribute->owner.address || attribute->owner.address == object.address
                    ? GROUP_OWN_DICT
                    : GROUP_CLASSES;
-    bool is_field = attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER;
-    return is_field && !is_class(object) ? GROUP_OWN_FIELDS : GROUP_CLASSES;
+    return is_field(attribute) && !is_class(object) ? GROUP_OWN_FIELDS : GROUP_CLASSES;
 }
 
 static bool is_usually_shown(struct object object, const struct attribute *attribute)
@@ -46,12 +56,19 @@ static bool is_usually_shown(struct object object, const struct attribute *attri
 
 static const char *what_stands_behind(const struct attribute *attribute)
 {
-    if (attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER ||
-        attribute->backing == BACKED_BY_FIELD)
+    if (is_field(attribute))
         return "field";
     if (attribute->storage != STORAGE_DESCRIPTOR || attribute->backing == BACKED_BY_DICT_ENTRY)
         return "dict-entry";
     return attribute->entry.type->kind == &getset_descriptor_kind ? "c-getter" : "descriptor";
+}
+
+/* Where cells get cut, "class __mai…" would tell nothing. */
+static const char *fit_class_name(const struct report *report, const char *name)
+{
+    const char *dot = name ? strrchr(name, '.') : NULL;
+    unsigned width = report_width(report);
+    return dot && width && width < ROOMY_WIDTH ? dot + 1 : name;
 }
 
 static void describe_storage(struct report *report, struct object object,
@@ -122,7 +139,7 @@ static bool report_attribute(struct request *request, struct object object,
     report_boolean(report, "shadowed", attribute->shadowed);
     report_string(report, "behind", what_stands_behind(attribute));
     report_cell(report, "shadowed", "%s", attribute->shadowed ? "shadowed" : "");
-    describe_storage(report, object, attribute, owner);
+    describe_storage(report, object, attribute, fit_class_name(report, owner));
 
     if (!attribute->key_is_string) {
         report_cell(report, "name", "[%s]", attribute->name);
@@ -135,6 +152,20 @@ static bool report_attribute(struct request *request, struct object object,
         return report_descriptor(request, attribute, budget);
     if (!attribute->value.object && !attribute->value.repr)
         report_cell(report, "value.repr", attribute->damage ? "<unreadable>" : "<not set>");
+    return true;
+}
+
+/* A name that nothing has brings out the code that takes part in a get. */
+static bool report_lookup_code(struct request *request, struct object object)
+{
+    CLEANUP(lookup_free) struct lookup lookup = {0};
+    if (!lookup_get(request->python, object, "", &lookup))
+        return request_survive(request);
+    bool runs_code = lookup.outcome == OUTCOME_RUNS_CODE;
+    report_string(request->report, "dynamic", runs_code ? lookup.reason : NULL);
+    if (runs_code)
+        report_line(request->report, STYLE_FAINT, "getattr() may give more, or other values: %s.",
+                    lookup.reason);
     return true;
 }
 
@@ -170,7 +201,7 @@ static bool run(struct request *request)
     report_end(report);
     if (!count && !list.damage)
         report_line(report, STYLE_FAINT, "No attributes but special ones; --all lists those.");
-    return true;
+    return report_lookup_code(request, object);
 }
 
 const struct command attrs_command = {

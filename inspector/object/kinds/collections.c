@@ -1,4 +1,4 @@
-/* OrderedDict and defaultdict. */
+/* OrderedDict, defaultdict, and what gets the fields of a named tuple. */
 #include "object/kind.h"
 #include "object/kinds/mappings.h"
 
@@ -100,13 +100,12 @@ static bool print_default_dict(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
     address_t factory = 0;
-    text_printf(printer->out, "%s(", type_short_name(object.type));
-    if (printer_is_within(printer, object)) {
-        text_append(printer->out, "...)");
-        return true;
-    }
-    return read_field(python, object.address, python->layout->default_dict.factory, &factory) &&
-           print_inner(printer, object, factory ? factory : python->none) &&
+    /* A cycle through the factory and one through the items are marked each in its own place. */
+    struct object word = {.address = object.address + python->layout->default_dict.factory.offset};
+    bool names_subclass = python->version >= SUBCLASS_NAMED_IN_REPR_SINCE;
+    text_printf(printer->out, "%s(", names_subclass ? type_short_name(object.type) : "defaultdict");
+    return read_word(python, word.address, &factory) &&
+           print_inner(printer, word, factory ? factory : python->none) &&
            print_items(printer, object, ", {", "})");
 }
 
@@ -118,4 +117,17 @@ const struct kind default_dict_kind = {
     .length = dict_length,
     .items = dict_items,
     .print = print_default_dict,
+};
+
+const struct kind tuple_getter_kind = {
+    .names = {"collections._tuplegetter", "_collections._tuplegetter"},
+    .shape = KIND_SHAPE(tuple_getter),
+    .owns_fields = true,
+};
+
+/* Before 3.8, each field is a property with one of these as its getter. */
+const struct kind item_getter_kind = {
+    .names = {"operator.itemgetter"},
+    .shape = KIND_SHAPE(item_getter),
+    .owns_fields = true,
 };
