@@ -1,5 +1,6 @@
 """The commands in GDB, on every kind of inferior."""
 
+import re
 import shutil
 import signal
 
@@ -145,16 +146,14 @@ def test_refused_while_the_inferior_runs(gdb, interpreter, start):
 def test_on_a_terminal(release, tmp_path, interpreter, shared):
     core = shared("gcore", interpreter, "debuggee", extensions=["landmarks"])
     with Terminal(release, tmp_path, str(interpreter.executable), str(core)) as gdb:
-        gdb.send("obhead attrs __main__.order\n")
-        assert "\033[1mNAME" in gdb.read_until("prices")
-        gdb.send("pipe obhead attrs __main__.order | cat -v\n")
-        assert "^[" not in gdb.read_until("two words")
-        gdb.send("obhead print __main__.order.own\t\n")
-        gdb.read_until(r"\.owner .*?User\(name='ada'\)")
-        gdb.send("set height 10\nobhead attrs builtins.int --all\n")
-        gdb.read_until("q to quit")
-        gdb.send("q\nobhead print __main__.order.id\n")
-        gdb.read_until("Quit.*1042")
+        assert re.search(r"\033\[[\d;]+mNAME", gdb("obhead attrs __main__.order"))
+        piped = gdb("pipe obhead attrs __main__.order | cat -v")
+        assert "two words" in piped and "^[" not in piped
+        assert "User(name='ada')" in gdb("obhead print __main__.order.own\t")
+        gdb("set height 10")
+        gdb("obhead attrs builtins.int --all", until="without paging--")
+        assert "Quit" in gdb("q")
+        assert "1042" in gdb("obhead print __main__.order.id")
 
 
 def test_help_and_mistakes_need_no_inferior(gdb):

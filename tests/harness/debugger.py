@@ -20,6 +20,7 @@ LOADER = BUILD / "gdb-plugin/obhead-gdb.py"
 RELEASES = ("system", "newest")
 CPYTHON_SCRIPT = "/usr/share/gdb/auto-load/usr/bin/python3.11-gdb.py"
 
+_PROMPT = r"\(gdb\) "
 _END = "<end of output>"
 _SCRIPT_FAULT = re.compile(r"Traceback \(most|Python Exception|Error occurred in Python|ignored on")
 
@@ -78,7 +79,15 @@ class Conversation(ExitStack):
 
 
 class Terminal(Conversation):
-    """A GDB that believes a person is there."""
+    """A GDB that believes a person is there, and who types nothing ahead of its prompt."""
+
+    def __init__(self, release: str, folder: Path, *arguments: str) -> None:
+        super().__init__(release, folder, *arguments)
+        self.read_until(_PROMPT)
+
+    def __call__(self, line: str, until: str = _PROMPT) -> str:
+        self.send(f"{line}\n")
+        return self.read_until("\n") + self.read_until(until)
 
     def command(self, words: list[str]) -> list[str]:
         line = f"stty rows 1000 cols 80; TERM=xterm exec {shlex.join(words)}"
