@@ -286,6 +286,9 @@ static void sort_parts(struct anatomy *anatomy)
 static bool fill_gap(struct dissection *dissection, int64_t start, int64_t end,
                      int64_t declared_end)
 {
+    if (start < declared_end && declared_end < end)
+        return fill_gap(dissection, start, declared_end, declared_end) &&
+               fill_gap(dissection, declared_end, end, declared_end);
     const struct type *type = dissection->object.type;
     struct part gap = {.name = "(padding)",
                        .role = PART_PADDING,

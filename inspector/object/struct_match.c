@@ -201,7 +201,7 @@ static void ask_names(const struct struct_match *match, struct verdict *verdict)
 const struct type *struct_match_type(struct python *python, const struct type *type)
 {
     const struct type *described = type->kind == &plain_kind ? NULL : type->kind_type;
-    for (; type != described && !type->kind->form; type = type->base) {
+    for (; type && type != described && !type->kind->form; type = type->base) {
         /* Python 2 uses some of its types without making them ready, and those have no base. */
         uint64_t inherited = type->base ? type->base->basicsize : python->layout->object.shape.size;
         if (type->basicsize > inherited && type_is_from_c(python, type))

@@ -29,6 +29,7 @@ def check_members_in_header(fields, members):
             assert expected[1].rstrip("L") in (fields[name]["raw"], fields[name].get("meaning"))
 
 
+@live
 def test_attrs_decodes_every_member_code(target):
     rows = target.json("attrs", "__main__.record")["attributes"]
     shown = {
@@ -39,6 +40,7 @@ def test_attrs_decodes_every_member_code(target):
     assert shown == target.answers["members"]
 
 
+@live
 def test_header_finds_the_real_struct(target):
     answer = target.json("header", "__main__.record")
     fields = fields_of(answer)
@@ -47,6 +49,17 @@ def test_header_finds_the_real_struct(target):
     assert fields["hidden"]["object"]["repr"] == "(40, 2)"
     assert [fields[name]["raw"] for name in ("corner.y", "is_open", "level")] == ["-4", "1", "5"]
     assert "(unknown)" not in fields
+
+
+@few
+@pytest.mark.kinds("core", "gcore")
+def test_cores(target):
+    check_members_in_header(
+        fields_of(target.json("header", "__main__.record")), target.answers["members"]
+    )
+    slots = {slot["name"]: slot for slot in target.json("type", "__main__.child")["slots"]}
+    assert slots["mp_subscript"]["function"] == "record_subscript"
+    assert slots["sq_length"]["calls"][0]["line"] == target.answers["lines"]["__len__"]
 
 
 @live
@@ -71,6 +84,20 @@ def test_a_size_alone_is_no_proof(target):
     assert (answer["struct"], answer["struct_candidates"]) == ("PyObject", ["RecordObject"])
     assert "(unknown)" in fields_of(answer)
     assert "name it with --as" in target.text("header", "__main__.opaque")
+
+
+@live
+@few
+def test_members_names_are_proof(target):
+    assert target.json("header", "__main__.point")["struct"] == "point"
+
+
+@live
+@few
+def test_a_type_without_a_struct_shows_its_bases(target):
+    answer = target.json("header", "__main__.longer")
+    assert (answer["struct"], answer["struct_candidates"]) == ("RecordObject", [])
+    assert [field["name"] for field in answer["fields"]].count("(unknown)") == 1
 
 
 @live

@@ -25,6 +25,7 @@ def calls_of(slot):
     return [(call["owner"], call["dunder"], call["line"]) for call in slot["calls"]]
 
 
+@live
 def test_static_type(target):
     answer = target.json("type", "__main__.record")
     assert (answer["name"], answer["origin"]) == ("specimens.Record", "static")
@@ -131,6 +132,26 @@ def test_text(target):
     tree = target.text("type", "__main__.Sized", "--subclasses").splitlines()[-2:]
     assert tree[0].startswith("__main__.Middle ")
     assert tree[1].startswith("└─__main__.Child ")
+
+
+@live
+@few
+def test_limits_of_the_tree(target):
+    last = target.text("type", "__main__.chain[20]", "--subclasses", "--limit", 9).splitlines()[-1]
+    assert last.startswith("90 more rows")
+    assert "cut 100 levels down" in target.text(
+        "type", "__main__.chain[0]", "--subclasses", status=3
+    )
+    assert "more; give a whole name" in target.error("type", "Link")
+
+
+@pytest.mark.interpreters("3.12")
+def test_gdb_gives_what_the_shell_gives(gdb, target):
+    in_shell = target.json("type", "Record"), target.json("header", "__main__.record")
+    gdb.open(target)
+    assert (gdb.json("type Record"), gdb.json("header __main__.record")) == in_shell
+    assert gdb.json("type &record_type") == in_shell[0]
+    gdb("detach")
 
 
 @live

@@ -10,7 +10,17 @@ pytestmark = pytest.mark.program("classes", extensions=["specimens"])
 
 VALID_VERSION_TAG = 1 << 19  # Any lookup may set it.
 ADDED_BY_HAND = ("pyexpat.xmlparser", "getsets")
-PLAIN_KEYS = "name metatype basicsize itemsize dictoffset weaklistoffset base bases mro".split()
+PLAIN_KEYS = [
+    "name",
+    "metatype",
+    "basicsize",
+    "itemsize",
+    "dictoffset",
+    "weaklistoffset",
+    "base",
+    "bases",
+    "mro",
+]
 
 
 def flags_in_headers(interpreter):

@@ -216,6 +216,15 @@ static bool choose_struct(struct request *request, struct object object, struct 
     if (!struct_match_find(request->python, object.type, match))
         return false;
     *declaration = match->certain;
+
+    /* Failing its own struct, it still starts with a base's. */
+    for (const struct type *type = match->type; type && type->base && !*declaration;) {
+        CLEANUP(struct_match_free) struct struct_match of_base = {0};
+        if (!struct_match_find(request->python, type->base, &of_base))
+            return false;
+        *declaration = of_base.certain;
+        type = of_base.type;
+    }
     return true;
 }
 
