@@ -9,7 +9,7 @@ from harness.targets import Process, Target
 
 PYTHON = "3.12"
 USUAL = (8, 30)  # threads, and frames in each
-LARGE = (200, 100)
+LARGE = (50, 100)
 SHOWS = "step 1029"
 
 

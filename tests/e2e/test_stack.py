@@ -6,7 +6,7 @@ import pytest
 
 from harness.checks import check_each
 
-pytestmark = pytest.mark.program("stacks")
+pytestmark = pytest.mark.program("stacks", environment={"MALLOC_ARENA_MAX": "1"})  # A small core.
 
 
 def by_name(answer):

@@ -69,7 +69,7 @@ import sys
 import fixture
 
 def innermost():
-    fixture.pause([id(sys._getframe(level)) for level in range(3)])
+    fixture.pause([id(sys._getframe(0)), id(sys._getframe(1)), id(sys._getframe(2))])
 
 def middle():
     innermost()
