@@ -8,6 +8,7 @@ enum {
 
 struct walk {
     struct python *python;
+    address_t state;
     struct stack *stack;
     struct chain chain;
     size_t call_start; /* the first frame of the present call of the evaluation loop */
@@ -103,6 +104,9 @@ static bool walk_calls(struct walk *walk, address_t call)
             !read_view(python, call, layout->evaluation.shape, &view))
             return false;
         address_t outer = view_get(view, layout->evaluation.previous);
+        /* The outermost call is part of the thread state. */
+        if (!outer && call - walk->state >= layout->thread_state.shape.size)
+            return fail_unlinked(call);
         if (outer && !read_field(python, outer, layout->evaluation.frame, &callers))
             return false;
         if (!walk_call(walk, view_get(view, layout->evaluation.frame), callers)) {
@@ -122,7 +126,7 @@ static bool walk_calls(struct walk *walk, address_t call)
 bool stack_read(struct python *python, const struct thread *thread, struct stack *stack)
 {
     const struct layout *layout = python->layout;
-    struct walk walk = {.python = python, .stack = stack};
+    struct walk walk = {.python = python, .state = thread->state, .stack = stack};
     bool is_direct = layout->thread_state.frame.present;
     struct field start = is_direct ? layout->thread_state.frame : layout->thread_state.evaluation;
     address_t first = 0;

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from harness.debugger import Debugger
 from harness.targets import PROGRAMS
 
 WORKERS = 6
 READS = 200
+STEPS = 6000
 
 
 def possible_calls(path):
@@ -60,6 +62,27 @@ def test_busy_threads_never_show_a_wrong_frame(start, interpreter):
 @pytest.mark.long
 def test_busy_threads_at_length(start, interpreter):
     read_busy_threads(start, interpreter, 5 * READS)
+
+
+@pytest.mark.long
+def test_no_instruction_shows_a_wrong_frame(start, interpreter, tmp_path):
+    """A core may catch a thread anywhere. What is said then is right, or is marked as partial."""
+    process = start(interpreter, "busy_threads", 1)
+    lines, names = possible_calls(PROGRAMS / "busy_threads.py")
+    partial, depths = 0, set()
+    with Debugger("system", tmp_path) as gdb:
+        gdb(f"attach {process.pid}", "thread 2", "set scheduler-locking on")
+        gdb("set suppress-cli-notifications on")
+        for _ in range(STEPS):
+            gdb("stepi")
+            answer = gdb.json("stack --locals --thread worker-0")
+            if answer["complete"]:
+                frames = answer["threads"][0]["frames"]
+                check_busy_stack(frames, lines, names)
+                depths.add(len(frames))
+            partial += not answer["complete"]
+    assert len(depths) > 2, "the thread did not move"
+    assert partial < STEPS // 20
 
 
 def mishap(start, interpreter, name):
