@@ -191,3 +191,22 @@ const struct c_struct *catalog_find(const struct catalog *catalog, const char *n
     const struct catalog_entry *entry = catalog_entry_named(catalog, name);
     return entry ? entry->declaration : NULL;
 }
+
+bool catalog_copy_missing(struct catalog *catalog, const struct catalog *from,
+                          const struct catalog *except)
+{
+    vector_for_each (entry, &from->entries) {
+        bool is_wanted = except ? entry->declaration && !catalog_find(except, entry->name) : true;
+        if (is_wanted && !catalog_find(catalog, entry->name) && !catalog_copy_entry(catalog, entry))
+            return false;
+    }
+    return true;
+}
+
+size_t catalog_defined_count(const struct catalog *catalog)
+{
+    size_t count = 0;
+    vector_for_each (entry, &catalog->entries)
+        count += entry->declaration != NULL;
+    return count;
+}

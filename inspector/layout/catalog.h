@@ -59,6 +59,9 @@ struct catalog_entry {
 size_t catalog_entry_count(const struct catalog *catalog);
 const struct catalog_entry *catalog_entry_at(const struct catalog *catalog, size_t index);
 
+/* The entries that have a struct. */
+size_t catalog_defined_count(const struct catalog *catalog);
+
 /* NULL if the name was never looked for. */
 const struct catalog_entry *catalog_entry_named(const struct catalog *catalog, const char *name);
 
@@ -71,3 +74,9 @@ enum path_outcome {
 /* Follows "a.b[1].c". The offset of *found counts from the start of `outer`. */
 enum path_outcome struct_follow(const struct c_struct *outer, const char *path, size_t length,
                                 struct c_member *found);
+
+/* Whatever their own names are. Either may be NULL. */
+bool struct_equals(const struct c_struct *one, const struct c_struct *other);
+
+/* Whether it is PyObject or starts with one. */
+bool struct_is_object(const struct c_struct *declaration);

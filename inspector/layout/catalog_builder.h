@@ -23,6 +23,11 @@ MUST_CHECK bool catalog_add_entry(struct catalog *catalog, const char *name,
 /* A deep copy of another catalog's entry. */
 MUST_CHECK bool catalog_copy_entry(struct catalog *catalog, const struct catalog_entry *entry);
 
+/* Copies the entries that the catalog has no struct for. Given `except`, it copies only structs,
+ * and only those that this one lacks too. */
+MUST_CHECK bool catalog_copy_missing(struct catalog *catalog, const struct catalog *from,
+                                     const struct catalog *except);
+
 /* Every struct, nested ones too, each after those that it nests. */
 size_t catalog_struct_count(const struct catalog *catalog);
 const struct c_struct *catalog_struct_at(const struct catalog *catalog, size_t index);

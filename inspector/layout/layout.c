@@ -2,8 +2,11 @@
 
 #include "base/vector.h"
 #include "layout/cache.h"
+#include "layout/catalog_builder.h"
 #include "layout/interpreter.h"
+#include "layout/saved.h"
 #include "layout/table.h"
+#include "target/snapshot.h"
 
 #include <string.h>
 
@@ -72,6 +75,55 @@ static bool read_dwarf(struct layout *layout, const char *debug_file)
     return table_resolve(layout, catalog, layout->origin);
 }
 
+/* The layout takes the structs. */
+static bool use_saved(struct layout *layout, struct saved_layout *saved, const char *origin)
+{
+    if (!saved->is_interpreter)
+        return fail(ERROR_USAGE,
+                    "%s is not the layout of an interpreter; save one with obhead layout %s "
+                    "--save FILE",
+                    origin, module_path(layout->interpreter));
+    struct catalog *catalog = saved->structs;
+    saved->structs = NULL;
+    layout->source = LAYOUT_FROM_FILE;
+    layout->origin = arena_copy(&layout->catalogs->arena, origin, strlen(origin));
+    return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
+           layout->origin &&
+           (!saved->module_structs || catalog_copy_missing(catalog, saved->module_structs, NULL)) &&
+           table_resolve(layout, catalog, origin) &&
+           ((layout->object.shape.size && layout->type.shape.size) ||
+            fail_without_types(layout, "the saved layout has none of Python's types"));
+}
+
+static bool read_file(struct layout *layout, const char *path)
+{
+    CLEANUP(saved_layout_free) struct saved_layout saved = {0};
+    struct binary *binary = module_binary(layout->interpreter);
+    if (!binary || !saved_layout_read(&saved, path))
+        return false;
+    struct fingerprint build = fingerprint_of(binary);
+    if (fingerprints_conflict(&saved.build, &build))
+        return fail(ERROR_USAGE,
+                    "%s was saved from another build than %s; save the layout from an unstripped "
+                    "copy of this one, or from its debug file",
+                    path, module_path(layout->interpreter));
+    return use_saved(layout, &saved, path);
+}
+
+static bool read_first_source(struct layout *layout, struct target *target,
+                              const struct layout_options *options)
+{
+    if (options->layout_file)
+        return read_file(layout, options->layout_file);
+    size_t size = 0;
+    const char *carried = options->debug_file ? NULL : target_attachment(target, &size);
+    if (!carried || !size)
+        return read_dwarf(layout, options->debug_file);
+    CLEANUP(saved_layout_free) struct saved_layout saved = {0};
+    const char *name = target_describe(target)->name;
+    return saved_layout_parse(&saved, carried, size, name) && use_saved(layout, &saved, name);
+}
+
 struct layout *layout_create(struct target *target, const struct layout_options *options)
 {
     static const struct layout_options defaults;
@@ -81,7 +133,7 @@ struct layout *layout_create(struct target *target, const struct layout_options 
          fail_no_memory()) &&
         (layout->interpreter = interpreter_find(target)) &&
         table_selection(&layout->catalogs->arena, &layout->catalogs->table) &&
-        read_dwarf(layout, options->debug_file))
+        read_first_source(layout, target, options))
         return layout;
     layout_destroy(layout);
     return NULL;
@@ -139,4 +191,26 @@ const struct c_struct *layout_find_struct(struct layout *layout, struct module *
 const struct catalog *layout_object_structs(struct layout *layout, struct module *module)
 {
     return read_once(layout, module, &(struct selection){.kind = SELECT_OBJECTS}, "");
+}
+
+bool layout_serialize(struct layout *layout, struct target *target, struct text *out)
+{
+    for (size_t index = 0; index < target_module_count(target); index++) {
+        struct module *module = target_module(target, index);
+        if (strstr(module_path(module), "/lib-dynload/") && !layout_extend(layout, module))
+            return false;
+    }
+    CLEANUP(catalog_release) struct catalog *module_structs = catalog_create();
+    struct saved_layout saved = {
+        .structs = find_reading(layout, layout->interpreter, SELECT_NAMED, "")->catalog,
+        .module_structs = module_structs,
+        .is_interpreter = true,
+    };
+    if (!module_structs)
+        return false;
+    vector_for_each (reading, &layout->catalogs->readings)
+        if (reading->catalog && reading->kind == SELECT_NAMED && !reading->name[0] &&
+            !catalog_copy_missing(module_structs, reading->catalog, saved.structs))
+            return false;
+    return saved_layout_format(&saved, out);
 }

@@ -1,6 +1,7 @@
 /* Where one build of CPython keeps each field that obhead reads. */
 #pragma once
 
+#include "base/text.h"
 #include "layout/catalog.h"
 #include "target/module.h"
 
@@ -70,3 +71,7 @@ const struct c_struct *layout_find_struct(struct layout *layout, struct module *
  * typedef name. It lives as long as the layout. Fails with ERROR_NOT_FOUND if there is no debug
  * info. */
 const struct catalog *layout_object_structs(struct layout *layout, struct module *module);
+
+/* Appends the layout as a saved one, for a snapshot to carry. It first reads the structs of the
+ * standard extension modules that the target has loaded. */
+MUST_CHECK bool layout_serialize(struct layout *layout, struct target *target, struct text *out);

@@ -1,6 +1,8 @@
 sources += files(
+  'c_struct.c',
   'cache.c',
   'catalog.c',
+  'compare.c',
   'dwarf/c_type.c',
   'dwarf/debug_file.c',
   'dwarf/dwarf_catalog.c',
@@ -10,14 +12,18 @@ sources += files(
   'dwarf/sections.c',
   'dwarf/struct_reader.c',
   'dwarf/units.c',
+  'fingerprint.c',
+  'installation.c',
   'interpreter.c',
   'layout.c',
-  'member_path.c',
   'packed.c',
+  'saved_read.c',
+  'saved_write.c',
+  'survey.c',
   'table.c',
 )
 
-libraries += [dependency('libelf'), dependency('libdeflate')]
+libraries += [dependency('libelf'), dependency('libdeflate'), dependency('jansson')]
 
 # It is loaded when it is needed, so only its headers are used here.
 libdwarf = dependency('libdwarf', required: false, method: 'pkg-config', include_type: 'system')

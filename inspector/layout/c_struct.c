@@ -50,3 +50,34 @@ enum path_outcome struct_follow(const struct c_struct *outer, const char *path, 
     found->offset += offset;
     return outcome;
 }
+
+static bool member_equals(const struct c_member *one, const struct c_member *other)
+{
+    return one->offset == other->offset && one->size == other->size &&
+           one->element_size == other->element_size && one->holds == other->holds &&
+           one->bit_shift == other->bit_shift && one->bit_width == other->bit_width &&
+           strcmp(one->name, other->name) == 0 && strcmp(one->type, other->type) == 0 &&
+           struct_equals(one->nested, other->nested);
+}
+
+bool struct_equals(const struct c_struct *one, const struct c_struct *other)
+{
+    if (!one || !other || one == other)
+        return one == other;
+    if (one->size != other->size || one->is_union != other->is_union ||
+        one->member_count != other->member_count)
+        return false;
+    for (size_t index = 0; index < one->member_count; index++)
+        if (!member_equals(&one->members[index], &other->members[index]))
+            return false;
+    return true;
+}
+
+bool struct_is_object(const struct c_struct *declaration)
+{
+    struct c_member type;
+    for (; declaration && declaration->member_count; declaration = declaration->members[0].nested)
+        if (find_member(declaration, "ob_type", strlen("ob_type"), &type))
+            return true;
+    return false;
+}

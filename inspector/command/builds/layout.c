@@ -1,0 +1,155 @@
+#include "command/builds/layout.h"
+
+#include <limits.h>
+#include <string.h>
+
+
+/* What the command shows of an interpreter when no struct is named. */
+static const char *const object_model[] = {
+    "PyObject",       "PyVarObject",      "PyGC_Head",     "PyTypeObject", "PyHeapTypeObject",
+    "PyDictObject",   "PyDictKeysObject", "PyDictValues",  "PyLongObject", "PyFloatObject",
+    "PyASCIIObject",  "PyUnicodeObject",  "PyTupleObject", "PyListObject",
+};
+
+struct name_list {
+    VECTOR(const char *) names;
+};
+
+static bool is_listed(const struct name_list *list, const char *name)
+{
+    vector_for_each (listed, &list->names)
+        if (strcmp(*listed, name) == 0)
+            return true;
+    return false;
+}
+
+static bool collect_names(const struct request *request, struct name_list *list)
+{
+    for (size_t index = 1; index < request->argument_count; index++) {
+        const char *name = request->arguments[index];
+        if (strncmp(name, "struct ", strlen("struct ")) == 0 ||
+            strncmp(name, "union ", strlen("union ")) == 0)
+            name = strchr(name, ' ') + 1;
+        if (!is_listed(list, name) && !vector_push(&list->names, name))
+            return false;
+    }
+    return true;
+}
+
+static bool read_structs(struct survey *survey, struct struct_names names)
+{
+    if (!(names.count ? survey_read_named(survey, names.items, names.count)
+                      : survey_read_usual(survey)))
+        return false;
+    for (size_t index = 0; index < names.count; index++)
+        if (!survey_require(survey, names.items[index]))
+            return false;
+    return names.count || catalog_defined_count(survey->layout.structs) ||
+           fail(ERROR_NOT_FOUND,
+                "the debug info of %s has none of the structs; build it with -g, or give its "
+                "full debug file as --debug-file",
+                survey->path);
+}
+
+static bool list_usual(const struct survey *survey, struct name_list *list)
+{
+    const struct catalog *catalog = survey->layout.structs;
+    bool is_chosen = survey->layout.is_interpreter && catalog_find(catalog, object_model[0]) &&
+                     catalog_entry_named(catalog, "PyGC_Head");
+    size_t count = is_chosen ? COUNT_OF(object_model) : catalog_entry_count(catalog);
+    for (size_t index = 0; index < count; index++) {
+        const char *name = is_chosen ? object_model[index] : catalog_entry_at(catalog, index)->name;
+        const struct c_struct *declaration = catalog_find(catalog, name);
+        /* Of an extension, its objects; of a program that has none, everything. */
+        bool is_shown = declaration && (survey->layout.is_interpreter ||
+                                        !catalog_find(catalog, object_model[0]) ||
+                                        struct_is_object(declaration));
+        if (is_shown && !vector_push(&list->names, name))
+            return false;
+    }
+    return true;
+}
+
+static bool show(struct request *request, const struct survey *survey, struct name_list *list)
+{
+    struct report *report = request->report;
+    if (!list->names.count && (!list_usual(survey, list) || !layout_report_summary(report, survey)))
+        return false;
+    report_begin_record(report, "structs");
+    vector_for_each (name, &list->names) {
+        if (name != list->names.items)
+            report_line_end(report);
+        layout_report_struct(report, catalog_entry_named(survey->layout.structs, *name),
+                             request_flag(request, "expand"));
+    }
+    report_end(report);
+    return true;
+}
+
+/* A slip such as `--save libpython.so` must not cost the binary. */
+static bool check_replaceable(const char *path)
+{
+    return !survey_is_binary(path) ||
+           fail(ERROR_USAGE, "%s is a binary, which --save would replace; name a JSON file", path);
+}
+
+static bool save(struct request *request, struct survey *survey, struct name_list *list,
+                 const char *path)
+{
+    if (!survey->binary)
+        return fail(ERROR_USAGE, "%s is a saved layout already; give --save a binary to read",
+                    survey->path);
+    if (!check_replaceable(path) || (!list->names.count && !survey_add_installation(survey)) ||
+        !saved_layout_write(&survey->layout, path))
+        return false;
+    size_t count = catalog_defined_count(survey->layout.structs);
+    report_string(request->report, "saved", path);
+    report_line(request->report, STYLE_PLAIN, "Saved %zu struct%s of %s to %s", count,
+                count == 1 ? "" : "s", survey->path, path);
+    return !report_is_json(request->report) || show(request, survey, list);
+}
+
+static bool run(struct request *request)
+{
+    const char *save_path = request_option(request, "save");
+    const char *baseline_path = request_option(request, "check");
+    if (save_path && baseline_path)
+        return fail(ERROR_USAGE, "--save and --check are separate steps; give one of them");
+
+    struct target_options options = request_target_options(request);
+    CLEANUP(vector_free) struct name_list list = {0};
+    CLEANUP(survey_close) struct survey survey = {0};
+    CLEANUP(survey_close) struct survey baseline = {0};
+    if (!collect_names(request, &list) ||
+        !survey_open(&survey, request->arguments[0], request_option(request, "debug-file"), &options))
+        return false;
+    struct struct_names names = {list.names.items, list.names.count};
+    if (baseline_path)
+        return survey_open(&baseline, baseline_path, NULL, &options) &&
+               layout_report_check(request->report, &survey, &baseline, names,
+                                   request_flag(request, "expand"));
+    return read_structs(&survey, names) &&
+           (save_path ? save(request, &survey, &list, save_path) : show(request, &survey, &list));
+}
+
+const struct command layout_command = {
+    .name = "layout",
+    .usage = "BINARY [STRUCT...]",
+    .question = "How does this build lay out its structs?",
+    .help = "Shows structs by tag or typedef name, from the debug info of an interpreter, a\n"
+            "libpython, an extension module or a debug file. With no STRUCT it shows the object\n"
+            "model. --check exits with 1 if anything differs from a saved layout or another\n"
+            "binary; between an extension and an interpreter, it tells whether the one was\n"
+            "compiled for the other.",
+    .examples = "obhead layout /usr/bin/python3 PyTypeObject\n"
+                "obhead layout /usr/bin/python3 --save python.json\n"
+                "obhead layout /usr/bin/python3 PyThreadState --check python.json\n"
+                "obhead layout speedups.so --check /usr/bin/python3",
+    .needs = NEEDS_NOTHING,
+    .min_arguments = 1,
+    .max_arguments = UINT_MAX,
+    .options = {{"save", "FILE", "write the layout as JSON, for --check and --layout", 0},
+                {"check", "FILE", "compare with a saved layout or another binary", 0},
+                {"expand", NULL, "show the inside of nested structs too", 0}},
+    .run = run,
+};

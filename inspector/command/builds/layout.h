@@ -1,0 +1,30 @@
+/* The parts of the layout command. */
+#pragma once
+
+#include "command/command.h"
+#include "layout/compare.h"
+#include "layout/survey.h"
+
+/* The structs that the user named; none means the usual ones. */
+struct struct_names {
+    const char *const *items;
+    size_t count;
+};
+
+/* One entry of the "structs" record. `expands` shows the inside of nested structs too. */
+void layout_report_struct(struct report *report, const struct catalog_entry *entry, bool expands);
+
+/* The "summary" record: how the build stores headers and instance dicts. */
+MUST_CHECK bool layout_report_summary(struct report *report, const struct survey *survey);
+
+/* Reads what it needs of both. */
+MUST_CHECK bool layout_report_check(struct report *report, struct survey *checked,
+                                    struct survey *baseline, struct struct_names names,
+                                    bool expands);
+
+/* Items of the "differences" list. */
+void layout_report_differences(struct report *report, const char *name,
+ const struct comparison *comparison);
+
+/* "24", or for a bit-field "24:3", which is its lowest bit. */
+void layout_append_offset(struct text *out, const struct c_member *member);

@@ -1,0 +1,15 @@
+/* What tells one build from another, and survives stripping. */
+#pragma once
+
+#include "target/binary.h"
+
+/* Each is "" where it is not known. */
+struct fingerprint {
+    char build_id[129];
+    char code_checksum[9]; /* CRC-32 of .text, since many interpreters have no build id */
+};
+
+struct fingerprint fingerprint_of(struct binary *binary);
+
+/* Whether anything that both know differs. */
+bool fingerprints_conflict(const struct fingerprint *one, const struct fingerprint *other);
