@@ -20,6 +20,7 @@ struct level {
     struct side old;
     struct side new;
     const char *cause;
+    bool has_moved; /* whether a member has moved since the last that could be a cause */
     int64_t run; /* in bits, how far the member before has moved, if nothing else happened to it */
 };
 
@@ -122,10 +123,12 @@ static bool add(struct level *level, enum difference_kind kind, const struct c_m
         .old = old ? *old : (struct c_member){0},
         .new = new ? *new : (struct c_member){0},
         .cause = is_move ? level->cause : NULL,
-        .follows = is_move && distance == level->run,
+        .follows = is_move &&distance == level->run,
     };
-    if (!is_move)
+    bool takes_room = !is_move && kind != DIFFERENCE_RETYPED;
+    if (takes_room && (!level->cause || level->has_moved))
         level->cause = difference.field;
+    level->has_moved = is_move || (level->has_moved && !takes_room);
     level->run = distance;
     return difference.field && vector_push(&comparison->differences, difference);
 }
@@ -201,9 +204,10 @@ static bool compare_level(struct comparison *comparison, const char *prefix,
         return false;
     vector_for_each (flat, &level.new.members) {
         const struct flat_member *match = flat->match;
-        if (!match ? !add(&level, DIFFERENCE_APPEARED, NULL, &flat->member, 0)
-                   : !compare_members(&level, &match->member, &flat->member) ||
-                         !add_vanished(&level, &next, (size_t)(match - level.old.members.items) + 1))
+        if (!match
+                ? !add(&level, DIFFERENCE_APPEARED, NULL, &flat->member, 0)
+                : !compare_members(&level, &match->member, &flat->member) ||
+                      !add_vanished(&level, &next, (size_t)(match - level.old.members.items) + 1))
             return false;
     }
     return true;

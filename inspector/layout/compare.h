@@ -21,7 +21,7 @@ struct difference {
     struct c_member old;
     struct c_member new;
 
-    /* For a move: the last field before it that changed otherwise, or NULL; and whether it only
+    /* For a move: the first of the changes that pushed it, or NULL; and whether it only
      * follows the difference before it by the same distance. */
     const char *cause;
     bool follows;

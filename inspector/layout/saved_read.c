@@ -157,7 +157,8 @@ static bool parse_root(struct saved_layout *saved, json_t *root)
     snprintf(saved->build.build_id, sizeof saved->build.build_id, "%s", build_id);
     snprintf(saved->build.code_checksum, sizeof saved->build.code_checksum, "%s", code_checksum);
     return parse_catalog(structs, absent, structs, &saved->structs) &&
-           (!module_structs || parse_catalog(module_structs, NULL, structs, &saved->module_structs));
+           (!module_structs ||
+            parse_catalog(module_structs, NULL, structs, &saved->module_structs));
 }
 
 static bool starts_with(const char *bytes, size_t size, const char *prefix)
@@ -170,7 +171,8 @@ static bool fail_not_json(const char *bytes, size_t size, const char *origin,
 {
     if (starts_with(bytes, size, "#!"))
         return fail(ERROR_UNSUPPORTED,
-                    "%s is a script; if it starts Python, name that Python's sys.executable", origin);
+                    "%s is a script; if it starts Python, name that Python's sys.executable",
+                    origin);
     if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
         return fail(ERROR_CORRUPT, "%s is in UTF-16; save it as UTF-8", origin);
     return fail(ERROR_CORRUPT,

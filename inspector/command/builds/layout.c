@@ -3,12 +3,11 @@
 #include <limits.h>
 #include <string.h>
 
-
 /* What the command shows of an interpreter when no struct is named. */
 static const char *const object_model[] = {
-    "PyObject",       "PyVarObject",      "PyGC_Head",     "PyTypeObject", "PyHeapTypeObject",
-    "PyDictObject",   "PyDictKeysObject", "PyDictValues",  "PyLongObject", "PyFloatObject",
-    "PyASCIIObject",  "PyUnicodeObject",  "PyTupleObject", "PyListObject",
+    "PyObject",      "PyVarObject",      "PyGC_Head",     "PyTypeObject", "PyHeapTypeObject",
+    "PyDictObject",  "PyDictKeysObject", "PyDictValues",  "PyLongObject", "PyFloatObject",
+    "PyASCIIObject", "PyUnicodeObject",  "PyTupleObject", "PyListObject",
 };
 
 struct name_list {
@@ -61,9 +60,9 @@ static bool list_usual(const struct survey *survey, struct name_list *list)
         const char *name = is_chosen ? object_model[index] : catalog_entry_at(catalog, index)->name;
         const struct c_struct *declaration = catalog_find(catalog, name);
         /* Of an extension, its objects; of a program that has none, everything. */
-        bool is_shown = declaration && (survey->layout.is_interpreter ||
-                                        !catalog_find(catalog, object_model[0]) ||
-                                        struct_is_object(declaration));
+        bool is_shown = declaration &&
+                        (survey->layout.is_interpreter || !catalog_find(catalog, object_model[0]) ||
+                         struct_is_object(declaration));
         if (is_shown && !vector_push(&list->names, name))
             return false;
     }
@@ -121,7 +120,8 @@ static bool run(struct request *request)
     CLEANUP(survey_close) struct survey survey = {0};
     CLEANUP(survey_close) struct survey baseline = {0};
     if (!collect_names(request, &list) ||
-        !survey_open(&survey, request->arguments[0], request_option(request, "debug-file"), &options))
+        !survey_open(&survey, request->arguments[0], request_option(request, "debug-file"),
+                     &options))
         return false;
     struct struct_names names = {list.names.items, list.names.count};
     if (baseline_path)

@@ -24,7 +24,7 @@ MUST_CHECK bool layout_report_check(struct report *report, struct survey *checke
 
 /* Items of the "differences" list. */
 void layout_report_differences(struct report *report, const char *name,
- const struct comparison *comparison);
+                               const struct comparison *comparison);
 
 /* "24", or for a bit-field "24:3", which is its lowest bit. */
 void layout_append_offset(struct text *out, const struct c_member *member);

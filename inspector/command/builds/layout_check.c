@@ -68,7 +68,7 @@ static bool pair_named(struct check *check, struct struct_names names)
 /* One side says which structs there are, and the other is asked for those. */
 static bool pair_usual(struct check *check)
 {
-    struct survey *leader = check->extension                                      ? check->extension
+    struct survey *leader = check->extension                                     ? check->extension
                             : check->baseline->binary && !check->checked->binary ? check->checked
                                                                                  : check->baseline;
     struct survey *follower = leader == check->baseline ? check->checked : check->baseline;
@@ -112,7 +112,7 @@ static bool report_pair(struct check *check, const struct pair *pair)
     /* A tag and its typedef name are one struct, which a person need not read twice. */
     const char *twin = NULL;
     for (const struct pair *earlier = check->pairs.items; earlier < pair && !twin; earlier++)
-        if (pair->old && pair->new && struct_equals(earlier->old, pair->old) &&
+        if (pair->old && pair->new &&struct_equals(earlier->old, pair->old) &&
             struct_equals(earlier->new, pair->new))
             twin = earlier->name;
     report_span(check->report, STYLE_HEADING, "%s", pair->name);
@@ -153,7 +153,8 @@ static void report_verdict(const struct check *check)
 bool layout_report_check(struct report *report, struct survey *checked, struct survey *baseline,
                          struct struct_names names, bool expands)
 {
-    CLEANUP(check_free) struct check check = {report, checked, baseline, .listed = catalog_create()};
+    CLEANUP(check_free)
+    struct check check = {report, checked, baseline, .listed = catalog_create()};
     check.comparison.listed = check.listed;
     if (checked->layout.is_interpreter != baseline->layout.is_interpreter)
         check.extension = checked->layout.is_interpreter ? baseline : checked;
@@ -173,7 +174,7 @@ bool layout_report_check(struct report *report, struct survey *checked, struct s
     report_end(report);
     report_begin_record(report, "structs");
     vector_for_each (pair, &check.pairs)
-        if (pair->new && report_is_json(report))
+        if (pair->new &&report_is_json(report))
             layout_report_struct(report, &(struct catalog_entry){pair->name, pair->new}, expands);
     report_end(report);
     report_verdict(&check);

@@ -37,7 +37,8 @@ void layout_append_offset(struct text *out, const struct c_member *member)
         text_printf(out, "%u", member->offset);
 }
 
-static void report_fields(const struct listing *listing, const struct c_struct *outer, uint32_t base)
+static void report_fields(const struct listing *listing, const struct c_struct *outer,
+                          uint32_t base)
 {
     struct report *report = listing->report;
     for (size_t index = 0; index < outer->member_count; index++) {

@@ -1,1 +1,9 @@
-sources += files('snapshot.c', 'topic.c')
+sources += files(
+  'layout.c',
+  'layout_check.c',
+  'layout_differences.c',
+  'layout_struct.c',
+  'layout_summary.c',
+  'snapshot.c',
+  'topic.c',
+)

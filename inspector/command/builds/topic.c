@@ -1,8 +1,10 @@
 #include "command/topics.h"
 
+extern const struct command layout_command;
 extern const struct command snapshot_command;
 
 static const struct command *const commands[] = {
+    &layout_command,
     &snapshot_command,
     NULL,
 };
