@@ -3,6 +3,10 @@
 #include "object/instance.h"
 #include "object/kind.h"
 
+enum {
+    SMALL_OBJECT_BYTES = 4096
+};
+
 static struct refcount split_refcount_of(const struct layout *layout, struct view header)
 {
     int64_t local = view_signed(header, layout->object.local_refcount);
@@ -127,6 +131,14 @@ bool object_form(struct python *python, struct object object, struct form *form)
         return false;
     form->size += inline_size;
     return true;
+}
+
+bool object_check_size(struct python *python, struct object object, uint64_t size)
+{
+    return size <= SMALL_OBJECT_BYTES || target_maps(python->target, object.address + size - 1) ||
+           fail_at(ERROR_CORRUPT, object.address,
+                   "the object at " ADDRESS " claims %" PRIu64 " bytes, more than is mapped there",
+                   object.address, size);
 }
 
 int64_t object_weaklist_offset(struct object object)

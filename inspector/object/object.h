@@ -50,5 +50,8 @@ struct form {
 
 MUST_CHECK bool object_form(struct python *python, struct object object, struct form *form);
 
+/* ERROR_CORRUPT if the object would end where nothing is mapped, so that its size is false. */
+MUST_CHECK bool object_check_size(struct python *python, struct object object, uint64_t size);
+
 /* Where the word that heads the object's weak references lies, from its address; 0 if nowhere. */
 int64_t object_weaklist_offset(struct object object);

@@ -79,6 +79,12 @@ static bool print_object(struct printer *printer, struct object object)
 {
     const struct type *type = object.type;
     const struct kind *kind = type->kind;
+    struct form form;
+    /* A false length would have the object's neighbours printed as its content. */
+    if (kind->length && object_form(printer->python, object, &form) &&
+        !object_check_size(printer->python, object, form.size))
+        return false;
+
     struct field slot = printer->python->layout->type.repr;
     bool inherits_repr = view_get(type->view, slot) == view_get(type->kind_type->view, slot);
     if (kind->print && (inherits_repr || kind->prints_subclasses))
