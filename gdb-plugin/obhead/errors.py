@@ -9,7 +9,7 @@ import gdb
 
 
 def showable(text: str) -> str:
-    """GDB converts most of Python's strings to its own character sets, and raises where it cannot."""
+    """GDB converts most strings to its own character sets, and raises where it cannot."""
     if not text.isascii():
         for charset in gdb.host_charset(), gdb.target_charset():
             if charset.upper() != "UTF-8":

@@ -44,9 +44,10 @@ def _describe(argument: gdb.Value, limits: library.Limits | None) -> library.Val
 
 
 def _number(text: str) -> int | float | None:
-    for convert in {"False": 0, "True": 1}.__getitem__, int, float:
-        with contextlib.suppress(KeyError, ValueError):
-            return convert(text.rstrip("L"))
+    with contextlib.suppress(ValueError):
+        return int({"False": "0", "True": "1"}.get(text, text).rstrip("L"))
+    with contextlib.suppress(ValueError):
+        return float(text)
     return None
 
 
@@ -119,5 +120,6 @@ class _Function(gdb.Function):  # type: ignore[misc]
 
 
 def register() -> None:
-    for function in py, py_attr, py_type, py_repr, py_number:
+    functions: list[Callable[..., object]] = [py, py_attr, py_type, py_repr, py_number]
+    for function in functions:
         _Function(function)

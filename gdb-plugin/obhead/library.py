@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from ctypes import (
     CDLL,
     CFUNCTYPE,
@@ -140,8 +139,7 @@ def encode(text: str) -> bytes:
 def functions() -> CDLL:
     folder = Path(__file__).resolve().parents[1]
     found = (path for place in _PLACES for path in sorted(folder.glob(f"{place}/{_NAME}")))
-    # GDB may have loaded libdw, many of whose functions have the same names as libdwarf's.
-    library = CDLL(str(next(found, _NAME)), os.RTLD_DEEPBIND)
+    library = CDLL(str(next(found, _NAME)))
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, parameters

@@ -162,7 +162,7 @@ class Session:
         if self.memory_is_stale:
             self._library.obhead_session_forget(self._handle)
             self._moment += 1
-            # From one breakpoint condition to the next, threads count as running and no event comes.
+            # Between two breakpoint conditions, threads count as running and no event comes.
             self.memory_is_stale = any(thread.is_running() for thread in self.inferior.threads())
             # A reset has the library ask for the inferior again: to be refused, or for a new map.
             is_remote = self._files and self._files.is_remote
@@ -196,7 +196,7 @@ class Session:
             if frame.type() != gdb.INLINE_FRAME:
                 frames.append(frame)
         places = [
-            (frame.pc() - (index > 0), int(frame.read_register("sp")))
+            library.NativeFrame(frame.pc() - (index > 0), int(frame.read_register("sp")))
             for index, frame in enumerate(reversed(frames))
         ]
         self._frames = (library.NativeFrame * len(places))(*places)

@@ -32,7 +32,9 @@ class _Watch:
         assert self.watchpoint
         try:
             with plain_errors():
-                self.session.run(["watch", f"--show={self.watchpoint.number}"], Console(from_tty=True))
+                self.session.run(
+                    ["watch", f"--show={self.watchpoint.number}"], Console(from_tty=True)
+                )
         except Error as error:
             gdb.write(f"{error}\n", gdb.STDERR)
 

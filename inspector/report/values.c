@@ -144,8 +144,9 @@ void report_boolean(struct report *report, const char *key, bool boolean)
 void report_cell(struct report *report, const char *key, const char *format, ...)
 {
     struct place place;
-    if (report->options.json || !begin_value(report, key, &place))
+    if (!find_cell(report, key, &place))
         return;
+    text_truncate(&report->scratch, 0);
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&report->scratch, format, arguments);

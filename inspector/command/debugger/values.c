@@ -74,11 +74,12 @@ static bool has_items(struct object object)
 static bool may_have_children(struct python *python, struct object object)
 {
     struct dict_place place;
+    if (has_items(object))
+        return true;
     for (const struct type *type = object.type; type; type = type->base)
         if (type->member_count)
             return true;
-    return has_items(object) ||
-           (instance_dict_place(python, object, &place) && place.kind != DICT_NONE);
+    return instance_dict_place(python, object, &place) && place.kind != DICT_NONE;
 }
 
 static bool describe(struct request *request, address_t address, const struct obhead_limits *limits,

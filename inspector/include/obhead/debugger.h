@@ -42,7 +42,7 @@ OBHEAD_API bool obhead_list_children(struct obhead_session *session, uint64_t ad
 
 struct obhead_completions {
     const char *endings; /* what may be appended to the line, each with a newline after it */
-    bool wants_object; /* so a C expression would do as well */
+    bool wants_object;   /* so a C expression would do as well */
 };
 
 /* `line` is as for obhead_run_line(), up to the cursor. */
