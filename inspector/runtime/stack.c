@@ -79,13 +79,15 @@ static bool walk_frames(struct walk *walk, address_t address)
 static bool walk_call(struct walk *walk, address_t address, address_t callers)
 {
     struct frame frame = {.address = address};
+    if (address == callers)
+        return true;
     for (; address && address != callers; address = frame.previous) {
         if (!take_frame(walk, address, &frame))
             return false;
         if (frame.is_entry || !frame.code)
             return frame.previous == callers || fail_unlinked(address);
     }
-    return address == callers || fail_unlinked(frame.address);
+    return fail_unlinked(frame.address);
 }
 
 /* In 3.11 and 3.12 each call keeps its innermost frame on the C stack. It announces that place
