@@ -1,6 +1,7 @@
 #include "target/snapshot.h"
 
 #include "command/command.h"
+#include "layout/layout.h"
 
 static void report_summary(struct report *report, const char *path, const char *name,
                            const struct snapshot_summary *summary)
@@ -15,15 +16,36 @@ static void report_summary(struct report *report, const char *path, const char *
                 (double)summary->pause_microseconds / 1000);
 }
 
+/* A process whose layout is not known here is still worth saving: it may be known elsewhere. */
+static bool serialize_layout(struct request *request, struct text *out, struct text *why_not)
+{
+    struct layout_options options = request_layout_options(request);
+    struct layout *layout = layout_create(request->target, &options);
+    bool done = layout && layout_serialize(layout, request->target, out);
+    layout_destroy(layout);
+    if (layout || options.layout_file || options.debug_file ||
+        error_last()->code != ERROR_NOT_FOUND)
+        return done;
+    text_append(why_not, error_last()->message);
+    return text_check(why_not);
+}
+
 static bool run(struct request *request)
 {
     const char *path = request_option(request, "output");
     if (!path || !*path)
         return fail(ERROR_USAGE, "snapshot needs a file to write; name one with -o FILE");
+    SCOPED_TEXT(layout);
+    SCOPED_TEXT(why_not);
     struct snapshot_summary summary;
-    if (!target_snapshot(request->target, path, NULL, 0, &summary))
+    if (!serialize_layout(request, &layout, &why_not) ||
+        !target_snapshot(request->target, path, layout.bytes, layout.length, &summary))
         return false;
     report_summary(request->report, path, target_describe(request->target)->name, &summary);
+    report_boolean(request->report, "has_layout", layout.length > 0);
+    if (!layout.length)
+        report_line(request->report, STYLE_WARNING, "It carries no layout: %s",
+                    text_string(&why_not));
     return true;
 }
 
