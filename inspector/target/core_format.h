@@ -44,8 +44,15 @@ struct core_file_entry {
     uint64_t offset;
 };
 
-/* The note that holds a snapshot's attachment. Debuggers ignore a type that they do not know. */
-#define ATTACHMENT_OWNER "OBHEAD"
+/* A snapshot's own notes. Debuggers ignore a type that they do not know. */
+#define SNAPSHOT_OWNER "OBHEAD"
 enum {
-    ATTACHMENT_TYPE = 0x4f424c59
+    SNAPSHOT_ATTACHMENT = 0x4f424c59,
+    SNAPSHOT_SYMBOLS = 0x4f425359,
+};
+
+/* SNAPSHOT_SYMBOLS is this header, a module's .symtab, and its .strtab. */
+struct snapshot_symbols_header {
+    address_t module_start;
+    uint64_t symbols_size;
 };

@@ -108,6 +108,21 @@ static bool read_core_note(struct target *target, const struct note *note)
     }
 }
 
+static bool read_snapshot_note(struct target *target, const struct note *note)
+{
+    struct snapshot_symbols_header header;
+    if (note->type == SNAPSHOT_ATTACHMENT)
+        target->attachment = (struct mapped_file){note->bytes, note->size};
+    if (note->type != SNAPSHOT_SYMBOLS || !note_starts_with(note, &header, sizeof header) ||
+        header.symbols_size > note->size - sizeof header)
+        return true;
+    size_t names = sizeof header + header.symbols_size;
+    struct symbol_sections sections = {header.module_start,
+                                       {note->bytes + sizeof header, header.symbols_size},
+                                       {note->bytes + names, note->size - names}};
+    return vector_push(&target->carried_symbols, sections);
+}
+
 bool core_read_notes(struct target *target, struct mapped_file notes)
 {
     for (struct note note; elf_next_note(&notes, 4, &note);) {
@@ -117,8 +132,8 @@ bool core_read_notes(struct target *target, struct mapped_file notes)
             note_starts_with(
                 &note, &target->threads.items[target->threads.count - 1].public.thread_pointer,
                 sizeof(address_t));
-        if (strcmp(note.owner, ATTACHMENT_OWNER) == 0 && note.type == ATTACHMENT_TYPE)
-            target->attachment = (struct mapped_file){note.bytes, note.size};
+        if (strcmp(note.owner, SNAPSHOT_OWNER) == 0 && !read_snapshot_note(target, &note))
+            return false;
     }
     return true;
 }

@@ -46,6 +46,13 @@ struct module {
     struct line_table *lines;
 };
 
+/* A module's .symtab and .strtab. */
+struct symbol_sections {
+    address_t module_start;
+    struct mapped_file symbols;
+    struct mapped_file names;
+};
+
 /* Memory that was read piece by piece, from a process or a host. */
 struct page_cache {
     struct address_map windows; /* by the address of each page that they cover */
@@ -81,6 +88,7 @@ struct target {
     struct mapped_file auxiliary_vector;
     const char *command_line; /* its first 80 bytes */
     struct mapped_file attachment;
+    VECTOR(struct symbol_sections) carried_symbols; /* in a snapshot */
     struct unwinder *unwinder;
 
     /* Of a local process. */
@@ -163,6 +171,7 @@ bool module_matches(struct module *module, const struct binary *binary);
 struct binary *module_rebuild(struct module *module, const struct binary_place *place);
 
 /* symbols.c, source_lines.c, unwind.c */
+bool module_find_symbol_sections(struct module *module, struct symbol_sections *sections);
 void symbol_table_destroy(struct symbol_table *table);
 void line_table_destroy(struct line_table *table);
 void unwinder_destroy(struct unwinder *unwinder);
@@ -199,6 +208,7 @@ bool tracer_start(struct target *target);
 void tracer_stop(struct target *target);
 
 /* snapshot_notes.c */
+void snapshot_write_symbols(struct target *target, struct text *notes);
 bool snapshot_write_notes(const struct target *target, struct mapped_file attachment,
                           struct text *notes);
 

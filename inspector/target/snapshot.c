@@ -131,6 +131,7 @@ static bool save_state(struct snapshot *snapshot, struct mapped_file attachment,
                        struct snapshot_summary *summary)
 {
     struct target *target = snapshot->target;
+    snapshot_write_symbols(target, &snapshot->notes);
     uint64_t start = monotonic_microseconds();
     bool saved = target_pause(target) &&
                  snapshot_write_notes(target, attachment, &snapshot->notes) && plan(snapshot) &&

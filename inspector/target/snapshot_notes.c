@@ -1,4 +1,4 @@
-/* The notes of a snapshot, in the order and form in which the kernel writes them. */
+/* The notes of a snapshot: ours, and those that the kernel writes. */
 #include "target/core_format.h"
 #include "target/internal.h"
 
@@ -78,6 +78,27 @@ static void add_files(struct text *notes, const struct target *target)
     add_note(notes, "CORE", NT_FILE, note.bytes, note.length);
 }
 
+/* They are not in memory, and they name static variables and native frames. */
+void snapshot_write_symbols(struct target *target, struct text *notes)
+{
+    enum {
+        LARGEST_TABLE = 16 << 20
+    };
+    vector_for_each (module, &target->modules) {
+        struct symbol_sections sections;
+        if (!module_find_symbol_sections(*module, &sections) ||
+            sections.symbols.size + sections.names.size > LARGEST_TABLE)
+            continue;
+        struct snapshot_symbols_header header = {sections.module_start, sections.symbols.size};
+        SCOPED_TEXT(note);
+        text_append_bytes(&note, &header, sizeof header);
+        text_append_bytes(&note, sections.symbols.bytes, sections.symbols.size);
+        text_append_bytes(&note, sections.names.bytes, sections.names.size);
+        notes->failed |= note.failed;
+        add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_SYMBOLS, note.bytes, note.length);
+    }
+}
+
 bool snapshot_write_notes(const struct target *target, struct mapped_file attachment,
                           struct text *notes)
 {
@@ -86,6 +107,6 @@ bool snapshot_write_notes(const struct target *target, struct mapped_file attach
         add_thread(notes, target->machine, thread);
     add_files(notes, target);
     if (attachment.size)
-        add_note(notes, ATTACHMENT_OWNER, ATTACHMENT_TYPE, attachment.bytes, attachment.size);
+        add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_ATTACHMENT, attachment.bytes, attachment.size);
     return text_check(notes);
 }

@@ -36,17 +36,34 @@ static bool add_symbols(struct symbol_table *table, struct mapped_file symbols,
     return true;
 }
 
-static bool read_table(struct symbol_table *table, struct binary *binary)
+bool module_find_symbol_sections(struct module *module, struct symbol_sections *sections)
 {
-    struct binary *file = binary;
-    if (!binary_section_bytes(file, ".symtab").bytes)
-        file = binary_local_debug_file(binary);
+    struct binary *file = module_binary(module);
+    if (file && !binary_section_bytes(file, ".symtab").bytes)
+        file = binary_local_debug_file(file);
+    if (file && binary_section_bytes(file, ".symtab").bytes) {
+        *sections = (struct symbol_sections){module->start, binary_section_bytes(file, ".symtab"),
+                                             binary_section_bytes(file, ".strtab")};
+        return true;
+    }
+    vector_for_each (carried, &module->target->carried_symbols)
+        if (carried->module_start == module->start) {
+            *sections = *carried;
+            return true;
+        }
+    return false;
+}
+
+static bool read_table(struct symbol_table *table, struct module *module)
+{
+    const struct binary *binary = module->binary;
+    struct symbol_sections sections;
+    bool has_sections = module_find_symbol_sections(module, &sections);
     table->debug_file = binary->debug_file;
     table->entries.count = 0;
     table->is_sorted = false;
-    if (file && binary_section_bytes(file, ".symtab").bytes)
-        return add_symbols(table, binary_section_bytes(file, ".symtab"),
-                           binary_section_bytes(file, ".strtab"));
+    if (has_sections)
+        return add_symbols(table, sections.symbols, sections.names);
 
     struct mapped_file exports = binary_table(binary, DT_SYMTAB);
     exports.size = min_u64(exports.size, binary_export_count(binary) * sizeof(Elf64_Sym));
@@ -62,7 +79,7 @@ static struct symbol_table *module_symbols(struct module *module)
         return module->symbols;
     if (!module->symbols)
         module->symbols = arena_alloc(&module->target->arena, 1, sizeof *module->symbols);
-    return module->symbols && read_table(module->symbols, binary) ? module->symbols : NULL;
+    return module->symbols && read_table(module->symbols, module) ? module->symbols : NULL;
 }
 
 void symbol_table_destroy(struct symbol_table *table)

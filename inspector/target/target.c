@@ -62,6 +62,7 @@ void target_destroy(struct target *target)
     vector_free(&target->modules);
     vector_free(&target->modules_by_address);
     vector_free(&target->threads);
+    vector_free(&target->carried_symbols);
     arena_free(&target->arena);
     pthread_mutex_destroy(&target->lock);
     free(target);
