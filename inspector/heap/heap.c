@@ -60,6 +60,19 @@ static bool weigh_inferred_blocks(struct heap *heap, const struct search *search
     return true;
 }
 
+static bool has_doubts(const struct heap *heap, const struct search *searches)
+{
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        vector_for_each (address, &searches[i].doubtful) {
+            if (!object_set_has(heap->objects, *address))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* To follow every reference costs as much again as the rest, so it is kept for when it is needed.
+ */
 static bool run_searches(struct heap *heap, struct search *searches)
 {
     uint64_t allocated_types = 0;
@@ -69,10 +82,15 @@ static bool run_searches(struct heap *heap, struct search *searches)
         allocated_types += searches[i].allocated_types;
         if (!search_expel_impostors(&searches[i]))
             return false;
+        vector_for_each (address, &searches[i].doubtful) {
+            if (!address_map_put(&heap->doubtful, *address, heap))
+                return false;
+        }
     }
     heap->followed_references = !allocated_types || heap->survey.broken_chunk;
-    return (heap->followed_references ? search_everywhere(heap, searches)
-                                      : search_namespaces(heap, searches)) &&
+    return search_namespaces(heap, searches) &&
+           (!(heap->followed_references || has_doubts(heap, searches)) ||
+            search_everywhere(heap, searches)) &&
            weigh_inferred_blocks(heap, searches) && object_set_number(heap->objects);
 }
 
@@ -85,8 +103,10 @@ static bool find_objects(struct heap *heap)
     for (unsigned i = 0; i < heap->worker_count; i++) {
         vector_free(&searches[i].claims);
         vector_free(&searches[i].impostors);
+        vector_free(&searches[i].doubtful);
         vector_free(&searches[i].classes_and_modules);
     }
+    address_map_free(&heap->doubtful);
     return found;
 }
 

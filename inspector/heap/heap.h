@@ -37,6 +37,7 @@ struct heap {
     tally_list census; /* the largest class first */
     uint64_t bytes;
     inferred_block_list inferred_blocks; /* sorted */
+    struct address_map doubtful;         /* while objects are sought */
     bool followed_references; /* to find objects, because the target's malloc could not be read */
 
     struct worker workers[MAX_WORKERS];

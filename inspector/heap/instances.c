@@ -15,7 +15,7 @@ static bool call(struct worker *worker, const struct heap_object *found, void *c
     return true;
 }
 
-bool instances_list(struct heap *heap, const struct address_map *classes, address_list *instances)
+bool instances_list(struct heap *heap, const struct address_map *classes, id_list *instances)
 {
     size_t end = (size_t)heap->objects->count + 1;
     CLEANUP(free_pointer) uint8_t *answers = calloc(end, 1);
@@ -23,7 +23,7 @@ bool instances_list(struct heap *heap, const struct address_map *classes, addres
         !heap_visit_all(heap, "finding instances", call, &(struct roll_call){classes, answers}))
         return false;
     for (const uint8_t *at = answers; (at = memchr(at, true, end - (size_t)(at - answers))); at++) {
-        if (!vector_push(instances, object_set_address(heap->objects, (object_id)(at - answers))))
+        if (!vector_push(instances, (object_id)(at - answers)))
             return false;
     }
     return true;

@@ -5,4 +5,4 @@
 
 /* In the order of their addresses. `classes` has a value for each class that is wanted. */
 MUST_CHECK bool instances_list(struct heap *heap, const struct address_map *classes,
-                               address_list *instances);
+                               id_list *instances);

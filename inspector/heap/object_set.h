@@ -7,6 +7,7 @@
 
 /* From 1, in the order of the addresses. */
 typedef uint32_t object_id;
+typedef VECTOR(object_id) id_list;
 
 enum {
     NO_OBJECT = 0,

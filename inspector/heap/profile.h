@@ -23,3 +23,8 @@ static inline bool profile_is_opaque(const struct profile *profile)
 {
     return profile->unknown_count || profile->has_unknown_items;
 }
+
+static inline bool profile_has_references(const struct profile *profile)
+{
+    return profile->has_children || profile->owns_type || profile_is_opaque(profile);
+}

@@ -26,6 +26,13 @@ static inline bool reference_is_counted(const struct reference *reference)
            !(reference->kind == REFERENCE_CHILD && reference->child->is_borrowed);
 }
 
+/* Whether Python has no good spelling for it. */
+static inline bool reference_is_obscure(const struct reference *reference)
+{
+    return reference->kind != REFERENCE_CHILD || reference->child->via == VIA_ELEMENT ||
+           reference->child->via == VIA_FIELD;
+}
+
 /* A visit that returns false ends the walk, as a child_visitor's does. */
 struct reference_visitor {
     bool (*visit)(struct reference_visitor *visitor, const struct reference *reference);

@@ -8,6 +8,7 @@ struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
     inferred_block_list claims;
     address_list impostors; /* what passes for an object, but is the inside of another's block */
+    address_list doubtful;  /* what counts as an object only if something refers to it */
     address_list classes_and_modules;
     uint64_t allocated_types; /* a type is too large for obmalloc, so these vouch for malloc */
 };

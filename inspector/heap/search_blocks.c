@@ -41,6 +41,14 @@ static bool suits_block(const struct profile *profile, uint64_t size, uint64_t r
     return !profile->fixed_size || room <= 2 * size + ROUNDING_SLACK;
 }
 
+/* A short C string in the block of a dead object() has that one's type after it. */
+static inline bool is_doubtful(const struct python *python, const struct heap_object *found,
+                               uint64_t size)
+{
+    return size == python->layout->object.shape.size &&
+           refcount_of(python, (struct view){.bytes = found->header}).count >= ' ';
+}
+
 static bool search_block(struct search *search, const struct span *span, struct payload block)
 {
     struct worker *worker = search->worker;
@@ -56,6 +64,8 @@ static bool search_block(struct search *search, const struct span *span, struct 
         return false;
     if (!suits_block(found.profile, size, block.size, span))
         return true;
+    if (is_doubtful(worker->python, &found, size))
+        return vector_push(&search->doubtful, found.object.address);
     search->allocated_types += found.object.type->kind == &type_kind;
     return search_admit(search, &found, size);
 }

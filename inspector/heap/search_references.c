@@ -16,7 +16,7 @@ static bool recognize_stray(struct worker *worker, address_t address, struct hea
 {
     const struct heap *heap = worker->heap;
     if (address % WORD || object_set_has(heap->objects, address) ||
-        survey_span_at(&heap->survey, address))
+        (survey_span_at(&heap->survey, address) && !address_map_get(&heap->doubtful, address)))
         return false;
     found->header =
         extents_peek(&heap->survey.extents, address, worker->python->layout->object.shape.size);

@@ -3,10 +3,8 @@
 #include "heap/search.h"
 #include "heap/size.h"
 #include "object/kind.h"
-#include "target/module.h"
 
 enum {
-    STEP = 4096,
     /* Include/internal/pycore_object.h of 3.11 starts static objects at 999,999,999. */
     LOWEST_STATIC_REFCOUNT = 900000000,
 };
@@ -47,24 +45,19 @@ static bool search_word(struct search *search, const struct window *window, addr
            search_admit(search, &found, size);
 }
 
+static bool search_data(struct window data, void *context)
+{
+    struct search *search = context;
+    uint32_t header_size = search->worker->python->layout->object.shape.size;
+    for (address_t at = data.start; at + header_size <= data.start + data.size;) {
+        if (!search_word(search, &data, &at))
+            return false;
+    }
+    return true;
+}
+
 bool search_statics(struct search *search)
 {
     struct heap *heap = search->worker->heap;
-    const struct survey *survey = &heap->survey;
-    struct target *target = heap->python->target;
-    uint32_t header_size = heap->python->layout->object.shape.size;
-    vector_for_each (window, &survey->extents.windows) {
-        address_t end = window->start + window->size;
-        for (address_t at = window->start; at + header_size <= end;) {
-            const struct span *span = survey_span_at(survey, at);
-            address_t step_end = span ? span->end : align_up(at + 1, STEP);
-            bool is_data = !span && target_module_at(target, at);
-            while (is_data && at < step_end && at + header_size <= end) {
-                if (!search_word(search, window, &at))
-                    return false;
-            }
-            at = max_u64(at, step_end);
-        }
-    }
-    return true;
+    return survey_visit_statics(heap->python->target, &heap->survey, search_data, search);
 }

@@ -1,4 +1,6 @@
 #include "heap/allocators.h"
+#include "target/module.h"
+#include "target/regions.h"
 
 static int compare_spans(const void *left, const void *right)
 {
@@ -82,6 +84,26 @@ const struct span *survey_span_at(const struct survey *survey, address_t address
     return index < survey->spans.count && survey->spans.items[index].start <= address
                ? &survey->spans.items[index]
                : NULL;
+}
+
+/* A binary's data may share a mapping with what follows it, but never follows that. */
+bool survey_visit_statics(struct target *target, const struct survey *survey,
+                          bool (*visit)(struct window data, void *context), void *context)
+{
+    struct regions regions = target_regions(target);
+    address_t end = 0;
+    vector_for_each (region, &regions) {
+        address_t start = max_u64(region->start, end);
+        if (!region->writable || start >= region->end)
+            continue;
+        for (end = start; target_module_at(target, end) && !survey_span_at(survey, end) &&
+                          extents_peek(&survey->extents, start, end - start + SMALLEST_PAGE_SIZE);)
+            end += SMALLEST_PAGE_SIZE;
+        struct window data = {start, end - start, extents_peek(&survey->extents, start, 1)};
+        if (data.size && !visit(data, context))
+            return false;
+    }
+    return true;
 }
 
 bool span_read_pool(struct python *python, const struct survey *survey, const struct span *span,

@@ -37,6 +37,10 @@ size_t survey_span_after(const struct survey *survey, address_t address);
 /* NULL outside every span. */
 const struct span *survey_span_at(const struct survey *survey, address_t address);
 
+/* The binaries' writable data, a stretch at a time. A visit that returns false ends the walk. */
+bool survey_visit_statics(struct target *target, const struct survey *survey,
+                          bool (*visit)(struct window data, void *context), void *context);
+
 /* Blocks of one size side by side: a pool of obmalloc, a page of mimalloc, or a single chunk. */
 struct pool {
     address_t start; /* with its header */

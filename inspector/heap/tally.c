@@ -1,5 +1,7 @@
 #include "heap/tally.h"
 
+#include "object/class.h"
+
 struct tally *tally_in(struct address_map *map, struct arena *arena, address_t class)
 {
     struct tally *tally = address_map_get(map, class);
@@ -51,4 +53,14 @@ void tally_list_merge(tally_list *list)
     }
     list->count = kept;
     qsort(list->items, list->count, sizeof *list->items, compare_bytes);
+}
+
+const char *tally_name(struct python *python, const struct tally *tally)
+{
+    struct class class;
+    const struct type *type = type_at(python, tally->class);
+    if (type)
+        return type_name(python, type);
+    return class_open(python, tally->class, &class) ? class_name(python, &class)
+                                                    : "<unreadable class>";
 }

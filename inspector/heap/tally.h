@@ -1,9 +1,8 @@
 /* Counts of objects and their bytes, by class. */
 #pragma once
 
-#include "base/address_map.h"
-#include "base/arena.h"
 #include "base/vector.h"
+#include "object/python.h"
 
 struct tally {
     address_t class; /* a type, or a classic class */
@@ -21,3 +20,6 @@ MUST_CHECK bool tally_list_add(tally_list *list, const struct address_map *map);
 
 /* Leaves one tally for each class that has instances, the most bytes first. */
 void tally_list_merge(tally_list *list);
+
+/* Of its class. */
+const char *tally_name(struct python *python, const struct tally *tally);

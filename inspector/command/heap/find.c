@@ -2,7 +2,6 @@
 #include "command/heap/selection.h"
 #include "command/heap/study.h"
 #include "command/ref.h"
-#include "report/units.h"
 
 static const struct column columns[] = {
     {"ADDRESS", "address", 0, STYLE_FAINT},
@@ -13,28 +12,21 @@ static const struct column columns[] = {
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    struct class class;
-    CLEANUP(vector_free) address_list instances = {0};
-    if (!selection_make(request, request->arguments[0], &class, &instances))
+    CLEANUP(vector_free) id_list instances = {0};
+    if (!selection_make(request, request->arguments[0], &instances))
         return false;
-    const char *name = class_name(request->python, &class);
-    report_string(report, "type", name);
-    report_count(report, "count", (int64_t)instances.count);
-    report_line(report, STYLE_HEADING, "%s instance%s of %s",
-                units_count((int64_t)instances.count).text, instances.count == 1 ? "" : "s", name);
-    if (instances.count)
-        report_line_end(report);
-
+    const struct heap *heap = study_heap(request, request->subject);
     report_begin_table(report, "objects", columns);
     for (size_t i = 0; i < instances.count && report_is_open(report); i++) {
         if (!report_begin_row(report))
             continue;
-        if (!ref_report_fields(request, instances.items[i], REPR_BRIEF))
+        if (!ref_report_fields(request, object_set_address(heap->objects, instances.items[i]),
+                               REPR_BRIEF))
             return false;
         report_end(report);
     }
     report_end(report);
-    return study_conclude(request, study_heap(request, request->subject));
+    return study_conclude(request, heap);
 }
 
 const struct command find_command = {

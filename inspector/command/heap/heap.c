@@ -1,16 +1,9 @@
 #include "command/heap/commands.h"
+#include "command/heap/rows.h"
 #include "command/heap/study.h"
 #include "report/units.h"
 
 #include <string.h>
-
-static const struct column columns[] = {
-    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
-    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
-    {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
-    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
-    {0},
-};
 
 static int compare_counts(const void *left, const void *right)
 {
@@ -46,15 +39,7 @@ static bool run(struct request *request)
                 units_count(heap->objects->count).text, units_count((int64_t)census.count).text,
                 units_bytes((int64_t)heap->bytes).text);
     report_line_end(report);
-    report_begin_table(report, "types", columns);
-    vector_for_each (tally, &census) {
-        if (!report_begin_row(report))
-            continue;
-        study_report_tally(request, tally);
-        report_cell(report, "share", "%s", units_share((uint64_t)tally->bytes, heap->bytes).text);
-        report_end(report);
-    }
-    report_end(report);
+    rows_report_census(request, &census, heap->bytes);
     return study_conclude(request, heap);
 }
 

@@ -1,4 +1,5 @@
 #include "command/heap/commands.h"
+#include "command/heap/rows.h"
 #include "command/heap/study.h"
 #include "heap/account.h"
 #include "report/units.h"
@@ -134,7 +135,7 @@ static void report_arenas(struct request *request, const struct account *account
     report_count(report, "count", (int64_t)account->arena_count);
     report_count(report, "pinned", (int64_t)account->pinned_count);
     report_bytes(report, "pinned_bytes", (int64_t)account->pinned_bytes);
-    study_list_tallies(request, "pinned_by", &account->pinning, SIZE_MAX);
+    rows_list_tallies(request, "pinned_by", &account->pinning, SIZE_MAX);
     report_end(report);
     if (account->pinned_bytes < SMALL_WASTE)
         return;
@@ -144,7 +145,7 @@ static void report_arenas(struct request *request, const struct account *account
                 account->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages",
                 units_bytes((int64_t)account->pinned_bytes).text);
     SCOPED_TEXT(types);
-    study_append_tallies(&types, request->python, &account->pinning, PINNING_TYPES_SHOWN);
+    rows_append_tallies(&types, request->python, &account->pinning, PINNING_TYPES_SHOWN);
     report_line(report, STYLE_PLAIN, "%s.", text_string(&types));
 }
 
@@ -184,7 +185,7 @@ static bool run(struct request *request)
     report_regions(report, heap, &account);
     report_allocators(report, &account);
     report_size_classes(request, &account);
-    study_list_tallies(request, "free_lists", &account.spare, SIZE_MAX);
+    rows_list_tallies(request, "free_lists", &account.spare, SIZE_MAX);
     report_line_end(report);
     report_verdict(report, heap, &account);
     report_arenas(request, &account);

@@ -5,6 +5,7 @@
 #include "heap/instances.h"
 #include "object/literal.h"
 #include "object/path.h"
+#include "report/units.h"
 
 struct condition {
     const char *path; /* from the instance: ".owner.name" */
@@ -14,7 +15,7 @@ struct condition {
 struct filter {
     VECTOR(struct condition) conditions;
     struct arena arena;
-    address_list *instances;
+    id_list *instances;
     bool found_attribute;
 };
 
@@ -81,21 +82,22 @@ static bool test(struct worker *worker, struct filter *filter, const struct cond
 static bool sift(struct worker *worker, size_t index, void *context)
 {
     struct filter *filter = context;
-    address_t *instance = &filter->instances->items[index];
+    object_id *instance = &filter->instances->items[index];
     bool holds = true;
     for (size_t i = 0; holds && i < filter->conditions.count; i++) {
-        if (!test(worker, filter, &filter->conditions.items[i], *instance, &holds))
+        if (!test(worker, filter, &filter->conditions.items[i],
+                  object_set_address(worker->heap->objects, *instance), &holds))
             return false;
     }
     if (!holds)
-        *instance = 0;
+        *instance = NO_OBJECT;
     return true;
 }
 
 static bool apply(struct heap *heap, struct filter *filter)
 {
-    address_list *instances = filter->instances;
-    address_t first = instances->items[0];
+    id_list *instances = filter->instances;
+    address_t first = object_set_address(heap->objects, instances->items[0]);
     struct path_end end;
     if (!heap_run(heap, "testing instances", instances->count, sift, filter))
         return false;
@@ -150,8 +152,7 @@ static bool find_classic_class(struct heap *heap, const char *name, struct class
     return count == 1 || fail_at(failure.code, failure.address, "%s", failure.message);
 }
 
-bool selection_make(struct request *request, const char *type, struct class *class,
-                    address_list *instances)
+bool selection_make(struct request *request, const char *type, id_list *instances)
 {
     CLEANUP(filter_free) struct filter filter = {.instances = instances};
     CLEANUP(address_map_free) struct address_map classes = {0};
@@ -160,10 +161,24 @@ bool selection_make(struct request *request, const char *type, struct class *cla
         if (!parse_condition(condition, &filter))
             return false;
     }
+    struct class class;
     struct heap *heap = study_heap(request, request->subject);
-    return heap && (operand_class(request, type, class) || find_classic_class(heap, type, class)) &&
-           address_map_put(&classes, class->address, heap) &&
-           (!request_flag(request, "subclasses") || add_subclasses(heap, class, &classes)) &&
-           instances_list(heap, &classes, instances) &&
-           (!filter.conditions.count || !instances->count || apply(heap, &filter));
+    if (!heap ||
+        !(operand_class(request, type, &class) || find_classic_class(heap, type, &class)) ||
+        !address_map_put(&classes, class.address, heap) ||
+        (request_flag(request, "subclasses") && !add_subclasses(heap, &class, &classes)) ||
+        !instances_list(heap, &classes, instances) ||
+        (filter.conditions.count && instances->count && !apply(heap, &filter)))
+        return false;
+
+    struct report *report = request->report;
+    const char *name = class_name(request->python, &class);
+    report_string(report, "type", name);
+    report_count(report, "count", (int64_t)instances->count);
+    report_line(report, STYLE_HEADING, "%s instance%s of %s",
+                units_count((int64_t)instances->count).text, instances->count == 1 ? "" : "s",
+                name);
+    if (instances->count)
+        report_line_end(report);
+    return true;
 }

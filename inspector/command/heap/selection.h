@@ -3,7 +3,6 @@
 
 #include "command/command.h"
 #include "heap/heap.h"
-#include "object/class.h"
 
 #define SELECTION_OPTIONS                                                                         \
     {.name = "where", .value = "ATTR=LITERAL", .help = "only those with this value; repeatable"}, \
@@ -11,6 +10,5 @@
         .name = "subclasses", .help = "add the instances of its subclasses"                       \
     }
 
-/* `class` is the one that TYPE names. */
-MUST_CHECK bool selection_make(struct request *request, const char *type, struct class *class,
-                               address_list *instances);
+/* Also starts the report, with the type's name and their count. */
+MUST_CHECK bool selection_make(struct request *request, const char *type, id_list *instances);

@@ -1,15 +1,16 @@
 #include "command/heap/study.h"
 
-#include "object/class.h"
-#include "report/units.h"
-
 struct study {
     struct heap *heap;
+    struct graph *graph;
+    struct retention *retention;
 };
 
 static void destroy_study(void *kept)
 {
     struct study *study = kept;
+    retention_destroy(study->retention);
+    graph_destroy(study->graph);
     heap_destroy(study->heap);
     free(study);
 }
@@ -35,45 +36,36 @@ bool study_conclude(struct request *request, const struct heap *heap)
     return true;
 }
 
-const char *study_class_name(struct python *python, address_t address)
+struct graph *study_graph(struct request *request, struct subject *subject)
 {
-    struct class class;
-    const struct type *type = type_at(python, address);
-    if (type)
-        return type_name(python, type);
-    return class_open(python, address, &class) ? class_name(python, &class) : "<unreadable class>";
+    if (!study_heap(request, subject))
+        return NULL;
+    struct study *study = subject->kept;
+    if (!study->graph)
+        study->graph = graph_create(study->heap);
+    return study->graph;
 }
 
-void study_report_tally(struct request *request, const struct tally *tally)
+const struct retention *study_retention(struct request *request, struct subject *subject)
 {
-    struct report *report = request->report;
-    report_string(report, "type", study_class_name(request->python, tally->class));
-    report_address(report, "address", tally->class);
-    report_count(report, "count", tally->count);
-    report_bytes(report, "bytes", tally->bytes);
+    if (!study_graph(request, subject))
+        return NULL;
+    struct study *study = subject->kept;
+    if (!study->retention)
+        study->retention = retention_create(study->graph);
+    return study->retention;
 }
 
-void study_list_tallies(struct request *request, const char *key, const tally_list *tallies,
-                        size_t most)
+bool study_id(const struct heap *heap, struct object object, object_id *id)
 {
-    struct report *report = request->report;
-    if (!report_is_json(report))
-        return;
-    report_begin_list(report, key);
-    for (size_t i = 0; i < tallies->count && i < most; i++) {
-        report_begin_record(report, NULL);
-        study_report_tally(request, &tallies->items[i]);
-        report_end(report);
-    }
-    report_end(report);
-}
-
-void study_append_tallies(struct text *out, struct python *python, const tally_list *tallies,
-                          size_t most)
-{
-    for (size_t i = 0; i < tallies->count && i < most; i++)
-        text_printf(out, "%s%s %s", i ? ", " : "", units_count(tallies->items[i].count).text,
-                    study_class_name(python, tallies->items[i].class));
-    if (tallies->count > most)
-        text_append(out, ", …");
+    *id = object_set_id(heap->objects, object.address);
+    if (!*id && heap_is_static(heap, object.address))
+        return fail(ERROR_NOT_FOUND,
+                    "the %s at " ADDRESS
+                    " is static, so it is never freed; `obhead referrers` shows who uses it",
+                    type_name(heap->python, object.type), object.address);
+    return *id || fail(ERROR_NOT_FOUND,
+                       ADDRESS " looks like a %s, but no allocator has a live object there; "
+                               "`obhead find` lists the live ones",
+                       object.address, type_name(heap->python, object.type));
 }

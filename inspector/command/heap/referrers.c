@@ -1,0 +1,114 @@
+#include "heap/referrers.h"
+
+#include "command/heap/commands.h"
+#include "command/heap/study.h"
+#include "command/operand.h"
+#include "command/ref.h"
+#include "heap/roots.h"
+#include "heap/spelling.h"
+#include "report/units.h"
+
+static const struct column columns[] = {
+    {"HOLDER", "object.address", 0, STYLE_FAINT},
+    {"TYPE", "object.type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"VIA", "via", COLUMN_SHRINKS, STYLE_NAME},
+    {"VALUE", "object.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"", "inferred", COLUMN_OPTIONAL, STYLE_WARNING},
+    {0},
+};
+
+/* An attribute is shown as its object's, whether or not this build keeps it in a dict. */
+static bool report_referrer(struct request *request, const struct referrer *referrer)
+{
+    struct report *report = request->report;
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct object holder;
+    struct spelling via;
+    if (!object_open(request->python, referrer->holder, &holder) ||
+        !spelling_make(request->python, holder, &referrer->reference, &arena, &via))
+        return false;
+    bool is_attribute = referrer->owner && via.name;
+    bool is_inferred = referrer->reference.kind == REFERENCE_INFERRED;
+    if (!ref_report(request, "object", is_attribute ? referrer->owner : referrer->holder,
+                    ref_cell_budget(request)))
+        return false;
+    report_string(report, "via", is_attribute ? via.name : via.text);
+    report_boolean(report, "inferred", is_inferred);
+    report_cell(report, "inferred", "%s", is_inferred ? "inferred" : "");
+    report_address(report, "dict", is_attribute ? referrer->holder : 0);
+    report_address(report, "location", referrer->reference.location);
+    return true;
+}
+
+/* Gives how many of them the object's count takes in. */
+static int64_t report_roots(struct report *report, const root_list *roots, address_t object)
+{
+    int64_t counted = 0;
+    report_begin_list(report, "roots");
+    vector_for_each (root, roots) {
+        if (root->object != object || root->kind == ROOT_MODULE)
+            continue;
+        counted += root->is_counted;
+        report_string(report, NULL, root->name);
+        report_span(report, STYLE_PLAIN, "Held as ");
+        report_line(report, STYLE_NAME, "%s", root->name);
+    }
+    report_end(report);
+    return counted;
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    CLEANUP(vector_free) referrer_list referrers = {0};
+    CLEANUP(vector_free) root_list roots = {0};
+    struct object object;
+    struct view header;
+    struct heap *heap = NULL;
+    if (!operand_object(request, request->arguments[0], &object) ||
+        !(heap = study_heap(request, request->subject)) ||
+        !read_view(request->python, object.address, request->layout->object.shape, &header) ||
+        !referrers_list(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
+        !ref_report(request, "object", object.address, REPR_BRIEF))
+        return false;
+    struct refcount refcount = refcount_of(request->python, header);
+    int64_t unexplained = refcount.count;
+    ref_title(request, object);
+    report_line(report, STYLE_PLAIN, "    %s reference%s from objects",
+                units_count((int64_t)referrers.count).text, referrers.count == 1 ? "" : "s");
+    report_line_end(report);
+
+    report_begin_table(report, "referrers", columns);
+    vector_for_each (referrer, &referrers) {
+        unexplained -= !referrer->child.is_borrowed;
+        if (!report_begin_row(report))
+            continue;
+        if (!report_referrer(request, referrer))
+            return false;
+        report_end(report);
+    }
+    report_end(report);
+    unexplained -= report_roots(report, &roots, object.address);
+    unexplained = refcount.immortal || unexplained < 0 ? 0 : unexplained;
+    report_count(report, "unexplained", unexplained);
+    if (unexplained)
+        report_line(report, STYLE_FAINT,
+                    "Its count has %s more, from C code or a running expression.",
+                    units_count(unexplained).text);
+    return study_conclude(request, heap);
+}
+
+const struct command referrers_command = {
+    .name = "referrers",
+    .usage = "OBJECT",
+    .question = "Who points at it?",
+    .help = "Lists every object that holds a reference to it, and under which name; then the\n"
+            "running frames and threads that do. A pointer found in a C type that obhead does not\n"
+            "know is marked as inferred. Weak references are left out.",
+    .examples = "obhead referrers 4711 __main__.order\n"
+                "obhead referrers core.4711 0x7f3a1c2b4e50",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .text_rows = 25,
+    .run = run,
+};

@@ -1,0 +1,118 @@
+#include "command/heap/commands.h"
+#include "command/heap/rows.h"
+#include "command/heap/study.h"
+#include "command/operand.h"
+#include "command/ref.h"
+#include "heap/holders.h"
+#include "report/units.h"
+
+enum {
+    TYPES_IN_A_ROW = 3,
+    TYPES_IN_JSON = 20,
+};
+
+static const struct column columns[] = {
+    {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
+    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"HOLDER", "expression", COLUMN_SHRINKS, STYLE_NAME},
+    {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
+    {0},
+};
+
+static const struct column shared_columns[] = {
+    {"SHARED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
+    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"AMONG THE PARTS OF", "expression", COLUMN_SHRINKS, STYLE_NAME},
+    {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
+    {0},
+};
+
+static bool report_holder(struct request *request, const struct trails *trails,
+                          const struct holder *holder)
+{
+    struct report *report = request->report;
+    const struct heap *heap = trails->graph->heap;
+    SCOPED_TEXT(types);
+    if (!rows_report_holder(request, trails, holder->id))
+        return false;
+    report_bytes(report, "retained", (int64_t)holder->bytes);
+    report_count(report, "count", (int64_t)holder->count);
+    rows_list_tallies(request, "types", &holder->types,
+                      request->argument_count ? SIZE_MAX : TYPES_IN_JSON);
+    rows_append_tallies(&types, request->python, &holder->types, TYPES_IN_A_ROW);
+    report_cell(report, "share", "%s", units_share(holder->bytes, heap->bytes).text);
+    report_cell(report, "holds", "%s", request->argument_count ? "" : text_string(&types));
+    return true;
+}
+
+static bool report_holders(struct request *request, const struct trails *trails,
+                           const holder_list *holders, bool shared)
+{
+    struct report *report = request->report;
+    bool is_first = true;
+    report_begin_table(report, shared ? "shared" : "holders", shared ? shared_columns : columns);
+    vector_for_each (holder, holders) {
+        if (holder->is_shared != shared)
+            continue;
+        if (shared && is_first)
+            report_line_end(report);
+        is_first = false;
+        if (!report_begin_row(report))
+            continue;
+        if (!report_holder(request, trails, holder))
+            return false;
+        report_end(report);
+    }
+    report_end(report);
+    if (shared && !is_first)
+        report_line(
+            report, STYLE_FAINT,
+            "That is in small holders, or has several; `obhead why --type TYPE` finds one.");
+    return true;
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    CLEANUP(holder_list_free) holder_list holders = {0};
+    CLEANUP(trails_free) struct trails trails = {0};
+    struct object object = {0};
+    struct holder one = {0};
+    if (request->argument_count && !operand_object(request, request->arguments[0], &object))
+        return false;
+    const struct retention *retention = study_retention(request, request->subject);
+    if (!retention)
+        return false;
+    struct heap *heap = retention->graph->heap;
+    if (!(object.address ? study_id(heap, object, &one.id) && vector_push(&holders, one)
+                         : holders_choose(retention, &holders)) ||
+        !retention_describe(retention, &holders) ||
+        !holders_find_trails(retention, &holders, &trails))
+        return false;
+
+    report_count(report, "objects", heap->objects->count);
+    report_bytes(report, "bytes", (int64_t)heap->bytes);
+    if (!report_holders(request, &trails, &holders, false) ||
+        (!object.address && !report_holders(request, &trails, &holders, true)))
+        return false;
+    if (object.address && !report_is_json(report)) {
+        report_line_end(report);
+        rows_report_census(request, &holders.items[0].types, holders.items[0].bytes);
+    }
+    return study_conclude(request, heap);
+}
+
+const struct command retained_command = {
+    .name = "retained",
+    .usage = "[OBJECT]",
+    .question = "What would be freed with it? Without OBJECT: the largest holders",
+    .help =
+        "An object retains itself and all that can be reached only through it. Without OBJECT,\n"
+        "this is the leak report: it looks past modules and other objects that merely pass\n"
+        "memory on, and lists the holders in which it gathers.",
+    .examples = "obhead retained 4711\n"
+                "obhead retained core.4711 shop.cache._RECENT",
+    .max_arguments = 1,
+    .text_rows = 15,
+    .run = run,
+};

@@ -1,0 +1,42 @@
+/* A directed graph in two flat arrays. It knows nothing of Python. */
+#pragma once
+
+#include "heap/object_set.h"
+
+/* An edge is its target's id, shifted past these. One that was dropped leads to NO_OBJECT. */
+enum {
+    EDGE_LAST = 1 << 0,     /* of its node */
+    EDGE_OBSCURE = 1 << 1,  /* Python has no good spelling for it */
+    EDGE_INFERRED = 1 << 2, /* it may be no reference at all */
+    EDGE_SHIFT = 3,
+};
+
+struct digraph {
+    uint32_t count;  /* of nodes, whose ids start at 1 */
+    uint32_t *first; /* by id: where its edges start, or 0 if it has none */
+    uint32_t *edges; /* from 1 */
+};
+
+static inline object_id edge_target(uint32_t edge)
+{
+    return edge >> EDGE_SHIFT;
+}
+
+/* Where the node's next edge is; 0 after its last. */
+static inline uint32_t digraph_next(const struct digraph *graph, uint32_t at)
+{
+    return graph->edges[at] & EDGE_LAST ? 0 : at + 1;
+}
+
+#define digraph_for_each_edge(at, graph, id) \
+    for (uint32_t at = (graph)->first[id]; at; at = digraph_next(graph, at))
+
+/* Zeroed, with room for index 0 to `last`, and in large pages if it is large. free() frees it. */
+void *flat_array(uint64_t last, size_t item_size);
+
+/*
+ * Where to start so as to reach the nodes whose `reached` is 0. Taken in order, and leaving out
+ * those reached by then, each is one that nothing outside its own cycle leads to.
+ */
+MUST_CHECK bool digraph_list_sources(const struct digraph *graph, const uint32_t *reached,
+                                     id_list *sources);

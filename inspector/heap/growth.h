@@ -1,0 +1,21 @@
+/* The differences between two heaps, which need not be of one process. */
+#pragma once
+
+#include "heap/retention.h"
+
+struct change {
+    const char *name; /* lives as long as both heaps do */
+    int64_t count;
+    int64_t bytes;
+    int64_t new_count;
+    int64_t new_bytes;
+};
+
+/* Those that are not zero, the most growth first. */
+typedef VECTOR(struct change) change_list;
+
+MUST_CHECK bool growth_by_type(struct heap *old, struct heap *new, change_list *changes);
+
+/* For the largest holders of each, by expression. These have no counts. */
+MUST_CHECK bool growth_by_holder(const struct retention *old, const struct retention *new,
+                                 change_list *changes);
