@@ -35,8 +35,7 @@ bool digraph_list_sources(const struct digraph *graph, const uint32_t *reached, 
             return false;
         while (pending.count) {
             object_id id = pending.items[--pending.count];
-            digraph_for_each_edge(at, graph, id)
-            {
+            digraph_for_each_edge (at, graph, id) {
                 object_id target = edge_target(graph->edges[at]);
                 if (!reached[target] && !flooded[target] && !vector_push(&pending, target))
                     return false;

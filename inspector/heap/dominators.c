@@ -103,8 +103,7 @@ static bool list_predecessors(struct solver *solver)
     if (!solver->predecessors)
         return false;
     for (object_id id = 1; id <= graph->count; id++) {
-        digraph_for_each_edge(at, graph, id)
-        {
+        digraph_for_each_edge (at, graph, id) {
             uint32_t target = solver->rank[edge_target(graph->edges[at])];
             if (target < solver->rank[id] && solver->semi[target])
                 solver->predecessors[--starts[target]] = solver->rank[id];

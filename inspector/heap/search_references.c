@@ -39,6 +39,9 @@ static bool follow(const struct trail *trail, struct worker *worker, address_t a
 
 static bool follow_reference(struct reference_visitor *visitor, const struct reference *reference)
 {
+    if (reference->kind == REFERENCE_INFERRED &&
+        address_map_get(&visitor->worker->heap->doubtful, reference->target))
+        return true;
     return follow(visitor->context, visitor->worker, reference->target);
 }
 

@@ -34,8 +34,7 @@ static bool expand(struct search *search)
     const struct progress *progress = target_progress(trails->graph->heap->python->target);
     while (search->missing && search->expanded < trails->reached) {
         object_id holder = trails->order[search->expanded++];
-        digraph_for_each_edge(at, links, holder)
-        {
+        digraph_for_each_edge (at, links, holder) {
             object_id target = edge_target(links->edges[at]);
             if (target && !(links->edges[at] & search->avoided) && !is_reached(trails, target))
                 reach(search, target, holder);

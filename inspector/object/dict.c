@@ -275,8 +275,13 @@ bool dict_owned_block(const struct dict_cursor *cursor, address_t owner, address
         return false;
     if (sharers == 1 && cursor->table_size > 1)
         *block = cursor->keys;
-    *size = cursor->entries - cursor->keys + usable_entries(cursor) * cursor->entry_size;
+    *size = dict_keys_size(cursor);
     return true;
+}
+
+uint64_t dict_keys_size(const struct dict_cursor *cursor)
+{
+    return cursor->entries - cursor->keys + usable_entries(cursor) * cursor->entry_size;
 }
 
 /* A word for each value, then a byte for its place in the order of insertion. */

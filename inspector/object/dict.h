@@ -56,5 +56,8 @@ MUST_CHECK bool dict_find_rest(struct dict_cursor *cursor, const char *key,
 MUST_CHECK bool dict_owned_block(const struct dict_cursor *cursor, address_t owner,
                                  address_t *block, uint64_t *size);
 
+/* The bytes of the cursor's PyDictKeysObject. */
+uint64_t dict_keys_size(const struct dict_cursor *cursor);
+
 /* The bytes of a values array, from 3.13. */
 uint64_t dict_values_size(const struct layout *layout, uint64_t capacity);

@@ -49,22 +49,21 @@ static bool report_holders(struct request *request, const struct trails *trails,
                            const holder_list *holders, bool shared)
 {
     struct report *report = request->report;
-    bool is_first = true;
+    bool has_shared = false;
+    vector_for_each (holder, holders)
+        has_shared |= shared && holder->is_shared;
+    if (has_shared)
+        report_line_end(report);
     report_begin_table(report, shared ? "shared" : "holders", shared ? shared_columns : columns);
     vector_for_each (holder, holders) {
-        if (holder->is_shared != shared)
-            continue;
-        if (shared && is_first)
-            report_line_end(report);
-        is_first = false;
-        if (!report_begin_row(report))
+        if (holder->is_shared != shared || !report_begin_row(report))
             continue;
         if (!report_holder(request, trails, holder))
             return false;
         report_end(report);
     }
     report_end(report);
-    if (shared && !is_first)
+    if (has_shared)
         report_line(
             report, STYLE_FAINT,
             "That is in small holders, or has several; `obhead why --type TYPE` finds one.");

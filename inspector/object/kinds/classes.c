@@ -1,6 +1,6 @@
 /* Types, Python 2's classic classes, modules and exceptions. */
 #include "object/class.h"
-#include "object/dict.h"
+#include "object/instance.h"
 #include "object/kind.h"
 #include "object/printer.h"
 
@@ -28,6 +28,54 @@ static bool type_form(struct python *python, struct object object, struct form *
     return check_count(object.address, form->item_count);
 }
 
+static bool open_shared_keys(struct python *python, const struct type *type,
+                             struct dict_cursor *cursor)
+{
+    address_t keys = 0;
+    *cursor = (struct dict_cursor){.python = python};
+    return instance_shared_keys(python, type, &keys) &&
+           (!keys || dict_open_keys(python, keys, cursor));
+}
+
+static bool type_blocks(struct python *python, struct object object, struct block_visitor *visitor)
+{
+    const struct type *type = type_at(python, object.address);
+    struct dict_cursor cursor;
+    return type && open_shared_keys(python, type, &cursor) &&
+           (!cursor.keys || visitor->visit(visitor, cursor.keys, dict_keys_size(&cursor)));
+}
+
+/* A static builtin keeps its dict and its subclasses in the interpreter, from 3.12. */
+static bool type_items(struct python *python, struct object object, struct child_visitor *visitor)
+{
+    const struct layout *layout = python->layout;
+    const struct type *type = type_at(python, object.address);
+    struct child dict = {.via = VIA_ATTRIBUTE, .name = "__dict__"};
+    struct child subclasses = {.via = VIA_FIELD, .name = "tp_subclasses"};
+    struct child key = {.via = VIA_FIELD, .name = "ht_cached_keys"};
+    struct dict_cursor cursor;
+    address_t state = 0;
+    if (!type || !type_interpreter_state(python, type, &state))
+        return false;
+    if (state)
+        return children_visit_word(python, state + layout->static_type_state.dict.offset, dict,
+                                   visitor) &&
+               children_visit_word(python, state + layout->static_type_state.subclasses.offset,
+                                   subclasses, visitor);
+    bool has_index = python->features.immortal_objects && type->flags & TYPE_FLAG_STATIC_BUILTIN;
+    if (!(has_index || children_visit_word(python, object.address + layout->type.subclasses.offset,
+                                           subclasses, visitor)) ||
+        !open_shared_keys(python, type, &cursor))
+        return false;
+    for (struct dict_entry entry; dict_next(&cursor, &entry); key.index++) {
+        key.object = entry.key;
+        key.location = entry.location - cursor.value_offset + cursor.key_offset;
+        if (!visitor->visit(visitor, &key))
+            return false;
+    }
+    return !cursor.failed;
+}
+
 static bool print_type(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
@@ -45,8 +93,10 @@ const struct kind type_kind = {
     .names = {"type"},
     .shape = KIND_SHAPE(heap_type),
     .form = type_form,
+    .blocks = type_blocks,
+    .items = type_items,
     .owns_fields = true,
-    /* tp_subclasses is an index in a static builtin; the cache only remembers. */
+    /* tp_subclasses is among its items; the cache only remembers. */
     .borrowed = {"tp_subclasses", "getitem", "init"},
     .getters =
         (const struct kind_getter[]){

@@ -1,0 +1,91 @@
+/* Context variables, and the hash array mapped trie in which a context keeps their values. */
+#include "object/kind.h"
+
+/* While a context is entered, it holds the one before it for the thread. */
+const struct kind context_kind = {
+    .names = {"_contextvars.Context", "Context"},
+    .shape = KIND_SHAPE(context),
+    .owns_fields = true,
+};
+
+const struct kind context_variable_kind = {
+    .names = {"_contextvars.ContextVar", "ContextVar"},
+    .shape = KIND_SHAPE(context_variable),
+    .owns_fields = true,
+    .borrowed = {"var_cached"},
+};
+
+const struct kind context_token_kind = {
+    .names = {"_contextvars.Token", "Token"},
+    .shape = KIND_SHAPE(context_token),
+    .owns_fields = true,
+    .getters = (const struct kind_getter[]){{"var", "tok_var"}, {0}},
+};
+
+const struct kind hamt_kind = {
+    .names = {"hamt"},
+    .shape = KIND_SHAPE(hamt),
+    .owns_fields = true,
+};
+
+/* Python/hamt.c: a key and its value, or no key and a node. */
+static bool visit_pairs(struct python *python, struct object object, struct field items,
+                        struct child_visitor *visitor)
+{
+    uint64_t size = 0;
+    if (!read_field(python, object.address, python->layout->var_object.size, &size) ||
+        !check_count(object.address, size))
+        return false;
+    for (uint64_t i = 0; i < size / 2; i++) {
+        address_t pair = object.address + items.offset + 2 * i * WORD;
+        struct child child = {.via = VIA_KEY, .index = i, .owns_key = true};
+        if (!read_word(python, pair, &child.key))
+            return false;
+        if (!child.key)
+            child = (struct child){.via = VIA_FIELD, .name = "node", .index = i};
+        if (!children_visit_word(python, pair + WORD, child, visitor))
+            return false;
+    }
+    return true;
+}
+
+static bool bitmap_items(struct python *python, struct object object, struct child_visitor *visitor)
+{
+    return visit_pairs(python, object, python->layout->hamt_bitmap.items, visitor);
+}
+
+const struct kind hamt_bitmap_kind = {
+    .names = {"hamt_bitmap_node"},
+    .shape = KIND_SHAPE(hamt_bitmap),
+    .items = bitmap_items,
+};
+
+static bool collision_items(struct python *python, struct object object,
+                            struct child_visitor *visitor)
+{
+    return visit_pairs(python, object, python->layout->hamt_collision.items, visitor);
+}
+
+const struct kind hamt_collision_kind = {
+    .names = {"hamt_collision_node"},
+    .shape = KIND_SHAPE(hamt_collision),
+    .items = collision_items,
+};
+
+static bool array_items(struct python *python, struct object object, struct child_visitor *visitor)
+{
+    struct field items = python->layout->hamt_array.items;
+    for (struct child node = {.via = VIA_FIELD, .name = "node"}; node.index < items.count;
+         node.index++) {
+        if (!children_visit_word(python, object.address + items.offset + node.index * WORD, node,
+                                 visitor))
+            return false;
+    }
+    return true;
+}
+
+const struct kind hamt_array_kind = {
+    .names = {"hamt_array_node"},
+    .shape = KIND_SHAPE(hamt_array),
+    .items = array_items,
+};
