@@ -11,6 +11,7 @@ struct walk {
     const char *path;
     int done; /* how much of the path has been followed */
     struct object object;
+    bool is_bound; /* Python would have wrapped `object` in a bound method */
     struct path_end *end;
 };
 
@@ -54,8 +55,15 @@ static bool step_to_attribute(struct walk *walk, const char *name)
         return false;
     if (lookup.value.object || lookup.value.repr) {
         *walk->end = (struct path_end){lookup.value, lookup.location, walk->object.address};
+        walk->is_bound = lookup.is_bound;
         return true;
     }
+    if (lookup.outcome == OUTCOME_RUNS_CODE && lookup.location)
+        return fail(
+            ERROR_NOT_FOUND,
+            "%.*s.%s is not stored: its field is NULL, and Python makes a value when asked; "
+            "`obhead attrs` on %.*s shows what is stored",
+            walk->done, walk->path, name, walk->done, walk->path);
     if (lookup.outcome == OUTCOME_RUNS_CODE)
         return fail(ERROR_NOT_FOUND,
                     "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
@@ -64,6 +72,11 @@ static bool step_to_attribute(struct walk *walk, const char *name)
     if (lookup.location)
         return fail(ERROR_NOT_FOUND, "%.*s.%s has no value: %s; `obhead attrs` lists those that do",
                     walk->done, walk->path, name, lookup.reason);
+    if (walk->is_bound)
+        return fail(ERROR_NOT_FOUND,
+                    "%.*s leads to a function that is bound only when Python gets it, and that has "
+                    "no attribute '%s'; end the path there",
+                    walk->done, walk->path, name);
     return fail_no_attribute(walk, name);
 }
 

@@ -24,6 +24,8 @@ def test_paths_lead_where_python_does(target):
         ("__main__.absent", "absent"),
         ("__main__.node.computed", "property"),
         ("__main__.node.computed.further", "property"),
+        ("__main__.node.__weakref__", "NULL"),
+        ("__main__.node.__init__.__self__", "bound"),
         ("__main__.slotted.unset", "unset"),
         ("__main__.table['absent']", "absent"),
         ("__main__.long_list[200000]", "200000"),
