@@ -45,7 +45,9 @@ def test_gdb_opens_it(interpreter, start, tmp_path):
     assert process.json("snapshot", "-o", tmp_path / "snapshot")["threads"] == 4
     name = f"x/s *(char **)(*(char **)({process.answers['address']} + 8) + 24)"
     commands = ["-ex", "thread apply all bt", "-ex", name]
-    output = gdb("-iex", "set auto-load off", *commands, interpreter.executable, tmp_path / "snapshot").stdout
+    output = gdb(
+        "-iex", "set auto-load off", *commands, interpreter.executable, tmp_path / "snapshot"
+    ).stdout
     assert output.count(" in _PyEval_EvalFrameDefault ") >= 4
     assert all(f"LWP {thread}" in output for thread in os.listdir(f"/proc/{process.pid}/task"))
     assert '"Parcel"' in output

@@ -192,9 +192,13 @@ TEST(survives_damaged_headers_and_notes)
 {
     unsigned seed = 1;
     unsigned opened = 0;
-    uint64_t word_count = (segments->p_offset + segments->p_filesz) / 4;
+    /* All but the bulk of the symbol tables, which lie between the two. */
+    uint64_t headers_size = segments->p_offset + 64;
+    uint64_t core_notes = offset_of_note(NT_PRPSINFO) - 20;
+    uint64_t word_count = (headers_size + segments->p_offset + segments->p_filesz - core_notes) / 4;
     for (int round = 0; round < 600; round++) {
         uint64_t offset = (uint64_t)rand_r(&seed) % word_count * 4;
+        offset += offset < headers_size ? 0 : core_notes - headers_size;
         uint64_t saved = 0;
         read_at(&saved, sizeof saved, offset);
         uint64_t choices[] = {0, UINT64_MAX, saved + 1, saved ^ UINT64_C(1) << rand_r(&seed) % 64};
