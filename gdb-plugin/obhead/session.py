@@ -47,6 +47,7 @@ class Session:
         self.memory_is_stale = True
         self.files_are_stale = False
         self._files: Files | None = None
+        self._is_refused = False
         self._depth = 0
         self._moment = 0
         self._failure: BaseException | None = None
@@ -71,6 +72,9 @@ class Session:
     def run(self, command: str | Sequence[str], sink: Sink) -> None:
         """Takes a line as it was typed, or words."""
         output = self._output(sink)
+        # Only here: looking at a frame within a watchpoint's expression would make it a slow one.
+        self._is_refused = _is_executing()
+        self.files_are_stale |= self._is_refused
         try:
             if isinstance(command, str):
                 status = self.call("obhead_run_line", library.encode(command), output)
@@ -78,6 +82,7 @@ class Session:
                 words = (ctypes.c_char_p * len(command))(*map(library.encode, command))
                 status = self.call("obhead_run", len(command), words, output)
         finally:
+            self._is_refused = False
             sink.close()
         if sink.interrupt:
             raise sink.interrupt
@@ -164,10 +169,8 @@ class Session:
             self._moment += 1
             # Between two breakpoint conditions, threads count as running and no event comes.
             self.memory_is_stale = any(thread.is_running() for thread in self.inferior.threads())
-            # A reset has the library ask for the inferior again: to be refused, or for a new map.
-            is_remote = self._files and self._files.is_remote
-            if _is_executing() if self.memory_is_stale else is_remote:
-                self._library.obhead_session_reset(self._handle)
+            if self._files and self._files.is_remote and not self.memory_is_stale:
+                self._library.obhead_session_reset(self._handle)  # for its new memory map
 
     def _drop_files(self) -> None:
         if self._files:
@@ -185,7 +188,7 @@ class Session:
     def _describe(self) -> library.Inferior:
         if not self.inferior.threads():
             raise gdb.error("there is no process; use `run`, `attach` or `core-file` first")
-        if _is_executing():
+        if self._is_refused:
             raise gdb.error("the inferior is running; stop it with `interrupt` first")
         self._files = self._files or Files()
         return self._files.describe()

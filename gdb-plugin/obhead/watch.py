@@ -102,7 +102,8 @@ def _deleted(watchpoint: gdb.Breakpoint) -> None:
     for key, watch in list(_watches.items()):
         if watch.watchpoint is watchpoint:
             del _watches[key]
-            watch.session.call("obhead_watch_remove", watch.identity)
+            with contextlib.suppress(Error):  # The session may have gone first.
+                watch.session.call("obhead_watch_remove", watch.identity)
 
 
 def register() -> None:

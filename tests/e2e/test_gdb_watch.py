@@ -69,6 +69,7 @@ def test_it_is_an_ordinary_watchpoint(gdb, interpreter):
     assert gdb("obhead watch item.total") == "Watchpoint 2: item.total\nValue = 10"
     gdb("ignore 2 3")
     assert shown_stop(gdb("continue"))[1] == "12 -> 13"
+    assert "hw watchpoint" in gdb("info watchpoints")
     gdb('condition 2 $py_number("order.total") == 15')
     assert shown_stop(gdb("continue"))[1] == "14 -> 15"
     assert "Watchpoint 2 deleted" in gdb("run")
@@ -81,3 +82,11 @@ def test_it_is_an_ordinary_watchpoint(gdb, interpreter):
 def test_refused_on_a_core(gdb, interpreter, shared):
     gdb.open(shared("gcore", interpreter, "debuggee", extensions=["landmarks"]))
     assert "nothing changes in a core" in gdb("obhead watch __main__.order.id")
+
+
+@pytest.mark.interpreters("3.12")
+def test_gdb_ends_quietly_with_a_watch_set(gdb, interpreter):
+    gdb.run(interpreter, "watched")
+    gdb("obhead watch item.total")
+    gdb.send("quit\n")
+    assert "Exception" not in gdb.child.stdout.read().decode()
