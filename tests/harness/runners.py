@@ -27,7 +27,9 @@ def isolate(cache_folder: Path) -> None:
     os.environ.update(
         XDG_CACHE_HOME=str(cache_folder),
         LANG="C.UTF-8",
-        ASAN_OPTIONS="detect_leaks=1:exitcode=99:allocator_may_return_null=1",
+        # Watching dynamic thread-local storage can crash the leak check of GCC 12 at exit.
+        ASAN_OPTIONS="detect_leaks=1:exitcode=99:allocator_may_return_null=1"
+        ":intercept_tls_get_addr=0",
         UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1:exitcode=99",
     )
 
