@@ -112,6 +112,15 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     bool is_plain_item = type == type->kind_type && type->kind->length;
     if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE)
         step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
+    /* An inline value that the class hides. */
+    if (!step.via.is_python && link.child.via == VIA_ATTRIBUTE && !link.child.name &&
+        path_name_length(step.via.text + 1) + 1 == strlen(step.via.text)) {
+        step.via.text = step.via.pattern =
+            arena_printf(&route->arena, ".__dict__['%s']", step.via.text + 1);
+        if (!step.via.text)
+            return false;
+        step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
+    }
     return vector_push(&route->steps, step);
 }
 
