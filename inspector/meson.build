@@ -39,4 +39,7 @@ libobhead = shared_library(
 )
 install_headers('include/obhead/debugger.h', 'include/obhead/obhead.h', subdir: 'obhead')
 
+# For `./dev layouts`.
+executable('generate-layout', layout_generator_sources, dependencies: internals_dep)
+
 subdir('cli')

@@ -1,9 +1,12 @@
 #include "layout/layout.h"
 
 #include "base/vector.h"
+#include "layout/builtin/builtin.h"
 #include "layout/cache.h"
 #include "layout/catalog_builder.h"
 #include "layout/interpreter.h"
+#include "layout/release.h"
+#include "layout/relocation.h"
 #include "layout/saved.h"
 #include "layout/table.h"
 #include "target/snapshot.h"
@@ -12,7 +15,7 @@
 
 /* What was read from one module, so that it is read once. */
 struct reading {
-    const struct module *module;
+    const struct module *module; /* NULL for the built-in structs of all extension modules */
     enum selection_kind kind;
     const char *name;        /* of the one struct; "" for the table or a kind without names */
     struct catalog *catalog; /* NULL if the module has no debug info */
@@ -21,6 +24,7 @@ struct reading {
 struct layout_catalogs {
     struct arena arena;
     struct selection table;
+    struct target *target;
     VECTOR(struct reading) readings;
 };
 
@@ -50,12 +54,36 @@ static struct catalog *read_module(struct module *module, const char *debug_file
     return binary ? cached_catalog_read(binary, debug_file, selection, origin) : NULL;
 }
 
-static bool fail_without_types(const struct layout *layout, const char *cause)
+static bool use_builtin(struct layout *layout, enum builtin_part part, const char **origin)
 {
-    return fail(ERROR_NOT_FOUND,
-                "the layout of %s is not known: %s; install its debug package (python3-dbg, or "
-                "dnf debuginfo-install python3), or give --debug-file FILE or --layout FILE",
-                module_path(layout->interpreter), cause);
+    struct layout_catalogs *own = layout->catalogs;
+    struct builtin builtin;
+    SCOPED_TEXT(name);
+    const struct module *module = part == BUILTIN_INTERPRETER ? layout->interpreter : NULL;
+    if (find_reading(layout, module, SELECT_NAMED, ""))
+        return true;
+    if (!release_version(own->target, layout->interpreter, &layout->version))
+        return false;
+    if (!builtin_choose(module_binary(layout->interpreter), layout->version, &builtin))
+        return fail(ERROR_UNSUPPORTED, "%s has no debug info, and %s; " LAYOUT_REMEDY,
+                    module_path(layout->interpreter), error_last()->message);
+    builtin_append_name(&name, &builtin.header);
+    layout->has_assumed_structs = true;
+    struct catalog *catalog = builtin_read(&builtin, part);
+    if (!catalog || !keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}) ||
+        !(*origin = text_keep(&name, &own->arena)))
+        return false;
+    return table_resolve(layout, catalog, *origin) ||
+           fail(ERROR_UNSUPPORTED, "the built-in layouts are older than the table of fields; "
+                                   "run `./dev layouts` in obhead's source, and build it again");
+}
+
+/* Which modules are part of the interpreter differs from build to build, so all are read now. */
+static bool read_builtin(struct layout *layout)
+{
+    layout->source = LAYOUT_BUILT_IN;
+    return use_builtin(layout, BUILTIN_INTERPRETER, &layout->origin) &&
+           use_builtin(layout, BUILTIN_MODULES, &layout->origin);
 }
 
 static bool read_dwarf(struct layout *layout, const char *debug_file)
@@ -65,14 +93,17 @@ static bool read_dwarf(struct layout *layout, const char *debug_file)
     struct catalog *catalog =
         read_module(layout->interpreter, debug_file, &layout->catalogs->table, &layout->origin);
     if (!catalog)
-        return !debug_file && error_last()->code == ERROR_NOT_FOUND &&
-               fail_without_types(layout, error_last()->message);
+        return !debug_file && error_last()->code == ERROR_NOT_FOUND && read_builtin(layout);
+    if (!catalog_find(catalog, "PyObject") || !catalog_find(catalog, "PyTypeObject")) {
+        catalog_destroy(catalog);
+        return debug_file
+                   ? fail(ERROR_NOT_FOUND, "%s has none of Python's types; leave out --debug-file",
+                          debug_file)
+                   : read_builtin(layout);
+    }
     layout->source = LAYOUT_FROM_DWARF;
-    if (!keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}))
-        return false;
-    if (!catalog_find(catalog, "PyObject") || !catalog_find(catalog, "PyTypeObject"))
-        return fail_without_types(layout, "its debug info has none of Python's types");
-    return table_resolve(layout, catalog, layout->origin);
+    return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
+           table_resolve(layout, catalog, layout->origin);
 }
 
 /* The layout takes the structs. */
@@ -86,13 +117,14 @@ static bool use_saved(struct layout *layout, struct saved_layout *saved, const c
     struct catalog *catalog = saved->structs;
     saved->structs = NULL;
     layout->source = LAYOUT_FROM_FILE;
+    layout->has_assumed_structs = true;
     layout->origin = arena_copy(&layout->catalogs->arena, origin, strlen(origin));
     return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
            layout->origin &&
            (!saved->module_structs || catalog_copy_missing(catalog, saved->module_structs, NULL)) &&
            table_resolve(layout, catalog, origin) &&
            ((layout->object.shape.size && layout->type.shape.size) ||
-            fail_without_types(layout, "the saved layout has none of Python's types"));
+            fail(ERROR_USAGE, "%s has none of Python's types; leave out --layout", origin));
 }
 
 static bool read_file(struct layout *layout, const char *path)
@@ -113,6 +145,7 @@ static bool read_file(struct layout *layout, const char *path)
 static bool read_first_source(struct layout *layout, struct target *target,
                               const struct layout_options *options)
 {
+    layout->catalogs->target = target;
     if (options->layout_file)
         return read_file(layout, options->layout_file);
     size_t size = 0;
@@ -145,6 +178,7 @@ void layout_destroy(struct layout *layout)
         vector_for_each (reading, &layout->catalogs->readings)
             catalog_destroy(reading->catalog);
         vector_free(&layout->catalogs->readings);
+        assumption_destroy(layout->assumption);
         arena_free(&layout->catalogs->arena);
         free(layout->catalogs);
     }
@@ -159,8 +193,11 @@ bool layout_extend(struct layout *layout, struct module *module)
     struct catalog *catalog = read_module(module, NULL, &layout->catalogs->table, &origin);
     if (!catalog && error_last()->code == ERROR_NO_MEMORY)
         return false;
-    return keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}) &&
-           (!catalog || table_resolve(layout, catalog, origin));
+    if (!keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}))
+        return false;
+    if (catalog)
+        return table_resolve(layout, catalog, origin);
+    return use_builtin(layout, BUILTIN_MODULES, &origin) || error_last()->code != ERROR_NO_MEMORY;
 }
 
 static const struct catalog *read_once(struct layout *layout, struct module *module,

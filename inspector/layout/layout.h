@@ -12,13 +12,15 @@ struct field {
     uint32_t count;  /* for an array, as declared */
     uint8_t bit_shift;
     uint8_t bit_width;
-    bool is_signed;
     bool present;
+    bool is_signed : 1;
+    bool is_unproved : 1; /* the build has it, but it was not found in the target */
 };
 
 /* All zero where this build has no such struct. */
 struct shape {
     uint32_t size;
+    bool is_unproved; /* as some of its fields are */
     const struct c_struct *declaration;
 };
 
@@ -43,7 +45,16 @@ struct layout {
     const char *origin; /* the file that it was read from, or the built-in layout's name */
     struct module *interpreter;
     struct layout_catalogs *catalogs;
+
+    uint32_t version;              /* the target's, as sys.hexversion; 0 until it is needed */
+    bool has_assumed_structs;      /* some are not from the target's own DWARF */
+    struct assumption *assumption; /* layout/relocation.h; NULL until a proof is made */
 };
+
+/* How a message ends when neither DWARF nor a proof gives what is needed. */
+#define LAYOUT_REMEDY                                                                           \
+    "install this build's debug info (apt install python3-dbg, dnf debuginfo-install python3, " \
+    "apk add python3-dbg), set DEBUGINFOD_URLS, or give --debug-file FILE or --layout FILE"
 
 /* Each may be NULL. */
 struct layout_options {

@@ -17,11 +17,14 @@ sources += files(
   'interpreter.c',
   'layout.c',
   'packed.c',
+  'release.c',
+  'relocation.c',
   'saved_read.c',
   'saved_write.c',
   'survey.c',
   'table.c',
 )
+subdir('builtin')
 
 libraries += [dependency('libelf'), dependency('libdeflate'), dependency('jansson')]
 

@@ -136,7 +136,7 @@ static bool resolve_struct(struct layout *layout, const struct row *row,
             memset(fields, 0, count * sizeof *fields);
             return false;
         }
-    *shape = (struct shape){declaration->size, declaration};
+    *shape = (struct shape){.size = declaration->size, .declaration = declaration};
     return true;
 }
 

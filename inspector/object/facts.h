@@ -102,10 +102,17 @@ enum {
     MEMBER_FLAG_READ_ONLY = 1
 };
 
+/* Include/internal/mimalloc/mimalloc/types.h. */
+enum {
+    MIMALLOC_SEGMENT_ALIGNMENT = 32 << 20,
+    MIMALLOC_SLICE_SIZE = 64 << 10,
+};
+
 /* Include/patchlevel.h. */
 #define PYTHON_VERSION(major, minor) ((uint32_t)(major) << 24 | (uint32_t)(minor) << 16)
 
 /* Behaviour that came or went with no trace in any struct. */
+#define RUNTIME_STATE_SINCE PYTHON_VERSION(3, 7)   /* Python/pylifecycle.c */
 #define MODULE_GETATTR_SINCE PYTHON_VERSION(3, 7)  /* Objects/moduleobject.c */
 #define IMMUTABLE_FLAG_SINCE PYTHON_VERSION(3, 10) /* Include/object.h */
 

@@ -1,6 +1,7 @@
 #include "object/kind.h"
 
 #include "base/vector.h"
+#include "object/proof/proof.h"
 
 #include <pthread.h>
 
@@ -49,14 +50,22 @@ static bool load_module_structs(struct python *python, const struct type *type)
 
 /* The heap's workers each have their own `python`, but share the layout that this may extend. */
 static bool measure_struct(struct python *python, const struct type *type, const struct kind *kind,
-                           uint32_t *size)
+                           struct shape *shape)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     bool loaded = shape_of(python, kind)->size || load_module_structs(python, type);
-    *size = shape_of(python, kind)->size;
+    *shape = *shape_of(python, kind);
     pthread_mutex_unlock(&lock);
     return loaded;
+}
+
+static bool fits_shape(const struct python *python, const struct shape *shape,
+                       const struct type *type)
+{
+    return shape->size && (type->itemsize || shape->size <= type->basicsize) &&
+           (!python->layout->has_assumed_structs ||
+            proof_fits_type(python, shape->declaration, type));
 }
 
 static void use_kind(struct python *python, struct type *type, const struct kind *kind)
@@ -73,10 +82,10 @@ bool kind_assign(struct python *python, struct type *type)
         if (!is_among(type->c_name, kind->names, COUNT_OF(kind->names)) ||
             !name_is_genuine(python, type))
             continue;
-        uint32_t size = 0;
-        if (!measure_struct(python, type, kind, &size))
+        struct shape shape;
+        if (!measure_struct(python, type, kind, &shape))
             return false;
-        if (size && (type->itemsize || size <= type->basicsize)) {
+        if (fits_shape(python, &shape, type)) {
             use_kind(python, type, kind);
             return true;
         }

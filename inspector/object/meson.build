@@ -41,7 +41,6 @@ sources += files(
   'subclasses.c',
   'type.c',
   'variables.c',
-  'version.c',
   'kinds/buffers.c',
   'kinds/awaitables.c',
   'kinds/caches.c',
@@ -60,5 +59,13 @@ sources += files(
   'kinds/sequences.c',
   'kinds/sets.c',
   'kinds/strings.c',
+  'proof/allocation.c',
+  'proof/interpreter.c',
+  'proof/landmark.c',
+  'proof/objects.c',
+  'proof/proof.c',
+  'proof/runtime.c',
+  'proof/stated.c',
+  'proof/thread.c',
 )
 libraries += dependency('gmp')

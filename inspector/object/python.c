@@ -1,7 +1,7 @@
 #include "object/python.h"
 
-#include "object/read.h"
-#include "object/version.h"
+#include "layout/release.h"
+#include "object/proof/proof.h"
 
 bool python_export(struct python *python, const char *name, address_t *address)
 {
@@ -14,16 +14,16 @@ bool python_first_interpreter(struct python *python, address_t *interpreter)
     if (python->runtime)
         return read_field(python, python->runtime, layout->runtime.first_interpreter, interpreter);
     address_t head = 0;
-    return module_find_symbol(layout->interpreter, "interp_head", &head) &&
+    return (module_find_symbol(layout->interpreter, "interp_head", &head) ||
+            proof_find_interpreter_head(python, &head)) &&
            read_word(python, head, interpreter);
 }
 
-static bool find_main_interpreter(struct python *python)
+bool python_find_main_interpreter(struct python *python)
 {
     const struct layout *layout = python->layout;
-    if (layout->runtime.shape.size)
-        return python_export(python, "_PyRuntime", &python->runtime) &&
-               read_field(python, python->runtime, layout->runtime.main_interpreter,
+    if (python->runtime)
+        return read_field(python, python->runtime, layout->runtime.main_interpreter,
                           &python->interpreter);
 
     address_t next = 0;
@@ -37,6 +37,21 @@ static bool find_main_interpreter(struct python *python)
     return true;
 }
 
+static bool find_version(struct python *python)
+{
+    struct layout *layout = python->layout;
+    if (!layout->version && !release_version(python->target, layout->interpreter, &layout->version))
+        return false;
+    python->version = layout->version;
+    return true;
+}
+
+static bool find_runtime(struct python *python)
+{
+    return python_export(python, "_PyRuntime", &python->runtime) ||
+           python->version < RUNTIME_STATE_SINCE;
+}
+
 struct python *python_create(struct target *target, struct layout *layout)
 {
     struct python *python = calloc(1, sizeof *python);
@@ -48,8 +63,8 @@ struct python *python_create(struct target *target, struct layout *layout)
     python->layout = layout;
     python->features = features_of(layout);
     if (python_export(python, "PyType_Type", &python->type_type) &&
-        python_export(python, "_Py_NoneStruct", &python->none) && find_main_interpreter(python) &&
-        version_find(python))
+        python_export(python, "_Py_NoneStruct", &python->none) && find_version(python) &&
+        find_runtime(python) && proof_make(python))
         return python;
     python_destroy(python);
     return NULL;

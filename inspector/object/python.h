@@ -29,5 +29,8 @@ void python_destroy(struct python *python);
 /* The address of one of the interpreter's exported variables or functions. */
 bool python_export(struct python *python, const char *name, address_t *address);
 
+/* Sets `interpreter`, for the proof: python_create() sees to it. */
+MUST_CHECK bool python_find_main_interpreter(struct python *python);
+
 /* The newest interpreter; each links to the next older one. */
 bool python_first_interpreter(struct python *python, address_t *interpreter);

@@ -12,6 +12,14 @@ double load_real(const uint8_t *bytes, uint32_t size)
     return wide;
 }
 
+bool fail_unproved(const struct python *python)
+{
+    return fail(ERROR_UNSUPPORTED,
+                "this needs private state of the interpreter that could not be recognised in %s, "
+                "as `obhead info` lists; " LAYOUT_REMEDY,
+                module_path(python->layout->interpreter));
+}
+
 bool read_c_string(struct python *python, address_t address, struct text *out)
 {
     for (uint64_t length = 0; length < MAX_C_STRING;) {

@@ -66,11 +66,21 @@ MUST_CHECK static inline bool read_word(struct python *python, address_t address
     return bytes != NULL;
 }
 
+/* Sets ERROR_UNSUPPORTED, with the remedy, and is false. */
+bool fail_unproved(const struct python *python);
+
+/* For whoever uses the offset of a field of the interpreter's private state by itself. */
+MUST_CHECK static inline bool check_proved(const struct python *python, struct field field)
+{
+    return !field.is_unproved || fail_unproved(python);
+}
+
 /* One field of the struct at `base`. */
 MUST_CHECK static inline bool read_field(struct python *python, address_t base, struct field field,
                                          uint64_t *value)
 {
-    const uint8_t *bytes = read_bytes(python, base + field.offset, field.size);
+    const uint8_t *bytes =
+        check_proved(python, field) ? read_bytes(python, base + field.offset, field.size) : NULL;
     if (bytes)
         *value = load_field(bytes, field);
     return bytes != NULL;
@@ -85,7 +95,8 @@ struct view {
 MUST_CHECK static inline bool read_view(struct python *python, address_t address,
                                         struct shape shape, struct view *view)
 {
-    *view = (struct view){address, read_bytes(python, address, shape.size)};
+    bool is_proved = !shape.is_unproved || fail_unproved(python);
+    *view = (struct view){address, is_proved ? read_bytes(python, address, shape.size) : NULL};
     return view->bytes != NULL;
 }
 

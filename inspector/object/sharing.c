@@ -19,9 +19,8 @@ static bool find_in_int_cache(struct python *python, struct object object, struc
     sharing->is_cached_int = sharing->is_static || object.type->kind == &machine_int_kind;
     address_t cached = 0;
     if (cache.present && python->interpreter &&
-        !read_word(python,
-                   python->interpreter + cache.offset + (value - SMALLEST_CACHED_INT) * WORD,
-                   &cached))
+        !read_field(python, python->interpreter + (value - SMALLEST_CACHED_INT) * WORD, cache,
+                    &cached))
         return false;
     sharing->is_cached_int |= cached == object.address;
     return true;

@@ -63,11 +63,9 @@ static bool has_size_of(const struct c_struct *declaration, const struct type *t
     return last->element_size && last->offset == type->basicsize;
 }
 
-static bool fits(const struct c_struct *declaration, const struct type *type)
+bool struct_has_members_of(const struct c_struct *declaration, const struct type *type)
 {
     int64_t words[] = {type->dictoffset, type->weaklistoffset};
-    if (!has_size_of(declaration, type))
-        return false;
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (words[i] > 0 && !has_field(declaration, (uint64_t)words[i], WORD))
             return false;
@@ -79,6 +77,11 @@ static bool fits(const struct c_struct *declaration, const struct type *type)
             return false;
     }
     return true;
+}
+
+static bool fits(const struct c_struct *declaration, const struct type *type)
+{
+    return has_size_of(declaration, type) && struct_has_members_of(declaration, type);
 }
 
 static bool is_candidate(const struct struct_match *match, const struct c_struct *declaration)

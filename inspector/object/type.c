@@ -182,8 +182,9 @@ bool type_interpreter_state(struct python *python, const struct type *type, addr
     for (size_t i = 0; i < COUNT_OF(tables) && !*state; i++) {
         address_t entry = python->interpreter + tables[i].offset + index * tables[i].size;
         address_t owner = 0;
-        if (index < tables[i].count &&
-            !read_field(python, entry, layout->static_type_state.type, &owner))
+        if (!check_proved(python, tables[i]) ||
+            (index < tables[i].count &&
+             !read_field(python, entry, layout->static_type_state.type, &owner)))
             return false;
         if (owner == type->address)
             *state = entry;

@@ -71,6 +71,9 @@ static bool collect_rings(struct python *python, const struct thread_list *threa
                           address_t interpreter, task_addresses *found)
 {
     const struct layout *layout = python->layout;
+    if (!check_proved(python, layout->whole_thread_state.tasks) ||
+        !check_proved(python, layout->interpreter_state.tasks))
+        return false;
     vector_for_each (thread, &threads->threads) {
         if (thread->interpreter.address == interpreter &&
             !collect_ring(python, thread->state + layout->whole_thread_state.tasks.offset, found))

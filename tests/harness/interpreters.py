@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tomllib
 from dataclasses import dataclass, field, replace
@@ -34,7 +35,9 @@ class Interpreter:
     @cached_property
     def binary(self) -> Path:
         """The file that holds the interpreter's code: libpython, or else the executable."""
-        for line in self.evaluate("list(open('/proc/self/maps'))"):
+        for line in self.evaluate(
+            "(lambda maps: (list(maps), maps.close()))(open('/proc/self/maps'))[0]"
+        ):
             if "/libpython" in line:
                 return Path(line[line.index("/") :].rstrip("\n"))
         return self.executable.resolve()
@@ -42,6 +45,11 @@ class Interpreter:
     @cached_property
     def include(self) -> Path:
         return Path(self.evaluate("sysconfig.get_paths()['include']"))
+
+    @cached_property
+    def modules(self) -> Path:
+        """The folder of the standard extension modules."""
+        return Path(self.evaluate("[p for p in sys.path if p.endswith('lib-dynload')][-1]"))
 
     def build_extension(self, name: str, folder: Path, *flags: str) -> Path:
         """Compiles fixtures/extensions/NAME.c, with DWARF, into a module in the folder."""
@@ -52,21 +60,27 @@ class Interpreter:
         return module
 
     def stripped_copy(self, folder: Path) -> "Interpreter":
-        """The same build with no symbol table, no DWARF, and nothing that leads to a debug file."""
-        folder.mkdir(parents=True, exist_ok=True)
-        links = ["-R.note.gnu.build-id", "-R.gnu_debuglink", "-R.gnu_debugaltlink"]
+        """The same build and its extension modules, with no symbols, DWARF or way to either."""
+        prefix = Path(self.evaluate("sys.prefix"))
+        modules = folder / self.modules.relative_to(prefix)
+        modules.mkdir(parents=True, exist_ok=True)
         executable = self.executable.resolve()
-        for original in {executable, self.binary}:
-            # Not check_call: strip warns of the segment that the build id leaves empty.
-            command = ["strip", *links, str(original), "-o", str(folder / original.name)]
-            subprocess.run(command, check=True, capture_output=True)
-        environment = {"PYTHONHOME": self.evaluate("sys.prefix"), "LD_LIBRARY_PATH": str(folder)}
+        copies = [shutil.copy(path, folder) for path in {executable, self.binary}]
+        copies += [shutil.copy(path, modules) for path in self.modules.glob("*.so")]
+        links = ["-R.note.gnu.build-id", "-R.gnu_debuglink", "-R.gnu_debugaltlink"]
+        # Not check_call: strip warns of the segment that the build id leaves empty.
+        subprocess.run(["strip", *links, *copies], check=True, capture_output=True)
+        # The second home is for the modules, which find conda's libraries by a relative path.
+        environment = {
+            "PYTHONHOME": f"{prefix}:{folder}",
+            "LD_LIBRARY_PATH": f"{folder}:{prefix}/lib",
+        }
         return replace(
             self, executable=folder / executable.name, stripped=True, environment=environment
         )
 
 
-def _executable(name: str, entry: dict[str, Any]) -> Path:
+def locate(name: str, entry: dict[str, Any]) -> Path:
     if "conda" in entry:
         return conda.fetch(DOWNLOADS / "pythons" / name, entry["conda"]) / "bin/python"
     if "pyenv" in entry:
@@ -88,7 +102,7 @@ def find(name: str) -> Interpreter:
     return Interpreter(
         name,
         (major, minor),
-        _executable(name, entry),
+        locate(name, entry),
         free_threaded=entry.get("free_threaded", False),
         debug_build=entry.get("debug_build", False),
     )

@@ -1,16 +1,9 @@
 #include "command/objects/commands.h"
+#include "layout/release.h"
+#include "layout/relocation.h"
 #include "object/python.h"
 
 #include <string.h>
-
-/* Include/patchlevel.h: a byte each for major, minor and micro, then a level and a serial. */
-static void append_version(struct text *out, uint32_t version)
-{
-    unsigned level = version >> 4 & 0xf;
-    text_printf(out, "%u.%u.%u", version >> 24, version >> 16 & 0xff, version >> 8 & 0xff);
-    if (level != 0xf)
-        text_printf(out, "%s%u", level == 0xa ? "a" : level == 0xb ? "b" : "rc", version & 0xf);
-}
 
 static void report_labelled(struct report *report, const char *label, const char *key,
                             const char *value)
@@ -48,6 +41,41 @@ static void report_target(struct request *request)
         report_line(report, STYLE_WARNING, "The core is cut short: answers may be partial.");
 }
 
+/* Those that the proof moved or could not find; or all. */
+static void report_fields(struct report *report, const struct layout *layout, bool shows_all)
+{
+    static const struct column columns[] = {
+        {"FIELD", "name", 0, STYLE_NAME},
+        {"OFFSET", "offset", COLUMN_RIGHT, STYLE_PLAIN},
+        {"SIZE", "size", COLUMN_RIGHT, STYLE_PLAIN},
+        {"PROOF", "proof", COLUMN_OPTIONAL, STYLE_PLAIN},
+        {0},
+    };
+    struct listed_field listed;
+    report_begin_table(report, "fields", columns);
+    for (size_t position = 0; layout_next_field(layout, &position, &listed);) {
+        struct field field = listed.field;
+        bool has_moved = field.offset != listed.assumed_offset;
+        if (!(shows_all || has_moved || field.is_unproved) || !report_begin_row(report))
+            continue;
+        report_format(report, "name", "%s.%s", listed.owner, listed.name);
+        if (field.is_unproved)
+            report_null(report, "offset");
+        else
+            report_integer(report, "offset", field.offset);
+        report_integer(report, "size", field.size);
+        if (field.bit_width) {
+            report_integer(report, "bit_shift", field.bit_shift);
+            report_integer(report, "bit_width", field.bit_width);
+        }
+        report_string(report, "proof", field.is_unproved ? "unproved" : has_moved ? "moved" : NULL);
+        if (has_moved)
+            report_cell(report, "proof", "moved from %u", listed.assumed_offset);
+        report_end(report);
+    }
+    report_end(report);
+}
+
 static bool run(struct request *request)
 {
     static const char *const sources[] = {
@@ -55,12 +83,10 @@ static bool run(struct request *request)
     struct report *report = request->report;
     struct python *python = request->python;
     const struct layout *layout = python->layout;
-    address_t function = 0;
-    /* Objects/object.c defines it under Py_REF_DEBUG, which Py_DEBUG implies. */
-    bool is_debug = python_export(python, "_Py_NegativeRefcount", &function);
+    bool is_debug = release_flavour(module_binary(layout->interpreter)) & FLAVOUR_DEBUG;
 
     SCOPED_TEXT(version);
-    append_version(&version, python->version);
+    release_append_version(&version, python->version);
     report_text(report, "python", &version);
     report_boolean(report, "free_threaded", python->features.free_threaded);
     report_boolean(report, "debug_build", is_debug);
@@ -81,6 +107,7 @@ static bool run(struct request *request)
     report_string(report, "layout_origin", layout->origin);
     report_span(report, STYLE_HEADING, "%-14s", "Layout");
     report_line(report, STYLE_PLAIN, "%s: %s", sources[layout->source], layout->origin);
+    report_fields(report, layout, request_flag(request, "fields"));
     return text_check(&version);
 }
 
@@ -89,8 +116,10 @@ const struct command info_command = {
     .usage = "",
     .question = "What is this target?",
     .help = "Shows the Python version and flavour, the files that it runs from, and where obhead\n"
-            "took the layout of its structs from.",
+            "took the layout of its structs from. For a built-in or saved layout, lists the\n"
+            "fields that were found elsewhere in this build, or were not found.",
     .examples = "obhead info 4711\n"
                 "obhead info core.4711 --json",
+    .options = {{.name = "fields", .help = "list every field that obhead reads"}},
     .run = run,
 };

@@ -1,0 +1,87 @@
+#include "layout/builtin/builtin.h"
+
+#include "base/error.h"
+#include "layout/packed.h"
+#include "layout/release.h"
+
+#include <elf.h>
+#include <libdeflate.h>
+#include <string.h>
+
+/* embed.S */
+extern const uint8_t builtin_layouts[];
+extern const uint8_t builtin_layouts_end[];
+
+void builtin_append_name(struct text *out, const struct builtin_header *header)
+{
+    text_append(out, "Python ");
+    release_append_version(out, header->version);
+    text_printf(out, "%s%s, %s", header->flavour & FLAVOUR_FREE_THREADED ? ", free-threaded" : "",
+                header->flavour & FLAVOUR_DEBUG ? ", debug build" : "",
+                header->machine == EM_AARCH64 ? "aarch64" : "x86-64");
+}
+
+static bool can_serve(const struct builtin_header *reference, const struct builtin_header *wanted)
+{
+    return release_is_same_minor(reference->version, wanted->version) &&
+           !release_is_unstable(wanted->version) &&
+           !((reference->flavour ^ wanted->flavour) & FLAVOUR_FREE_THREADED);
+}
+
+/*
+ * The flavour counts most, then the architecture: a difference in either moves private fields,
+ * as a patch release does, and the proof finds those. An early release is a reference because it
+ * is the last with its objects' structs, so the next one up serves best.
+ */
+static uint64_t distance(const struct builtin_header *reference,
+                         const struct builtin_header *wanted)
+{
+    uint64_t other_flavour = reference->flavour != wanted->flavour;
+    uint64_t other_machine = reference->machine != wanted->machine;
+    uint32_t releases_up = reference->version - wanted->version;
+    uint64_t is_older = reference->version < wanted->version;
+    return other_flavour << 34 | other_machine << 33 | is_older << 32 |
+           (is_older ? -releases_up : releases_up);
+}
+
+bool builtin_choose(struct binary *interpreter, uint32_t version, struct builtin *builtin)
+{
+    struct builtin_header wanted = {.version = version,
+                                    .machine = (uint16_t)binary_machine(interpreter),
+                                    .flavour = (uint16_t)release_flavour(interpreter)};
+    *builtin = (struct builtin){0};
+    for (const uint8_t *next = builtin_layouts; next < builtin_layouts_end;) {
+        struct builtin each = {.catalogs = next + sizeof each.header};
+        memcpy(&each.header, next, sizeof each.header);
+        next = each.catalogs;
+        for (size_t part = 0; part < BUILTIN_PARTS; part++)
+            next += each.header.sizes[part].deflated;
+        if (can_serve(&each.header, &wanted) &&
+            (!builtin->catalogs ||
+             distance(&each.header, &wanted) < distance(&builtin->header, &wanted)))
+            *builtin = each;
+    }
+    if (builtin->catalogs)
+        return true;
+    SCOPED_TEXT(name);
+    builtin_append_name(&name, &wanted);
+    return fail(ERROR_NOT_FOUND, "obhead %s has no built-in layout for %s", OBHEAD_VERSION,
+                text_string(&name));
+}
+
+struct catalog *builtin_read(const struct builtin *builtin, enum builtin_part part)
+{
+    const uint8_t *deflated = builtin->catalogs;
+    for (size_t before = 0; before < part; before++)
+        deflated += builtin->header.sizes[before].deflated;
+    size_t size = builtin->header.sizes[part].packed;
+    CLEANUP(free_pointer) void *packed = malloc(size);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_inflated =
+        ((packed && inflater) || fail_no_memory()) &&
+        (libdeflate_deflate_decompress(inflater, deflated, builtin->header.sizes[part].deflated,
+                                       packed, size, NULL) == LIBDEFLATE_SUCCESS ||
+         fail(ERROR_CORRUPT, "the built-in layouts are damaged; install obhead again"));
+    libdeflate_free_decompressor(inflater);
+    return is_inflated ? catalog_unpack(packed, size) : NULL;
+}

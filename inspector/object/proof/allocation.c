@@ -1,0 +1,60 @@
+/* What lies around an object: the collector's head before it, and the allocator's segment. */
+#include "layout/release.h"
+#include "object/proof/landmark.h"
+#include "object/proof/steps.h"
+
+enum {
+    LARGEST_GC_HEAD = 4 * WORD
+};
+
+/* Before 3.8 it ends in padding, which patch releases changed. The dict of `type` is tracked. */
+bool prove_gc_head(struct python *python)
+{
+    struct layout *layout = python->layout;
+    address_t dict = peek_field(python, python->type_type, layout->type.dict);
+    if (!layout->gc_head.refs.present)
+        return true;
+    for (uint32_t size = layout->gc_head.refs.offset + WORD; size <= LARGEST_GC_HEAD;
+         size += WORD) {
+        if (is_ring(python, dict - size)) {
+            layout->gc_head.shape.size = size;
+            return true;
+        }
+    }
+    uint64_t word = 0;
+    return read_word(python, dict, &word) &&
+           fail(ERROR_UNSUPPORTED, "no PyGC_Head lies before the dict of 'type'");
+}
+
+/* Its pages' lengths add up to its own only if each was read from the right place. */
+static bool has_pages(struct python *python, address_t segment)
+{
+    const struct layout *layout = python->layout;
+    struct field slices = layout->mimalloc_segment.slices;
+    uint64_t end = peek_field(python, segment, layout->mimalloc_segment.entry_count);
+    uint64_t index = 0;
+    for (uint64_t step = 1; step && index < min_u64(end, slices.count); index += step) {
+        step = peek_field(python, segment + slices.offset + index * slices.size,
+                          layout->mimalloc_page.slice_count);
+    }
+    return end && index == end;
+}
+
+/* A free-threaded build always uses it; another only if it is asked to. */
+void prove_mimalloc(struct python *python)
+{
+    struct layout *layout = python->layout;
+    if (!layout->mimalloc_segment.shape.size)
+        return;
+    address_t segment =
+        peek_field(python, python->interpreter, layout->interpreter_state.sys_dict) &
+        -(address_t)MIMALLOC_SEGMENT_ALIGNMENT;
+    uint64_t size = peek_field(python, segment, layout->mimalloc_segment.size);
+    uint64_t slices = peek_field(python, segment, layout->mimalloc_segment.slice_count);
+    if (!python->features.free_threaded && (!size || size != slices * MIMALLOC_SLICE_SIZE))
+        return;
+    /* Under Py_DEBUG each page has keys that scramble its free lists. */
+    bool is_debug = release_flavour(module_binary(layout->interpreter)) & FLAVOUR_DEBUG;
+    if (layout->mimalloc_page.keys.present != is_debug || !has_pages(python, segment))
+        layout_give_up(layout, layout->mimalloc_page.shape.declaration);
+}

@@ -1,0 +1,199 @@
+/* Where PyInterpreterState has its fields: Include/internal/pycore_interp_structs.h. */
+#include "object/integer.h"
+#include "object/kind.h"
+#include "object/proof/landmark.h"
+#include "object/proof/steps.h"
+#include "object/string.h"
+
+enum {
+    BACK_POINTER_REACH = 16 * WORD,
+    GENERATION_SIZE = 3 * WORD,
+};
+
+static bool holds_runtime(const struct site *site, address_t address)
+{
+    return peek_word(site->python, address) == site->python->runtime;
+}
+
+static bool holds_thread(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    return peek_field(python, peek_word(python, address),
+                      python->layout->thread_state.interpreter) == site->address;
+}
+
+static address_t sys_dict_in(struct python *python, address_t modules)
+{
+    address_t sys = peek_item(python, modules, "sys");
+    return is_exactly(python, sys, &module_kind)
+               ? peek_field(python, sys, python->layout->module.dict)
+               : 0;
+}
+
+static bool holds_modules(const struct site *site, address_t address)
+{
+    return sys_dict_in(site->python, peek_word(site->python, address)) != 0;
+}
+
+/* The interpreter keeps a copy of it too, to which no module leads back. */
+static bool holds_sys_dict(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    address_t dict = peek_word(python, address);
+    return dict && sys_dict_in(python, peek_item(python, dict, "modules")) == dict;
+}
+
+static bool may_hold_dict(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    struct object object;
+    address_t word = peek_word(python, address);
+    if (!word || word == python->none)
+        return true;
+    return object_open(python, word, &object)
+               ? is_dict(object)
+               : error_last()->code == ERROR_MISSING && target_maps(python->target, word);
+}
+
+static bool holds_error_handlers(const struct site *site, address_t address)
+{
+    return peek_item(site->python, peek_word(site->python, address), "xmlcharrefreplace") != 0;
+}
+
+static bool holds_warning_action(const struct site *site, address_t address)
+{
+    SCOPED_TEXT(action);
+    address_t string = peek_word(site->python, address);
+    return is_exactly(site->python, string, &str_kind) &&
+           string_append(site->python, string, &action) && text_equals(&action, "default");
+}
+
+static bool holds_isinstance(const struct site *site, address_t address)
+{
+    SCOPED_TEXT(name);
+    struct python *python = site->python;
+    const struct layout *layout = python->layout;
+    address_t function = peek_word(python, address);
+    if (!is_exactly(python, function, &c_function_kind))
+        return false;
+    address_t definition = peek_field(python, function, layout->c_function.definition);
+    return read_c_string(python, peek_field(python, definition, layout->method_def.name), &name) &&
+           text_equals(&name, "isinstance");
+}
+
+static bool holds_small_ints(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    for (int64_t index = 0; index < 2; index++) {
+        address_t integer = peek_word(python, address + (uint64_t)index * WORD);
+        int64_t value = 0;
+        if (!is_exactly(python, integer, &integer_kind) || !integer_read(python, integer, &value) ||
+            value != SMALLEST_CACHED_INT + index)
+            return false;
+    }
+    return true;
+}
+
+/* Each of these types has its index in the table, plus one, in tp_subclasses. */
+static bool holds_builtin_types(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    const struct layout *layout = python->layout;
+    address_t types[] = {python->type_type, peek_field(python, python->none, layout->object.type)};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        uint64_t index = peek_field(python, types[i], layout->type.subclasses) - 1;
+        address_t entry = address + index * layout->interpreter_state.builtin_types.size;
+        if (peek_field(python, entry, layout->static_type_state.type) != types[i] ||
+            !peek_item(python, peek_field(python, entry, layout->static_type_state.dict),
+                       "__repr__"))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_generations(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    struct field generations = python->layout->interpreter_landmarks.generations;
+    for (uint64_t index = 0; index < generations.count; index++) {
+        if (!is_ring(python, address + index * generations.size))
+            return false;
+    }
+    return !is_ring(python, address - generations.size);
+}
+
+/* The other rings nearby come in rows: the generations, and the buckets of shared counts. */
+static bool holds_tasks(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    return is_ring(python, address) && !is_ring(python, address - GENERATION_SIZE) &&
+           !is_ring(python, address + GENERATION_SIZE);
+}
+
+/* Objects/obmalloc.c: each pair of `used` is the two links of an imagined pool, in a ring. */
+static bool is_obmalloc(struct python *python, address_t state)
+{
+    const struct layout *layout = python->layout;
+    struct field rings = layout->obmalloc_landmarks.rings;
+    uint64_t ends[] = {0, rings.count - 2};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        address_t pool = state + rings.offset + ends[i] * WORD - layout->pool_landmarks.next.offset;
+        address_t next = peek_field(python, pool, layout->pool_landmarks.next);
+        if (!next || peek_field(python, next, layout->pool_landmarks.previous) != pool)
+            return false;
+    }
+    uint64_t count = peek_field(python, state, layout->obmalloc.arena_count);
+    return !(count & (count - 1)) && !count == !peek_field(python, state, layout->obmalloc.arenas);
+}
+
+static bool holds_obmalloc(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    address_t state = python->layout->obmalloc_owner.arenas_in_place.present
+                          ? address
+                          : peek_word(python, address);
+    return state && is_obmalloc(python, state);
+}
+
+static bool holds_nearby(const struct site *site, struct field field,
+                         bool (*holds)(const struct site *, address_t))
+{
+    for (uint64_t distance = 0; field.present && distance <= BACK_POINTER_REACH; distance += WORD) {
+        if (holds(site, site->address + field.offset + distance) ||
+            (distance <= field.offset && holds(site, site->address + field.offset - distance)))
+            return true;
+    }
+    return false;
+}
+
+bool is_interpreter(struct python *python, address_t address)
+{
+    const struct layout *layout = python->layout;
+    struct site site = {.python = python, .address = address};
+    return address && address % WORD == 0 && target_maps(python->target, address) &&
+           (holds_nearby(&site, layout->interpreter_landmarks.runtime, holds_runtime) ||
+            holds_nearby(&site, layout->interpreter_state.first_thread, holds_thread));
+}
+
+bool locate_in_interpreter(struct python *python)
+{
+    const struct layout *layout = python->layout;
+    CLEANUP(site_free) struct site site = {.python = python, .address = python->interpreter};
+    const struct landmark landmarks[] = {
+        {layout->interpreter_landmarks.runtime, holds_runtime, NULL},
+        {layout->interpreter_state.modules, holds_modules, may_hold_dict},
+        {layout->interpreter_state.sys_dict, holds_sys_dict, may_hold_dict},
+        {layout->interpreter_state.first_thread, holds_thread, NULL},
+        {layout->interpreter_landmarks.generations, holds_generations, NULL},
+        {layout->interpreter_landmarks.error_handlers, holds_error_handlers, NULL},
+        {layout->interpreter_landmarks.warning_action, holds_warning_action, NULL},
+        {layout->interpreter_state.small_ints, holds_small_ints, NULL},
+        {layout->obmalloc_owner.state, holds_obmalloc, NULL},
+        {layout->interpreter_state.tasks, holds_tasks, NULL},
+        {layout->interpreter_state.builtin_types, holds_builtin_types, NULL},
+        {layout->interpreter_landmarks.isinstance, holds_isinstance, NULL},
+    };
+    return mark_stated_offsets(python, &layout->interpreter_state.shape, &site.marks) &&
+           site_find(&site, landmarks, COUNT_OF(landmarks)) &&
+           site_relocate(&site, &layout->interpreter_state.shape);
+}

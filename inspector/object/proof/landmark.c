@@ -1,0 +1,136 @@
+#include "object/proof/landmark.h"
+
+#include "object/dict.h"
+#include "object/kind.h"
+
+enum {
+    NEAREST_REACH = 8 * WORD,
+    FURTHEST_REACH = 4096,
+};
+
+void site_free(struct site *site)
+{
+    vector_free(&site->marks);
+}
+
+uint64_t peek_word(struct python *python, address_t address)
+{
+    uint64_t word = 0;
+    return read_word(python, address, &word) ? word : 0;
+}
+
+uint64_t peek_field(struct python *python, address_t base, struct field field)
+{
+    uint64_t value = 0;
+    return base && read_field(python, base, field, &value) ? value : 0;
+}
+
+bool is_exactly(struct python *python, address_t address, const struct kind *kind)
+{
+    struct object object;
+    return address && address % WORD == 0 && object_open(python, address, &object) &&
+           object.type->kind == kind && object.type->kind_type == object.type;
+}
+
+address_t peek_item(struct python *python, address_t dict, const char *key)
+{
+    struct dict_entry entry;
+    return is_exactly(python, dict, &dict_kind) && dict_find(python, dict, key, &entry)
+               ? entry.value
+               : 0;
+}
+
+static address_t peek_link(struct python *python, address_t address)
+{
+    return peek_word(python, address) & ~(address_t)GC_LINK_FLAGS;
+}
+
+bool is_ring(struct python *python, address_t head)
+{
+    address_t first = peek_link(python, head);
+    address_t last = peek_link(python, head + WORD);
+    return first && last && peek_link(python, first + WORD) == head &&
+           peek_link(python, last) == head;
+}
+
+/* The shifts that keep a member in order with the marks around it. */
+struct leeway {
+    int64_t likeliest;
+    int64_t least;
+    int64_t most;
+};
+
+static bool holds_shifted(const struct site *site, const struct landmark *landmark,
+                          struct leeway leeway, int64_t shift)
+{
+    return shift >= leeway.least && shift <= leeway.most &&
+           landmark->holds(site, site->address + landmark->field.offset + (uint64_t)shift);
+}
+
+/* Looks ever further from the likeliest place, until there is one match or too many. */
+static bool search(const struct site *site, const struct landmark *landmark, struct leeway leeway,
+                   int32_t *shift)
+{
+    unsigned matches = holds_shifted(site, landmark, leeway, leeway.likeliest);
+    int64_t distance = WORD;
+    *shift = (int32_t)leeway.likeliest;
+    for (int64_t reach = NEAREST_REACH; !matches && reach <= FURTHEST_REACH; reach *= 8) {
+        for (; distance <= reach; distance += WORD) {
+            int64_t both[] = {leeway.likeliest - distance, leeway.likeliest + distance};
+            for (size_t i = 0; i < COUNT_OF(both); i++) {
+                if (holds_shifted(site, landmark, leeway, both[i]) && !matches++)
+                    *shift = (int32_t)both[i];
+            }
+        }
+    }
+    return matches == 1;
+}
+
+static bool find_landmark(struct site *site, const struct landmark *landmark)
+{
+    struct field field = landmark->field;
+    struct mark mark = {.offset = field.offset,
+                        .size = field.size * (uint32_t)max_u64(field.count, 1)};
+    const struct mark *after = NULL;
+    const struct mark *before = marks_around(&site->marks, mark.offset, &after);
+    if (!field.present || mark.offset < before->offset + before->size)
+        return true;
+
+    struct leeway leeway = {
+        .likeliest = before->shift,
+        .least = (int64_t)before->offset + before->size + before->shift - mark.offset,
+        .most = after ? (int64_t)after->offset + after->shift - mark.offset - WORD : INT32_MAX,
+    };
+    if (search(site, landmark, leeway, &mark.shift))
+        return marks_add(&site->marks, mark);
+
+    mark.shift = before->shift;
+    mark.is_refuted =
+        landmark->may_hold && !landmark->may_hold(site, site->address + mark.offset + mark.shift);
+    return !mark.is_refuted || marks_add(&site->marks, mark);
+}
+
+bool site_find(struct site *site, const struct landmark *landmarks, size_t count)
+{
+    for (size_t i = 0; site->address && i < count; i++) {
+        if (!find_landmark(site, &landmarks[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_object(const void *context, uint32_t offset)
+{
+    const struct site *site = context;
+    struct object object;
+    address_t word = 0;
+    return site->address && (!site->size || offset < site->size) &&
+           read_word(site->python, site->address + offset, &word) &&
+           (!word || object_open(site->python, word, &object));
+}
+
+bool site_relocate(const struct site *site, const struct shape *shape)
+{
+    return layout_relocate(site->python->layout, shape->declaration, &site->marks,
+                           (struct tail_check){holds_object, site});
+}

@@ -1,0 +1,106 @@
+/* What the built-in types say of their instances. */
+#include "object/kind.h"
+#include "object/member.h"
+#include "object/proof/landmark.h"
+#include "object/proof/proof.h"
+#include "object/proof/steps.h"
+#include "object/struct_match.h"
+
+/* Where the array that ends the struct starts. */
+static uint64_t items_offset(const struct c_struct *declaration)
+{
+    if (!declaration->member_count)
+        return 0;
+    const struct c_member *last = &declaration->members[declaration->member_count - 1];
+    return last->offset + (last->nested && !last->element_size ? items_offset(last->nested) : 0);
+}
+
+/* tp_basicsize leaves out a declared first item, but takes in a NUL, or a frame without slots. */
+static bool has_size(const struct layout *layout, const struct c_struct *declaration,
+                     const struct type *type)
+{
+    uint64_t items = items_offset(declaration);
+    return type->basicsize == declaration->size ||
+           (type->itemsize &&
+            (type->basicsize == items || type->basicsize == items + (type->itemsize == 1) ||
+             type->basicsize == items + layout->frame.slots.offset));
+}
+
+bool proof_fits_type(const struct python *python, const struct c_struct *declaration,
+                     const struct type *type)
+{
+    /* Such a kind reads no field of its own. */
+    if (type->base && declaration == python->layout->object.shape.declaration)
+        return true;
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct member *member = &type->members[i];
+        struct c_member field;
+        if (struct_follow(declaration, member->name, strlen(member->name), &field) == PATH_FOUND &&
+            field.offset != member->offset)
+            return false;
+    }
+    return has_size(python->layout, declaration, type) && struct_has_members_of(declaration, type);
+}
+
+/* `type` has members for its own fields, which all the rest of the proof is read through. */
+static bool prove_type_fields(struct python *python, const struct type *type)
+{
+    const struct layout *layout = python->layout;
+    const struct {
+        const char *name;
+        struct field field;
+    } pairs[] = {
+        {"__basicsize__", layout->type.basicsize},
+        {"__itemsize__", layout->type.itemsize},
+        {"__flags__", layout->type.flags},
+        {"__weakrefoffset__", layout->type.weaklistoffset},
+        {"__base__", layout->type.base},
+        {"__dictoffset__", layout->type.dictoffset},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        size_t index = 0;
+        while (index < type->member_count && strcmp(type->members[index].name, pairs[i].name) != 0)
+            index++;
+        if (index == type->member_count || type->members[index].offset != pairs[i].field.offset)
+            return fail(ERROR_UNSUPPORTED, "type.%s is not at offset %u", pairs[i].name,
+                        pairs[i].field.offset);
+    }
+    return type->dictoffset == layout->type.dict.offset ||
+           fail(ERROR_UNSUPPORTED, "tp_dict is not at offset %u", layout->type.dict.offset);
+}
+
+/* A type gets its kind only if it fits the kind's struct. No answer can do without these. */
+static bool prove_basic_type(struct python *python, const char *export)
+{
+    address_t address = 0;
+    const struct type *type =
+        python_export(python, export, &address) ? type_at(python, address) : NULL;
+    if (!type)
+        return false;
+    if (type->kind_type != type || !proof_fits_type(python, type->declaration, type))
+        return fail(ERROR_UNSUPPORTED,
+                    "its struct for '%s' does not have that type's %" PRIu64 " bytes and members",
+                    type->c_name, type->basicsize);
+    return address != python->type_type || prove_type_fields(python, type);
+}
+
+bool prove_objects(struct python *python)
+{
+    static const char *const exports[] = {
+        "PyType_Type",   "PyBaseObject_Type",  "PyDict_Type",  "PyTuple_Type",
+        "PyList_Type",   "PyLong_Type",        "PyFloat_Type", "PyUnicode_Type",
+        "PyModule_Type", "PyFunction_Type",    "PyCode_Type",  "PyFrame_Type",
+        "PyGen_Type",    "PyMemberDescr_Type",
+    };
+    address_t metatype = 0;
+    if (!read_field(python, python->type_type, python->layout->object.type, &metatype))
+        return false;
+    if (metatype != python->type_type)
+        return fail(ERROR_UNSUPPORTED, "ob_type is not at offset %u",
+                    python->layout->object.type.offset);
+    for (size_t i = 0; i < COUNT_OF(exports); i++) {
+        if (!prove_basic_type(python, exports[i]))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,50 @@
+#include "object/proof/proof.h"
+
+#include "layout/release.h"
+#include "object/proof/steps.h"
+
+static bool fail_disproved(const struct python *python)
+{
+    const struct layout *layout = python->layout;
+    const struct error *error = error_last();
+    bool is_unsaved = error->code == ERROR_MISSING && target_maps(python->target, error->address);
+    if (error->code == ERROR_NO_MEMORY || is_unsaved)
+        return false;
+    SCOPED_TEXT(version);
+    release_append_version(&version, python->version);
+    return fail(ERROR_UNSUPPORTED, "the %s %s does not fit %s, which is Python %s: %s; %s",
+                layout->source == LAYOUT_BUILT_IN ? "built-in layout of" : "layout in",
+                layout->origin, module_path(layout->interpreter), text_string(&version),
+                error->message,
+                layout->source == LAYOUT_BUILT_IN
+                    ? LAYOUT_REMEDY
+                    : "leave out --layout, or save one from this build's debug info");
+}
+
+static bool is_all_proved(const struct layout *layout)
+{
+    struct listed_field listed;
+    for (size_t position = 0; layout_next_field(layout, &position, &listed);) {
+        if (listed.field.is_unproved)
+            return false;
+    }
+    return true;
+}
+
+bool proof_make(struct python *python)
+{
+    struct layout *layout = python->layout;
+    if (layout->source == LAYOUT_FROM_DWARF ||
+        (layout->assumption && layout->assumption->is_settled))
+        return python_find_main_interpreter(python);
+    if (!layout_assume(layout))
+        return false;
+    if (!prove_objects(python) || !prove_stated_offsets(python) || !prove_gc_head(python))
+        return fail_disproved(python);
+    if (!locate_in_runtime(python) || !python_find_main_interpreter(python) ||
+        !locate_in_interpreter(python) || !locate_in_threads(python))
+        return false;
+    prove_mimalloc(python);
+    layout->assumption->is_settled = is_all_proved(layout);
+    return true;
+}

@@ -1,0 +1,84 @@
+/* Where _PyRuntimeState lists the interpreters, and names the thread that has the GIL. */
+#include "object/proof/landmark.h"
+#include "object/proof/proof.h"
+#include "object/proof/steps.h"
+
+#include <elf.h>
+
+static bool holds_interpreters(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    const struct layout *layout = python->layout;
+    address_t base = address - layout->runtime_landmarks.interpreters.offset;
+    address_t first = peek_field(python, base, layout->runtime.first_interpreter);
+    return peek_field(python, base, layout->runtime_landmarks.next_id) - 1 < INT32_MAX && first &&
+           first % WORD == 0 &&
+           is_interpreter(python, peek_field(python, base, layout->runtime.main_interpreter));
+}
+
+static bool holds_gil_state(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    const struct layout *layout = python->layout;
+    address_t base = address - layout->runtime_landmarks.gil_state.offset;
+    address_t current = peek_field(python, base, layout->runtime.current_thread);
+    return is_interpreter(python,
+                          peek_field(python, base, layout->runtime_landmarks.gil_interpreter)) &&
+           current % WORD == 0;
+}
+
+/* Before the start and after the end there is nothing to recognise, and nothing to misread. */
+static bool has_no_interpreter(const struct site *site)
+{
+    const struct layout *layout = site->python->layout;
+    address_t first = 0;
+    address_t main = 0;
+    return !site->marks.count &&
+           read_field(site->python, site->address, layout->runtime.first_interpreter, &first) &&
+           read_field(site->python, site->address, layout->runtime.main_interpreter, &main) &&
+           !first && !main;
+}
+
+bool locate_in_runtime(struct python *python)
+{
+    const struct layout *layout = python->layout;
+    CLEANUP(site_free) struct site site = {.python = python, .address = python->runtime};
+    const struct landmark landmarks[] = {
+        {.field = layout->runtime_landmarks.interpreters, .holds = holds_interpreters},
+        {.field = layout->runtime_landmarks.gil_state, .holds = holds_gil_state},
+    };
+    return site_find(&site, landmarks, COUNT_OF(landmarks)) &&
+           (has_no_interpreter(&site) || site_relocate(&site, &layout->runtime.shape));
+}
+
+/* x86-64's `mov OFFSET(%rip), %rax`. */
+static const uint8_t load_instruction[] = {0x48, 0x8b, 0x05};
+enum {
+    GETTER_SIZE = 32
+};
+
+/* Python/pystate.c: PyInterpreterState_Head() only returns the variable. */
+bool proof_find_interpreter_head(struct python *python, address_t *variable)
+{
+    struct module *module = python->layout->interpreter;
+    address_t getter = 0;
+    const uint8_t *code = NULL;
+    if (!module_find_export(module, "PyInterpreterState_Head", &getter) ||
+        !(code = read_bytes(python, getter, GETTER_SIZE + sizeof(int32_t))))
+        return false;
+    const uint8_t *load = memmem(code, GETTER_SIZE, load_instruction, sizeof load_instruction);
+    if (load && binary_machine(module_binary(module)) == EM_X86_64) {
+        int32_t offset = 0;
+        address_t first = 0;
+        load += sizeof load_instruction;
+        memcpy(&offset, load, sizeof offset);
+        *variable = getter + (uint64_t)(load - code) + sizeof offset + (uint64_t)(int64_t)offset;
+        if (target_module_at(python->target, *variable) == module &&
+            read_word(python, *variable, &first) && (!first || is_interpreter(python, first)))
+            return true;
+    }
+    return fail(
+        ERROR_UNSUPPORTED,
+        "the list of interpreters cannot be found in %s, which has no symbols; " LAYOUT_REMEDY,
+        module_path(module));
+}
