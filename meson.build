@@ -16,6 +16,7 @@ add_project_arguments(
     '-Wmissing-prototypes',
     '-Wformat-security',
     '-Wvla',
+    '-mpopcnt',
   ),
   language: 'c',
 )

@@ -8,6 +8,7 @@
 enum {
     MAX_WORKERS = 8,
     CACHE_LINE = 64,
+    PREFETCH_DISTANCE = 2048, /* the processor's own guess stops at the end of each page */
 };
 
 /* One thread's share of the work. The first is the caller's own, with the caller's `python`. */

@@ -58,13 +58,14 @@ static inline uint32_t tile_bit_of(address_t address)
 
 struct tile *object_set_add_tile(struct object_set *set, address_t address);
 
-/* Several threads may add at once. */
-MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t address)
+/* The objects at these bits of the address's cell. Several threads may add at once. */
+MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t address,
+                                             uint32_t bits)
 {
     struct tile *tile = object_set_tile(set, address);
     if (!tile && !(tile = object_set_add_tile(set, address)))
         return false;
-    __atomic_fetch_or(&tile_cell_of(tile, address)->bits, tile_bit_of(address), __ATOMIC_RELAXED);
+    __atomic_fetch_or(&tile_cell_of(tile, address)->bits, bits, __ATOMIC_RELAXED);
     return true;
 }
 

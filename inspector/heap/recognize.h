@@ -1,13 +1,51 @@
-/* Tells an object's header from any other bytes. */
+/* Tells an object's header from any other bytes. Inline, because this is asked of every block. */
 #pragma once
 
 #include "heap/heap.h"
 
+enum {
+    LOWEST_ADDRESS = 1 << 16,
+    DEBUG_HEADER_SIZE = 2 * WORD,
+};
+
+/* Objects/obmalloc.c: after a big-endian size come a letter for the API and seven guard bytes. */
+#define DEBUG_GUARD UINT64_C(0xfdfdfdfdfdfdfd)
+#define OLD_DEBUG_GUARD UINT64_C(0xfbfbfbfbfbfbfb)
+
+/* A count shares its word with flags, from 3.14, only above this. */
+#define REFCOUNT_BITS ((UINT64_C(1) << 48) - 1)
+
+struct profile *recognize_new_type(struct worker *worker, address_t word);
+bool recognize_pointer_to_header(struct worker *worker, uint64_t word);
+
 /* The profile of the type that a word points to; NULL, with no error, if it points to none. */
-struct profile *recognize_type(struct worker *worker, address_t word);
+static inline struct profile *recognize_type(struct worker *worker, address_t word)
+{
+    if (word % WORD || word < LOWEST_ADDRESS)
+        return NULL;
+    struct profile *known = address_map_get(&worker->profiles, word);
+    return known ? known : recognize_new_type(worker, word);
+}
 
 /* The profile of the live object whose header this is, or NULL. */
-struct profile *recognize_header(struct worker *worker, const uint8_t *header);
+static inline struct profile *recognize_header(struct worker *worker, const uint8_t *header)
+{
+    const struct python *python = worker->python;
+    const struct layout *layout = python->layout;
+    address_t type = load_word(header + layout->object.type.offset);
+    if (python->features.free_threaded)
+        return refcount_of(python, (struct view){.bytes = header}).alive
+                   ? recognize_type(worker, type)
+                   : NULL;
+
+    uint64_t count = load_word(header + layout->object.refcount.offset) & REFCOUNT_BITS;
+    if (!count || count >= MAX_REFCOUNT)
+        return NULL;
+    struct profile *profile = recognize_type(worker, type);
+    /* Where a binary is loaded low, an array of pointers can pass for a count and a type. */
+    bool may_be_pointer = profile && count >= LOWEST_ADDRESS && count % WORD == 0;
+    return may_be_pointer && recognize_pointer_to_header(worker, count) ? NULL : profile;
+}
 
 /* The part of a block that its owner asked for. */
 struct payload {
@@ -17,10 +55,53 @@ struct payload {
 };
 
 /* Leaves out what the debug allocator puts around it. False if that says it is no object. */
-bool recognize_payload(struct payload *payload);
+static inline bool recognize_payload(struct payload *payload)
+{
+    /* A large block is wrapped twice: once as an object, and again as raw memory. */
+    char api = 'o';
+    while (payload->size > DEBUG_HEADER_SIZE) {
+        uint64_t guard = load_word(payload->bytes + WORD) >> 8;
+        if (guard != DEBUG_GUARD && guard != OLD_DEBUG_GUARD)
+            break;
+        api = (char)payload->bytes[WORD];
+        *payload = (struct payload){
+            payload->start + DEBUG_HEADER_SIZE,
+            min_u64(__builtin_bswap64(load_word(payload->bytes)),
+                    payload->size - DEBUG_HEADER_SIZE),
+            payload->bytes + DEBUG_HEADER_SIZE,
+        };
+    }
+    return api == 'o';
+}
+
+/* None, then the GC head, then that and the pre-header; each as far as the build has it. */
+static inline uint32_t recognize_next_prefix(const struct python *python, uint32_t prefix)
+{
+    uint32_t gc_head = python->features.free_threaded ? 0 : python->layout->gc_head.shape.size;
+    if (prefix < gc_head)
+        return gc_head;
+    return prefix == gc_head && python->features.values != VALUES_NONE ? gc_head + PREHEADER_SIZE
+                                                                       : UINT32_MAX;
+}
 
 /* The live object that the payload starts with, after its prefix. Leaves the id alone. */
-bool recognize_object(struct worker *worker, struct payload payload, struct heap_object *found);
+static inline bool recognize_object(struct worker *worker, struct payload payload,
+                                    struct heap_object *found)
+{
+    const struct python *python = worker->python;
+    uint64_t header_size = python->layout->object.shape.size;
+    for (uint32_t prefix = 0; prefix + header_size <= payload.size && prefix != UINT32_MAX;
+         prefix = recognize_next_prefix(python, prefix)) {
+        struct profile *profile = recognize_header(worker, payload.bytes + prefix);
+        if (profile && profile->prefix == prefix) {
+            found->object = (struct object){payload.start + prefix, profile->type};
+            found->profile = profile;
+            found->header = payload.bytes + prefix;
+            return true;
+        }
+    }
+    return false;
+}
 
 /* The profile of the dead object that waits there on its type's free list, or NULL. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload);

@@ -33,7 +33,7 @@ static inline struct tally *tally_of(struct worker *worker, const struct heap_ob
                                       : found->profile->tally;
 }
 
-bool search_admit(struct search *search, const struct heap_object *found, uint64_t size)
+bool search_count(struct search *search, const struct heap_object *found, uint64_t size)
 {
     struct worker *worker = search->worker;
     const struct type *type = found->object.type;
@@ -56,7 +56,14 @@ bool search_admit(struct search *search, const struct heap_object *found, uint64
         return false;
     tally->count++;
     tally->bytes += (int64_t)weighing.bytes;
-    return object_set_add(worker->heap->objects, found->object.address);
+    return true;
+}
+
+bool search_admit(struct search *search, const struct heap_object *found, uint64_t size)
+{
+    address_t address = found->object.address;
+    return search_count(search, found, size) &&
+           object_set_add(search->worker->heap->objects, address, tile_bit_of(address));
 }
 
 bool search_expel_impostors(struct search *search)

@@ -13,7 +13,10 @@ struct search {
     uint64_t allocated_types; /* a type is too large for obmalloc, so these vouch for malloc */
 };
 
-/* Adds it to the index and the census. `size` is what it takes of its own block. */
+/* Adds it to the census alone. `size` is what it takes of its own block. */
+MUST_CHECK bool search_count(struct search *search, const struct heap_object *found, uint64_t size);
+
+/* And to the index. */
 MUST_CHECK bool search_admit(struct search *search, const struct heap_object *found, uint64_t size);
 
 /* Takes them out again, where they were admitted. */

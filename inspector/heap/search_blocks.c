@@ -11,6 +11,29 @@ enum {
     ROUNDING_SLACK = 64,
 };
 
+/* Neighbours go into the index together, because each addition locks its cell. */
+struct neighbours {
+    address_t first;
+    uint32_t bits;
+};
+
+static bool index_neighbours(struct search *search, struct neighbours *neighbours)
+{
+    uint32_t bits = neighbours->bits;
+    neighbours->bits = 0;
+    return !bits || object_set_add(search->worker->heap->objects, neighbours->first, bits);
+}
+
+static inline bool add_neighbour(struct search *search, struct neighbours *neighbours,
+                                 address_t address)
+{
+    if ((address ^ neighbours->first) >= TILE_CELL_SIZE && !index_neighbours(search, neighbours))
+        return false;
+    neighbours->first = address;
+    neighbours->bits |= tile_bit_of(address);
+    return true;
+}
+
 static bool search_number_block(struct search *search, struct payload block)
 {
     struct worker *worker = search->worker;
@@ -49,7 +72,8 @@ static inline bool is_doubtful(const struct python *python, const struct heap_ob
            refcount_of(python, (struct view){.bytes = found->header}).count >= ' ';
 }
 
-static bool search_block(struct search *search, const struct span *span, struct payload block)
+static bool search_block(struct search *search, const struct span *span, struct payload block,
+                         struct neighbours *neighbours)
 {
     struct worker *worker = search->worker;
     struct heap_object found;
@@ -67,7 +91,8 @@ static bool search_block(struct search *search, const struct span *span, struct 
     if (is_doubtful(worker->python, &found, size))
         return vector_push(&search->doubtful, found.object.address);
     search->allocated_types += found.object.type->kind == &type_kind;
-    return search_admit(search, &found, size);
+    return search_count(search, &found, size) &&
+           add_neighbour(search, neighbours, found.object.address);
 }
 
 static bool search_pool(struct search *search, const struct span *span, const struct pool *pool)
@@ -78,12 +103,14 @@ static bool search_pool(struct search *search, const struct span *span, const st
     const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
     if (!bytes || !pool_find_free(python, pool, &free_blocks))
         return false;
+    struct neighbours neighbours = {0};
     for (uint64_t i = 0; i < pool->carved; i++) {
+        __builtin_prefetch(bytes + i * size + PREFETCH_DISTANCE);
         struct payload block = {pool->first + i * size, size, bytes + i * size};
-        if (!is_free_block(&free_blocks, i) && !search_block(search, span, block))
+        if (!is_free_block(&free_blocks, i) && !search_block(search, span, block, &neighbours))
             return false;
     }
-    return true;
+    return index_neighbours(search, &neighbours);
 }
 
 static bool search_span(struct worker *worker, size_t index, void *context)

@@ -96,7 +96,10 @@ bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit, voi
         for (uint32_t bits = tile->cells[i].bits; bits; bits &= bits - 1, found.id++) {
             address_t address =
                 tile->start + i * TILE_CELL_SIZE + (uint64_t)__builtin_ctz(bits) * WORD;
-            if (!heap_object_open(worker, address, &found) || !visit(worker, &found, context))
+            if (!heap_object_open(worker, address, &found))
+                return false;
+            __builtin_prefetch(found.header + PREFETCH_DISTANCE);
+            if (!visit(worker, &found, context))
                 return false;
         }
     }

@@ -17,7 +17,8 @@ struct python {
     address_t type_type;
     address_t none;
 
-    struct window window; /* the last one that was read from */
+    struct window window;     /* the last one that was read from */
+    struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */
     struct address_map types;
     struct arena arena; /* for what lives as long as this does */
 };

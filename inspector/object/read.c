@@ -1,5 +1,25 @@
 #include "object/read.h"
 
+const uint8_t *read_other_window(struct python *python, address_t address, uint64_t size)
+{
+    struct window found = python->earlier[0];
+    size_t age = 0;
+    if (!size)
+        return (const uint8_t *)"";
+    while (!window_covers(&found, address, size) && age + 1 < COUNT_OF(python->earlier))
+        found = python->earlier[++age];
+    if (!window_covers(&found, address, size) &&
+        !target_window(python->target, address, size, &found))
+        return NULL;
+    for (size_t i = COUNT_OF(python->earlier) - 1; i; i--) {
+        if (i <= age)
+            python->earlier[i] = python->earlier[i - 1];
+    }
+    python->earlier[0] = python->window;
+    python->window = found;
+    return found.bytes + (address - found.start);
+}
+
 double load_real(const uint8_t *bytes, uint32_t size)
 {
     float narrow = 0;

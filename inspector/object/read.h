@@ -7,21 +7,20 @@
 
 #include <string.h>
 
+static inline bool window_covers(const struct window *window, address_t address, uint64_t size)
+{
+    uint64_t offset = address - window->start;
+    return offset < window->size && size <= window->size - offset;
+}
+
+const uint8_t *read_other_window(struct python *python, address_t address, uint64_t size);
+
 /* NULL on failure. The bytes stay valid as long as `python` does. */
 static inline const uint8_t *read_bytes(struct python *python, address_t address, uint64_t size)
 {
-    struct window *window = &python->window;
-    uint64_t offset = address - window->start;
-    if (offset < window->size && size <= window->size - offset)
-        return window->bytes + offset;
-
-    struct window found;
-    if (!size)
-        return (const uint8_t *)"";
-    if (!target_window(python->target, address, size, &found))
-        return NULL;
-    *window = found;
-    return found.bytes + (address - found.start);
+    return __builtin_expect(window_covers(&python->window, address, size), true)
+               ? python->window.bytes + (address - python->window.start)
+               : read_other_window(python, address, size);
 }
 
 /* A little-endian integer of 1, 2, 4 or 8 bytes; 0 for any other size. */
