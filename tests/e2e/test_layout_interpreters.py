@@ -1,0 +1,108 @@
+"""The layout command on interpreters and their extensions, and --layout on their stripped copies."""
+
+import json
+
+import pytest
+
+from harness import interpreters
+from harness.places import UnavailableError
+from harness.runners import obhead, obhead_error, obhead_json
+
+STABLE = "-DPy_LIMITED_API=0x03060000"
+
+
+@pytest.fixture
+def python(interpreter):
+    if interpreter.stripped:
+        pytest.skip("the layout command reads debug info")
+    return interpreter
+
+
+def other(name):
+    try:
+        return interpreters.find(name)
+    except UnavailableError as error:
+        pytest.skip(str(error))
+
+
+def test_object_model_agrees_with_the_interpreter(python):
+    answer = obhead_json("layout", python.executable)
+    structs, summary = answer["structs"], answer["summary"]
+    types = {"PyObject": "object", "PyHeapTypeObject": "type", "PyListObject": "list"}
+    sizes = python.evaluate(f"[kind.__basicsize__ for kind in ({', '.join(types.values())})]")
+    assert [structs[name]["size"] for name in types] == sizes
+    assert summary["header_size"] == sizes[0]
+    assert summary["gc_head_size"] == python.evaluate("sys.getsizeof([]) - [].__sizeof__()")
+    assert summary["free_threaded"] == python.free_threaded
+    flags = python.evaluate("type('Plain', (object,), {}).__flags__") * (python.version > (3, 0))
+    assert summary["instance_dict"] == (
+        "inline" if flags & 1 << 2 else "managed" if flags & 1 << 4 else "offset"
+    )
+
+
+def test_a_saved_layout_serves_a_stripped_copy(python, start, tmp_path):
+    saved = tmp_path / "layout.json"
+    obhead("layout", python.executable, "--save", saved)
+    assert obhead_json("layout", python.binary, "--check", saved)["compared"] > 50
+    content = json.loads(saved.read_text())
+    known = content["structs"] | content["module_structs"]
+    assert "arrayobject" in known
+    assert ("TaskObj" in known) == (python.version > (3, 0))
+
+    target = start(python.stripped_copy(tmp_path / "stripped"), "shop")
+    assert target.json("info", "--layout", saved)["layout_source"] == "file"
+    attributes = target.json("attrs", "__main__.order", "--layout", saved)["attributes"]
+    assert (attributes[0]["name"], attributes[0]["value"]["repr"]) == ("id", "1042")
+
+
+@pytest.mark.interpreters("3.12")
+def test_an_unfit_layout_is_refused(python, shared, tmp_path):
+    target = shared("live", python, "shop")
+    saved = tmp_path / "layout.json"
+    obhead("layout", other("3.13").executable, "--save", saved)
+    assert "another build" in target.error("info", "--layout", saved)
+    obhead("layout", python.executable, "PyObject", "--save", saved)
+    assert "does not record" in target.error("info", "--layout", saved)
+    obhead("layout", python.executable, "--save", saved)
+    saved.write_text(saved.read_text().replace('"tp_basicsize"', '"tp_renamed"'))
+    assert "no field tp_basicsize" in target.error("info", "--layout", saved)
+    assert "--debug-file" in target.error("info", "--layout", python.binary)
+
+
+@pytest.mark.interpreters.with_args(lambda python: python.version > (3, 0))
+def test_an_extension_fits_its_own_interpreter(python, tmp_path):
+    module = python.build_extension("counter", tmp_path)
+    answer = obhead_json("layout", module, "--check", python.executable)
+    assert {"PyObject", "PyTypeObject", "PyModuleDef"} <= answer["structs"].keys()
+    assert not answer["stable_abi"]
+    shown = obhead_json("layout", module)["structs"]
+    assert "CounterObject" in shown
+    assert "PyMethodDef" not in shown
+
+
+@pytest.mark.interpreters.with_args(lambda python: python.version > (3, 0))
+@pytest.mark.parametrize("headers", ["3.6", "3.14"])
+def test_a_stable_abi_extension_fits_all_but_free_threaded(python, tmp_path, headers):
+    module = other(headers).build_extension("counter", tmp_path, STABLE)
+    status = 1 if python.free_threaded else 0
+    assert obhead_json("layout", module, "--check", python.executable, status=status)["stable_abi"]
+
+
+@pytest.mark.interpreters("3.13")
+@pytest.mark.parametrize(
+    ("runs_on", "struct", "field"),
+    [("3.13t", "PyObject", "ob_type"), ("3.12", "PyTypeObject", "tp_versions_used")],
+)
+def test_an_extension_for_another_build_is_caught(python, tmp_path, runs_on, struct, field):
+    module = python.build_extension("counter", tmp_path)
+    answer = obhead_json("layout", module, "--check", other(runs_on).executable, status=1)
+    assert (struct, field) in {(item["struct"], item["field"]) for item in answer["differences"]}
+    assert "rebuild" in obhead("layout", other(runs_on).binary, "--check", module, status=1).stdout
+
+
+@pytest.mark.interpreters("debian")
+def test_an_interpreters_debug_file_alone(python, shared, tmp_path):
+    debug_file = shared("live", python, "shop").json("info")["layout_origin"]
+    assert obhead_json("layout", debug_file) == obhead_json("layout", python.executable)
+    hidden = {"OBHEAD_DEBUG_DIRS": "", "XDG_CACHE_HOME": str(tmp_path)}
+    assert "debug" in obhead_error("layout", python.executable, environment=hidden)
