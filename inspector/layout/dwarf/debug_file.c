@@ -238,31 +238,58 @@ bool die_read(struct die die, struct entry *entry)
     return open_die(die, &opened) && read_entry(die.file, opened, entry);
 }
 
+static Dwarf_Die next_sibling(struct die parent, Dwarf_Die child)
+{
+    Dwarf_Die sibling = NULL;
+    int status = libdwarf.siblingof_b(parent.file->handle.debug, child, !parent.in_types_section,
+                                      &sibling, NULL);
+    return status == DW_DLV_OK ? sibling : NULL;
+}
+
+/* Passes the offsets that lie before the next child. No offsets at all stand for every one. */
+static bool pass_offsets(const uint64_t **offsets, size_t *count, Dwarf_Die next)
+{
+    Dwarf_Off end = UINT64_MAX;
+    size_t before = *count;
+    if (!*offsets)
+        return true;
+    if (next)
+        libdwarf.dieoffset(next, &end, NULL);
+    for (; *count && **offsets < end; --*count)
+        ++*offsets;
+    return *count < before;
+}
+
+bool die_visit_children_at(struct die parent, const uint64_t *offsets, size_t count,
+                           bool (*is_wanted)(unsigned tag),
+                           enum step (*visit)(void *context, const struct entry *child),
+                           void *context)
+{
+    CLEANUP(release_die) Dwarf_Die opened = NULL;
+    CLEANUP(release_die) Dwarf_Die next = NULL;
+    if (!open_die(parent, &opened))
+        return false;
+    libdwarf.child(opened, &next, NULL);
+    while (next && (!offsets || count)) {
+        CLEANUP(release_die) Dwarf_Die child = next;
+        next = next_sibling(parent, child);
+        Dwarf_Half tag = 0;
+        libdwarf.tag(child, &tag, NULL);
+        if (!pass_offsets(&offsets, &count, next) || !is_wanted(tag))
+            continue;
+        struct entry entry;
+        enum step step =
+            read_entry(parent.file, child, &entry) ? visit(context, &entry) : STEP_FAILED;
+        if (step != STEP_ON)
+            return step == STEP_DONE;
+    }
+    return !parent.file->handle.has_failed;
+}
+
 bool die_visit_children(struct die parent, bool (*is_wanted)(unsigned tag),
                         enum step (*visit)(void *context, const struct entry *child), void *context)
 {
-    struct debug_file *file = parent.file;
-    CLEANUP(release_die) Dwarf_Die opened = NULL;
-    CLEANUP(release_die) Dwarf_Die child = NULL;
-    if (!open_die(parent, &opened))
-        return false;
-    libdwarf.child(opened, &child, NULL);
-    while (child) {
-        Dwarf_Half tag = 0;
-        libdwarf.tag(child, &tag, NULL);
-        if (is_wanted(tag)) {
-            struct entry entry;
-            enum step step = read_entry(file, child, &entry) ? visit(context, &entry) : STEP_FAILED;
-            if (step != STEP_ON)
-                return step == STEP_DONE;
-        }
-        Dwarf_Die sibling = NULL;
-        int status = libdwarf.siblingof_b(file->handle.debug, child, !parent.in_types_section,
-                                          &sibling, NULL);
-        libdwarf.dealloc_die(child);
-        child = status == DW_DLV_OK ? sibling : NULL;
-    }
-    return !file->handle.has_failed;
+    return die_visit_children_at(parent, NULL, 0, is_wanted, visit, context);
 }
 
 static const char *string_attribute(Dwarf_Die die, Dwarf_Half name)

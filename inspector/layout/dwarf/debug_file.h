@@ -62,3 +62,9 @@ MUST_CHECK bool die_read(struct die die, struct entry *entry);
 MUST_CHECK bool die_visit_children(struct die parent, bool (*is_wanted)(unsigned tag),
                                    enum step (*visit)(void *context, const struct entry *child),
                                    void *context);
+
+/* The same, but only for children whose bytes include one of the ascending offsets. */
+MUST_CHECK bool die_visit_children_at(struct die parent, const uint64_t *offsets, size_t count,
+                                      bool (*is_wanted)(unsigned tag),
+                                      enum step (*visit)(void *context, const struct entry *child),
+                                      void *context);

@@ -38,11 +38,6 @@ static size_t sieve_slot(uint32_t word)
     return word * UINT32_C(0x9e3779b1) >> (32 - SIEVE_BITS);
 }
 
-static bool fills_a_word(const char *name)
-{
-    return strnlen(name, WORD) + 1 >= WORD;
-}
-
 static bool add_meaning(struct arena *arena, struct address_map *map, uint32_t word,
                         size_t position)
 {
@@ -65,9 +60,9 @@ static bool add_offsets(struct name_filter *filter, const struct debug_section *
     CLEANUP(address_map_free) struct address_map endings = {0};
     for (size_t position = 0; position < filter->count; position++) {
         const char *name = filter->names[position];
-        if (fills_a_word(name) && (!add_word(filter, word_at(name), position) ||
-                                   !add_meaning(&filter->arena, &endings,
-                                                word_at(name + strlen(name) + 1 - WORD), position)))
+        if (!add_word(filter, word_at(name), position) ||
+            !add_meaning(&filter->arena, &endings, word_at(name + strlen(name) + 1 - WORD),
+                         position))
             return false;
     }
     const uint8_t *start = strings->bytes;
@@ -86,8 +81,11 @@ static bool add_offsets(struct name_filter *filter, const struct debug_section *
     return true;
 }
 
-bool name_filter_suits(const struct debug_file *file)
+bool name_filter_suits(const struct debug_file *file, const char *const *names, size_t count)
 {
+    for (size_t position = 0; position < count; position++)
+        if (strlen(names[position]) + 1 < WORD)
+            return false;
     const struct debug_sections *sections = debug_file_sections(file);
     const struct debug_section *strings = debug_section_named(sections, ".debug_str");
     return strings && strings->size && debug_section_named(sections, ".debug_info") &&
@@ -124,19 +122,32 @@ void name_filter_destroy(struct name_filter *filter)
     free(filter);
 }
 
-void name_filter_scan(const struct name_filter *filter, const struct unit *unit, bool *may_mention)
+static bool add_mentions(const struct name_filter *filter, uint64_t offset, const bool *is_settled,
+                         struct mentions *mentions)
 {
-    for (size_t position = 0; position < filter->count; position++)
-        may_mention[position] = !fills_a_word(filter->names[position]);
+    const struct meaning *meaning =
+        address_map_get(&filter->meanings, word_at(filter->info->bytes + offset));
+    for (; meaning; meaning = meaning->next) {
+        if (is_settled[meaning->position])
+            continue;
+        mentions->of_name[meaning->position] = true;
+        if (!vector_push(&mentions->offsets, offset))
+            return false;
+    }
+    return true;
+}
 
+bool name_filter_scan(const struct name_filter *filter, const struct unit *unit,
+                      const bool *is_settled, struct mentions *mentions)
+{
+    memset(mentions->of_name, false, filter->count);
+    mentions->offsets.count = 0;
     const uint8_t *bytes = filter->info->bytes;
     uint64_t end = min_u64(unit->end, filter->info->size);
 #pragma GCC unroll 8
-    for (uint64_t offset = unit->start + WORD; offset <= end; offset++) {
-        uint32_t word = word_at(bytes + offset - WORD);
-        if (__builtin_expect(filter->sieve[sieve_slot(word)], false))
-            for (const struct meaning *meaning = address_map_get(&filter->meanings, word); meaning;
-                 meaning = meaning->next)
-                may_mention[meaning->position] = true;
-    }
+    for (uint64_t after = unit->start + WORD; after <= end; after++)
+        if (__builtin_expect(filter->sieve[sieve_slot(word_at(bytes + after - WORD))], false) &&
+            !add_mentions(filter, after - WORD, is_settled, mentions))
+            return false;
+    return true;
 }

@@ -9,13 +9,19 @@
 
 struct name_filter;
 
-/* Whether names in this file are stored in the two ways above only. */
-bool name_filter_suits(const struct debug_file *file);
+/* Whether this file stores names in the two ways above only, and each name fills four bytes. */
+bool name_filter_suits(const struct debug_file *file, const char *const *names, size_t count);
 
 /* The names, which are then known by their positions, must outlive the filter. */
 struct name_filter *name_filter_create(const struct debug_file *file, const char *const *names,
                                        size_t count);
 void name_filter_destroy(struct name_filter *filter);
 
-/* Sets may_mention[position] for each name that the unit may hold. */
-void name_filter_scan(const struct name_filter *filter, const struct unit *unit, bool *may_mention);
+struct mentions {
+    bool *of_name;            /* by position */
+    VECTOR(uint64_t) offsets; /* within .debug_info, ascending */
+};
+
+/* Replaces the mentions with the unit's, leaving out those of the settled names. */
+MUST_CHECK bool name_filter_scan(const struct name_filter *filter, const struct unit *unit,
+                                 const bool *is_settled, struct mentions *mentions);

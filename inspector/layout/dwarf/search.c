@@ -13,7 +13,7 @@ struct pass {
     const struct search *search;
     struct name_filter *filter; /* NULL where it does not suit the file */
     bool *is_settled;
-    bool *may_mention;
+    struct mentions mentions;
     size_t unsettled;
     VECTOR(size_t) open; /* the positions of the names that this unit may settle */
     unsigned depth;
@@ -67,22 +67,25 @@ static bool search_unit(struct pass *pass, const struct unit *unit)
 {
     bool is_filtered = pass->filter && unit->root.file == units_main_file(pass->units) &&
                        !unit->root.in_types_section;
-    if (is_filtered)
-        name_filter_scan(pass->filter, unit, pass->may_mention);
+    struct mentions *mentions = &pass->mentions;
+    if (is_filtered && !name_filter_scan(pass->filter, unit, pass->is_settled, mentions))
+        return false;
     pass->open.count = 0;
     for (size_t position = 0; position < pass->search->count; position++)
-        if (!pass->is_settled[position] && (!is_filtered || pass->may_mention[position]) &&
+        if (!pass->is_settled[position] && (!is_filtered || mentions->of_name[position]) &&
             !vector_push(&pass->open, position))
             return false;
     return (pass->search->names && !pass->open.count) ||
-           die_visit_children(unit->root, may_name_a_struct, visit_entry, pass);
+           die_visit_children_at(unit->root, is_filtered ? mentions->offsets.items : NULL,
+                                 mentions->offsets.count, may_name_a_struct, visit_entry, pass);
 }
 
 static void pass_free(struct pass *pass)
 {
     name_filter_destroy(pass->filter);
     free(pass->is_settled);
-    free(pass->may_mention);
+    free(pass->mentions.of_name);
+    vector_free(&pass->mentions.offsets);
     vector_free(&pass->open);
 }
 
@@ -93,13 +96,13 @@ bool search_run(struct units *units, const struct search *search)
         .units = units,
         .search = search,
         .is_settled = calloc(search->count + 1, sizeof(bool)),
-        .may_mention = calloc(search->count + 1, sizeof(bool)),
+        .mentions.of_name = calloc(search->count + 1, sizeof(bool)),
         .unsettled = search->names ? search->count : 1,
     };
-    if (!pass.is_settled || !pass.may_mention)
+    if (!pass.is_settled || !pass.mentions.of_name)
         return fail_no_memory();
     const struct debug_file *main = units_main_file(units);
-    if (search->names && search->count && name_filter_suits(main) &&
+    if (search->names && search->count && name_filter_suits(main, search->names, search->count) &&
         !(pass.filter = name_filter_create(main, search->names, search->count)))
         return false;
 
