@@ -327,9 +327,13 @@ enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
     Dwarf_Unsigned type_offset = 0;
     Dwarf_Unsigned next = 0;
     Dwarf_Half kind = 0;
+    /* Not left to the handler: in a .dwp file, libdwarf tries headers and takes the errors back. */
+    Dwarf_Error error = NULL;
     int status =
         libdwarf.next_cu_header_d(file->handle.debug, !file->in_types_section, NULL, NULL, NULL,
-                                  NULL, NULL, NULL, &signature, &type_offset, &next, &kind, NULL);
+                                  NULL, NULL, NULL, &signature, &type_offset, &next, &kind, &error);
+    if (status == DW_DLV_ERROR)
+        libdwarf_take_error(error, &file->handle);
     if (file->handle.has_failed)
         return STEP_FAILED;
     if (status != DW_DLV_OK) {

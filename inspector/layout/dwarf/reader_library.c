@@ -126,7 +126,7 @@ bool libdwarf_fail(struct libdwarf_handle *handle, const char *cause)
     return false;
 }
 
-static void on_error(Dwarf_Error error, Dwarf_Ptr context)
+void libdwarf_take_error(Dwarf_Error error, Dwarf_Ptr context)
 {
     struct libdwarf_handle *handle = context;
     libdwarf_fail(handle, libdwarf.errmsg(error));
@@ -147,7 +147,8 @@ bool libdwarf_start(struct libdwarf_handle *handle)
     *interface = (object_interface){handle, &methods};
     unsigned group = handle->sections.is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
     Dwarf_Debug debug = NULL;
-    if (libdwarf.object_init_b(interface, on_error, handle, group, &debug, NULL) != DW_DLV_OK)
+    if (libdwarf.object_init_b(interface, libdwarf_take_error, handle, group, &debug, NULL) !=
+        DW_DLV_OK)
         return libdwarf_fail(handle, "its sections are incomplete");
     handle->debug = debug;
     return true;

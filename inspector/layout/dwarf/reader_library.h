@@ -38,3 +38,6 @@ void libdwarf_finish(struct libdwarf_handle *handle);
 
 /* Always false. It keeps the first cause, because the later ones follow from it. */
 bool libdwarf_fail(struct libdwarf_handle *handle, const char *cause);
+
+/* Fails the handle in `context` with this error, and frees it. Calls given no error use it too. */
+void libdwarf_take_error(Dwarf_Error error, Dwarf_Ptr context);

@@ -1,0 +1,1 @@
+unit_tests += 'layout/catalog.c'
