@@ -358,15 +358,27 @@ static bool check_room(struct object object, const struct form *form,
                                   declaration->name, needed, room);
 }
 
+/* The struct that it starts with is still there to see, and holds the false size. */
+static bool add_start_only(struct dissection *dissection)
+{
+    struct anatomy *anatomy = dissection->anatomy;
+    const struct c_struct *start = anatomy->form.declaration;
+    anatomy->form = (struct form){.size = start->size, .declaration = start};
+    anatomy->damage = arena_printf(&anatomy->arena, "%s", error_last()->message);
+    return anatomy->damage && add_prefix(dissection) && add_struct(dissection, start, "", 0, true);
+}
+
 bool anatomy_make(struct python *python, struct object object, const struct c_struct *declaration,
                   struct anatomy *anatomy)
 {
     const struct layout *layout = python->layout;
     struct dissection dissection = {.python = python, .object = object, .anatomy = anatomy};
-    if (!object_prefix(python, object, &anatomy->prefix) ||
-        !object_form(python, object, &anatomy->form) ||
-        !instance_dict_place(python, object, &anatomy->dict))
+    if (!object_prefix(python, object, &anatomy->prefix))
         return false;
+    if (!object_form(python, object, &anatomy->form) ||
+        !object_check_size(python, object, anatomy->form.size) ||
+        !instance_dict_place(python, object, &anatomy->dict))
+        return error_is_damage() && add_start_only(&dissection);
     if (object.type->kind == &plain_kind && object.type->itemsize)
         anatomy->form.declaration = layout->var_object.shape.declaration;
     if (declaration && !check_room(object, &anatomy->form, declaration))

@@ -33,6 +33,7 @@ struct anatomy {
     struct form form;
     struct dict_place dict;
     VECTOR(struct part) parts; /* by offset; only bit-fields overlap */
+    const char *damage;        /* why only the object's start is here, or NULL */
     struct arena arena;
 };
 

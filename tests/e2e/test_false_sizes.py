@@ -7,3 +7,10 @@ def test_neighbours_are_not_printed_as_content(target):
     for address, _ in target.answers.values():
         answer = target.json("print", address, "--full", status=3)
         assert answer["object"]["repr"] == f"<damaged {answer['object']['type']} at {address}>"
+
+
+def test_header_shows_the_false_size(target):
+    for address, length in target.answers.values():
+        answer = target.json("header", address, status=3)
+        sizes = [int(field["value"]) for field in answer["fields"] if field["name"] == "ob_size"]
+        assert (sizes, answer["size"]) == ([length], None)

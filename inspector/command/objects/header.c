@@ -83,13 +83,6 @@ static bool report_fields(struct request *request, struct object object,
     report_begin_table(report, "fields", columns);
     vector_for_each (part, &anatomy->parts) {
         uint64_t count = max_u64(part->count, 1);
-        /* A size that runs off the end of memory is not worth a row for each item. */
-        address_t last = object.address + (uint64_t)part->offset + (count - 1) * part->size;
-        if (count > 1 && !target_maps(request->target, last)) {
-            report_incomplete(report, "%s claims %" PRIu64 " items, which run past mapped memory",
-                              part->name, count);
-            count = 1;
-        }
         for (uint64_t index = 0; index < count; index++) {
             if (!report_begin_row(report)) {
                 report_skip_rows(report, count - index - 1);
@@ -265,8 +258,15 @@ static bool run(struct request *request)
         !summary_report(request, object))
         return false;
 
-    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
     report_string(report, "struct", anatomy.form.declaration->name);
+    if (anatomy.damage) {
+        report_incomplete(report, "%s", anatomy.damage);
+        report_null(report, "size");
+        report_line_end(report);
+        return report_fields(request, object, &anatomy);
+    }
+
+    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
     report_integer(report, "size", (int64_t)(before + anatomy.form.size));
     report_span(report, STYLE_FAINT, "%" PRIu64 " bytes", before + anatomy.form.size);
     if (before)
