@@ -58,3 +58,15 @@ def test_sizes_are_the_interpreters_own(target):
         assert ours == theirs or (may_be_larger and ours > theirs)
 
     check_each({name: name for name in target.answers["objects"]}, check)
+
+
+@pytest.mark.interpreters("2.7", "3.10", "3.11", "3.14t", "3.15")
+def test_they_hold_what_the_collector_says(target):
+    def check(facts):
+        for referent in set(facts["referents"]):
+            referrers = target.json("referrers", referent)["referrers"]
+            known = [row["object"] for row in referrers if not row["inferred"]]
+            assert facts["address"] in {holder and holder["address"] for holder in known}, referent
+
+    objects = target.answers["objects"]
+    check_each({name: objects[name] for name in ("waiting", "spent", "frame")}, check)

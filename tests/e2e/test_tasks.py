@@ -18,9 +18,7 @@ def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
     listed = target.json("tasks", "--locals")["tasks"]
     by_address = {task["object"]["address"]: task for task in listed}
     expected = dict(target.answers)
-    if (
-        interpreter.version >= (3, 14) and maker == "c"
-    ):  # It unlists those that are done.
+    if interpreter.version >= (3, 14) and maker == "c":  # It unlists those that are done.
         expected = {name: task for name, task in expected.items() if task["state"] == "pending"}
     assert len(listed) == len(by_address)
     assert set(by_address) >= {task["address"] for task in expected.values()}
