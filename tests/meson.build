@@ -1,5 +1,8 @@
 subdir('unit')
 
+# Prints what no command does: every object with every reference.
+executable('list-heap', 'tools/list_heap.c', dependencies: internals_dep)
+
 # The system's own Python comes first, because the system's pytest is installed for that one.
 pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
 test(

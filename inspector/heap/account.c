@@ -57,7 +57,7 @@ static bool audit_pool(struct ledger *ledger, const struct span *span, const str
         return true;
     }
     uint64_t unused = max_u64((pool->end - pool->first) / size, used) - used;
-    sums->pool_count++;
+    sums->block_count += used;
     sums->used += used * size;
     sums->free_blocks += unused * size;
     if (span->allocator != ALLOCATOR_MALLOC && size <= LARGEST_SIZE_CLASS) {
@@ -150,7 +150,7 @@ static bool add_ledger(struct account *account, const struct ledger *ledger)
         sum->used += part->used;
         sum->free_blocks += part->free_blocks;
         sum->free_pools += part->free_pools;
-        sum->pool_count += part->pool_count;
+        sum->block_count += part->block_count;
         sum->objects += part->objects;
         sum->spare += part->spare;
     }

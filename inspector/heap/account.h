@@ -13,9 +13,9 @@ struct allocator_account {
     uint64_t used;        /* in blocks that are handed out */
     uint64_t free_blocks; /* in pools that also have some in use */
     uint64_t free_pools;
-    uint64_t pool_count; /* of those with blocks in use */
-    uint64_t objects;    /* of `used`: live objects and what they own */
-    uint64_t spare;      /* of `used`: dead objects on their types' free lists */
+    uint64_t block_count; /* of those in use */
+    uint64_t objects;     /* of `used`: live objects and what they own */
+    uint64_t spare;       /* of `used`: dead objects on their types' free lists */
 };
 
 struct size_class {

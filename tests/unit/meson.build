@@ -6,6 +6,7 @@ subdir('base')
 subdir('target')
 subdir('layout')
 subdir('object')
+subdir('heap')
 subdir('report')
 
 # Under ASan too, a refused allocation must come back as NULL.

@@ -99,6 +99,7 @@ static void report_allocators(struct report *report, const struct account *accou
         const struct allocator_account *sums = &account->allocators[i];
         report_begin_record(report, allocator_names[i]);
         report_bytes(report, "bytes", (int64_t)sums->total);
+        report_count(report, "blocks", (int64_t)sums->block_count);
         report_bytes(report, "used", (int64_t)sums->used);
         report_bytes(report, "free_blocks", (int64_t)sums->free_blocks);
         report_bytes(report, "free_pools", (int64_t)sums->free_pools);

@@ -1,0 +1,1 @@
+unit_tests += ['heap/dominators.c', 'heap/object_set.c']
