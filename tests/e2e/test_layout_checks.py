@@ -80,7 +80,9 @@ def test_a_saved_layout_is_sorted_and_repeatable(tmp_path, original, baseline):
     json.loads(baseline.read_text(), object_pairs_hook=check_sorted)
     obhead("layout", shapes.build(tmp_path), "--save", tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == baseline.read_bytes()
-    assert obhead_json("layout", baseline, "--expand") == obhead_json("layout", original, "--expand")
+    assert obhead_json("layout", baseline, "--expand") == obhead_json(
+        "layout", original, "--expand"
+    )
 
 
 def test_saving_named_structs(tmp_path, original):

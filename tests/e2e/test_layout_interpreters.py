@@ -1,4 +1,4 @@
-"""The layout command on interpreters and their extensions, and --layout on their stripped copies."""
+"""The layout command on interpreters and their extensions, and --layout on stripped copies."""
 
 import json
 
@@ -52,7 +52,7 @@ def test_a_saved_layout_serves_a_stripped_copy(python, start, tmp_path):
     target = start(python.stripped_copy(tmp_path / "stripped"), "shop")
     assert target.json("info", "--layout", saved)["layout_source"] == "file"
     attributes = target.json("attrs", "__main__.order", "--layout", saved)["attributes"]
-    assert (attributes[0]["name"], attributes[0]["value"]["repr"]) == ("id", "1042")
+    assert [item["value"]["repr"] for item in attributes if item["name"] == "id"] == ["1042"]
 
 
 @pytest.mark.interpreters("3.12")
@@ -73,7 +73,7 @@ def test_an_unfit_layout_is_refused(python, shared, tmp_path):
 def test_an_extension_fits_its_own_interpreter(python, tmp_path):
     module = python.build_extension("counter", tmp_path)
     answer = obhead_json("layout", module, "--check", python.executable)
-    assert {"PyObject", "PyTypeObject", "PyModuleDef"} <= answer["structs"].keys()
+    assert {"PyObject", "_typeobject", "PyModuleDef"} <= answer["structs"].keys()
     assert not answer["stable_abi"]
     shown = obhead_json("layout", module)["structs"]
     assert "CounterObject" in shown

@@ -31,6 +31,11 @@ static void check_free(struct check *check)
 /* An extension's own `state` or `block` has nothing to do with the interpreter's. */
 static bool is_pythons(const char *name)
 {
+    /* Older headers refer to these by tag, so that an extension may lack their typedef names. */
+    static const char *const tags[] = {"_typeobject", "_longobject", "_frame", "_is", "_ts"};
+    for (size_t index = 0; index < COUNT_OF(tags); index++)
+        if (strcmp(name, tags[index]) == 0)
+            return true;
     return strncmp(name + (name[0] == '_'), "Py", 2) == 0;
 }
 

@@ -1,4 +1,4 @@
-#include "../unit.h"
+#include "unit.h"
 
 #include "base/error.h"
 #include "layout/catalog_builder.h"
