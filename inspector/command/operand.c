@@ -1,6 +1,7 @@
 #include "command/operand.h"
 
 #include "command/debugger/selection.h"
+#include "heap/interior.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
@@ -89,7 +90,9 @@ bool operand_open(struct request *request, const char *text, const struct path_e
     if (end->value.repr)
         return fail(ERROR_NOT_FOUND, "%s is a C value, %s, and no object; `obhead print` shows it",
                     text, end->value.repr);
-    if (object_open(request->python, end->value.object, object))
+    /* What a holder points to is an object's start; a bare address may be anything. */
+    if (object_open(request->python, end->value.object, object) &&
+        (end->holder || check_not_interior(request->python, *object)))
         return true;
 
     const struct error *error = error_last();

@@ -14,6 +14,10 @@ MUST_CHECK bool obmalloc_find_spans(struct python *python, struct survey *survey
 MUST_CHECK bool obmalloc_read_pool(struct python *python, const struct survey *survey,
                                    const struct span *span, struct pool *pool);
 
+/* Without a survey: the pool around an address, if the bytes there prove one. */
+bool obmalloc_pool_around(struct python *python, address_t address, struct pool *pool);
+bool mimalloc_pool_around(struct python *python, address_t address, struct pool *pool);
+
 MUST_CHECK bool mimalloc_find_spans(struct python *python, struct survey *survey);
 MUST_CHECK bool mimalloc_read_pool(struct python *python, const struct span *span,
                                    struct pool *pool);

@@ -11,6 +11,7 @@ sources += files(
   'heap.c',
   'holders.c',
   'instances.c',
+  'interior.c',
   'mimalloc.c',
   'object_set.c',
   'obmalloc.c',

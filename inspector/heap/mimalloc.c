@@ -109,3 +109,18 @@ bool mimalloc_read_pool(struct python *python, const struct span *span, struct p
     }
     return true;
 }
+
+bool mimalloc_pool_around(struct python *python, address_t address, struct pool *pool)
+{
+    const struct layout *layout = python->layout;
+    CLEANUP(survey_free) struct survey survey = {0};
+    struct view segment;
+    if (!python->features.free_threaded || !layout->mimalloc_segment.shape.size ||
+        !read_view(python, address & ~(address_t)(SEGMENT_ALIGNMENT - 1),
+                   layout->mimalloc_segment.shape, &segment) ||
+        !is_segment(layout, segment) || !add_pages(python, &survey, segment))
+        return false;
+    const struct span *span = survey_span_at(&survey, address);
+    *pool = (struct pool){0};
+    return span && mimalloc_read_pool(python, span, pool) && pool->carved;
+}

@@ -176,3 +176,24 @@ bool obmalloc_read_pool(struct python *python, const struct survey *survey, cons
     pool->free[0] = view_get(view, layout->obmalloc_pool.first_free);
     return true;
 }
+
+bool obmalloc_pool_around(struct python *python, address_t address, struct pool *pool)
+{
+    const struct layout *layout = python->layout;
+    struct shape shape = layout->obmalloc_pool.shape;
+    for (uint32_t size = SMALLEST_PAGE_SIZE; shape.size && size <= LARGEST_POOL; size *= 2) {
+        struct view view;
+        *pool = (struct pool){.start = address & ~(address_t)(size - 1)};
+        if (!read_view(python, pool->start, shape, &view))
+            return false;
+        uint64_t block_size = size - view_get(view, layout->obmalloc_pool.last_offset);
+        uint64_t steps = view_get(view, layout->obmalloc_pool.size_index) + 1;
+        if ((block_size == steps * BLOCK_ALIGNMENT || block_size == steps * WORD) &&
+            obmalloc_read_pool(python, &(struct survey){.pool_size = size}, &(struct span){0},
+                               pool))
+            return pool->carved &&
+                   pool->first + pool->carved * block_size ==
+                       pool->start + view_get(view, layout->obmalloc_pool.carved_size);
+    }
+    return false;
+}
