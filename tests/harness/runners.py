@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
 from collections.abc import Container, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -76,6 +77,14 @@ def obhead_error(*arguments: object, **options: Any) -> str:
     return result.stderr
 
 
+def _sanitizer_starter() -> Path:
+    """Debian's GDB deadlocks if ASan starts by itself, inside a library's call of newlocale()."""
+    library = Path(tempfile.mkdtemp(dir=Path(os.environ["XDG_CACHE_HOME"]).parent), "starter.so")
+    code = b"void __asan_init(); __attribute__((constructor)) static void f() {__asan_init();}"
+    run(["cc", "-shared", "-fPIC", "-Wl,-z,initfirst", "-xc", "-", "-o", library], input=code)
+    return library
+
+
 @cache
 def sanitizer_environment() -> dict[str, str]:
     """What a program that was built without sanitizers needs in order to load this build."""
@@ -84,7 +93,7 @@ def sanitizer_environment() -> dict[str, str]:
         return {}
     # ASan must find the C++ runtime when it starts, and the host's own leaks are not ours.
     return {
-        "LD_PRELOAD": f"{found[1]} libstdc++.so.6",
+        "LD_PRELOAD": f"{found[1]} libstdc++.so.6 {_sanitizer_starter()}",
         "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0:alloc_dealloc_mismatch=0",
     }
 
