@@ -32,7 +32,8 @@ class Stock:
         self.usual = options.python or [
             name
             for name, entry in interpreters.LISTED.items()
-            if options.long or not entry.get("extra")
+            if (options.long or not entry.get("extra"))
+            and ((options.long and options.stripped) or not entry.get("unseen"))
         ]
         self.found, self.missing, self.stripped, self.targets = {}, {}, {}, {}
         self.cleanups = ExitStack()
@@ -119,6 +120,8 @@ def group_of(item):
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
         has_no_case = any("empty parameter set" in str(mark) for mark in item.iter_markers("skip"))
+        if config.option.stripped and item.get_closest_marker("needs_dwarf"):
+            return False
         return not has_no_case and (config.option.long or not item.get_closest_marker("long"))
 
     items[:] = sorted(filter(is_wanted, items), key=group_of, reverse=True)

@@ -230,13 +230,20 @@ const struct catalog *layout_object_structs(struct layout *layout, struct module
     return read_once(layout, module, &(struct selection){.kind = SELECT_OBJECTS}, "");
 }
 
-bool layout_serialize(struct layout *layout, struct target *target, struct text *out)
+bool layout_extend_all(struct layout *layout, struct target *target)
 {
     for (size_t index = 0; index < target_module_count(target); index++) {
         struct module *module = target_module(target, index);
         if (strstr(module_path(module), "/lib-dynload/") && !layout_extend(layout, module))
             return false;
     }
+    return true;
+}
+
+bool layout_serialize(struct layout *layout, struct target *target, struct text *out)
+{
+    if (!layout_extend_all(layout, target))
+        return false;
     CLEANUP(catalog_release) struct catalog *module_structs = catalog_create();
     struct saved_layout saved = {
         .structs = find_reading(layout, layout->interpreter, SELECT_NAMED, "")->catalog,

@@ -73,6 +73,9 @@ void layout_destroy(struct layout *layout);
  */
 MUST_CHECK bool layout_extend(struct layout *layout, struct module *module);
 
+/* The same, for each standard extension module that the target has loaded. */
+MUST_CHECK bool layout_extend_all(struct layout *layout, struct target *target);
+
 /* Any struct in the module's DWARF, with all its nesting. It lives as long as the layout. Fails
  * with ERROR_NOT_FOUND if the module has no such struct, or no debug info. */
 const struct c_struct *layout_find_struct(struct layout *layout, struct module *module,

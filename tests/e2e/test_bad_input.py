@@ -113,9 +113,3 @@ def test_process_that_may_not_be_read():
 def test_file_that_is_no_core(tmp_path, make):
     make(tmp_path / "given")
     assert_cause_and_remedy(obhead_error("info", tmp_path / "given", timeout=20), "given")
-
-
-@pytest.mark.interpreters("2.7", "3.12")
-def test_interpreter_without_debug_information(interpreter, start, tmp_path):
-    process = start(interpreter.stripped_copy(tmp_path), "shop")
-    assert_cause_and_remedy(process.error("attrs", "__main__.order"), "debug", "dwarf")

@@ -85,6 +85,10 @@ static bool run(struct request *request)
     const struct layout *layout = python->layout;
     bool is_debug = release_flavour(module_binary(layout->interpreter)) & FLAVOUR_DEBUG;
 
+    bool shows_all = request_flag(request, "fields");
+    if (shows_all && !layout_extend_all(request->layout, request->target))
+        return false;
+
     SCOPED_TEXT(version);
     release_append_version(&version, python->version);
     report_text(report, "python", &version);
@@ -107,7 +111,7 @@ static bool run(struct request *request)
     report_string(report, "layout_origin", layout->origin);
     report_span(report, STYLE_HEADING, "%-14s", "Layout");
     report_line(report, STYLE_PLAIN, "%s: %s", sources[layout->source], layout->origin);
-    report_fields(report, layout, request_flag(request, "fields"));
+    report_fields(report, layout, shows_all);
     return text_check(&version);
 }
 

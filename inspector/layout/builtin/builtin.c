@@ -21,6 +21,24 @@ void builtin_append_name(struct text *out, const struct builtin_header *header)
                 header->machine == EM_AARCH64 ? "aarch64" : "x86-64");
 }
 
+static const uint8_t *start_of(const struct builtin *builtin, enum builtin_part part)
+{
+    const uint8_t *start = builtin->catalogs;
+    for (size_t before = 0; before < part; before++)
+        start += builtin->header.sizes[before].deflated;
+    return start;
+}
+
+bool builtin_next(struct builtin *builtin)
+{
+    const uint8_t *next = builtin->catalogs ? start_of(builtin, BUILTIN_PARTS) : builtin_layouts;
+    if (next == builtin_layouts_end)
+        return false;
+    memcpy(&builtin->header, next, sizeof builtin->header);
+    builtin->catalogs = next + sizeof builtin->header;
+    return true;
+}
+
 static bool can_serve(const struct builtin_header *reference, const struct builtin_header *wanted)
 {
     return release_is_same_minor(reference->version, wanted->version) &&
@@ -50,12 +68,7 @@ bool builtin_choose(struct binary *interpreter, uint32_t version, struct builtin
                                     .machine = (uint16_t)binary_machine(interpreter),
                                     .flavour = (uint16_t)release_flavour(interpreter)};
     *builtin = (struct builtin){0};
-    for (const uint8_t *next = builtin_layouts; next < builtin_layouts_end;) {
-        struct builtin each = {.catalogs = next + sizeof each.header};
-        memcpy(&each.header, next, sizeof each.header);
-        next = each.catalogs;
-        for (size_t part = 0; part < BUILTIN_PARTS; part++)
-            next += each.header.sizes[part].deflated;
+    for (struct builtin each = {0}; builtin_next(&each);) {
         if (can_serve(&each.header, &wanted) &&
             (!builtin->catalogs ||
              distance(&each.header, &wanted) < distance(&builtin->header, &wanted)))
@@ -71,9 +84,7 @@ bool builtin_choose(struct binary *interpreter, uint32_t version, struct builtin
 
 struct catalog *builtin_read(const struct builtin *builtin, enum builtin_part part)
 {
-    const uint8_t *deflated = builtin->catalogs;
-    for (size_t before = 0; before < part; before++)
-        deflated += builtin->header.sizes[before].deflated;
+    const uint8_t *deflated = start_of(builtin, part);
     size_t size = builtin->header.sizes[part].packed;
     CLEANUP(free_pointer) void *packed = malloc(size);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();

@@ -11,6 +11,9 @@ struct builtin {
     const uint8_t *catalogs;
 };
 
+/* Steps to the next of the set, from a zeroed one to the first; false after the last. */
+bool builtin_next(struct builtin *builtin);
+
 /* The reference most like this build. Fails with ERROR_NOT_FOUND, with the cause but no remedy. */
 MUST_CHECK bool builtin_choose(struct binary *interpreter, uint32_t version,
                                struct builtin *builtin);

@@ -69,6 +69,23 @@ static bool prove_type_fields(struct python *python, const struct type *type)
            fail(ERROR_UNSUPPORTED, "tp_dict is not at offset %u", layout->type.dict.offset);
 }
 
+/* The MRO of `type` starts with itself, and its bases with its base.
+ * Only a running Python has them. */
+static bool prove_ancestry(struct python *python, const struct type *type)
+{
+    const struct layout *layout = python->layout;
+    address_t mro = view_get(type->view, layout->type.mro);
+    address_t bases = view_get(type->view, layout->type.bases);
+    address_t first = 0;
+    address_t base = 0;
+    if (!mro || !bases)
+        return true;
+    return read_field(python, mro, layout->tuple.items, &first) &&
+           read_field(python, bases, layout->tuple.items, &base) &&
+           ((first == type->address && type->base && base == type->base->address) ||
+            fail(ERROR_UNSUPPORTED, "tp_mro and tp_bases do not lead back to their type"));
+}
+
 /* A type gets its kind only if it fits the kind's struct. No answer can do without these. */
 static bool prove_basic_type(struct python *python, const char *export)
 {
@@ -81,7 +98,8 @@ static bool prove_basic_type(struct python *python, const char *export)
         return fail(ERROR_UNSUPPORTED,
                     "its struct for '%s' does not have that type's %" PRIu64 " bytes and members",
                     type->c_name, type->basicsize);
-    return address != python->type_type || prove_type_fields(python, type);
+    return address != python->type_type ||
+           (prove_type_fields(python, type) && prove_ancestry(python, type));
 }
 
 bool prove_objects(struct python *python)

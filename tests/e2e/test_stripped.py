@@ -1,0 +1,148 @@
+"""Built-in layouts, against the DWARF of the very build that they stand in for."""
+
+import json
+import shutil
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+
+from harness import conda, interpreters, references
+from harness.interpreters import Interpreter
+from harness.places import UnavailableError
+from harness.runners import obhead, obhead_json, run
+
+pytestmark = pytest.mark.needs_dwarf  # These strip their interpreters themselves.
+
+USUAL = [name for name, entry in interpreters.LISTED.items() if not entry.get("unseen")]
+USUAL.remove("3.12-shared")
+UNSEEN = ["3.10.0", "3.11.0", "3.11.7", "3.12.0", "3.12.7", "3.13.1", "3.13.7", "3.13.2t"]
+UNSEEN += ["3.14.0", "3.14.4", "3.14.0t"]
+
+
+def fields_of(answer):
+    """Of a landmark, which may be a whole struct, only the start matters."""
+    return {
+        field["name"]: (
+            field["offset"],
+            "landmarks" in field["name"] or field["size"],
+            field.get("bit_shift"),
+            field.get("bit_width"),
+        )
+        for field in answer["fields"]
+    }
+
+
+def test_unseen_releases_are_no_references():
+    used = {reference["version"] for reference in references.LISTED["references"]}
+    assert not used & {name.rstrip("t") for name in UNSEEN}
+
+
+@pytest.mark.interpreters(*USUAL, *UNSEEN)
+def test_fields_and_answers_are_those_from_dwarf(interpreter, start, tmp_path):
+    process = start(interpreter.stripped_copy(tmp_path), "every_kind")
+    proved = process.json("info", "--fields")
+    assert proved["layout_source"] == "built-in"
+    assert proved["python"] == interpreter.evaluate("sys.version.split()[0]")
+    true = start(interpreter, "every_kind").json("info", "--fields")
+    assert true["layout_source"] == "dwarf"
+    assert fields_of(true).items() - fields_of(proved).items() == set()
+
+    if not interpreter.name.startswith("debian"):  # Its DWARF is in another file.
+        with_dwarf = "--debug-file", interpreter.binary
+        questions = [["heap"], ["stack", "--locals"], ["tasks"], ["attrs", "builtins.int"]]
+        questions += [["header", address] for address in process.answers["objects"]]
+        for question in questions[:2] + questions[2 + (interpreter.version < (3,)) :]:
+            assert process.json(*question) == process.json(*question, *with_dwarf)
+
+
+@pytest.mark.interpreters("3.14.0")
+def test_info_lists_what_moved(interpreter, start, tmp_path):
+    process = start(interpreter.stripped_copy(tmp_path), "shop")
+    proofs = {field["name"]: field["proof"] for field in process.json("info")["fields"]}
+    assert proofs["interpreter_state.modules"] == "moved"
+    assert "object.type" not in proofs
+    assert "built-in: Python 3.14." in process.text("info")
+
+
+@pytest.mark.interpreters("debian")
+def test_debian_without_its_debug_file(target, tmp_path):
+    hidden = {"OBHEAD_DEBUG_DIRS": "", "XDG_CACHE_HOME": str(tmp_path)}
+    assert target.json("info", environment=hidden)["layout_source"] == "built-in"
+    for question in ["attrs", "__main__.order"], ["stack"], ["find", "Order"]:
+        assert target.json(*question, environment=hidden) == target.json(*question)
+
+
+@pytest.mark.interpreters("3.12")
+def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
+    process = start(interpreter.stripped_copy(tmp_path), "every_kind")
+    with_dwarf = "--debug-file", interpreter.binary
+    assert process.json("info", *with_dwarf)["layout_source"] == "dwarf"
+    assert len(process.json("tasks", *with_dwarf)["tasks"]) == 1
+
+
+def claim_version(path, version):
+    """Rewrites Py_Version in a file whose first segments lie at their addresses."""
+    symbols = run(["nm", "--dynamic", path]).stdout.splitlines()
+    (address,) = [int(line.split()[0], 16) for line in symbols if line.endswith(" Py_Version")]
+    with path.open("r+b") as file:
+        file.seek(address)
+        assert file.read(4)[2:] == bytes([12, 3])
+        file.seek(address)
+        file.write(struct.pack("<I", version))
+
+
+@pytest.mark.interpreters("3.12")
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [
+        (0x036300F0, "no built-in layout for Python 3.99.0"),
+        (0x030C00A1, "no built-in layout for Python 3.12.0a1"),
+        (0x030B05F0, "does not fit"),
+        (0x030D05F0, "does not fit"),
+    ],
+)
+def test_unknown_or_false_version_is_refused(interpreter, start, tmp_path, version, cause):
+    copy = interpreter.stripped_copy(tmp_path)
+    claim_version(copy.binary, version)
+    message = start(copy, "shop").error("attrs", "__main__.order")
+    assert cause in message
+    assert "python3-dbg" in message
+
+
+@pytest.mark.parametrize(
+    ("environment", "origin"),
+    [("python-aarch64", "aarch64"), ("python-aarch64-stripped", "x86-64")],
+)
+def test_aarch64(start, tmp_path, environment, origin):
+    """One version has a reference of its own, and the other must do with x86-64's."""
+    if not shutil.which("qemu-aarch64"):
+        raise UnavailableError("install qemu-user")
+    prefix = conda.environment(environment)
+    executable = Path(shutil.copy((prefix / "bin/python").resolve(), tmp_path))
+    executable.write_bytes(executable.read_bytes().replace(b".debug_info\0", b".no_dwarf__\0"))
+    homes = {"PYTHONHOME": str(prefix), "LD_LIBRARY_PATH": str(prefix / "lib")}
+    python = Interpreter(environment, (3, 0), executable, environment=homes)
+    launcher = ["qemu-aarch64", "-L", str(prefix / "aarch64-conda-linux-gnu/sysroot")]
+    process = start(python, "shop", launcher=launcher)
+    Path(f"/proc/{process.pid}/coredump_filter").write_text("0")  # qemu's own core is of no use.
+    process.child.send_signal(signal.SIGABRT)
+    process.child.wait(60)
+    (core,) = process.folder.glob("qemu_*.core")
+
+    info = obhead_json("info", core)
+    assert (info["layout_source"], info["architecture"]) == ("built-in", "aarch64")
+    assert info["layout_origin"].endswith(origin)
+    assert "unproved" not in json.dumps(info["fields"])
+    assert "1042" in obhead("attrs", core, "__main__.order").stdout
+    (thread,) = obhead_json("stack", core)["threads"]
+    assert thread["frames"][-1]["file"].endswith("shop.py")
+    (order,) = obhead_json("find", core, "Order", "--where", "id=1042")["objects"]
+    assert order["address"] == process.answers["order"]
+
+
+@pytest.mark.long
+def test_the_set_is_what_the_references_give():
+    is_current = references.generate() == references.LAYOUTS.read_bytes()
+    assert is_current, "run `./dev layouts`"
