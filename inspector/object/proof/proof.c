@@ -31,6 +31,13 @@ static bool is_all_proved(const struct layout *layout)
     return true;
 }
 
+/* Before 3.7 the way to the main one is through fields that are yet to be found. */
+static bool leads_to_interpreter(struct python *python)
+{
+    return python->runtime || !python->interpreter || is_interpreter(python, python->interpreter) ||
+           fail(ERROR_UNSUPPORTED, "its list of interpreters leads to none");
+}
+
 bool proof_make(struct python *python)
 {
     struct layout *layout = python->layout;
@@ -41,8 +48,15 @@ bool proof_make(struct python *python)
         return false;
     if (!prove_objects(python) || !prove_stated_offsets(python) || !prove_gc_head(python))
         return fail_disproved(python);
-    if (!locate_in_runtime(python) || !python_find_main_interpreter(python) ||
-        !locate_in_interpreter(python) || !locate_in_threads(python))
+    if (!locate_in_runtime(python))
+        return false;
+    if (layout->runtime.main_interpreter.is_unproved) {
+        error_set(ERROR_UNSUPPORTED, 0, "no interpreter can be recognised in _PyRuntime");
+        return fail_disproved(python);
+    }
+    if (!python_find_main_interpreter(python) || !leads_to_interpreter(python))
+        return fail_disproved(python);
+    if (!locate_in_interpreter(python) || !locate_in_threads(python))
         return false;
     prove_mimalloc(python);
     layout->assumption->is_settled = is_all_proved(layout);

@@ -5,8 +5,8 @@
 
 enum {
     MAX_SAMPLES = 4, /* a thread that is starting or gone shows less */
-    MAX_HANDLERS = 1 << 16,
-    ROOT_HANDLER_REACH = 4 * WORD,
+    MAX_LINKS = 1 << 16,
+    GROWTH_ALLOWED = 16 * WORD,
 };
 
 static bool holds_interpreter(const struct site *site, address_t address)
@@ -24,26 +24,29 @@ static bool holds_ident(const struct site *site, address_t address)
             (ident != address && peek_word(python, ident) == ident && !is_ring(python, ident)));
 }
 
-static address_t last_handler(struct python *python, address_t handler)
-{
-    for (unsigned count = 0; handler && count < MAX_HANDLERS; count++) {
-        address_t previous = peek_field(python, handler, python->layout->handler.previous);
-        if (!previous)
-            return handler;
-        handler = previous;
-    }
-    return 0;
-}
-
-/* The chain of exception handlers ends at one within the thread state. */
-static bool holds_handlers(const struct site *site, address_t address)
+/* Where the chain that the word at this address starts has its end; 0 unless within the state. */
+static address_t inner_end(const struct site *site, address_t address, struct field previous)
 {
     struct python *python = site->python;
-    const struct layout *layout = python->layout;
-    address_t root = address - layout->thread_state.handlers.offset +
-                     layout->thread_landmarks.root_handler.offset;
-    return last_handler(python, peek_word(python, address)) - (root - ROOT_HANDLER_REACH) <=
-           2UL * ROOT_HANDLER_REACH;
+    address_t last = 0;
+    address_t link = peek_word(python, address);
+    for (unsigned count = 0; link && count < MAX_LINKS; count++) {
+        last = link;
+        link = peek_field(python, last, previous);
+    }
+    uint64_t reach = python->layout->thread_state.shape.size + GROWTH_ALLOWED;
+    return !link && last - site->address < reach ? last : 0;
+}
+
+/* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
+static bool holds_handlers(const struct site *site, address_t address)
+{
+    const struct layout *layout = site->python->layout;
+    struct field evaluation = layout->thread_state.evaluation;
+    address_t base = address - layout->thread_state.handlers.offset;
+    return inner_end(site, address, layout->handler.previous) &&
+           (!evaluation.present ||
+            inner_end(site, base + evaluation.offset, layout->evaluation.previous));
 }
 
 static bool holds_root_handler(const struct site *site, address_t address)
@@ -53,8 +56,8 @@ static bool holds_root_handler(const struct site *site, address_t address)
     const struct mark *after = NULL;
     const struct mark *handlers = marks_around(&site->marks, offset, &after);
     return handlers->offset == offset &&
-           last_handler(python, peek_word(python, site->address + offset + handlers->shift)) ==
-               address;
+           inner_end(site, site->address + offset + handlers->shift,
+                     python->layout->handler.previous) == address;
 }
 
 /* One ring is like another, so it takes this pair. */
