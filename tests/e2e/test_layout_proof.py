@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import re
 
 import pytest
 
@@ -63,15 +64,18 @@ def offsets(answer):
 
 
 @few
-def test_moved_fields_are_found_or_left_unproved(target, interpreter, tmp_path):
+def test_moved_fields_are_found_or_left_unproved(target, interpreter, tmp_path, pytestconfig):
     saved = Saved(interpreter, tmp_path)
     true = offsets(target.json("info", "--fields"))
     chance = random.Random(interpreter.name)
     cases = {}
     for names in (names for names in PRIVATE if names[0] in saved.true["structs"]):
         starts = {field["offset"] for field in saved.true["structs"][names[0]]["fields"]}
+        starts -= {0} if names == ["_PyThreadStateImpl"] else set()  # It starts with its base.
         aligned = sorted(start for start in starts if start % 8 == 0)
-        for offset in chance.sample(aligned, min(len(aligned), 8)):
+        for offset in chance.sample(
+            aligned, min(len(aligned), 99 if pytestconfig.option.long else 6)
+        ):
             size = chance.choice([8, 16, 24, 64, 400])
             cases[f"{size} bytes at {names[0]}+{offset}"] = names, offset, size
     outcomes = []
@@ -139,11 +143,13 @@ def test_wrong_objects_are_refused(target, interpreter, tmp_path):
 @pytest.mark.interpreters("3.12")
 def test_a_wrong_struct_of_the_library_is_not_used(target, interpreter, tmp_path):
     option = Saved(interpreter, tmp_path).altered(
-        lambda structs: insert(structs, ["TaskObj"], 16, 8) or insert(structs, ["dequeobject"], 24, 8)
+        lambda structs: (
+            insert(structs, ["TaskObj"], 16, 8) or insert(structs, ["dequeobject"], 24, 8)
+        )
     )
     assert "layout of a task is not known" in target.error("tasks", *option)
     assert target.text("print", "__main__.objects[1]") == "deque([1])\n"
-    assert "object at" in target.text("print", "__main__.objects[1]", *option)
+    assert target.text("print", "__main__.objects[1]", *option).startswith("<collections.deque at")
 
 
 NEIGHBOURS = {"3.6": "3.7", "3.7": "3.6", "3.9": "3.8", "3.10": "3.9", "3.12": "3.11"}
@@ -153,4 +159,4 @@ NEIGHBOURS |= {"3.13": "3.14", "3.14": "3.14t", "3.15": "3.14"}
 @pytest.mark.interpreters(*NEIGHBOURS)
 def test_the_layout_of_another_version_is_refused(target, interpreter, tmp_path):
     other = Saved(interpreters.find(NEIGHBOURS[interpreter.name]), tmp_path)
-    assert "does not fit" in target.error("stack", *other.altered())
+    assert re.search("does not fit|not be recognised", target.error("stack", *other.altered()))

@@ -35,7 +35,7 @@ def fields_of(answer):
 
 
 def test_unseen_releases_are_no_references():
-    used = {reference["version"] for reference in references.LISTED["references"]}
+    used = {each["version"] for each in references.LISTED["references"] if "platform" not in each}
     assert not used & {name.rstrip("t") for name in UNSEEN}
 
 

@@ -55,9 +55,8 @@ static bool holds_root_handler(const struct site *site, address_t address)
     uint32_t offset = python->layout->thread_state.handlers.offset;
     const struct mark *after = NULL;
     const struct mark *handlers = marks_around(&site->marks, offset, &after);
-    return handlers->offset == offset &&
-           inner_end(site, site->address + offset + handlers->shift,
-                     python->layout->handler.previous) == address;
+    return handlers->offset == offset && inner_end(site, site->address + offset + handlers->shift,
+                                                   python->layout->handler.previous) == address;
 }
 
 /* One ring is like another, so it takes this pair. */

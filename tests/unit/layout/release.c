@@ -24,7 +24,8 @@ TEST(a_version_reads_as_hexversion_and_back)
 
 TEST(other_text_is_no_version)
 {
-    static const char *const texts[] = {"", "3", "3.8", "3.8.", "3.8.-1", "3.256.0", "3.8.0rc", "x"};
+    static const char *const texts[] = {"",       "3",       "3.8",     "3.8.",
+                                        "3.8.-1", "3.256.0", "3.8.0rc", "x"};
     uint32_t version = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_null(release_parse(texts[i], &version));
