@@ -225,9 +225,14 @@ static bool print_each_item(struct printer *printer, struct object object)
             text_append(printer->out, ", ");
         return items.is_cut || printer_mark_damage(printer);
     }
-    if (kind == &tuple_kind || kind == &list_kind)
+    if (kind == &tuple_kind || kind == &list_kind) {
         print_nulls_before(&items, length);
-    return true;
+        return true;
+    }
+    return items.printed == length ||
+           fail_at(ERROR_CORRUPT, object.address,
+                   "the %s at " ADDRESS " claims %" PRIu64 " items but holds %" PRIu64,
+                   type_name(printer->python, object.type), object.address, length, items.printed);
 }
 
 bool print_items(struct printer *printer, struct object object, const char *open, const char *close)

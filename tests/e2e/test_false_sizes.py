@@ -14,3 +14,9 @@ def test_header_shows_the_false_size(target):
         answer = target.json("header", address, status=3)
         sizes = [int(field["value"]) for field in answer["fields"] if field["name"] == "ob_size"]
         assert (sizes, answer["size"]) == ([length], None)
+
+
+def test_a_table_that_belies_its_count_is_marked(target):
+    for index, name in enumerate(["dict", "set"]):
+        answer = target.json("print", f"__main__.miscounted[{index}]", status=3)
+        assert answer["object"]["repr"].startswith(f"<damaged {name} at ")
