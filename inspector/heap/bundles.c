@@ -80,7 +80,6 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
         is_item = reference->block_location;
         name = (is_item ? reference->block_location : reference->location) -
                merger->holder.object.address;
-        step.item = is_item ? reference->location : 0;
     } else if (reference->kind == REFERENCE_CHILD) {
         is_item = child->via == VIA_INDEX || child->via == VIA_ELEMENT ||
                   (child->via == VIA_KEY && !in_namespace);

@@ -111,6 +111,10 @@ bool glibc_find_spans(struct python *python, struct survey *survey, struct windo
             (!next && !try_mapped_chunk(survey, gap, at, &next)) ||
             (!next && !try_heap(survey, gap, at, &next)))
             return false;
+        /* mimalloc reserves a gigabyte ahead, and where it holds the objects malloc has none. */
+        if (!next && python->features.free_threaded && at % MIMALLOC_SEGMENT_ALIGNMENT == 0 &&
+            !word_in(gap, at) && end - at >= MIMALLOC_SEGMENT_ALIGNMENT)
+            next = at + MIMALLOC_SEGMENT_ALIGNMENT;
         at = next ? next : at + SMALLEST_PAGE_SIZE;
     }
     return true;

@@ -41,16 +41,16 @@ static bool search_namespaces(struct heap *heap, struct search *searches)
     return search_references(searches, &holders);
 }
 
-static bool weigh_inferred_blocks(struct heap *heap, const struct search *searches)
+static bool weigh_inferred_blocks(struct heap *heap, struct search *searches)
 {
-    for (unsigned i = 0; i < heap->worker_count; i++) {
+    for (unsigned i = 1; i < heap->worker_count; i++) {
         vector_for_each (claim, &searches[i].claims) {
-            if (object_set_has(heap->objects, claim->owner) &&
-                !vector_push(&heap->inferred_blocks, *claim))
+            if (!vector_push(&searches->claims, *claim))
                 return false;
         }
     }
-    inferred_blocks_settle(&heap->inferred_blocks);
+    if (!inferred_blocks_settle(heap, &searches->claims))
+        return false;
     vector_for_each (block, &heap->inferred_blocks) {
         struct heap_object owner;
         if (!heap_object_open(heap->workers, block->owner, &owner))

@@ -20,12 +20,12 @@ struct worker {
     struct address_map census;   /* a struct tally for each class */
 };
 
-/* Memory that just one object of an unknown C type points to, and is thus taken to own. */
+/* Memory that just one object of an unknown C type leads to, and is thus taken to own. */
 struct inferred_block {
     address_t start;
     uint64_t size;
-    address_t owner;
-    address_t location; /* of the first word of the owner that points to it */
+    address_t owner;    /* 0 for a block that a kind has named, which nothing else may claim */
+    address_t location; /* of the first word that points to it, in the owner or in its block */
 };
 
 typedef VECTOR(struct inferred_block) inferred_block_list;

@@ -2,8 +2,6 @@
 #include "heap/allocators.h"
 
 enum {
-    SEGMENT_ALIGNMENT = 32 << 20,
-    SLICE_SIZE = 64 << 10,
     THREAD_FREE_FLAGS = 3,
     TAG_NOT_OBJECTS = 0, /* Include/internal/pycore_mimalloc.h */
 };
@@ -15,8 +13,8 @@ static bool is_segment(const struct layout *layout, struct view segment)
     uint64_t slices = view_get(segment, layout->mimalloc_segment.slice_count);
     uint64_t own_slices = view_get(segment, layout->mimalloc_segment.own_slices);
     struct view first = {.bytes = segment.bytes + layout->mimalloc_segment.slices.offset};
-    return own_slices && own_slices < slices && slices < MAX_ITEMS / SLICE_SIZE &&
-           view_get(segment, layout->mimalloc_segment.size) == slices * SLICE_SIZE &&
+    return own_slices && own_slices < slices && slices < MAX_ITEMS / MIMALLOC_SLICE_SIZE &&
+           view_get(segment, layout->mimalloc_segment.size) == slices * MIMALLOC_SLICE_SIZE &&
            view_get(segment, layout->mimalloc_segment.entry_count) <
                layout->mimalloc_segment.slices.count &&
            view_get(first, layout->mimalloc_page.slice_count) == own_slices &&
@@ -35,8 +33,8 @@ static bool add_pages(struct python *python, struct survey *survey, struct view 
         struct view page = {segment.address + offset, segment.bytes + offset};
         uint64_t count = max_u64(view_get(page, layout->mimalloc_page.slice_count), 1);
         struct span span = {
-            .start = segment.address + index * SLICE_SIZE,
-            .end = segment.address + min_u64(index + count, total) * SLICE_SIZE,
+            .start = segment.address + index * MIMALLOC_SLICE_SIZE,
+            .end = segment.address + min_u64(index + count, total) * MIMALLOC_SLICE_SIZE,
             .header = page.address,
             .allocator = ALLOCATOR_MIMALLOC,
             .holds_no_objects = python->features.free_threaded &&
@@ -55,12 +53,14 @@ bool mimalloc_find_spans(struct python *python, struct survey *survey)
     const struct layout *layout = python->layout;
     uint32_t header_size = layout->mimalloc_segment.shape.size;
     address_t done = 0;
+    if (layout->mimalloc_page.shape.is_unproved)
+        return fail_unproved(python);
     if (!header_size || !layout->mimalloc_page.shape.size)
         return true;
     vector_for_each (window, &survey->extents.windows) {
-        for (address_t at = align_up(max_u64(window->start, done), SEGMENT_ALIGNMENT);
+        for (address_t at = align_up(max_u64(window->start, done), MIMALLOC_SEGMENT_ALIGNMENT);
              at - window->start + header_size <= window->size && at >= window->start;
-             at = align_up(done, SEGMENT_ALIGNMENT)) {
+             at = align_up(done, MIMALLOC_SEGMENT_ALIGNMENT)) {
             struct view segment = {at, window->bytes + (at - window->start)};
             done = at + 1;
             if (!is_segment(layout, segment))

@@ -142,7 +142,13 @@ bool obmalloc_find_spans(struct python *python, struct survey *survey)
     const struct layout *layout = python->layout;
     if (!layout->obmalloc_pool.shape.size || !layout->obmalloc_arena.shape.size)
         return true;
-    bool searched = layout->obmalloc_owner.state.present && python->interpreter
+    struct field state = layout->obmalloc_owner.state;
+    address_t newest = 0;
+    /* The main interpreter's state is static, so it can be found without that offset. */
+    if (state.is_unproved && python_first_interpreter(python, &newest) &&
+        newest != python->interpreter)
+        return fail_unproved(python);
+    bool searched = state.present && !state.is_unproved && python->interpreter
                         ? add_interpreters(python, survey)
                         : search_variables(python, survey);
     return searched || error_is_damage();

@@ -25,12 +25,15 @@ static bool list_unknown_words(struct python *python, struct profile *profile)
            (c_type->basicsize <= known->basicsize || !type_is_from_c(python, c_type)) &&
            c_type->itemsize == c_type->base->itemsize)
         c_type = c_type->base;
-    if (c_type == known || known->itemsize == 1)
+    CLEANUP(vector_free) VECTOR(uint32_t) words = {0};
+    struct field state = python->layout->module_state.block;
+    if (type->kind == &module_kind && state.present && !vector_push(&words, state.offset))
+        return false;
+    if ((c_type == known || known->itemsize == 1) && !words.count)
         return true;
     profile->has_unknown_items =
         !known->itemsize && c_type->itemsize && c_type->itemsize % WORD == 0;
 
-    CLEANUP(vector_free) VECTOR(uint32_t) words = {0};
     uint64_t start = align_up(max_u64(known->basicsize, python->layout->object.shape.size), WORD);
     uint64_t end = min_u64(c_type->basicsize, start + MAX_UNKNOWN_WORDS * WORD);
     for (uint64_t offset = start; offset + WORD <= end; offset += WORD) {

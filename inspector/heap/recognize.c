@@ -48,3 +48,13 @@ struct profile *recognize_spare(struct worker *worker, struct payload payload)
     }
     return NULL;
 }
+
+bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
+                         struct payload payload)
+{
+    const struct layout *layout = worker->python->layout;
+    return metatype->type->flags & TYPE_FLAG_TYPE_SUBCLASS &&
+           payload.size >= layout->type.shape.size &&
+           (load_word(payload.bytes + layout->type.flags.offset) &
+            (TYPE_FLAG_HEAP | TYPE_FLAG_READY)) == TYPE_FLAG_READY;
+}

@@ -74,6 +74,10 @@ static inline bool recognize_payload(struct payload *payload)
     return api == 'o';
 }
 
+/* numpy allocates types that are not heap types, and so have no prefix. */
+bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
+                         struct payload payload);
+
 /* None, then the GC head, then that and the pre-header; each as far as the build has it. */
 static inline uint32_t recognize_next_prefix(const struct python *python, uint32_t prefix)
 {
@@ -93,7 +97,8 @@ static inline bool recognize_object(struct worker *worker, struct payload payloa
     for (uint32_t prefix = 0; prefix + header_size <= payload.size && prefix != UINT32_MAX;
          prefix = recognize_next_prefix(python, prefix)) {
         struct profile *profile = recognize_header(worker, payload.bytes + prefix);
-        if (profile && profile->prefix == prefix) {
+        if (profile && (profile->prefix == prefix ||
+                        (!prefix && recognize_bare_type(worker, profile, payload)))) {
             found->object = (struct object){payload.start + prefix, profile->type};
             found->profile = profile;
             found->header = payload.bytes + prefix;

@@ -18,22 +18,11 @@ static bool offer_child(struct child_visitor *children, const struct child *chil
             offer(children->context, &(struct reference){REFERENCE_KEY, child->key, 0, child, 0}));
 }
 
-struct inference {
-    struct reference_visitor *visitor;
-    address_t block_location;
-};
-
-static bool offer_word(struct word_visitor *words, address_t location, uint64_t word)
+static bool offer_word(struct inferred_visitor *inferred, address_t location, uint64_t word,
+                       address_t block_location)
 {
-    const struct inference *inference = words->context;
-    const struct inferred_block *block =
-        inference->block_location ? NULL : inferred_block_at(words->worker->heap, location, word);
-    if (!block)
-        return offer(inference->visitor, &(struct reference){REFERENCE_INFERRED, word, location,
-                                                             NULL, inference->block_location});
-    struct inference within = {inference->visitor, location};
-    return words_visit(block->start, block->size / WORD,
-                       &(struct word_visitor){offer_word, words->worker, &within});
+    return offer(inferred->context,
+                 &(struct reference){REFERENCE_INFERRED, word, location, NULL, block_location});
 }
 
 static bool survive(struct reference_visitor *visitor)
@@ -51,12 +40,10 @@ bool references_visit(const struct heap_object *holder, struct reference_visitor
         if (!object_visit_children(worker->python, holder->object, &children) && !survive(visitor))
             return false;
     }
-    if (profile_is_opaque(profile)) {
-        struct inference inference = {.visitor = visitor};
-        if (!unknown_words_visit(holder, &(struct word_visitor){offer_word, worker, &inference}) &&
-            !survive(visitor))
-            return false;
-    }
+    if (profile_is_opaque(profile) &&
+        !inferred_visit(worker, holder, &(struct inferred_visitor){offer_word, NULL, visitor}) &&
+        !survive(visitor))
+        return false;
     address_t location = holder->object.address + worker->python->layout->object.type.offset;
     return !profile->owns_type ||
            offer(visitor,

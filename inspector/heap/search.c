@@ -20,6 +20,10 @@ static bool weigh_block(struct block_visitor *visitor, address_t address, uint64
     struct worker *worker = weighing->search->worker;
     struct heap_object impostor;
     weighing->bytes += size;
+    /* A view in C may point at an array's data, which must count only once. */
+    if (size > SMALL_BLOCK &&
+        !vector_push(&weighing->search->claims, (struct inferred_block){.start = address}))
+        return false;
     struct payload start = {address, min_u64(align_up(size, 2 * WORD), LONGEST_DISGUISE), NULL};
     start.bytes = read_bytes(worker->python, address, start.size);
     return !start.bytes || !recognize_object(worker, start, &impostor) ||

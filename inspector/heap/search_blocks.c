@@ -53,23 +53,67 @@ static bool search_number_block(struct search *search, struct payload block)
     return true;
 }
 
-/* C code keeps structs that start with a number and a type; few are of that type's size too. */
-static bool suits_block(const struct profile *profile, uint64_t size, uint64_t room,
-                        const struct span *span)
+enum verdict {
+    VERDICT_OBJECT,
+    VERDICT_DOUBTFUL, /* damaged, or no object: it counts if something refers to it */
+    VERDICT_NO_OBJECT,
+};
+
+static bool is_on_its_ring(const struct worker *worker, const struct heap_object *found)
 {
-    if (profile->prefix)
-        return size <= room || profile->type->basicsize <= room;
-    if (!size || size > room)
-        return span->allocator != ALLOCATOR_MALLOC;
-    return !profile->fixed_size || room <= 2 * size + ROUNDING_SLACK;
+    const struct layout *layout = worker->python->layout;
+    uint32_t size = layout->gc_head.shape.size;
+    address_t next = load_word(found->header - size + layout->gc_head.next.offset);
+    const uint8_t *neighbour =
+        extents_peek(&worker->heap->survey.extents, next & ~(uint64_t)GC_LINK_FLAGS, size);
+    return neighbour && (load_word(neighbour + layout->gc_head.previous.offset) &
+                         ~(uint64_t)GC_LINK_FLAGS) == found->object.address - size;
 }
 
-/* A short C string in the block of a dead object() has that one's type after it. */
-static inline bool is_doubtful(const struct python *python, const struct heap_object *found,
-                               uint64_t size)
+/* A C string that ends in a dead object's count leaves its type standing, but has text for links.
+ */
+static inline enum verdict judge_gc_head(const struct worker *worker,
+                                         const struct heap_object *found, uint64_t count)
 {
-    return size == python->layout->object.shape.size &&
-           refcount_of(python, (struct view){.bytes = found->header}).count >= ' ';
+    const struct layout *layout = worker->python->layout;
+    const uint8_t *head = found->header - layout->gc_head.shape.size;
+    bool is_sane =
+        layout->gc_head.refs.present
+            ? load_word(head + layout->gc_head.refs.offset) + LOWEST_ADDRESS <= REFCOUNT_BITS
+            : load_word(head + layout->gc_head.next.offset) <= REFCOUNT_BITS ||
+                  load_word(head + layout->gc_head.previous.offset) <= REFCOUNT_BITS;
+    if (!is_sane)
+        return count < ' ' ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
+    return count < LOWEST_ADDRESS || is_on_its_ring(worker, found) ||
+                   refcount_of(worker->python, (struct view){.bytes = found->header}).immortal
+               ? VERDICT_OBJECT
+               : VERDICT_DOUBTFUL;
+}
+
+/* C code keeps structs that start with a number and a type, and strings over what is left of dead
+ * objects. */
+static inline enum verdict judge(const struct worker *worker, const struct heap_object *found,
+                                 uint64_t size, struct payload block, const struct span *span)
+{
+    const struct python *python = worker->python;
+    const struct type *type = found->object.type;
+    uint64_t header_size = python->layout->object.shape.size;
+    uint64_t count =
+        load_word(found->header + python->layout->object.refcount.offset) & REFCOUNT_BITS;
+    if (python->features.free_threaded)
+        return span->allocator == ALLOCATOR_MIMALLOC || size <= block.size ? VERDICT_OBJECT
+                                                                           : VERDICT_NO_OBJECT;
+    if (found->object.address != block.start && type->prefix.gc_head)
+        return type->basicsize <= block.size ? judge_gc_head(worker, found, count)
+                                             : VERDICT_NO_OBJECT;
+    if (type->kind == &type_kind)
+        return VERDICT_OBJECT;
+    if (!size || size > block.size)
+        return span->allocator == ALLOCATOR_MALLOC || block.size == header_size ? VERDICT_NO_OBJECT
+                                                                                : VERDICT_DOUBTFUL;
+    if (found->profile->fixed_size && block.size > 2 * size + ROUNDING_SLACK)
+        return VERDICT_NO_OBJECT;
+    return size == header_size && count >= ' ' ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
 }
 
 static bool search_block(struct search *search, const struct span *span, struct payload block,
@@ -86,10 +130,9 @@ static bool search_block(struct search *search, const struct span *span, struct 
 
     if (!size_in_block(worker->python, &found, &size) && !heap_survive_object(worker->heap))
         return false;
-    if (!suits_block(found.profile, size, block.size, span))
-        return true;
-    if (is_doubtful(worker->python, &found, size))
-        return vector_push(&search->doubtful, found.object.address);
+    enum verdict verdict = judge(worker, &found, size, block, span);
+    if (verdict != VERDICT_OBJECT)
+        return verdict == VERDICT_NO_OBJECT || vector_push(&search->doubtful, found.object.address);
     search->allocated_types += found.object.type->kind == &type_kind;
     return search_count(search, &found, size) &&
            add_neighbour(search, neighbours, found.object.address);

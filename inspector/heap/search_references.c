@@ -31,7 +31,8 @@ static bool follow(const struct trail *trail, struct worker *worker, address_t a
     uint64_t size = 0;
     if (!recognize_stray(worker, address, &found))
         return true;
-    if (!size_in_block(worker->python, &found, &size))
+    if (!size_in_block(worker->python, &found, &size) &&
+        !address_map_get(&worker->heap->doubtful, address))
         return heap_survive_object(worker->heap);
     return (!trail->admits || search_admit(trail->search, &found, size)) &&
            vector_push(trail->pending, address);

@@ -3,6 +3,7 @@
 #include "heap/search.h"
 #include "heap/size.h"
 #include "object/kind.h"
+#include "target/module.h"
 
 enum {
     /* Include/internal/pycore_object.h of 3.11 starts static objects at 999,999,999. */
@@ -17,7 +18,11 @@ static bool is_certain(struct worker *worker, const struct heap_object *found)
     struct refcount refcount = refcount_of(python, (struct view){.bytes = found->header});
     if (kind == &type_kind) {
         const struct type *type = type_at(python, found->object.address);
-        return type && type->flags & TYPE_FLAG_READY && !(type->flags & TYPE_FLAG_HEAP);
+        return type && !(type->flags & TYPE_FLAG_HEAP) &&
+               (type->flags & TYPE_FLAG_READY ||
+                (type->basicsize &&
+                 target_module_at(python->target,
+                                  view_get(type->view, python->layout->type.name))));
     }
     bool is_constant = has_characters(found->object) || kind == &integer_kind ||
                        kind == &tuple_kind || strcmp(found->object.type->c_name, "code") == 0;

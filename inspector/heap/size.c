@@ -27,11 +27,10 @@ bool size_visit_known_blocks(struct python *python, struct object object,
             visit_values(python, object, visitor));
 }
 
-static bool visit_if_owned(struct word_visitor *words, address_t location, uint64_t word)
+static bool pass_block_on(struct inferred_visitor *inferred, const struct inferred_block *block)
 {
-    struct block_visitor *visitor = words->context;
-    const struct inferred_block *block = inferred_block_at(words->worker->heap, location, word);
-    return !block || visitor->visit(visitor, block->start, block->size);
+    struct block_visitor *visitor = inferred->context;
+    return visitor->visit(visitor, block->start, block->size);
 }
 
 bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
@@ -39,7 +38,8 @@ bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
 {
     return size_visit_known_blocks(worker->python, found->object, visitor) &&
            (!profile_is_opaque(found->profile) ||
-            unknown_words_visit(found, &(struct word_visitor){visit_if_owned, worker, visitor}));
+            inferred_visit(worker, found,
+                           &(struct inferred_visitor){NULL, pass_block_on, visitor}));
 }
 
 static bool add_block(struct block_visitor *visitor, address_t address, uint64_t size)

@@ -91,14 +91,12 @@ static bool append_child(struct python *python, struct object holder, const stru
     return false;
 }
 
-static void append_inferred(struct python *python, struct object holder,
-                            const struct reference *reference, struct text *out)
+static void append_inferred(struct object holder, const struct reference *reference,
+                            struct text *out)
 {
     address_t word = reference->block_location ? reference->block_location : reference->location;
-    address_t block = 0;
-    text_printf(out, ".<+%" PRIu64 ">", word - holder.address);
-    if (reference->block_location && read_word(python, word, &block))
-        text_printf(out, ".<+%" PRIu64 ">", reference->location - block);
+    text_printf(out, ".<+%" PRIu64 ">%s", word - holder.address,
+                reference->block_location ? ".<*>" : "");
 }
 
 bool spelling_make(struct python *python, struct object holder, const struct reference *reference,
@@ -121,11 +119,7 @@ bool spelling_make(struct python *python, struct object holder, const struct ref
         text_append(&text, ".__class__");
         spelling->is_python = true;
     } else {
-        append_inferred(python, holder, reference, &text);
-        if (reference->block_location &&
-            !(spelling->pattern = arena_printf(arena, ".<+%" PRIu64 ">.<*>",
-                                               reference->block_location - holder.address)))
-            return false;
+        append_inferred(holder, reference, &text);
     }
     spelling->text = text_keep(&text, arena);
     spelling->pattern = spelling->pattern ? spelling->pattern : spelling->text;

@@ -1,6 +1,7 @@
 #include "heap/allocators.h"
 #include "target/module.h"
 #include "target/regions.h"
+#include "target/threads.h"
 
 static int compare_spans(const void *left, const void *right)
 {
@@ -24,13 +25,27 @@ static void sort_spans(struct survey *survey)
     survey->spans.count = kept;
 }
 
+/* Most of a thread's stack was never touched, and to look at each page of it would be slow. */
+static address_t skip_unused_stack(const struct target *target, const struct window *window)
+{
+    if (window->size < 2 * WORD || load_word(window->bytes) || load_word(window->bytes + WORD))
+        return window->start;
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        address_t top = target_thread(target, i)->sp;
+        if (top - window->start < window->size &&
+            target_region_at(target, top) == target_region_at(target, window->start))
+            return top;
+    }
+    return window->start;
+}
+
 static bool search_gaps(struct python *python, struct survey *survey)
 {
     size_t known = survey->spans.count;
     size_t next = 0;
     vector_for_each (window, &survey->extents.windows) {
         address_t end = window->start + window->size;
-        for (address_t start = window->start; start < end;) {
+        for (address_t start = skip_unused_stack(python->target, window); start < end;) {
             while (next < known && survey->spans.items[next].end <= start)
                 next++;
             struct span taken =

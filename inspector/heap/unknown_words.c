@@ -2,7 +2,14 @@
 
 #include "heap/recognize.h"
 
-bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
+struct word_visitor {
+    bool (*visit)(struct word_visitor *visitor, address_t location, uint64_t word);
+    struct worker *worker;
+    void *context;
+};
+
+/* Each word that is not 0. */
+static bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
 {
     const uint8_t *bytes = read_bytes(visitor->worker->python, start, count * WORD);
     for (uint64_t i = 0; bytes && i < count; i++) {
@@ -28,7 +35,7 @@ static bool visit_items(struct object object, struct word_visitor *visitor)
     return end <= start || words_visit(start, (end - start) / WORD, visitor);
 }
 
-bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor)
+static bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor)
 {
     const struct profile *profile = found->profile;
     for (uint32_t i = 0; i < profile->unknown_count; i++) {
@@ -80,33 +87,81 @@ static int compare_starts(const void *left, const void *right)
     return (first->start > second->start) - (first->start < second->start);
 }
 
-void inferred_blocks_settle(inferred_block_list *claims)
+static bool keep_uncontested(struct heap *heap, inferred_block_list *claims)
 {
-    if (!claims->count)
-        return;
     struct inferred_block *items = claims->items;
-    qsort(items, claims->count, sizeof *items, compare_starts);
-    size_t kept = 0;
+    heap->inferred_blocks.count = 0;
+    if (claims->count)
+        qsort(items, claims->count, sizeof *items, compare_starts);
     for (size_t i = 0; i < claims->count;) {
         struct inferred_block first = items[i];
-        bool is_contested = false;
+        bool is_contested = !object_set_has(heap->objects, first.owner);
         for (; i < claims->count && items[i].start == first.start; i++) {
             is_contested |= items[i].owner != first.owner;
             first.location = min_u64(first.location, items[i].location);
         }
-        if (!is_contested)
-            items[kept++] = first;
+        if (!is_contested && !vector_push(&heap->inferred_blocks, first))
+            return false;
     }
-    claims->count = kept;
+    return true;
 }
 
-const struct inferred_block *inferred_block_at(const struct heap *heap, address_t location,
-                                               uint64_t word)
+static const struct inferred_block *block_at(const struct heap *heap, address_t start)
 {
+    return heap->inferred_blocks.count && start % WORD == 0
+               ? bsearch(&(struct inferred_block){.start = start}, heap->inferred_blocks.items,
+                         heap->inferred_blocks.count, sizeof(struct inferred_block), compare_starts)
+               : NULL;
+}
+
+/* A second round takes in a struct's array. More would wander into a C library's own data. */
+bool inferred_blocks_settle(struct heap *heap, inferred_block_list *claims)
+{
+    CLEANUP(vector_free) inferred_block_list inner = {0};
+    if (!keep_uncontested(heap, claims))
+        return false;
+    vector_for_each (block, &heap->inferred_blocks) {
+        struct claimant claimant = {block->owner, &inner};
+        if (block->size <= SMALL_BLOCK &&
+            !words_visit(block->start, block->size / WORD,
+                         &(struct word_visitor){claim, heap->workers, &claimant}))
+            return false;
+    }
+    vector_for_each (block, &inner) {
+        if (!block_at(heap, block->start) && !vector_push(claims, *block))
+            return false;
+    }
+    return !inner.count || keep_uncontested(heap, claims);
+}
+
+struct descent {
+    struct inferred_visitor *visitor;
+    address_t block_location;
+    unsigned depth;
+};
+
+static bool descend(struct word_visitor *words, address_t location, uint64_t word)
+{
+    const struct descent *descent = words->context;
+    const struct heap *heap = words->worker->heap;
+    struct inferred_visitor *visitor = descent->visitor;
     const struct inferred_block *block =
-        heap->inferred_blocks.count
-            ? bsearch(&(struct inferred_block){.start = word}, heap->inferred_blocks.items,
-                      heap->inferred_blocks.count, sizeof *block, compare_starts)
-            : NULL;
-    return block && block->location == location ? block : NULL;
+        descent->depth < 2 && !object_set_has(heap->objects, word) ? block_at(heap, word) : NULL;
+    if (!block || block->location != location)
+        return !visitor->visit_word ||
+               visitor->visit_word(visitor, location, word, descent->block_location);
+    struct descent within = {visitor, descent->depth ? descent->block_location : location,
+                             descent->depth + 1};
+    if (visitor->visit_block && !visitor->visit_block(visitor, block))
+        return false;
+    return (!visitor->visit_word && (descent->depth || block->size > SMALL_BLOCK)) ||
+           words_visit(block->start, block->size / WORD,
+                       &(struct word_visitor){descend, words->worker, &within});
+}
+
+bool inferred_visit(struct worker *worker, const struct heap_object *found,
+                    struct inferred_visitor *visitor)
+{
+    return unknown_words_visit(
+        found, &(struct word_visitor){descend, worker, &(struct descent){.visitor = visitor}});
 }

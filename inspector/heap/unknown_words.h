@@ -4,25 +4,25 @@
 
 #include "heap/heap.h"
 
-struct word_visitor {
-    bool (*visit)(struct word_visitor *visitor, address_t location, uint64_t word);
-    struct worker *worker;
-    void *context;
+enum {
+    SMALL_BLOCK = 512 /* only one of these is searched for more blocks */
 };
 
-/* Each word that is not 0, in an array. */
-MUST_CHECK bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor);
-
-/* Each of the object's unknown words that is not 0. */
-MUST_CHECK bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor);
-
-/* Appends each block of an allocator that one of those words points to the start of. */
+/* Appends each block of an allocator that one of its unknown words points to the start of. */
 MUST_CHECK bool inferred_blocks_claim(struct worker *worker, const struct heap_object *found,
                                       inferred_block_list *claims);
 
-/* Sorts the claims, and keeps those that nothing contests. */
-void inferred_blocks_settle(inferred_block_list *claims);
+/* Gives the heap those that nothing contests, and the blocks that these lead to in turn. */
+MUST_CHECK bool inferred_blocks_settle(struct heap *heap, inferred_block_list *claims);
 
-/* The one that is owned through this word, or NULL. */
-const struct inferred_block *inferred_block_at(const struct heap *heap, address_t location,
-                                               uint64_t word);
+/* Each word of the object, and of those blocks, that points to none of them; and each block. */
+struct inferred_visitor {
+    bool (*visit_word)(struct inferred_visitor *visitor, address_t location, uint64_t word,
+                       address_t block_location);
+    bool (*visit_block)(struct inferred_visitor *visitor, const struct inferred_block *block);
+    void *context;
+};
+
+/* Either function may be NULL. `block_location` is the object's own word that leads there, or 0. */
+MUST_CHECK bool inferred_visit(struct worker *worker, const struct heap_object *found,
+                               struct inferred_visitor *visitor);

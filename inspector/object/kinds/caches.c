@@ -6,6 +6,7 @@ const struct kind partial_kind = {
     .names = {"functools.partial"},
     .shape = KIND_SHAPE(partial),
     .owns_fields = true,
+    .borrowed = {"placeholder"},
 };
 
 /* Modules/_functoolsmodule.c: the ring of links holds one reference to each, and the dict another.

@@ -45,26 +45,28 @@ static bool type_blocks(struct python *python, struct object object, struct bloc
            (!cursor.keys || visitor->visit(visitor, cursor.keys, dict_keys_size(&cursor)));
 }
 
-/* A static builtin keeps its dict and its subclasses in the interpreter, from 3.12. */
-static bool type_items(struct python *python, struct object object, struct child_visitor *visitor)
+/* A static builtin keeps its subclasses in the interpreter, from 3.12. */
+static bool visit_subclasses(struct python *python, const struct type *type,
+                             struct child_visitor *visitor)
 {
     const struct layout *layout = python->layout;
-    const struct type *type = type_at(python, object.address);
-    struct child dict = {.via = VIA_ATTRIBUTE, .name = "__dict__"};
     struct child subclasses = {.via = VIA_FIELD, .name = "tp_subclasses"};
+    address_t state = 0;
+    if (!python->features.immortal_objects || !(type->flags & TYPE_FLAG_STATIC_BUILTIN))
+        return children_visit_word(python, type->address + layout->type.subclasses.offset,
+                                   subclasses, visitor);
+    return type_interpreter_state(python, type, &state) &&
+           (!state ||
+            children_visit_word(python, state + layout->static_type_state.subclasses.offset,
+                                subclasses, visitor));
+}
+
+static bool type_items(struct python *python, struct object object, struct child_visitor *visitor)
+{
+    const struct type *type = type_at(python, object.address);
     struct child key = {.via = VIA_FIELD, .name = "ht_cached_keys"};
     struct dict_cursor cursor;
-    address_t state = 0;
-    if (!type || !type_interpreter_state(python, type, &state))
-        return false;
-    if (state)
-        return children_visit_word(python, state + layout->static_type_state.dict.offset, dict,
-                                   visitor) &&
-               children_visit_word(python, state + layout->static_type_state.subclasses.offset,
-                                   subclasses, visitor);
-    bool has_index = python->features.immortal_objects && type->flags & TYPE_FLAG_STATIC_BUILTIN;
-    if (!(has_index || children_visit_word(python, object.address + layout->type.subclasses.offset,
-                                           subclasses, visitor)) ||
+    if (!type || !visit_subclasses(python, type, visitor) ||
         !open_shared_keys(python, type, &cursor))
         return false;
     for (struct dict_entry entry; dict_next(&cursor, &entry); key.index++) {
@@ -174,6 +176,7 @@ const struct kind module_kind = {
     .names = {"module"},
     .shape = KIND_SHAPE(module),
     .owns_fields = true,
+    .borrowed = {"md_def"},
     .print = print_module,
     .prints_subclasses = true,
 };

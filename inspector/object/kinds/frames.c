@@ -196,7 +196,7 @@ static bool print_generator(struct printer *printer, struct object object)
     return true;
 }
 
-/* The three differ in the prefix of their fields. */
+/* The three differ in the prefix of their fields. A generator never sets its origin. */
 #define GENERATOR_KIND(name, prefix)                                                  \
     const struct kind name##_kind = {                                                 \
         .names = {#name},                                                             \
@@ -204,7 +204,7 @@ static bool print_generator(struct printer *printer, struct object object)
         .form = generator_form,                                                       \
         .items = generator_items,                                                     \
         .owns_fields = true,                                                          \
-        .borrowed = {prefix "_iframe"},                                               \
+        .borrowed = {prefix "_iframe", "gi_origin_or_finalizer"},                     \
         .getters = (const struct kind_getter[]){{"__name__", prefix "_name"},         \
                                                 {"__qualname__", prefix "_qualname"}, \
                                                 {prefix "_frame", prefix "_frame"},   \
