@@ -116,7 +116,7 @@ bool mimalloc_pool_around(struct python *python, address_t address, struct pool 
     CLEANUP(survey_free) struct survey survey = {0};
     struct view segment;
     if (!python->features.free_threaded || !layout->mimalloc_segment.shape.size ||
-        !read_view(python, address & ~(address_t)(SEGMENT_ALIGNMENT - 1),
+        !read_view(python, address & ~(address_t)(MIMALLOC_SEGMENT_ALIGNMENT - 1),
                    layout->mimalloc_segment.shape, &segment) ||
         !is_segment(layout, segment) || !add_pages(python, &survey, segment))
         return false;

@@ -24,6 +24,8 @@ static bool is_certain(struct worker *worker, const struct heap_object *found)
                  target_module_at(python->target,
                                   view_get(type->view, python->layout->type.name))));
     }
+    if (strcmp(found->object.type->c_name, "moduledef") == 0)
+        return true;
     bool is_constant = has_characters(found->object) || kind == &integer_kind ||
                        kind == &tuple_kind || strcmp(found->object.type->c_name, "code") == 0;
     return is_constant && !found->profile->owns_type &&

@@ -4,7 +4,8 @@
  * object pointers are all references, and the pointers that are none. */
 static const char *const owning_structs[] = {"exc_state", "imports", "codecs", "warnings",
                                              "atexit",    "gc",      NULL};
-static const char *const mere_pointers[] = {"frame", "trash_delete_later", "delete_later", NULL};
+static const char *const mere_pointers[] = {"frame", "pyexitmodule", "trash_delete_later",
+                                            "delete_later", NULL};
 
 static bool is_listed(const char *const *names, const char *name)
 {

@@ -11,6 +11,8 @@ static bool print_reference(struct reference_visitor *visitor, const struct refe
 {
     const char *sort = reference_is_counted(reference) ? "e" : "b";
     const char *name = reference->kind == REFERENCE_CHILD ? reference->child->name : NULL;
+    if (reference->kind == REFERENCE_TYPE)
+        name = "__class__";
     if (reference->kind == REFERENCE_INFERRED) {
         if (!object_set_has(visitor->worker->heap->objects, reference->target))
             return true;

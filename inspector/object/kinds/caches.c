@@ -59,8 +59,8 @@ const struct kind thread_local_kind = {
     .owns_fields = true,
 };
 
+/* Its pointer to the thread's dict is borrowed from the thread-local. */
 const struct kind thread_local_dummy_kind = {
     .names = {"_thread._localdummy"},
     .shape = KIND_SHAPE(thread_local_dummy),
-    .owns_fields = true,
 };
