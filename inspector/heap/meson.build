@@ -34,3 +34,5 @@ sources += files(
   'unknown_words.c',
   'workers.c',
 )
+
+subdir('audit')

@@ -51,6 +51,8 @@ enum {
 /* Include/internal/pycore_dict.h. In 3.11 and 3.12, bytes before a values array describe it. */
 enum {
     DICT_KEYS_GENERAL = 0,
+    DICT_UNIQUE_ID_SHIFT =
+        32, /* in _ma_watcher_tag, of a dict that each thread counts for itself */
     VALUES_PREFIX_SIZE_AT = -1,
     VALUES_COUNT_AT = -2, /* and below it, downwards, each value's index in order of insertion */
 };
@@ -115,6 +117,9 @@ enum {
 #define RUNTIME_STATE_SINCE PYTHON_VERSION(3, 7)   /* Python/pylifecycle.c */
 #define MODULE_GETATTR_SINCE PYTHON_VERSION(3, 7)  /* Objects/moduleobject.c */
 #define IMMUTABLE_FLAG_SINCE PYTHON_VERSION(3, 10) /* Include/object.h */
+
+/* Include/objimpl.h: before this, PyObject_New() took no reference to a heap type. */
+#define C_INSTANCES_OWN_TYPE_SINCE PYTHON_VERSION(3, 8)
 
 /* Objects/funcobject.c: between these, a classmethod calls the __get__ of what it wraps. */
 #define CLASS_METHOD_CHAINS_SINCE PYTHON_VERSION(3, 9)

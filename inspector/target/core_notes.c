@@ -49,9 +49,11 @@ static bool read_process_info(struct target *target, const struct note *note)
 static void read_signal_info(struct target *target, const struct note *note)
 {
     struct core_signal_info info;
-    if (target->threads.count == 1 && note_starts_with(note, &info, sizeof info) && info.code > 0 &&
-        info.signal == target->description.fatal_signal &&
-        (info.signal == SIGSEGV || info.signal == SIGBUS))
+    if (target->threads.count != 1 || !note_starts_with(note, &info, sizeof info) ||
+        info.signal != target->description.fatal_signal)
+        return;
+    target->threads.items[0].public.crashed = signal_is_crash(info.signal, info.code);
+    if (info.code > 0 && (info.signal == SIGSEGV || info.signal == SIGBUS))
         target->description.fault_address = info.address;
 }
 

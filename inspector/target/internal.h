@@ -12,7 +12,7 @@
 
 enum {
     SMALLEST_PAGE = 4096,
-    MAX_REGISTERS = 34,            /* of NT_PRSTATUS: aarch64 has 34, x86-64 27 */
+    MAX_REGISTERS = NATIVE_THREAD_REGISTERS,
     MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG, likewise */
 };
 
@@ -179,6 +179,7 @@ void unwinder_destroy(struct unwinder *unwinder);
 /* threads.c */
 void thread_set_position(struct thread *thread, unsigned machine, address_t pc, address_t sp);
 size_t register_count(unsigned machine);
+bool signal_is_crash(int signal, int code);
 void thread_set_registers(struct thread *thread, unsigned machine, const void *registers);
 
 /* process.c */

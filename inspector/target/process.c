@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -90,6 +91,9 @@ bool process_add_thread(struct target *target, pid_t id)
         thread_set_registers(&thread, target->machine, registers);
     else
         read_sleeping_position(&thread, target->machine);
+    siginfo_t stop;
+    thread.public.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
+                            signal_is_crash(stop.si_signo, stop.si_code);
     thread.float_size =
         read_register_set(id, NT_PRFPREG, thread.float_registers, sizeof thread.float_registers);
     if (target->machine == EM_AARCH64)

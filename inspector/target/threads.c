@@ -1,5 +1,6 @@
 #include "target/internal.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* Places in the kernel's user_regs_struct and user_pt_regs. */
@@ -34,6 +35,19 @@ void thread_set_registers(struct thread *thread, unsigned machine, const void *r
     thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
     if (is_x86)
         thread->public.thread_pointer = thread->registers[X86_64_FS_BASE];
+}
+
+uint64_t native_thread_register(const struct native_thread *thread, size_t index)
+{
+    return ((const struct thread *)thread)->registers[index];
+}
+
+/* A handler such as faulthandler's raises the signal again, as abort() raises its own. */
+bool signal_is_crash(int signal, int code)
+{
+    return (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+            signal == SIGABRT) &&
+           (code > 0 || code == SI_TKILL);
 }
 
 size_t target_thread_count(const struct target *target)

@@ -7,6 +7,7 @@ struct native_thread {
     pid_t id;       /* as the target sees it; gcore records only the id that it saw itself */
     pid_t outer_id; /* as we see it, which differs for a process in a container */
     bool took_fatal_signal;
+    bool crashed;       /* it faulted or aborted, as against being sent a signal */
     bool has_registers; /* a thread in uninterruptible sleep has at most `pc` and `sp` */
     address_t pc;
     address_t sp;
@@ -19,6 +20,13 @@ struct native_thread {
  */
 size_t target_thread_count(const struct target *target);
 const struct native_thread *target_thread(const struct target *target, size_t index);
+
+enum {
+    NATIVE_THREAD_REGISTERS = 34 /* aarch64 has so many, and x86-64 27 */
+};
+
+/* A general register, in the kernel's order; 0 for one that it has not. */
+uint64_t native_thread_register(const struct native_thread *thread, size_t index);
 
 /* The thread for which pthread_self() gives this value, or NULL. */
 const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread);

@@ -10,3 +10,4 @@ extern const struct command referrers_command;
 extern const struct command why_command;
 extern const struct command retained_command;
 extern const struct command diff_command;
+extern const struct command verify_command;

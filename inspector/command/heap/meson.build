@@ -1,6 +1,7 @@
 sources += files(
   'diff.c',
   'find.c',
+  'findings.c',
   'heap.c',
   'memory.c',
   'referrers.c',
@@ -9,5 +10,6 @@ sources += files(
   'selection.c',
   'study.c',
   'topic.c',
+  'verify.c',
   'why.c',
 )

@@ -2,8 +2,9 @@
 #include "command/topics.h"
 
 static const struct command *const commands[] = {
-    &heap_command, &memory_command,   &find_command, &referrers_command,
-    &why_command,  &retained_command, &diff_command, NULL,
+    &heap_command,      &memory_command, &find_command,
+    &referrers_command, &why_command,    &retained_command,
+    &diff_command,      &verify_command, NULL,
 };
 
 const struct topic heap_topic = {"The heap", commands};

@@ -1,0 +1,93 @@
+#include "heap/audit/checks.h"
+
+bool inquiry_note(struct inquiry *inquiry, struct finding finding, const char *format, ...)
+{
+    struct audit *audit = inquiry->audit;
+    SCOPED_TEXT(message);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&inquiry->heap->lock);
+    /* Room for repeats and doubts, which must not crowd the rest out. */
+    bool is_full = audit->findings.count >= (size_t)MAX_FINDINGS * (finding.is_doubt ? 1 : 64);
+    audit->is_cut |= is_full && !finding.is_doubt;
+    bool noted = is_full || ((finding.message = text_keep(&message, &audit->arena)) &&
+                             vector_push(&audit->findings, finding));
+    pthread_mutex_unlock(&inquiry->heap->lock);
+    if (is_full || !noted)
+        vector_free(&finding.witnesses);
+    return noted;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *first = left;
+    const struct finding *second = right;
+    if (first->is_doubt != second->is_doubt)
+        return first->is_doubt - second->is_doubt;
+    if (first->kind != second->kind)
+        return (int)first->kind - (int)second->kind;
+    if (first->address != second->address)
+        return first->address < second->address ? -1 : 1;
+    return strcmp(first->message, second->message);
+}
+
+/* A broken link shows from both its ends. A type may have several faults of its own. */
+static bool repeats(const struct finding *finding, const struct finding *before)
+{
+    return finding->kind == before->kind && finding->address == before->address &&
+           finding->kind != FINDING_BAD_TYPE_LAYOUT;
+}
+
+static void sort_findings(struct audit *audit)
+{
+    size_t kept = 0;
+    if (audit->findings.count)
+        qsort(audit->findings.items, audit->findings.count, sizeof *audit->findings.items,
+              compare_findings);
+    vector_for_each (finding, &audit->findings) {
+        bool is_repeat = kept && repeats(finding, &audit->findings.items[kept - 1]);
+        audit->is_cut |= kept == MAX_FINDINGS && !is_repeat && !finding->is_doubt;
+        if (is_repeat || kept == MAX_FINDINGS)
+            vector_free(&finding->witnesses);
+        else
+            audit->findings.items[kept++] = *finding;
+    }
+    audit->findings.count = kept;
+}
+
+/* What follows from a false size or layout would only hide it. */
+static bool mark_faulty(struct inquiry *inquiry)
+{
+    vector_for_each (finding, &inquiry->audit->findings) {
+        if ((finding->kind == FINDING_BAD_SIZE || finding->kind == FINDING_BAD_TYPE_LAYOUT) &&
+            !address_map_put(&inquiry->faulty, finding->address, inquiry))
+            return false;
+    }
+    return true;
+}
+
+bool audit_heap(struct heap *heap, struct audit *audit)
+{
+    struct inquiry inquiry = {.heap = heap, .audit = audit};
+    bool done = hands_read(heap, &inquiry.hands) && sweep_objects(&inquiry) &&
+                pools_check(&inquiry) && mark_faulty(&inquiry) && casework_run(&inquiry);
+    if (done)
+        sort_findings(audit);
+    done = done && neighbours_find(&inquiry);
+    hands_free(&inquiry.hands);
+    free(inquiry.balance);
+    vector_free(&inquiry.strays);
+    address_map_free(&inquiry.faulty);
+    return done;
+}
+
+void audit_free(struct audit *audit)
+{
+    vector_for_each (finding, &audit->findings)
+        vector_free(&finding->witnesses);
+    vector_free(&audit->findings);
+    arena_free(&audit->arena);
+}

@@ -1,0 +1,292 @@
+/* Gathers the references to each suspect, and weighs which of them are beyond doubt. */
+#include "heap/audit/checks.h"
+#include "heap/recognize.h"
+#include "heap/roots.h"
+#include "object/kind.h"
+
+enum {
+    INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: its table's two are not in the count */
+};
+
+struct suspect {
+    struct remains remains; /* REMAINS_ALIVE for a count that seems too low */
+    int64_t allowed;        /* so many references are no fault */
+    int64_t refcount;
+    int64_t certain; /* of its witnesses, those that no thread could be changing */
+};
+
+struct casework {
+    struct inquiry *inquiry;
+    root_list variables;
+    VECTOR(struct suspect) suspects;
+    struct address_map by_address;
+};
+
+static void casework_free(struct casework *casework)
+{
+    vector_for_each (suspect, &casework->suspects) {
+        text_free(&suspect->remains.message);
+        vector_free(&suspect->remains.finding.witnesses);
+    }
+    vector_free(&casework->suspects);
+    vector_free(&casework->variables);
+    address_map_free(&casework->by_address);
+}
+
+/* A value stack's top is not known while it runs, so of the roots only variables are believed. */
+static bool count_variables(struct casework *casework)
+{
+    struct inquiry *inquiry = casework->inquiry;
+    CLEANUP(vector_free) root_list roots = {0};
+    if (!roots_list(inquiry->heap, &roots))
+        return false;
+    vector_for_each (root, &roots) {
+        if (root->kind != ROOT_LOCAL || !root->is_counted)
+            continue;
+        object_id id = object_set_id(inquiry->heap->objects, root->object);
+        inquiry->balance[id] -= id != NO_OBJECT;
+        if (!vector_push(&casework->variables, *root) ||
+            (!id && !vector_push(&inquiry->strays, root->object)))
+            return false;
+    }
+    return true;
+}
+
+/* An object that outgrows its block is not in the index, but may be alive all the same. */
+static bool check_unindexed(struct inquiry *inquiry, address_t address)
+{
+    struct worker *worker = inquiry->heap->workers;
+    struct heap_object found;
+    return !survey_span_at(&inquiry->heap->survey, address) ||
+           !heap_object_open(worker, address, &found) ||
+           sizes_check(inquiry, worker, &found, &(struct recent_pools){0});
+}
+
+static bool suspect_strays(struct casework *casework)
+{
+    struct inquiry *inquiry = casework->inquiry;
+    vector_for_each (address, &inquiry->strays) {
+        struct suspect suspect = {0};
+        if (!remains_examine(inquiry->heap->workers, *address, &suspect.remains) ||
+            (suspect.remains.state == REMAINS_ALIVE ? !check_unindexed(inquiry, *address)
+                                                    : !vector_push(&casework->suspects, suspect))) {
+            text_free(&suspect.remains.message);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_interned(struct python *python, struct object object)
+{
+    const struct layout *layout = python->layout;
+    uint64_t state = 0;
+    if (object.type->kind == &byte_string_kind)
+        return read_field(python, object.address, layout->byte_string.interned, &state) && state;
+    return object.type->kind == &str_kind && !python->features.python2 &&
+           read_field(python, object.address, layout->ascii.interned, &state) && state;
+}
+
+/* In a free-threaded build each thread may keep part of the count of a dict of globals. */
+static bool has_counts_elsewhere(struct python *python, struct object object)
+{
+    const struct c_struct *dict = python->layout->dict.shape.declaration;
+    uint64_t tag = 0;
+    if (!python->features.free_threaded || !is_dict(object))
+        return false;
+    for (size_t i = 0; i < dict->member_count; i++) {
+        if (strcmp(dict->members[i].name, "_ma_watcher_tag") == 0)
+            return read_word(python, object.address + dict->members[i].offset, &tag) &&
+                   tag >> DICT_UNIQUE_ID_SHIFT;
+    }
+    return false;
+}
+
+static bool suspect_counts(struct casework *casework)
+{
+    struct heap *heap = casework->inquiry->heap;
+    const int32_t *balance = casework->inquiry->balance;
+    for (object_id id = 1; id <= heap->objects->count; id++) {
+        struct heap_object found;
+        if (balance[id] >= 0)
+            continue;
+        if (!heap_object_by_id(heap, id, &found))
+            return false;
+        int64_t uncounted = is_interned(heap->python, found.object) ? INTERNED_REFERENCES : 0;
+        if (balance[id] + uncounted >= 0 || has_counts_elsewhere(heap->python, found.object))
+            continue;
+        int64_t count = refcount_of(heap->python, (struct view){.bytes = found.header}).count;
+        struct suspect suspect = {.allowed = count + uncounted, .refcount = count};
+        suspect.remains.finding = (struct finding){
+            .kind = FINDING_REFCOUNT_TOO_LOW,
+            .address = found.object.address,
+        };
+        if (!vector_push(&casework->suspects, suspect))
+            return false;
+    }
+    return true;
+}
+
+static bool has_faulty_words(const struct inquiry *inquiry, struct object object)
+{
+    const struct type *type = object.type;
+    while (type && !address_map_get(&inquiry->faulty, type->address))
+        type = type->base;
+    return type ||
+           (object.type->kind != &type_kind && address_map_get(&inquiry->faulty, object.address));
+}
+
+/* Nothing obliges an extension to own what a member that cannot be set points to. */
+static bool is_read_only_member(struct python *python, struct object holder, address_t location)
+{
+    for (const struct type *type = holder.type; type != holder.type->kind_type; type = type->base) {
+        for (size_t i = 0; i < type->member_count; i++) {
+            if (holder.address + type->members[i].offset == location)
+                return type->members[i].read_only && type_is_from_c(python, type);
+        }
+    }
+    return false;
+}
+
+static bool may_be_borrowed(struct python *python, struct object holder,
+                            const struct reference *reference)
+{
+    if (reference->kind == REFERENCE_TYPE)
+        return python->version < C_INSTANCES_OWN_TYPE_SINCE && type_is_from_c(python, holder.type);
+    return is_read_only_member(python, holder, reference->location);
+}
+
+/* Until its maker hands it over or to the collector, an object's fields may be anything. */
+static bool is_being_made(const struct inquiry *inquiry, struct worker *worker,
+                          const struct heap_object *holder)
+{
+    return inquiry->balance[holder->id] == 1 &&
+           refcount_of(worker->python, (struct view){.bytes = holder->header}).count == 1 &&
+           !collector_tracks(worker, holder) &&
+           hand_holds_block(&inquiry->hands.any, worker, holder->object.address);
+}
+
+/* Py_DECREF() of a field that is cleared only afterwards may run any code meanwhile. */
+static bool is_being_released(const struct inquiry *inquiry, struct worker *worker,
+                              struct object holder, const struct suspect *suspect)
+{
+    const struct hand *hand = &inquiry->hands.any;
+    return suspect->remains.state == REMAINS_DYING &&
+           hand_holds_range(hand, suspect->remains.finding.address, 1) &&
+           hand_holds_object(hand, worker, holder);
+}
+
+static bool add_witness(struct heap *heap, struct suspect *suspect, struct witness witness,
+                        bool is_certain)
+{
+    struct finding *finding = &suspect->remains.finding;
+    pthread_mutex_lock(&heap->lock);
+    suspect->certain += is_certain;
+    bool added =
+        finding->witness_count++ >= MAX_WITNESSES || vector_push(&finding->witnesses, witness);
+    pthread_mutex_unlock(&heap->lock);
+    return added;
+}
+
+struct hearing {
+    const struct casework *casework;
+    const struct heap_object *holder;
+    int is_changing; /* -1 until it is needed */
+};
+
+static bool hear_reference(struct reference_visitor *visitor, const struct reference *reference)
+{
+    struct hearing *hearing = visitor->context;
+    struct suspect *suspect = address_map_get(&hearing->casework->by_address, reference->target);
+    if (!suspect || !reference_is_counted(reference))
+        return true;
+    const struct inquiry *inquiry = hearing->casework->inquiry;
+    struct worker *worker = visitor->worker;
+    struct object holder = hearing->holder->object;
+    if (has_faulty_words(inquiry, holder) || (suspect->remains.state == REMAINS_ALIVE &&
+                                              may_be_borrowed(worker->python, holder, reference)))
+        return true;
+    if (hearing->is_changing < 0)
+        hearing->is_changing = hand_holds_object(&inquiry->hands.running, worker, holder) ||
+                               is_being_made(inquiry, worker, hearing->holder);
+    struct witness witness = {.referrer = {.holder = holder.address, .reference = *reference}};
+    if (reference->child)
+        witness.referrer.child = *reference->child;
+    witness.referrer.reference.child = NULL;
+    return add_witness(worker->heap, suspect, witness,
+                       !hearing->is_changing &&
+                           !is_being_released(inquiry, worker, holder, suspect));
+}
+
+static bool hear_holder(struct worker *worker, const struct heap_object *holder, void *context)
+{
+    struct hearing hearing = {context, holder, -1};
+    return !profile_has_references(holder->profile) ||
+           references_visit(holder,
+                            &(struct reference_visitor){hear_reference, worker, &hearing, false});
+}
+
+static bool hear_witnesses(struct casework *casework)
+{
+    struct inquiry *inquiry = casework->inquiry;
+    vector_for_each (suspect, &casework->suspects) {
+        if (!address_map_put(&casework->by_address, suspect->remains.finding.address, suspect))
+            return false;
+    }
+    vector_for_each (variable, &casework->variables) {
+        struct suspect *suspect = address_map_get(&casework->by_address, variable->object);
+        if (suspect && !add_witness(inquiry->heap, suspect,
+                                    (struct witness){.variable = variable->name}, true))
+            return false;
+    }
+    return heap_visit_all(inquiry->heap, "finding holders", hear_holder, casework);
+}
+
+/* What Python can spell comes first. */
+static int compare_witnesses(const void *left, const void *right)
+{
+    const struct referrer *first = &((const struct witness *)left)->referrer;
+    const struct referrer *second = &((const struct witness *)right)->referrer;
+    if (first->reference.kind != second->reference.kind)
+        return (int)first->reference.kind - (int)second->reference.kind;
+    if (first->holder != second->holder)
+        return first->holder < second->holder ? -1 : 1;
+    return (first->reference.location > second->reference.location) -
+           (first->reference.location < second->reference.location);
+}
+
+static bool judge(struct inquiry *inquiry, struct suspect *suspect)
+{
+    struct worker *worker = inquiry->heap->workers;
+    struct finding finding = suspect->remains.finding;
+    struct object object;
+    if ((int64_t)finding.witness_count <= suspect->allowed)
+        return true;
+    suspect->remains.finding = (struct finding){0};
+    qsort(finding.witnesses.items, finding.witnesses.count, sizeof *finding.witnesses.items,
+          compare_witnesses);
+    finding.is_doubt = suspect->certain <= suspect->allowed ||
+                       hand_holds_block(&inquiry->hands.running, worker, finding.address);
+    if (suspect->remains.state != REMAINS_ALIVE)
+        return inquiry_note(inquiry, finding, "%s", text_string(&suspect->remains.message));
+    const char *name = object_open(worker->python, finding.address, &object)
+                           ? type_name(worker->python, object.type)
+                           : "object";
+    return inquiry_note(inquiry, finding,
+                        "this %s has a count of %" PRId64 ", but %" PRId64 " references own it",
+                        name, suspect->refcount,
+                        (int64_t)finding.witness_count - (suspect->allowed - suspect->refcount));
+}
+
+bool casework_run(struct inquiry *inquiry)
+{
+    CLEANUP(casework_free) struct casework casework = {.inquiry = inquiry};
+    if (!count_variables(&casework) || !suspect_strays(&casework) || !suspect_counts(&casework) ||
+        (casework.suspects.count && !hear_witnesses(&casework)))
+        return false;
+    vector_for_each (suspect, &casework.suspects) {
+        if (!judge(inquiry, suspect))
+            return false;
+    }
+    return true;
+}

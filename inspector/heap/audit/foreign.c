@@ -1,0 +1,146 @@
+#include "heap/audit/foreign.h"
+
+#include "heap/audit/hands.h"
+#include "heap/digraph.h"
+#include "heap/recognize.h"
+#include "heap/size.h"
+#include "object/kind.h"
+#include "target/regions.h"
+#include "target/threads.h"
+
+struct scan {
+    struct heap *heap;
+    uint8_t *is_pointed_to;
+    struct object_set *tables; /* the blocks whose references the graph has, by their starts */
+};
+
+static inline void take_word(const struct scan *scan, uint64_t word)
+{
+    /* A frame's references carry tags. */
+    object_id id = object_set_id(scan->heap->objects, word & ~(uint64_t)(WORD - 1));
+    if (id)
+        __atomic_store_n(&scan->is_pointed_to[id], true, __ATOMIC_RELAXED);
+}
+
+static void take_words(const struct scan *scan, const uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t at = 0; at + WORD <= size; at += WORD)
+        take_word(scan, load_word(bytes + at));
+}
+
+static bool add_table(struct block_visitor *visitor, address_t address, uint64_t size)
+{
+    struct object_set *tables = visitor->context;
+    (void)size;
+    return address >> 32 >= TILE_TABLES || object_set_add(tables, address, tile_bit_of(address));
+}
+
+/* Past their items, a container's blocks hold stale pointers. */
+static bool list_tables(struct worker *worker, const struct heap_object *found, void *context)
+{
+    const struct scan *scan = context;
+    const struct type *type = found->object.type;
+    return !(type->kind->length || type->has_managed_dict) || type->kind == &ndarray_kind ||
+           size_visit_known_blocks(worker->python, found->object,
+                                   &(struct block_visitor){add_table, scan->tables}) ||
+           heap_survive_object(worker->heap);
+}
+
+static bool is_foreign(const struct scan *scan, struct worker *worker, struct payload *block)
+{
+    struct heap_object found;
+    bool may_be_object = recognize_payload(block);
+    if (may_be_object && recognize_object(worker, *block, &found))
+        return !object_set_has(scan->heap->objects, found.object.address);
+    /* A free-threaded list has its capacity before its items. */
+    return !(may_be_object && recognize_spare(worker, *block)) &&
+           !object_set_has(scan->tables, block->start) &&
+           !(block->size > WORD && object_set_has(scan->tables, block->start + WORD));
+}
+
+static bool scan_pool(const struct scan *scan, struct worker *worker, const struct pool *pool)
+{
+    struct free_blocks free_blocks;
+    uint64_t size = pool->block_size;
+    const uint8_t *bytes = read_bytes(worker->python, pool->first, pool->carved * size);
+    if (!bytes || !pool_find_free(worker->python, pool, &free_blocks))
+        return false;
+    for (uint64_t i = 0; i < pool->carved; i++) {
+        struct payload block = {pool->first + i * size, size, bytes + i * size};
+        if (!is_free_block(&free_blocks, i) && is_foreign(scan, worker, &block))
+            take_words(scan, block.bytes, block.size);
+    }
+    return true;
+}
+
+static bool scan_span(struct worker *worker, size_t index, void *context)
+{
+    const struct survey *survey = &worker->heap->survey;
+    const struct span *span = &survey->spans.items[index];
+    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
+        if (!(span_read_pool(worker->python, survey, span, pool.end, &pool) &&
+              scan_pool(context, worker, &pool)) &&
+            !heap_survive(worker->heap))
+            return false;
+    }
+    return true;
+}
+
+/* What lies below a thread's stack pointer is left over from calls that have returned. */
+static address_t skip_dead_stack(struct target *target, address_t start, address_t *end)
+{
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        address_t sp = target_thread(target, i)->sp;
+        const struct region *region = target_region_at(target, sp);
+        if (!region || region->kind == REGION_HEAP || sp - RED_ZONE <= start)
+            continue;
+        if (region->start <= start)
+            start = min_u64(align_up(sp - RED_ZONE, WORD), *end);
+        else
+            *end = min_u64(*end, region->start);
+    }
+    return start;
+}
+
+/* All that no allocator has: the binaries' data, the stacks, and what was mapped directly. */
+static bool scan_window(struct worker *worker, size_t index, void *context)
+{
+    const struct survey *survey = &worker->heap->survey;
+    const struct window *window = &survey->extents.windows.items[index];
+    address_t last = window->start + window->size;
+    for (address_t start = window->start; start < last;) {
+        size_t next = survey_span_after(survey, start);
+        const struct span *span = next < survey->spans.count ? &survey->spans.items[next] : NULL;
+        if (span && span->start <= start) {
+            start = span->end;
+            continue;
+        }
+        address_t end = span ? min_u64(span->start, last) : last;
+        start = skip_dead_stack(worker->python->target, start, &end);
+        if (start < end)
+            take_words(context, window->bytes + (start - window->start), end - start);
+        start = max_u64(start, end);
+    }
+    return true;
+}
+
+uint8_t *foreign_pointers_find(struct heap *heap)
+{
+    static const char stage[] = "looking for pointers in C";
+    struct target *target = heap->python->target;
+    struct scan scan = {heap, flat_array(heap->objects->count, 1), object_set_create()};
+    bool found = scan.is_pointed_to && scan.tables &&
+                 heap_visit_all(heap, stage, list_tables, &scan) &&
+                 heap_run(heap, stage, heap->survey.spans.count, scan_span, &scan) &&
+                 heap_run(heap, stage, heap->survey.extents.windows.count, scan_window, &scan);
+    object_set_destroy(scan.tables);
+    if (!found) {
+        free(scan.is_pointed_to);
+        return NULL;
+    }
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        for (size_t index = 0; index < NATIVE_THREAD_REGISTERS; index++)
+            take_word(&scan, native_thread_register(target_thread(target, i), index));
+    }
+    return scan.is_pointed_to;
+}

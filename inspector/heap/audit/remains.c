@@ -1,0 +1,144 @@
+/* What is left where a reference leads to no live object. */
+#include "heap/audit/checks.h"
+#include "heap/recognize.h"
+#include "object/kind.h"
+#include "object/string.h"
+
+enum {
+    LONGEST_EXCERPT = 60,
+    SAFE_LINK_SHIFT = 12, /* glibc's malloc/malloc.c: PROTECT_PTR() */
+    LARGEST_CACHED_CHUNK = 1032,
+};
+
+/* Where the address lies, as far as the allocators say. */
+struct site {
+    bool is_freed;
+    bool is_allocated;
+    struct payload payload; /* of an allocated block */
+};
+
+/* A chunk in a thread's cache passes for one in use, but starts with a disguised link. */
+static bool is_cached_chunk(struct worker *worker, const struct block *block, uint64_t first_word)
+{
+    address_t next = first_word ^ block->start >> SAFE_LINK_SHIFT;
+    struct block other;
+    return block->span->allocator == ALLOCATOR_MALLOC &&
+           block->pool.block_size <= LARGEST_CACHED_CHUNK &&
+           (!next || (survey_block_at(worker->python, &worker->heap->survey, next, &other) &&
+                      other.start == next && other.pool.block_size == block->pool.block_size));
+}
+
+static struct site site_of(struct worker *worker, address_t address)
+{
+    const struct survey *survey = &worker->heap->survey;
+    struct block block;
+    if (!survey_block_at(worker->python, survey, address, &block))
+        return (struct site){0};
+    struct payload payload = {block.start, block.pool.block_size,
+                              read_bytes(worker->python, block.start, block.pool.block_size)};
+    if (!payload.bytes)
+        return (struct site){0};
+    if (pools_is_free(worker, &block) || is_cached_chunk(worker, &block, load_word(payload.bytes)))
+        return (struct site){.is_freed = true};
+    recognize_payload(&payload);
+    return (struct site){.is_allocated = true, .payload = payload};
+}
+
+/* A short string keeps its characters in its own block, which freeing leaves alone. */
+static void append_excerpt(struct python *python, struct object object, struct text *out)
+{
+    struct characters characters;
+    if (!has_characters(object) || !string_characters(python, object, &characters) ||
+        characters.width != 1 || characters.data - object.address > object.type->basicsize)
+        return;
+    uint64_t length = min_u64(characters.length, LONGEST_EXCERPT);
+    const uint8_t *bytes = read_bytes(python, characters.data, length);
+    for (uint64_t i = 0; bytes && i < length; i++) {
+        if (bytes[i] < ' ' || bytes[i] > '~')
+            return;
+    }
+    if (bytes)
+        text_printf(out, ", '%.*s'%s", (int)length, (const char *)bytes,
+                    length < characters.length ? "…" : "");
+}
+
+static void describe_typed(struct worker *worker, struct object object, struct view header,
+                           const struct site *site, struct remains *remains)
+{
+    struct python *python = worker->python;
+    struct refcount refcount = refcount_of(python, header);
+    const char *name = remains->finding.former_type = type_name(python, object.type);
+    uint64_t word = load_word(header.bytes + python->layout->object.refcount.offset);
+    /* A type's own free list may link its objects through their counts. */
+    bool is_plausible = python->features.free_threaded || llabs((int64_t)word) < INT32_MAX ||
+                        llabs((int32_t)word) < UINT8_MAX ||
+                        extents_peek(&worker->heap->survey.extents, word, WORD);
+    if (site->is_allocated && !is_plausible) {
+        remains->finding.may_be_overwritten = true;
+        text_printf(&remains->message, "the count of this %s was overwritten with " ADDRESS, name,
+                    word);
+        return;
+    }
+    if (!site->is_freed && !refcount.count)
+        remains->state = REMAINS_DYING;
+    text_printf(&remains->message, "it is freed, and seems to have been a %s", name);
+    append_excerpt(python, object, &remains->message);
+}
+
+static void describe_untyped(struct worker *worker, struct view header, const struct site *site,
+                             struct remains *remains)
+{
+    struct python *python = worker->python;
+    struct text *message = &remains->message;
+    struct heap_object tenant;
+    bool is_at_start = false;
+    for (uint32_t prefix = 0; site->is_allocated && prefix != UINT32_MAX;
+         prefix = recognize_next_prefix(python, prefix))
+        is_at_start |= site->payload.start + prefix == header.address;
+
+    if (site->is_allocated && recognize_object(worker, site->payload, &tenant)) {
+        text_printf(message, "no object starts there: its block now holds the %s at " ADDRESS,
+                    type_name(python, tenant.object.type), tenant.object.address);
+    } else if (is_at_start || heap_is_static(worker->heap, header.address)) {
+        remains->finding.kind = FINDING_BAD_TYPE;
+        remains->finding.may_be_overwritten = true;
+        text_printf(message, "it is allocated, but its ob_type, " ADDRESS ", is no type",
+                    view_get(header, python->layout->object.type));
+    } else if (!site->is_allocated && survey_span_at(&worker->heap->survey, header.address)) {
+        text_append(message, "it is freed, and nothing shows what it was");
+    } else {
+        text_append(message, "no object is there");
+    }
+}
+
+bool remains_examine(struct worker *worker, address_t address, struct remains *remains)
+{
+    struct python *python = worker->python;
+    struct view header;
+    struct object object;
+    remains->state = REMAINS_DEAD;
+    remains->finding = (struct finding){.kind = FINDING_DANGLING_REFERENCE, .address = address};
+    struct site site = site_of(worker, address);
+    if (object_open(python, address, &object)) {
+        if (!site.is_freed)
+            remains->state = REMAINS_ALIVE;
+    } else if (error_last()->code != ERROR_CORRUPT) {
+        remains->state = REMAINS_ALIVE;
+        return heap_survive(worker->heap);
+    }
+    if (remains->state == REMAINS_ALIVE)
+        return true;
+
+    if (address % WORD || !read_view(python, address, python->layout->object.shape, &header)) {
+        text_append(&remains->message, address % WORD ? "no object can lie at such an address"
+                                                      : "nothing is mapped there");
+        return text_check(&remains->message);
+    }
+    object =
+        (struct object){address, type_at(python, view_get(header, python->layout->object.type))};
+    if (object.type)
+        describe_typed(worker, object, header, &site, remains);
+    else
+        describe_untyped(worker, header, &site, remains);
+    return text_check(&remains->message);
+}

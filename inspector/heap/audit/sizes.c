@@ -1,0 +1,138 @@
+/* An object must fit its block, and so must what it keeps in blocks of their own. */
+#include "heap/audit/checks.h"
+#include "heap/size.h"
+#include "object/dict.h"
+#include "object/kind.h"
+
+struct fitting {
+    struct worker *worker;
+    struct recent_pools *recent;
+    const struct kind *kind;
+    address_t owner;
+};
+
+static inline bool pool_covers(const struct pool *pool, address_t address)
+{
+    return address - pool->first < pool->carved * pool->block_size;
+}
+
+/* The bytes from the address to the end of its block; 0 where no allocator says. */
+static uint64_t room_at(const struct fitting *fitting, address_t address)
+{
+    struct worker *worker = fitting->worker;
+    const struct survey *survey = &worker->heap->survey;
+    unsigned shift = survey->pool_size ? (unsigned)__builtin_ctz(survey->pool_size) : 16;
+    struct pool *pool =
+        &fitting->recent->pools[(address >> shift) % COUNT_OF(fitting->recent->pools)];
+    if (!pool_covers(pool, address)) {
+        struct block block;
+        if (!survey_block_at(worker->python, survey, address, &block))
+            return 0;
+        *pool = block.pool;
+    }
+    uint64_t offset = address - pool->first;
+    return pool->block_size -
+           (pool->carved == 1 ? offset : (uint32_t)offset % (uint32_t)pool->block_size);
+}
+
+static bool check_fit(const struct fitting *fitting, address_t start, uint64_t size,
+                      const char *what)
+{
+    uint64_t room = room_at(fitting, start);
+    if (room)
+        return size <= room ||
+               fail_at(ERROR_CORRUPT, fitting->owner,
+                       "%s %" PRIu64 " bytes, but the block at " ADDRESS " has room for %" PRIu64,
+                       what, size, start, room);
+    return !size || target_maps(fitting->worker->python->target, start + size - 1) ||
+           fail_at(ERROR_CORRUPT, fitting->owner,
+                   "%s %" PRIu64 " bytes at " ADDRESS ", more than is mapped there", what, size,
+                   start);
+}
+
+static bool check_buffer(struct block_visitor *visitor, address_t address, uint64_t size)
+{
+    return check_fit(visitor->context, address, size, "its buffer claims");
+}
+
+/* How many items a container's table or buffer has places for, where its kind does not check. */
+static bool read_capacity(struct python *python, struct object object, uint64_t *capacity)
+{
+    const struct layout *layout = python->layout;
+    const struct kind *kind = object.type->kind;
+    struct dict_cursor cursor;
+    if (kind == &set_kind)
+        return read_field(python, object.address, layout->set.mask, capacity);
+    if (kind == &bytearray_kind)
+        return read_field(python, object.address, layout->bytearray.allocated, capacity);
+    if (!dict_open_object(python, object, &cursor))
+        return false;
+    *capacity = cursor.entry_count;
+    return true;
+}
+
+static bool check_length(struct python *python, struct object object)
+{
+    const struct kind *kind = object.type->kind;
+    uint64_t length = 0;
+    uint64_t capacity = 0;
+    if (kind != &set_kind && kind != &bytearray_kind && !kind->is_dict)
+        return true;
+    return kind->length(python, object, &length) && read_capacity(python, object, &capacity) &&
+           (length <= capacity ||
+            fail_at(ERROR_CORRUPT, object.address,
+                    "it claims %" PRIu64 " items but has places for %" PRIu64, length, capacity));
+}
+
+/* Other C types may give ob_size any meaning, and their buffers may be anybody's. */
+static inline bool has_counted_items(const struct kind *kind)
+{
+    return kind == &str_kind || kind == &integer_kind || kind == &tuple_kind ||
+           kind == &bytes_kind || kind == &byte_string_kind;
+}
+
+static inline bool has_own_buffer(const struct kind *kind)
+{
+    return kind->is_dict || kind == &list_kind || kind == &set_kind || kind == &bytearray_kind ||
+           kind == &str_kind || kind == &array_kind || kind == &deque_kind;
+}
+
+static bool check_sizes(struct fitting *fitting, const struct heap_object *found)
+{
+    struct python *python = fitting->worker->python;
+    const struct kind *kind = fitting->kind;
+    uint64_t size = 0;
+    if (has_counted_items(kind) &&
+        !(size_in_block(python, found, &size) &&
+          check_fit(fitting, found->object.address - found->profile->prefix, size, "it claims")))
+        return false;
+    return !has_own_buffer(kind) || !kind->blocks ||
+           (kind->blocks(python, found->object, &(struct block_visitor){check_buffer, fitting}) &&
+            check_length(python, found->object));
+}
+
+bool sizes_check(struct inquiry *inquiry, struct worker *worker, const struct heap_object *found,
+                 struct recent_pools *recent)
+{
+    struct object object = found->object;
+    struct fitting fitting = {worker, recent, object.type->kind, object.address};
+    if (check_sizes(&fitting, found))
+        return true;
+    struct error error = *error_last();
+    bool is_wild =
+        error.code == ERROR_MISSING && !target_maps(worker->python->target, error.address);
+    if (error.code != ERROR_CORRUPT && !is_wild)
+        return heap_survive(worker->heap);
+    struct finding finding = {
+        .kind = FINDING_BAD_SIZE,
+        .address = object.address,
+        .is_doubt = hand_holds_object(&inquiry->hands.running, worker, object),
+        .may_be_overwritten = true,
+    };
+    const char *name = type_name(worker->python, object.type);
+    return is_wild ? inquiry_note(inquiry, finding,
+                                  "this %s keeps its items at " ADDRESS ", where nothing is mapped",
+                                  name, error.address)
+                   : inquiry_note(inquiry, finding, "this %s has an impossible size: %s", name,
+                                  error.message);
+}

@@ -1,0 +1,108 @@
+/* What a type says of its instances must hold together. */
+#include "heap/audit/checks.h"
+#include "object/member.h"
+
+struct review {
+    struct inquiry *inquiry;
+    struct python *python;
+    const struct type *type;
+    struct finding finding;
+};
+
+static const char *name_of(const struct review *review)
+{
+    return type_name(review->python, review->type);
+}
+
+/* Past tp_basicsize a variable-size object has its items, which members may name. */
+static bool check_place(const struct review *review, const char *what, const char *name,
+                        int64_t offset, uint32_t size, bool may_show_header)
+{
+    const struct type *type = review->type;
+    int64_t header_size = review->python->layout->object.shape.size;
+    if (offset < (may_show_header ? 0 : header_size))
+        return inquiry_note(review->inquiry, review->finding,
+                            "%s puts %s%s at offset %" PRId64
+                            ", over the object's header of %" PRId64 " bytes",
+                            name_of(review), what, name, offset, header_size);
+    return (uint64_t)offset + size <= type->basicsize || (type->itemsize && *name) ||
+           inquiry_note(review->inquiry, review->finding,
+                        "%s puts %s%s at offset %" PRId64 ", outside its tp_basicsize of %" PRIu64,
+                        name_of(review), what, name, offset, type->basicsize);
+}
+
+/* An offset that it inherits is its base's fault. */
+static bool check_dict_and_weaklist(const struct review *review)
+{
+    const struct type *type = review->type;
+    const struct type *base = type->base;
+    int64_t dict = type->dictoffset;
+    int64_t weaklist = type->weaklistoffset;
+    if (dict && !type->has_managed_dict && !(base && base->dictoffset == dict) &&
+        !check_place(review, "its dict (tp_dictoffset)", "",
+                     dict < 0 ? (int64_t)align_up(type->basicsize, WORD) + dict : dict, WORD,
+                     false))
+        return false;
+    return !weaklist || type->has_managed_weaklist || (base && base->weaklistoffset == weaklist) ||
+           check_place(review, "its weak references (tp_weaklistoffset)", "", weaklist, WORD,
+                       false);
+}
+
+/* Objects/typeobject.c: a spec passes three offsets as members, which are no attributes. */
+static bool is_offset_in_disguise(const struct member *member)
+{
+    return strcmp(member->name, "__dictoffset__") == 0 ||
+           strcmp(member->name, "__weaklistoffset__") == 0 ||
+           strcmp(member->name, "__vectorcalloffset__") == 0;
+}
+
+static bool check_members(const struct review *review)
+{
+    for (size_t i = 0; i < review->type->member_count; i++) {
+        const struct member *member = &review->type->members[i];
+        struct c_member field = member_as_c(&(struct member){.code = member->code});
+        if (field.size && !is_offset_in_disguise(member) &&
+            !check_place(review, "its member ", member->name, (int64_t)member->offset, field.size,
+                         member->read_only))
+            return false;
+    }
+    return true;
+}
+
+static bool check_size(const struct review *review)
+{
+    const struct type *type = review->type;
+    const struct type *base = type->base;
+    return !base || type->basicsize >= base->basicsize ||
+           inquiry_note(
+               review->inquiry, review->finding,
+               "%s has a tp_basicsize of %" PRIu64 ", less than the %" PRIu64 " of its base %s",
+               name_of(review), type->basicsize, base->basicsize, type_name(review->python, base));
+}
+
+static bool check_traverse(const struct review *review)
+{
+    const struct type *type = review->type;
+    return !(type->flags & TYPE_FLAG_GC) ||
+           view_get(type->view, review->python->layout->type_tables.traverse) ||
+           inquiry_note(review->inquiry, review->finding,
+                        "%s has Py_TPFLAGS_HAVE_GC but no tp_traverse", name_of(review));
+}
+
+bool types_check(struct inquiry *inquiry, struct worker *worker, address_t address)
+{
+    struct python *python = worker->python;
+    struct review review = {inquiry,
+                            python,
+                            type_at(python, address),
+                            {.kind = FINDING_BAD_TYPE_LAYOUT, .address = address}};
+    if (!review.type)
+        return heap_survive_object(worker->heap);
+    /* Until it is ready it has not inherited anything. */
+    if (!(review.type->flags & TYPE_FLAG_READY))
+        return true;
+    review.finding.is_doubt =
+        hand_holds_range(&inquiry->hands.running, address, python->layout->type.shape.size);
+    return check_size(&review) && check_dict_and_weaklist(&review) && check_members(&review) &&
+           check_traverse(&review);
+}
