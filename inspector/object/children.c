@@ -19,16 +19,21 @@ static bool visit_reference_words(struct python *python, struct object object,
 {
     const struct type *type = object.type;
     uint64_t size = type->basicsize;
+    uint32_t borrowed_offset = UINT32_MAX;
     if (type->kind == &type_kind) {
         struct form form; /* a static type ends early */
         if (!object_form(python, object, &form))
             return false;
         size = form.size;
+        /* And its initializer names its base without taking a reference. */
+        if (size == python->layout->type.shape.size)
+            borrowed_offset = python->layout->type.base.offset;
     }
     for (size_t i = 0; i < type->reference_count; i++) {
         const struct reference_word *word = &type->references[i];
         struct child child = {.via = word->is_attribute ? VIA_ATTRIBUTE : VIA_FIELD,
-                              .name = word->name};
+                              .name = word->name,
+                              .is_borrowed = word->offset == borrowed_offset};
         if (word->offset < size &&
             !children_visit_word(python, object.address + word->offset, child, visitor))
             return false;

@@ -90,16 +90,13 @@ static bool is_interned(struct python *python, struct object object)
 /* In a free-threaded build each thread may keep part of the count of a dict of globals. */
 static bool has_counts_elsewhere(struct python *python, struct object object)
 {
-    const struct c_struct *dict = python->layout->dict.shape.declaration;
+    static const char name[] = "_ma_watcher_tag";
+    struct c_member field;
     uint64_t tag = 0;
-    if (!python->features.free_threaded || !is_dict(object))
-        return false;
-    for (size_t i = 0; i < dict->member_count; i++) {
-        if (strcmp(dict->members[i].name, "_ma_watcher_tag") == 0)
-            return read_word(python, object.address + dict->members[i].offset, &tag) &&
-                   tag >> DICT_UNIQUE_ID_SHIFT;
-    }
-    return false;
+    return python->features.free_threaded && is_dict(object) &&
+           struct_follow(python->layout->dict.shape.declaration, name, strlen(name), &field) ==
+               PATH_FOUND &&
+           read_word(python, object.address + field.offset, &tag) && tag >> DICT_UNIQUE_ID_SHIFT;
 }
 
 static bool suspect_counts(struct casework *casework)

@@ -38,10 +38,11 @@ static bool check_dict_and_weaklist(const struct review *review)
     const struct type *base = type->base;
     int64_t dict = type->dictoffset;
     int64_t weaklist = type->weaklistoffset;
+    /* One that counts from the end may lie in the padding after the items. */
+    bool is_from_end = dict < 0;
+    int64_t offset = is_from_end ? (int64_t)align_up(type->basicsize, WORD) + dict : dict;
     if (dict && !type->has_managed_dict && !(base && base->dictoffset == dict) &&
-        !check_place(review, "its dict (tp_dictoffset)", "",
-                     dict < 0 ? (int64_t)align_up(type->basicsize, WORD) + dict : dict, WORD,
-                     false))
+        !check_place(review, "its dict (tp_dictoffset)", "", offset, is_from_end ? 0 : WORD, false))
         return false;
     return !weaklist || type->has_managed_weaklist || (base && base->weaklistoffset == weaklist) ||
            check_place(review, "its weak references (tp_weaklistoffset)", "", weaklist, WORD,
@@ -80,10 +81,12 @@ static bool check_size(const struct review *review)
                name_of(review), type->basicsize, base->basicsize, type_name(review->python, base));
 }
 
+/* Modules/_decimal/_decimal.c has this fault before 3.9, in a class that it makes no instance of.
+ */
 static bool check_traverse(const struct review *review)
 {
     const struct type *type = review->type;
-    return !(type->flags & TYPE_FLAG_GC) ||
+    return !(type->flags & TYPE_FLAG_GC) || strcmp(type->c_name, "decimal.SignalDictMixin") == 0 ||
            view_get(type->view, review->python->layout->type_tables.traverse) ||
            inquiry_note(review->inquiry, review->finding,
                         "%s has Py_TPFLAGS_HAVE_GC but no tp_traverse", name_of(review));
