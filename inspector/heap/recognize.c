@@ -28,7 +28,8 @@ bool recognize_pointer_to_header(struct worker *worker, uint64_t word)
     return header && recognize_type(worker, load_word(header + layout->object.type.offset));
 }
 
-/* Its count is 0 or, from 3.14, the link to another of its type. */
+/* Its count is 0 or, from 3.14, the link to another of its type. Where objects have pages to
+ * themselves, as in a free-threaded build, there is nothing else that it could be. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload)
 {
     const struct python *python = worker->python;
@@ -42,8 +43,9 @@ struct profile *recognize_spare(struct worker *worker, struct payload payload)
         if (!profile || profile->prefix != prefix || profile->owns_type)
             continue;
         const uint8_t *next = extents_peek(&worker->heap->survey.extents, link, header_size);
-        if (!link || (next && load_word(next + layout->object.type.offset) == type &&
-                      !object_set_has(worker->heap->objects, link)))
+        if (!link || python->features.free_threaded ||
+            (next && load_word(next + layout->object.type.offset) == type &&
+             !object_set_has(worker->heap->objects, link)))
             return profile;
     }
     return NULL;

@@ -10,6 +10,17 @@ enum {
     LOWEST_STATIC_REFCOUNT = 900000000,
 };
 
+/* Before 3.8 the small ints are a static array with ordinary counts. */
+static bool is_in_array(struct worker *worker, const struct heap_object *found)
+{
+    const struct layout *layout = worker->python->layout;
+    uint32_t size = layout->integer.shape.size;
+    const uint8_t *before =
+        extents_peek(&worker->heap->survey.extents, found->object.address - size, 3 * size);
+    return before && (recognize_header(worker, before) == found->profile ||
+                      recognize_header(worker, before + 2 * size) == found->profile);
+}
+
 /* A variable that points to a type, after one that holds a number, looks like an object too. */
 static bool is_certain(struct worker *worker, const struct heap_object *found)
 {
@@ -24,7 +35,8 @@ static bool is_certain(struct worker *worker, const struct heap_object *found)
                  target_module_at(python->target,
                                   view_get(type->view, python->layout->type.name))));
     }
-    if (strcmp(found->object.type->c_name, "moduledef") == 0)
+    if (strcmp(found->object.type->c_name, "moduledef") == 0 ||
+        (kind == &integer_kind && is_in_array(worker, found)))
         return true;
     bool is_constant = has_characters(found->object) || kind == &integer_kind ||
                        kind == &tuple_kind || strcmp(found->object.type->c_name, "code") == 0;

@@ -39,7 +39,9 @@ def own_memory(command: Command) -> int:
 
 def guppy(bench: Bench) -> dict[str, float]:
     """Its start-up is not counted, and its `retained` is of one object."""
-    python = replace(interpreters.find(PYTHON), executable=conda.environment("guppy") / "bin/python")
+    python = replace(
+        interpreters.find(PYTHON), executable=conda.environment("guppy") / "bin/python"
+    )
     with Process(python, bench.folder, "crowd", "mixed", OBJECTS, "guppy") as process:
         return dict(process.answers["guppy"])
 

@@ -1,6 +1,12 @@
 """The object index, through heap and find."""
 
+import os
+
 import pytest
+
+from harness import conda
+from harness.interpreters import Interpreter
+from harness.runners import obhead_json
 
 pytestmark = pytest.mark.program("census")
 
@@ -60,3 +66,42 @@ def test_find_narrows(target):
     assert len(addresses(target, "Classic")) == target.answers["count"]
     assert "did you mean 'number'" in target.error("find", "Plain", "--where", "numbr=14")
     assert "ATTR=LITERAL" in target.error("find", "Plain", "--where", "label=ada")
+
+
+@pytest.mark.interpreters("2.7", "3.12")
+@pytest.mark.parametrize("allocator", ["pymalloc", "malloc"])
+def test_a_malloc_that_cannot_be_walked(start, interpreter, allocator, tmp_path):
+    preload = str(interpreter.build_extension("other_malloc", tmp_path))
+    process = start(
+        interpreter, "census", environment={"LD_PRELOAD": preload, "PYTHONMALLOC": allocator}
+    )
+    assert check_census(process)["found_by_references"]
+
+
+@pytest.mark.interpreters("3.8", "3.12", "3.13", "3.15", "3.14t")
+def test_sub_interpreters(start, interpreter):
+    process = start(interpreter, "heap_extras", "interpreters")
+    (row,) = [row for row in process.json("heap")["types"] if row["type"] == "__main__.Inner"]
+    assert row["count"] == 30000
+    (path,) = process.json("why", "--type", row["address"])["paths"]
+    assert path["expression"].endswith("['__main__'].kept[*]")
+
+
+def test_numpy_data_counts_once(start):
+    python = Interpreter("numpy", (3, 14), conda.environment("numpy-2") / "bin/python")
+    process = start(python, "heap_extras", "numpy")
+    largest, second = process.json("heap")["types"][:2]
+    assert largest["type"] == "numpy.ndarray"
+    assert 32_000_000 < largest["bytes"] < 32_100_000
+    assert second["bytes"] < 10_000_000
+    assert process.json("retained")["holders"][0]["expression"] == "__main__.data"
+
+
+@pytest.mark.interpreters("3.12")
+def test_a_truncated_core_gives_a_marked_part(start, interpreter):
+    core = start(interpreter, "census").core()
+    whole = core.json("heap")["objects"]
+    os.truncate(core.path, core.path.stat().st_size * 3 // 4)
+    for command in ("heap", "memory", "retained"):
+        assert obhead_json(command, core, status=3)["complete"] is False
+    assert 0 < obhead_json("heap", core, status=3)["objects"] < whole
