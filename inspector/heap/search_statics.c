@@ -5,11 +5,6 @@
 #include "object/kind.h"
 #include "target/module.h"
 
-enum {
-    /* Include/internal/pycore_object.h of 3.11 starts static objects at 999,999,999. */
-    LOWEST_STATIC_REFCOUNT = 900000000,
-};
-
 /* Before 3.8 the small ints are a static array with ordinary counts. */
 static bool is_in_array(struct worker *worker, const struct heap_object *found)
 {

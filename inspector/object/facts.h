@@ -29,6 +29,7 @@ enum {
 enum {
     SHARED_REFCOUNT_SHIFT = 2,
     SHARED_REFCOUNT_STATE_MASK = 3,
+    LOWEST_STATIC_REFCOUNT = 900000000, /* 3.11 starts static objects at 999,999,999 */
 };
 
 /* Include/internal/pycore_gc.h; before 3.8, Include/objimpl.h. */
@@ -120,6 +121,9 @@ enum {
 
 /* Include/objimpl.h: before this, PyObject_New() took no reference to a heap type. */
 #define C_INSTANCES_OWN_TYPE_SINCE PYTHON_VERSION(3, 8)
+
+/* Objects/descrobject.c: before this, a property used one tuple for all calls of its getter. */
+#define PROPERTY_KEEPS_ARGUMENTS_BEFORE PYTHON_VERSION(3, 8)
 
 /* Objects/funcobject.c: between these, a classmethod calls the __get__ of what it wraps. */
 #define CLASS_METHOD_CHAINS_SINCE PYTHON_VERSION(3, 9)

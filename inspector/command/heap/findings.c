@@ -38,8 +38,22 @@ static bool want(const struct heap *heap, address_t address, id_list *wanted)
     return !id || vector_push(wanted, id);
 }
 
-bool findings_find_trails(const struct graph *graph, const struct audit *audit,
-                          struct trails *trails)
+/* What lies past the true end of an object is no way to anything. A second call undoes the first.
+ */
+static void swap_false_edges(struct graph *graph, const struct audit *audit, uint32_t *firsts)
+{
+    for (size_t i = 0; i < audit->findings.count; i++) {
+        const struct finding *finding = &audit->findings.items[i];
+        object_id id = object_set_id(graph->heap->objects, finding->address);
+        if (finding->kind != FINDING_BAD_SIZE)
+            continue;
+        uint32_t first = graph->links.first[id];
+        graph->links.first[id] = firsts[i];
+        firsts[i] = first;
+    }
+}
+
+bool findings_find_trails(struct graph *graph, const struct audit *audit, struct trails *trails)
 {
     CLEANUP(vector_free) id_list wanted = {0};
     vector_for_each (finding, &audit->findings) {
@@ -51,7 +65,11 @@ bool findings_find_trails(const struct graph *graph, const struct audit *audit,
                 return false;
         }
     }
-    return trails_find(graph, &wanted, trails);
+    uint32_t firsts[MAX_FINDINGS] = {0};
+    swap_false_edges(graph, audit, firsts);
+    bool found = trails_find(graph, &wanted, trails);
+    swap_false_edges(graph, audit, firsts);
+    return found;
 }
 
 /* Leaves the route empty where the index lacks the object, or damage hides the way. */

@@ -6,7 +6,7 @@
 #include "heap/trails.h"
 
 /* Finds the trails that the rows will need. `trails` starts zeroed. */
-MUST_CHECK bool findings_find_trails(const struct graph *graph, const struct audit *audit,
+MUST_CHECK bool findings_find_trails(struct graph *graph, const struct audit *audit,
                                      struct trails *trails);
 
 /* Rows of the open table: the doubts, or else the certain findings. */

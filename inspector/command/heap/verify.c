@@ -101,7 +101,7 @@ static bool run(struct request *request)
     if (!heap || !audit_heap(heap, &audit) || (wants_leaks && !find_leaks(request, &leaks)))
         return false;
     if (audit.findings.count) {
-        const struct graph *graph = study_graph(request, request->subject);
+        struct graph *graph = study_graph(request, request->subject);
         if (!graph || !findings_find_trails(graph, &audit, &trails))
             return false;
     }

@@ -52,24 +52,14 @@ static bool count_variables(struct casework *casework)
     return true;
 }
 
-/* An object that outgrows its block is not in the index, but may be alive all the same. */
-static bool check_unindexed(struct inquiry *inquiry, address_t address)
-{
-    struct worker *worker = inquiry->heap->workers;
-    struct heap_object found;
-    return !survey_span_at(&inquiry->heap->survey, address) ||
-           !heap_object_open(worker, address, &found) ||
-           sizes_check(inquiry, worker, &found, &(struct recent_pools){0});
-}
-
 static bool suspect_strays(struct casework *casework)
 {
     struct inquiry *inquiry = casework->inquiry;
     vector_for_each (address, &inquiry->strays) {
         struct suspect suspect = {0};
         if (!remains_examine(inquiry->heap->workers, *address, &suspect.remains) ||
-            (suspect.remains.state == REMAINS_ALIVE ? !check_unindexed(inquiry, *address)
-                                                    : !vector_push(&casework->suspects, suspect))) {
+            (suspect.remains.state != REMAINS_ALIVE &&
+             !vector_push(&casework->suspects, suspect))) {
             text_free(&suspect.remains.message);
             return false;
         }
@@ -124,6 +114,15 @@ static bool suspect_counts(struct casework *casework)
     return true;
 }
 
+/* Neither the collector nor any object or variable knows of it. */
+static bool is_private(const struct inquiry *inquiry, struct worker *worker,
+                       const struct heap_object *holder)
+{
+    return inquiry->balance[holder->id] ==
+               refcount_of(worker->python, (struct view){.bytes = holder->header}).count &&
+           !collector_tracks(worker, holder);
+}
+
 static bool has_faulty_words(const struct inquiry *inquiry, struct object object)
 {
     const struct type *type = object.type;
@@ -131,6 +130,15 @@ static bool has_faulty_words(const struct inquiry *inquiry, struct object object
         type = type->base;
     return type ||
            (object.type->kind != &type_kind && address_map_get(&inquiry->faulty, object.address));
+}
+
+/* Objects/descrobject.c: a property kept a tuple for its getter's argument, and never cleared it.
+ */
+static bool is_spare_arguments(const struct inquiry *inquiry, struct worker *worker,
+                               const struct heap_object *holder)
+{
+    return worker->python->version < PROPERTY_KEEPS_ARGUMENTS_BEFORE &&
+           holder->object.type->kind == &tuple_kind && is_private(inquiry, worker, holder);
 }
 
 /* Nothing obliges an extension to own what a member that cannot be set points to. */
@@ -157,9 +165,7 @@ static bool may_be_borrowed(struct python *python, struct object holder,
 static bool is_being_made(const struct inquiry *inquiry, struct worker *worker,
                           const struct heap_object *holder)
 {
-    return inquiry->balance[holder->id] == 1 &&
-           refcount_of(worker->python, (struct view){.bytes = holder->header}).count == 1 &&
-           !collector_tracks(worker, holder) &&
+    return is_private(inquiry, worker, holder) &&
            hand_holds_block(&inquiry->hands.any, worker, holder->object.address);
 }
 
@@ -200,8 +206,12 @@ static bool hear_reference(struct reference_visitor *visitor, const struct refer
     const struct inquiry *inquiry = hearing->casework->inquiry;
     struct worker *worker = visitor->worker;
     struct object holder = hearing->holder->object;
-    if (has_faulty_words(inquiry, holder) || (suspect->remains.state == REMAINS_ALIVE &&
-                                              may_be_borrowed(worker->python, holder, reference)))
+    struct refcount refcount =
+        refcount_of(worker->python, (struct view){.bytes = hearing->holder->header});
+    if (has_faulty_words(inquiry, holder) || is_frozen_tuple(holder, refcount) ||
+        is_spare_arguments(inquiry, worker, hearing->holder) ||
+        (suspect->remains.state == REMAINS_ALIVE &&
+         may_be_borrowed(worker->python, holder, reference)))
         return true;
     if (hearing->is_changing < 0)
         hearing->is_changing = hand_holds_object(&inquiry->hands.running, worker, holder) ||

@@ -3,6 +3,7 @@
 
 #include "heap/audit/audit.h"
 #include "heap/audit/hands.h"
+#include "object/kind.h"
 
 struct inquiry {
     struct heap *heap;
@@ -22,13 +23,20 @@ MUST_CHECK bool inquiry_note(struct inquiry *inquiry, struct finding finding, co
 /* The one pass over every object and reference that a sound heap needs. */
 MUST_CHECK bool sweep_objects(struct inquiry *inquiry);
 
+/* Tools/scripts/deepfreeze.py compiles tuples in, whose items nothing has counted. */
+static inline bool is_frozen_tuple(struct object object, struct refcount refcount)
+{
+    return refcount.count >= LOWEST_STATIC_REFCOUNT && object.type->kind == &tuple_kind;
+}
+
 /* The blocks that a worker last looked up, because the next is likely to lie in the same pool. */
 struct recent_pools {
     struct pool pools[64];
 };
 
-MUST_CHECK bool sizes_check(struct inquiry *inquiry, struct worker *worker,
-                            const struct heap_object *found, struct recent_pools *recent);
+/* Appends what is wrong with the object's sizes, if anything is. */
+MUST_CHECK bool sizes_examine(struct worker *worker, const struct heap_object *found,
+                              struct recent_pools *recent, struct text *fault);
 
 MUST_CHECK bool collector_check(struct inquiry *inquiry, struct worker *worker,
                                 const struct heap_object *found);

@@ -85,6 +85,21 @@ static void describe_typed(struct worker *worker, struct object object, struct v
     append_excerpt(python, object, &remains->message);
 }
 
+/* Objects/floatobject.c before 3.14, and Python 2's intobject.c: spare ones link through ob_type.
+ */
+static bool is_spare_number(struct worker *worker, struct view header, const struct site *site)
+{
+    struct python *python = worker->python;
+    const struct layout *layout = python->layout;
+    address_t link = view_get(header, layout->object.type);
+    struct view next = {
+        link, extents_peek(&worker->heap->survey.extents, link, layout->object.shape.size)};
+    return site->is_allocated && !refcount_of(python, header).count &&
+           (!link || (next.bytes && !refcount_of(python, next).count)) &&
+           (python->features.python2 || (site->payload.start == header.address &&
+                                         site->payload.size < layout->real.shape.size + 3 * WORD));
+}
+
 static void describe_untyped(struct worker *worker, struct view header, const struct site *site,
                              struct remains *remains)
 {
@@ -101,6 +116,10 @@ static void describe_untyped(struct worker *worker, struct view header, const st
     if (site->is_allocated && recognize_object(worker, site->payload, &tenant)) {
         text_printf(message, "no object starts there: its block now holds the %s at " ADDRESS,
                     type_name(python, tenant.object.type), tenant.object.address);
+    } else if (is_spare_number(worker, header, site)) {
+        remains->finding.former_type = python->features.python2 ? NULL : "float";
+        text_printf(message, "it is freed, and seems to have been %s",
+                    python->features.python2 ? "an int or a float" : "a float");
     } else if (is_at_start || heap_is_static(worker->heap, header.address)) {
         remains->finding.kind = FINDING_BAD_TYPE;
         remains->finding.may_be_overwritten = true;
@@ -113,6 +132,21 @@ static void describe_untyped(struct worker *worker, struct view header, const st
     }
 }
 
+/* An object that outgrows its block is not in the index either. */
+static bool examine_living(struct worker *worker, address_t address, const struct site *site,
+                           struct remains *remains)
+{
+    struct heap_object found;
+    if (site->is_allocated &&
+        !(heap_object_open(worker, address, &found) &&
+          sizes_examine(worker, &found, &(struct recent_pools){0}, &remains->message)))
+        return false;
+    remains->state = remains->message.length ? REMAINS_DEAD : REMAINS_ALIVE;
+    remains->finding.kind = FINDING_BAD_SIZE;
+    remains->finding.may_be_overwritten = true;
+    return true;
+}
+
 bool remains_examine(struct worker *worker, address_t address, struct remains *remains)
 {
     struct python *python = worker->python;
@@ -123,13 +157,11 @@ bool remains_examine(struct worker *worker, address_t address, struct remains *r
     struct site site = site_of(worker, address);
     if (object_open(python, address, &object)) {
         if (!site.is_freed)
-            remains->state = REMAINS_ALIVE;
+            return examine_living(worker, address, &site, remains);
     } else if (error_last()->code != ERROR_CORRUPT) {
         remains->state = REMAINS_ALIVE;
         return heap_survive(worker->heap);
     }
-    if (remains->state == REMAINS_ALIVE)
-        return true;
 
     if (address % WORD || !read_view(python, address, python->layout->object.shape, &header)) {
         text_append(&remains->message, address % WORD ? "no object can lie at such an address"

@@ -111,8 +111,8 @@ static bool check_sizes(struct fitting *fitting, const struct heap_object *found
             check_length(python, found->object));
 }
 
-bool sizes_check(struct inquiry *inquiry, struct worker *worker, const struct heap_object *found,
-                 struct recent_pools *recent)
+bool sizes_examine(struct worker *worker, const struct heap_object *found,
+                   struct recent_pools *recent, struct text *fault)
 {
     struct object object = found->object;
     struct fitting fitting = {worker, recent, object.type->kind, object.address};
@@ -123,16 +123,11 @@ bool sizes_check(struct inquiry *inquiry, struct worker *worker, const struct he
         error.code == ERROR_MISSING && !target_maps(worker->python->target, error.address);
     if (error.code != ERROR_CORRUPT && !is_wild)
         return heap_survive(worker->heap);
-    struct finding finding = {
-        .kind = FINDING_BAD_SIZE,
-        .address = object.address,
-        .is_doubt = hand_holds_object(&inquiry->hands.running, worker, object),
-        .may_be_overwritten = true,
-    };
-    const char *name = type_name(worker->python, object.type);
-    return is_wild ? inquiry_note(inquiry, finding,
-                                  "this %s keeps its items at " ADDRESS ", where nothing is mapped",
-                                  name, error.address)
-                   : inquiry_note(inquiry, finding, "this %s has an impossible size: %s", name,
-                                  error.message);
+    text_printf(fault, "this %s ", type_name(worker->python, object.type));
+    if (is_wild)
+        text_printf(fault, "keeps its items at " ADDRESS ", where nothing is mapped",
+                    error.address);
+    else
+        text_printf(fault, "has an impossible size: %s", error.message);
+    return text_check(fault);
 }

@@ -17,6 +17,7 @@ struct share {
     id_list carries; /* an id for each time that its byte ran over */
     struct address_map strays;
     struct recent_pools recent;
+    struct text fault; /* in the size of the object at hand */
     bool has_too_many_strays;
 };
 
@@ -32,6 +33,21 @@ static bool count_reference(struct reference_visitor *visitor, const struct refe
     return share->has_too_many_strays || address_map_put(&share->strays, reference->target, share);
 }
 
+static bool check_size(struct share *share, struct worker *worker, const struct heap_object *found)
+{
+    if (!sizes_examine(worker, found, &share->recent, &share->fault))
+        return false;
+    if (!share->fault.length)
+        return true;
+    struct finding finding = {
+        .kind = FINDING_BAD_SIZE,
+        .address = found->object.address,
+        .is_doubt = hand_holds_object(&share->inquiry->hands.running, worker, found->object),
+        .may_be_overwritten = true,
+    };
+    return inquiry_note(share->inquiry, finding, "%s", text_string(&share->fault));
+}
+
 static bool sweep_object(struct worker *worker, const struct heap_object *found, void *context)
 {
     struct share *share = (struct share *)context + worker->index;
@@ -42,10 +58,12 @@ static bool sweep_object(struct worker *worker, const struct heap_object *found,
         refcount.immortal || refcount.deferred || refcount.count > ENDLESS_COUNT
             ? ENDLESS_COUNT
             : (int32_t)refcount.count;
-    return sizes_check(inquiry, worker, found, &share->recent) &&
+    share->fault.length = 0;
+    return check_size(share, worker, found) &&
            (!type->prefix.gc_head || collector_check(inquiry, worker, found)) &&
            (type->kind != &type_kind || types_check(inquiry, worker, found->object.address)) &&
-           (!profile_has_references(found->profile) ||
+           (!profile_has_references(found->profile) || share->fault.length ||
+            is_frozen_tuple(found->object, refcount) ||
             references_visit(found,
                              &(struct reference_visitor){count_reference, worker, share, false}));
 }
@@ -93,6 +111,7 @@ bool sweep_objects(struct inquiry *inquiry)
     for (unsigned i = 0; i < heap->worker_count; i++) {
         going = going && settle(inquiry, &shares[i], &seen);
         free(shares[i].counts);
+        text_free(&shares[i].fault);
         vector_free(&shares[i].carries);
         address_map_free(&shares[i].strays);
     }
