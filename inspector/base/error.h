@@ -33,6 +33,13 @@ void error_set(enum error_code code, address_t address, const char *format, ...)
 /* Whether the target's bytes caused the last failure, so that the rest of an answer may stand. */
 bool error_is_damage(void);
 
+/*
+ * Much code takes any failure for a no, as in "is this an object?", so one for lack of memory could
+ * falsify an answer. The check fails if any thread has had one since this thread began to watch.
+ */
+void error_watch_memory(void);
+MUST_CHECK bool error_check_memory(void);
+
 /* Each is false, for `return fail(...)`: as macros, so that the compiler sees that too. */
 #define fail(code, ...) (error_set(code, 0, __VA_ARGS__), false)
 #define fail_at(code, address, ...) (error_set(code, address, __VA_ARGS__), false)

@@ -46,7 +46,7 @@ static bool is_python_variable(struct request *request, const char *text, addres
     CLEANUP(free_pointer) char *name = strndup(text, path_name_length(text));
     address_t address = 0;
     struct object object;
-    return !name || !request_evaluate(request, name, &address) ||
+    return !(name || fail_no_memory()) || !request_evaluate(request, name, &address) ||
            !object_open(request->python, address, &object);
 }
 

@@ -112,7 +112,7 @@ static enum obhead_status refuse(struct obhead_session *session)
 static enum obhead_status finish(struct obhead_session *session, struct report *report)
 {
     struct report_outcome outcome;
-    if (!report_finish(report, &outcome))
+    if (!report_finish(report, &outcome) || !error_check_memory())
         return refuse(session);
     if (outcome.unsaid_reason)
         session_set_message(session, outcome.unsaid_reason);
@@ -126,6 +126,7 @@ static enum obhead_status run_report(struct obhead_session *session,
                                      const struct invocation *invocation, struct report *report)
 {
     bool answered = answer(session, invocation, report);
+    answered &= error_check_memory();
     session_set_message(session, ""); /* a host's callback may have made calls of its own */
     bool stands = answered || (error_is_damage() && report_has_rows(report));
     if (!answered)
@@ -146,13 +147,15 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
 {
     CLEANUP(invocation_free) struct invocation invocation = {.has_host = session_has_host(session)};
     session->output = output;
+    error_watch_memory();
     bool parsed = invocation_parse(&invocation, word_count, words);
     struct report *report = parsed ? create_report(session, &invocation) : NULL;
     enum obhead_status status = report ? run_report(session, &invocation, report) : refuse(session);
 
     report_destroy(report);
     subject_close(&session->other);
-    if (!invocation.has_host)
+    /* What was learned while memory was short may be wrong. */
+    if (!invocation.has_host || !error_check_memory())
         subject_close(&session->subject);
     if (!session->subject.python)
         session_drop_files(session, &invocation);

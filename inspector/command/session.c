@@ -168,6 +168,8 @@ bool session_begin_call(struct obhead_session *session, struct request *request)
 {
     struct subject *subject = &session->subject;
     arena_free(&session->results);
+    if (!session->output)
+        error_watch_memory();
     if (!session_has_host(session))
         return fail(ERROR_USAGE, "this call needs a session with a host");
     if (!session_open_host(session) || !session_open_python(session, subject))
@@ -178,6 +180,11 @@ bool session_begin_call(struct obhead_session *session, struct request *request)
 
 bool session_end_call(struct obhead_session *session, bool succeeded)
 {
+    if (!error_check_memory()) {
+        succeeded = false;
+        if (!session->output)
+            obhead_session_reset(session);
+    }
     session_set_message(session, succeeded ? "" : error_last()->message);
     return succeeded;
 }

@@ -58,7 +58,7 @@ struct request session_request(struct obhead_session *session);
 /* Starts a call that is no command: a request about the host's process, without a report. */
 MUST_CHECK bool session_begin_call(struct obhead_session *session, struct request *request);
 
-/* Gives `succeeded` back, after making the last error the session's message if it is false. */
+/* Gives `succeeded` back, or false if memory ran short; then the error is the session's message. */
 bool session_end_call(struct obhead_session *session, bool succeeded);
 
 /* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */

@@ -215,7 +215,7 @@ struct catalog *cached_catalog_read(struct binary *binary, const char *debug_fil
         return catalog;
 
     catalog = with_origin(dwarf_catalog_read(source, selection), binary_path(source), origin);
-    if (catalog && has_slot && slot.may_store)
+    if (catalog && has_slot && slot.may_store && error_check_memory())
         store(&slot, catalog, *origin);
     return catalog;
 }

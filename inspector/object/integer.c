@@ -47,17 +47,21 @@ static bool join_digits(const struct python *python, const uint8_t *bytes, uint6
     return true;
 }
 
+bool integer_check_room(size_t size)
+{
+    void *volatile scratch = malloc(GMP_SCRATCH_PER_BYTE * (size + WORD));
+    bool has_room = scratch;
+    free(scratch);
+    return has_room || fail_no_memory();
+}
+
 static bool append_large(const struct python *python, const uint8_t *bytes, uint64_t count,
                          struct text *out)
 {
     size_t size = python->layout->integer.digits.size;
-    /* GMP aborts when memory runs out, so ask for its share too, and then give that back. */
     CLEANUP(free_pointer) char *decimal = malloc(3 * count * size + 2);
-    void *volatile scratch = malloc(GMP_SCRATCH_PER_BYTE * count * size);
-    bool has_room = decimal && scratch;
-    free(scratch);
-    if (!has_room)
-        return fail_no_memory();
+    if (!(decimal || fail_no_memory()) || !integer_check_room(count * size))
+        return false;
 
     mpz_t number;
     mpz_init(number);

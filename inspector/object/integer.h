@@ -21,3 +21,6 @@ MUST_CHECK bool integer_append(struct python *python, const struct digits *digit
 
 /* Any int or bool. ERROR_UNSUPPORTED for another type, and for a value that does not fit. */
 MUST_CHECK bool integer_read(struct python *python, address_t integer, int64_t *value);
+
+/* GMP aborts when memory runs out, so ask first whether it can convert a number of `size` bytes. */
+MUST_CHECK bool integer_check_room(size_t size);

@@ -1,3 +1,4 @@
+#include "object/integer.h"
 #include "object/literal.h"
 
 #include "base/vector.h"
@@ -122,6 +123,8 @@ static bool parse_number(struct parser *parser, struct literal *literal)
     }
     const char *plain = text_string(&digits);
     bool has_base = strpbrk(plain, "xX") || strncasecmp(plain + (*plain == '-'), "0b", 2) == 0;
+    if (!integer_check_room(length))
+        return false;
 
     mpz_t number;
     mpz_init(number);

@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "report/style.h"
 
+#include <errno.h>
 #include <libsmartcols.h>
 #include <locale.h>
 #include <string.h>
@@ -285,7 +286,6 @@ static bool shows_heading(const struct table *table)
 static bool fill_drawing(struct libscols_table *drawing, struct table *table)
 {
     scols_table_set_termforce(drawing, SCOLS_TERMFORCE_NEVER);
-    scols_table_enable_noencoding(drawing, true);
     scols_table_enable_minout(drawing, true);
     scols_table_enable_colors(drawing, table->color);
     scols_table_enable_noheadings(drawing, !shows_heading(table));
@@ -303,10 +303,14 @@ static bool fill_drawing(struct libscols_table *drawing, struct table *table)
 static bool render(struct table *table, char **rendered)
 {
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!utf8 && errno == ENOMEM)
+        return fail_no_memory();
     locale_t outer = uselocale(utf8);
     struct libscols_table *drawing = scols_new_table();
-    bool drawn = drawing && fill_drawing(drawing, table) &&
-                 !scols_print_table_to_string(drawing, rendered) && *rendered;
+    /* On a system without that locale it must escape other than ASCII, or it would never return. */
+    bool drawn = drawing && !scols_table_enable_noencoding(drawing, utf8 != NULL) &&
+                 fill_drawing(drawing, table) && !scols_print_table_to_string(drawing, rendered) &&
+                 *rendered;
     scols_unref_table(drawing);
     uselocale(outer);
     if (utf8)

@@ -58,6 +58,8 @@ static bool give_name(struct output_file *file)
 
 bool output_file_publish(struct output_file *file)
 {
+    if (!error_check_memory())
+        return false;
     /* Some file systems learn only now that they are full. */
     if (fdatasync(file->descriptor) != 0 || (!file->hidden_name.length && !give_name(file)) ||
         (file->hidden_name.length && rename(file->hidden_name.bytes, file->path) != 0))

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static bool fill(void *library, const char *const *names, size_t count, char *table)
 {
@@ -27,4 +28,14 @@ bool shared_library_load(const char *file, const char *package, const char *cons
                   fail(ERROR_UNSUPPORTED, "%s; install %s", dlerror(), package);
     pthread_mutex_unlock(&lock);
     return loaded;
+}
+
+bool shared_library_check_room(void)
+{
+    enum {
+        SPARE_BYTES = 64 << 20
+    };
+    void *room =
+        mmap(NULL, SPARE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room == MAP_FAILED ? fail_no_memory() : munmap(room, SPARE_BYTES) == 0;
 }

@@ -21,3 +21,6 @@
 
 bool shared_library_load(const char *file, const char *package, const char *const *names,
                          size_t count, void *table);
+
+/* libdw crashes when some of its allocations fail, so it is called only with memory to spare. */
+MUST_CHECK bool shared_library_check_room(void);

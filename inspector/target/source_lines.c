@@ -32,6 +32,7 @@ static _Thread_local jmp_buf out_of_memory;
 
 static __attribute__((noreturn)) void escape_from_libdw(void)
 {
+    (void)fail_no_memory();
     longjmp(out_of_memory, 1);
 }
 
@@ -96,7 +97,7 @@ static bool find_line(Dwarf *dwarf, uint64_t address, struct source_line *line)
 static struct line_table *table_at(struct target *target, address_t address, uint64_t *linked)
 {
     struct module *module = target_module_at(target, address);
-    if (!module)
+    if (!module || !shared_library_check_room())
         return NULL;
     if (!module->lines) {
         module->lines = arena_alloc(&target->arena, 1, sizeof *module->lines);

@@ -122,6 +122,8 @@ static bool start(struct unwinder *unwinder)
 
 static struct unwinder *target_unwinder(struct target *target)
 {
+    if (!shared_library_check_room())
+        return NULL;
     if (target->unwinder || !libdw_load())
         return target->unwinder;
     struct unwinder *unwinder = arena_alloc(&target->arena, 1, sizeof *unwinder);

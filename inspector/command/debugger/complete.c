@@ -106,7 +106,7 @@ static void offer_attributes(struct completer *completer, struct request *reques
     CLEANUP(free_pointer)
     char *holder = strndup(completer->typed, (size_t)(dot - completer->typed));
     struct object object;
-    if (!holder || !operand_object(request, holder, &object) ||
+    if (!(holder || fail_no_memory()) || !operand_object(request, holder, &object) ||
         !attribute_list_make(request->python, object, NULL, &list))
         return;
     completer->typed = dot + 1;
@@ -166,6 +166,7 @@ bool obhead_complete(struct obhead_session *session, const char *line,
     CLEANUP(words_free) struct words words = {0};
     struct completer completer = {.session = session, .result = completions, .typed = ""};
     *completions = (struct obhead_completions){0};
+    error_watch_memory();
     if (!words_split(&words, line))
         return session_end_call(session, false);
     if (words.list.count && line[strlen(line) - 1] != ' ')

@@ -83,7 +83,7 @@ address_t selection_find_name(struct request *request, const char *path, bool *i
     CLEANUP(free_pointer) char *name = strndup(path, path_name_length(path));
     struct variable local;
     struct dict_entry global;
-    if (!name || !*name || !strchr(".[", path[strlen(name)]) ||
+    if (!(name || fail_no_memory()) || !*name || !strchr(".[", path[strlen(name)]) ||
         !selection_read(request, &selection) ||
         !variables_find(request->python, selection_frame(&selection), name, &local))
         return 0;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <gelf.h>
 #include <libdeflate.h>
 #include <stdio.h>
@@ -29,6 +30,8 @@ static bool describes_types(const char *suffix)
 
 static bool fail_damaged(const struct debug_sections *sections, const char *part)
 {
+    if (errno == ENOMEM)
+        return fail_no_memory();
     return fail(ERROR_CORRUPT, "cannot read %s of %s; the file is damaged, so get a fresh copy",
                 part, sections->path);
 }
@@ -85,6 +88,7 @@ static bool add_section(struct debug_sections *sections, Elf_Scn *stored, size_t
 
 bool debug_sections_open(struct debug_sections *sections, int descriptor, const char *path)
 {
+    errno = 0;
     elf_version(EV_CURRENT);
     *sections =
         (struct debug_sections){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL), .path = path};
