@@ -1,9 +1,12 @@
 """Assertions whose failures stay readable when there are many cases or long texts."""
 
 import os
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
+
+CONTROLS = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def check_each(cases: Mapping[str, Any], check: Callable[[Any], None]) -> None:
@@ -27,4 +30,12 @@ def assert_same_text(actual: str, expected: str) -> None:
         around = slice(max(at - 40, 0), at + 60)
         raise AssertionError(
             f"they differ at {at}\n  got      {actual[around]!r}\n  expected {expected[around]!r}"
+        )
+
+
+def assert_plain_text(text: str) -> None:
+    """It holds nothing that a terminal would act on, but for newlines."""
+    if found := CONTROLS.search(text):
+        raise AssertionError(
+            f"a control in {text[max(found.start() - 60, 0) : found.end() + 20]!r}"
         )

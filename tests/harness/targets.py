@@ -22,6 +22,9 @@ from harness.runners import TIMEOUT_SECONDS, Environment, obhead, obhead_error, 
 KINDS = ("live", "core", "gcore")
 PROGRAMS = FIXTURES / "programs"
 
+# Free-threaded builds reserve a gigabyte, all of which gcore would write out.
+SMALL_RESERVE = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
+
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 _prctl = ctypes.CDLL(None).prctl
@@ -188,9 +191,7 @@ def make_target(
 ) -> Target:
     """The rest is as for Process. A live target is the caller's to close."""
     if kind == "gcore":
-        # gcore would write out the untouched gigabyte that free-threaded builds reserve.
-        small_reserve = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
-        options["environment"] = {**small_reserve, **options.get("environment", {})}
+        options["environment"] = {**SMALL_RESERVE, **options.get("environment", {})}
     process = Process(interpreter, folder, *program, **options)
     if kind == "live":
         return process
