@@ -18,6 +18,7 @@ add_project_arguments(
     '-Wvla',
     '-mpopcnt',
   ),
+  meson.get_external_property('coverage_args', []),  # for the fuzzers
   language: 'c',
 )
 

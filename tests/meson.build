@@ -1,4 +1,6 @@
 subdir('unit')
+subdir('fuzz')
+subdir('starve')
 
 # Prints what no command does: every object with every reference.
 executable('list-heap', 'tools/list_heap.c', dependencies: internals_dep)

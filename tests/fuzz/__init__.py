@@ -1,0 +1,1 @@
+"""Fuzzers for all that the library parses. See docs/testing.md."""
