@@ -34,6 +34,11 @@ def fields_of(answer):
     }
 
 
+def rows_of(header):
+    """Without the meanings, where only symbols can name a function."""
+    return [(row["offset"], row["size"], row["name"], row.get("raw")) for row in header["fields"]]
+
+
 def test_unseen_releases_are_no_references():
     used = {each["version"] for each in references.LISTED["references"] if "platform" not in each}
     assert not used & {name.rstrip("t") for name in UNSEEN}
@@ -52,9 +57,11 @@ def test_fields_and_answers_are_those_from_dwarf(interpreter, start, tmp_path):
     if not interpreter.name.startswith("debian"):  # Its DWARF is in another file.
         with_dwarf = "--debug-file", interpreter.binary
         questions = [["heap"], ["stack", "--locals"], ["tasks"], ["attrs", "builtins.int"]]
-        questions += [["header", address] for address in process.answers["objects"]]
         for question in questions[:2] + questions[2 + (interpreter.version < (3,)) :]:
             assert process.json(*question) == process.json(*question, *with_dwarf)
+        for address in process.answers["objects"]:
+            ours, true = (process.json("header", address, *more) for more in ((), with_dwarf))
+            assert rows_of(ours) == rows_of(true)
 
 
 @pytest.mark.interpreters("3.14.0")

@@ -24,7 +24,7 @@ static bool holds_ident(const struct site *site, address_t address)
             (ident != address && peek_word(python, ident) == ident && !is_ring(python, ident)));
 }
 
-/* Where the chain that the word at this address starts has its end; 0 unless within the state. */
+/* Where the chain that the word at this address starts has its end; 0 unless later in the state. */
 static address_t inner_end(const struct site *site, address_t address, struct field previous)
 {
     struct python *python = site->python;
@@ -35,7 +35,7 @@ static address_t inner_end(const struct site *site, address_t address, struct fi
         link = peek_field(python, last, previous);
     }
     uint64_t reach = python->layout->thread_state.shape.size + GROWTH_ALLOWED;
-    return !link && last - site->address < reach ? last : 0;
+    return !link && last > address && last - site->address < reach ? last : 0;
 }
 
 /* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
