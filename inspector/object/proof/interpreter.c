@@ -122,6 +122,28 @@ static bool holds_generations(const struct site *site, address_t address)
     return !is_ring(python, address - generations.size);
 }
 
+static bool holds_list(const struct site *site, address_t address)
+{
+    return is_exactly(site->python, peek_word(site->python, address), &list_kind);
+}
+
+/* The list of the collector's callbacks follows it. */
+static bool holds_garbage(const struct site *site, address_t address)
+{
+    return holds_list(site, address) && holds_list(site, address + WORD);
+}
+
+static bool holds_gc_callbacks(const struct site *site, address_t address)
+{
+    return holds_garbage(site, address - WORD);
+}
+
+/* They have been a list since the release that gave the interpreter its tasks. */
+static bool holds_exit_callbacks(const struct site *site, address_t address)
+{
+    return site->python->layout->interpreter_state.tasks.present && holds_list(site, address);
+}
+
 /* The other rings nearby come in rows: the generations, and the buckets of shared counts. */
 static bool holds_tasks(const struct site *site, address_t address)
 {
@@ -192,6 +214,9 @@ bool locate_in_interpreter(struct python *python)
         {layout->interpreter_state.tasks, holds_tasks, NULL},
         {layout->interpreter_state.builtin_types, holds_builtin_types, NULL},
         {layout->interpreter_landmarks.isinstance, holds_isinstance, NULL},
+        {layout->interpreter_landmarks.garbage, holds_garbage, NULL},
+        {layout->interpreter_landmarks.gc_callbacks, holds_gc_callbacks, NULL},
+        {layout->interpreter_landmarks.exit_callbacks, holds_exit_callbacks, NULL},
     };
     return mark_stated_offsets(python, &layout->interpreter_state.shape, &site.marks) &&
            site_find(&site, landmarks, COUNT_OF(landmarks)) &&
