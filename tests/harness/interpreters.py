@@ -62,7 +62,7 @@ class Interpreter:
     def stripped_copy(self, folder: Path) -> "Interpreter":
         """The same build and its extension modules, with no symbols, DWARF or way to either."""
         prefix = Path(self.evaluate("sys.prefix"))
-        modules = folder / self.modules.relative_to(prefix)
+        modules = folder / self.modules.relative_to(self.evaluate("sys.exec_prefix"))
         modules.mkdir(parents=True, exist_ok=True)
         executable = self.executable.resolve()
         copies = [shutil.copy(path, folder) for path in {executable, self.binary}]

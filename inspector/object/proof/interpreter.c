@@ -192,9 +192,11 @@ bool is_interpreter(struct python *python, address_t address)
 {
     const struct layout *layout = python->layout;
     struct site site = {.python = python, .address = address};
+    struct field runtime = layout->interpreter_landmarks.runtime;
     return address && address % WORD == 0 && target_maps(python->target, address) &&
-           (holds_nearby(&site, layout->interpreter_landmarks.runtime, holds_runtime) ||
-            holds_nearby(&site, layout->interpreter_state.first_thread, holds_thread));
+           (runtime.present
+                ? holds_nearby(&site, runtime, holds_runtime)
+                : holds_nearby(&site, layout->interpreter_state.first_thread, holds_thread));
 }
 
 bool locate_in_interpreter(struct python *python)

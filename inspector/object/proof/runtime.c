@@ -16,15 +16,17 @@ static bool holds_interpreters(const struct site *site, address_t address)
            is_interpreter(python, peek_field(python, base, layout->runtime.main_interpreter));
 }
 
+/* It names the main interpreter, which the one mark so far has too. */
 static bool holds_gil_state(const struct site *site, address_t address)
 {
     struct python *python = site->python;
     const struct layout *layout = python->layout;
     address_t base = address - layout->runtime_landmarks.gil_state.offset;
-    address_t current = peek_field(python, base, layout->runtime.current_thread);
-    return is_interpreter(python,
-                          peek_field(python, base, layout->runtime_landmarks.gil_interpreter)) &&
-           current % WORD == 0;
+    return site->marks.count &&
+           peek_field(python, base, layout->runtime_landmarks.gil_interpreter) ==
+               peek_field(python, site->address + site->marks.items->shift,
+                          layout->runtime.main_interpreter) &&
+           peek_field(python, base, layout->runtime.current_thread) % WORD == 0;
 }
 
 /* Before the start and after the end there is nothing to recognise, and nothing to misread. */

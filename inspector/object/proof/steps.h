@@ -5,9 +5,9 @@
 #include "object/read.h"
 
 /* These three fail with the disagreement, which proof_make() puts into a whole message. */
+MUST_CHECK bool prove_gc_head(struct python *python); /* before any type is read with its size */
 MUST_CHECK bool prove_objects(struct python *python);
 MUST_CHECK bool prove_stated_offsets(struct python *python);
-MUST_CHECK bool prove_gc_head(struct python *python);
 
 MUST_CHECK bool locate_in_runtime(struct python *python);
 MUST_CHECK bool locate_in_interpreter(struct python *python);
