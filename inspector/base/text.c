@@ -80,6 +80,16 @@ void text_truncate(struct text *text, size_t length)
     }
 }
 
+void text_shorten(struct text *text, size_t length)
+{
+    if (text->length <= length)
+        return;
+    while (length && (text->bytes[length] & 0xc0) == 0x80)
+        length--;
+    text_truncate(text, length);
+    text_append(text, "…");
+}
+
 const char *text_string(const struct text *text)
 {
     return text->length ? text->bytes : "";

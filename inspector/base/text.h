@@ -28,6 +28,9 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_truncate(struct text *text, size_t length);
 
+/* Cuts a longer text between two characters, and ends it with "…". */
+void text_shorten(struct text *text, size_t length);
+
 /* Never NULL, and valid until the text changes. */
 const char *text_string(const struct text *text);
 bool text_equals(const struct text *text, const char *string);

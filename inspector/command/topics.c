@@ -4,10 +4,16 @@
 
 #include <string.h>
 
-extern const struct topic objects_topic, threads_topic, heap_topic, builds_topic, debugger_topic;
+extern const struct topic objects_topic, threads_topic, heap_topic, pictures_topic, builds_topic,
+    debugger_topic;
 
-const struct topic *const topics[] = {&objects_topic, &threads_topic, &debugger_topic,
-                                      &heap_topic,    &builds_topic,  NULL};
+const struct topic *const topics[] = {&objects_topic,
+                                      &threads_topic,
+                                      &debugger_topic,
+                                      &heap_topic,
+                                      &pictures_topic,
+                                      &builds_topic,
+                                      NULL};
 
 const struct command *command_at(size_t index)
 {

@@ -3,14 +3,6 @@
 #include "object/kind.h"
 #include "runtime/modules.h"
 
-/* The best of the references from one object to another. */
-struct link {
-    address_t target;
-    struct reference reference;
-    struct child child;
-    unsigned merit;
-};
-
 enum {
     MERIT_INFERRED = 1,
     MERIT_OBSCURE,
@@ -34,7 +26,7 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
     return merit != MERIT_SPELLED;
 }
 
-static bool find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
+bool route_find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
 {
     struct reference_visitor visitor = {consider, heap->workers, link, false};
     return (references_visit(holder, &visitor) || visitor.stopped) &&
@@ -91,7 +83,7 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     struct step step = {.id = id, .object = object_set_address(heap->objects, id)};
     struct link link = {.target = step.object};
     struct heap_object holder;
-    if (!heap_object_by_id(heap, last->id, &holder) || !find_link(heap, &holder, &link) ||
+    if (!heap_object_by_id(heap, last->id, &holder) || !route_find_link(heap, &holder, &link) ||
         !spelling_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.merit == MERIT_INFERRED;

@@ -23,6 +23,18 @@ struct route {
     struct arena arena;
 };
 
+/* The best of the references from one object to another. */
+struct link {
+    address_t target;
+    struct reference reference;
+    struct child child;
+    unsigned merit;
+};
+
+/* `link` starts with its target alone. */
+MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *holder,
+                                struct link *link);
+
 /* For an object that the trails have reached. `route` starts zeroed. */
 MUST_CHECK bool route_make(const struct trails *trails, object_id id, struct route *route);
 void route_free(struct route *route);

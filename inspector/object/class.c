@@ -111,6 +111,18 @@ static bool walk_order(struct order_walk *walk, const struct class *class)
     return true;
 }
 
+bool class_bases(struct python *python, const struct class *class, class_list *bases)
+{
+    struct order_walk walk = {.python = python, .order = bases};
+    struct field field =
+        class->type ? python->layout->type.bases : python->layout->classic_class.bases;
+    address_t tuple = 0;
+    bool walked = read_field(python, class->address, field, &tuple) &&
+                  (!tuple || visit_class_tuple(&walk, class->address, field, add_listed_class));
+    address_map_free(&walk.seen);
+    return walked;
+}
+
 bool class_resolution_order(struct python *python, const struct class *class, class_list *order)
 {
     struct order_walk walk = {.python = python, .order = order};

@@ -21,6 +21,9 @@ MUST_CHECK bool class_of(struct python *python, struct object object, struct cla
 /* module.qualname. It lives as long as `python` does. */
 const char *class_name(struct python *python, const struct class *class);
 
+/* Appends those of its __bases__; on failure, as many as it can. */
+MUST_CHECK bool class_bases(struct python *python, const struct class *class, class_list *bases);
+
 /* Appends the classes in the order that attributes are sought in; on failure, as many as it can. */
 MUST_CHECK bool class_resolution_order(struct python *python, const struct class *class,
                                        class_list *order);

@@ -3,6 +3,7 @@
 #include "command/heap/commands.h"
 #include "command/heap/study.h"
 #include "command/operand.h"
+#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "heap/roots.h"
 #include "heap/spelling.h"
@@ -59,6 +60,8 @@ static int64_t report_roots(struct report *report, const root_list *roots, addre
 
 static bool run(struct request *request)
 {
+    if (drawing_is_wanted(request))
+        return draw_referrers(request);
     struct report *report = request->report;
     CLEANUP(vector_free) referrer_list referrers = {0};
     CLEANUP(vector_free) root_list roots = {0};
@@ -110,5 +113,6 @@ const struct command referrers_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .text_rows = 25,
+    .options = {DOT_OPTIONS, DOT_VALUES_OPTION},
     .run = run,
 };

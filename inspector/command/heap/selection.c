@@ -152,7 +152,8 @@ static bool find_classic_class(struct heap *heap, const char *name, struct class
     return count == 1 || fail_at(failure.code, failure.address, "%s", failure.message);
 }
 
-bool selection_make(struct request *request, const char *type, id_list *instances)
+bool selection_find(struct request *request, const char *type, struct class *class,
+                    id_list *instances)
 {
     CLEANUP(filter_free) struct filter filter = {.instances = instances};
     CLEANUP(address_map_free) struct address_map classes = {0};
@@ -161,16 +162,21 @@ bool selection_make(struct request *request, const char *type, id_list *instance
         if (!parse_condition(condition, &filter))
             return false;
     }
-    struct class class;
     struct heap *heap = study_heap(request, request->subject);
-    if (!heap ||
-        !(operand_class(request, type, &class) || find_classic_class(heap, type, &class)) ||
-        !address_map_put(&classes, class.address, heap) ||
-        (request_flag(request, "subclasses") && !add_subclasses(heap, &class, &classes)) ||
+    if (!heap || !(operand_class(request, type, class) || find_classic_class(heap, type, class)) ||
+        !address_map_put(&classes, class->address, heap) ||
+        (request_flag(request, "subclasses") && !add_subclasses(heap, class, &classes)) ||
         !instances_list(heap, &classes, instances) ||
         (filter.conditions.count && instances->count && !apply(heap, &filter)))
         return false;
+    return true;
+}
 
+bool selection_make(struct request *request, const char *type, id_list *instances)
+{
+    struct class class;
+    if (!selection_find(request, type, &class, instances))
+        return false;
     struct report *report = request->report;
     const char *name = class_name(request->python, &class);
     report_string(report, "type", name);

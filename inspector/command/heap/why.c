@@ -3,6 +3,7 @@
 #include "command/heap/selection.h"
 #include "command/heap/study.h"
 #include "command/operand.h"
+#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "heap/bundles.h"
 #include "heap/c_variables.h"
@@ -207,6 +208,8 @@ static bool run(struct request *request)
     if (!type && (request_flag(request, "where") || request_flag(request, "subclasses")))
         return fail(ERROR_USAGE,
                     "--where and --subclasses choose among instances; add --type TYPE");
+    if (drawing_is_wanted(request))
+        return draw_why(request);
     return type ? explain_type(request, type) : explain_object(request);
 }
 
@@ -224,6 +227,8 @@ const struct command why_command = {
     .max_arguments = 1,
     .text_rows = 15,
     .options = {{.name = "type", .value = "TYPE", .help = "explain all its instances at once"},
-                SELECTION_OPTIONS},
+                SELECTION_OPTIONS,
+                DOT_OPTIONS,
+                DOT_VALUES_OPTION},
     .run = run,
 };

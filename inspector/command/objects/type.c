@@ -1,6 +1,7 @@
 #include "command/class_operand.h"
 #include "command/objects/commands.h"
 #include "command/objects/type_profile.h"
+#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "object/subclasses.h"
 
@@ -113,6 +114,8 @@ static bool report_descendants(const struct profiler *profiler)
 
 static bool run(struct request *request)
 {
+    if (drawing_is_wanted(request))
+        return draw_type(request);
     bool is_full = request_flag(request, "full");
     bool has_tree = is_full || request_flag(request, "subclasses");
     CLEANUP(profiler_free) struct profiler profiler = {0};
@@ -152,6 +155,7 @@ const struct command type_command = {
         {
             {.name = "subclasses", .help = "show the tree of its subclasses"},
             {.name = "full", .help = "show that tree, and then describe each class in it"},
+            DOT_OPTIONS,
         },
     .run = run,
 };

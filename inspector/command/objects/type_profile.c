@@ -82,25 +82,17 @@ static bool read_metatypes(struct reading *reading)
     return true;
 }
 
-static bool add_base(struct child_visitor *visitor, const struct child *child)
-{
-    struct reading *reading = visitor->context;
-    struct class base;
-    return class_open(reading->python, child->object, &base) &&
-           vector_push(&reading->profile->bases, class_name(reading->python, &base));
-}
-
 static bool read_bases(struct reading *reading)
 {
-    struct python *python = reading->python;
-    const struct layout *layout = python->layout;
-    struct field field = reading->class->type ? layout->type.bases : layout->classic_class.bases;
-    struct child_visitor visitor = {.visit = add_base, .context = reading};
-    address_t address = 0;
-    struct object tuple;
-    return read_field(python, reading->class->address, field, &address) &&
-           (!address || (object_open_as(python, address, &tuple_kind, &tuple) &&
-                         tuple_kind.items(python, tuple, &visitor)));
+    CLEANUP(vector_free) class_list bases = {0};
+    bool is_whole = class_bases(reading->python, reading->class, &bases);
+    if (!is_whole && !request_survive(reading->profiler->request))
+        return false;
+    vector_for_each (base, &bases) {
+        if (!vector_push(&reading->profile->bases, class_name(reading->python, base)))
+            return false;
+    }
+    return true;
 }
 
 static bool read_order(struct reading *reading)

@@ -1,0 +1,11 @@
+/* The file that -o names. */
+#pragma once
+
+#include "command/command.h"
+#include "report/export_file.h"
+
+/* Refuses to replace the target, another core or a binary. `file` starts zeroed. */
+MUST_CHECK bool destination_create(struct request *request, struct export_file *file);
+
+/* Gives the file its name, and the report its "file" and "file_bytes". */
+MUST_CHECK bool destination_publish(struct request *request, struct export_file *file);

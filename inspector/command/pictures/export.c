@@ -1,0 +1,100 @@
+#include "command/heap/study.h"
+#include "command/pictures/destination.h"
+#include "report/folded.h"
+#include "report/heapsnapshot.h"
+#include "report/units.h"
+
+static bool write_heapsnapshot(struct request *request, struct labeler *labeler,
+                               struct export_file *file)
+{
+    struct heapsnapshot_summary summary;
+    const struct graph *graph = study_graph(request, request->subject);
+    if (!graph ||
+        !heapsnapshot_write(file, graph, labeler, request_flag(request, "addresses"), &summary))
+        return false;
+    report_count(request->report, "references", (int64_t)summary.references);
+    if (summary.oversized)
+        report_incomplete(request->report,
+                          "the object at " ADDRESS " is shown as 4 GiB, the most that DevTools "
+                          "takes; --format folded has its whole size",
+                          summary.oversized);
+    return true;
+}
+
+static bool write_folded(struct request *request, struct labeler *labeler, struct export_file *file)
+{
+    CLEANUP(vector_free) flame_list flames = {0};
+    uint64_t stacks = 0;
+    const struct retention *retention = study_retention(request, request->subject);
+    if (!retention || !flames_make(retention, labeler, &flames) ||
+        !folded_write(file, &flames, &stacks))
+        return false;
+    report_count(request->report, "stacks", (int64_t)stacks);
+    return true;
+}
+
+static const struct format {
+    const char *name;
+    bool (*write)(struct request *request, struct labeler *labeler, struct export_file *file);
+    const char *viewer;
+} formats[] = {
+    {"heapsnapshot", write_heapsnapshot,
+     "Load it in the Memory panel of Chrome's DevTools, which lists files named *.heapsnapshot."},
+    {"folded", write_folded, "Give it to a flame-graph tool; its numbers are bytes."},
+};
+
+static bool choose_format(const struct request *request, const struct format **format)
+{
+    const char *name = request_option(request, "format");
+    if (!name)
+        return fail(ERROR_USAGE, "export needs a format; add --format heapsnapshot or folded");
+    for (*format = formats; *format < formats + COUNT_OF(formats); ++*format) {
+        if (strcmp((*format)->name, name) == 0)
+            return (*format)->write == write_heapsnapshot || !request_flag(request, "addresses") ||
+                   fail(ERROR_USAGE, "--format %s merges objects; leave --addresses out", name);
+    }
+    return fail(ERROR_USAGE, "--format cannot be '%s'; give heapsnapshot or folded", name);
+}
+
+static bool run(struct request *request)
+{
+    struct report *report = request->report;
+    CLEANUP(export_file_close) struct export_file file = {0};
+    CLEANUP(labeler_free) struct labeler labeler = {0};
+    const struct format *format = NULL;
+    struct heap *heap = NULL;
+    if (!choose_format(request, &format) || !destination_create(request, &file) ||
+        !(heap = study_heap(request, request->subject)) ||
+        !labeler_start(&labeler, heap, request_flag(request, "values")) ||
+        !format->write(request, &labeler, &file) || !destination_publish(request, &file))
+        return false;
+
+    report_string(report, "format", format->name);
+    report_count(report, "objects", heap->objects->count);
+    report_bytes(report, "bytes", (int64_t)heap->bytes);
+    report_boolean(report, "values", labeler.shows_values);
+    report_line(report, STYLE_PLAIN, "Saved %s objects of %s to %s (%s)",
+                units_count(heap->objects->count).text, units_bytes((int64_t)heap->bytes).text,
+                file.output.path, units_bytes((int64_t)file.size).text);
+    report_line(report, STYLE_FAINT, "%s", format->viewer);
+    if (labeler.shows_values)
+        report_line(report, STYLE_WARNING, "It holds the program's data, secrets included.");
+    return study_conclude(request, heap);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .usage = "--format F -o FILE",
+    .question = "Hand the heap to a viewer",
+    .help = "heapsnapshot is every object and reference, for the Memory panel of Chrome's\n"
+            "DevTools. folded is retained size by holder, for flame-graph tools. Either has the\n"
+            "names of types, modules, attributes and variables, but no values or dict keys unless\n"
+            "you add --values. The file is readable by you alone, and appears once it is complete.",
+    .examples = "obhead export 4711 --format heapsnapshot -o worker.heapsnapshot\n"
+                "obhead export core.4711 --format folded -o worker.folded",
+    .options = {{"format", "F", "heapsnapshot or folded", 0},
+                {"output", "FILE", "the file to write, or to replace", 'o'},
+                {"values", NULL, "add dict keys, strings and numbers, which may be secret", 0},
+                {"addresses", NULL, "add each object's address to its name (heapsnapshot)", 0}},
+    .run = run,
+};

@@ -1,0 +1,7 @@
+#include "command/topics.h"
+
+extern const struct command export_command;
+
+static const struct command *const commands[] = {&export_command, NULL};
+
+const struct topic pictures_topic = {"Pictures", commands};

@@ -1,0 +1,9 @@
+/* Folded stacks, which flame-graph tools read: on each line, names between semicolons, and a sum.
+ */
+#pragma once
+
+#include "heap/flames.h"
+#include "report/export_file.h"
+
+/* Counts the lines into `*stacks`. */
+MUST_CHECK bool folded_write(struct export_file *file, const flame_list *flames, uint64_t *stacks);

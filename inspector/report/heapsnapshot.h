@@ -1,0 +1,15 @@
+/* V8's heap snapshot, as the Memory panel of Chrome's DevTools reads it. */
+#pragma once
+
+#include "heap/graph.h"
+#include "heap/labels.h"
+#include "report/export_file.h"
+
+struct heapsnapshot_summary {
+    uint64_t references; /* between objects */
+    address_t oversized; /* an object whose size had to be cut to 32 bits, or 0 */
+};
+
+MUST_CHECK bool heapsnapshot_write(struct export_file *file, const struct graph *graph,
+                                   struct labeler *labeler, bool shows_addresses,
+                                   struct heapsnapshot_summary *summary);
