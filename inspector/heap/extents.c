@@ -4,10 +4,10 @@
 
 static bool add(struct extents *extents, struct window window)
 {
-    size_t count = extents->windows.count;
-    struct window *last = count ? &extents->windows.items[count - 1] : NULL;
-    if (!last || last->start + last->size != window.start ||
-        last->bytes + last->size != window.bytes)
+    if (!extents->windows.count)
+        return vector_push(&extents->windows, window);
+    struct window *last = &extents->windows.items[extents->windows.count - 1];
+    if (last->start + last->size != window.start || last->bytes + last->size != window.bytes)
         return vector_push(&extents->windows, window);
     last->size += window.size;
     return true;

@@ -63,7 +63,7 @@ MUST_CHECK bool heap_survive(struct heap *heap);
  * should be there and is not counts as damage. */
 MUST_CHECK bool heap_survive_object(struct heap *heap);
 
-struct profile *profile_load(struct worker *worker, address_t type);
+struct profile *profile_load(struct worker *worker, address_t address);
 
 /* NULL, with the error set, if there is no type there. */
 static inline struct profile *profile_of_type(struct worker *worker, address_t type)
