@@ -28,7 +28,8 @@ static inline struct profile *recognize_type(struct worker *worker, address_t wo
 }
 
 /* The profile of the live object whose header this is, or NULL. */
-static inline struct profile *recognize_header(struct worker *worker, const uint8_t *header)
+__attribute__((always_inline)) static inline struct profile *recognize_header(struct worker *worker,
+                                                                              const uint8_t *header)
 {
     const struct python *python = worker->python;
     const struct layout *layout = python->layout;
@@ -38,7 +39,8 @@ static inline struct profile *recognize_header(struct worker *worker, const uint
                    ? recognize_type(worker, type)
                    : NULL;
 
-    uint64_t count = load_word(header + layout->object.refcount.offset) & REFCOUNT_BITS;
+    uint64_t count = load_word(header + layout->object.refcount.offset) &
+                     (layout->object.flags.present ? REFCOUNT_BITS : UINT64_MAX);
     if (!count || count >= MAX_REFCOUNT)
         return NULL;
     struct profile *profile = recognize_type(worker, type);
@@ -89,8 +91,8 @@ static inline uint32_t recognize_next_prefix(const struct python *python, uint32
 }
 
 /* The live object that the payload starts with, after its prefix. Leaves the id alone. */
-static inline bool recognize_object(struct worker *worker, struct payload payload,
-                                    struct heap_object *found)
+__attribute__((always_inline)) static inline bool
+recognize_object(struct worker *worker, struct payload payload, struct heap_object *found)
 {
     const struct python *python = worker->python;
     uint64_t header_size = python->layout->object.shape.size;

@@ -12,6 +12,7 @@ enum {
 struct weighing {
     struct search *search;
     uint64_t bytes;
+    bool may_deceive;
 };
 
 static bool weigh_block(struct block_visitor *visitor, address_t address, uint64_t size)
@@ -24,6 +25,8 @@ static bool weigh_block(struct block_visitor *visitor, address_t address, uint64
     if (size > SMALL_BLOCK &&
         !vector_push(&weighing->search->claims, (struct inferred_block){.start = address}))
         return false;
+    if (!weighing->may_deceive)
+        return true;
     struct payload start = {address, min_u64(align_up(size, 2 * WORD), LONGEST_DISGUISE), NULL};
     start.bytes = read_bytes(worker->python, address, start.size);
     return !start.bytes || !recognize_object(worker, start, &impostor) ||
@@ -41,7 +44,11 @@ bool search_count(struct search *search, const struct heap_object *found, uint64
 {
     struct worker *worker = search->worker;
     const struct type *type = found->object.type;
-    struct weighing weighing = {search, size};
+    /* From 3.6 to 3.12 the tables of dicts and instances are wholly written, and like no header. */
+    const struct features *features = &worker->python->features;
+    bool has_only_tables = !features->python2 && features->values != VALUES_INLINE &&
+                           (type->kind == &dict_kind || !type->kind->blocks);
+    struct weighing weighing = {search, size, !has_only_tables};
     if ((type->kind->blocks || type->has_managed_dict) &&
         !size_visit_known_blocks(worker->python, found->object,
                                  &(struct block_visitor){weigh_block, &weighing}) &&
