@@ -115,11 +115,14 @@ int file_open(const char *root, const char *path)
     /* Through the handle, so that it is the very file that was checked. */
     char name[64];
     snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
-    return open(name, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(name, O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 && errno == ENOENT ? refuse(ENOMEDIUM) : descriptor;
 }
 
 const char *file_strerror(int error_number)
 {
+    if (error_number == ENOMEDIUM)
+        return "/proc is not mounted, and obhead opens files through it";
     return error_number == ENODEV ? "Not a regular file" : strerror(error_number);
 }
 
