@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char shell_introduction[] =
+const char help_introduction[] =
     "Looks inside a CPython process or core dump, without running any code in it.\n"
     "\n"
     "Usage: obhead COMMAND TARGET [OBJECT] [options]\n"
@@ -14,7 +14,7 @@ static const char shell_introduction[] =
     "TARGET is a process id or a core file. OBJECT is an address, or a path as Python\n"
     "writes it, from a loaded module on: __main__.app, shop.CACHE['k'][-1].owner.";
 
-static const char shell_ending[] =
+const char help_exit_statuses[] =
     "Exit status: 0 answered, 1 a check found something, 2 no answer,\n"
     "3 answered in part because memory is missing.";
 
@@ -88,7 +88,7 @@ static void write_topic(struct report *report, const struct topic *topic)
 
 void help_overview(struct report *report, bool has_host)
 {
-    write_lines(report, "", has_host ? host_introduction : shell_introduction);
+    write_lines(report, "", has_host ? host_introduction : help_introduction);
     report_begin_list(report, "commands");
     for (const struct topic *const *topic = topics; *topic; topic++)
         write_topic(report, *topic);
@@ -96,7 +96,7 @@ void help_overview(struct report *report, bool has_host)
     write_options(report, NULL, has_host);
     report_line_end(report);
     if (!has_host)
-        write_lines(report, "", shell_ending);
+        write_lines(report, "", help_exit_statuses);
     report_line(report, STYLE_PLAIN, "'obhead help COMMAND' says more, with examples.");
 }
 

@@ -43,6 +43,21 @@ const struct command_option *command_option_at(const struct command *command, bo
     return index - own < shared ? &shared_options[index - own] : NULL;
 }
 
+static bool spells(const char *word, const struct command_option *option)
+{
+    return word[1] == '-' ? !strcmp(option->name, word + 2) : option->letter == word[1] && !word[2];
+}
+
+const struct command_option *command_option_awaiting(const struct command *command, bool has_host,
+                                                     const char *word)
+{
+    const struct command_option *option = NULL;
+    for (size_t i = 0; (option = command_option_at(command, has_host, i)); i++)
+        if (option->value && word_is_option(word) && spells(word, option))
+            break;
+    return option;
+}
+
 void command_append_usage(struct text *out, const struct command *command, bool has_host)
 {
     text_printf(out, "obhead %s", command->name);
@@ -83,8 +98,7 @@ static const struct command_option *find_option(const struct invocation *invocat
     struct nearest nearest = {.wanted = spelling + 1 + is_long};
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, invocation->has_host, i)); i++) {
-        if (is_long ? !strcmp(option->name, spelling + 2)
-                    : option->letter == spelling[1] && !spelling[2])
+        if (spells(spelling, option))
             return option;
         nearest_offer(&nearest, option->name);
     }
@@ -178,6 +192,11 @@ static bool check_arguments(const struct invocation *invocation)
     return true;
 }
 
+bool command_fail_needs_host(const struct command *command)
+{
+    return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'", command->name);
+}
+
 bool word_is_option(const char *word)
 {
     return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
@@ -205,8 +224,7 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     if (!invocation->command)
         return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
     if (invocation->command->needs_host && !invocation->has_host)
-        return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
-                    invocation->command->name);
+        return command_fail_needs_host(invocation->command);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
 }
 

@@ -15,7 +15,7 @@ struct invocation {
     VECTOR(const char *) arguments;
     VECTOR(struct given_option) options;
     struct arena arena;
-    bool has_host;
+    bool has_host; /* or a target that the session has opened: either way, no word names one */
     bool wants_help;
     bool wants_version;
 };
@@ -30,6 +30,7 @@ const char *invocation_option(const struct invocation *invocation, const char *n
 MUST_CHECK bool invocation_number(const struct invocation *invocation, const char *name,
                                   uint64_t *number);
 
+bool command_fail_needs_host(const struct command *command);
 bool word_is_option(const char *word);
 bool command_takes_target(const struct command *command, bool has_host);
 
@@ -37,6 +38,10 @@ bool command_takes_target(const struct command *command, bool has_host);
 const struct command_option *command_option_at(const struct command *command, bool has_host,
                                                size_t index);
 size_t command_own_option_count(const struct command *command);
+
+/* The option that `word` spells, if its value is to be the next word; else NULL. */
+const struct command_option *command_option_awaiting(const struct command *command, bool has_host,
+                                                     const char *word);
 
 /* "obhead attrs TARGET OBJECT" */
 void command_append_usage(struct text *out, const struct command *command, bool has_host);

@@ -49,8 +49,8 @@ static struct report *create_report(struct obhead_session *session,
 
 static bool open_target(struct obhead_session *session, const struct invocation *invocation)
 {
-    if (session_has_host(session))
-        return session_open_host(session);
+    if (invocation->has_host)
+        return session_open_own(session);
     struct target_options options = session_target_options(session);
     const char *pid = invocation_option(invocation, "pid");
     session->subject.target = pid ? subject_open_process(pid, &options)
@@ -61,6 +61,8 @@ static bool open_target(struct obhead_session *session, const struct invocation 
 static bool open_what_is_needed(struct obhead_session *session, const struct invocation *invocation)
 {
     enum command_needs needs = invocation->command->needs;
+    if (invocation->command->needs_host && !session_has_host(session))
+        return command_fail_needs_host(invocation->command);
     if (!session_choose_files(session, invocation))
         return false;
     if (needs == NEEDS_NOTHING)
@@ -145,7 +147,14 @@ static enum obhead_status run_report(struct obhead_session *session,
 enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                               const char *const *words, const struct obhead_output *output)
 {
-    CLEANUP(invocation_free) struct invocation invocation = {.has_host = session_has_host(session)};
+    if (session->is_frozen) {
+        session_set_message(session,
+                            "a command reads the running process, but the session is "
+                            "frozen; close its heap walk, or call obhead_session_forget()");
+        return OBHEAD_NO_ANSWER;
+    }
+    CLEANUP(invocation_free) struct invocation invocation = {0};
+    invocation.has_host = session_has_host(session) || session_has_opened(session);
     session->output = output;
     error_watch_memory();
     bool parsed = invocation_parse(&invocation, word_count, words);
@@ -159,6 +168,7 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
         subject_close(&session->subject);
     if (!session->subject.python)
         session_drop_files(session, &invocation);
+    session_let_go(session);
     session->output = NULL;
     return status;
 }

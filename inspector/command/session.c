@@ -42,6 +42,7 @@ void obhead_session_destroy(struct obhead_session *session)
     vector_for_each (watch, &session->watches)
         watch_free(watch);
     vector_free(&session->watches);
+    text_free(&session->opened_core);
     arena_free(&session->results);
     text_free(&session->message);
     free(session);
@@ -51,12 +52,16 @@ void obhead_session_forget(struct obhead_session *session)
 {
     subject_forget(&session->subject);
     session->chosen_frame = (struct chosen_frame){0};
+    session->is_frozen = false;
+    session->moment++;
 }
 
 void obhead_session_reset(struct obhead_session *session)
 {
     subject_close(&session->subject);
     vector_free(&session->modules);
+    session->is_frozen = false;
+    session->moment++;
 }
 
 const char *obhead_message(const struct obhead_session *session)
@@ -108,10 +113,8 @@ struct layout_options session_layout_options(const struct obhead_session *sessio
                                    .debug_file = session->files[FILE_DEBUG].bytes};
 }
 
-bool session_open_host(struct obhead_session *session)
+static bool open_host(struct obhead_session *session)
 {
-    if (session->subject.target)
-        return true;
     struct obhead_inferior inferior = {0};
     char reason[OBHEAD_REASON_SIZE] = "";
     if (!session->host.describe(session->host.context, &inferior, reason))
@@ -136,6 +139,22 @@ bool session_open_host(struct obhead_session *session)
                                .maps = inferior.maps};
     struct target_options options = session_target_options(session);
     session->subject.target = target_open_host(&host, &options);
+    return session->subject.target;
+}
+
+bool session_open_own(struct obhead_session *session)
+{
+    if (session->subject.target)
+        return true;
+    if (session_has_host(session))
+        return open_host(session);
+    if (!session_has_opened(session))
+        return fail(ERROR_USAGE,
+                    "this session has no target; call obhead_open_process() or obhead_open_core()");
+    struct target_options options = session_target_options(session);
+    session->subject.target = session->opened_pid
+                                  ? target_open_process(session->opened_pid, &options)
+                                  : target_open_core(session->opened_core.bytes, &options);
     return session->subject.target;
 }
 
@@ -170,9 +189,7 @@ bool session_begin_call(struct obhead_session *session, struct request *request)
     arena_free(&session->results);
     if (!session->output)
         error_watch_memory();
-    if (!session_has_host(session))
-        return fail(ERROR_USAGE, "this call needs a session with a host");
-    if (!session_open_host(session) || !session_open_python(session, subject))
+    if (!session_open_own(session) || !session_open_python(session, subject))
         return false;
     *request = session_request(session);
     return true;
@@ -186,7 +203,17 @@ bool session_end_call(struct obhead_session *session, bool succeeded)
             obhead_session_reset(session);
     }
     session_set_message(session, succeeded ? "" : error_last()->message);
+    session_let_go(session);
     return succeeded;
+}
+
+void session_let_go(struct obhead_session *session)
+{
+    if (!session->opened_pid)
+        return;
+    session_resume(session);
+    if (!session->is_frozen)
+        subject_forget(&session->subject);
 }
 
 void session_defer_stops(struct obhead_session *session)
@@ -214,7 +241,8 @@ bool session_holds_target(struct obhead_session *session)
 
 void session_resume(struct obhead_session *session)
 {
-    if (is_held(&session->subject))
+    /* A copy counts as paused, and must go on doing so. */
+    if (is_held(&session->subject) && !session->is_frozen)
         target_resume(session->subject.target);
     if (is_held(&session->other))
         target_resume(session->other.target);

@@ -22,6 +22,10 @@ struct obhead_session {
     struct obhead_host host; /* zeroed in the shell */
     VECTOR(struct host_module) modules;
     struct text files[FILE_OPTION_COUNT];
+    int opened_pid; /* the target that the caller opened, if any: this process, or that core */
+    struct text opened_core;
+    bool is_frozen;  /* the opened process is read from a copy */
+    uint64_t moment; /* grows whenever the caller has what was read dropped */
     struct subject subject;
     struct subject other;
     const struct obhead_output *output; /* during a command */
@@ -40,6 +44,11 @@ static inline bool session_has_host(const struct obhead_session *session)
     return session->host.read;
 }
 
+static inline bool session_has_opened(const struct obhead_session *session)
+{
+    return session->opened_pid || session->opened_core.length;
+}
+
 MUST_CHECK bool session_choose_files(struct obhead_session *session,
                                      const struct invocation *invocation);
 
@@ -49,17 +58,20 @@ struct target_options session_target_options(const struct obhead_session *sessio
 struct layout_options session_layout_options(const struct obhead_session *session);
 
 /* Each does nothing where an earlier command has done it. */
-MUST_CHECK bool session_open_host(struct obhead_session *session);
+MUST_CHECK bool session_open_own(struct obhead_session *session); /* the host's, or the opened */
 MUST_CHECK bool session_open_python(struct obhead_session *session, struct subject *subject);
 
 /* With what is open so far, and no command line or report. */
 struct request session_request(struct obhead_session *session);
 
-/* Starts a call that is no command: a request about the host's process, without a report. */
+/* Starts a call that is no command: a request about the session's own target, without a report. */
 MUST_CHECK bool session_begin_call(struct obhead_session *session, struct request *request);
 
 /* Gives `succeeded` back, or false if memory ran short; then the error is the session's message. */
 bool session_end_call(struct obhead_session *session, bool succeeded);
+
+/* Lets an opened process run on after a call or a command, unless the session is frozen. */
+void session_let_go(struct obhead_session *session);
 
 /* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */
 void session_defer_stops(struct obhead_session *session);

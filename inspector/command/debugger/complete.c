@@ -66,12 +66,8 @@ static void offer_files(struct completer *completer, const char *start)
 static bool offer_values(struct completer *completer, const struct command *command,
                          const char *before)
 {
-    const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, true, i)); i++)
-        if (word_is_option(before) &&
-            (before[1] == '-' ? !strcmp(before + 2, option->name) : before[1] == option->letter))
-            break;
-    if (!option || !option->value)
+    const struct command_option *option = command_option_awaiting(command, true, before);
+    if (!option)
         return false;
     if (strstr(option->value, "FILE") || !strcmp(option->value, "DIR"))
         offer_files(completer, completer->typed);

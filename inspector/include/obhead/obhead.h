@@ -93,19 +93,42 @@ struct obhead_host {
 };
 
 /*
- * Without a host, each command names its target. With one, commands are about the host's process,
- * and what they learn of it is kept. NULL if memory runs out.
+ * Without a host, each command names its target, until one is opened. With one, commands are about
+ * the host's process, and what they learn of it is kept. NULL if memory runs out.
  */
 OBHEAD_API struct obhead_session *obhead_session_create(const struct obhead_host *host);
 OBHEAD_API void obhead_session_destroy(struct obhead_session *session);
 
-/* The host's process has run, or its memory was written to. */
+/* As --exe, --sysroot, --debug-file and --layout. Each may be NULL, and is copied. */
+struct obhead_files {
+    const char *executable;
+    const char *sysroot;
+    const char *debug_file;
+    const char *layout;
+};
+
+/*
+ * Makes later calls and commands be about this target, in place of any earlier one. `files` may be
+ * NULL. A process is paused within each call that reads it, and runs between calls.
+ */
+OBHEAD_API bool obhead_open_process(struct obhead_session *session, int pid,
+                                    const struct obhead_files *files);
+OBHEAD_API bool obhead_open_core(struct obhead_session *session, const char *path,
+                                 const struct obhead_files *files);
+
+/*
+ * Copies an opened process's memory, so that calls see one moment while it runs on, until
+ * obhead_session_forget(). Commands are refused meanwhile. Other targets stand still anyway.
+ */
+OBHEAD_API bool obhead_session_freeze(struct obhead_session *session);
+
+/* Drops what was read: to end a freeze, or because the host's process has run or was written to. */
 OBHEAD_API void obhead_session_forget(struct obhead_session *session);
 
 /* The host's process is another one, or its files have changed. */
 OBHEAD_API void obhead_session_reset(struct obhead_session *session);
 
-/* Runs a command: the words that would follow "obhead" in a shell. */
+/* Runs a command: the words that would follow "obhead" in a shell, less a TARGET that is open. */
 OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                                          const char *const *words,
                                          const struct obhead_output *output);

@@ -1,0 +1,1 @@
+sources += files('heap_walk.c', 'object.c', 'open.c', 'value.c')
