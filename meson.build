@@ -3,7 +3,12 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: [
+    'c_std=c11',
+    'warning_level=2',
+    'buildtype=debugoptimized',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -21,6 +26,13 @@ add_project_arguments(
   meson.get_external_property('coverage_args', []),  # for the fuzzers
   language: 'c',
 )
+
+summary = 'look inside a CPython process or core dump without running code in it'
+
+# What is installed finds the rest by relative paths, so that the whole prefix may be moved.
+prefix = get_option('prefix')
+plugin_folder = prefix / get_option('datadir') / 'obhead'
+relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
 
 subdir('inspector')
 subdir('gdb-plugin')

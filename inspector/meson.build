@@ -10,6 +10,7 @@ subdir('runtime')
 subdir('heap')
 subdir('report')
 subdir('command')
+subdir('command/api')
 
 includes = include_directories('.', 'include')
 
@@ -37,7 +38,12 @@ libobhead = shared_library(
   version: meson.project_version(),
   install: true,
 )
-install_headers('include/obhead/debugger.h', 'include/obhead/obhead.h', subdir: 'obhead')
+install_subdir('include/obhead', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'obhead',
+  description: summary,
+  libraries: ['-L${libdir}', '-lobhead'],
+)
 
 # For `./dev layouts`.
 executable('generate-layout', layout_generator_sources, dependencies: internals_dep)

@@ -1,4 +1,4 @@
-"""obhead/obhead.h and obhead/debugger.h, for ctypes."""
+"""What the plugin uses of the public headers, for ctypes."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ WATCH_WORDS = 4
 
 _NAME = "libobhead.so.0"
 
-# From the plugin's folder: in the build tree, under a prefix, and in a checkout.
-_PLACES = ("../inspector", "../../lib*", "../../lib/*-linux-*", "../build/inspector")
+# From the plugin's folder: where it is installed with a link, in the build tree, and in a checkout.
+_PLACES = (".", "../inspector", "../build/inspector")
 
 Write = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
 Progress = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_uint64, c_uint64)
@@ -138,7 +138,7 @@ def encode(text: str) -> bytes:
 @functools.lru_cache(maxsize=None)
 def functions() -> CDLL:
     folder = Path(__file__).resolve().parents[1]
-    found = (path for place in _PLACES for path in sorted(folder.glob(f"{place}/{_NAME}")))
+    found = filter(Path.exists, (folder / place / _NAME for place in _PLACES))
     library = CDLL(str(next(found, _NAME)))
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(library, name)

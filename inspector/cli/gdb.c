@@ -10,7 +10,7 @@
 
 /* From this program's folder: under a prefix, and in the build tree. */
 static const char *const loader_places[] = {
-    "../share/obhead/obhead-gdb.py",
+    PLUGIN_FOLDER "/obhead-gdb.py",
     "../../gdb-plugin/obhead-gdb.py",
 };
 
@@ -33,7 +33,8 @@ const char *gdb_start(char *const *arguments, size_t count)
 {
     char loader[PATH_MAX];
     if (!find_loader(loader))
-        return "obhead-gdb.py is not in share/obhead beside this program; install obhead again";
+        return "obhead-gdb.py is not in " PLUGIN_FOLDER " from this program's folder; install "
+               "obhead again";
 
     char *start[] = {"gdb", "-ix", loader};
     CLEANUP(free_pointer) char **words = calloc(COUNT_OF(start) + count + 1, sizeof *words);

@@ -1,3 +1,4 @@
+#include "cli/complete.h"
 #include "cli/gdb.h"
 #include "cli/terminal.h"
 
@@ -14,6 +15,10 @@ int main(int argc, char **argv)
     if (argc > 1 && !strcmp(argv[1], "gdb")) {
         complain(gdb_start(argv + 2, (size_t)argc - 2));
         return OBHEAD_NO_ANSWER;
+    }
+    if (argc > 2 && !strcmp(argv[1], "--complete")) {
+        complete_print((const char *const *)argv + 2, (size_t)argc - 3);
+        return OBHEAD_ANSWERED;
     }
     struct obhead_session *session = obhead_session_create(NULL);
     if (!session) {
