@@ -21,6 +21,7 @@ sources += files(
   'relocation.c',
   'saved_read.c',
   'saved_write.c',
+  'series.c',
   'survey.c',
   'table.c',
 )

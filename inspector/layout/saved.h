@@ -8,6 +8,7 @@
 struct saved_layout {
     struct catalog *structs;
     struct catalog *module_structs; /* those of the standard extension modules, or NULL */
+    unsigned series;                /* of an interpreter, as layout/series.h has it */
     bool is_interpreter;
     bool is_exhaustive; /* it holds every struct of its binary, so any other name is absent */
     struct fingerprint build;

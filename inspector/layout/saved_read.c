@@ -143,15 +143,17 @@ static bool parse_root(struct saved_layout *saved, json_t *root)
     json_t *module_structs = NULL;
     json_t *absent = NULL;
     int is_interpreter = false;
+    int series = 0;
     int is_exhaustive = false;
     const char *build_id = "";
     const char *code_checksum = "";
     json_error_t error;
-    if (json_unpack_ex(root, &error, 0, "{s:o, s:o, s?o, s:b, s:b, s?s, s?s}", "structs", &structs,
-                       "absent", &absent, "module_structs", &module_structs, "interpreter",
-                       &is_interpreter, "exhaustive", &is_exhaustive, "build_id", &build_id,
-                       "code_checksum", &code_checksum) != 0)
+    if (json_unpack_ex(root, &error, 0, "{s:o, s:o, s?o, s:b, s:b, s?s, s?s, s?i}", "structs",
+                       &structs, "absent", &absent, "module_structs", &module_structs,
+                       "interpreter", &is_interpreter, "exhaustive", &is_exhaustive, "build_id",
+                       &build_id, "code_checksum", &code_checksum, "python_minor", &series) != 0)
         return fail_malformed(error.text);
+    saved->series = (unsigned)series;
     saved->is_interpreter = is_interpreter;
     saved->is_exhaustive = is_exhaustive;
     snprintf(saved->build.build_id, sizeof saved->build.build_id, "%s", build_id);

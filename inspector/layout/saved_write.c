@@ -118,6 +118,8 @@ bool saved_layout_format(const struct saved_layout *saved, struct text *out)
         write_entries(&writer, saved->module_structs, true);
         text_append(out, "},\n");
     }
+    if (saved->series)
+        text_printf(out, "  \"python_minor\": %u,\n", saved->series);
     text_printf(out, "  \"schema\": %d,\n  \"structs\": {", SAVED_SCHEMA);
     write_entries(&writer, saved->structs, true);
     text_append(out, "}\n}\n");

@@ -1,9 +1,11 @@
 #include "layout/survey.h"
 
 #include "base/nearest.h"
+#include "base/vector.h"
 #include "layout/cache.h"
 #include "layout/installation.h"
 #include "layout/interpreter.h"
+#include "layout/series.h"
 #include "layout/table.h"
 
 #include <elf.h>
@@ -19,16 +21,43 @@ bool survey_is_binary(const char *path)
            memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+#define REMEDY                                                                              \
+    "install its debug info (apt install python3-dbg, dnf debuginfo-install python3), set " \
+    "DEBUGINFOD_URLS, or name its debug file or a saved layout in its place"
+
+static bool use_public_structs(struct survey *survey)
+{
+    catalog_destroy(survey->layout.structs);
+    survey->layout.structs = series_public_structs(survey->binary, survey->layout.series);
+    survey->is_stripped = true;
+    return survey->layout.structs || (error_last()->code == ERROR_NOT_FOUND &&
+                                      fail(ERROR_NOT_FOUND, "%s has no debug info, and %s; " REMEDY,
+                                           survey->path, error_last()->message));
+}
+
+/* Some builds have debug info for a library that is linked in, and none for Python itself. */
+static bool lacks_pythons_types(const struct catalog *catalog)
+{
+    return catalog ? catalog_entry_named(catalog, "PyObject") && !catalog_find(catalog, "PyObject")
+                   : error_last()->code == ERROR_NOT_FOUND;
+}
+
 static bool read_selection(struct survey *survey, const struct selection *selection)
 {
-    if (!survey->binary)
+    if (!survey->binary || survey->is_stripped)
         return true;
     const char *origin = NULL;
     catalog_destroy(survey->layout.structs);
     survey->layout.structs =
         cached_catalog_read(survey->binary, survey->debug_file, selection, &origin);
-    survey->layout.is_exhaustive = selection->kind == SELECT_ALL;
-    return survey->layout.structs != NULL;
+    survey->layout.is_exhaustive = selection->kind == SELECT_ALL && !selection->count;
+    if (survey->debug_file || !lacks_pythons_types(survey->layout.structs))
+        return survey->layout.structs != NULL;
+    if (survey->layout.is_interpreter)
+        return use_public_structs(survey);
+    return survey->layout.structs ||
+           fail(ERROR_NOT_FOUND, "%s; build it with -g, or give --debug-file FILE",
+                error_last()->message);
 }
 
 bool survey_read_named(struct survey *survey, const char *const *names, size_t count)
@@ -36,9 +65,51 @@ bool survey_read_named(struct survey *survey, const char *const *names, size_t c
     return read_selection(survey, &(struct selection){SELECT_NAMED, names, count, NULL});
 }
 
-bool survey_read_all(struct survey *survey)
+static const char *first_named_member(const struct c_struct *declaration)
 {
-    return read_selection(survey, &(struct selection){.kind = SELECT_ALL});
+    for (size_t index = 0; index < declaration->member_count; index++) {
+        const struct c_member *member = &declaration->members[index];
+        if (member->name[0] || member->nested)
+            return member->name[0] ? member->name : first_named_member(member->nested);
+    }
+    return "";
+}
+
+static bool check_unambiguous(const struct survey *survey, const char *name)
+{
+    const struct catalog *catalog = survey->layout.structs;
+    const struct c_struct *first = catalog_find(catalog, name);
+    size_t length = strlen(name);
+    SCOPED_TEXT(others);
+    for (size_t index = 0; first && index < catalog_entry_count(catalog); index++) {
+        const struct catalog_entry *entry = catalog_entry_at(catalog, index);
+        if (entry->declaration && strncmp(entry->name, name, length) == 0 &&
+            entry->name[length] == '{')
+            text_printf(&others, ", '%s' (%u bytes)", entry->name, entry->declaration->size);
+    }
+    return !others.length ||
+           fail(ERROR_USAGE, "%s has several structs called %s; name one of '%s{%s}' (%u bytes)%s",
+                survey->path, name, name, first_named_member(first), first->size,
+                text_string(&others));
+}
+
+bool survey_read_chosen(struct survey *survey, const char *const *names, size_t count)
+{
+    CLEANUP(vector_free) VECTOR(const char *) doubtful = {0};
+    for (size_t index = 0; survey->binary && index < count; index++)
+        if (!is_pythons_name(names[index]) && !strpbrk(names[index], "{-") &&
+            !vector_push(&doubtful, names[index]))
+            return false;
+    if (doubtful.count && !read_selection(survey, &(struct selection){SELECT_ALL, doubtful.items,
+                                                                      doubtful.count, NULL}))
+        return false;
+    size_t found = 0;
+    vector_for_each (name, &doubtful) {
+        if (!check_unambiguous(survey, *name))
+            return false;
+        found += catalog_find(survey->layout.structs, *name) != NULL;
+    }
+    return found == count || survey_read_named(survey, names, count);
 }
 
 bool survey_read_usual(struct survey *survey)
@@ -47,7 +118,7 @@ bool survey_read_usual(struct survey *survey)
     struct selection table;
     return survey->layout.is_interpreter
                ? table_selection(&arena, &table) && read_selection(survey, &table)
-               : survey_read_all(survey);
+               : read_selection(survey, &(struct selection){.kind = SELECT_ALL});
 }
 
 /* A debug file exports nothing, but has a struct that only Objects/descrobject.c defines. */
@@ -55,8 +126,10 @@ static bool recognise_interpreter(struct survey *survey)
 {
     static const char *const private_struct = "propertyobject";
     survey->layout.is_interpreter = binary_exports(survey->binary, INTERPRETER_EXPORT);
-    if (survey->layout.is_interpreter)
+    if (survey->layout.is_interpreter) {
+        survey->layout.series = series_of_interpreter(survey->binary);
         return true;
+    }
     if (!survey_read_named(survey, &private_struct, 1))
         return false;
     survey->layout.is_interpreter = catalog_find(survey->layout.structs, private_struct) != NULL;
@@ -92,12 +165,21 @@ bool survey_add_installation(struct survey *survey)
                                                                  &table, &survey->options));
 }
 
+bool survey_require_debug_info(const struct survey *survey, const char *need)
+{
+    return !survey->is_stripped ||
+           fail(ERROR_NOT_FOUND,
+                "%s has no debug info, so only Python's public structs are known, which is too "
+                "little for %s; " REMEDY,
+                survey->path, need);
+}
+
 bool survey_require(struct survey *survey, const char *name)
 {
     if (catalog_find(survey->layout.structs, name))
         return true;
     struct nearest nearest = {.wanted = name};
-    if (!survey_read_usual(survey))
+    if (!survey_read_usual(survey) || !survey_require_debug_info(survey, name))
         return false;
     for (size_t index = 0; index < catalog_entry_count(survey->layout.structs); index++) {
         const struct catalog_entry *entry = catalog_entry_at(survey->layout.structs, index);

@@ -160,6 +160,17 @@ struct mapped_file binary_section_bytes(struct binary *binary, const char *name)
     return (struct mapped_file){bytes, bytes ? header.sh_size : 0};
 }
 
+const char *binary_section_content(struct binary *binary, const char *name, size_t *size)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = binary_section(binary, name, &header);
+    if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+        return NULL;
+    const Elf_Data *data = elf_getdata(section, NULL);
+    *size = data ? data->d_size : 0;
+    return data ? data->d_buf : NULL;
+}
+
 const char *string_table_get(const struct mapped_file *table, uint64_t offset)
 {
     const uint8_t *string = file_range(table, offset, 1);

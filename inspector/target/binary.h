@@ -22,6 +22,9 @@ bool binary_exports(struct binary *binary, const char *name);
 /* The first bytes of an exported variable, as the file has them. */
 bool binary_read_export(struct binary *binary, const char *name, void *buffer, size_t size);
 
+/* A section's bytes, inflated; NULL if there is none or it cannot be read. */
+const char *binary_section_content(struct binary *binary, const char *name, size_t *size);
+
 /* Makes this file the binary's debug file. Fails if it belongs to another build. */
 bool binary_use_debug_file(struct binary *binary, const char *path);
 

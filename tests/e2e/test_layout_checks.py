@@ -85,6 +85,20 @@ def test_a_saved_layout_is_sorted_and_repeatable(tmp_path, original, baseline):
     )
 
 
+def test_structs_that_share_a_name(original, baseline, tmp_path):
+    message = obhead_error("layout", original, "block")
+    assert "'block{secret}'" in message
+    assert "'block{elsewhere}' (12 bytes)" in message
+    assert "several" in obhead_error("layout", original, "block", "--check", baseline)
+
+    content = json.loads(baseline.read_text())
+    content["structs"]["block{elsewhere}"]["size"] = 16
+    del content["structs"]["hidden"]  # which holds one
+    (tmp_path / "old.json").write_text(json.dumps(content))
+    answer = obhead_json("layout", original, "--check", tmp_path / "old.json", status=1)
+    assert "block{elsewhere}" in {change["struct"] for change in answer["differences"]}
+
+
 def test_saving_named_structs(tmp_path, original):
     saved = tmp_path / "some.json"
     obhead("layout", original, "flags", "--save", saved)

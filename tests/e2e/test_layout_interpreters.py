@@ -6,7 +6,7 @@ import pytest
 
 from harness import interpreters
 from harness.places import UnavailableError
-from harness.runners import obhead, obhead_error, obhead_json
+from harness.runners import obhead, obhead_error, obhead_json, run
 
 STABLE = "-DPy_LIMITED_API=0x03060000"
 
@@ -100,9 +100,59 @@ def test_an_extension_for_another_build_is_caught(python, tmp_path, runs_on, str
     assert "rebuild" in obhead("layout", other(runs_on).binary, "--check", module, status=1).stdout
 
 
+@pytest.mark.interpreters("3.10")
+@pytest.mark.parametrize("flag", ["-gdwarf-4", "-gdwarf-5", "-gz"])
+def test_other_headers_are_caught_where_every_struct_agrees(python, tmp_path, flag):
+    module = python.build_extension("counter", tmp_path, flag)
+    misnamed = module.rename(tmp_path / "counter.cpython-311-any.so")
+    saved = tmp_path / "layout.json"
+    obhead("layout", other("3.11").executable, "--save", saved)
+
+    def verdict(baseline):
+        (only,) = obhead_json("layout", misnamed, "--check", baseline, status=1)["differences"]
+        return only["kind"], only["evidence"], only["extension"], only["interpreter"]
+
+    assert verdict(other("3.11").executable) == ("version", "headers", "3.10", "3.11")
+    assert verdict(saved) == ("version", "headers", "3.10", "3.11")
+    assert verdict(python.executable) == ("version", "name", "3.11", "3.10")
+
+
+def without_debug_info(python, folder):
+    copy = folder / "python"
+    links = ["-R.note.gnu.build-id", "-R.gnu_debuglink"]
+    run(["strip", *links, python.binary, "-o", copy])
+    return copy
+
+
+@pytest.mark.interpreters.with_args(lambda python: python.version > (3, 0))
+def test_a_stripped_interpreter_has_its_public_structs(python, tmp_path):
+    stripped = without_debug_info(python, tmp_path)
+    shown = obhead_json("layout", stripped)
+    assert shown["built_in"]
+    assert {"PyObject", "PyTypeObject", "PyListObject"} <= shown["structs"].keys()
+    assert not obhead_json("layout", stripped, *shown["structs"], "--check", python.binary)[
+        "differences"
+    ]
+    module = python.build_extension("counter", tmp_path)
+    assert {"PyObject", "_typeobject"} <= obhead_json("layout", module, "--check", stripped)[
+        "structs"
+    ].keys()
+
+
+@pytest.mark.interpreters("3.13t", "2.7")
+def test_a_stripped_interpreter_answers_nothing_else(python, tmp_path):
+    stripped = without_debug_info(python, tmp_path)
+    for more in (["PyThreadState"], ["--save", tmp_path / "saved"], ["--check", python.binary]):
+        assert "apt install python3-dbg" in obhead_error("layout", stripped, *more)
+    if python.free_threaded:
+        module = other("3.13").build_extension("counter", tmp_path)
+        answer = obhead_json("layout", module, "--check", stripped, status=1)
+        assert "ob_type" in {item["field"] for item in answer["differences"]}
+
+
 @pytest.mark.interpreters("debian")
 def test_an_interpreters_debug_file_alone(python, shared, tmp_path):
     debug_file = shared("live", python, "shop").json("info")["layout_origin"]
     assert obhead_json("layout", debug_file) == obhead_json("layout", python.executable)
     hidden = {"OBHEAD_DEBUG_DIRS": "", "XDG_CACHE_HOME": str(tmp_path)}
-    assert "debug" in obhead_error("layout", python.executable, environment=hidden)
+    assert obhead_json("layout", python.executable, environment=hidden)["built_in"]

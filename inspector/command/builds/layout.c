@@ -37,7 +37,7 @@ static bool collect_names(const struct request *request, struct name_list *list)
 
 static bool read_structs(struct survey *survey, struct struct_names names)
 {
-    if (!(names.count ? survey_read_named(survey, names.items, names.count)
+    if (!(names.count ? survey_read_chosen(survey, names.items, names.count)
                       : survey_read_usual(survey)))
         return false;
     for (size_t index = 0; index < names.count; index++)
@@ -54,7 +54,7 @@ static bool list_usual(const struct survey *survey, struct name_list *list)
 {
     const struct catalog *catalog = survey->layout.structs;
     bool is_chosen = survey->layout.is_interpreter && catalog_find(catalog, object_model[0]) &&
-                     catalog_entry_named(catalog, "PyGC_Head");
+                     (survey->is_stripped || catalog_entry_named(catalog, "PyGC_Head"));
     size_t count = is_chosen ? COUNT_OF(object_model) : catalog_entry_count(catalog);
     for (size_t index = 0; index < count; index++) {
         const char *name = is_chosen ? object_model[index] : catalog_entry_at(catalog, index)->name;
@@ -72,6 +72,7 @@ static bool list_usual(const struct survey *survey, struct name_list *list)
 static bool show(struct request *request, const struct survey *survey, struct name_list *list)
 {
     struct report *report = request->report;
+    layout_report_source(report, survey->is_stripped ? survey : NULL);
     if (!list->names.count && (!list_usual(survey, list) || !layout_report_summary(report, survey)))
         return false;
     report_begin_record(report, "structs");
@@ -98,7 +99,8 @@ static bool save(struct request *request, struct survey *survey, struct name_lis
     if (!survey->binary)
         return fail(ERROR_USAGE, "%s is a saved layout already; give --save a binary to read",
                     survey->path);
-    if (!check_replaceable(path) || (!list->names.count && !survey_add_installation(survey)) ||
+    if (!survey_require_debug_info(survey, "--save") || !check_replaceable(path) ||
+        (!list->names.count && !survey_add_installation(survey)) ||
         !saved_layout_write(&survey->layout, path))
         return false;
     size_t count = catalog_defined_count(survey->layout.structs);

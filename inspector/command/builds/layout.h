@@ -17,6 +17,9 @@ void layout_report_struct(struct report *report, const struct catalog_entry *ent
 /* The "summary" record: how the build stores headers and instance dicts. */
 MUST_CHECK bool layout_report_summary(struct report *report, const struct survey *survey);
 
+/* "built_in": whether there is a `stripped` interpreter; it may be NULL. */
+void layout_report_source(struct report *report, const struct survey *stripped);
+
 /* Reads what it needs of both. */
 MUST_CHECK bool layout_report_check(struct report *report, struct survey *checked,
                                     struct survey *baseline, struct struct_names names,

@@ -1,8 +1,9 @@
 #include "command/builds/layout.h"
 #include "layout/catalog_builder.h"
 #include "layout/compare.h"
+#include "layout/series.h"
 
-#include <string.h>
+#include <stdio.h>
 
 struct pair {
     const char *name;
@@ -14,8 +15,11 @@ struct check {
     struct report *report;
     struct survey *checked;
     struct survey *baseline;
-    struct survey *extension; /* one of the two if the other is an interpreter, else NULL */
-    struct catalog *listed;   /* the structs that both have */
+    struct survey *extension;   /* one of the two if the other is an interpreter, else NULL */
+    struct survey *interpreter; /* the other one, then */
+    unsigned other_series;      /* what the extension was built for, if it is not that one's */
+    const char *evidence;       /* of that */
+    struct catalog *listed;     /* the structs that both have */
     VECTOR(struct pair) pairs;
     struct comparison comparison;
     size_t differing;
@@ -26,17 +30,6 @@ static void check_free(struct check *check)
     catalog_destroy(check->listed);
     vector_free(&check->pairs);
     comparison_free(&check->comparison);
-}
-
-/* An extension's own `state` or `block` has nothing to do with the interpreter's. */
-static bool is_pythons(const char *name)
-{
-    /* Older headers refer to these by tag, so that an extension may lack their typedef names. */
-    static const char *const tags[] = {"_typeobject", "_longobject", "_frame", "_is", "_ts"};
-    for (size_t index = 0; index < COUNT_OF(tags); index++)
-        if (strcmp(name, tags[index]) == 0)
-            return true;
-    return strncmp(name + (name[0] == '_'), "Py", 2) == 0;
 }
 
 static bool records(const struct survey *survey, const char *name)
@@ -56,8 +49,8 @@ static bool add_pair(struct check *check, const char *name)
 
 static bool pair_named(struct check *check, struct struct_names names)
 {
-    if (!survey_read_named(check->checked, names.items, names.count) ||
-        !survey_read_named(check->baseline, names.items, names.count))
+    if (!survey_read_chosen(check->checked, names.items, names.count) ||
+        !survey_read_chosen(check->baseline, names.items, names.count))
         return false;
     for (size_t index = 0; index < names.count; index++) {
         size_t count = check->pairs.count;
@@ -82,10 +75,14 @@ static bool pair_usual(struct check *check)
     CLEANUP(vector_free) VECTOR(const char *) names = {0};
     for (size_t index = 0; index < catalog_entry_count(leader->layout.structs); index++) {
         const char *name = catalog_entry_at(leader->layout.structs, index)->name;
-        if ((!check->extension || is_pythons(name)) && !vector_push(&names, name))
+        /* An extension's own `state` or `block` has nothing to do with the interpreter's. */
+        if ((!check->extension || is_pythons_name(name)) && !vector_push(&names, name))
             return false;
     }
     if (!survey_read_named(follower, names.items, names.count))
+        return false;
+    if (!check->extension && (!survey_require_debug_info(leader, "this check") ||
+                              !survey_require_debug_info(follower, "this check")))
         return false;
     vector_for_each (name, &names)
         if (!add_pair(check, *name))
@@ -105,6 +102,43 @@ static bool choose_strictness(struct check *check)
     bool is_stable = records(extension, hidden) && !catalog_find(extension->layout.structs, hidden);
     check->comparison.strictness = is_stable ? COMPARE_PLACES : COMPARE_MACHINE;
     return true;
+}
+
+/* Two series may agree on every struct that an extension uses, but not on what its macros do. */
+static void compare_series(struct check *check)
+{
+    struct survey *extension = check->extension;
+    unsigned expected = extension ? check->interpreter->layout.series : 0;
+    if (!expected || !extension->binary)
+        return;
+    unsigned named = series_of_file_name(extension->path);
+    if (named && named != expected) {
+        check->other_series = named;
+        check->evidence = "name";
+    } else if (check->comparison.strictness != COMPARE_PLACES) {
+        check->other_series = series_of_other_headers(extension->binary, expected);
+        check->evidence = "headers";
+    }
+}
+
+static void report_series(const struct check *check)
+{
+    struct report *report = check->report;
+    unsigned expected = check->interpreter->layout.series;
+    char version[sizeof "3.4294967295"];
+    report_begin_record(report, NULL);
+    report_null(report, "struct");
+    report_string(report, "kind", "version");
+    report_null(report, "field");
+    report_string(report, "evidence", check->evidence);
+    (void)snprintf(version, sizeof version, "3.%u", check->other_series);
+    report_string(report, "extension", version);
+    (void)snprintf(version, sizeof version, "3.%u", expected);
+    report_string(report, "interpreter", version);
+    report_end(report);
+    report_line(report, STYLE_WARNING, "By its %s, %s is for Python 3.%u; %s is %s.",
+                check->evidence, check->extension->path, check->other_series,
+                check->interpreter->path, version);
 }
 
 static bool report_pair(struct check *check, const struct pair *pair)
@@ -139,7 +173,7 @@ static void report_verdict(const struct check *check)
     report_integer(report, "compared", (int64_t)count);
     if (check->extension)
         report_boolean(report, "stable_abi", is_stable);
-    if (!check->differing) {
+    if (!check->differing && !check->other_series) {
         report_line(report, STYLE_PLAIN, "%s%s agrees with %s on %zu struct%s.",
                     check->checked->path, is_stable ? ", by the stable ABI," : "",
                     check->baseline->path, count, plural);
@@ -147,11 +181,12 @@ static void report_verdict(const struct check *check)
     }
     report_check_failed(report);
     report_line_end(report);
-    report_line(report, STYLE_WARNING, "%zu of %zu struct%s changed from %s to %s.",
-                check->differing, count, plural, check->baseline->path, check->checked->path);
+    if (check->differing)
+        report_line(report, STYLE_WARNING, "%zu of %zu struct%s changed from %s to %s.",
+                    check->differing, count, plural, check->baseline->path, check->checked->path);
     if (check->extension)
         report_line(report, STYLE_PLAIN,
-                    "%s was compiled for another layout; rebuild it with this Python's headers.",
+                    "%s was compiled for another Python; rebuild it with this one's headers.",
                     check->extension->path);
 }
 
@@ -161,8 +196,10 @@ bool layout_report_check(struct report *report, struct survey *checked, struct s
     CLEANUP(check_free)
     struct check check = {report, checked, baseline, .listed = catalog_create()};
     check.comparison.listed = check.listed;
-    if (checked->layout.is_interpreter != baseline->layout.is_interpreter)
+    if (checked->layout.is_interpreter != baseline->layout.is_interpreter) {
         check.extension = checked->layout.is_interpreter ? baseline : checked;
+        check.interpreter = checked->layout.is_interpreter ? checked : baseline;
+    }
     if (!check.listed || !choose_strictness(&check) ||
         !(names.count ? pair_named(&check, names) : pair_usual(&check)))
         return false;
@@ -172,7 +209,14 @@ bool layout_report_check(struct report *report, struct survey *checked, struct s
                     "they are the files you meant, and were built with -g",
                     checked->path, baseline->path);
 
+    if (!names.count)
+        compare_series(&check);
+    layout_report_source(report, checked->is_stripped    ? checked
+                                 : baseline->is_stripped ? baseline
+                                                         : NULL);
     report_begin_list(report, "differences");
+    if (check.other_series)
+        report_series(&check);
     vector_for_each (pair, &check.pairs)
         if (!report_pair(&check, pair))
             return false;

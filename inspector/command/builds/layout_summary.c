@@ -52,6 +52,16 @@ static void report_instances(struct report *report, const struct layout *layout,
     report_line(report, STYLE_PLAIN, "%s", styles[features->values][1]);
 }
 
+void layout_report_source(struct report *report, const struct survey *stripped)
+{
+    report_boolean(report, "built_in", stripped != NULL);
+    if (stripped)
+        report_line(report, STYLE_WARNING,
+                    "%s has no debug info: only the public structs, which all releases of 3.%u "
+                    "share, are known.",
+                    stripped->path, stripped->layout.series);
+}
+
 bool layout_report_summary(struct report *report, const struct survey *survey)
 {
     CLEANUP(free_pointer) struct layout *layout = calloc(1, sizeof *layout);
@@ -65,7 +75,7 @@ bool layout_report_summary(struct report *report, const struct survey *survey)
     struct features features = features_of(layout);
     report_begin_record(report, "summary");
     report_header(report, layout, &features);
-    if (is_known && survey->layout.is_interpreter)
+    if (is_known && survey->layout.is_interpreter && !survey->is_stripped)
         report_instances(report, layout, &features);
     report_end(report);
     report_line_end(report);

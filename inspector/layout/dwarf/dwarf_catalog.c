@@ -18,11 +18,17 @@ struct wish {
     const struct c_struct *found;
 };
 
+struct namesake {
+    const struct c_struct *first; /* the struct that has the plain name */
+    const struct c_struct *declaration;
+};
+
 struct reading {
     struct struct_reader reader;
     const struct selection *selection;
     VECTOR(struct wish) wishes;
     VECTOR(struct wish *) open;
+    VECTOR(struct namesake) namesakes;
 };
 
 struct member_query {
@@ -160,6 +166,50 @@ static bool read_named(struct reading *reading)
     return true;
 }
 
+/* The structs that have been read under one name, and a member that none of them has. */
+struct namesakes {
+    const struct reading *reading;
+    const struct c_struct *first;
+    const char *new_member;
+};
+
+static bool has_member(const struct c_struct *declaration, const char *name)
+{
+    struct c_member member;
+    return struct_follow(declaration, name, strlen(name), &member) == PATH_FOUND;
+}
+
+static enum step find_new_member(void *context, const struct entry *member)
+{
+    struct namesakes *namesakes = context;
+    /* C++ adds members such as _vptr.Shape, which no path can name. */
+    if (!member->name[0] || member->is_declaration || strpbrk(member->name, ".$") ||
+        has_member(namesakes->first, member->name))
+        return STEP_ON;
+    vector_for_each (later, &namesakes->reading->namesakes)
+        if (later->first == namesakes->first && has_member(later->declaration, member->name))
+            return STEP_ON;
+    namesakes->new_member = member->name;
+    return STEP_DONE;
+}
+
+/* Most definitions of a name that has a struct only repeat it, in another unit. */
+static bool take_namesake(struct reading *reading, const char *name, const struct entry *definition)
+{
+    struct catalog *catalog = reading->reader.catalog;
+    struct namesakes namesakes = {reading, catalog_find(catalog, name), NULL};
+    if (!die_visit_children(definition->die, tag_is_member, find_new_member, &namesakes))
+        return false;
+    if (!namesakes.new_member)
+        return true;
+    const char *spelling =
+        arena_printf(catalog_arena(catalog), "%s{%s}", name, namesakes.new_member);
+    struct namesake later = {namesakes.first,
+                             struct_reader_read(&reading->reader, definition, name)};
+    return spelling && later.declaration && vector_push(&reading->namesakes, later) &&
+           catalog_add_entry(catalog, spelling, later.declaration);
+}
+
 static enum step take_any(void *context, size_t position, const struct entry *entry)
 {
     (void)position;
@@ -167,12 +217,15 @@ static enum step take_any(void *context, size_t position, const struct entry *en
     struct catalog *catalog = reading->reader.catalog;
     struct entry definition;
     bool is_wanted = reading->selection->kind == SELECT_ALL;
-    if (catalog_find(catalog, entry->name))
+    bool is_known = catalog_find(catalog, entry->name) != NULL;
+    if (is_known && !is_wanted)
         return STEP_ON;
     if (!c_type_strip(entry->die, &definition))
         return STEP_FAILED;
     if (!tag_is_struct(definition.tag) || definition.is_declaration)
         return STEP_ON;
+    if (is_known)
+        return take_namesake(reading, entry->name, &definition) ? STEP_ON : STEP_FAILED;
     if (!is_wanted && !c_type_is_object(&definition, &is_wanted))
         return STEP_FAILED;
     if (!is_wanted)
@@ -185,7 +238,7 @@ struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selec
 {
     struct reading reading = {.reader.paths = selection->paths, .selection = selection};
     struct struct_reader *reader = &reading.reader;
-    struct search everything = {.visit = take_any, .context = &reading};
+    struct search everything = {selection->spellings, selection->count, take_any, &reading};
     if (!(reader->catalog = catalog_create()) || !(reader->units = units_open(debug_file)) ||
         !(selection->kind == SELECT_NAMED ? read_named(&reading)
                                           : search_run(reader->units, &everything)) ||
@@ -197,5 +250,6 @@ struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selec
     struct_reader_free(reader);
     vector_free(&reading.wishes);
     vector_free(&reading.open);
+    vector_free(&reading.namesakes);
     return reader->catalog;
 }

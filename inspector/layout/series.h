@@ -1,0 +1,26 @@
+/* Which series of CPython, such as 3.12, a file belongs to. No process is needed. */
+#pragma once
+
+#include "layout/catalog.h"
+#include "target/binary.h"
+
+/* A series is the minor version of Python 3, and 0 where it is not known. */
+
+/* Of an interpreter: the one that it wants in the names of extensions. */
+unsigned series_of_interpreter(struct binary *interpreter);
+
+/* From a name such as speedups.cpython-312-x86_64-linux-gnu.so. */
+unsigned series_of_file_name(const char *path);
+
+/* Of the first folder of headers in the binary's line tables that is not of the `expected` series.
+ * Headers that were not installed, and so lie in no include/python3.N, go unnoticed. */
+unsigned series_of_other_headers(struct binary *binary, unsigned expected);
+
+/*
+ * For an interpreter without debug info: the structs that CPython's ABI keeps the same throughout
+ * a series, from a built-in layout. Fails with ERROR_NOT_FOUND if none is sure to fit this build.
+ */
+struct catalog *series_public_structs(struct binary *interpreter, unsigned series);
+
+/* Whether the name is of the kind that CPython's headers declare, each for one struct only. */
+bool is_pythons_name(const char *name);
