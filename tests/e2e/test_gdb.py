@@ -140,6 +140,7 @@ def test_refused_while_the_inferior_runs(gdb, interpreter, start):
     gdb.send("interrupt\n")
     gdb.read_until("SIGINT")
     assert gdb("obhead print __main__.order.id").endswith("1042")
+    gdb("detach")  # an idle tracer would not let the killed process be reaped
 
 
 @one_python
