@@ -20,6 +20,18 @@ def test_paths_give_what_the_getters_give(target):
     check_each({path: path for path in target.answers["paths"]}, check)
 
 
+def test_attrs_shows_what_the_getters_give(target):
+    seen = set()
+    for path, value in target.answers["paths"].items():
+        holder, _, name = path.partition(".")
+        if name.isidentifier():
+            rows = target.json("attrs", f"__main__.{holder}", "--all")["attributes"]
+            (row,) = (row for row in rows if row["name"] == name)
+            assert (row["value"] or row["stored"])["repr"] == value, path
+            seen.add(name)
+    assert {"f_lineno", "tb_lineno", "gi_frame"} <= seen
+
+
 def test_text_adds_the_state_to_the_repr(target):
     theirs = {name: facts["repr"] for name, facts in target.answers["objects"].items()}
     lines = target.answers["paths"]
@@ -45,6 +57,7 @@ def test_text_adds_the_state_to_the_repr(target):
 @pytest.mark.interpreters("3.12")
 def test_what_python_would_have_to_make_is_refused(target):
     assert "has no object yet" in target.error("print", "__main__.waiting.gi_frame")
+    assert re.search("gi_frame +<not made yet", target.text("attrs", "__main__.waiting"))
     assert "name one variable" in target.error("print", "__main__.frame.f_locals")
 
 

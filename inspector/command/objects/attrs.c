@@ -3,6 +3,7 @@
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/attribute.h"
+#include "object/frame_path.h"
 #include "object/kind.h"
 #include "object/lookup.h"
 
@@ -91,9 +92,42 @@ static void describe_storage(struct report *report, struct object object,
         report_cell(report, "storage", "class %s", owner);
 }
 
+static bool report_stored(struct request *request, struct path_end stored,
+                          struct repr_budget budget)
+{
+    struct report *report = request->report;
+    if (!stored.value.object) {
+        report_cell(report, "value.repr", "%s", stored.value.repr);
+        report_cell(report, "value.type", "%s", stored.value.type_name);
+        return ref_report_value(request, "stored", &stored.value, budget);
+    }
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct object object;
+    if (!repr_make(request->python, stored.value.object, budget, &repr))
+        return false;
+    ref_report_made(request, "stored", stored.value.object, &repr);
+    report_address(report, "stored_at", stored.location);
+    report_cell(report, "value.repr", "%s", text_string(&repr.text));
+    if (stored.location)
+        report_cell(report, "location", ADDRESS, stored.location);
+    if (object_open(request->python, stored.value.object, &object))
+        report_cell(report, "value.type", "%s", ref_class_name(request->python, object));
+    return true;
+}
+
+/* Leaves `end` zeroed unless the name is one such as gi_frame, which a path can follow. */
+static bool follow_frame_getter(struct python *python, struct object object, const char *name,
+                                struct path_end *end)
+{
+    SCOPED_TEXT(step);
+    text_printf(&step, ".%s", name);
+    const char *next = text_string(&step);
+    return frame_path_follow(python, object, next, &next, end);
+}
+
 /* Its code is never run, but what a C getter would merely hand out can be shown. */
-static bool report_descriptor(struct request *request, const struct attribute *attribute,
-                              struct repr_budget budget)
+static bool report_descriptor(struct request *request, struct object object,
+                              const struct attribute *attribute, struct repr_budget budget)
 {
     struct report *report = request->report;
     struct python *python = request->python;
@@ -101,23 +135,18 @@ static bool report_descriptor(struct request *request, const struct attribute *a
     bool is_c_getter = type->kind == &getset_descriptor_kind;
     if (!ref_report(request, "descriptor", attribute->entry.address, REPR_BRIEF))
         return false;
-    if (!attribute->backing_value) {
+    struct path_end stored = {{.object = attribute->backing_value}, attribute->backing_location, 0};
+    bool is_unmade = is_c_getter && !stored.value.object &&
+                     !follow_frame_getter(python, object, attribute->name, &stored) &&
+                     error_last()->code == ERROR_NOT_FOUND;
+    if (stored.value.object || stored.value.repr)
+        return report_stored(request, stored, budget);
+    if (is_unmade)
+        report_cell(report, "value.repr", "<not made yet; a path can go on through it>");
+    else
         report_cell(report, "value.repr", "<%s, not run>",
                     is_c_getter ? "C getter" : type_short_name(type));
-        report_cell(report, "value.type", "%s", type_name(python, type));
-        return true;
-    }
-
-    CLEANUP(repr_free) struct repr repr = {0};
-    struct object stored;
-    if (!repr_make(python, attribute->backing_value, budget, &repr))
-        return false;
-    ref_report_made(request, "stored", attribute->backing_value, &repr);
-    report_address(report, "stored_at", attribute->backing_location);
-    report_cell(report, "value.repr", "%s", text_string(&repr.text));
-    report_cell(report, "location", ADDRESS, attribute->backing_location);
-    if (object_open(python, attribute->backing_value, &stored))
-        report_cell(report, "value.type", "%s", ref_class_name(python, stored));
+    report_cell(report, "value.type", "%s", type_name(python, type));
     return true;
 }
 
@@ -149,7 +178,7 @@ static bool report_attribute(struct request *request, struct object object,
     if (attribute->damage)
         report_incomplete(report, "%s", attribute->damage);
     if (attribute->storage == STORAGE_DESCRIPTOR)
-        return report_descriptor(request, attribute, budget);
+        return report_descriptor(request, object, attribute, budget);
     if (!attribute->value.object && !attribute->value.repr)
         report_cell(report, "value.repr", attribute->damage ? "<unreadable>" : "<not set>");
     return true;
