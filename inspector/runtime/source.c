@@ -14,12 +14,13 @@ enum {
 };
 
 /* `*text` stays NULL if the file is not at hand. */
-static bool read_text(struct sources *sources, const char *path, char **text)
+static bool read_text(struct sources *sources, struct source_file *file, char **text)
 {
-    CLEANUP(close_descriptor) int descriptor = target_open_file(sources->target, path);
+    CLEANUP(close_descriptor) int descriptor = target_open_file(sources->target, file->path);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0 || status.st_size > MAX_SOURCE_BYTES)
         return true;
+    file->is_newer = target_predates_file(sources->target, descriptor);
     char *bytes = arena_alloc(&sources->arena, status.st_size + 1, 1);
     if (bytes && read(descriptor, bytes, status.st_size) == status.st_size)
         *text = bytes;
@@ -89,7 +90,7 @@ static bool split_lines(struct sources *sources, char *text, struct source_file 
 static bool load(struct sources *sources, struct source_file *file)
 {
     char *text = NULL;
-    if (file->path[0] != '<' && !read_text(sources, file->path, &text))
+    if (file->path[0] != '<' && !read_text(sources, file, &text))
         return false;
     if (text && strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
@@ -121,20 +122,23 @@ void sources_free(struct sources *sources)
     arena_free(&sources->arena);
 }
 
+static const char *line_at(const struct source_file *file, int line)
+{
+    return line > 0 && (size_t)line <= file->line_count ? file->lines[line - 1] : NULL;
+}
+
 /* Only what the user has named can be checked: not <lambda>, nor what the compiler makes up. */
 void source_check(struct source_file *file, const char *function, int first_line)
 {
     if (!file->line_count || function[path_name_length(function)] ||
         strcmp(function, "__annotate__") == 0)
         return;
-    const char *line = source_text(file, first_line);
+    const char *line = line_at(file, first_line);
     if (!line || (line[strspn(line, " \t\f")] != '@' && !strstr(line, function)))
         file->has_changed = true;
 }
 
 const char *source_text(const struct source_file *file, int line)
 {
-    return !file->has_changed && line > 0 && (size_t)line <= file->line_count
-               ? file->lines[line - 1]
-               : NULL;
+    return file->has_changed || file->is_newer ? NULL : line_at(file, line);
 }

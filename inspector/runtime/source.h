@@ -21,8 +21,11 @@ struct source_file {
     const char **lines; /* in UTF-8, without their ends; line n is lines[n - 1] */
     size_t line_count;  /* 0 if the file is not at hand */
     bool has_changed;   /* source_check() found that it is not what the target runs */
+    bool is_newer;      /* than the target, so that it may not be */
     struct source_file *same_hash;
 };
+
+#define NEWER_FILE_REMEDY "--sysroot / shows it all the same"
 
 /* NULL only when out of memory. It lives as long as `sources` does. */
 struct source_file *sources_open(struct sources *sources, const char *path);
@@ -31,5 +34,5 @@ void sources_free(struct sources *sources);
 /* Sets `has_changed` unless the function's definition starts at that line. */
 void source_check(struct source_file *file, const char *function, int first_line);
 
-/* NULL if there is no such line, or the file has changed. */
+/* NULL if there is no such line, or the file has changed or is newer. */
 const char *source_text(const struct source_file *file, int line);

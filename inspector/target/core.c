@@ -8,11 +8,13 @@
 static bool map_core(struct target *target, const char *path)
 {
     CLEANUP(close_descriptor) int descriptor = file_open(NULL, path);
-    if (descriptor < 0 || !file_map(descriptor, &target->file))
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0 || !file_map(descriptor, &target->file))
         return fail(errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "cannot open %s: %s; %s",
                     path, file_strerror(errno),
                     errno == EACCES ? "run obhead as its owner, or with sudo"
                                     : "name a core file or a process id");
+    target->written_at = seconds_of(status.st_mtim);
     return !is_compressed(&target->file) ||
            decompress_core(descriptor, path, target->options.progress, &target->file);
 }

@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -88,6 +89,7 @@ struct target {
     struct mapped_file auxiliary_vector;
     const char *command_line; /* its first 80 bytes */
     struct mapped_file attachment;
+    double written_at;                              /* of a core, in seconds since 1970; else 0 */
     VECTOR(struct symbol_sections) carried_symbols; /* in a snapshot */
     struct unwinder *unwinder;
 
@@ -110,6 +112,11 @@ static inline void unlock_target(struct target **target)
 #define LOCK_TARGET(locked)                                                          \
     CLEANUP(unlock_target) __attribute__((unused)) struct target *holder = (locked); \
     pthread_mutex_lock(&holder->lock)
+
+static inline double seconds_of(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
 
 /* target.c */
 struct target *target_create(enum target_kind kind, const struct target_options *options);

@@ -3,8 +3,14 @@
 #include "target/files.h"
 #include "target/internal.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
+
+enum {
+    START_TIME_FIELD = 22, /* of /proc/PID/stat, whose second is a name in parentheses */
+};
 
 int target_open_file(const struct target *target, const char *path)
 {
@@ -21,4 +27,40 @@ int target_open_file(const struct target *target, const char *path)
         return -1;
     text_printf(&whole, "%.*s/%s", (int)length, folder, path);
     return file_open(root, text_string(&whole));
+}
+
+/* In seconds since 1970, rounded up to a clock tick; 0 if it is not known. */
+static double process_start_time(pid_t pid)
+{
+    SCOPED_TEXT(fields);
+    const char *field =
+        process_read_file(pid, "stat", &fields) ? strrchr(text_string(&fields), ')') : NULL;
+    for (int number = 2; field && number < START_TIME_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return 0;
+    struct timespec since_boot;
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    clock_gettime(CLOCK_REALTIME, &now);
+    return seconds_of(now) - seconds_of(since_boot) +
+           (double)(strtoull(field, NULL, 10) + 1) / (double)sysconf(_SC_CLK_TCK);
+}
+
+static bool is_after(struct statx_timestamp time, double moment)
+{
+    return seconds_of((struct timespec){time.tv_sec, time.tv_nsec}) > moment;
+}
+
+/* Installers keep a file's old time, but make a new file. Its change time would not do: every
+ * hard link that conda or uv adds moves that. */
+bool target_predates_file(const struct target *target, int descriptor)
+{
+    double moment =
+        target->live_thread ? process_start_time(target->description.pid) : target->written_at;
+    struct statx status;
+    return !target->options.sysroot && moment > 0 &&
+           statx(descriptor, "", AT_EMPTY_PATH, STATX_MTIME | STATX_BTIME, &status) == 0 &&
+           (is_after(status.stx_mtime, moment) ||
+            (status.stx_mask & STATX_BTIME && is_after(status.stx_btime, moment)));
 }

@@ -6,3 +6,7 @@
 /* Under --sysroot or the process's own root, and only if it is a regular file. A relative path
  * starts at a process's working folder, and for a core at ours. Gives -1 with errno set. */
 int target_open_file(const struct target *target, const char *path);
+
+/* Whether the file was written or replaced after the process started, or after the core was
+ * written. Never under --sysroot, with which the user vouches for the files. */
+bool target_predates_file(const struct target *target, int descriptor);

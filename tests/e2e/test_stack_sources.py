@@ -2,8 +2,11 @@
 
 import os
 import re
+import shlex
 
 import pytest
+
+from harness.situations import in_namespaces
 
 pytestmark = pytest.mark.interpreters("3.12")
 
@@ -43,6 +46,56 @@ def test_text_of_a_file_that_has_changed_is_withheld(start, interpreter, script)
     script.write_text("import os\n" + PROGRAM)
     assert (innermost(process)["line"], innermost(process)["source"]) == (3, None)
     assert process.text("stack").count("(the file has changed)") == 2
+
+
+@pytest.mark.kinds("live", "gcore")
+@pytest.mark.parametrize("keeps_its_time", [False, True], ids=["edited", "installed"])
+def test_an_edit_that_moves_nothing_is_noticed(start, interpreter, script, kind, keeps_its_time):
+    target = start(interpreter, script)
+    if kind == "gcore":
+        target = target.gcore()
+    assert innermost(target)["source"] == STATEMENT
+    edited = script.with_suffix(".new") if keeps_its_time else script
+    edited.write_text(PROGRAM.replace(STATEMENT, "pass"))
+    if keeps_its_time:
+        os.utime(edited, (1, 1))
+        edited.replace(script)
+    assert innermost(target)["source"] is None
+    assert "the file is newer" in target.text("stack")
+    assert innermost(target, "--sysroot", "/")["source"] == "pass"
+
+
+def test_text_comes_from_the_sysroot(start, interpreter, script, tmp_path):
+    core = start(interpreter, script).gcore()
+    root = tmp_path / "root"
+    for file in (script, interpreter.executable.resolve()):
+        copy = root / file.relative_to("/")
+        copy.parent.mkdir(parents=True)
+        copy.write_bytes(file.read_bytes())
+    script.write_text(PROGRAM.replace(STATEMENT, "outside()"))
+    assert innermost(core, "--sysroot", root)["source"] == STATEMENT
+
+
+def test_text_comes_from_the_container(start, interpreter, script, tmp_path):
+    inside = tmp_path / "inside.py"
+    inside.write_text(PROGRAM)
+    script.write_text(PROGRAM.replace(STATEMENT, "outside()"))
+    mount = shlex.join(["mount", "--bind", str(inside), str(script)])
+    process = start(interpreter, script, launcher=in_namespaces("--mount", script=mount))
+    assert innermost(process)["source"] == STATEMENT
+
+
+def test_the_owner_of_a_lock_can_be_found(start, interpreter, script):
+    script.write_text(
+        "import fixture, threading\n"
+        "def hold(lock):\n"
+        "    with lock: fixture.pause(threading.get_ident())\n"
+        "hold(threading.RLock())\n"
+    )
+    process = start(interpreter, script)
+    text = process.text("stack", "--locals")
+    assert f"ident {process.answers}\n" in text
+    assert f"owner={process.answers} " in text
 
 
 def test_only_a_regular_file_is_read(start, interpreter, script):

@@ -124,6 +124,9 @@ static bool check_source(const struct source_file *file, uint64_t first)
     if (file->has_changed)
         return fail(ERROR_NOT_FOUND, "%s is no longer what the process runs; restore that version",
                     file->path);
+    if (file->is_newer)
+        return fail(ERROR_NOT_FOUND, "%s is newer than the process that ran it; " NEWER_FILE_REMEDY,
+                    file->path);
     if (!file->line_count)
         return fail(ERROR_NOT_FOUND, "%s is not at hand; give --sysroot with a folder that has it",
                     file->path);

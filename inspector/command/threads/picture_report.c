@@ -130,6 +130,8 @@ static void report_python_lines(struct report *report, const struct frame_pictur
         report_span(report, STYLE_PLAIN, ":%d", picture->line);
     if (code->source && code->source->has_changed)
         report_span(report, STYLE_WARNING, "  (the file has changed)");
+    else if (code->source && code->source->is_newer)
+        report_span(report, STYLE_WARNING, "  (the file is newer; " NEWER_FILE_REMEDY ")");
     report_line_end(report);
     if (statement)
         report_line(report, STYLE_FAINT, "%*s%s", indent + LEVEL_WIDTH + 2, "", statement);

@@ -89,6 +89,9 @@ static void report_heading(struct request *request, const struct thread_picture 
     const struct thread *thread = &picture->thread;
     const struct target_description *target = target_describe(request->target);
     report_who(report, picture);
+    /* As an RLock among the locals names its owner. */
+    if (request_flag(request, "locals") && thread->ident && !picture->likeness.next)
+        report_span(report, STYLE_FAINT, "  ident %" PRIu64, thread->ident);
     if (thread->interpreter.id)
         report_span(report, STYLE_PLAIN, "  in interpreter %" PRId64, thread->interpreter.id);
     if (thread->is_attached)
