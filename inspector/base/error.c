@@ -14,13 +14,31 @@ const struct error *error_last(void)
     return &last;
 }
 
+/* A long path or name must not push out the cause and the remedy, which follow it. */
+PRINTF_LIKE(3, 0)
+static void keep_both_ends(char *message, size_t size, const char *format, va_list arguments)
+{
+    char *whole = NULL;
+    int length = vasprintf(&whole, format, arguments);
+    if (length < 0)
+        return;
+    size_t kept = size / 2 - sizeof "…";
+    snprintf(message + size / 2, size / 2, "…%s", whole + length - kept);
+    free(whole);
+}
+
 void error_set(enum error_code code, address_t address, const char *format, ...)
 {
     char message[sizeof last.message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    int length = vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (length >= (int)sizeof message) {
+        va_start(arguments, format);
+        keep_both_ends(message, sizeof message, format, arguments);
+        va_end(arguments);
+    }
 
     if (code == ERROR_NO_MEMORY)
         shortages++;

@@ -1,6 +1,6 @@
 /*
  * A function that can fail returns false or NULL, and leaves the reason with the calling thread,
- * as the C library does with errno. So steps chain with &&, and failing allocates nothing.
+ * as the C library does with errno. So steps chain with &&, and failing needs no memory.
  */
 #pragma once
 
