@@ -131,8 +131,13 @@ bool binary_read(const struct binary *binary, uint64_t address, void *buffer, si
 
 Elf *binary_elf(struct binary *binary)
 {
-    if (!binary->elf && elf_version(EV_CURRENT) != EV_NONE)
-        binary->elf = elf_begin(binary->descriptor, ELF_C_READ_MMAP, NULL);
+    if (binary->elf || elf_version(EV_CURRENT) == EV_NONE)
+        return binary->elf;
+    errno = 0;
+    binary->elf = elf_begin(binary->descriptor, ELF_C_READ_MMAP, NULL);
+    /* Unable to map the file, libelf carries on, and then fails as if the file lacked things. */
+    if (errno == ENOMEM)
+        (void)fail_no_memory();
     return binary->elf;
 }
 
