@@ -10,7 +10,6 @@ subdir('runtime')
 subdir('heap')
 subdir('report')
 subdir('command')
-subdir('command/api')
 
 includes = include_directories('.', 'include')
 
