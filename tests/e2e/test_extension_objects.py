@@ -113,11 +113,12 @@ def test_as(target):
 @live
 def test_the_interpreters_types_that_have_no_kind(target):
     iterator = fields_of(target.json("header", "__main__.iterator"))
-    if target.interpreter.stripped:
-        assert "(unknown)" in iterator
-        return
     assert iterator["it_seq"]["object"]["repr"] == "[7, 8, 9]"
-    assert fields_of(target.json("header", "__main__.repeat"))["cnt"]["raw"] == "31"
+    repeat = fields_of(target.json("header", "__main__.repeat"))
+    if target.interpreter.stripped:
+        assert "(unknown)" in repeat
+    else:
+        assert repeat["cnt"]["raw"] == "31"
 
 
 @live

@@ -49,6 +49,7 @@ def test_gdbserver(gdb, interpreter):
 
 
 @pytest.mark.interpreters("debian")
+@pytest.mark.needs_dwarf
 def test_debug_file_that_only_gdb_can_find(release, tmp_path, interpreter):
     hidden = {"OBHEAD_DEBUG_DIRS": "", "XDG_CACHE_HOME": str(tmp_path)}
     with Debugger(release, tmp_path, environment=hidden) as gdb:
@@ -82,7 +83,7 @@ def test_nothing_is_stale(gdb, interpreter):
     gdb("continue")
     assert gdb("obhead print __main__.order.id") == "1043"
     price = gdb.json("print __main__.order.prices['tea']")["object"]["address"]
-    gdb(f"set var ((PyFloatObject *) {price})->ob_fval = 9")
+    gdb(f"set var ((double *) {price})[2] = 9")  # ob_fval
     assert gdb("obhead print __main__.order.prices['tea']") == "9.0"
     gdb("set disable-randomization off", "run")
     assert gdb("obhead print __main__.order.id") == "1042"

@@ -53,6 +53,7 @@ def test_print_settings(gdb, interpreter):
 
 
 @pytest.mark.interpreters("debian")
+@pytest.mark.needs_dwarf
 def test_wins_over_the_script_of_cpython(gdb, interpreter):
     gdb("set auto-load safe-path /usr")
     gdb.run(interpreter)

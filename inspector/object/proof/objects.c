@@ -32,11 +32,12 @@ bool proof_fits_type(const struct python *python, const struct c_struct *declara
     /* Such a kind reads no field of its own. */
     if (type->base && declaration == python->layout->object.shape.declaration)
         return true;
+    /* Not flags: async_generator.ag_running shows another field than its namesake. */
     for (size_t i = 0; i < type->member_count; i++) {
         const struct member *member = &type->members[i];
         struct c_member field;
         if (struct_follow(declaration, member->name, strlen(member->name), &field) == PATH_FOUND &&
-            field.offset != member->offset)
+            field.holds == C_OBJECT && field.offset != member->offset)
             return false;
     }
     return has_size(python->layout, declaration, type) && struct_has_members_of(declaration, type);
