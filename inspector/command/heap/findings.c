@@ -2,6 +2,8 @@
 
 #include "command/ref.h"
 #include "heap/route.h"
+#include "object/code.h"
+#include "object/string.h"
 #include "report/units.h"
 
 enum {
@@ -96,6 +98,25 @@ static bool sight_object(const struct trails *trails, address_t address, struct 
     return true;
 }
 
+/* Before 3.11 a running frame is an object too. NULL unless just one variable can be meant. */
+static const char *name_as_variable(const struct graph *graph, const struct referrer *referrer)
+{
+    SCOPED_TEXT(name);
+    const char *found = NULL;
+    unsigned count = 0;
+    if (referrer->child.via != VIA_LOCAL || !frames_are_objects(graph->heap->python->layout) ||
+        !string_append(graph->heap->python, referrer->child.key, &name))
+        return NULL;
+    vector_for_each (root, &graph->roots) {
+        if (root->kind == ROOT_LOCAL && root->object == referrer->reference.target &&
+            text_equals(&name, strrchr(root->name, ':') + 1)) {
+            found = root->name;
+            count++;
+        }
+    }
+    return count == 1 ? found : NULL;
+}
+
 /* An attribute is shown as its object's, whether or not this build keeps it in a dict. */
 static bool sight_witness(const struct trails *trails, const struct witness *witness,
                           struct sighting *sighting)
@@ -105,8 +126,10 @@ static bool sight_witness(const struct trails *trails, const struct witness *wit
     struct reference reference = witness->referrer.reference;
     struct object holder;
     struct spelling via;
-    if (witness->variable) {
-        text_append(&sighting->expression, witness->variable);
+    const char *variable =
+        witness->variable ? witness->variable : name_as_variable(trails->graph, &witness->referrer);
+    if (variable) {
+        text_append(&sighting->expression, variable);
         return true;
     }
     reference.child = &witness->referrer.child;

@@ -1,6 +1,6 @@
 /* Gathers the references to each suspect, and weighs which of them are beyond doubt. */
 #include "heap/audit/checks.h"
-#include "heap/recognize.h"
+#include "heap/audit/declared.h"
 #include "heap/roots.h"
 #include "object/kind.h"
 
@@ -80,13 +80,9 @@ static bool is_interned(struct python *python, struct object object)
 /* In a free-threaded build each thread may keep part of the count of a dict of globals. */
 static bool has_counts_elsewhere(struct python *python, struct object object)
 {
-    static const char name[] = "_ma_watcher_tag";
-    struct c_member field;
-    uint64_t tag = 0;
     return python->features.free_threaded && is_dict(object) &&
-           struct_follow(python->layout->dict.shape.declaration, name, strlen(name), &field) ==
-               PATH_FOUND &&
-           read_word(python, object.address + field.offset, &tag) && tag >> DICT_UNIQUE_ID_SHIFT;
+           declared_word(python, python->layout->dict.shape, object.address, "_ma_watcher_tag") >>
+               DICT_UNIQUE_ID_SHIFT;
 }
 
 static bool suspect_counts(struct casework *casework)

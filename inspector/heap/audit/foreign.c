@@ -1,17 +1,28 @@
 #include "heap/audit/foreign.h"
 
+#include "heap/audit/declared.h"
 #include "heap/audit/hands.h"
 #include "heap/digraph.h"
 #include "heap/recognize.h"
 #include "heap/size.h"
 #include "object/kind.h"
+#include "runtime/threads.h"
 #include "target/regions.h"
-#include "target/threads.h"
+
+enum {
+    LARGEST_FRAME_CHUNK = 1 << 24
+};
+
+struct range {
+    address_t start;
+    address_t end;
+};
 
 struct scan {
     struct heap *heap;
     uint8_t *is_pointed_to;
-    struct object_set *tables; /* the blocks whose references the graph has, by their starts */
+    struct object_set *tables;   /* the blocks whose references the graph has, by their starts */
+    VECTOR(struct range) unused; /* what calls that have returned left behind */
 };
 
 static inline void take_word(const struct scan *scan, uint64_t word)
@@ -86,18 +97,42 @@ static bool scan_span(struct worker *worker, size_t index, void *context)
     return true;
 }
 
-/* What lies below a thread's stack pointer is left over from calls that have returned. */
-static address_t skip_dead_stack(struct target *target, address_t start, address_t *end)
+/* Of a thread's C stack, and of the chunk that holds its Python frames. */
+static bool list_unused_stacks(struct scan *scan)
 {
-    for (size_t i = 0; i < target_thread_count(target); i++) {
-        address_t sp = target_thread(target, i)->sp;
-        const struct region *region = target_region_at(target, sp);
-        if (!region || region->kind == REGION_HEAP || sp - RED_ZONE <= start)
-            continue;
-        if (region->start <= start)
-            start = min_u64(align_up(sp - RED_ZONE, WORD), *end);
-        else
-            *end = min_u64(*end, region->start);
+    struct python *python = scan->heap->python;
+    CLEANUP(thread_list_free) struct thread_list list = {0};
+    for (size_t i = 0; i < target_thread_count(python->target); i++) {
+        address_t sp = target_thread(python->target, i)->sp;
+        const struct region *region = target_region_at(python->target, sp);
+        if (region && region->kind != REGION_HEAP && region->kind != REGION_FILE &&
+            !vector_push(&scan->unused,
+                         (struct range){region->start, align_up(sp - RED_ZONE, WORD)}))
+            return false;
+    }
+    if (!thread_list_make(python, &list))
+        return false;
+    vector_for_each (thread, &list.threads) {
+        struct shape shape = python->layout->thread_state.shape;
+        address_t chunk = declared_word(python, shape, thread->state, "datastack_chunk");
+        struct range rest = {declared_word(python, shape, thread->state, "datastack_top"),
+                             declared_word(python, shape, thread->state, "datastack_limit")};
+        bool is_chunk =
+            chunk < rest.start && rest.start % WORD == 0 && rest.end - chunk <= LARGEST_FRAME_CHUNK;
+        if (is_chunk && !vector_push(&scan->unused, rest))
+            return false;
+    }
+    return true;
+}
+
+/* Gives where the first stretch to scan starts, and brings `*end` forward to where it ends. */
+static address_t skip_unused(const struct scan *scan, address_t start, address_t *end)
+{
+    vector_for_each (range, &scan->unused) {
+        if (range->start <= start && start < range->end)
+            return *end = min_u64(range->end, *end);
+        if (range->start > start)
+            *end = min_u64(*end, range->start);
     }
     return start;
 }
@@ -116,10 +151,10 @@ static bool scan_window(struct worker *worker, size_t index, void *context)
             continue;
         }
         address_t end = span ? min_u64(span->start, last) : last;
-        start = skip_dead_stack(worker->python->target, start, &end);
+        start = skip_unused(context, start, &end);
         if (start < end)
             take_words(context, window->bytes + (start - window->start), end - start);
-        start = max_u64(start, end);
+        start = end;
     }
     return true;
 }
@@ -128,12 +163,13 @@ uint8_t *foreign_pointers_find(struct heap *heap)
 {
     static const char stage[] = "looking for pointers in C";
     struct target *target = heap->python->target;
-    struct scan scan = {heap, flat_array(heap->objects->count, 1), object_set_create()};
-    bool found = scan.is_pointed_to && scan.tables &&
+    struct scan scan = {heap, flat_array(heap->objects->count, 1), object_set_create(), {0}};
+    bool found = scan.is_pointed_to && scan.tables && list_unused_stacks(&scan) &&
                  heap_visit_all(heap, stage, list_tables, &scan) &&
                  heap_run(heap, stage, heap->survey.spans.count, scan_span, &scan) &&
                  heap_run(heap, stage, heap->survey.extents.windows.count, scan_window, &scan);
     object_set_destroy(scan.tables);
+    vector_free(&scan.unused);
     if (!found) {
         free(scan.is_pointed_to);
         return NULL;

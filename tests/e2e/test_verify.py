@@ -1,0 +1,119 @@
+"""`verify` finds each mistake of an extension, at the right address."""
+
+import pytest
+
+from harness.targets import PROGRAMS
+
+planted = pytest.mark.program("planted", extensions=["blunders"])
+one_python = pytest.mark.interpreters("3.12")
+
+
+def places(findings):
+    return sorted((finding["kind"], finding["address"]) for finding in findings)
+
+
+def at(answer, expected):
+    return next(found for found in answer["findings"] if found["address"] == expected["address"])
+
+
+def leaked_sessions(answer):
+    assert places(answer["findings"]) == places(
+        found for found in answer["findings"] if found["kind"] == "refcount-too-high"
+    )
+    return sorted(found["address"] for found in answer["findings"] if "Session" in found["message"])
+
+
+@planted
+@pytest.mark.kinds("live", "core")
+def test_each_mistake_and_nothing_else(target):
+    answer = target.json("verify", status=1)
+    mistakes = target.answers
+    assert places(answer["findings"]) == places(mistakes.values())
+    assert answer["complete"]
+    assert answer["doubts"] == []
+    for expected in mistakes.values():
+        found = at(answer, expected)
+        assert found["expression"] == expected.get("expression", found["expression"])
+        if "neighbour" in expected:
+            assert found["neighbour"]["expression"] == expected["neighbour"]
+
+    attribute = at(answer, mistakes["attribute"])
+    assert (attribute["holder"]["type"], attribute["via"]) == ("__main__.Order", ".box")
+    assert at(answer, mistakes["local"])["expression"].endswith(":local")
+    stolen = at(answer, mistakes["stolen"])
+    assert "a count of 1, but 2 references" in stolen["message"]
+    assert {referrer["expression"] for referrer in stolen["referrers"]} == {
+        "__main__.owners['ada']",
+        "__main__.borrowers[0]",
+    }
+    if not target.interpreter.debug_build:  # That wipes what it frees.
+        assert attribute["former_type"] == "blunders.Box"
+        assert "a str, 'hello, www" in at(answer, mistakes["key"])["message"]
+    assert "float" in at(answer, mistakes["index"])["message"]
+
+
+@planted
+@one_python
+def test_text_and_gdb(target, gdb):
+    text = target.text("verify", "--limit", 0, status=1)
+    assert "held as __main__.order.box    by the __main__.Order at 0x" in text
+    assert f"{len(target.answers)} findings in " in text
+    gdb.open(target)
+    assert places(gdb.json("verify")["findings"]) == places(target.answers.values())
+    gdb("detach")
+
+
+def test_core_of_a_crash_in_the_collector(start, interpreter):
+    core = start(interpreter, "inventory", extensions=["blunders"]).core(crashes=True)
+    (found,) = core.json("verify", status=1)["findings"]
+    assert found["address"] == core.answers
+    assert found["expression"] == "__main__.shelves['south'].boxes[0]"
+
+
+@one_python
+def test_crash_under_gdb(gdb, interpreter):
+    interpreter.build_extension("blunders", gdb.folder)
+    gdb(*(f"set environment {key}={text}" for key, text in gdb.prepare(interpreter).items()))
+    (gdb.folder / "input").write_text("\n")
+    stop = gdb(f"file {interpreter.executable}", f"run {PROGRAMS}/inventory.py < input")
+    assert "SIGSEGV" in stop
+    (found,) = gdb.json("verify")["findings"]
+    assert found["expression"] == "__main__.shelves['south'].boxes[0]"
+
+
+@pytest.mark.interpreters("2.7", "3.12", "3.14")
+def test_overrun_into_malloc(start, interpreter):
+    process = start(interpreter, "overrun", extensions=["blunders"])
+    (found,) = process.json("verify", status=1)["findings"]
+    assert found["kind"] == "broken-free-list"
+    assert found["neighbour"]["buffer"]
+    assert found["neighbour"]["expression"] == "__main__.buffer"
+
+
+def test_leaks(start, interpreter):
+    small_reserve = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
+    process = start(interpreter, "leaky", extensions=["blunders"], environment=small_reserve)
+    assert process.json("verify")["findings"] == []
+    answer = process.json("verify", "--leaks", status=1)
+    assert leaked_sessions(answer) == process.answers
+    assert {row["type"]: row["count"] for row in answer["leaks"]}["__main__.Session"] == 3
+
+    baseline = process.folder / "baseline"
+    process.text("snapshot", "-o", baseline)
+    process.resume()
+    assert process.json("verify", "--leaks", "--baseline", baseline)["findings"] == []
+    process.resume()
+    answer = process.json("verify", "--leaks", "--baseline", baseline, status=1)
+    assert leaked_sessions(answer) == process.answers
+    assert [(row["type"], row["count"]) for row in answer["leaks"]] == [("__main__.Session", 5)]
+
+
+@one_python
+def test_baseline_of_another_process(start, interpreter):
+    before, after = (start(interpreter, "leaky", extensions=["blunders"]) for _ in range(2))
+    assert "No findings" in after.text("verify", "--baseline", before)
+    after.resume()
+    after.resume()
+    text = after.text("verify", "--baseline", before, status=1)
+    assert "__main__.Session" in text
+    assert "5 findings" in text
