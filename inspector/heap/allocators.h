@@ -24,4 +24,5 @@ MUST_CHECK bool mimalloc_read_pool(struct python *python, const struct span *spa
 
 /* In a stretch of memory that the other two have no part of. */
 MUST_CHECK bool glibc_find_spans(struct python *python, struct survey *survey, struct window gap);
-MUST_CHECK bool glibc_read_pool(struct python *python, const struct span *span, struct pool *pool);
+MUST_CHECK bool glibc_read_pool(struct python *python, const struct survey *survey,
+                                const struct span *span, struct pool *pool);

@@ -1,6 +1,6 @@
 /*
  * glibc's malloc, from its chunks alone: malloc/malloc.c and malloc/arena.c. A chunk starts with
- * two words, of which the second is its size. Those in a thread's cache look as if in use.
+ * two words, of which the second is its size. Those in a thread's cache are marked as in use.
  */
 #include "heap/allocators.h"
 
@@ -11,6 +11,10 @@ enum {
     CHUNK_HEADER = 2 * WORD,
     THREAD_HEAP_ALIGNMENT = 64 << 20,
     THREAD_HEAP_SIZE_AT = 2 * WORD, /* in its heap_info */
+    LARGEST_CACHED_CHUNK = 1040,
+    SAFE_LINK_SHIFT = 12,   /* PROTECT_PTR() */
+    CACHE_CHUNK_SIZE = 656, /* of a tcache_perthread_struct */
+    OLD_CACHE_CHUNK_SIZE = 592,
     CHUNKS_PER_SPAN = 32,
     CONVINCING_CHUNKS = 16, /* a shorter chain that breaks was never a heap */
 };
@@ -120,7 +124,40 @@ bool glibc_find_spans(struct python *python, struct survey *survey, struct windo
     return true;
 }
 
-bool glibc_read_pool(struct python *python, const struct span *span, struct pool *pool)
+/* The size of the chunk whose block starts there; 0 if none can. */
+static uint64_t size_before(const struct survey *survey, address_t block)
+{
+    const uint8_t *word = block % BLOCK_ALIGNMENT || !block
+                              ? NULL
+                              : extents_peek(&survey->extents, block - WORD, WORD);
+    return word ? load_word(word) & ~(uint64_t)SIZE_FLAGS : 0;
+}
+
+/*
+ * What realloc() leaves in a thread's cache may still pass for a live object. From glibc 2.32 such
+ * a block starts with a disguised link to the next; before, its second word points to the cache.
+ */
+static bool is_cached(const struct survey *survey, address_t block, uint64_t size)
+{
+    const uint8_t *words =
+        size <= LARGEST_CACHED_CHUNK ? extents_peek(&survey->extents, block, 2 * WORD) : NULL;
+    if (!words)
+        return false;
+    address_t next = load_word(words) ^ block >> SAFE_LINK_SHIFT;
+    if (!next || size_before(survey, next) == size)
+        return true;
+    /* A cache is the first thing that its thread allocates. */
+    address_t cache = load_word(words + WORD);
+    uint64_t cache_size = cache % SMALLEST_PAGE_SIZE == CHUNK_HEADER ||
+                                  cache % THREAD_HEAP_ALIGNMENT < SMALLEST_PAGE_SIZE
+                              ? size_before(survey, cache)
+                              : 0;
+    return (cache_size == CACHE_CHUNK_SIZE || cache_size == OLD_CACHE_CHUNK_SIZE) &&
+           (!load_word(words) || size_before(survey, load_word(words)) == size);
+}
+
+bool glibc_read_pool(struct python *python, const struct survey *survey, const struct span *span,
+                     struct pool *pool)
 {
     uint64_t word = 0;
     uint64_t next_word = 0;
@@ -141,6 +178,6 @@ bool glibc_read_pool(struct python *python, const struct span *span, struct pool
     if (pool->end < span->header && !read_word(python, pool->end + WORD, &next_word))
         return false;
     pool->block_size = size - WORD;
-    pool->carved = next_word & PREVIOUS_IN_USE;
+    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(survey, pool->first, size);
     return true;
 }

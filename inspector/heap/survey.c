@@ -128,7 +128,7 @@ bool span_read_pool(struct python *python, const struct survey *survey, const st
     if (span->allocator == ALLOCATOR_OBMALLOC)
         return obmalloc_read_pool(python, survey, span, pool);
     return span->allocator == ALLOCATOR_MIMALLOC ? mimalloc_read_pool(python, span, pool)
-                                                 : glibc_read_pool(python, span, pool);
+                                                 : glibc_read_pool(python, survey, span, pool);
 }
 
 /* mimalloc/internal.h: mi_ptr_decode(). With no keys it changes nothing. */

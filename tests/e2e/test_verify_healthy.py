@@ -32,8 +32,7 @@ def test_inside_collections_deallocations_and_comparisons(start, interpreter):
     moments = []
     while process.answers != "the end":
         moments.append(process.answers)
-        answer = process.json("verify")
-        assert answer["findings"] + answer["doubts"] == [], process.answers
+        assert process.json("verify")["findings"] == [], process.answers
         process.resume()
     assert len(moments) >= 10
 

@@ -5,9 +5,7 @@
 #include "object/string.h"
 
 enum {
-    LONGEST_EXCERPT = 60,
-    SAFE_LINK_SHIFT = 12, /* glibc's malloc/malloc.c: PROTECT_PTR() */
-    LARGEST_CACHED_CHUNK = 1032,
+    LONGEST_EXCERPT = 60
 };
 
 /* Where the address lies, as far as the allocators say. */
@@ -17,15 +15,13 @@ struct site {
     struct payload payload; /* of an allocated block */
 };
 
-/* A chunk in a thread's cache passes for one in use, but starts with a disguised link. */
-static bool is_cached_chunk(struct worker *worker, const struct block *block, uint64_t first_word)
+/* In a free chunk, or in a pool that is wholly free. A chunk is marked by the header after it. */
+static bool is_vacant(struct worker *worker, address_t address, struct pool *pool)
 {
-    address_t next = first_word ^ block->start >> SAFE_LINK_SHIFT;
-    struct block other;
-    return block->span->allocator == ALLOCATOR_MALLOC &&
-           block->pool.block_size <= LARGEST_CACHED_CHUNK &&
-           (!next || (survey_block_at(worker->python, &worker->heap->survey, next, &other) &&
-                      other.start == next && other.pool.block_size == block->pool.block_size));
+    const struct survey *survey = &worker->heap->survey;
+    const struct span *span = survey_span_at(survey, address);
+    return span && span_read_pool(worker->python, survey, span, pool->start, pool) &&
+           !pool->carved && pool->end != survey->broken_chunk;
 }
 
 static struct site site_of(struct worker *worker, address_t address)
@@ -33,12 +29,12 @@ static struct site site_of(struct worker *worker, address_t address)
     const struct survey *survey = &worker->heap->survey;
     struct block block;
     if (!survey_block_at(worker->python, survey, address, &block))
-        return (struct site){0};
+        return (struct site){.is_freed = is_vacant(worker, address, &block.pool)};
     struct payload payload = {block.start, block.pool.block_size,
                               read_bytes(worker->python, block.start, block.pool.block_size)};
     if (!payload.bytes)
         return (struct site){0};
-    if (pools_is_free(worker, &block) || is_cached_chunk(worker, &block, load_word(payload.bytes)))
+    if (pools_is_free(worker, &block))
         return (struct site){.is_freed = true};
     recognize_payload(&payload);
     return (struct site){.is_allocated = true, .payload = payload};
