@@ -4,7 +4,7 @@ import mmap
 import random
 import struct
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -106,8 +106,8 @@ class Vandal:
     @contextmanager
     def damage(self, specimen: int, count: int) -> Iterator[list[str]]:
         """For the time of the block, which is told what was done."""
-        aims = [self.in_header, self.in_contents, self.in_contents, self.in_type]
-        aims += [self.in_frames, self.in_threads, self.in_allocator]
+        aims: list[Callable[[int], int]] = [self.in_header, self.in_contents, self.in_contents]
+        aims += [self.in_type, self.in_frames, self.in_threads, self.in_allocator]
         story, undo = [], []
         for aim in self.chance.choices(aims, k=count):
             address = aim(specimen)

@@ -72,7 +72,8 @@ static bool collect(void *context, const char *bytes, size_t length)
 static void ask(size_t word_count, const char *const *words, struct answer *answer)
 {
     struct obhead_output output = {collect, .context = answer, .width = 100};
-    answer->length = allocation_count = 0;
+    answer->length = 0;
+    allocation_count = 0;
     struct obhead_session *session = obhead_session_create(NULL);
     answer->status = session ? obhead_run(session, word_count, words, &output) : OBHEAD_NO_ANSWER;
     const char *message = session ? obhead_message(session) : "out of memory";
