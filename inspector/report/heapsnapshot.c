@@ -181,6 +181,22 @@ static uint32_t viewer_id(struct writer *writer, address_t address)
     return writer->id_block * IDS_PER_TILE + (uint32_t)(address % TILE_SIZE / SMALLEST_OBJECT);
 }
 
+/* A path to a global would else show a mere "dict", with the module far down among its holders. */
+static bool append_owner(struct labeler *labeler, object_id dict, struct text *out)
+{
+    struct heap_object owner;
+    size_t start = out->length;
+    if (!labeler->owners[dict])
+        return true;
+    if (!heap_object_by_id(labeler->heap, labeler->owners[dict], &owner))
+        return false;
+    text_append(out, "of ");
+    label_append_name(labeler, owner.object, out);
+    if (out->length == start + strlen("of "))
+        text_truncate(out, start);
+    return true;
+}
+
 /* DevTools groups by name, but takes "<module os>" for an HTML tag and groups it as "<module>". */
 static bool name_object(struct writer *writer, const struct heap_object *found, uint32_t *number)
 {
@@ -194,7 +210,8 @@ static bool name_object(struct writer *writer, const struct heap_object *found, 
     text_append_char(name, ' ');
     size_t bare = name->length;
     label_append_name(writer->labeler, found->object, name);
-    if (!label_append_value(writer->labeler, found->object, name))
+    if (!append_owner(writer->labeler, found->id, name) ||
+        !label_append_value(writer->labeler, found->object, name))
         return false;
     if (writer->shows_addresses)
         text_printf(name, "%sat " ADDRESS, name->length > bare ? " " : "", found->object.address);
