@@ -120,6 +120,14 @@ static bool note_break(struct inquiry *inquiry, struct worker *worker, address_t
                         links.to[FORWARD], links.to[BACKWARD]);
 }
 
+/* Not if it is static, nor if it is a type made as static ones are, as numpy's dtypes are. */
+static bool has_head(struct worker *worker, struct object object)
+{
+    struct prefix prefix;
+    return !heap_is_static(worker->heap, object.address) &&
+           object_prefix(worker->python, object, &prefix) && prefix.gc_head;
+}
+
 bool collector_check(struct inquiry *inquiry, struct worker *worker,
                      const struct heap_object *found)
 {
@@ -129,9 +137,7 @@ bool collector_check(struct inquiry *inquiry, struct worker *worker,
     if (!read_links(python, head, &links) || !links.is_tracked)
         return true;
     for (enum direction direction = FORWARD; direction <= BACKWARD; direction++) {
-        /* A static object of a collected type may have no head at all. */
-        if (!is_answered(python, head, &links, direction) &&
-            !heap_is_static(worker->heap, found->object.address) &&
+        if (!is_answered(python, head, &links, direction) && has_head(worker, found->object) &&
             !note_break(inquiry, worker, head, links.to[direction], direction))
             return false;
     }
