@@ -15,6 +15,7 @@ enum {
     SAFE_LINK_SHIFT = 12,   /* PROTECT_PTR() */
     CACHE_CHUNK_SIZE = 656, /* of a tcache_perthread_struct */
     OLD_CACHE_CHUNK_SIZE = 592,
+    ADDRESS_BITS = 48,
     CHUNKS_PER_SPAN = 32,
     CONVINCING_CHUNKS = 16, /* a shorter chain that breaks was never a heap */
 };
@@ -133,9 +134,18 @@ static uint64_t size_before(const struct survey *survey, address_t block)
     return word ? load_word(word) & ~(uint64_t)SIZE_FLAGS : 0;
 }
 
+/* A thread's cache is the first thing in its heap. */
+static bool is_cache(const struct survey *survey, address_t block)
+{
+    uint64_t size = size_before(survey, block);
+    return (size == CACHE_CHUNK_SIZE || size == OLD_CACHE_CHUNK_SIZE) &&
+           survey_span_at(survey, block) && !survey_span_at(survey, block - CHUNK_HEADER - 1);
+}
+
 /*
- * What realloc() leaves in a thread's cache may still pass for a live object. From glibc 2.32 such
- * a block starts with a disguised link to the next; before, its second word points to the cache.
+ * What realloc() leaves in a thread's cache may still pass for a live object. Such a block starts
+ * with a link to the next, disguised from glibc 2.32, and a key, which alone malloc() clears: the
+ * cache's address, or from 2.34 a random number.
  */
 static bool is_cached(const struct survey *survey, address_t block, uint64_t size)
 {
@@ -144,16 +154,8 @@ static bool is_cached(const struct survey *survey, address_t block, uint64_t siz
     if (!words)
         return false;
     address_t next = load_word(words) ^ block >> SAFE_LINK_SHIFT;
-    if (!next || size_before(survey, next) == size)
-        return true;
-    /* A cache is the first thing that its thread allocates. */
-    address_t cache = load_word(words + WORD);
-    uint64_t cache_size = cache % SMALLEST_PAGE_SIZE == CHUNK_HEADER ||
-                                  cache % THREAD_HEAP_ALIGNMENT < SMALLEST_PAGE_SIZE
-                              ? size_before(survey, cache)
-                              : 0;
-    return (cache_size == CACHE_CHUNK_SIZE || cache_size == OLD_CACHE_CHUNK_SIZE) &&
-           (!load_word(words) || size_before(survey, load_word(words)) == size);
+    uint64_t key = load_word(words + WORD);
+    return key >> ADDRESS_BITS ? !next || size_before(survey, next) == size : is_cache(survey, key);
 }
 
 bool glibc_read_pool(struct python *python, const struct survey *survey, const struct span *span,
