@@ -26,13 +26,13 @@ static const struct shape *shape_of(const struct python *python, const struct ki
     return (const struct shape *)((const char *)python->layout + kind->shape);
 }
 
-/* Anyone may call a class "list". A builtin has its name in the interpreter itself. */
+/* Anyone may call a class "list", and from 3.11 even that name lies in the interpreter itself. */
 static bool name_is_genuine(struct python *python, const struct type *type)
 {
     address_t name = view_get(type->view, python->layout->type.name);
-    return strchr(type->c_name, '.')
-               ? type_is_from_c(python, type)
-               : target_module_at(python->target, name) == python->layout->interpreter;
+    return (strchr(type->c_name, '.') ||
+            target_module_at(python->target, name) == python->layout->interpreter) &&
+           type_is_from_c(python, type);
 }
 
 /* A standard extension module's structs are in its own DWARF. */

@@ -103,7 +103,11 @@ def compare(process):
     ours = list_heap(process.core())
     assert len(theirs) > 20_000
     has_stale_tuple = (3,) < process.interpreter.version < (3, 8)
-    assert dict(Counter(differences(ours, theirs, has_stale_tuple))) == {}
+    found = Counter(differences(ours, theirs, has_stale_tuple))
+    # In these releases an instance with inline values does not traverse the dict that it owns.
+    if [3, 13] < process.interpreter.evaluate("list(sys.version_info[:3])") <= [3, 13, 7]:
+        found = {each: count for each, count in found.items() if each[2:] != ("__dict__", "dict")}
+    assert dict(found) == {}
 
 
 def test_the_standard_library(start, interpreter):

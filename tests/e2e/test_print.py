@@ -76,3 +76,10 @@ def test_raw_gives_the_content(target):
     assert target.text("print", "__main__.text", "--raw") == "two\nlines, café"
     assert target.text("print", "__main__.data", "--raw") == "plain \\ 'bytes'"
     assert "list" in target.error("print", "__main__.long_list", "--raw")
+
+
+@pytest.mark.kinds("live")
+@pytest.mark.interpreters("2.7", "3.11", "3.12", "3.15")
+@pytest.mark.program("impostor")
+def test_a_class_is_no_builtin_by_its_name(target):
+    assert target.text("print", "__main__.impostor") == "__main__.list(a=1, b=2, c=3, d=4)\n"
