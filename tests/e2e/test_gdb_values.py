@@ -104,6 +104,7 @@ def test_completion(gdb, interpreter):
     assert complete("obhead print --exe /dev/nul") == ["l"]
     assert complete("obhead print __main__.") == []
     gdb.run(interpreter)
+    assert complete("obhead print __main__.order.Py") == []
     assert complete("obhead print __mai") == ["n__"]
     assert complete("obhead print __main__.order.") == ["id", "owner", "prices"]
     assert complete("obhead attrs --all item.owner.n") == ["ame"]

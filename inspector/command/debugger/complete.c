@@ -130,7 +130,8 @@ static void offer_paths(struct completer *completer)
     struct request request;
     struct path_end modules;
     const char *dot = strrchr(completer->typed, '.');
-    completer->result->wants_object = true;
+    /* After a dot the host would offer every C symbol, as if it stood alone. */
+    completer->result->wants_object = !dot;
     if (!session_begin_call(completer->session, &request))
         return;
     if (modules_follow_path(request.python, "sys.modules", &modules))
