@@ -67,7 +67,13 @@ class NativeFrame(Structure):
 
 
 class Position(Structure):
-    _fields_ = (("thread_id", c_int), ("frames", POINTER(NativeFrame)), ("frame_count", c_size_t))
+    _fields_ = (
+        ("thread_id", c_int),
+        ("frames", POINTER(NativeFrame)),
+        ("frame_count", c_size_t),
+        ("fatal_signal", c_int),
+        ("signalled_thread_id", c_int),
+    )
 
 
 Describe = CFUNCTYPE(c_bool, c_void_p, POINTER(Inferior), c_void_p)

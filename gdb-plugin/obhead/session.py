@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import signal
 import sys
 from functools import partial
 from typing import Any, Callable, Sequence
@@ -13,6 +14,8 @@ from obhead import expressions, library, watch
 from obhead.errors import Error
 from obhead.objfiles import Files
 from obhead.output import Sink
+
+_FATAL_SIGNALS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS")
 
 
 def _answering(function: Callable[..., object]) -> Callable[..., bool]:
@@ -46,6 +49,7 @@ class Session:
         # Events only set these, since one can come while the library is at work.
         self.memory_is_stale = True
         self.files_are_stale = False
+        self.crash = (0, 0)  # the signal that it has stopped at, and the thread
         self._files: Files | None = None
         self._is_refused = False
         self._depth = 0
@@ -203,7 +207,8 @@ class Session:
             for index, frame in enumerate(reversed(frames))
         ]
         self._frames = (library.NativeFrame * len(places))(*places)
-        return library.Position(gdb.selected_thread().ptid[1], self._frames, len(places))
+        thread_id = gdb.selected_thread().ptid[1]
+        return library.Position(thread_id, self._frames, len(places), *self.crash)
 
 
 _sessions: dict[int, Session] = {}
@@ -226,6 +231,19 @@ def _files_changed(_event: object) -> None:
         session.memory_is_stale = session.files_are_stale = True
 
 
+def _stopped(event: gdb.StopEvent) -> None:
+    name = getattr(event, "stop_signal", None)
+    thread = event.inferior_thread or gdb.selected_thread()
+    if name in _FATAL_SIGNALS:
+        current().crash = (signal.Signals[name], thread.ptid[1])
+
+
+def _resumed(event: gdb.ThreadEvent) -> None:
+    for session in _sessions.values():
+        if not event.inferior_thread or event.inferior_thread.inferior == session.inferior:
+            session.crash = (0, 0)
+
+
 def _inferior_deleted(event: gdb.InferiorDeletedEvent) -> None:
     if event.inferior.num in _sessions:
         _sessions.pop(event.inferior.num).close()
@@ -242,6 +260,8 @@ def follow_events() -> None:
         event.connect(_memory_changed)
     for event in events.new_objfile, events.free_objfile, events.clear_objfiles, events.exited:
         event.connect(_files_changed)
+    events.stop.connect(_stopped)
+    events.cont.connect(_resumed)
     events.connection_removed.connect(_files_changed)
     events.inferior_deleted.connect(_inferior_deleted)
     events.gdb_exiting.connect(_gdb_exiting)

@@ -78,3 +78,20 @@ def test_names_source_and_running_on(gdb, interpreter):
     assert gdb("obhead print item") == '"Python\'s own"'
     gdb('condition 1 $py_number("number") == 1046')
     assert "id=1046" in gdb("continue")
+
+
+@pytest.mark.interpreters("3.12")
+def test_stack_names_the_thread_that_gdb_caught_crashing(gdb, interpreter, tmp_path):
+    def signals():
+        return [(each["name"], each["signal"]) for each in gdb.json("stack")["threads"]]
+
+    script = tmp_path / "crash.py"
+    script.write_text(
+        "import ctypes, threading\n"
+        "threading.Thread(target=ctypes.string_at, args=(8,), name='culprit').start()\n"
+    )
+    assert "SIGSEGV" in gdb(f"file {interpreter.executable}", f"run {script} < /dev/null")
+    gdb("thread 1")
+    assert signals() == [("culprit", "SIGSEGV"), ("MainThread", None)]
+    assert "Breakpoint" in gdb("break PyThread_start_new_thread", "run")
+    assert signals() == [("MainThread", None)]

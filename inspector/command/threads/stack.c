@@ -12,9 +12,8 @@ enum {
 /* Its heading has more to say than who it is. */
 static bool stands_out(const struct thread_picture *picture)
 {
-    return picture->thread.is_attached || took_fatal_signal(&picture->thread) ||
-           !picture->thread.state || picture->damage || picture->raised.type ||
-           picture->handled.type;
+    return picture->thread.is_attached || picture->fatal_signal || !picture->thread.state ||
+           picture->damage || picture->raised.type || picture->handled.type;
 }
 
 static bool group_threads(struct thread_pictures *pictures)
@@ -39,9 +38,9 @@ static void spell_signal(struct text *out, int number)
         text_printf(out, "signal %d", number);
 }
 
-static void report_thread_keys(struct request *request, const struct thread *thread)
+static void report_thread_keys(struct report *report, const struct thread_picture *picture)
 {
-    struct report *report = request->report;
+    const struct thread *thread = &picture->thread;
     SCOPED_TEXT(signal);
     if (thread->id)
         report_integer(report, "id", thread->id);
@@ -56,8 +55,8 @@ static void report_thread_keys(struct request *request, const struct thread *thr
         report_null(report, "interpreter");
     report_boolean(report, "holds_gil", thread->holds_gil);
     report_boolean(report, "attached", thread->is_attached);
-    if (took_fatal_signal(thread))
-        spell_signal(&signal, target_describe(request->target)->fatal_signal);
+    if (picture->fatal_signal)
+        spell_signal(&signal, picture->fatal_signal);
     report_string(report, "signal", signal.bytes);
 }
 
@@ -96,9 +95,9 @@ static void report_heading(struct request *request, const struct thread_picture 
         report_span(report, STYLE_PLAIN, "  in interpreter %" PRId64, thread->interpreter.id);
     if (thread->is_attached)
         report_span(report, STYLE_WARNING, thread->holds_gil ? "  holds the GIL" : "  is attached");
-    if (took_fatal_signal(thread)) {
+    if (picture->fatal_signal) {
         SCOPED_TEXT(signal);
-        spell_signal(&signal, target->fatal_signal);
+        spell_signal(&signal, picture->fatal_signal);
         if (target->fault_address)
             text_printf(&signal, " at " ADDRESS, target->fault_address);
         report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));
@@ -129,7 +128,7 @@ static void report_exception(struct report *report, const char *key, const char 
 static void report_thread(struct request *request, const struct thread_picture *picture)
 {
     struct report *report = request->report;
-    report_thread_keys(request, &picture->thread);
+    report_thread_keys(report, picture);
     report_heading(request, picture);
     picture_report_all(report, "frames", &picture->frames, FRAME_INDENT);
     if (request_flag(request, "native"))

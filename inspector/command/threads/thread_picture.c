@@ -1,5 +1,6 @@
 #include "command/threads/thread_picture.h"
 
+#include "command/session.h"
 #include "command/threads/frames.h"
 #include "object/class.h"
 #include "runtime/chain.h"
@@ -107,8 +108,30 @@ static bool take_thread(struct album *album, const struct thread_list *list,
             survive_damage(python, &album->damage));
 }
 
+/* A core records its signal. Of a live process, only the debugger that caught it knows. */
+static struct obhead_position ask_host(const struct request *request)
+{
+    const struct obhead_host *host = &request->session->host;
+    struct obhead_position position = {0};
+    char reason[OBHEAD_REASON_SIZE];
+    return host->locate && host->locate(host->context, &position, reason)
+               ? position
+               : (struct obhead_position){0};
+}
+
+static int signal_taken(const struct request *request, const struct obhead_position *position,
+                        const struct thread *thread)
+{
+    const struct native_thread *native = thread->native;
+    if (native && native->took_fatal_signal)
+        return target_describe(request->target)->fatal_signal;
+    pid_t id = position->signalled_thread_id;
+    return thread->id == id || (native && native->outer_id == id) ? position->fatal_signal : 0;
+}
+
 /* Threads that have no thread state are worth showing for their C frames, or for a crash. */
-static bool add_other_threads(struct request *request, struct thread_list *list, size_t *left_out)
+static bool add_other_threads(struct request *request, const struct obhead_position *position,
+                              struct thread_list *list, size_t *left_out)
 {
     CLEANUP(address_map_free) struct address_map known = {0};
     vector_for_each (thread, &list->threads) {
@@ -119,24 +142,27 @@ static bool add_other_threads(struct request *request, struct thread_list *list,
         const struct native_thread *native = target_thread(request->target, i);
         if (address_map_get(&known, (uintptr_t)native))
             continue;
-        if (!native->took_fatal_signal && !request_flag(request, "native"))
+        struct thread other = {.id = native->id, .native = native};
+        if (!signal_taken(request, position, &other) && !request_flag(request, "native"))
             ++*left_out;
-        else if (!vector_push(&list->threads, (struct thread){.id = native->id, .native = native}))
+        else if (!vector_push(&list->threads, other))
             return false;
     }
     return true;
 }
 
-static bool choose_threads(struct request *request, const struct thread_list *list,
-                           struct thread_pictures *pictures)
+static bool choose_threads(struct request *request, const struct obhead_position *position,
+                           const struct thread_list *list, struct thread_pictures *pictures)
 {
     const char *wanted = request_option(request, "thread");
     for (int round = 0; round < 2; round++) {
         vector_for_each (thread, &list->threads) {
             bool is_starting = thread->state && !thread->ident;
-            if (took_fatal_signal(thread) == (round == 0) && !is_starting &&
+            struct thread_picture picture = {
+                .thread = *thread, .fatal_signal = signal_taken(request, position, thread)};
+            if ((picture.fatal_signal != 0) == (round == 0) && !is_starting &&
                 (!wanted || thread_is_called(thread, wanted)) &&
-                !vector_push(&pictures->threads, (struct thread_picture){.thread = *thread}))
+                !vector_push(&pictures->threads, picture))
                 return false;
         }
     }
@@ -150,9 +176,10 @@ bool thread_pictures_take(struct album *album, void *result)
     struct thread_pictures *pictures = result;
     struct request *request = album->request;
     CLEANUP(thread_list_free) struct thread_list list = {0};
+    struct obhead_position position = ask_host(request);
     if (!thread_list_make(request->python, &list) ||
-        !add_other_threads(request, &list, &pictures->left_out) ||
-        !choose_threads(request, &list, pictures))
+        !add_other_threads(request, &position, &list, &pictures->left_out) ||
+        !choose_threads(request, &position, &list, pictures))
         return false;
     album->damage = list.damage;
     vector_for_each (picture, &pictures->threads) {

@@ -13,6 +13,7 @@ struct exception_picture {
 
 struct thread_picture {
     struct thread thread; /* its `state` is 0 if it runs no Python */
+    int fatal_signal;     /* that it took, or 0 */
     frame_pictures frames;
     const char *damage; /* why frames are missing, or NULL */
     bool unwinding_ended_early;
@@ -29,8 +30,3 @@ struct thread_pictures {
 /* As the request's options ask. `result` is a zeroed struct thread_pictures. */
 MUST_CHECK bool thread_pictures_take(struct album *album, void *result);
 void thread_pictures_free(void *result);
-
-static inline bool took_fatal_signal(const struct thread *thread)
-{
-    return thread->native && thread->native->took_fatal_signal;
-}

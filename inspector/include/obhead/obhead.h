@@ -68,6 +68,8 @@ struct obhead_position {
     int thread_id;
     const struct obhead_native_frame *frames; /* innermost first */
     size_t frame_count;
+    int fatal_signal; /* that a live process has stopped at, such as SIGSEGV; or 0 */
+    int signalled_thread_id;
 };
 
 enum {
