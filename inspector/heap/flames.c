@@ -93,7 +93,8 @@ static const char *name_holder(struct builder *builder, const struct heap_object
     if (labeler->owners[holder->id] &&
         !heap_object_by_id(labeler->heap, labeler->owners[holder->id], &owner))
         return NULL;
-    label_append_name(labeler, owner.object, &name);
+    if (!label_append_name(labeler, owner.object, &name))
+        return NULL;
     return name.length ? labeler_keep(labeler, &name) : label_class(labeler, &owner);
 }
 

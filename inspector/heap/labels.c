@@ -221,25 +221,34 @@ static bool append_module_name(struct python *python, struct object module, stru
     address_t dict = 0;
     struct dict_entry name;
     return read_field(python, module.address, python->layout->module.dict, &dict) &&
-           dict_find(python, dict, "__name__", &name) && name.value &&
-           string_append(python, name.value, out);
+           dict_find(python, dict, "__name__", &name) &&
+           (!name.value || string_append(python, name.value, out));
 }
 
-void label_append_name(struct labeler *labeler, struct object object, struct text *out)
+static bool append_class_name(struct python *python, struct object object, struct text *out)
+{
+    struct class class;
+    if (!class_open(python, object.address, &class))
+        return false;
+    text_append(out, class_name(python, &class));
+    return true;
+}
+
+bool label_append_name(struct labeler *labeler, struct object object, struct text *out)
 {
     struct python *python = labeler->heap->python;
     size_t start = out->length;
-    struct class class;
     bool is_read = true;
     if (object.type->kind == &module_kind)
         is_read = append_module_name(python, object, out);
     else if (object.type->kind == &function_kind)
         is_read = string_append_field(python, object.address, python->layout->function.name, out);
-    else if (is_class(object) && class_open(python, object.address, &class))
-        text_append(out, class_name(python, &class));
+    else if (is_class(object))
+        is_read = append_class_name(python, object, out);
     if (!is_read)
         text_truncate(out, start);
     text_shorten(out, start + LONGEST_LABEL);
+    return (is_read || heap_survive_object(labeler->heap)) && text_check(out);
 }
 
 bool label_append_value(struct labeler *labeler, struct object object, struct text *out)

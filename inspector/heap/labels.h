@@ -57,8 +57,8 @@ void label_append(const struct label *label, struct text *out);
 /* The name of its class, which lasts. NULL on failure. */
 const char *label_class(struct labeler *labeler, const struct heap_object *found);
 
-/* Appends the name of a class, module or function; nothing for other objects. */
-void label_append_name(struct labeler *labeler, struct object object, struct text *out);
+/* Appends the name of a class, module or function; nothing for others, or if it is damaged. */
+MUST_CHECK bool label_append_name(struct labeler *labeler, struct object object, struct text *out);
 
 /* With `shows_values`, appends the start of a string's or a number's repr(). */
 MUST_CHECK bool label_append_value(struct labeler *labeler, struct object object, struct text *out);

@@ -191,7 +191,8 @@ static bool append_owner(struct labeler *labeler, object_id dict, struct text *o
     if (!heap_object_by_id(labeler->heap, labeler->owners[dict], &owner))
         return false;
     text_append(out, "of ");
-    label_append_name(labeler, owner.object, out);
+    if (!label_append_name(labeler, owner.object, out))
+        return false;
     if (out->length == start + strlen("of "))
         text_truncate(out, start);
     return true;
@@ -209,8 +210,8 @@ static bool name_object(struct writer *writer, const struct heap_object *found, 
     text_append(name, class);
     text_append_char(name, ' ');
     size_t bare = name->length;
-    label_append_name(writer->labeler, found->object, name);
-    if (!append_owner(writer->labeler, found->id, name) ||
+    if (!label_append_name(writer->labeler, found->object, name) ||
+        !append_owner(writer->labeler, found->id, name) ||
         !label_append_value(writer->labeler, found->object, name))
         return false;
     if (writer->shows_addresses)

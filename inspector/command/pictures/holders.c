@@ -66,8 +66,8 @@ static bool draw_object(struct scene *scene, address_t address, struct dot_node 
     if (!object_open(scene->heap->python, address, &object))
         return false;
     if (!node.footnote) {
-        label_append_name(&scene->labeler, object, &detail);
-        if (!label_append_value(&scene->labeler, object, &detail))
+        if (!label_append_name(&scene->labeler, object, &detail) ||
+            !label_append_value(&scene->labeler, object, &detail))
             return false;
         text_printf(&place, ADDRESS, address);
         node.detail = node.detail ? node.detail : text_string(&detail);
