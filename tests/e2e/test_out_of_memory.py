@@ -20,7 +20,12 @@ pytestmark = [
 @pytest.fixture
 def questions(target, tmp_path):
     places = {"NEW": target, "FILE": tmp_path / "written"}
-    return {
+    pictures = {
+        f"{name} --dot": [name, target, "__main__.instance", "--dot"]
+        for name in ("why", "referrers", "type")
+    }
+    pictures["folded"] = ["export", target, "--format=folded", "-o", places["FILE"]]
+    return pictures | {
         command.name: [command.name, target, *command.fullest_question("__main__.table", **places)]
         for command in commands()
         if command.reads_cores

@@ -9,6 +9,7 @@ from typing import Any
 from harness.runners import obhead_json
 
 TARGETS = ("TARGET", "OLD", "PID")
+DRAWING = ("--dot", "--values")  # where there is --dot, these give a graph in place of the answer
 
 # What may stand for each word of a usage line, or for an option's value.
 FILLERS = {
@@ -24,6 +25,7 @@ FILLERS = {
     "FIRST": ["1"],
     "LAST": ["9"],
     "N": ["1"],
+    "F": ["heapsnapshot", "folded"],
 }
 
 
@@ -58,6 +60,8 @@ class Command:
 
         flags = [f"--{name}" for name, value in self.options if not value]
         extras = [[], *([flag] for flag in flags), *([flags] if flags[1:] else [])]
+        if "--dot" in flags:
+            extras.append([flag for flag in flags if flag not in DRAWING])
         for name, value in self.options:
             if value and value not in self.usage:
                 extras += [[f"--{name}", *given] for given in choices(value)]
@@ -69,6 +73,7 @@ class Command:
         """The one with most flags, but for those that rule out others or need a value."""
         valued = {f"--{name}" for name, value in self.options if value and value not in self.usage}
         needy = ["--raw", *(["--subclasses"] if "--type" in valued else [])]
+        needy += DRAWING if ("dot", None) in self.options else ()
         questions = self.questions([about], **places)
         return max((words for words in questions if {*valued, *needy}.isdisjoint(words)), key=len)
 
