@@ -318,14 +318,20 @@ static bool render(struct table *table, char **rendered)
     return drawn || fail_no_memory();
 }
 
-/* Gives the start of the next line. */
+/* Without the blanks at its end, coloured or not. Gives the start of the next line. */
 static const char *copy_line(struct text *out, const char *line)
 {
     const char *end = strchrnul(line, '\n');
-    size_t length = (size_t)(end - line);
-    while (length && line[length - 1] == ' ')
-        length--;
-    text_append_bytes(out, line, length);
+    const char *text_end = line;
+    for (const char *next = line; next < end; next++) {
+        if (*next == '\033')
+            next += strcspn(next, "m\n");
+        else if (*next != ' ')
+            text_end = next + 1;
+    }
+    text_append_bytes(out, line, (size_t)(text_end - line));
+    if (memchr(text_end, '\033', (size_t)(end - text_end)))
+        text_append(out, STYLE_RESET);
     text_append_char(out, '\n');
     return *end ? end + 1 : end;
 }
