@@ -125,6 +125,9 @@ def pytest_collection_modifyitems(config, items):
         return not has_no_case and (config.option.long or not item.get_closest_marker("long"))
 
     items[:] = sorted(filter(is_wanted, items), key=group_of, reverse=True)
+    for item in items:
+        if item.get_closest_marker("long"):
+            item.add_marker(pytest.mark.timeout(0))
 
 
 def pytest_runtest_teardown(item, nextitem):
