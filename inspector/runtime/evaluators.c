@@ -18,12 +18,47 @@ static void find_by_address(const struct stack *stack, const struct native_stack
 }
 
 /* The compiler may have split the function, and named a part NAME.cold. */
-static bool is_evaluator(struct python *python, const struct native_frame *frame)
+static bool names_evaluator(const struct python *python, struct symbol symbol)
 {
     const char *name = python->features.python2 ? PYTHON2_EVALUATOR_SYMBOL : EVALUATOR_SYMBOL;
+    return symbol.name && strncmp(symbol.name, name, strlen(name)) == 0 &&
+           strchr(".", symbol.name[strlen(name)]);
+}
+
+enum {
+    JUMP_OPCODE = 0xe9, /* x86-64's, with 32 bits of distance */
+    JUMP_SIZE = 5,
+    JUMP_SOUGHT_WITHIN = 1024,
+    LARGEST_COLD_PART = 64 << 10,
+};
+
+/* Stripped, such a part has no name. But its first jump afar is into the function's middle. */
+static bool returns_into_evaluator(struct python *python, address_t start)
+{
+    const struct module *interpreter = python->layout->interpreter;
+    const uint8_t *code = read_bytes(python, start, JUMP_SOUGHT_WITHIN + JUMP_SIZE);
+    for (size_t at = 0; code && at < JUMP_SOUGHT_WITHIN; at++) {
+        int64_t distance = (int32_t)load_unsigned(code + at + 1, sizeof(int32_t));
+        address_t goal = start + at + JUMP_SIZE + (uint64_t)distance;
+        struct symbol symbol;
+        if (code[at] != JUMP_OPCODE || target_module_at(python->target, goal) != interpreter ||
+            !target_symbol_at(python->target, goal, &symbol))
+            continue;
+        if (symbol.name || imaxabs(distance) > LARGEST_COLD_PART)
+            return names_evaluator(python, symbol) && symbol.offset &&
+                   imaxabs(distance) > LARGEST_COLD_PART;
+    }
+    return false;
+}
+
+static bool is_evaluator(struct python *python, const struct native_frame *frame)
+{
     struct symbol symbol;
-    return target_symbol_at(python->target, frame->call_site, &symbol) && symbol.name &&
-           strncmp(symbol.name, name, strlen(name)) == 0 && strchr(".", symbol.name[strlen(name)]);
+    if (target_module_at(python->target, frame->call_site) != python->layout->interpreter ||
+        !target_symbol_at(python->target, frame->call_site, &symbol))
+        return false;
+    return symbol.name ? names_evaluator(python, symbol)
+                       : returns_into_evaluator(python, frame->pc);
 }
 
 /* The frames of the interpreters that the system thread had entered before this one. */
