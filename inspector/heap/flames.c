@@ -12,8 +12,9 @@ static const char shared[] = "(shared)";
 
 /* How an object's flame stands on its dominator's. Like objects have the same. */
 struct footing {
-    const char *group; /* a flame in between, or NULL */
-    const char *text;  /* NULL for a __dict__, which is a part of its owner */
+    const char *group;  /* a flame in between, or NULL */
+    const char *module; /* one more on that, or NULL */
+    const char *text;   /* NULL for a __dict__, which is a part of its owner */
     bool is_item;
     bool is_on_ground;
     uint32_t index;
@@ -68,7 +69,7 @@ static bool set_footing(struct builder *builder, const struct heap_object *found
     if (!class)
         return false;
     uint64_t key = mix(mix(mix(label ? label->kind + 1 : 0, footing.group), prefix), class);
-    key = mix(key, label ? label->text : NULL);
+    key = mix(mix(key, footing.module), label ? label->text : NULL);
     const struct footing *known = address_map_get(&builder->known_footings, key);
     if (!known) {
         SCOPED_TEXT(text);
@@ -96,6 +97,15 @@ static const char *name_holder(struct builder *builder, const struct heap_object
     if (!label_append_name(labeler, owner.object, &name))
         return NULL;
     return name.length ? labeler_keep(labeler, &name) : label_class(labeler, &owner);
+}
+
+/* Most of a large program's code is shared among all roots. Modules make that readable. */
+static const char *find_module(const struct trails *trails, object_id id)
+{
+    for (unsigned steps = 0; steps < MAX_FLAME_DEPTH && trails->holder[id] != id; steps++)
+        id = trails->holder[id];
+    const struct root *root = address_map_get(&trails->named_roots, id);
+    return root && root->kind == ROOT_MODULE ? root->name : NULL;
 }
 
 static bool label_edge(struct builder *builder, const struct heap_object *holder,
@@ -133,6 +143,8 @@ static bool name_target(void *context, const struct heap_object *holder,
         return false;
     struct footing footing = {.group = is_shared ? shared : NULL,
                               .is_item = label.kind == LABEL_ITEM};
+    if (!tree->dominator[tree->rank[target]])
+        footing.module = find_module(&builder->trails, holder->id);
     return set_footing(builder, &found, footing, is_shared ? builder->holder_name : "", &label);
 }
 
@@ -210,6 +222,7 @@ static bool place_objects(struct builder *builder)
         uint32_t below = builder->by_id[tree->id[tree->dominator[rank]]];
         uint32_t flame = footing->is_on_ground ? 0 : below;
         if ((footing->group && !climb(builder, footing->group, true, &flame)) ||
+            (footing->module && !climb(builder, footing->module, true, &flame)) ||
             (footing->text && !climb(builder, footing->text, footing->is_item, &flame)) ||
             (rank % REPORT_EVERY == 0 &&
              !progress_report(progress, "merging holders", rank, count)))

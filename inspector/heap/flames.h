@@ -9,7 +9,7 @@ enum {
 };
 
 struct flame {
-    const char *text; /* the labeler's: ".lines (list)" */
+    const char *text; /* such as ".lines (list)" */
     uint32_t parent;
     uint32_t depth;
     uint64_t bytes; /* without those of the flames on it */

@@ -78,6 +78,8 @@ def test_folded_adds_up(target, tmp_path):
     assert width(stacks, MAIN, ".orders (list)") == retained(target, "__main__.orders")
     lines = (MAIN, ".orders (list)", "[*] (__main__.Order)", ".lines (list)")
     assert width(stacks, *lines) == 100 * retained(target, "__main__.orders[0].lines")
+    shared = ("(shared)", "__main__", "__main__.shared (list)")
+    assert width(stacks, *shared) == retained(target, target.answers["shared"])
     assert width(stacks, "(cyclic garbage)") > 50000
     assert width(stacks, "(running frames)") > 70000
     assert max(len(stack) for stack in stacks if ".chain (__main__.Link)" in stack) <= 4
