@@ -39,9 +39,9 @@ static void open_core(struct debugger *debugger)
     struct obhead_host host = {describe, read_memory, .locate = locate, .watch = set_watch,
                                .context = debugger};
     require((debugger->session = obhead_session_create(&host)));
-    require(session_open_host(debugger->session));
+    struct request request;
+    require(session_end_call(debugger->session, session_begin_call(debugger->session, &request)));
     debugger->target = debugger->session->subject.target;
-    require(session_open_python(debugger->session, &debugger->session->subject));
 }
 
 struct debugger *debugger_on_core(uint8_t number)

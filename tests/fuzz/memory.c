@@ -92,15 +92,18 @@ static address_t address_of(const struct target *target, uint64_t offset)
     return 0;
 }
 
-static uint64_t telling_value(const struct target *target, uint64_t offset, unsigned *seed)
+static uint64_t telling_value(const struct target *target, struct choice choice, unsigned *seed)
 {
+    size_t offset = choice.word;
+    if (choice.sibling != offset && !draw(seed, 4))
+        return word_at(target, choice.sibling);
     uint64_t old = word_at(target, offset);
     uint64_t mutated = old;
     uint64_t power = UINT64_C(1) << draw(seed, 64);
     uint64_t step = draw(seed, 17) - 8;
     unsigned half = 32 * draw(seed, 2);
-    size_t other = offset;
-    reads_choose(draw(seed, UINT32_MAX), &other);
+    reads_choose(draw(seed, UINT32_MAX), &choice);
+    size_t other = choice.word;
     LLVMFuzzerMutate((uint8_t *)&mutated, WORD_SIZE, WORD_SIZE);
     const uint64_t values[] = {
         0,
@@ -122,7 +125,7 @@ static uint64_t telling_value(const struct target *target, uint64_t offset, unsi
     return values[draw(seed, COUNT_OF(values))];
 }
 
-/* Keeps the command, and aims new wounds at words that it reads in spite of the old ones. */
+/* Keeps the command, and aims new wounds at words that it has read. */
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t max_size, unsigned seed)
 {
     struct input input = parse(bytes, size);
@@ -131,11 +134,14 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t max_size, uns
         return size;
     if (memcmp(&input, &last_run, sizeof input) != 0)
         fuzz(bytes, size);
-    size_t offset = 0;
-    for (size_t left = 1 << draw(&seed, 4); left && reads_choose(draw(&seed, UINT32_MAX), &offset);
+    /* Old wounds often end the command before it reaches the new ones. */
+    if (draw(&seed, 2))
+        memset(input.wounds, 0, sizeof input.wounds);
+    struct choice choice;
+    for (size_t left = 1 << draw(&seed, 4); left && reads_choose(draw(&seed, UINT32_MAX), &choice);
          left--)
         input.wounds[draw(&seed, MAX_WOUNDS)] =
-            (struct wound){offset, telling_value(debugger->target, offset, &seed)};
+            (struct wound){choice.word, telling_value(debugger->target, choice, &seed)};
     memcpy(bytes, &input, sizeof input);
     return sizeof input;
 }

@@ -63,7 +63,7 @@ TRACE_LOADS(__sanitizer_cov_load4)
 TRACE_LOADS(__sanitizer_cov_load8)
 TRACE_LOADS(__sanitizer_cov_load16)
 
-UNTRACED bool reads_choose(uint64_t random, size_t *offset)
+UNTRACED bool reads_choose(uint64_t random, struct choice *choice)
 {
     uint16_t active[READER_COUNT];
     size_t count = 0;
@@ -73,6 +73,9 @@ UNTRACED bool reads_choose(uint64_t random, size_t *offset)
     if (!count)
         return false;
     const struct reader *reader = &readers[active[random % count]];
-    *offset = reader->offsets[random / count % min_u64(reader->count, KEPT_FOR_EACH)];
+    size_t kept = min_u64(reader->count, KEPT_FOR_EACH);
+    random /= count;
+    *choice =
+        (struct choice){reader->offsets[random % kept], reader->offsets[random / kept % kept]};
     return true;
 }

@@ -10,5 +10,11 @@
 void reads_start(const uint8_t *core, size_t size);
 void reads_stop(void);
 
-/* The offset of one of those words; false if none was read. */
-bool reads_choose(uint64_t random, size_t *offset);
+/* Offsets of words that the same code has read, such as the links of one list. */
+struct choice {
+    size_t word;
+    size_t sibling;
+};
+
+/* False if nothing was read. */
+bool reads_choose(uint64_t random, struct choice *choice);
