@@ -59,6 +59,22 @@ static void report_holders(struct report *report, const change_list *changes)
     report_end(report);
 }
 
+/* An object that two holders share is retained by neither. */
+static void report_shared(struct report *report, int64_t growth, const change_list *holders,
+                          const change_list *types)
+{
+    int64_t shared = growth;
+    vector_for_each (change, holders)
+        shared -= change->bytes;
+    report_bytes(report, "shared", shared);
+    if (growth <= 0 || shared <= growth / 4 || !types->count)
+        return;
+    report_line_end(report);
+    report_line(report, STYLE_FAINT,
+                "+%s is in small holders, or has several; `obhead why --type %s` finds one.",
+                units_bytes(shared).text, types->items[0].name);
+}
+
 /* A debugger's inferior is the present, so there the argument is the past. */
 static bool open_both(struct request *request, struct subject **old, struct subject **new)
 {
@@ -102,6 +118,8 @@ static bool run(struct request *request)
         report_line_end(report);
     report_types(report, &types);
     report_holders(report, &holders);
+    if (!request_flag(request, "no-holders"))
+        report_shared(report, bytes, &holders, &types);
     return study_conclude(request, before) && study_conclude(request, after);
 }
 
