@@ -56,6 +56,11 @@ typedef bool heap_job(struct worker *worker, size_t index, void *context);
 MUST_CHECK bool heap_run(struct heap *heap, const char *stage, size_t count, heap_job *job,
                          void *context);
 
+/* The same, but the caller's thread first does a task that cannot be split. */
+typedef bool heap_task(void *context);
+MUST_CHECK bool heap_run_beside(struct heap *heap, heap_task *task, const char *stage, size_t count,
+                                heap_job *job, void *context);
+
 /* After a failure. If damage in the target caused it, records that and is true. */
 MUST_CHECK bool heap_survive(struct heap *heap);
 

@@ -163,8 +163,11 @@ bool holders_choose(const struct retention *retention, holder_list *holders)
     const uint32_t *dominator = retention->tree.dominator;
     uint64_t smallest = max_u64(bytes[0] / SMALLEST_SHARE, 1);
     CLEANUP(chooser_free) struct chooser chooser = {.retention = retention, .heap = heap};
-    chooser.heaviest = flat_array(heap->objects->count, sizeof *chooser.heaviest);
-    if (!chooser.heaviest || !list_namespaces(&chooser) || !consider(&chooser, 0, NULL))
+    /* Little of it is written, so large pages would be a waste. */
+    chooser.heaviest = calloc((size_t)heap->objects->count + 1, sizeof *chooser.heaviest);
+    if (!chooser.heaviest)
+        return fail_no_memory();
+    if (!list_namespaces(&chooser) || !consider(&chooser, 0, NULL))
         return false;
     for (uint32_t rank = 1; rank <= heap->objects->count; rank++) {
         uint32_t *heaviest = &chooser.heaviest[dominator[rank]];

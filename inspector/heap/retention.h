@@ -7,7 +7,8 @@
 struct retention {
     const struct graph *graph;
     struct dominators tree;
-    uint64_t *bytes; /* by rank: of the object and of all that it dominates */
+    uint64_t *bytes;     /* by rank: of the object and of all that it dominates */
+    uint16_t *own_bytes; /* by id, as far as the type goes */
 };
 
 struct retention *retention_create(const struct graph *graph);
@@ -30,5 +31,6 @@ typedef VECTOR(struct holder) holder_list;
 
 void holder_list_free(holder_list *holders);
 
-/* Gives each holder its count, bytes and types. An object goes to the nearest that dominates it. */
+/* Gives each holder, of at most 65,535, its count, bytes and types. An object goes to the nearest
+ * that dominates it. */
 MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);

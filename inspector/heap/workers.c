@@ -15,6 +15,7 @@ struct run {
     size_t batch;
     heap_job *job;
     void *context;
+    heap_task *task;
     size_t next;
     bool failed;
     struct error failure;
@@ -32,7 +33,7 @@ static void *work(void *context)
     struct run *run = share->run;
     const struct progress *progress =
         share->worker->index ? NULL : target_progress(run->heap->python->target);
-    bool going = true;
+    bool going = share->worker->index || !run->task || run->task(run->context);
     while (going && !__atomic_load_n(&run->failed, __ATOMIC_RELAXED)) {
         size_t first = __atomic_fetch_add(&run->next, run->batch, __ATOMIC_RELAXED);
         if (first >= run->count)
@@ -48,7 +49,14 @@ static void *work(void *context)
 
 bool heap_run(struct heap *heap, const char *stage, size_t count, heap_job *job, void *context)
 {
-    struct run run = {.heap = heap, .stage = stage, .count = count, .job = job, .context = context};
+    return heap_run_beside(heap, NULL, stage, count, job, context);
+}
+
+bool heap_run_beside(struct heap *heap, heap_task *task, const char *stage, size_t count,
+                     heap_job *job, void *context)
+{
+    struct run run = {
+        .heap = heap, .stage = stage, .count = count, .job = job, .context = context, .task = task};
     run.batch = min_u64(count / BATCHES_PER_RUN + 1, LARGEST_BATCH);
     struct share shares[MAX_WORKERS] = {{.run = &run, .worker = heap->workers}};
     unsigned started = 1;

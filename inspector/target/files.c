@@ -1,5 +1,7 @@
 #include "target/files.h"
 
+#include "target/worker.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +15,7 @@
 enum {
     MAX_LINKS = 40, /* as in the kernel */
     MAX_DEPTH = 128,
+    LARGE_FILE = 128 << 20,
 };
 
 static int refuse(int error_number)
@@ -178,8 +181,29 @@ bool file_map(int descriptor, struct mapped_file *file)
     return true;
 }
 
+static void *drop_pages(void *context)
+{
+    const struct mapped_file *part = context;
+    madvise((void *)part->bytes, part->size, MADV_DONTNEED);
+    return NULL;
+}
+
+/* To unmap a large core that was read through takes a tenth as long as its census. */
+static void drop_pages_on_two_cores(const struct mapped_file *file)
+{
+    uint64_t half = align_up(file->size / 2, LARGE_FILE / 16);
+    struct mapped_file parts[] = {{file->bytes, half}, {file->bytes + half, file->size - half}};
+    pthread_t thread;
+    if (!worker_start(&thread, drop_pages, &parts[1]))
+        return;
+    drop_pages(&parts[0]);
+    pthread_join(thread, NULL);
+}
+
 void file_unmap(struct mapped_file *file)
 {
+    if (file->size >= LARGE_FILE)
+        drop_pages_on_two_cores(file);
     if (file->bytes)
         munmap((void *)file->bytes, file->size);
     *file = (struct mapped_file){0};
