@@ -71,12 +71,17 @@ def test_core_of_a_crash_in_the_collector(start, interpreter):
 
 
 @one_python
-def test_crash_under_gdb(gdb, interpreter):
+def test_a_doubt_at_a_breakpoint_is_a_finding_at_the_crash(gdb, interpreter):
     interpreter.build_extension("blunders", gdb.folder)
     gdb(*(f"set environment {key}={text}" for key, text in gdb.prepare(interpreter).items()))
     (gdb.folder / "input").write_text("\n")
-    stop = gdb(f"file {interpreter.executable}", f"run {PROGRAMS}/inventory.py < input")
-    assert "SIGSEGV" in stop
+    gdb(f"file {interpreter.executable}", "break blunders.c:release")
+    gdb(f"run {PROGRAMS}/inventory.py < input", "next 2")
+    answer = gdb.json("verify")
+    assert answer["findings"] == []
+    assert [doubt["former_type"] for doubt in answer["doubts"]] == ["blunders.Box"]
+
+    assert "SIGSEGV" in gdb("continue")
     (found,) = gdb.json("verify")["findings"]
     assert found["expression"] == "__main__.shelves['south'].boxes[0]"
 

@@ -11,10 +11,22 @@ import pytest
 from harness import conda
 from harness.targets import PROGRAMS
 
-SUITE = (
-    "test_dict test_set test_list test_deque test_weakref test_generators test_descr test_json "
-    "test_functools test_collections test_itertools test_exceptions test_re test_decimal"
-).split()
+SUITE = [
+    "test_dict",
+    "test_set",
+    "test_list",
+    "test_deque",
+    "test_weakref",
+    "test_generators",
+    "test_descr",
+    "test_json",
+    "test_functools",
+    "test_collections",
+    "test_itertools",
+    "test_exceptions",
+    "test_re",
+    "test_decimal",
+]
 
 
 def check_moments(process, count, longest_wait):
@@ -23,7 +35,7 @@ def check_moments(process, count, longest_wait):
         time.sleep(chance.uniform(0, longest_wait))
         # A thread that is between two frames leaves its stack, and so the answer, incomplete.
         answer = process.json("verify", status=(0, 1, 3))
-        assert answer["findings"] == []
+        assert not answer["findings"], answer["findings"][:3]
         assert answer["objects"] > 5000
 
 

@@ -241,10 +241,11 @@ static bool report_neighbour(struct request *request, const struct trails *trail
     report_string(report, "expression", string_or_null(&sighting.expression));
     report_end(report);
 
-    report_span(report, STYLE_PLAIN,
-                "  an overrun would come from the %s%" PRIu64 " bytes at " ADDRESS,
-                neighbour->is_free ? "freed " : "", neighbour->size, neighbour->block);
-    print_object(request, neighbour->is_buffer ? ": the buffer of " : ": ", neighbour->object);
+    report_span(report, STYLE_PLAIN, "  if a neighbour overran: ");
+    print_object(request, neighbour->is_buffer ? "the buffer of " : "", neighbour->object);
+    if (!neighbour->object)
+        report_span(report, STYLE_FAINT, "the %sblock of %" PRIu64 " bytes at " ADDRESS,
+                    neighbour->is_free ? "free " : "", neighbour->size, neighbour->block);
     if (sighting.expression.length)
         report_span(report, STYLE_NAME, ", %s", text_string(&sighting.expression));
     report_line_end(report);

@@ -121,11 +121,13 @@ static bool is_private(const struct inquiry *inquiry, struct worker *worker,
 
 static bool has_faulty_words(const struct inquiry *inquiry, struct object object)
 {
-    const struct type *type = object.type;
-    while (type && !address_map_get(&inquiry->faulty, type->address))
-        type = type->base;
-    return type ||
-           (object.type->kind != &type_kind && address_map_get(&inquiry->faulty, object.address));
+    if (object.type->kind != &type_kind && address_map_get(&inquiry->faulty, object.address))
+        return true;
+    for (const struct type *type = object.type; type; type = type->base) {
+        if (address_map_get(&inquiry->faulty, type->address))
+            return true;
+    }
+    return false;
 }
 
 /* Objects/descrobject.c: a property kept a tuple for its getter's argument, and never cleared it.

@@ -119,7 +119,9 @@ static void describe_untyped(struct worker *worker, struct view header, const st
     } else if (is_at_start || heap_is_static(worker->heap, header.address)) {
         remains->finding.kind = FINDING_BAD_TYPE;
         remains->finding.may_be_overwritten = true;
-        text_printf(message, "it is allocated, but its ob_type, " ADDRESS ", is no type",
+        text_printf(message,
+                    "its ob_type, " ADDRESS
+                    ", is no type: it was overwritten, or freed and its block used again",
                     view_get(header, python->layout->object.type));
     } else if (!site->is_allocated && survey_span_at(&worker->heap->survey, header.address)) {
         text_append(message, "it is freed, and nothing shows what it was");
