@@ -70,15 +70,14 @@ static bool has_usual_abi(struct binary *interpreter, unsigned series)
 
 static bool copy_public_structs(struct catalog *catalog, const struct catalog *reference)
 {
-    /* clang-format off */
+    /* Not those of strings, whose state gained a bit within 3.12. */
     static const char *const names[] = {
-        "PyASCIIObject", "PyAsyncMethods", "PyBufferProcs", "PyByteArrayObject", "PyBytesObject",
-        "PyCFunctionObject", "PyCompactUnicodeObject", "PyComplexObject", "PyDictObject",
-        "PyFloatObject", "PyGetSetDef", "PyListObject", "PyLongObject", "PyMappingMethods",
-        "PyMemberDef", "PyMethodDef", "PyNumberMethods", "PyObject", "PySequenceMethods",
-        "PyTupleObject", "PyTypeObject", "PyUnicodeObject", "PyVarObject",
+        "PyAsyncMethods",    "PyBufferProcs",   "PyByteArrayObject", "PyBytesObject",
+        "PyCFunctionObject", "PyComplexObject", "PyDictObject",      "PyFloatObject",
+        "PyGetSetDef",       "PyListObject",    "PyLongObject",      "PyMappingMethods",
+        "PyMemberDef",       "PyMethodDef",     "PyNumberMethods",   "PyObject",
+        "PySequenceMethods", "PyTupleObject",   "PyTypeObject",      "PyVarObject",
     };
-    /* clang-format on */
     for (size_t index = 0; index < COUNT_OF(names); index++) {
         struct catalog_entry entry = {names[index], catalog_find(reference, names[index])};
         if (entry.declaration && !catalog_copy_entry(catalog, &entry))

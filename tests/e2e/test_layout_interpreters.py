@@ -139,6 +139,15 @@ def test_a_stripped_interpreter_has_its_public_structs(python, tmp_path):
     ].keys()
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("release", ["3.9.0", "3.10.0", "3.11.0", "3.12.0", "3.13.1", "3.14.0"])
+def test_early_releases_have_the_same_public_structs(release, tmp_path):
+    python = other(release)
+    stripped = without_debug_info(python, tmp_path)
+    shown = obhead_json("layout", stripped)["structs"]
+    assert obhead_json("layout", stripped, *shown, "--check", python.binary)["compared"] > 5
+
+
 @pytest.mark.interpreters("3.13t", "2.7")
 def test_a_stripped_interpreter_answers_nothing_else(python, tmp_path):
     stripped = without_debug_info(python, tmp_path)
