@@ -2,18 +2,12 @@
 #include "cli/gdb.h"
 #include "cli/terminal.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static void complain(const char *message)
-{
-    (void)fprintf(stderr, "obhead: %s\n", message);
-}
 
 int main(int argc, char **argv)
 {
     if (argc > 1 && !strcmp(argv[1], "gdb")) {
-        complain(gdb_start(argv + 2, (size_t)argc - 2));
+        terminal_complain(gdb_start(argv + 2, (size_t)argc - 2));
         return OBHEAD_NO_ANSWER;
     }
     if (argc > 2 && !strcmp(argv[1], "--complete")) {
@@ -22,7 +16,7 @@ int main(int argc, char **argv)
     }
     struct obhead_session *session = obhead_session_create(NULL);
     if (!session) {
-        complain("out of memory");
+        terminal_complain("out of memory");
         return OBHEAD_NO_ANSWER;
     }
     struct terminal terminal;
@@ -32,7 +26,7 @@ int main(int argc, char **argv)
         obhead_run(session, word_count, (const char *const *)argv + 1, &output);
     terminal_close(&terminal);
     if (*obhead_message(session))
-        complain(obhead_message(session));
+        terminal_complain(obhead_message(session));
     obhead_session_destroy(session);
     return (int)status;
 }

@@ -1,5 +1,7 @@
 #include "cli/terminal.h"
 
+#include "report/wrap.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -114,6 +116,20 @@ struct obhead_output terminal_open(struct terminal *terminal)
                                   .width = size.ws_col,
                                   .is_terminal = is_terminal,
                                   .color = is_terminal && !is_dumb && !*environment("NO_COLOR")};
+}
+
+void terminal_complain(const char *message)
+{
+    struct winsize size = {0};
+    SCOPED_TEXT(line);
+    SCOPED_TEXT(wrapped);
+    (void)ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    text_printf(&line, "obhead: %s", message);
+    wrap_line(&wrapped, text_string(&line), line.length, size.ws_col);
+    if (line.failed || wrapped.failed)
+        (void)fprintf(stderr, "obhead: %s\n", message);
+    else
+        (void)fprintf(stderr, "%s\n", text_string(&wrapped));
 }
 
 void terminal_close(struct terminal *terminal)

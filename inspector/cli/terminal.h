@@ -13,3 +13,6 @@ struct obhead_output terminal_open(struct terminal *terminal);
 
 /* Wipes the progress line. After Ctrl-C it ends the program, as the signal would have. */
 void terminal_close(struct terminal *terminal);
+
+/* One message on stderr. */
+void terminal_complain(const char *message);

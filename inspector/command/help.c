@@ -2,8 +2,13 @@
 
 #include "command/invocation.h"
 #include "command/topics.h"
+#include "report/wrap.h"
 
 #include <string.h>
+
+enum {
+    HELP_WIDTH = 80
+};
 
 const char help_introduction[] =
     "Looks inside a CPython process or core dump, without running any code in it.\n"
@@ -33,6 +38,19 @@ static void write_lines(struct report *report, const char *indent, const char *l
         report_line(report, STYLE_PLAIN, "%s%.*s", indent, (int)(end - lines), lines);
         lines = *end ? end + 1 : end;
     }
+}
+
+/* Filled anew, whatever the lengths of its lines in the source. */
+static void write_paragraph(struct report *report, const char *paragraph)
+{
+    SCOPED_TEXT(joined);
+    SCOPED_TEXT(filled);
+    for (; *paragraph; paragraph++)
+        text_append_bytes(&joined, *paragraph == '\n' ? " " : paragraph, 1);
+    unsigned width = report_width(report);
+    wrap_line(&filled, text_string(&joined), joined.length,
+              width && width < HELP_WIDTH ? width : HELP_WIDTH);
+    write_lines(report, "", text_string(&filled));
 }
 
 static void write_heading(struct report *report, const char *heading)
@@ -134,7 +152,7 @@ void help_command(struct report *report, const struct command *command, bool has
     report_line(report, STYLE_PLAIN, "Usage: %s [options]", text_string(&usage));
     if (command->help) {
         report_line_end(report);
-        write_lines(report, "", command->help);
+        write_paragraph(report, command->help);
     }
     write_options(report, command, has_host);
     if (examples.length) {

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "report/state.h"
 #include "report/style.h"
+#include "report/wrap.h"
 
 static bool takes_text(const struct report *report)
 {
@@ -49,8 +50,10 @@ void report_line_end(struct report *report)
     if (!takes_text(report))
         return;
     struct text *lines = report_lines(report);
-    text_append_bytes(lines, report->line.bytes, length_without_blanks(&report->line));
+    wrap_line(lines, text_string(&report->line), length_without_blanks(&report->line),
+              report->line_is_raw ? 0 : report->options.width);
     text_append_char(lines, '\n');
+    report->line_is_raw = false;
     text_truncate(&report->line, 0);
     report_drain(report);
 }
@@ -75,6 +78,7 @@ void report_raw(struct report *report, const void *bytes, size_t length)
             text_append_bytes(&report->pending, report->line.bytes, report->line.length);
             text_truncate(&report->line, 0);
         }
+        report->line_is_raw = report->line.length > 0;
     } else {
         report->has_raw = true;
         text_append_bytes(&report->pending, bytes, length);

@@ -49,6 +49,7 @@ struct report {
 
     bool check_failed;
     bool has_raw;
+    bool line_is_raw;
     bool has_written;
     struct error failure;
 };

@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/vector.h"
 #include "report/style.h"
+#include "report/wrap.h"
 
 #include <errno.h>
 #include <libsmartcols.h>
@@ -19,6 +20,7 @@ enum {
     BATCH_ROWS = 4096,
     BRANCH_WIDTH = 2,
     NARROWEST_CUT = 12, /* a line that wraps is of more use than a cell cut shorter than this */
+    NARROWEST_NAME = 20,
 };
 
 struct cell {
@@ -192,6 +194,20 @@ static void measure_column(struct table *table, size_t index)
     state->full_width = max_u64(widest, max_u64(strlen(heading_of(column)), 1));
 }
 
+/* A name at the start of a row is never cut. One that is too wide gets a line above its row. */
+static bool has_names(const struct table *table, size_t column)
+{
+    return !column && table->column_count > 1 && !table->columns[column].flags;
+}
+
+static bool stands_above(const struct table *table, size_t row, size_t column)
+{
+    const struct cell *cell = cell_at(table, row, column);
+    size_t room = table->states[column].width;
+    return has_names(table, column) && cell->length > room &&
+           width_of(cell_bytes(table, cell), cell->length) > room;
+}
+
 /* Gives the width of the whole, with no column that may shrink wider than `cap`. */
 static size_t cap_columns(struct table *table, size_t cap)
 {
@@ -202,6 +218,8 @@ static size_t cap_columns(struct table *table, size_t cap)
         state->width = state->full_width;
         if (column->flags & COLUMN_SHRINKS)
             state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
+        else if (has_names(table, i))
+            state->width = min_u64(state->width, max_u64(cap, NARROWEST_NAME));
         if (state->width)
             total += state->width + (total ? strlen(GAP) : 0);
     }
@@ -266,8 +284,11 @@ static bool add_line(struct libscols_table *drawing, struct table *table, size_t
         if (!width)
             continue;
         text_truncate(shown, 0);
-        append_cut(shown, cell_bytes(table, cell), cell->length,
-                   max_u64(width - min_u64(width, indent), min_u64(width, NARROWEST_CUT)));
+        if (stands_above(table, index, column))
+            text_printf(shown, "%*s", (int)width, "");
+        else
+            append_cut(shown, cell_bytes(table, cell), cell->length,
+                       max_u64(width - min_u64(width, indent), min_u64(width, NARROWEST_CUT)));
         if (shown->length && scols_line_set_data(row->line, place, text_string(shown)))
             return false;
         place++;
@@ -319,7 +340,7 @@ static bool render(struct table *table, char **rendered)
 }
 
 /* Without the blanks at its end, coloured or not. Gives the start of the next line. */
-static const char *copy_line(struct text *out, const char *line)
+static const char *copy_line(const struct table *table, struct text *out, const char *line)
 {
     const char *end = strchrnul(line, '\n');
     const char *text_end = line;
@@ -329,11 +350,20 @@ static const char *copy_line(struct text *out, const char *line)
         else if (*next != ' ')
             text_end = next + 1;
     }
-    text_append_bytes(out, line, (size_t)(text_end - line));
+    wrap_line(out, line, (size_t)(text_end - line), table->width);
     if (memchr(text_end, '\033', (size_t)(end - text_end)))
         text_append(out, STYLE_RESET);
     text_append_char(out, '\n');
     return *end ? end + 1 : end;
+}
+
+static void append_name_above(const struct table *table, struct text *out, size_t row)
+{
+    const struct cell *cell = cell_at(table, row, 0);
+    const char *color = table->color ? style_sequence(table->columns[0].style) : NULL;
+    text_append(out, color ? color : "");
+    text_append_bytes(out, cell_bytes(table, cell), cell->length);
+    text_append(out, color ? STYLE_RESET "\n" : "\n");
 }
 
 bool table_draw(struct table *table, struct text *out)
@@ -347,11 +377,14 @@ bool table_draw(struct table *table, struct text *out)
         fit_columns(table);
         if (!render(table, &rendered))
             return false;
-        const char *line = shows_heading(table) ? copy_line(out, rendered) : rendered;
+        const char *line = shows_heading(table) ? copy_line(table, out, rendered) : rendered;
         vector_for_each (row, &table->rows) {
             text_append_bytes(out, notes + notes_copied, row->notes_before - notes_copied);
             notes_copied = row->notes_before;
-            line = copy_line(out, line);
+            size_t index = (size_t)(row - table->rows.items);
+            if (stands_above(table, index, 0))
+                append_name_above(table, out, index);
+            line = copy_line(table, out, line);
         }
         table->heading_is_current = true;
     }

@@ -88,11 +88,14 @@ def test_limit(target):
     assert f"{left_out} more rows; --limit 0 shows all" in text
 
 
-def in_terminal(*words, columns, **environment):
+def in_terminal(*words, columns, status=0, **environment):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     settings = {**os.environ, "TERM": "xterm", **environment}
-    subprocess.run([OBHEAD, *map(str, words)], stdout=theirs, env=settings, check=True)
+    command = [OBHEAD, *map(str, words)]
+    stdout, stderr = (None, theirs) if status else (theirs, None)
+    done = subprocess.run(command, stdout=stdout, stderr=stderr, env=settings, check=False)
+    assert done.returncode == status
     os.write(theirs, b"\0")
     shown = b""
     while not shown.endswith(b"\0"):
@@ -108,8 +111,27 @@ def test_terminal_gets_colour_and_a_table_that_fits(target):
     coloured = in_terminal(*words, columns=76)
     assert "\033" in coloured and re.sub(r"\033\[\d*m", "", coloured) == plain
     assert in_terminal(*words, "--color=never", columns=76) == plain
-    table = plain[plain.index("NAME") :]
-    assert "…" in table and max(map(len, table.splitlines())) <= 76
+    assert "…" in plain and max(map(len, plain.splitlines())) <= 76
+
+
+def test_prose_breaks_between_words_in_a_terminal(target):
+    words = "lookup", target, "__main__.order", "discount"
+    shown = in_terminal(*words, columns=50, NO_COLOR="1")
+    piped = obhead(*words).stdout
+    assert max(map(len, shown.splitlines())) <= 50 < max(map(len, piped.splitlines()))
+    assert shown.split() == piped.split()
+    assert re.sub(r"\033\[\d*m", "", in_terminal(*words, columns=50)) == shown
+
+
+def test_a_message_breaks_between_words_in_a_terminal():
+    shown = in_terminal("stack", columns=50, status=2)
+    assert max(map(len, shown.splitlines())) <= 50
+    assert shown.split() == obhead_error("stack").split()
+
+
+def test_help_fits_in_80_columns():
+    for words in [[], *([listed["name"]] for listed in obhead_json("help")["commands"])]:
+        assert max(map(len, obhead("help", *words).stdout.splitlines())) <= 80, words
 
 
 def test_pipe_gets_whole_plain_lines(target):

@@ -53,6 +53,50 @@ TEST(a_terminal_gets_cells_cut_visibly)
                                                   "c     abcdefghijklmn  3\n");
 }
 
+TEST(lines_break_between_words_and_hang)
+{
+    SCOPED_REPORT(.width = 32);
+    report_line(report, STYLE_PLAIN, "The type's dict word is in the pre-header.");
+    report_line(report, STYLE_PLAIN, "Order at 0x7f3a1c2b4e50    ref count 1");
+    report_line(report, STYLE_PLAIN, "mro   日本語日本語, shop.Priced, object");
+    assert_string_equal(capture_finish(&capture), "The type's dict word is in the\n"
+                                                  "pre-header.\n"
+                                                  "Order at 0x7f3a1c2b4e50\n"
+                                                  "ref count 1\n"
+                                                  "mro   日本語日本語, shop.Priced,\n"
+                                                  "      object\n");
+}
+
+TEST(strings_paths_and_raw_bytes_stay_whole)
+{
+    SCOPED_REPORT(.width = 16, .is_terminal = true);
+    report_line(report, STYLE_PLAIN, "[1042, b'it\\'s  a b', 7]");
+    report_line(report, STYLE_PLAIN, "in shop.CACHE['two words'].owner");
+    report_raw(report, "one two three four five", 23);
+    assert_string_equal(capture_finish(&capture), "[1042,\n"
+                                                  "b'it\\'s  a b',\n"
+                                                  "7]\n"
+                                                  "in shop.CACHE['two words'].owner\n"
+                                                  "one two three four five\n");
+}
+
+TEST(a_long_name_stands_above_its_row)
+{
+    static const struct column named[] = {
+        {"NAME", "name", 0, STYLE_NAME},
+        {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+        {0},
+    };
+    SCOPED_REPORT(.width = 27);
+    report_begin_table(report, "rows", named);
+    add_row(report, "a_name_of_very_many_words", "1", 1);
+    add_row(report, "b", "2", 2);
+    assert_string_equal(capture_finish(&capture), "NAME                  VALUE\n"
+                                                  "a_name_of_very_many_words\n"
+                                                  "                      1\n"
+                                                  "b                     2\n");
+}
+
 TEST(rows_within_rows_make_a_tree)
 {
     SCOPED_REPORT(.row_limit = 3);
@@ -151,6 +195,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wide_characters_and_escapes_line_up),
         cmocka_unit_test(a_terminal_gets_cells_cut_visibly),
+        cmocka_unit_test(lines_break_between_words_and_hang),
+        cmocka_unit_test(strings_paths_and_raw_bytes_stay_whole),
+        cmocka_unit_test(a_long_name_stands_above_its_row),
         cmocka_unit_test(rows_within_rows_make_a_tree),
         cmocka_unit_test(lists_are_joined_and_cells_can_be_overridden),
         cmocka_unit_test(a_long_table_streams_under_one_heading),
