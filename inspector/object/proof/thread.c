@@ -35,7 +35,9 @@ static address_t inner_end(const struct site *site, address_t address, struct fi
         link = peek_field(python, last, previous);
     }
     uint64_t reach = python->layout->thread_state.shape.size + GROWTH_ALLOWED;
-    return !link && last > address && last - site->address < reach ? last : 0;
+    return !link && site->address <= address && address < last && last - site->address < reach
+               ? last
+               : 0;
 }
 
 /* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
