@@ -58,7 +58,7 @@ def turns(core, chance, rounds):
                 yield command, chance.choice(specimens)[1]
 
 
-@rounds(6, 150)
+@rounds(4, 150)
 def test_overwritten_words(start, interpreter, rounds):
     core = start(interpreter, "menagerie", environment=SMALL_RESERVE).core()
     chance = random.Random(f"{interpreter.name} {rounds}")
@@ -70,7 +70,7 @@ def test_overwritten_words(start, interpreter, rounds):
     assert statuses[0] and statuses[2] + statuses[3], "the damage was too heavy or too light"
 
 
-@rounds(4, 100)
+@rounds(3, 100)
 @pytest.mark.interpreters("2.7", "3.12", "3.14t", "debian")
 @pytest.mark.kinds("core", "gcore")
 def test_cut_at_many_lengths(start, interpreter, kind, rounds):

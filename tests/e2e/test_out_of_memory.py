@@ -32,7 +32,7 @@ def questions(target, tmp_path):
     }
 
 
-@pytest.mark.interpreters("2.7", "debian")
+@pytest.mark.interpreters("2.7", "3.11")
 @pytest.mark.parametrize("form", ["--color=never", "--json"])
 @pytest.mark.parametrize("trials", [8, pytest.param(500, marks=pytest.mark.long)])
 def test_refused_allocations(questions, form, trials):

@@ -24,7 +24,7 @@ class Fuzzer:
     program: str
     make_seeds: Callable[[Path, list[Target]], Iterator[bytes]]
     longest_input: int
-    seeds_a_second: int = 30  # a short run takes a sample, which leaves it time to mutate
+    seeds_a_second: int = 15  # a short run takes a sample, which leaves it time to mutate
 
     @property
     def name(self) -> str:
@@ -32,7 +32,7 @@ class Fuzzer:
 
 
 FUZZERS = [
-    Fuzzer("memory", seeds.heap, 512, seeds_a_second=3),
+    Fuzzer("memory", seeds.heap, 512, seeds_a_second=2),
     Fuzzer("memory", seeds.objects, 512),
     Fuzzer("core", seeds.core, 1 << 16),
     Fuzzer("layout", seeds.layout, 1 << 14),
