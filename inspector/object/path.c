@@ -2,6 +2,7 @@
 
 #include "base/nearest.h"
 #include "object/frame_path.h"
+#include "object/instance.h"
 #include "object/kind.h"
 #include "object/literal.h"
 #include "object/lookup.h"
@@ -155,6 +156,41 @@ static bool step_to_item(struct walk *walk, const struct literal *key, int end)
                 walk->path, end - walk->done - 2, walk->path + walk->done + 1);
 }
 
+/* Whether `.__dict__` would make a dict of values that the instance holds without one. */
+static bool open_inline_values(struct walk *walk, struct dict_cursor *cursor)
+{
+    CLEANUP(lookup_free) struct lookup lookup = {0};
+    struct dict_place place;
+    return instance_dict_place(walk->python, walk->object, &place) && place.values && !place.dict &&
+           lookup_get(walk->python, walk->object, "__dict__", &lookup) &&
+           lookup.outcome == OUTCOME_RUNS_CODE && lookup.location &&
+           instance_open_entries(walk->python, walk->object, &place, cursor);
+}
+
+/* Takes `['name']` after such a `__dict__`, if the instance has that attribute. */
+static bool takes_inline_value(struct walk *walk, const char **next)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    struct literal key;
+    const char *rest = *next + 1;
+    bool found = false;
+    if (**next != '[' || !open_inline_values(walk, &cursor) ||
+        !literal_parse_list(&rest, ']', &arena, &key))
+        return false;
+    while (dict_next(&cursor, &entry)) {
+        if (literal_equals(walk->python, &key, entry.key, &found) && found) {
+            *walk->end =
+                (struct path_end){{.object = entry.value}, entry.location, walk->object.address};
+            walk->is_bound = false;
+            *next = rest;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool take_step(struct walk *walk, const char **next)
 {
     CLEANUP(arena_free) struct arena arena = {0};
@@ -163,7 +199,8 @@ static bool take_step(struct walk *walk, const char **next)
     if (opener == '.' && length) {
         const char *name = arena_copy(&arena, *next, length);
         *next += length;
-        return name && step_to_attribute(walk, name);
+        return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk, next)) ||
+                        step_to_attribute(walk, name));
     }
     struct literal key;
     if (opener == '[' && literal_parse_list(next, ']', &arena, &key))
