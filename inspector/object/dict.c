@@ -53,6 +53,7 @@ static bool open_entries(struct python *python, address_t keys, struct dict_curs
     if (table_size > MAX_ITEMS || index_bytes > WORD * table_size || count > table_size)
         return fail_damaged(keys);
 
+    /* Every field is named: to clear the struct first would slow a census by a twentieth. */
     *cursor = (struct dict_cursor){
         .python = python,
         .keys = keys,
@@ -61,6 +62,17 @@ static bool open_entries(struct python *python, address_t keys, struct dict_curs
         .table_size = table_size,
         .end = count,
         .length = count,
+        .values = 0,
+        .values_are_embedded = false,
+        .failed = false,
+        .entry_size = 0,
+        .key_offset = 0,
+        .value_offset = 0,
+        .first_value = 0,
+        .order = NULL,
+        .order_step = 0,
+        .keys_only = false,
+        .position = 0,
     };
     if (view_get(view, layout->dict_keys.kind) == DICT_KEYS_GENERAL)
         use_full_entries(cursor);

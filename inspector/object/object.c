@@ -7,7 +7,7 @@ enum {
     SMALL_OBJECT_BYTES = 4096
 };
 
-static struct refcount split_refcount_of(const struct layout *layout, struct view header)
+struct refcount split_refcount_of(const struct layout *layout, struct view header)
 {
     int64_t local = view_signed(header, layout->object.local_refcount);
     int64_t shared = view_signed(header, layout->object.shared_refcount) >> SHARED_REFCOUNT_SHIFT;
@@ -20,21 +20,6 @@ static struct refcount split_refcount_of(const struct layout *layout, struct vie
     refcount.alive = (uint64_t)llabs(refcount.count) < MAX_REFCOUNT &&
                      (refcount.count > 0 || refcount.deferred || local > 0);
     return refcount;
-}
-
-struct refcount refcount_of(const struct python *python, struct view header)
-{
-    const struct layout *layout = python->layout;
-    if (python->features.free_threaded)
-        return split_refcount_of(layout, header);
-
-    uint64_t count = view_get(header, layout->object.refcount);
-    uint64_t whole = count | view_get(header, layout->object.refcount_overflow) << 32;
-    return (struct refcount){
-        .count = (int64_t)count,
-        .immortal = python->features.immortal_objects && (count & IMMORTAL_BIT),
-        .alive = whole > 0 && whole < MAX_REFCOUNT,
-    };
 }
 
 static bool fail_no_object(address_t address, const char *reason)

@@ -26,8 +26,23 @@ struct refcount {
     bool alive;    /* false for 0, and for what an allocator writes over a count */
 };
 
-/* `header` views a PyObject. */
-struct refcount refcount_of(const struct python *python, struct view header);
+struct refcount split_refcount_of(const struct layout *layout, struct view header);
+
+/* `header` views a PyObject. Inline, because the heap asks this of every object. */
+static inline struct refcount refcount_of(const struct python *python, struct view header)
+{
+    const struct layout *layout = python->layout;
+    if (python->features.free_threaded)
+        return split_refcount_of(layout, header);
+
+    uint64_t count = view_get(header, layout->object.refcount);
+    uint64_t whole = count | view_get(header, layout->object.refcount_overflow) << 32;
+    return (struct refcount){
+        .count = (int64_t)count,
+        .immortal = python->features.immortal_objects && (count & IMMORTAL_BIT),
+        .alive = whole > 0 && whole < MAX_REFCOUNT,
+    };
+}
 
 MUST_CHECK bool object_prefix(struct python *python, struct object object, struct prefix *prefix);
 
