@@ -104,6 +104,32 @@ const struct kind c_function_kind = {
     .prints_subclasses = true,
 };
 
+static bool print_method_wrapper(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const struct layout *layout = python->layout;
+    struct object slot;
+    address_t self = 0;
+    if (!object_open_field(python, object.address, layout->method_wrapper.slot, &slot) ||
+        !read_field(python, object.address, layout->method_wrapper.self, &self))
+        return false;
+    text_append(printer->out, "<method-wrapper '");
+    if (!print_name(printer, slot.address, layout->member_descriptor.name))
+        return false;
+    text_append(printer->out, "' of ");
+    if (!print_identity(printer, self))
+        return false;
+    text_append_char(printer->out, '>');
+    return true;
+}
+
+const struct kind method_wrapper_kind = {
+    .names = {"method-wrapper"},
+    .shape = KIND_SHAPE(method_wrapper),
+    .owns_fields = true,
+    .print = print_method_wrapper,
+};
+
 static bool print_cell(struct printer *printer, struct object object)
 {
     address_t contents = 0;

@@ -164,3 +164,49 @@ const struct kind dict_proxy_kind = {
     .owns_fields = true,
     .print = print_dict_proxy,
 };
+
+static bool print_viewed(struct printer *printer, struct object view, struct dict_entry entry)
+{
+    const char *name = view.type->c_name;
+    if (strcmp(name, "dict_items") != 0)
+        return print_inner(printer, view, strcmp(name, "dict_keys") ? entry.value : entry.key);
+    text_append_char(printer->out, '(');
+    if (!print_inner(printer, view, entry.key))
+        return false;
+    text_append(printer->out, ", ");
+    if (!print_inner(printer, view, entry.value))
+        return false;
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+static bool print_dict_view(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    /* An OrderedDict's views are subclasses, and do not go in the table's order. */
+    if (object.type != object.type->kind_type)
+        return print_opaque(printer, object.type->c_name, object.address);
+    if (printer_is_within(printer, object)) {
+        text_append(printer->out, "...");
+        return true;
+    }
+    address_t dict = 0;
+    struct dict_cursor cursor;
+    if (!read_field(python, object.address, python->layout->dict_view.dict, &dict) ||
+        !dict_open(python, dict, &cursor))
+        return false;
+    text_printf(printer->out, "%s([", object.type->c_name);
+    uint64_t printed = 0;
+    for (struct dict_entry entry; dict_next(&cursor, &entry) && print_next_item(printer, &printed);)
+        if (!print_viewed(printer, object, entry))
+            return false;
+    text_append(printer->out, "])");
+    return !cursor.failed;
+}
+
+const struct kind dict_view_kind = {
+    .names = {"dict_keys", "dict_values", "dict_items"},
+    .shape = KIND_SHAPE(dict_view),
+    .owns_fields = true,
+    .print = print_dict_view,
+};
