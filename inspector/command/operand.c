@@ -2,6 +2,7 @@
 
 #include "command/debugger/selection.h"
 #include "heap/interior.h"
+#include "object/subclasses.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
@@ -106,8 +107,31 @@ bool operand_open(struct request *request, const char *text, const struct path_e
     return fail_at(error->code, error->address, "%s; %s", error->message, remedy);
 }
 
+/* After a failure: a bare name that is no variable of __main__ may have been meant as a type's. */
+static bool fail_with_type_hint(struct request *request, const char *text)
+{
+    struct python *python = request->python;
+    struct error failure = *error_last();
+    if (failure.code != ERROR_NOT_FOUND || request_has_host(request) ||
+        text[path_name_length(text)])
+        return false;
+    SCOPED_TEXT(variable);
+    struct path_end end;
+    CLEANUP(type_list_free) struct type_list list = {0};
+    text_printf(&variable, "__main__.%s", text);
+    if (modules_follow_path(python, text_string(&variable), &end) ||
+        !subclasses_named(python, text, &list))
+        return fail(failure.code, "%s", failure.message);
+    const struct type *type = list.types.items[0];
+    return fail(ERROR_NOT_FOUND,
+                "no module '%s' is loaded, but there is a type %s at " ADDRESS
+                "; give that address, or use `obhead find` or `obhead why --type` for instances",
+                text, type_name(python, type), type->address);
+}
+
 bool operand_object(struct request *request, const char *text, struct object *object)
 {
     struct path_end end;
-    return operand_follow(request, text, &end) && operand_open(request, text, &end, object);
+    return operand_follow(request, text, &end) ? operand_open(request, text, &end, object)
+                                               : fail_with_type_hint(request, text);
 }

@@ -33,7 +33,10 @@ const struct command *command_find(const char *name)
             return command;
         nearest_offer(&nearest, command->name);
     }
-    if (*nearest.name)
+    if (*name && !name[strspn(name, "0123456789")])
+        error_set(ERROR_USAGE, 0, "the command comes before the target, as in 'obhead stack %s'",
+                  name);
+    else if (*nearest.name)
         error_set(ERROR_USAGE, 0, "there is no command '%s'; did you mean '%s'?", name,
                   nearest.name);
     else

@@ -25,6 +25,7 @@ pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.kinds("live")]
     [
         ("", "no command"),
         ("atrs 1 x", "did you mean 'attrs'"),
+        ("4711 stack", "as in 'obhead stack 4711'"),
         ("xyzzy", "obhead help"),
         ("info", "no process id or core file"),
         ("attrs 1", "usage: obhead attrs TARGET OBJECT"),
@@ -111,6 +112,7 @@ def test_terminal_gets_colour_and_a_table_that_fits(target):
     coloured = in_terminal(*words, columns=76)
     assert "\033" in coloured and re.sub(r"\033\[\d*m", "", coloured) == plain
     assert in_terminal(*words, "--color=never", columns=76) == plain
+    assert "inline [0]" in plain
     assert "…" in plain and max(map(len, plain.splitlines())) <= 76
 
 
