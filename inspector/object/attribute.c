@@ -11,6 +11,7 @@ struct gathering {
     struct object object;
     const char *name;
     struct attribute_list *list;
+    address_t given_dict;
 };
 
 /* Damage costs only the part that it hides. */
@@ -71,9 +72,9 @@ static bool add_entries(struct gathering *gathering, struct dict_cursor *cursor,
 
 static bool add_instance_entries(struct gathering *gathering)
 {
-    struct dict_place place;
+    struct dict_place place = {.dict = gathering->given_dict};
     struct dict_cursor cursor;
-    if (!instance_dict_place(gathering->python, gathering->object, &place) ||
+    if ((!place.dict && !instance_dict_place(gathering->python, gathering->object, &place)) ||
         !instance_open_entries(gathering->python, gathering->object, &place, &cursor))
         return false;
     bool is_inline = place.values && cursor.values == place.values;
@@ -226,12 +227,23 @@ static bool add_inherited(struct gathering *gathering)
             add_class_entries(gathering, &class, true) && add_unreachable_slots(gathering));
 }
 
+static bool gather(struct gathering *gathering)
+{
+    struct attribute_list *list = gathering->list;
+    return (add_own(gathering) || survive(list, &list->damage)) &&
+           (add_inherited(gathering) || survive(list, &list->damage)) && mark_shadowed(list);
+}
+
 bool attribute_list_make(struct python *python, struct object object, const char *name,
                          struct attribute_list *list)
 {
-    struct gathering gathering = {python, object, name, list};
-    return (add_own(&gathering) || survive(list, &list->damage)) &&
-           (add_inherited(&gathering) || survive(list, &list->damage)) && mark_shadowed(list);
+    return gather(&(struct gathering){python, object, name, list, 0});
+}
+
+bool attribute_list_make_with(struct python *python, struct object object, address_t dict,
+                              struct attribute_list *list)
+{
+    return gather(&(struct gathering){python, object, NULL, list, dict});
 }
 
 void attribute_list_free(struct attribute_list *list)

@@ -53,6 +53,10 @@ struct attribute_list {
 /* Those with this name, or all if it is NULL. `list` starts zeroed. */
 MUST_CHECK bool attribute_list_make(struct python *python, struct object object, const char *name,
                                     struct attribute_list *list);
+
+/* All of them, with this dict as the object's own: what one thread sees of a threading.local. */
+MUST_CHECK bool attribute_list_make_with(struct python *python, struct object object,
+                                         address_t dict, struct attribute_list *list);
 void attribute_list_free(struct attribute_list *list);
 
 /* In a list for one name: the one that is not shadowed, or NULL. */

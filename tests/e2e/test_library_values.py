@@ -50,6 +50,23 @@ def test_attrs_says_when_code_answers_instead(target):
     assert target.json("attrs", "__main__.plain")["dynamic"] is None
 
 
+def test_attrs_lists_a_thread_local_for_each_thread(start, interpreter):
+    target = start(interpreter, "library_values", "thread")
+    rows = target.json("attrs", "__main__.per_thread")["attributes"]
+    assert {(row["thread"]["name"], row["name"], row["value"]["repr"]) for row in rows} == {
+        ("MainThread", "user", "'ada'"),
+        ("MainThread", "depth", "2"),
+        ("worker", "user", "'bob'"),
+    }
+    assert "thread worker" in target.text("attrs", "__main__.per_thread")
+
+
+def test_a_types_name_for_an_object_gets_a_hint(target):
+    address = target.json("type", "deque")["object"]["address"]
+    assert f"a type collections.deque at {address}" in target.error("why", "deque")
+    assert "did you mean __main__.lock?" in target.error("why", "lock")
+
+
 def test_entry_that_a_getter_hands_out_is_not_shadowed(target):
     rows = target.json("attrs", "__main__.Plain")["attributes"]
     assert [row["shadowed"] for row in rows if row["name"] == "__module__"] == [False]

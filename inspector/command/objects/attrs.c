@@ -6,6 +6,7 @@
 #include "object/frame_path.h"
 #include "object/kind.h"
 #include "object/lookup.h"
+#include "runtime/thread_local.h"
 
 enum {
     ROOMY_WIDTH = 100
@@ -64,12 +65,16 @@ static const char *what_stands_behind(const struct attribute *attribute)
     return attribute->entry.type->kind == &getset_descriptor_kind ? "c-getter" : "descriptor";
 }
 
+static bool is_narrow(const struct report *report)
+{
+    return report_width(report) && report_width(report) < ROOMY_WIDTH;
+}
+
 /* Where cells get cut, "class __mai…" would tell nothing. */
 static const char *fit_class_name(const struct report *report, const char *name)
 {
     const char *dot = name ? strrchr(name, '.') : NULL;
-    unsigned width = report_width(report);
-    return dot && width && width < ROOMY_WIDTH ? dot + 1 : name;
+    return dot && is_narrow(report) ? dot + 1 : name;
 }
 
 static void describe_storage(struct report *report, struct object object,
@@ -77,7 +82,8 @@ static void describe_storage(struct report *report, struct object object,
 {
     int64_t offset = (int64_t)(attribute->backing_location - object.address);
     if (attribute->storage == STORAGE_INLINE)
-        report_cell(report, "storage", "inline values [%" PRIu64 "]", attribute->index);
+        report_cell(report, "storage", "inline %s[%" PRIu64 "]", is_narrow(report) ? "" : "values ",
+                    attribute->index);
     else if (attribute->storage == STORAGE_DICT)
         report_cell(report, "storage", "__dict__");
     else if (attribute->storage == STORAGE_SLOT)
@@ -184,6 +190,55 @@ static bool report_attribute(struct request *request, struct object object,
     return true;
 }
 
+static void report_thread(struct report *report, const struct thread *thread)
+{
+    if (!thread) {
+        report_null(report, "thread");
+        report_cell(report, "storage", "some thread's dict");
+        return;
+    }
+    SCOPED_TEXT(id);
+    thread_spell(&id, thread);
+    report_begin_record(report, "thread");
+    report_integer(report, "id", thread->id);
+    report_string(report, "name", thread->name);
+    report_end(report);
+    report_cell(report, "storage", "thread %s", thread->name ? thread->name : text_string(&id));
+}
+
+static bool report_thread_dict(struct request *request, struct object object,
+                               const struct thread_dict *own, uint64_t *count)
+{
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    if (!attribute_list_make_with(request->python, object, own->dict, &list))
+        return false;
+    if (list.damage)
+        report_incomplete(request->report, "%s", list.damage);
+    vector_for_each (attribute, &list.attributes) {
+        if (group_of(object, attribute) != GROUP_OWN_DICT)
+            continue;
+        ++*count;
+        if (!report_begin_row(request->report))
+            continue;
+        if (!report_attribute(request, object, attribute))
+            return false;
+        report_thread(request->report, own->thread);
+        report_end(request->report);
+    }
+    return true;
+}
+
+static bool report_thread_dicts(struct request *request, struct object object, uint64_t *count)
+{
+    CLEANUP(thread_dicts_free) struct thread_dicts found = {0};
+    if (!thread_dicts_find(request->python, object, &found) && !request_survive(request))
+        return false;
+    vector_for_each (own, &found.dicts)
+        if (!report_thread_dict(request, object, own, count))
+            return false;
+    return true;
+}
+
 /* A name that nothing has brings out the code that takes part in a get. */
 static bool report_lookup_code(struct request *request, struct object object)
 {
@@ -214,6 +269,8 @@ static bool run(struct request *request)
     uint64_t count = 0;
     report_line_end(report);
     report_begin_table(report, "attributes", columns);
+    if (!report_thread_dicts(request, object, &count))
+        return false;
     for (enum group group = 0; group < GROUP_COUNT; group++) {
         vector_for_each (attribute, &list.attributes) {
             if (group_of(object, attribute) != group ||
