@@ -5,6 +5,7 @@
 #include "layout/cache.h"
 #include "layout/catalog_builder.h"
 #include "layout/interpreter.h"
+#include "layout/older.h"
 #include "layout/release.h"
 #include "layout/relocation.h"
 #include "layout/saved.h"
@@ -106,6 +107,27 @@ static bool read_dwarf(struct layout *layout, const char *debug_file)
            table_resolve(layout, catalog, layout->origin);
 }
 
+/* The structs stay as they are if no built-in layout serves this build. */
+static bool complete_older(struct layout *layout, struct catalog **structs)
+{
+    struct builtin builtin;
+    if (!release_version(layout->catalogs->target, layout->interpreter, &layout->version) ||
+        !builtin_choose(module_binary(layout->interpreter), layout->version, &builtin))
+        return error_last()->code != ERROR_NO_MEMORY;
+    CLEANUP(catalog_release)
+    struct catalog *reference = builtin_read(&builtin, BUILTIN_INTERPRETER);
+    CLEANUP(catalog_release) struct catalog *modules = builtin_read(&builtin, BUILTIN_MODULES);
+    struct catalog *completed =
+        reference && modules && catalog_copy_missing(reference, modules, NULL)
+            ? older_complete(*structs, reference)
+            : NULL;
+    if (!completed)
+        return false;
+    catalog_destroy(*structs);
+    *structs = completed;
+    return true;
+}
+
 /* The layout takes the structs. */
 static bool use_saved(struct layout *layout, struct saved_layout *saved, const char *origin)
 {
@@ -114,6 +136,13 @@ static bool use_saved(struct layout *layout, struct saved_layout *saved, const c
                     "%s is not the layout of an interpreter; save one with obhead layout %s "
                     "--save FILE",
                     origin, module_path(layout->interpreter));
+    /* One that was saved for a few named structs has none of the modules'. */
+    bool is_whole = saved->module_structs != NULL;
+    if (is_whole &&
+        (!module_binary(layout->interpreter) ||
+         !catalog_copy_missing(saved->structs, saved->module_structs, NULL) ||
+         (!table_is_recorded(saved->structs) && !complete_older(layout, &saved->structs))))
+        return false;
     struct catalog *catalog = saved->structs;
     saved->structs = NULL;
     layout->source = LAYOUT_FROM_FILE;
@@ -121,8 +150,7 @@ static bool use_saved(struct layout *layout, struct saved_layout *saved, const c
     layout->origin = arena_copy(&layout->catalogs->arena, origin, strlen(origin));
     return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
            layout->origin &&
-           (!saved->module_structs || catalog_copy_missing(catalog, saved->module_structs, NULL)) &&
-           table_resolve(layout, catalog, origin) &&
+           (is_whole ? table_resolve_recorded : table_resolve)(layout, catalog, origin) &&
            ((layout->object.shape.size && layout->type.shape.size) ||
             fail(ERROR_USAGE, "%s has none of Python's types; leave out --layout", origin));
 }

@@ -161,10 +161,11 @@ bool layout_relocate(struct layout *layout, const struct c_struct *assumed, cons
         listed.shape->declaration = moved;
         for (struct field *field = listed.fields; field < listed.fields + listed.count; field++) {
             uint32_t offset = field->offset;
-            field->is_unproved = field->present && !move_offset(&mover, &offset, false);
+            if (field->present)
+                field->is_unproved = !move_offset(&mover, &offset, false);
             if (field->present && !field->is_unproved)
                 field->offset = offset;
-            listed.shape->is_unproved |= field->is_unproved;
+            listed.shape->is_unproved |= field->present && field->is_unproved;
         }
     }
     return true;

@@ -56,16 +56,23 @@ bool table_selection(struct arena *arena, struct selection *selection)
     return true;
 }
 
-static bool fail_not_recorded(const char *origin, const char *what)
+struct source {
+    const struct catalog *catalog;
+    const char *origin;
+    bool may_lack; /* what it does not record is no failure */
+};
+
+static bool excuse_unrecorded(const struct source *source, const char *what)
 {
-    return fail(ERROR_UNSUPPORTED,
+    return source->may_lack ||
+           fail(ERROR_UNSUPPORTED,
                 "%s does not record %s; save the layout again with this obhead, naming no struct: "
                 "obhead layout PYTHON --save FILE",
-                origin, what);
+                source->origin, what);
 }
 
-static bool find_declaration(const struct catalog *catalog, const struct row *row,
-                             const char *origin, const struct c_struct **declaration)
+/* The shape is unproved if the build may have the struct under a name that is not recorded. */
+static bool find_shape(const struct source *source, const struct row *row, struct shape *shape)
 {
     SCOPED_TEXT(name);
     size_t length = 0;
@@ -73,11 +80,15 @@ static bool find_declaration(const struct catalog *catalog, const struct row *ro
     {
         text_truncate(&name, 0);
         text_append_bytes(&name, spelling, length);
-        const struct catalog_entry *entry = catalog_entry_named(catalog, text_string(&name));
-        if (!entry)
-            return text_check(&name) && fail_not_recorded(origin, text_string(&name));
-        if ((*declaration = entry->declaration))
+        const struct catalog_entry *entry =
+            catalog_entry_named(source->catalog, text_string(&name));
+        if (!entry && !(text_check(&name) && excuse_unrecorded(source, text_string(&name))))
+            return false;
+        shape->is_unproved |= !entry;
+        if (entry && entry->declaration) {
+            *shape = (struct shape){entry->declaration->size, false, entry->declaration};
             break;
+        }
     }
     return true;
 }
@@ -95,16 +106,18 @@ static struct field field_of(const struct c_member *member)
     };
 }
 
-static bool resolve_field(const struct c_struct *declaration, const struct row *row,
-                          const char *origin, struct field *field)
+static bool resolve_field(const struct source *source, const struct c_struct *declaration,
+                          const struct row *row, struct field *field)
 {
     size_t length = 0;
     for_each_spelling(spelling, length, row)
     {
         struct c_member member = {0};
         enum path_outcome outcome = struct_follow(declaration, spelling, length, &member);
-        if (outcome == PATH_LEFT_OUT)
-            return fail_not_recorded(origin, row->spellings);
+        if (outcome == PATH_LEFT_OUT) {
+            field->is_unproved = true;
+            return excuse_unrecorded(source, row->spellings);
+        }
         if (outcome == PATH_FOUND) {
             *field = field_of(&member);
             return true;
@@ -114,36 +127,54 @@ static bool resolve_field(const struct c_struct *declaration, const struct row *
            fail(ERROR_UNSUPPORTED,
                 "%s in %s has no field %s, so this is a Python that obhead %s does not know; "
                 "try a later obhead",
-                declaration->name, origin, row->spellings, OBHEAD_VERSION);
+                declaration->name, source->origin, row->spellings, OBHEAD_VERSION);
 }
 
 static bool resolve_struct(struct layout *layout, const struct row *row,
-                           const struct catalog *catalog, const char *origin)
+                           const struct source *source)
 {
-    char *place = (char *)layout + row->place;
-    struct shape *shape = (struct shape *)place;
-    const struct c_struct *declaration = NULL;
+    struct shape *shape = (struct shape *)((char *)layout + row->place);
+    struct shape found = {0};
     if (shape->declaration)
         return true;
-    if (!find_declaration(catalog, row, origin, &declaration))
+    if (!find_shape(source, row, &found))
         return false;
-    if (!declaration)
+    if (!found.declaration && !found.is_unproved)
         return true;
 
-    struct field *fields = (struct field *)(place + sizeof *shape);
-    for (size_t count = 0; ++row < rows + COUNT_OF(rows) && row->kind != ROW_STRUCT; count++)
-        if (!resolve_field(declaration, row, origin, &fields[count])) {
-            memset(fields, 0, count * sizeof *fields);
+    struct field *fields = (struct field *)(shape + 1);
+    for (size_t count = 0; ++row < rows + COUNT_OF(rows) && row->kind != ROW_STRUCT; count++) {
+        fields[count] = (struct field){.is_unproved = !found.declaration};
+        if (found.declaration && !resolve_field(source, found.declaration, row, &fields[count])) {
+            memset(fields, 0, (count + 1) * sizeof *fields);
             return false;
         }
-    *shape = (struct shape){.size = declaration->size, .declaration = declaration};
+        found.is_unproved |= row->kind == ROW_NEEDED && fields[count].is_unproved;
+    }
+    *shape = found;
+    return true;
+}
+
+static bool resolve(struct layout *layout, struct source source)
+{
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if (row->kind == ROW_STRUCT && !resolve_struct(layout, row, &source))
+            return false;
     return true;
 }
 
 bool table_resolve(struct layout *layout, const struct catalog *catalog, const char *origin)
 {
-    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->kind == ROW_STRUCT && !resolve_struct(layout, row, catalog, origin))
-            return false;
-    return true;
+    return resolve(layout, (struct source){catalog, origin, .may_lack = false});
+}
+
+bool table_is_recorded(const struct catalog *catalog)
+{
+    return table_resolve(&(struct layout){0}, catalog, "");
+}
+
+bool table_resolve_recorded(struct layout *layout, const struct catalog *catalog,
+                            const char *origin)
+{
+    return resolve(layout, (struct source){catalog, origin, .may_lack = true});
 }

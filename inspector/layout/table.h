@@ -14,3 +14,10 @@ MUST_CHECK bool table_selection(struct arena *arena, struct selection *selection
  */
 MUST_CHECK bool table_resolve(struct layout *layout, const struct catalog *catalog,
                               const char *origin);
+
+/* Whether the catalog was read for this table, or for one that asked at least as much. */
+bool table_is_recorded(const struct catalog *catalog);
+
+/* As table_resolve(), but what the catalog does not record is flagged as unproved. */
+MUST_CHECK bool table_resolve_recorded(struct layout *layout, const struct catalog *catalog,
+                                       const char *origin);

@@ -3,7 +3,6 @@
 import json
 import shutil
 import signal
-import struct
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from harness import conda, interpreters, references
 from harness.interpreters import Interpreter
 from harness.places import UnavailableError
-from harness.runners import obhead, obhead_json, run
+from harness.runners import obhead, obhead_json
 
 pytestmark = pytest.mark.needs_dwarf  # These strip their interpreters themselves.
 
@@ -89,17 +88,6 @@ def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
     assert len(process.json("tasks", *with_dwarf)["tasks"]) == 1
 
 
-def claim_version(path, version):
-    """Rewrites Py_Version in a file whose first segments lie at their addresses."""
-    symbols = run(["nm", "--dynamic", path]).stdout.splitlines()
-    (address,) = [int(line.split()[0], 16) for line in symbols if line.endswith(" Py_Version")]
-    with path.open("r+b") as file:
-        file.seek(address)
-        assert file.read(4)[2:] == bytes([12, 3])
-        file.seek(address)
-        file.write(struct.pack("<I", version))
-
-
 @pytest.mark.interpreters("3.12")
 @pytest.mark.parametrize(
     ("version", "cause"),
@@ -112,7 +100,7 @@ def claim_version(path, version):
 )
 def test_unknown_or_false_version_is_refused(interpreter, start, tmp_path, version, cause):
     copy = interpreter.stripped_copy(tmp_path)
-    claim_version(copy.binary, version)
+    copy.claim_version(version)
     message = start(copy, "shop").error("attrs", "__main__.order")
     assert cause in message
     assert "python3-dbg" in message

@@ -79,6 +79,17 @@ class Interpreter:
             self, executable=folder / executable.name, stripped=True, environment=environment
         )
 
+    def claim_version(self, version: int) -> None:
+        """Rewrites Py_Version in a stripped copy whose first segments lie at their addresses."""
+        symbols = subprocess.check_output(["nm", "--dynamic", self.binary], text=True).splitlines()
+        (address,) = [int(line.split()[0], 16) for line in symbols if line.endswith(" Py_Version")]
+        with self.binary.open("r+b") as file:
+            file.seek(address + 2)
+            assert self.stripped
+            assert file.read(2) == bytes(reversed(self.version))
+            file.seek(address)
+            file.write(version.to_bytes(4, "little"))
+
 
 def locate(name: str, entry: dict[str, Any]) -> Path:
     if "conda" in entry:
