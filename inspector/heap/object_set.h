@@ -58,15 +58,21 @@ static inline uint32_t tile_bit_of(address_t address)
 
 struct tile *object_set_add_tile(struct object_set *set, address_t address);
 
+/* NULL when memory runs out. Only a thread that has the cell to itself may write to it. */
+static inline struct tile_cell *object_set_make_cell(struct object_set *set, address_t address)
+{
+    struct tile *tile = object_set_tile(set, address);
+    return tile || (tile = object_set_add_tile(set, address)) ? tile_cell_of(tile, address) : NULL;
+}
+
 /* The objects at these bits of the address's cell. Several threads may add at once. */
 MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t address,
                                              uint32_t bits)
 {
-    struct tile *tile = object_set_tile(set, address);
-    if (!tile && !(tile = object_set_add_tile(set, address)))
-        return false;
-    __atomic_fetch_or(&tile_cell_of(tile, address)->bits, bits, __ATOMIC_RELAXED);
-    return true;
+    struct tile_cell *cell = object_set_make_cell(set, address);
+    if (cell)
+        __atomic_fetch_or(&cell->bits, bits, __ATOMIC_RELAXED);
+    return cell != NULL;
 }
 
 /* Takes any number at all. */

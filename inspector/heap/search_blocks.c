@@ -11,17 +11,24 @@ enum {
     ROUNDING_SLACK = 64,
 };
 
-/* Neighbours go into the index together, because each addition locks its cell. */
+/* A pool's objects go into the index by cells, with a lock only where pools may share one. */
 struct neighbours {
     address_t first;
     uint32_t bits;
+    bool owns_cells;
 };
 
-static bool index_neighbours(struct search *search, struct neighbours *neighbours)
+static inline bool index_neighbours(struct search *search, struct neighbours *neighbours)
 {
+    struct object_set *objects = search->worker->heap->objects;
     uint32_t bits = neighbours->bits;
     neighbours->bits = 0;
-    return !bits || object_set_add(search->worker->heap->objects, neighbours->first, bits);
+    if (!bits || !neighbours->owns_cells)
+        return !bits || object_set_add(objects, neighbours->first, bits);
+    struct tile_cell *cell = object_set_make_cell(objects, neighbours->first);
+    if (cell)
+        cell->bits |= bits;
+    return cell != NULL;
 }
 
 static inline bool add_neighbour(struct search *search, struct neighbours *neighbours,
@@ -146,7 +153,7 @@ static bool search_pool(struct search *search, const struct span *span, const st
     const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
     if (!bytes || !pool_find_free(python, pool, &free_blocks))
         return false;
-    struct neighbours neighbours = {0};
+    struct neighbours neighbours = {.owns_cells = span->allocator == ALLOCATOR_OBMALLOC};
     for (uint64_t i = 0; i < pool->carved; i++) {
         __builtin_prefetch(bytes + i * size + PREFETCH_DISTANCE);
         struct payload block = {pool->first + i * size, size, bytes + i * size};
