@@ -1,15 +1,23 @@
 """The heap's commands on other sizes and shapes. OBHEAD_BENCH_HUGE adds 100 million objects."""
 
 import os
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
 
 from bench.bench_heap import OBJECTS, PYTHON, commands
 from bench.frame import Bench, Figure
+from harness import conda, interpreters
+from harness.targets import make_target
 
-SHAPES = {"chain": OBJECTS, "table": OBJECTS, "classes": 100_000, "buffers": 3}
+SHAPES = {"chain": OBJECTS, "table": OBJECTS, "classes": 100_000, "buffers": 3, "django": 50_000}
 
 
 def measure(bench: Bench, shape: str, count: int) -> list[Figure]:
-    core = bench.target("core", PYTHON, "crowd", shape, count)
+    python = interpreters.find(PYTHON)
+    if shape == "django":
+        python = replace(python, executable=conda.environment("real-programs") / "bin/python")
+    core = make_target("core", python, Path(mkdtemp(dir=bench.folder)), "crowd", shape, count)
     figures = bench.measure(*commands(core, f"{shape}, {count:,}:"), runs=3)
     assert core.path
     core.path.unlink()
