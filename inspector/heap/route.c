@@ -1,6 +1,6 @@
 #include "heap/route.h"
 
-#include "object/kind.h"
+#include "object/generator.h"
 #include "runtime/modules.h"
 
 enum {
@@ -76,6 +76,21 @@ static bool join_namespace(struct python *python, struct route *route, struct st
     return true;
 }
 
+/* What a generator waits for lies on its value stack, where Python knows it as `cr_await` or the
+ * like. */
+static bool spell_as_delegate(struct python *python, struct route *route, address_t holder,
+                              struct step *step)
+{
+    struct object generator;
+    if (!object_open(python, holder, &generator) || !is_generator(generator))
+        return false;
+    const char *text = arena_printf(&route->arena, ".%s", generator_attributes(generator).delegate);
+    if (!text || !leads_to(python, holder, text, step->object))
+        return false;
+    step->via = (struct spelling){text, text, NULL, true};
+    return true;
+}
+
 static bool add_step(struct heap *heap, struct route *route, object_id id, enum passage *passage)
 {
     struct python *python = heap->python;
@@ -100,6 +115,13 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     }
     if (before == PASSAGE_NAMESPACE && join_namespace(python, route, &step))
         return true;
+    if (link.child.via == VIA_FIELD && spell_as_delegate(python, route, last->object, &step))
+        return vector_push(&route->steps, step);
+    if (link.child.via == VIA_FIELD && type->kind == &frame_kind && route->steps.count > 1 &&
+        last->via.is_python && spell_as_delegate(python, route, last[-1].object, &step)) {
+        *last = step;
+        return true;
+    }
     /* A built-in container needs no proof, which in a large one would be slow. */
     bool is_plain_item = type == type->kind_type && type->kind->length;
     if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.checks import check_each
-from harness.runners import obhead_json
+from harness.runners import obhead, obhead_json
 
 pytestmark = pytest.mark.program("holders")
 
@@ -110,8 +110,20 @@ def test_diff(start, interpreter):
     assert answer["holders"][0]["expression"] == "__main__.application.sessions"
     assert answer["holders"][-1]["expression"] == "__main__.application.buffers"
     assert -3_100_000 < answer["holders"][-1]["retained"] < -3_000_000
+    retained = sum(holder["retained"] for holder in answer["holders"])
+    assert answer["shared"] + retained == answer["bytes"]
+    assert abs(answer["shared"]) < 100_000
     same = obhead_json("diff", before.path, before.path)
     assert (same["types"], same["holders"], same["objects"]) == ([], [], 0)
+
+
+@pytest.mark.interpreters("3.12")
+def test_diff_of_what_two_holders_share(start, interpreter):
+    process = start(interpreter, "shared_growth")
+    before = process.gcore()
+    process.resume()
+    assert obhead_json("diff", before.path, process.pid)["shared"] == pytest.approx(5e6, abs=10_000)
+    assert "why --type bytearray" in obhead("diff", before.path, process.pid).stdout
 
 
 @pytest.mark.kinds("core")

@@ -11,6 +11,7 @@
 
 enum {
     MAX_BUNDLES = 200,
+    LONGEST_UNMERGED = 20, /* steps of a lone path that is shown exactly */
     STEPS_IN_TEXT = 40,
 };
 
@@ -167,7 +168,10 @@ static bool report_bundles(struct request *request, const struct trails *trails,
             continue;
         if (!route_make(trails, bundle->example, &route))
             return false;
-        bundles_append_expression(bundles, &route, &expression);
+        if (bundle->count == 1 && route.steps.count <= LONGEST_UNMERGED)
+            route_append_expression(&route, &expression);
+        else
+            bundles_append_expression(bundles, &route, &expression);
         report_count(report, "count", bundle->count);
         if (!report_route(request, &route, &expression))
             return false;
