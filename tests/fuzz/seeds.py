@@ -14,7 +14,6 @@ from harness.targets import SMALL_RESERVE, Target, make_target
 
 # One for each way of laying out objects, frames and memory.
 RELEASES = ("2.7", "3.7", "3.10", "3.12", "3.14t", "3.15", "debian")
-HEAP_TOPIC = "The heap"
 PAGE = 4096
 
 PATHS = [
@@ -56,7 +55,8 @@ def commands_on(cores: list[Target], *, whole_heap: bool) -> Iterator[bytes]:
         objects = [specimens["instance"]] if whole_heap else list(specimens.values())
         lines = [] if whole_heap else [f"=__main__.{name}" for name in specimens]
         for command in commands():
-            if (command.topic == HEAP_TOPIC) == whole_heap and "PID" not in command.usage:
+            is_slow = command.topic == "The heap" or command.name == "export"
+            if is_slow == whole_heap and "PID" not in command.usage:
                 questions = command.questions(objects, NEW=f"cores/{number}", FILE="written")
                 lines += [" ".join([command.name, *words]) for words in questions]
         yield from (bytes([number]) + line.encode() for line in lines)

@@ -53,6 +53,13 @@ INTERPOSE(malloc, (size_t size), (size))
 INTERPOSE(calloc, (size_t nmemb, size_t size), (nmemb, size))
 INTERPOSE(realloc, (void *ptr, size_t size), (ptr, size))
 
+/* The leak check passes over what the loader keeps, but not when it gets that through us. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:ld-linux";
+}
+
 struct answer {
     enum obhead_status status;
     size_t length;
