@@ -96,19 +96,21 @@ static void append_words(struct text *out, const char *next, const char *end, si
         struct run blanks = blanks_at(next, end);
         struct run word = word_at(blanks.end, end);
         bool is_gap = blanks.width >= GAP_BLANKS;
-        bool ends_label = is_gap && column + blanks.width <= width / LABEL_SHARE;
+        size_t start = column + blanks.width;
+        bool ends_label =
+            is_gap && start <= width / LABEL_SHARE && (!column || start + word.width <= width);
         size_t field = is_gap ? field_width(blanks.end, end) : word.width;
         size_t needed = hang + field <= width ? field : word.width;
         if (ends_label)
-            hang = column + blanks.width;
+            hang = start;
 
         /* The terminal will break a word that is wider than itself, wherever it starts. */
-        if (column > hang && column + blanks.width + needed > width && word.width <= width) {
+        if (column > hang && start + needed > width && word.width <= width) {
             column = min_u64(hang, width - word.width);
             append_break(out, next, blanks.end, column);
             next = blanks.end;
         } else {
-            column += blanks.width;
+            column = start;
         }
         text_append_bytes(out, next, (size_t)(word.end - next));
         column += word.width;

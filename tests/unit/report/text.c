@@ -59,12 +59,15 @@ TEST(lines_break_between_words_and_hang)
     report_line(report, STYLE_PLAIN, "The type's dict word is in the pre-header.");
     report_line(report, STYLE_PLAIN, "Order at 0x7f3a1c2b4e50    ref count 1");
     report_line(report, STYLE_PLAIN, "mro   日本語日本語, shop.Priced, object");
+    report_line(report, STYLE_PLAIN, "  run  /opt/lib/asyncio/runner.py:195");
     assert_string_equal(capture_finish(&capture), "The type's dict word is in the\n"
                                                   "pre-header.\n"
                                                   "Order at 0x7f3a1c2b4e50\n"
                                                   "ref count 1\n"
                                                   "mro   日本語日本語, shop.Priced,\n"
-                                                  "      object\n");
+                                                  "      object\n"
+                                                  "  run\n"
+                                                  "  /opt/lib/asyncio/runner.py:195\n");
 }
 
 TEST(strings_paths_and_raw_bytes_stay_whole)
