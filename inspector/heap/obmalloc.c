@@ -23,6 +23,19 @@ static bool has_pool_count(const struct layout *layout, struct view arena)
     return count >= FEWEST_POOLS && count <= MOST_POOLS;
 }
 
+/*
+ * An arena is a power of two in size, and holds what has been carved. Without this, `usedpools`
+ * passes for the table where addresses have 39 bits: their upper halves look like counts.
+ */
+static bool has_arena_extent(const struct layout *layout, struct view arena, uint32_t pool_size)
+{
+    address_t start = view_get(arena, layout->obmalloc_arena.start);
+    uint64_t carved = view_get(arena, layout->obmalloc_arena.carved_end) - start;
+    uint64_t count = view_get(arena, layout->obmalloc_arena.pool_count) + (start % pool_size != 0);
+    return has_pool_count(layout, arena) && !(count & (count - 1)) && carved >= pool_size &&
+           carved <= count * pool_size;
+}
+
 /* The size of the arena's pools, if its last one points back at this entry of the table; else 0. */
 static uint32_t prove_arena(const struct layout *layout, const struct survey *survey,
                             struct view arena, uint64_t index)
@@ -31,7 +44,7 @@ static uint32_t prove_arena(const struct layout *layout, const struct survey *su
     address_t end = view_get(arena, layout->obmalloc_arena.carved_end);
     for (uint32_t size = SMALLEST_PAGE_SIZE; start && size <= LARGEST_POOL; size *= 2) {
         struct view pool;
-        if (end % size == 0 && end - size >= start && has_pool_count(layout, arena) &&
+        if (end % size == 0 && has_arena_extent(layout, arena, size) &&
             peek_view(survey, end - size, layout->obmalloc_pool.shape, &pool) &&
             view_get(pool, layout->obmalloc_pool.arena_index) == index &&
             size - view_get(pool, layout->obmalloc_pool.last_offset) - 1 < LARGEST_BLOCK &&
@@ -140,6 +153,8 @@ static bool search_variables(struct python *python, struct survey *survey)
 bool obmalloc_find_spans(struct python *python, struct survey *survey)
 {
     const struct layout *layout = python->layout;
+    if (layout->obmalloc_pool.shape.is_unproved || layout->obmalloc_arena.shape.is_unproved)
+        return fail_unproved(python);
     if (!layout->obmalloc_pool.shape.size || !layout->obmalloc_arena.shape.size)
         return true;
     struct field state = layout->obmalloc_owner.state;

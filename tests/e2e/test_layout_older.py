@@ -111,8 +111,11 @@ def test_with_no_built_in_layout_only_the_new_is_missing(interpreter, start, tmp
     older = option(tmp_path, forget("dequeobject"), leave_out("_obmalloc_state", "mgmt"))
     assert process.json("stack", *older) == stack
     assert process.text("print", "__main__.objects[1]", *older).startswith("<collections.deque at")
-    older = option(tmp_path, leave_out("PyInterpreterState", "threads"))
-    assert "debug info" in process.error("stack", *older)
+    for command, change in [
+        ("stack", leave_out("PyInterpreterState", "threads")),
+        ("heap", forget("pool_header")),
+    ]:
+        assert "debug info" in process.error(command, *option(tmp_path, change))
 
 
 def test_a_snapshot_whose_layout_lacks_structs(target, tmp_path):

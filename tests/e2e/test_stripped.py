@@ -106,26 +106,31 @@ def test_unknown_or_false_version_is_refused(interpreter, start, tmp_path, versi
     assert "python3-dbg" in message
 
 
+def crash_on_aarch64(start, folder, environment, program):
+    """Gives the program's answers and its core."""
+    if not shutil.which("qemu-aarch64"):
+        raise UnavailableError("install qemu-user")
+    prefix = conda.environment(environment)
+    executable = Path(shutil.copy((prefix / "bin/python").resolve(), folder))
+    executable.write_bytes(executable.read_bytes().replace(b".debug_info\0", b".no_dwarf__\0"))
+    homes = {"PYTHONHOME": str(prefix), "LD_LIBRARY_PATH": str(prefix / "lib")}
+    python = Interpreter(environment, (3, 0), executable, environment=homes)
+    launcher = ["qemu-aarch64", "-L", str(prefix / "aarch64-conda-linux-gnu/sysroot")]
+    process = start(python, program, launcher=launcher)
+    Path(f"/proc/{process.pid}/coredump_filter").write_text("0")  # qemu's own core is of no use.
+    process.child.send_signal(signal.SIGABRT)
+    process.child.wait(60)
+    (core,) = process.folder.glob("qemu_*.core")
+    return process.answers, core
+
+
 @pytest.mark.parametrize(
     ("environment", "origin"),
     [("python-aarch64", "aarch64"), ("python-aarch64-stripped", "x86-64")],
 )
 def test_aarch64(start, tmp_path, environment, origin):
     """One version has a reference of its own, and the other must do with x86-64's."""
-    if not shutil.which("qemu-aarch64"):
-        raise UnavailableError("install qemu-user")
-    prefix = conda.environment(environment)
-    executable = Path(shutil.copy((prefix / "bin/python").resolve(), tmp_path))
-    executable.write_bytes(executable.read_bytes().replace(b".debug_info\0", b".no_dwarf__\0"))
-    homes = {"PYTHONHOME": str(prefix), "LD_LIBRARY_PATH": str(prefix / "lib")}
-    python = Interpreter(environment, (3, 0), executable, environment=homes)
-    launcher = ["qemu-aarch64", "-L", str(prefix / "aarch64-conda-linux-gnu/sysroot")]
-    process = start(python, "shop", launcher=launcher)
-    Path(f"/proc/{process.pid}/coredump_filter").write_text("0")  # qemu's own core is of no use.
-    process.child.send_signal(signal.SIGABRT)
-    process.child.wait(60)
-    (core,) = process.folder.glob("qemu_*.core")
-
+    answers, core = crash_on_aarch64(start, tmp_path, environment, "shop")
     info = obhead_json("info", core)
     assert (info["layout_source"], info["architecture"]) == ("built-in", "aarch64")
     assert info["layout_origin"].endswith(origin)
@@ -134,7 +139,15 @@ def test_aarch64(start, tmp_path, environment, origin):
     (thread,) = obhead_json("stack", core)["threads"]
     assert thread["frames"][-1]["file"].endswith("shop.py")
     (order,) = obhead_json("find", core, "Order", "--where", "id=1042")["objects"]
-    assert order["address"] == process.answers["order"]
+    assert order["address"] == answers["order"]
+
+
+def test_arenas_are_found_where_addresses_are_short(start, tmp_path):
+    """Before 3.12 their table is sought by its shape. qemu's addresses have 39 bits."""
+    answers, core = crash_on_aarch64(start, tmp_path, "python-aarch64-stripped", "every_kind")
+    assert obhead_json("verify", core)["findings"] == []
+    (task,) = obhead_json("find", core, "_asyncio.Task")["objects"]
+    assert task["address"] == answers["objects"][-1]
 
 
 @pytest.mark.long
