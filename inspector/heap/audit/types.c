@@ -81,12 +81,17 @@ static bool check_size(const struct review *review)
                name_of(review), type->basicsize, base->basicsize, type_name(review->python, base));
 }
 
-/* Modules/_decimal/_decimal.c has this fault before 3.9, in a class that it makes no instance of.
- */
+/* Two of CPython's own classes lack it in old releases, which no user can mend. */
+static bool is_known_to_lack_traverse(const struct type *type)
+{
+    return strcmp(type->c_name, "decimal.SignalDictMixin") == 0 ||
+           strcmp(type->c_name, "_testcapi.HeapGcCType") == 0;
+}
+
 static bool check_traverse(const struct review *review)
 {
     const struct type *type = review->type;
-    return !(type->flags & TYPE_FLAG_GC) || strcmp(type->c_name, "decimal.SignalDictMixin") == 0 ||
+    return !(type->flags & TYPE_FLAG_GC) || is_known_to_lack_traverse(type) ||
            view_get(type->view, review->python->layout->type_tables.traverse) ||
            inquiry_note(review->inquiry, review->finding,
                         "%s has Py_TPFLAGS_HAVE_GC but no tp_traverse", name_of(review));
