@@ -1,13 +1,19 @@
 """Debug files from a server on loopback, and only when DEBUGINFOD_URLS names it."""
 
+import json
+import os
+import pty
 import re
+import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from harness.runners import obhead, obhead_json, run
+from harness.places import OBHEAD
+from harness.runners import obhead_json, run
 from harness.situations import assert_reads_parcel
 
 pytestmark = [
@@ -25,6 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200 if file else 404)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
+        time.sleep(self.server.stall_seconds)
         self.wfile.write(content)
 
     def log_message(self, *_):
@@ -34,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.files = [], {}
+        server.asked, server.files, server.stall_seconds = [], {}, 0
         server.environment = {
             "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
             "OBHEAD_DEBUG_DIRS": "",
@@ -61,8 +68,7 @@ def installed_file(build_id):
 
 
 def assert_does_without_dwarf(target, environment):
-    result = obhead("info", target, "--json", status=(0, 2), environment=environment)
-    assert not re.search(r'"layout_source": ?"dwarf"', result.stdout)
+    assert obhead_json("info", target, environment=environment)["layout_source"] == "built-in"
 
 
 def test_downloads_once(target, server, build_id):
@@ -87,3 +93,16 @@ def test_believes_no_other_file(target, server, build_id, sent):
     server.files[address] = sent and Path(sent)
     assert_does_without_dwarf(target, server.environment)
     assert server.asked == [address]
+
+
+def test_a_slow_download_shows_progress_on_a_terminal(target, server, build_id):
+    server.files[f"/buildid/{build_id}/debuginfo"] = installed_file(build_id)
+    server.stall_seconds = 1.5
+    ours, theirs = pty.openpty()
+    with os.fdopen(ours, "rb", buffering=0) as terminal, os.fdopen(theirs, "wb") as stderr:
+        environment = {**os.environ, **server.environment, "TERM": "xterm"}
+        command = ["setsid", "--wait", "--ctty", OBHEAD, "info", str(target), "--json"]
+        answer = subprocess.check_output(command, stdin=stderr, stderr=stderr, env=environment)
+        os.set_blocking(ours, False)
+        assert b"downloading debug info" in terminal.read(4096)
+    assert json.loads(answer)["layout_source"] == "dwarf"
