@@ -104,7 +104,7 @@ def compare(process):
     assert len(theirs) > 20_000
     has_stale_tuple = (3,) < process.interpreter.version < (3, 8)
     found = Counter(differences(ours, theirs, has_stale_tuple))
-    # In these releases an instance with inline values does not traverse the dict that it owns.
+    # In these releases an instance with inline values does not traverse its dict (gh-130327).
     release = process.interpreter.evaluate("list(sys.version_info[:3])")
     if [3, 13] < release <= [3, 13, 7] or release == [3, 14, 0]:
         found = {each: count for each, count in found.items() if each[2:] != ("__dict__", "dict")}
