@@ -18,7 +18,6 @@ FILLERS = {
     "OBJECT.NAME": ["__main__.instance.label", "__main__.materialized.label"],
     "STRUCT": ["PyTupleObject"],
     "THREAD": ["MainThread"],
-    "F": ["heapsnapshot", "folded"],
     "KEY": ["count"],
     "ATTR=LITERAL": ["label='base'"],
     "LEVEL": ["1"],

@@ -19,14 +19,16 @@ static size_t first_refused, refused_count;
 /* ASan allocates before it is ready to check anything. */
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
-/* These two cannot fail, so obhead asks for their share before it calls them. */
+/* GMP and libdw cannot fail, so obhead asks for their share before it calls them. Nor can ASan,
+ * when it asks where a new thread's stack is. */
 static bool is_for_fragile_library(void)
 {
     void *callers[12];
     Dl_info caller;
     for (int left = backtrace(callers, sizeof callers / sizeof *callers); left--;)
         if (dladdr(callers[left], &caller) &&
-            (strstr(caller.dli_fname, "/libgmp.so") || strstr(caller.dli_fname, "/libdw.so")))
+            (strstr(caller.dli_fname, "/libgmp.so") || strstr(caller.dli_fname, "/libdw.so") ||
+             (caller.dli_sname && strcmp(caller.dli_sname, "pthread_getattr_np") == 0)))
             return true;
     return false;
 }
