@@ -2,10 +2,12 @@
 
 import pytest
 
+from harness.runners import obhead_json
 from harness.targets import PROGRAMS
 
 planted = pytest.mark.program("planted", extensions=["blunders"])
 one_python = pytest.mark.interpreters("3.12")
+SMALL_RESERVE = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
 
 
 def places(findings):
@@ -96,8 +98,7 @@ def test_overrun_into_malloc(start, interpreter):
 
 
 def test_leaks(start, interpreter):
-    small_reserve = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
-    process = start(interpreter, "leaky", extensions=["blunders"], environment=small_reserve)
+    process = start(interpreter, "leaky", extensions=["blunders"], environment=SMALL_RESERVE)
     assert process.json("verify")["findings"] == []
     answer = process.json("verify", "--leaks", status=1)
     assert leaked_sessions(answer) == process.answers
@@ -111,6 +112,28 @@ def test_leaks(start, interpreter):
     answer = process.json("verify", "--leaks", "--baseline", baseline, status=1)
     assert leaked_sessions(answer) == process.answers
     assert [(row["type"], row["count"]) for row in answer["leaks"]] == [("__main__.Session", 5)]
+
+
+@pytest.mark.interpreters("3.7", "3.10", "3.12", "3.13", "3.15", "3.14t")
+def test_spare_objects_hide_no_leak(start, interpreter):
+    process = start(interpreter, "recycled", extensions=["blunders"], environment=SMALL_RESERVE)
+    found = {leak["address"] for leak in process.json("verify", "--leaks", status=1)["findings"]}
+    # Elsewhere obhead does not know where the arrays of spare lists and dicts lie.
+    knows_arrays = interpreter.version >= (3, 10) and not interpreter.stripped
+    names = process.answers if knows_arrays else ["session"]
+    assert [name for name in names if process.answers[name] not in found] == []
+
+    snapshot = process.folder / "snapshot"
+    process.text("snapshot", "-o", snapshot)
+    saved = obhead_json("verify", snapshot, "--leaks", status=1)["findings"]
+    assert process.answers["session"] in {leak["address"] for leak in saved} <= found
+
+
+@pytest.mark.interpreters("2.7", "3.10", "3.12", "3.15", "3.14t")
+def test_operands_of_running_frames_are_no_leak(start, interpreter):
+    process = start(interpreter, "operands", environment=SMALL_RESERVE)
+    leaks = process.json("verify", "--leaks", status=(0, 1))["leaks"]
+    assert [leak for leak in leaks if "Operand" in leak["example"]["repr"]] == []
 
 
 @one_python

@@ -5,12 +5,17 @@
 #include "heap/digraph.h"
 #include "heap/recognize.h"
 #include "heap/size.h"
+#include "object/dict.h"
 #include "object/kind.h"
+#include "runtime/stack.h"
 #include "runtime/threads.h"
 #include "target/regions.h"
 
 enum {
-    LARGEST_FRAME_CHUNK = 1 << 24
+    LARGEST_FRAME_CHUNK = 1 << 24,
+    SPARE_TABLE_LOG2_SIZE = 3, /* Objects/dictobject.c: only the smallest tables are kept */
+    SPARE_TABLE_SIZE = 1 << SPARE_TABLE_LOG2_SIZE,
+    LARGEST_SLACK = 4 * WORD,
 };
 
 struct range {
@@ -22,7 +27,8 @@ struct scan {
     struct heap *heap;
     uint8_t *is_pointed_to;
     struct object_set *tables;   /* the blocks whose references the graph has, by their starts */
-    VECTOR(struct range) unused; /* what calls that have returned left behind */
+    VECTOR(struct range) unused; /* what returned calls and reused objects left behind */
+    struct hands hands;
 };
 
 static inline void take_word(const struct scan *scan, uint64_t word)
@@ -37,6 +43,28 @@ static void take_words(const struct scan *scan, const uint8_t *bytes, uint64_t s
 {
     for (uint64_t at = 0; at + WORD <= size; at += WORD)
         take_word(scan, load_word(bytes + at));
+}
+
+/* Gives where the first stretch to scan starts, and brings `*end` forward to where it ends. */
+static address_t skip_unused(const struct scan *scan, address_t start, address_t *end)
+{
+    vector_for_each (range, &scan->unused) {
+        if (range->start <= start && start < range->end)
+            return *end = min_u64(range->end, *end);
+        if (range->start > start)
+            *end = min_u64(*end, range->start);
+    }
+    return start;
+}
+
+static void take_used_words(const struct scan *scan, struct payload stretch)
+{
+    address_t last = stretch.start + stretch.size;
+    for (address_t start = stretch.start, end = 0; start < last; start = end) {
+        end = last;
+        start = skip_unused(scan, start, &end);
+        take_words(scan, stretch.bytes + (start - stretch.start), end - start);
+    }
 }
 
 static bool add_table(struct block_visitor *visitor, address_t address, uint64_t size)
@@ -57,6 +85,32 @@ static bool list_tables(struct worker *worker, const struct heap_object *found, 
            heap_survive_object(worker->heap);
 }
 
+/* A resize leaves the count of a full table at 1. From 3.14 a link takes the count's place. */
+static bool is_given_up(struct worker *worker, struct view table)
+{
+    const struct layout *layout = worker->python->layout;
+    uint64_t count = view_get(table, layout->dict_keys.refcount);
+    return !count || (count == 1 && !view_get(table, layout->dict_keys.usable)) ||
+           extents_peek(&worker->heap->survey.extents, count, WORD);
+}
+
+/* It waits for the next dict with its old entries. One that a thread is emptying still owns them.
+ */
+static bool is_spare_table(const struct scan *scan, struct worker *worker, struct payload block)
+{
+    const struct layout *layout = worker->python->layout;
+    struct view table = {block.start, block.bytes};
+    struct dict_cursor cursor;
+    if (worker->python->features.python2 || block.size < layout->dict_keys.shape.size)
+        return false;
+    bool is_smallest = view_get(table, layout->dict_keys.size) == SPARE_TABLE_SIZE ||
+                       view_get(table, layout->dict_keys.log2_size) == SPARE_TABLE_LOG2_SIZE;
+    return is_smallest && is_given_up(worker, table) &&
+           dict_open_keys(worker->python, block.start, &cursor) &&
+           block.size - dict_keys_size(&cursor) < LARGEST_SLACK &&
+           !hand_holds_range(&scan->hands.any, block.start, block.size);
+}
+
 static bool is_foreign(const struct scan *scan, struct worker *worker, struct payload *block)
 {
     struct heap_object found;
@@ -66,7 +120,8 @@ static bool is_foreign(const struct scan *scan, struct worker *worker, struct pa
     /* A free-threaded list has its capacity before its items. */
     return !(may_be_object && recognize_spare(worker, *block)) &&
            !object_set_has(scan->tables, block->start) &&
-           !(block->size > WORD && object_set_has(scan->tables, block->start + WORD));
+           !(block->size > WORD && object_set_has(scan->tables, block->start + WORD)) &&
+           !is_spare_table(scan, worker, *block);
 }
 
 static bool scan_pool(const struct scan *scan, struct worker *worker, const struct pool *pool)
@@ -79,7 +134,7 @@ static bool scan_pool(const struct scan *scan, struct worker *worker, const stru
     for (uint64_t i = 0; i < pool->carved; i++) {
         struct payload block = {pool->first + i * size, size, bytes + i * size};
         if (!is_free_block(&free_blocks, i) && is_foreign(scan, worker, &block))
-            take_words(scan, block.bytes, block.size);
+            take_used_words(scan, block);
     }
     return true;
 }
@@ -97,11 +152,57 @@ static bool scan_span(struct worker *worker, size_t index, void *context)
     return true;
 }
 
-/* Of a thread's C stack, and of the chunk that holds its Python frames. */
-static bool list_unused_stacks(struct scan *scan)
+/* A running frame does not record the top of its value stack, so any word there may own. */
+static bool scan_running_frames(const struct scan *scan, const struct thread *thread)
+{
+    struct heap *heap = scan->heap;
+    CLEANUP(stack_free) struct stack stack = {0};
+    if (!stack_read(heap->python, thread, &stack))
+        return false;
+    vector_for_each (frame, &stack.frames) {
+        struct block block;
+        if (!frame->holder || !survey_block_at(heap->python, &heap->survey, frame->holder, &block))
+            continue;
+        const uint8_t *bytes = read_bytes(heap->python, block.start, block.pool.block_size);
+        if (bytes)
+            take_words(scan, bytes, block.pool.block_size);
+        else if (!heap_survive(heap))
+            return false;
+    }
+    return true;
+}
+
+static bool scan_threads(const struct scan *scan, const struct thread_list *list)
+{
+    vector_for_each (thread, &list->threads) {
+        if (!scan_running_frames(scan, thread))
+            return false;
+    }
+    return true;
+}
+
+/* These members own no object. Until 3.14 they go on pointing to spare ones that were taken. */
+static bool list_stores_of_spares(struct scan *scan, address_t interpreter)
+{
+    static const char *const names[] = {"list", "dict_state", "object_state"};
+    const struct c_struct *state = scan->heap->python->layout->interpreter_state.shape.declaration;
+    for (size_t i = 0; state && i < COUNT_OF(names); i++) {
+        struct c_member store;
+        /* A layout that was fitted to the target gives each such member the whole struct's size. */
+        if (struct_follow(state, names[i], strlen(names[i]), &store) != PATH_FOUND ||
+            store.size == state->size)
+            continue;
+        address_t start = interpreter + store.offset;
+        if (!vector_push(&scan->unused, (struct range){start, start + store.size}))
+            return false;
+    }
+    return true;
+}
+
+/* Of a thread's C stack, of the chunk that holds its Python frames, and of each interpreter. */
+static bool list_unused(struct scan *scan, const struct thread_list *list)
 {
     struct python *python = scan->heap->python;
-    CLEANUP(thread_list_free) struct thread_list list = {0};
     for (size_t i = 0; i < target_thread_count(python->target); i++) {
         address_t sp = target_thread(python->target, i)->sp;
         const struct region *region = target_region_at(python->target, sp);
@@ -110,9 +211,11 @@ static bool list_unused_stacks(struct scan *scan)
                          (struct range){region->start, align_up(sp - RED_ZONE, WORD)}))
             return false;
     }
-    if (!thread_list_make(python, &list))
-        return false;
-    vector_for_each (thread, &list.threads) {
+    vector_for_each (interpreter, &list->interpreters) {
+        if (!list_stores_of_spares(scan, interpreter->address))
+            return false;
+    }
+    vector_for_each (thread, &list->threads) {
         struct shape shape = python->layout->thread_state.shape;
         address_t chunk = declared_word(python, shape, thread->state, "datastack_chunk");
         struct range rest = {declared_word(python, shape, thread->state, "datastack_top"),
@@ -123,18 +226,6 @@ static bool list_unused_stacks(struct scan *scan)
             return false;
     }
     return true;
-}
-
-/* Gives where the first stretch to scan starts, and brings `*end` forward to where it ends. */
-static address_t skip_unused(const struct scan *scan, address_t start, address_t *end)
-{
-    vector_for_each (range, &scan->unused) {
-        if (range->start <= start && start < range->end)
-            return *end = min_u64(range->end, *end);
-        if (range->start > start)
-            *end = min_u64(*end, range->start);
-    }
-    return start;
 }
 
 /* All that no allocator has: the binaries' data, the stacks, and what was mapped directly. */
@@ -151,9 +242,8 @@ static bool scan_window(struct worker *worker, size_t index, void *context)
             continue;
         }
         address_t end = span ? min_u64(span->start, last) : last;
-        start = skip_unused(context, start, &end);
-        if (start < end)
-            take_words(context, window->bytes + (start - window->start), end - start);
+        const uint8_t *bytes = window->bytes + (start - window->start);
+        take_used_words(context, (struct payload){start, end - start, bytes});
         start = end;
     }
     return true;
@@ -163,13 +253,18 @@ uint8_t *foreign_pointers_find(struct heap *heap)
 {
     static const char stage[] = "looking for pointers in C";
     struct target *target = heap->python->target;
-    struct scan scan = {heap, flat_array(heap->objects->count, 1), object_set_create(), {0}};
-    bool found = scan.is_pointed_to && scan.tables && list_unused_stacks(&scan) &&
-                 heap_visit_all(heap, stage, list_tables, &scan) &&
+    struct scan scan = {.heap = heap,
+                        .is_pointed_to = flat_array(heap->objects->count, 1),
+                        .tables = object_set_create()};
+    CLEANUP(thread_list_free) struct thread_list list = {0};
+    bool found = scan.is_pointed_to && scan.tables && thread_list_make(heap->python, &list) &&
+                 list_unused(&scan, &list) && scan_threads(&scan, &list) &&
+                 hands_read(heap, &scan.hands) && heap_visit_all(heap, stage, list_tables, &scan) &&
                  heap_run(heap, stage, heap->survey.spans.count, scan_span, &scan) &&
                  heap_run(heap, stage, heap->survey.extents.windows.count, scan_window, &scan);
     object_set_destroy(scan.tables);
     vector_free(&scan.unused);
+    hands_free(&scan.hands);
     if (!found) {
         free(scan.is_pointed_to);
         return NULL;
