@@ -3,7 +3,7 @@
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/kind.h"
-#include "object/subclasses.h"
+#include "object/types/subclasses.h"
 #include "runtime/modules.h"
 
 enum {

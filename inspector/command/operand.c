@@ -1,8 +1,8 @@
 #include "command/operand.h"
 
 #include "command/debugger/selection.h"
-#include "heap/interior.h"
-#include "object/subclasses.h"
+#include "heap/allocators/interior.h"
+#include "object/types/subclasses.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "object/path.h"
+#include "object/attributes/path.h"
 
 /* Where the text leads, which may be a C number or string in a member. */
 MUST_CHECK bool operand_follow(struct request *request, const char *text, struct path_end *end);

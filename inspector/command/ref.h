@@ -3,7 +3,7 @@
 
 #include "command/command.h"
 #include "object/member.h"
-#include "object/repr.h"
+#include "object/text/repr.h"
 
 /* Null for address 0. What cannot be read is marked, and makes the report incomplete. */
 MUST_CHECK bool ref_report(struct request *request, const char *key, address_t address,

@@ -1,9 +1,9 @@
 #include "heap/account.h"
 
-#include "heap/recognize.h"
+#include "heap/search/recognize.h"
 #include "heap/size.h"
 #include "object/children.h"
-#include "target/module.h"
+#include "target/modules/module.h"
 #include "target/regions.h"
 #include "target/threads.h"
 

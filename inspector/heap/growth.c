@@ -1,7 +1,7 @@
 #include "heap/growth.h"
 
-#include "heap/holders.h"
-#include "heap/route.h"
+#include "heap/holders/holders.h"
+#include "heap/holders/route.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 

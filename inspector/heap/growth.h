@@ -1,7 +1,7 @@
 /* The differences between two heaps, which need not be of one process. */
 #pragma once
 
-#include "heap/retention.h"
+#include "heap/holders/retention.h"
 
 struct change {
     const char *name; /* lives as long as both heaps do */

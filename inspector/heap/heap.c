@@ -1,6 +1,6 @@
-#include "heap/search.h"
+#include "heap/graph/unknown_words.h"
+#include "heap/search/search.h"
 #include "heap/size.h"
-#include "heap/unknown_words.h"
 #include "object/instance.h"
 
 #include <sched.h>

@@ -1,9 +1,9 @@
 /* The index of every live object in a target, and the means to go through it on every core. */
 #pragma once
 
+#include "heap/allocators/survey.h"
 #include "heap/object_set.h"
 #include "heap/profile.h"
-#include "heap/survey.h"
 
 enum {
     MAX_WORKERS = 8,

@@ -1,6 +1,6 @@
 #include "heap/size.h"
 
-#include "heap/unknown_words.h"
+#include "heap/graph/unknown_words.h"
 #include "object/instance.h"
 #include "object/kind.h"
 

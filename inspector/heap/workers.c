@@ -1,6 +1,6 @@
 /* Spreads work over the cores, and carries a failure back to the thread that asked. */
 #include "heap/heap.h"
-#include "target/module.h"
+#include "target/modules/module.h"
 #include "target/worker.h"
 
 enum {

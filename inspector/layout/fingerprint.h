@@ -1,7 +1,7 @@
 /* What tells one build from another, and survives stripping. */
 #pragma once
 
-#include "target/binary.h"
+#include "target/modules/binary.h"
 
 /* Each is "" where it is not known. */
 struct fingerprint {

@@ -1,7 +1,7 @@
 /* Which file is the interpreter. */
 #pragma once
 
-#include "target/module.h"
+#include "target/modules/module.h"
 
 /* A function, because a host program may hold its own copies of libpython's variables. */
 #define INTERPRETER_EXPORT "PyType_Ready"

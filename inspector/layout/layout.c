@@ -10,7 +10,7 @@
 #include "layout/relocation.h"
 #include "layout/saved.h"
 #include "layout/table.h"
-#include "target/snapshot.h"
+#include "target/core/snapshot.h"
 
 #include <string.h>
 

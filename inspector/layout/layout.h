@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "layout/catalog.h"
-#include "target/module.h"
+#include "target/modules/module.h"
 
 /* All zero where this build has no such field. */
 struct field {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "target/module.h"
+#include "target/modules/module.h"
 
 enum flavour {
     FLAVOUR_FREE_THREADED = 1 << 0,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout/catalog.h"
-#include "target/binary.h"
+#include "target/modules/binary.h"
 
 /* A series is the minor version of Python 3, and 0 where it is not known. */
 

@@ -1,8 +1,8 @@
 #include "object/member.h"
 
 #include "base/vector.h"
-#include "object/quote.h"
-#include "object/real.h"
+#include "object/text/quote.h"
+#include "object/text/real.h"
 
 static const struct {
     const char *c_type;

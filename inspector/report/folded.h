@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "heap/flames.h"
+#include "heap/holders/flames.h"
 #include "report/export_file.h"
 
 /* Counts the lines into `*stacks`. */

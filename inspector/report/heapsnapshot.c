@@ -6,8 +6,8 @@
 #include "report/heapsnapshot.h"
 
 #include "base/escape.h"
+#include "heap/holders/tour.h"
 #include "heap/size.h"
-#include "heap/tour.h"
 #include "report/json.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* V8's heap snapshot, as the Memory panel of Chrome's DevTools reads it. */
 #pragma once
 
-#include "heap/graph.h"
-#include "heap/labels.h"
+#include "heap/graph/graph.h"
+#include "heap/holders/labels.h"
 #include "report/export_file.h"
 
 struct heapsnapshot_summary {

@@ -1,6 +1,6 @@
 #include "runtime/evaluators.h"
 
-#include "object/frame_facts.h"
+#include "object/frames/frame_facts.h"
 
 /* This needs no symbol, so it also holds for an interpreter built of tail calls. */
 static void find_by_address(const struct stack *stack, const struct native_stack *native,

@@ -1,8 +1,8 @@
 #include "runtime/locals.h"
 
-#include "object/frame_path.h"
+#include "object/attributes/frame_path.h"
+#include "object/frames/variables.h"
 #include "object/string.h"
-#include "object/variables.h"
 
 /* A part that was left out is NULL. */
 struct wanted {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "object/path.h"
+#include "object/attributes/path.h"
 #include "runtime/stack.h"
 
 enum {

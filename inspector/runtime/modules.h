@@ -1,7 +1,7 @@
 /* The modules that an interpreter has loaded, and the paths that start at one. */
 #pragma once
 
-#include "object/path.h"
+#include "object/attributes/path.h"
 
 /* The main interpreter's sys.modules[name]; 0 if there is none. */
 MUST_CHECK bool modules_find(struct python *python, const char *name, address_t *module);

@@ -1,6 +1,6 @@
 #include "runtime/source.h"
 
-#include "object/path.h"
+#include "object/attributes/path.h"
 #include "target/named_file.h"
 
 #include <iconv.h>

@@ -1,7 +1,7 @@
 /* The Python frames of a thread. */
 #pragma once
 
-#include "object/frame.h"
+#include "object/frames/frame.h"
 #include "runtime/threads.h"
 
 typedef VECTOR(struct frame) frame_list;

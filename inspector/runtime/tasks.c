@@ -2,7 +2,7 @@
 
 #include "object/class.h"
 #include "object/dict.h"
-#include "object/generator.h"
+#include "object/frames/generator.h"
 #include "object/string.h"
 #include "runtime/chain.h"
 #include "runtime/stored.h"

@@ -1,7 +1,7 @@
 /* The tasks of asyncio, whether _asyncio or asyncio.tasks implements them. */
 #pragma once
 
-#include "object/future.h"
+#include "object/frames/future.h"
 #include "runtime/stack.h"
 
 typedef VECTOR(address_t) task_addresses;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "target/binary_internal.h"
-#include "target/module.h"
+#include "target/modules/binary_internal.h"
+#include "target/modules/module.h"
 #include "target/regions.h"
 #include "target/threads.h"
 

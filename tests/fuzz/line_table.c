@@ -1,5 +1,5 @@
 /* An input is a line table in any format, after the first line and the offset to look up. */
-#include "object/line_table.h"
+#include "object/frames/line_table.h"
 
 #include "fuzz.h"
 

@@ -3,7 +3,7 @@
 #include "command/words.h"
 #include "debugger.h"
 #include "fuzz.h"
-#include "object/literal.h"
+#include "object/attributes/literal.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "command/api/value.h"
 #include "command/ref.h"
 #include "command/session.h"
-#include "object/attribute.h"
+#include "object/attributes/attribute.h"
 #include "object/instance.h"
 
 static const enum obhead_dict_kind dict_kinds[] = {

@@ -1,4 +1,4 @@
-#include "target/snapshot.h"
+#include "target/core/snapshot.h"
 
 #include "command/command.h"
 #include "layout/layout.h"

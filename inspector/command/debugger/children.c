@@ -3,7 +3,7 @@
 #include "command/ref.h"
 #include "command/session.h"
 #include "obhead/debugger.h"
-#include "object/attribute.h"
+#include "object/attributes/attribute.h"
 #include "object/kind.h"
 
 /* A run of an object's children. With no room for any, they are only counted. */

@@ -5,10 +5,10 @@
 #include "command/topics.h"
 #include "command/words.h"
 #include "obhead/debugger.h"
-#include "object/attribute.h"
+#include "object/attributes/attribute.h"
 #include "object/dict.h"
+#include "object/frames/variables.h"
 #include "object/string.h"
-#include "object/variables.h"
 #include "runtime/modules.h"
 
 #include <glob.h>

@@ -2,7 +2,7 @@
 
 #include "command/session.h"
 #include "object/dict.h"
-#include "object/variables.h"
+#include "object/frames/variables.h"
 #include "runtime/evaluators.h"
 
 /* The innermost Python frame that the selected native frame, or one of its callers, runs. */

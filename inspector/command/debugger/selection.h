@@ -5,7 +5,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "object/path.h"
+#include "object/attributes/path.h"
 #include "runtime/stack.h"
 
 struct chosen_frame {

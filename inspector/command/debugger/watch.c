@@ -5,11 +5,11 @@
  */
 #include "command/debugger/watch.h"
 
-#include "object/attribute.h"
+#include "object/attributes/attribute.h"
 #include "object/instance.h"
 #include "object/kind.h"
-#include "object/repr.h"
 #include "object/string.h"
+#include "object/text/repr.h"
 
 /* One look at the holder. */
 struct look {

@@ -1,8 +1,8 @@
 #include "command/heap/findings.h"
 
 #include "command/ref.h"
-#include "heap/route.h"
-#include "object/code.h"
+#include "heap/holders/route.h"
+#include "object/frames/code.h"
 #include "object/string.h"
 #include "report/units.h"
 

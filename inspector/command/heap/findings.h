@@ -3,7 +3,7 @@
 
 #include "command/command.h"
 #include "heap/audit/audit.h"
-#include "heap/trails.h"
+#include "heap/holders/trails.h"
 
 /* Finds the trails that the rows will need. `trails` starts zeroed. */
 MUST_CHECK bool findings_find_trails(struct graph *graph, const struct audit *audit,

@@ -1,12 +1,12 @@
-#include "heap/referrers.h"
+#include "heap/graph/referrers.h"
 
 #include "command/heap/commands.h"
 #include "command/heap/study.h"
 #include "command/operand.h"
 #include "command/pictures/dot_options.h"
 #include "command/ref.h"
-#include "heap/roots.h"
-#include "heap/spelling.h"
+#include "heap/graph/roots.h"
+#include "heap/holders/spelling.h"
 #include "report/units.h"
 
 static const struct column columns[] = {

@@ -3,7 +3,7 @@
 #include "command/heap/study.h"
 #include "command/operand.h"
 #include "command/ref.h"
-#include "heap/holders.h"
+#include "heap/holders/holders.h"
 #include "report/units.h"
 
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "heap/route.h"
+#include "heap/holders/route.h"
 
 /* A word for JSON; and for text, a phrase for a root that has no name. */
 const char *rows_root_name(enum root_kind kind);

@@ -3,8 +3,8 @@
 #include "command/class_operand.h"
 #include "command/heap/study.h"
 #include "heap/instances.h"
-#include "object/literal.h"
-#include "object/path.h"
+#include "object/attributes/literal.h"
+#include "object/attributes/path.h"
 #include "report/units.h"
 
 struct condition {

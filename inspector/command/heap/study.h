@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/command.h"
-#include "heap/retention.h"
+#include "heap/holders/retention.h"
 
 /* Lets a live target run on, once it has been copied. NULL on failure. */
 struct heap *study_heap(struct request *request, struct subject *subject);

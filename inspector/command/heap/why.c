@@ -5,8 +5,8 @@
 #include "command/operand.h"
 #include "command/pictures/dot_options.h"
 #include "command/ref.h"
-#include "heap/bundles.h"
-#include "heap/c_variables.h"
+#include "heap/graph/c_variables.h"
+#include "heap/holders/bundles.h"
 #include "report/units.h"
 
 enum {

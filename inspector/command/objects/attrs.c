@@ -2,10 +2,10 @@
 #include "command/objects/summary.h"
 #include "command/operand.h"
 #include "command/ref.h"
-#include "object/attribute.h"
-#include "object/frame_path.h"
+#include "object/attributes/attribute.h"
+#include "object/attributes/frame_path.h"
+#include "object/attributes/lookup.h"
 #include "object/kind.h"
-#include "object/lookup.h"
 #include "runtime/thread_local.h"
 
 enum {

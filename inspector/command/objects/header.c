@@ -2,9 +2,9 @@
 #include "command/objects/summary.h"
 #include "command/operand.h"
 #include "command/ref.h"
+#include "object/anatomy/meaning.h"
 #include "object/kind.h"
-#include "object/meaning.h"
-#include "object/struct_match.h"
+#include "object/types/struct_match.h"
 
 enum {
     SHOWN_CANDIDATES = 8

@@ -1,4 +1,4 @@
-#include "object/lookup.h"
+#include "object/attributes/lookup.h"
 
 #include "command/objects/commands.h"
 #include "command/operand.h"

@@ -3,7 +3,7 @@
 #include "command/objects/type_profile.h"
 #include "command/pictures/dot_options.h"
 #include "command/ref.h"
-#include "object/subclasses.h"
+#include "object/types/subclasses.h"
 
 enum {
     MAX_TREE_DEPTH = 100 /* a row nests twice in JSON, and its readers have their limits */

@@ -1,6 +1,6 @@
 /* The opening of `type`: one labelled line for each fact. */
 #include "command/objects/type_profile.h"
-#include "object/flags.h"
+#include "object/types/flags.h"
 
 static void begin_fact(struct report *report, const char *label)
 {

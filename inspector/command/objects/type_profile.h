@@ -5,9 +5,9 @@
 #pragma once
 
 #include "command/command.h"
-#include "object/definitions.h"
 #include "object/member.h"
-#include "object/slot.h"
+#include "object/types/definitions.h"
+#include "object/types/slot.h"
 
 /* A ref that needs no more reading. */
 struct saved_ref {

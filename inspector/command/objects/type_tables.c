@@ -1,6 +1,6 @@
 /* The tables of `type`: slots, methods, members, getsets and the dict. */
 #include "command/objects/type_profile.h"
-#include "object/flags.h"
+#include "object/types/flags.h"
 
 static const struct column slot_columns[] = {
     {"SLOT", "name", 0, STYLE_NAME},

@@ -3,7 +3,7 @@
 #include "command/pictures/dot_options.h"
 #include "command/pictures/drawing.h"
 #include "command/ref.h"
-#include "object/subclasses.h"
+#include "object/types/subclasses.h"
 #include "report/units.h"
 
 /* `position` is its place in the subject's MRO, from 1; 0 for a class that has none. */

@@ -5,9 +5,9 @@
 #include "command/pictures/dot_options.h"
 #include "command/pictures/drawing.h"
 #include "command/ref.h"
-#include "heap/bundles.h"
-#include "heap/labels.h"
-#include "heap/referrers.h"
+#include "heap/graph/referrers.h"
+#include "heap/holders/bundles.h"
+#include "heap/holders/labels.h"
 #include "report/units.h"
 
 #include <stdio.h>

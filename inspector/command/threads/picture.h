@@ -5,8 +5,8 @@
 #pragma once
 
 #include "command/command.h"
-#include "object/repr.h"
-#include "object/variables.h"
+#include "object/frames/variables.h"
+#include "object/text/repr.h"
 #include "runtime/source.h"
 
 struct value_picture {

@@ -1,7 +1,7 @@
 /* Whether a heap is sound: what is wrong with it, where, and who holds the faulty objects. */
 #pragma once
 
-#include "heap/referrers.h"
+#include "heap/graph/referrers.h"
 
 /* A cause comes before what it may bring about. */
 enum finding_kind {

@@ -1,7 +1,7 @@
 /* Gathers the references to each suspect, and weighs which of them are beyond doubt. */
 #include "heap/audit/checks.h"
 #include "heap/audit/declared.h"
-#include "heap/roots.h"
+#include "heap/graph/roots.h"
 #include "object/kind.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include "heap/audit/declared.h"
 #include "heap/audit/hands.h"
-#include "heap/digraph.h"
-#include "heap/recognize.h"
+#include "heap/graph/digraph.h"
+#include "heap/search/recognize.h"
 #include "heap/size.h"
 #include "object/dict.h"
 #include "object/kind.h"

@@ -1,7 +1,7 @@
 /* Objects that a reference keeps alive which nobody has any more. */
 #pragma once
 
-#include "heap/graph.h"
+#include "heap/graph/graph.h"
 
 struct leak {
     address_t object;

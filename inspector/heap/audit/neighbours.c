@@ -1,6 +1,6 @@
 /* Writes run upwards, so the block before a damaged one is the first to suspect. */
 #include "heap/audit/checks.h"
-#include "heap/recognize.h"
+#include "heap/search/recognize.h"
 #include "heap/size.h"
 
 enum {

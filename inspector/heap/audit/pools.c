@@ -1,6 +1,6 @@
 /* The allocators' own words: free lists, pools' headers, and the sizes of malloc's chunks. */
 #include "heap/audit/checks.h"
-#include "heap/recognize.h"
+#include "heap/search/recognize.h"
 
 bool pools_is_free(struct worker *worker, const struct block *block)
 {

@@ -1,6 +1,6 @@
 /* What is left where a reference leads to no live object. */
 #include "heap/audit/checks.h"
-#include "heap/recognize.h"
+#include "heap/search/recognize.h"
 #include "object/kind.h"
 #include "object/string.h"
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "layout/builtin/format.h"
 #include "layout/catalog.h"
-#include "target/binary.h"
+#include "target/modules/binary.h"
 
 struct builtin {
     struct builtin_header header;

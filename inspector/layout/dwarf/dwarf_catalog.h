@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout/catalog.h"
-#include "target/binary.h"
+#include "target/modules/binary.h"
 
 enum selection_kind {
     SELECT_NAMED,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout/dwarf/debug_file.h"
-#include "target/binary.h"
+#include "target/modules/binary.h"
 
 struct units;
 

@@ -1,7 +1,7 @@
 /* Futures, tasks, and the small objects through which a coroutine awaits. */
-#include "object/future.h"
+#include "object/frames/future.h"
 #include "object/kind.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static bool print_future(struct printer *printer, struct object object)
 {

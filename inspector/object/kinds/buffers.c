@@ -1,8 +1,8 @@
 /* array.array and memoryview. */
 #include "object/kind.h"
 #include "object/library_facts.h"
-#include "object/printer.h"
-#include "object/real.h"
+#include "object/text/printer.h"
+#include "object/text/real.h"
 
 struct array {
     address_t items;

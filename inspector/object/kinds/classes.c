@@ -2,7 +2,7 @@
 #include "object/class.h"
 #include "object/instance.h"
 #include "object/kind.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 /* A static type is a bare PyTypeObject. A heap type ends with the definitions of its slots. */
 static bool type_form(struct python *python, struct object object, struct form *form)

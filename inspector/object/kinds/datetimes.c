@@ -1,7 +1,7 @@
 /* Dates, times, their differences and their zones. */
 #include "object/kind.h"
 #include "object/library_facts.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static void append_date(struct text *out, const uint8_t *date)
 {

@@ -1,6 +1,6 @@
 /* What a class's dict holds to give its instances fields, getters and methods. */
 #include "object/kind.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static bool print_descriptor(struct printer *printer, struct object object)
 {

@@ -1,6 +1,6 @@
 /* Code, frames, tracebacks, and the generators and coroutines that keep a frame. */
-#include "object/generator.h"
-#include "object/printer.h"
+#include "object/frames/generator.h"
+#include "object/text/printer.h"
 
 static bool form_by_size(struct python *python, struct object object, struct form *form)
 {

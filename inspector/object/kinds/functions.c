@@ -1,6 +1,6 @@
 /* Functions, methods, cells and weak references. */
 #include "object/kind.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static bool print_function(struct printer *printer, struct object object)
 {

@@ -1,7 +1,7 @@
 /* The locks of the _thread module. */
 #include "object/kind.h"
 #include "object/library_facts.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static bool read_lock_state(struct python *python, struct object object, bool *is_held)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "object/children.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 bool dict_blocks(struct python *python, struct object object, struct block_visitor *visitor);
 bool dict_length(struct python *python, struct object object, uint64_t *length);

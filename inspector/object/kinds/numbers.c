@@ -1,8 +1,8 @@
 /* Numbers and the singletons. */
 #include "object/integer.h"
 #include "object/kind.h"
-#include "object/printer.h"
-#include "object/real.h"
+#include "object/text/printer.h"
+#include "object/text/real.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/member.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 struct ndarray {
     address_t fields; /* where they start, after the PyObject */

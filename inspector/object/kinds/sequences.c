@@ -2,7 +2,7 @@
 #include "object/integer.h"
 #include "object/kind.h"
 #include "object/member.h"
-#include "object/printer.h"
+#include "object/text/printer.h"
 
 static bool size_as_length(struct python *python, struct object object, uint64_t *length)
 {

@@ -1,7 +1,7 @@
 /* Text and bytes. */
 #include "object/kind.h"
-#include "object/printer.h"
-#include "object/quote.h"
+#include "object/text/printer.h"
+#include "object/text/quote.h"
 
 enum {
     SHORTEST_CUT = 12 /* characters shown of a string that starts as the budget ends */

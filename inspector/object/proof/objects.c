@@ -4,7 +4,7 @@
 #include "object/proof/landmark.h"
 #include "object/proof/proof.h"
 #include "object/proof/steps.h"
-#include "object/struct_match.h"
+#include "object/types/struct_match.h"
 
 /* Where the array that ends the struct starts. */
 static uint64_t items_offset(const struct c_struct *declaration)

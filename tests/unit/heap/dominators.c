@@ -1,6 +1,6 @@
 #include "../unit.h"
 
-#include "heap/dominators.h"
+#include "heap/graph/dominators.h"
 
 enum {
     MOST_NODES = 60,

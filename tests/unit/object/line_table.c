@@ -1,7 +1,7 @@
 /* Odd and random tables. The end-to-end tests compare real ones with the interpreter. */
 #include "unit.h"
 
-#include "object/line_table.h"
+#include "object/frames/line_table.h"
 
 static int find(enum line_format format, const char *bytes, size_t size, int64_t offset)
 {

@@ -1,11 +1,11 @@
 /* Cores in forms that the kernel writes only rarely, and damaged ones. */
 #include "child.h"
 
-#include "target/core_format.h"
-#include "target/elf_format.h"
-#include "target/module.h"
+#include "target/core/core_format.h"
+#include "target/core/snapshot.h"
+#include "target/modules/elf_format.h"
+#include "target/modules/module.h"
 #include "target/regions.h"
-#include "target/snapshot.h"
 #include "target/threads.h"
 
 #include <fcntl.h>

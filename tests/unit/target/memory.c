@@ -1,9 +1,9 @@
 /* Windows on a process, on its capture, on its snapshot, and through a host. */
 #include "child.h"
 
-#include "target/module.h"
+#include "target/core/snapshot.h"
+#include "target/modules/module.h"
 #include "target/regions.h"
-#include "target/snapshot.h"
 
 #include <sys/auxv.h>
 

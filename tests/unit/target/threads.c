@@ -1,7 +1,7 @@
 /* Pausing processes in awkward states, and unwinding their threads. */
 #include "child.h"
 
-#include "target/module.h"
+#include "target/modules/module.h"
 #include "target/threads.h"
 
 #include <pthread.h>

@@ -1,0 +1,134 @@
+#include "heap/graph/roots.h"
+
+#include "object/dict.h"
+#include "object/string.h"
+#include "runtime/holdings.h"
+#include "runtime/locals.h"
+
+struct listing {
+    struct python *python;
+    root_list *roots;
+    enum root_kind kind;
+    const char *owner;         /* "thread 4712" */
+    const char *locals_prefix; /* "@4712/2:", for a frame that has a level */
+};
+
+static bool add(struct listing *listing, struct root root, const struct text *name)
+{
+    root.name = text_keep(name, &listing->python->arena);
+    return root.name && vector_push(listing->roots, root);
+}
+
+static bool add_child(struct child_visitor *visitor, const struct child *child)
+{
+    struct listing *listing = visitor->context;
+    struct root root = {listing->kind, child->object, NULL, !child->is_borrowed};
+    SCOPED_TEXT(name);
+    if (child->via == VIA_LOCAL && listing->locals_prefix) {
+        root.kind = ROOT_LOCAL;
+        text_append(&name, listing->locals_prefix);
+        if (!string_append(listing->python, child->key, &name))
+            return false;
+    } else {
+        text_printf(&name, "<%s of %s>", child->name ? child->name : "variable", listing->owner);
+    }
+    return add(listing, root, &name);
+}
+
+/* Where an object holds the frame's references, it counts them; they still start a short path. */
+static bool add_frame(struct listing *listing, const struct frame *frame)
+{
+    size_t first = listing->roots->count;
+    struct child_visitor visitor = {.visit = add_child, .context = listing};
+    bool visited = frame_visit_references(listing->python, frame, &visitor);
+    for (size_t i = first; frame->holder && i < listing->roots->count; i++)
+        listing->roots->items[i].is_counted = false;
+    struct child holder = {
+        .via = VIA_FIELD, .name = "frame", .object = frame->holder, .is_borrowed = true};
+    return visited && (!frame->holder || add_child(&visitor, &holder));
+}
+
+static bool note_damage(struct heap *heap, const char *damage)
+{
+    if (damage)
+        error_set(ERROR_CORRUPT, 0, "%s", damage);
+    return !damage || heap_survive(heap);
+}
+
+static bool add_thread(struct heap *heap, const struct thread *thread, root_list *roots)
+{
+    CLEANUP(stack_free) struct stack stack = {0};
+    SCOPED_TEXT(owner);
+    SCOPED_TEXT(prefix);
+    text_append(&owner, "thread ");
+    thread_spell(&owner, thread);
+    struct listing listing = {heap->python, roots, ROOT_THREAD, text_string(&owner), NULL};
+    struct child_visitor visitor = {.visit = add_child, .context = &listing};
+    if (!stack_read(heap->python, thread, &stack) || !note_damage(heap, stack.damage) ||
+        !(holdings_visit_thread(heap->python, thread->state, &visitor) || heap_survive(heap)))
+        return false;
+    vector_for_each (frame, &stack.hidden) {
+        if (!add_frame(&listing, frame) && !heap_survive_object(heap))
+            return false;
+    }
+    for (size_t level = 0; level < stack.frames.count; level++) {
+        text_truncate(&prefix, 0);
+        locals_spell(&prefix, thread, level);
+        listing.locals_prefix = text_string(&prefix);
+        if (!add_frame(&listing, &stack.frames.items[level]) && !heap_survive(heap))
+            return false;
+    }
+    return true;
+}
+
+static bool add_modules(struct python *python, root_list *roots)
+{
+    struct listing listing = {.python = python, .roots = roots};
+    size_t first = roots->count;
+    address_t table = 0;
+    struct dict_cursor cursor;
+    if (python->interpreter &&
+        !read_field(python, python->interpreter, python->layout->interpreter_state.modules, &table))
+        return false;
+    if (!table || table == python->none)
+        return true;
+    if (!dict_open(python, table, &cursor))
+        return false;
+    for (struct dict_entry entry; dict_next(&cursor, &entry);) {
+        SCOPED_TEXT(name);
+        if (entry.value == python->none || !string_append(python, entry.key, &name))
+            continue;
+        if (!add(&listing, (struct root){.kind = ROOT_MODULE, .object = entry.value}, &name))
+            return false;
+        if (text_equals(&name, "__main__")) {
+            struct root main = roots->items[roots->count - 1];
+            memmove(roots->items + first + 1, roots->items + first,
+                    (roots->count - 1 - first) * sizeof main);
+            roots->items[first] = main;
+        }
+    }
+    return !cursor.failed;
+}
+
+bool roots_list(struct heap *heap, root_list *roots)
+{
+    struct python *python = heap->python;
+    CLEANUP(thread_list_free) struct thread_list list = {0};
+    if (!(add_modules(python, roots) || heap_survive(heap)) || !thread_list_make(python, &list) ||
+        !note_damage(heap, list.damage))
+        return false;
+    vector_for_each (thread, &list.threads) {
+        if (!add_thread(heap, thread, roots))
+            return false;
+    }
+    vector_for_each (interpreter, &list.interpreters) {
+        SCOPED_TEXT(owner);
+        text_printf(&owner, "interpreter %" PRId64, interpreter->id);
+        struct listing listing = {python, roots, ROOT_INTERPRETER, text_string(&owner), NULL};
+        struct child_visitor visitor = {.visit = add_child, .context = &listing};
+        if (!holdings_visit_interpreter(python, interpreter->address, &visitor) &&
+            !heap_survive(heap))
+            return false;
+    }
+    return true;
+}

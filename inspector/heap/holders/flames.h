@@ -1,0 +1,23 @@
+/* The tree of dominators, with like objects merged: what a flame graph of retained size shows. */
+#pragma once
+
+#include "heap/holders/labels.h"
+#include "heap/holders/retention.h"
+
+enum {
+    MAX_FLAME_DEPTH = 64 /* what lies deeper counts for the flame at this depth */
+};
+
+struct flame {
+    const char *text; /* such as ".lines (list)" */
+    uint32_t parent;
+    uint32_t depth;
+    uint64_t bytes; /* without those of the flames on it */
+};
+
+/* Each comes after its parent. The first is the ground, which has no text and no bytes. */
+typedef VECTOR(struct flame) flame_list;
+
+/* Each object's bytes go to just one flame. `flames` starts zeroed. */
+MUST_CHECK bool flames_make(const struct retention *retention, struct labeler *labeler,
+                            flame_list *flames);

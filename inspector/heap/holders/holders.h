@@ -1,0 +1,17 @@
+/* The leak report: the objects in which memory gathers, below those that merely pass it on. */
+#pragma once
+
+#include "heap/holders/retention.h"
+#include "heap/holders/trails.h"
+
+enum {
+    MAX_HOLDERS = 500
+};
+
+/* The largest first, with their bytes alone. Memory that no one object keeps alive makes holders
+ * that are `is_shared`. */
+MUST_CHECK bool holders_choose(const struct retention *retention, holder_list *holders);
+
+/* Trails that reach each of them. */
+MUST_CHECK bool holders_find_trails(const struct retention *retention, const holder_list *holders,
+                                    struct trails *trails);

@@ -1,0 +1,192 @@
+#include "heap/holders/route.h"
+
+#include "object/frames/generator.h"
+#include "runtime/modules.h"
+
+enum {
+    MERIT_INFERRED = 1,
+    MERIT_OBSCURE,
+    MERIT_SPELLED,
+};
+
+static bool consider(struct reference_visitor *visitor, const struct reference *reference)
+{
+    struct link *link = visitor->context;
+    if (reference->target != link->target)
+        return true;
+    unsigned merit = reference->kind == REFERENCE_INFERRED ? MERIT_INFERRED
+                     : reference_is_obscure(reference)     ? MERIT_OBSCURE
+                                                           : MERIT_SPELLED;
+    if (merit > link->merit) {
+        link->merit = merit;
+        link->reference = *reference;
+        link->child = reference->child ? *reference->child : (struct child){0};
+        link->reference.child = &link->child;
+    }
+    return merit != MERIT_SPELLED;
+}
+
+bool route_find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
+{
+    struct reference_visitor visitor = {consider, heap->workers, link, false};
+    return (references_visit(holder, &visitor) || visitor.stopped) &&
+           (link->merit ||
+            fail_at(ERROR_CORRUPT, holder->object.address,
+                    "the object at " ADDRESS " could not be read again", holder->object.address));
+}
+
+static bool leads_to(struct python *python, address_t holder, const char *path, address_t object)
+{
+    struct path_end end;
+    return path_follow(python, holder, path, 0, &end) && end.value.object == object;
+}
+
+/* What the last step has reached, where the next one may take its place. */
+enum passage {
+    PASSAGE_NONE,
+    PASSAGE_NAMESPACE,
+    PASSAGE_VARIABLE,
+};
+
+static bool add_root(const struct trails *trails, object_id id, struct route *route)
+{
+    struct python *python = trails->graph->heap->python;
+    struct root root = route->root = trails_root(trails, id);
+    struct path_end end;
+    const char *name = root.name ? root.name : arena_printf(&route->arena, ADDRESS, root.object);
+    bool is_python = !root.name || root.kind == ROOT_LOCAL;
+    if (root.kind == ROOT_MODULE) {
+        is_python = modules_follow_path(python, name, &end) && end.value.object == root.object;
+        if (!is_python)
+            name = arena_printf(&route->arena, "<module %s>", name);
+    }
+    return name &&
+           vector_push(&route->steps,
+                       (struct step){id, root.object, {name, name, NULL, is_python}, false, 0});
+}
+
+/* Joins `.__dict__` and `['name']` into `.name`, unless the class gives that another meaning. */
+static bool join_namespace(struct python *python, struct route *route, struct step *step)
+{
+    struct step *dict = &route->steps.items[route->steps.count - 1];
+    if (!step->via.name || !leads_to(python, dict[-1].object, step->via.name, step->object))
+        return false;
+    step->via = (struct spelling){step->via.name, step->via.name, NULL, true};
+    *dict = *step;
+    return true;
+}
+
+/* What a generator waits for lies on its value stack, where Python knows it as `cr_await` or the
+ * like. */
+static bool spell_as_delegate(struct python *python, struct route *route, address_t holder,
+                              struct step *step)
+{
+    struct object generator;
+    if (!object_open(python, holder, &generator) || !is_generator(generator))
+        return false;
+    const char *text = arena_printf(&route->arena, ".%s", generator_attributes(generator).delegate);
+    if (!text || !leads_to(python, holder, text, step->object))
+        return false;
+    step->via = (struct spelling){text, text, NULL, true};
+    return true;
+}
+
+static bool add_step(struct heap *heap, struct route *route, object_id id, enum passage *passage)
+{
+    struct python *python = heap->python;
+    struct step *last = &route->steps.items[route->steps.count - 1];
+    struct step step = {.id = id, .object = object_set_address(heap->objects, id)};
+    struct link link = {.target = step.object};
+    struct heap_object holder;
+    if (!heap_object_by_id(heap, last->id, &holder) || !route_find_link(heap, &holder, &link) ||
+        !spelling_make(python, holder.object, &link.reference, &route->arena, &step.via))
+        return false;
+    step.is_inferred = link.merit == MERIT_INFERRED;
+
+    enum passage before = *passage;
+    *passage = reference_is_namespace(&link.reference) ? PASSAGE_NAMESPACE
+               : link.child.via == VIA_LOCAL           ? PASSAGE_VARIABLE
+                                                       : PASSAGE_NONE;
+    const struct type *type = holder.object.type;
+    if (before == PASSAGE_VARIABLE && type->kind == &cell_kind) {
+        last->id = id;
+        last->object = step.object;
+        return true;
+    }
+    if (before == PASSAGE_NAMESPACE && join_namespace(python, route, &step))
+        return true;
+    if (link.child.via == VIA_FIELD && spell_as_delegate(python, route, last->object, &step))
+        return vector_push(&route->steps, step);
+    if (link.child.via == VIA_FIELD && type->kind == &frame_kind && route->steps.count > 1 &&
+        last->via.is_python && spell_as_delegate(python, route, last[-1].object, &step)) {
+        *last = step;
+        return true;
+    }
+    /* A built-in container needs no proof, which in a large one would be slow. */
+    bool is_plain_item = type == type->kind_type && type->kind->length;
+    if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE)
+        step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
+    /* An inline value that the class hides. */
+    if (!step.via.is_python && link.child.via == VIA_ATTRIBUTE && !link.child.name &&
+        path_name_length(step.via.text + 1) + 1 == strlen(step.via.text)) {
+        step.via.text = step.via.pattern =
+            arena_printf(&route->arena, ".__dict__['%s']", step.via.text + 1);
+        if (!step.via.text)
+            return false;
+        step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
+    }
+    return vector_push(&route->steps, step);
+}
+
+bool route_make(const struct trails *trails, object_id id, struct route *route)
+{
+    struct heap *heap = trails->graph->heap;
+    CLEANUP(vector_free) id_list chain = {0};
+    for (; trails->holder[id] != id; id = trails->holder[id]) {
+        if (!vector_push(&chain, id))
+            return false;
+    }
+    if (!add_root(trails, id, route))
+        return false;
+    enum passage passage = route->root.kind == ROOT_LOCAL ? PASSAGE_VARIABLE : PASSAGE_NONE;
+    while (chain.count) {
+        if (route->steps.count == MAX_ROUTE_STEPS / 2 && chain.count > MAX_ROUTE_STEPS / 2) {
+            struct step step = {.id = chain.items[MAX_ROUTE_STEPS / 2 - 1],
+                                .via = {"…", "…", NULL, false},
+                                .omitted = chain.count - MAX_ROUTE_STEPS / 2};
+            step.object = object_set_address(heap->objects, step.id);
+            chain.count = MAX_ROUTE_STEPS / 2 - 1;
+            passage = PASSAGE_NONE;
+            if (!vector_push(&route->steps, step))
+                return false;
+        }
+        if (!add_step(heap, route, chain.items[--chain.count], &passage))
+            return false;
+    }
+    return true;
+}
+
+void route_free(struct route *route)
+{
+    vector_free(&route->steps);
+    arena_free(&route->arena);
+}
+
+void route_append_expression(const struct route *route, struct text *out)
+{
+    vector_for_each (step, &route->steps)
+        text_append(out, step->via.text);
+}
+
+void route_append_operand(const struct route *route, struct text *out)
+{
+    size_t start = out->length;
+    vector_for_each (step, &route->steps) {
+        if (step->via.is_python) {
+            text_append(out, step->via.text);
+        } else {
+            text_truncate(out, start);
+            text_printf(out, ADDRESS, step->object);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+/* The path from a root to one object, with each step named. */
+#pragma once
+
+#include "heap/holders/spelling.h"
+#include "heap/holders/trails.h"
+
+enum {
+    MAX_ROUTE_STEPS = 1000 /* a longer route keeps this many, half from each end */
+};
+
+struct step {
+    object_id id;
+    address_t object;
+    struct spelling via; /* for the root, its name or else its address */
+    bool is_inferred;
+    uint64_t omitted; /* steps left out just before this one */
+};
+
+struct route {
+    struct root root;
+    VECTOR(struct step)
+    steps; /* root first; a __dict__ or a variable's cell is no step of its own */
+    struct arena arena;
+};
+
+/* The best of the references from one object to another. */
+struct link {
+    address_t target;
+    struct reference reference;
+    struct child child;
+    unsigned merit;
+};
+
+/* `link` starts with its target alone. */
+MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *holder,
+                                struct link *link);
+
+/* For an object that the trails have reached. `route` starts zeroed. */
+MUST_CHECK bool route_make(const struct trails *trails, object_id id, struct route *route);
+void route_free(struct route *route);
+
+/* All its steps in a row. */
+void route_append_expression(const struct route *route, struct text *out);
+
+/* The same, but from the address after the last step that Python cannot spell: always an OBJECT. */
+void route_append_operand(const struct route *route, struct text *out);

@@ -1,0 +1,20 @@
+/* A reference's name, as it follows its holder in a path. */
+#pragma once
+
+#include "heap/graph/references.h"
+
+/* What Python cannot spell is in angle brackets: `.<tp_mro>`, `{<element>}`, `[<shop.User at …>]`.
+ */
+struct spelling {
+    const char *text;
+    const char *pattern; /* `[*]` and the like for a container's item; else as `text` */
+    const char *name;    /* for a key that is an identifier, `.name`; else NULL */
+    bool is_python;
+};
+
+MUST_CHECK bool spelling_make(struct python *python, struct object holder,
+                              const struct reference *reference, struct arena *arena,
+                              struct spelling *spelling);
+
+/* Whether the reference leads from an object to its __dict__. */
+bool reference_is_namespace(const struct reference *reference);

@@ -1,0 +1,138 @@
+#include "heap/holders/trails.h"
+
+enum {
+    REPORT_EVERY = 1 << 20
+};
+
+/* Marks in `holder`, above any id. */
+#define WANTED UINT32_MAX
+
+struct search {
+    struct trails *trails;
+    uint32_t missing;  /* of the wanted */
+    uint32_t expanded; /* of `order` */
+    uint32_t avoided;  /* edge flags */
+};
+
+static inline bool is_reached(const struct trails *trails, object_id id)
+{
+    return trails->holder[id] && trails->holder[id] != WANTED;
+}
+
+static inline void reach(struct search *search, object_id id, object_id holder)
+{
+    struct trails *trails = search->trails;
+    search->missing -= trails->holder[id] == WANTED;
+    trails->holder[id] = holder;
+    trails->order[trails->reached++] = id;
+}
+
+static bool expand(struct search *search)
+{
+    struct trails *trails = search->trails;
+    const struct digraph *links = &trails->graph->links;
+    const struct progress *progress = target_progress(trails->graph->heap->python->target);
+    while (search->missing && search->expanded < trails->reached) {
+        object_id holder = trails->order[search->expanded++];
+        digraph_for_each_edge (at, links, holder) {
+            object_id target = edge_target(links->edges[at]);
+            if (target && !(links->edges[at] & search->avoided) && !is_reached(trails, target))
+                reach(search, target, holder);
+        }
+        if (search->expanded % REPORT_EVERY == 0 &&
+            !progress_report(progress, "finding paths", search->expanded, links->count))
+            return false;
+    }
+    return true;
+}
+
+static bool allow_edges(struct search *search, uint32_t flags)
+{
+    search->avoided &= ~flags;
+    search->expanded = 0;
+    return expand(search);
+}
+
+static bool start_at_roots(struct search *search, enum root_kind kind)
+{
+    struct trails *trails = search->trails;
+    vector_for_each (root, &trails->graph->roots) {
+        object_id id = object_set_id(trails->graph->heap->objects, root->object);
+        if (!id || root->kind != kind || is_reached(trails, id))
+            continue;
+        if (!address_map_put(&trails->named_roots, id, (void *)root))
+            return false;
+        reach(search, id, id);
+    }
+    return expand(search);
+}
+
+static bool start_at_surplus(struct search *search)
+{
+    const struct graph *graph = search->trails->graph;
+    for (object_id id = 1; search->missing && id <= graph->links.count; id++) {
+        if (graph->surplus[id] > 0 && !is_reached(search->trails, id))
+            reach(search, id, id);
+    }
+    return expand(search);
+}
+
+static bool start_at_garbage(struct search *search, const id_list *wanted)
+{
+    struct trails *trails = search->trails;
+    CLEANUP(vector_free) id_list sources = {0};
+    if (!search->missing)
+        return true;
+    vector_for_each (id, wanted)
+        trails->holder[*id] = is_reached(trails, *id) ? trails->holder[*id] : NO_OBJECT;
+    if (!digraph_list_sources(&trails->graph->links, trails->holder, &sources))
+        return false;
+    vector_for_each (source, &sources) {
+        if (!is_reached(trails, *source))
+            reach(search, *source, *source);
+        if (!expand(search))
+            return false;
+    }
+    return true;
+}
+
+bool trails_find(const struct graph *graph, const id_list *wanted, struct trails *trails)
+{
+    struct search search = {.trails = trails, .avoided = EDGE_OBSCURE | EDGE_INFERRED};
+    trails->graph = graph;
+    if (!(trails->holder = flat_array(graph->links.count, sizeof *trails->holder)) ||
+        !(trails->order = flat_array(graph->links.count, sizeof *trails->order)))
+        return false;
+    vector_for_each (id, wanted) {
+        search.missing += trails->holder[*id] != WANTED;
+        trails->holder[*id] = WANTED;
+    }
+    return start_at_roots(&search, ROOT_MODULE) && start_at_roots(&search, ROOT_LOCAL) &&
+           allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
+           start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
+           start_at_surplus(&search) && start_at_garbage(&search, wanted);
+}
+
+void trails_free(struct trails *trails)
+{
+    free(trails->holder);
+    free(trails->order);
+    address_map_free(&trails->named_roots);
+}
+
+struct root trails_root(const struct trails *trails, object_id id)
+{
+    struct heap *heap = trails->graph->heap;
+    const struct root *named = address_map_get(&trails->named_roots, id);
+    struct root root = {.kind = ROOT_C, .object = object_set_address(heap->objects, id)};
+    struct view header;
+    if (named)
+        return *named;
+    if (trails->graph->surplus[id] <= 0)
+        root.kind = ROOT_GARBAGE;
+    else if (heap_is_static(heap, root.object) ||
+             (read_view(heap->python, root.object, heap->python->layout->object.shape, &header) &&
+              refcount_of(heap->python, header).immortal))
+        root.kind = ROOT_STATIC;
+    return root;
+}

@@ -1,0 +1,24 @@
+/* For each object, the holder through which the shortest useful path from a root reaches it. */
+#pragma once
+
+#include "heap/graph/graph.h"
+
+struct trails {
+    const struct graph *graph;
+    object_id *holder; /* by id: NO_OBJECT if it was not reached, and a root's own id for a root */
+    object_id *order;  /* each object that was reached, after its holder */
+    uint32_t reached;
+    struct address_map named_roots;
+};
+
+/*
+ * Searches until it has reached all that are wanted. It prefers modules to frames as a start, and
+ * edges that Python can spell to those that it cannot, and those to inferred ones. `trails` starts
+ * zeroed.
+ */
+MUST_CHECK bool trails_find(const struct graph *graph, const id_list *wanted,
+                            struct trails *trails);
+void trails_free(struct trails *trails);
+
+/* For an object that is its own holder. One that the graph found has no name. */
+struct root trails_root(const struct trails *trails, object_id id);

@@ -1,0 +1,62 @@
+#include "heap/search/recognize.h"
+
+static const uint8_t *peek_type(struct worker *worker, address_t address)
+{
+    return address % WORD || address < LOWEST_ADDRESS
+               ? NULL
+               : extents_peek(&worker->heap->survey.extents, address,
+                              worker->python->layout->type.shape.size);
+}
+
+struct profile *recognize_new_type(struct worker *worker, address_t word)
+{
+    const struct layout *layout = worker->python->layout;
+    /* Most words are no types, and to fail at loading one costs a message. */
+    const uint8_t *type = peek_type(worker, word);
+    const uint8_t *metatype =
+        type ? peek_type(worker, load_word(type + layout->object.type.offset)) : NULL;
+    return metatype && load_word(metatype + layout->type.flags.offset) & TYPE_FLAG_TYPE_SUBCLASS
+               ? profile_load(worker, word)
+               : NULL;
+}
+
+bool recognize_pointer_to_header(struct worker *worker, uint64_t word)
+{
+    const struct layout *layout = worker->python->layout;
+    const uint8_t *header =
+        extents_peek(&worker->heap->survey.extents, word, layout->object.shape.size);
+    return header && recognize_type(worker, load_word(header + layout->object.type.offset));
+}
+
+/* Its count is 0 or, from 3.14, the link to another of its type. Where objects have pages to
+ * themselves, as in a free-threaded build, there is nothing else that it could be. */
+struct profile *recognize_spare(struct worker *worker, struct payload payload)
+{
+    const struct python *python = worker->python;
+    const struct layout *layout = python->layout;
+    uint64_t header_size = layout->object.shape.size;
+    for (uint32_t prefix = 0; prefix + header_size <= payload.size && prefix != UINT32_MAX;
+         prefix = recognize_next_prefix(python, prefix)) {
+        address_t type = load_word(payload.bytes + prefix + layout->object.type.offset);
+        address_t link = load_word(payload.bytes + prefix + layout->object.refcount.offset);
+        struct profile *profile = recognize_type(worker, type);
+        if (!profile || profile->prefix != prefix || profile->owns_type)
+            continue;
+        const uint8_t *next = extents_peek(&worker->heap->survey.extents, link, header_size);
+        if (!link || python->features.free_threaded ||
+            (next && load_word(next + layout->object.type.offset) == type &&
+             !object_set_has(worker->heap->objects, link)))
+            return profile;
+    }
+    return NULL;
+}
+
+bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
+                         struct payload payload)
+{
+    const struct layout *layout = worker->python->layout;
+    return metatype->type->flags & TYPE_FLAG_TYPE_SUBCLASS &&
+           payload.size >= layout->type.shape.size &&
+           (load_word(payload.bytes + layout->type.flags.offset) &
+            (TYPE_FLAG_HEAP | TYPE_FLAG_READY)) == TYPE_FLAG_READY;
+}

@@ -1,0 +1,400 @@
+#include "object/anatomy/anatomy.h"
+
+#include "object/kind.h"
+#include "object/member.h"
+
+enum {
+    MAX_FLATTENED_ELEMENTS = 1 << 14 /* a longer array of structs is shown as words */
+};
+
+struct dissection {
+    struct python *python;
+    struct object object;
+    struct anatomy *anatomy;
+};
+
+static int64_t part_end(const struct part *part)
+{
+    return part->offset + (int64_t)(part->size * max_u64(part->count, 1));
+}
+
+static bool add(struct dissection *dissection, struct part part)
+{
+    return part.name && (!part.size || vector_push(&dissection->anatomy->parts, part));
+}
+
+/* Where two sources describe the same bytes, the earlier one stands. */
+static bool add_if_free(struct dissection *dissection, struct part part)
+{
+    const struct anatomy *anatomy = dissection->anatomy;
+    if (part.offset < -(int64_t)(anatomy->prefix.preheader + anatomy->prefix.gc_head) ||
+        part_end(&part) > (int64_t)anatomy->form.size)
+        return true;
+    vector_for_each (other, &dissection->anatomy->parts) {
+        if (other->offset >= part_end(&part) || part_end(other) <= part.offset)
+            continue;
+        if (other->offset == part.offset && other->role == PART_FIELD)
+            other->role = part.role;
+        return true;
+    }
+    return add(dissection, part);
+}
+
+static struct part word_part(const char *name, enum part_role role, int64_t offset)
+{
+    return (struct part){.name = name,
+                         .type = "PyObject *",
+                         .role = role,
+                         .holds = C_OBJECT,
+                         .offset = offset,
+                         .size = WORD};
+}
+
+static bool add_array(struct dissection *dissection, struct part part, uint64_t count)
+{
+    if (part.holds == C_CHAR) {
+        part.character_width = (uint8_t)part.size;
+        part.size *= count;
+        return add(dissection, part);
+    }
+    part.count = count;
+    return !count || add(dissection, part);
+}
+
+/* One reading of a union: the most detailed. */
+static const struct c_member *chosen_alternative(const struct c_struct *declaration)
+{
+    for (size_t i = 0; i < declaration->member_count; i++) {
+        if (declaration->members[i].nested)
+            return &declaration->members[i];
+    }
+    return declaration->members;
+}
+
+static bool add_struct(struct dissection *dissection, const struct c_struct *declaration,
+                       const char *prefix, int64_t base, bool ends_object);
+
+static bool add_struct_array(struct dissection *dissection, const struct c_struct *element,
+                             const char *name, int64_t base, uint64_t count)
+{
+    for (uint64_t i = 0; i < count && count <= MAX_FLATTENED_ELEMENTS; i++) {
+        const char *prefix = arena_printf(&dissection->anatomy->arena, "%s[%" PRIu64 "].", name, i);
+        if (!prefix ||
+            !add_struct(dissection, element, prefix, base + (int64_t)(i * element->size), false))
+            return false;
+    }
+    return true;
+}
+
+/* An array declared with one element or none, at the end of the object, holds its items. */
+static uint64_t element_count(const struct dissection *dissection, const struct c_member *member,
+                              int64_t offset, bool ends_object)
+{
+    const struct type *type = dissection->object.type;
+    const struct form *form = &dissection->anatomy->form;
+    uint64_t declared = member->size / member->element_size;
+    if (!ends_object || declared > 1 || !type->itemsize || (uint64_t)offset > form->size)
+        return declared;
+    uint64_t wanted = form->item_count * type->itemsize / member->element_size;
+    /* Bytes end with a NUL, and an int that has room for a digit uses it even for 0. */
+    if (member->holds == C_CHAR && type->kind->length)
+        wanted++;
+    else if (type->kind == &integer_kind && dissection->python->layout->integer.tag.present)
+        wanted = max_u64(wanted, 1);
+    return min_u64(wanted, (form->size - (uint64_t)offset) / member->element_size);
+}
+
+static bool add_member(struct dissection *dissection, const struct c_member *member,
+                       const char *prefix, int64_t base, bool ends_object)
+{
+    struct arena *arena = &dissection->anatomy->arena;
+    struct part part = {
+        .name = arena_printf(arena, "%s%s", prefix, member->name),
+        .type = member->type,
+        .holds = member->holds,
+        .offset = base + member->offset,
+        .size = member->element_size ? member->element_size : member->size,
+        .bit_shift = member->bit_shift,
+        .bit_width = member->bit_width,
+    };
+    if (!part.name)
+        return false;
+    if (member->element_size) {
+        uint64_t count = element_count(dissection, member, part.offset, ends_object);
+        return member->nested
+                   ? add_struct_array(dissection, member->nested, part.name, part.offset, count)
+                   : add_array(dissection, part, count);
+    }
+    if (!member->nested)
+        return add(dissection, part);
+
+    /* A base struct's fields are the object's own, and go by their own names. */
+    bool is_transparent = !*member->name || part.offset == 0;
+    const char *inner = is_transparent ? prefix : arena_printf(arena, "%s.", part.name);
+    return inner && add_struct(dissection, member->nested, inner, part.offset, ends_object);
+}
+
+static bool add_struct(struct dissection *dissection, const struct c_struct *declaration,
+                       const char *prefix, int64_t base, bool ends_object)
+{
+    if (declaration->is_union && declaration->member_count)
+        return add_member(dissection, chosen_alternative(declaration), prefix, base, false);
+    for (size_t i = 0; i < declaration->member_count; i++) {
+        if (!add_member(dissection, &declaration->members[i], prefix, base,
+                        ends_object && i + 1 == declaration->member_count))
+            return false;
+    }
+    return true;
+}
+
+static bool add_prefix(struct dissection *dissection)
+{
+    const struct python *python = dissection->python;
+    const struct type *type = dissection->object.type;
+    struct prefix prefix = dissection->anatomy->prefix;
+    int64_t start = -(int64_t)(prefix.preheader + prefix.gc_head);
+    if (prefix.gc_head && !add_struct(dissection, python->layout->gc_head.shape.declaration, "",
+                                      -(int64_t)prefix.gc_head, false))
+        return false;
+    if (!prefix.preheader)
+        return true;
+
+    struct part first = word_part("managed weakref", PART_WEAKLIST, start + PREHEADER_FIRST);
+    if (python->features.values == VALUES_OWN_WORD)
+        first = (struct part){.name = "managed values",
+                              .type = "PyDictValues *",
+                              .role = PART_VALUES,
+                              .holds = C_POINTER,
+                              .offset = first.offset,
+                              .size = WORD};
+    const char *dict =
+        python->features.values == VALUES_TAGGED ? "managed dict or values" : "managed dict";
+    return ((first.role == PART_WEAKLIST && !type->has_managed_weaklist) ||
+            add(dissection, first)) &&
+           (!type->has_managed_dict ||
+            add(dissection, word_part(dict, PART_DICT, start + PREHEADER_DICT)));
+}
+
+static bool add_tail(struct dissection *dissection, struct tail tail)
+{
+    if (!tail.name)
+        return true;
+    if (tail.element)
+        return add_struct_array(dissection, tail.element, tail.name, (int64_t)tail.offset,
+                                tail.count);
+    struct part part = {.name = tail.name,
+                        .holds = C_CHAR,
+                        .offset = (int64_t)tail.offset,
+                        .size = tail.element_size};
+    return add_array(dissection, part, tail.count);
+}
+
+/* Most of them are usually spare, and those make one part. */
+static bool add_value_words(struct dissection *dissection, struct part values, uint64_t capacity)
+{
+    const uint8_t *words =
+        read_bytes(dissection->python, dissection->object.address + values.offset, capacity * WORD);
+    uint64_t used = capacity;
+    while (words && used && !load_word(words + (used - 1) * WORD))
+        used--;
+    if (capacity - used < 2)
+        return add_array(dissection, values, capacity);
+    struct part spare = {
+        .name = arena_printf(&dissection->anatomy->arena, "values[%" PRIu64 "..%" PRIu64 "]", used,
+                             capacity - 1),
+        .role = PART_SPARE_VALUES,
+        .holds = C_STRUCT,
+        .offset = values.offset + (int64_t)used * WORD,
+        .size = (capacity - used) * WORD,
+    };
+    return add_array(dissection, values, used) && add(dissection, spare);
+}
+
+static bool add_inline_values(struct dissection *dissection)
+{
+    const struct layout *layout = dissection->python->layout;
+    const struct c_struct *declaration = layout->dict_values.shape.declaration;
+    int64_t start = (int64_t)dissection->object.type->basicsize;
+    struct view view;
+    if (!read_view(dissection->python, dissection->object.address + start,
+                   layout->dict_values.shape, &view))
+        return false;
+    uint64_t capacity = view_get(view, layout->dict_values.capacity);
+    for (size_t i = 0; i < declaration->member_count; i++) {
+        if (declaration->members[i].offset < layout->dict_values.items.offset &&
+            !add_member(dissection, &declaration->members[i], "values.", start, false))
+            return false;
+    }
+    struct part values =
+        word_part("values", PART_INLINE_VALUE, start + layout->dict_values.items.offset);
+    struct part order = {.name = "insertion order",
+                         .type = "uint8_t []",
+                         .holds = C_STRUCT,
+                         .offset = values.offset + (int64_t)capacity * WORD,
+                         .size = min_u64(view_get(view, layout->dict_values.size), capacity)};
+    return add_value_words(dissection, values, capacity) && add(dissection, order);
+}
+
+static bool add_attribute_words(struct dissection *dissection)
+{
+    struct object object = dissection->object;
+    const struct dict_place *dict = &dissection->anatomy->dict;
+    int64_t weaklist = object_weaklist_offset(object);
+    if ((dict->offset > 0 &&
+         !add_if_free(dissection, word_part("__dict__", PART_DICT, dict->offset))) ||
+        (weaklist > 0 &&
+         !add_if_free(dissection, word_part("__weakref__", PART_WEAKLIST, weaklist))))
+        return false;
+
+    for (const struct type *type = object.type; type; type = type->base) {
+        for (size_t i = 0; i < type->member_count; i++) {
+            struct c_member c = member_as_c(&type->members[i]);
+            struct part part = {.name = c.name,
+                                .type = c.type,
+                                .holds = c.holds,
+                                .offset = c.offset,
+                                .size = c.size,
+                                .character_width = c.holds == C_CHAR};
+            SCOPED_TEXT(string);
+            if (type->members[i].code == MEMBER_STRING_IN_PLACE &&
+                read_c_string(dissection->python, object.address + c.offset, &string))
+                part.size += string.length;
+            if (!add_if_free(dissection, part))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const struct part *a = left;
+    const struct part *b = right;
+    int64_t bit_a = 8 * a->offset + a->bit_shift;
+    int64_t bit_b = 8 * b->offset + b->bit_shift;
+    return (bit_a > bit_b) - (bit_a < bit_b);
+}
+
+static void sort_parts(struct anatomy *anatomy)
+{
+    if (anatomy->parts.count)
+        qsort(anatomy->parts.items, anatomy->parts.count, sizeof *anatomy->parts.items,
+              by_position);
+}
+
+/* Within what a declaration or the interpreter lays out, a gap is padding; elsewhere, unknown. */
+static bool fill_gap(struct dissection *dissection, int64_t start, int64_t end,
+                     int64_t declared_end)
+{
+    if (start < declared_end && declared_end < end)
+        return fill_gap(dissection, start, declared_end, declared_end) &&
+               fill_gap(dissection, declared_end, end, declared_end);
+    const struct type *type = dissection->object.type;
+    struct part gap = {.name = "(padding)",
+                       .role = PART_PADDING,
+                       .holds = C_STRUCT,
+                       .offset = start,
+                       .size = (uint64_t)(end - start)};
+    while (type->base && !type_is_from_c(dissection->python, type))
+        type = type->base;
+    bool is_all_declared = type->basicsize <= (uint64_t)declared_end && type->kind != &plain_kind;
+    bool is_past_c_part = (uint64_t)start >= type->basicsize && !type->itemsize;
+    if (end <= declared_end || (gap.size < WORD && is_all_declared) || is_past_c_part)
+        return add(dissection, gap);
+
+    gap.name = "(unknown)";
+    gap.role = PART_UNKNOWN;
+    int64_t first_word = (int64_t)min_u64(align_up((uint64_t)start, WORD), (uint64_t)end);
+    uint64_t words = (uint64_t)(end - first_word) / WORD;
+    struct part before = gap;
+    struct part after = gap;
+    before.size = (uint64_t)(first_word - start);
+    after.offset = first_word + (int64_t)words * WORD;
+    after.size = (uint64_t)(end - after.offset);
+    gap.offset = first_word;
+    gap.size = WORD;
+    gap.holds = C_POINTER;
+    return add(dissection, before) && add_array(dissection, gap, words) && add(dissection, after);
+}
+
+static bool fill_gaps(struct dissection *dissection, const struct c_struct *declaration)
+{
+    struct anatomy *anatomy = dissection->anatomy;
+    int64_t covered = -(int64_t)(anatomy->prefix.preheader + anatomy->prefix.gc_head);
+    size_t count = anatomy->parts.count;
+    sort_parts(anatomy);
+    for (size_t i = 0; i <= count; i++) {
+        int64_t next = i < count ? anatomy->parts.items[i].offset : (int64_t)anatomy->form.size;
+        if (next > covered && !fill_gap(dissection, covered, next, declaration->size))
+            return false;
+        if (i < count && part_end(&anatomy->parts.items[i]) > covered)
+            covered = part_end(&anatomy->parts.items[i]);
+    }
+    sort_parts(anatomy);
+    return true;
+}
+
+/* Where its struct must end: at the array or the inline values that follow, or with the object. */
+static uint64_t room_for_struct(struct object object, const struct form *form)
+{
+    if (form->tail.name)
+        return form->tail.offset;
+    return object.type->has_inline_values ? object.type->basicsize : form->size;
+}
+
+static bool check_room(struct object object, const struct form *form,
+                       const struct c_struct *declaration)
+{
+    uint64_t needed = declaration->size;
+    uint64_t room = room_for_struct(object, form);
+    if (object.type->itemsize && declaration->member_count) {
+        const struct c_member *last = &declaration->members[declaration->member_count - 1];
+        if (last->element_size && last->size <= last->element_size)
+            needed = last->offset;
+    }
+    return needed <= room || fail(ERROR_USAGE,
+                                  "%s takes %" PRIu64 " bytes, and the object has room for %" PRIu64
+                                  "; name a struct that fits",
+                                  declaration->name, needed, room);
+}
+
+/* The struct that it starts with is still there to see, and holds the false size. */
+static bool add_start_only(struct dissection *dissection)
+{
+    struct anatomy *anatomy = dissection->anatomy;
+    const struct c_struct *start = anatomy->form.declaration;
+    anatomy->form = (struct form){.size = start->size, .declaration = start};
+    anatomy->damage = arena_printf(&anatomy->arena, "%s", error_last()->message);
+    return anatomy->damage && add_prefix(dissection) && add_struct(dissection, start, "", 0, true);
+}
+
+bool anatomy_make(struct python *python, struct object object, const struct c_struct *declaration,
+                  struct anatomy *anatomy)
+{
+    const struct layout *layout = python->layout;
+    struct dissection dissection = {.python = python, .object = object, .anatomy = anatomy};
+    if (!object_prefix(python, object, &anatomy->prefix))
+        return false;
+    if (!object_form(python, object, &anatomy->form) ||
+        !object_check_size(python, object, anatomy->form.size) ||
+        !instance_dict_place(python, object, &anatomy->dict))
+        return error_is_damage() && add_start_only(&dissection);
+    if (object.type->kind == &plain_kind && object.type->itemsize)
+        anatomy->form.declaration = layout->var_object.shape.declaration;
+    if (declaration && !check_room(object, &anatomy->form, declaration))
+        return false;
+    if (declaration)
+        anatomy->form.declaration = declaration;
+
+    return add_prefix(&dissection) &&
+           add_struct(&dissection, anatomy->form.declaration, "", 0, true) &&
+           add_tail(&dissection, anatomy->form.tail) &&
+           (!object.type->has_inline_values || add_inline_values(&dissection)) &&
+           add_attribute_words(&dissection) && fill_gaps(&dissection, anatomy->form.declaration);
+}
+
+void anatomy_free(struct anatomy *anatomy)
+{
+    vector_free(&anatomy->parts);
+    arena_free(&anatomy->arena);
+}

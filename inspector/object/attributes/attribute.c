@@ -1,0 +1,262 @@
+#include "object/attributes/attribute.h"
+
+#include "object/attributes/descriptor.h"
+#include "object/instance.h"
+#include "object/kind.h"
+#include "object/string.h"
+#include "object/text/repr.h"
+
+struct gathering {
+    struct python *python;
+    struct object object;
+    const char *name;
+    struct attribute_list *list;
+    address_t given_dict;
+};
+
+/* Damage costs only the part that it hides. */
+static bool survive(struct attribute_list *list, const char **damage)
+{
+    if (!error_is_damage())
+        return false;
+    if (!*damage)
+        *damage = arena_printf(&list->arena, "%s", error_last()->message);
+    return *damage != NULL;
+}
+
+static bool name_by_key(struct gathering *gathering, struct attribute *attribute)
+{
+    struct python *python = gathering->python;
+    CLEANUP(repr_free) struct repr name = {0};
+    struct object key;
+    attribute->key_is_string = object_open(python, attribute->key, &key) && is_string(key) &&
+                               string_append(python, attribute->key, &name.text);
+    if (!attribute->key_is_string) {
+        text_truncate(&name.text, 0);
+        if (!repr_make(python, attribute->key, REPR_BRIEF, &name))
+            return false;
+        if (name.damage.length)
+            gathering->list->damage = text_keep(&name.damage, &gathering->list->arena);
+    }
+    attribute->name = text_keep(&name.text, &gathering->list->arena);
+    attribute->name_length = name.text.length;
+    return attribute->name != NULL;
+}
+
+/* Adds a dict's entries, each as a copy of `model`. */
+static bool add_entries(struct gathering *gathering, struct dict_cursor *cursor,
+                        const struct attribute *model)
+{
+    struct python *python = gathering->python;
+    struct dict_entry entry;
+    while (gathering->name ? dict_find_rest(cursor, gathering->name, &entry) && entry.value
+                           : dict_next(cursor, &entry)) {
+        struct attribute attribute = *model;
+        attribute.key = entry.key;
+        attribute.location = entry.location;
+        attribute.index = entry.index;
+        attribute.value.object = entry.value;
+        if (!name_by_key(gathering, &attribute))
+            return false;
+        if (model->storage == STORAGE_CLASS &&
+            !descriptor_classify(python, gathering->object, &attribute) &&
+            !survive(gathering->list, &attribute.damage))
+            return false;
+        if (!vector_push(&gathering->list->attributes, attribute))
+            return false;
+        if (gathering->name)
+            return true;
+    }
+    return !cursor->failed;
+}
+
+static bool add_instance_entries(struct gathering *gathering)
+{
+    struct dict_place place = {.dict = gathering->given_dict};
+    struct dict_cursor cursor;
+    if ((!place.dict && !instance_dict_place(gathering->python, gathering->object, &place)) ||
+        !instance_open_entries(gathering->python, gathering->object, &place, &cursor))
+        return false;
+    bool is_inline = place.values && cursor.values == place.values;
+    return add_entries(gathering, &cursor,
+                       &(struct attribute){.storage = is_inline ? STORAGE_INLINE : STORAGE_DICT});
+}
+
+static bool add_class_entries(struct gathering *gathering, const struct class *class,
+                              bool from_type)
+{
+    struct attribute_list *list = gathering->list;
+    CLEANUP(vector_free) class_list order = {0};
+    if (!class_resolution_order(gathering->python, class, &order) && !survive(list, &list->damage))
+        return false;
+    vector_for_each (owner, &order) {
+        struct attribute model = {
+            .storage = STORAGE_CLASS, .owner = *owner, .from_type = from_type};
+        struct dict_cursor cursor;
+        if (owner->dict &&
+            !(dict_open(gathering->python, owner->dict, &cursor) &&
+              add_entries(gathering, &cursor, &model)) &&
+            !survive(list, &list->damage))
+            return false;
+    }
+    return true;
+}
+
+static bool add_member(struct gathering *gathering, struct attribute attribute)
+{
+    struct member *member = &attribute.member;
+    if (gathering->name && strcmp(gathering->name, member->name) != 0)
+        return true;
+    attribute.name = member->name;
+    attribute.name_length = strlen(member->name);
+    attribute.key_is_string = attribute.from_type = true;
+    attribute.location = gathering->object.address + member->offset;
+    return (member_get(gathering->python, gathering->object.address, member, &attribute.value) ||
+            survive(gathering->list, &attribute.damage)) &&
+           vector_push(&gathering->list->attributes, attribute);
+}
+
+/* Objects/classobject.c answers for these before it looks in any dict. */
+static bool add_classic_fields(struct gathering *gathering)
+{
+    struct object object = gathering->object;
+    struct dict_place place;
+    struct attribute field = {.storage = STORAGE_MEMBER, .intercepts = true};
+    if (!instance_dict_place(gathering->python, object, &place) ||
+        !class_open(gathering->python, object.type->address, &field.owner))
+        return false;
+    field.member =
+        (struct member){.name = "__dict__", .code = MEMBER_OBJECT, .offset = place.offset};
+    if (!add_member(gathering, field))
+        return false;
+    for (const struct kind_getter *getter = object.type->kind->getters; getter->attribute;
+         getter++) {
+        field.member.name = getter->attribute;
+        field.member.offset = kind_getter_offset(object.type, getter->attribute);
+        if (!add_member(gathering, field))
+            return false;
+    }
+    return true;
+}
+
+/* A slot keeps its value after the class has lost the descriptor for it. */
+static bool add_unreachable_slots(struct gathering *gathering)
+{
+    CLEANUP(address_map_free) struct address_map reachable = {0};
+    vector_for_each (attribute, &gathering->list->attributes) {
+        if (attribute->storage == STORAGE_SLOT &&
+            !address_map_put(&reachable, attribute->member.definition, gathering))
+            return false;
+    }
+    for (const struct type *type = gathering->object.type; type; type = type->base) {
+        struct attribute slot = {.storage = STORAGE_SLOT, .shadowed = true};
+        slot.owner = (struct class){.address = type->address, .type = type};
+        for (size_t i = 0; type->has_slots && i < type->member_count; i++) {
+            slot.member = type->members[i];
+            if (!address_map_get(&reachable, slot.member.definition) &&
+                !add_member(gathering, slot))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int compare_names(const struct attribute *a, const struct attribute *b)
+{
+    if (a->name_length != b->name_length)
+        return a->name_length < b->name_length ? -1 : 1;
+    return memcmp(a->name, b->name, a->name_length);
+}
+
+static int by_name_then_order(const void *left, const void *right)
+{
+    const struct attribute *a = *(struct attribute *const *)left;
+    const struct attribute *b = *(struct attribute *const *)right;
+    int by_name = compare_names(a, b);
+    return by_name ? by_name : (a > b) - (a < b);
+}
+
+/* The first that the class has wins if it is a data descriptor; else the very first does. */
+static void mark_losers(struct attribute **rivals, size_t count)
+{
+    size_t in_class = 0;
+    while (in_class < count && !rivals[in_class]->from_type)
+        in_class++;
+    size_t winner = in_class < count && rivals[in_class]->intercepts ? in_class : 0;
+    /* A class's __doc__ is not hidden by the getter that hands it out. */
+    address_t handed_out = rivals[winner]->backing_location;
+    for (size_t i = 0; i < count; i++)
+        rivals[i]->shadowed = i != winner && !(handed_out && rivals[i]->location == handed_out);
+}
+
+static bool mark_shadowed(struct attribute_list *list)
+{
+    CLEANUP(vector_free) VECTOR(struct attribute *) sorted = {0};
+    vector_for_each (attribute, &list->attributes) {
+        if (attribute->key_is_string && !attribute->shadowed && !vector_push(&sorted, attribute))
+            return false;
+    }
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(struct attribute *), by_name_then_order);
+    for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+        while (end < sorted.count && compare_names(sorted.items[first], sorted.items[end]) == 0)
+            end++;
+        mark_losers(sorted.items + first, end - first);
+    }
+    return true;
+}
+
+static bool add_own(struct gathering *gathering)
+{
+    struct class class;
+    if (!is_class(gathering->object))
+        return add_instance_entries(gathering);
+    return class_open(gathering->python, gathering->object.address, &class) &&
+           add_class_entries(gathering, &class, false);
+}
+
+static bool add_inherited(struct gathering *gathering)
+{
+    const struct kind *kind = gathering->object.type->kind;
+    struct class class;
+    if ((kind == &classic_instance_kind || kind == &classic_class_kind) &&
+        !add_classic_fields(gathering))
+        return false;
+    return kind == &classic_class_kind ||
+           (class_of(gathering->python, gathering->object, &class) &&
+            add_class_entries(gathering, &class, true) && add_unreachable_slots(gathering));
+}
+
+static bool gather(struct gathering *gathering)
+{
+    struct attribute_list *list = gathering->list;
+    return (add_own(gathering) || survive(list, &list->damage)) &&
+           (add_inherited(gathering) || survive(list, &list->damage)) && mark_shadowed(list);
+}
+
+bool attribute_list_make(struct python *python, struct object object, const char *name,
+                         struct attribute_list *list)
+{
+    return gather(&(struct gathering){python, object, name, list, 0});
+}
+
+bool attribute_list_make_with(struct python *python, struct object object, address_t dict,
+                              struct attribute_list *list)
+{
+    return gather(&(struct gathering){python, object, NULL, list, dict});
+}
+
+void attribute_list_free(struct attribute_list *list)
+{
+    vector_free(&list->attributes);
+    arena_free(&list->arena);
+}
+
+const struct attribute *attribute_list_winner(const struct attribute_list *list)
+{
+    vector_for_each (attribute, &list->attributes) {
+        if (!attribute->shadowed)
+            return attribute;
+    }
+    return NULL;
+}

@@ -1,0 +1,194 @@
+#include "object/attributes/descriptor.h"
+
+#include "object/instance.h"
+#include "object/integer.h"
+#include "object/kind.h"
+
+bool descriptor_gets_as_built_in(const struct python *python, struct object entry)
+{
+    struct field get = python->layout->type.descr_get;
+    return view_get(entry.type->view, get) == view_get(entry.type->kind_type->view, get);
+}
+
+bool descriptor_is_method(const struct python *python, struct object entry)
+{
+    const struct kind *kind = entry.type->kind;
+    return descriptor_gets_as_built_in(python, entry) &&
+           (kind == &function_kind || kind == &method_kind || kind == &method_descriptor_kind ||
+            kind == &slot_wrapper_kind || kind == &class_method_kind ||
+            kind == &static_method_kind);
+}
+
+/* A descriptor that was copied into an unrelated class refuses its instances. */
+static bool find_applicable_owner(struct python *python, struct object object, struct object entry,
+                                  const struct type **owner)
+{
+    address_t address = 0;
+    if (!read_field(python, entry.address, python->layout->member_descriptor.owner, &address))
+        return false;
+    *owner = type_at(python, address);
+    if (!*owner)
+        return false;
+    /* A mixin adds no fields, so it need not be among the bases by tp_base. */
+    if (entry.type->kind == &member_descriptor_kind && !type_extends(object.type, address))
+        *owner = NULL;
+    return true;
+}
+
+static bool classify_member(struct python *python, struct object object, const struct type *owner,
+                            struct attribute *attribute)
+{
+    address_t definition = 0;
+    if (!read_field(python, attribute->entry.address, python->layout->member_descriptor.definition,
+                    &definition) ||
+        !member_read(python, definition, &attribute->member))
+        return false;
+    attribute->storage = owner->has_slots ? STORAGE_SLOT : STORAGE_MEMBER;
+    attribute->location = object.address + attribute->member.offset;
+    return member_get(python, object.address, &attribute->member, &attribute->value);
+}
+
+static bool back_by_field(struct python *python, address_t location, struct attribute *attribute)
+{
+    attribute->backing = BACKED_BY_FIELD;
+    attribute->backing_location = location;
+    return read_word(python, location, &attribute->backing_value);
+}
+
+/* Objects/typeobject.c: a heap type keeps these two in its dict, and a static type in C strings. */
+static bool back_type_getter(struct python *python, struct object object,
+                             struct attribute *attribute)
+{
+    const char *name = attribute->name;
+    struct class class;
+    struct dict_entry entry;
+    if (!class_open(python, object.address, &class))
+        return false;
+    bool is_heap = class.type && (class.type->flags & TYPE_FLAG_HEAP);
+    uint32_t offset = kind_getter_offset(object.type, name);
+    if (offset && (is_heap || offset < python->layout->type.shape.size))
+        return back_by_field(python, object.address + offset, attribute);
+    if (!is_heap || (strcmp(name, "__module__") != 0 && strcmp(name, "__doc__") != 0))
+        return true;
+    struct object value;
+    if (!dict_find(python, class.dict, name, &entry) ||
+        (entry.value && !object_open(python, entry.value, &value)))
+        return false;
+    /* The getter of __doc__ asks a descriptor for its value. */
+    if (entry.value && view_get(value.type->view, python->layout->type.descr_get))
+        return true;
+    attribute->backing = BACKED_BY_DICT_ENTRY;
+    attribute->backing_location = entry.location;
+    attribute->backing_value = entry.value;
+    return true;
+}
+
+static bool back_dict_getter(struct python *python, struct object object,
+                             struct attribute *attribute)
+{
+    struct dict_place place;
+    if (!instance_dict_place(python, object, &place))
+        return false;
+    if (place.kind != DICT_NONE) {
+        attribute->backing = BACKED_BY_FIELD;
+        attribute->backing_location = place.location;
+        attribute->backing_value = place.dict;
+    }
+    return true;
+}
+
+/* Only for the interpreter's own getters: an extension's may do anything under the same name. */
+static bool find_backing(struct python *python, struct object object, const struct type *owner,
+                         struct attribute *attribute)
+{
+    const struct layout *layout = python->layout;
+    address_t definition = 0;
+    address_t getter = 0;
+    if (!read_field(python, attribute->entry.address, layout->getset_descriptor.definition,
+                    &definition) ||
+        !read_field(python, definition, layout->getset_def.get, &getter))
+        return false;
+    bool is_kinds_own = owner == object.type->kind_type;
+    if (!is_kinds_own && target_module_at(python->target, getter) != layout->interpreter)
+        return true;
+
+    const char *name = attribute->name;
+    uint32_t offset = is_kinds_own ? kind_getter_offset(object.type, name) : 0;
+    if (strcmp(name, "__dict__") == 0)
+        return back_dict_getter(python, object, attribute);
+    if (is_kinds_own && owner->kind == &type_kind)
+        return back_type_getter(python, object, attribute);
+    if (offset)
+        return back_by_field(python, object.address + offset, attribute);
+    if (strcmp(name, "__class__") == 0 && !owner->base)
+        return back_by_field(python, object.address + layout->object.type.offset, attribute);
+    if (strcmp(name, "__weakref__") == 0 && object_weaklist_offset(object))
+        return back_by_field(python, object.address + object_weaklist_offset(object), attribute);
+    return true;
+}
+
+/* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */
+static bool find_property_index(struct python *python, struct object tuple, struct object property,
+                                int64_t *index)
+{
+    const struct layout *layout = python->layout;
+    address_t address = 0;
+    struct object getter;
+    struct special get_item;
+    if (!read_field(python, property.address, layout->property.get, &address) ||
+        (address && !object_open(python, address, &getter)))
+        return false;
+    if (!address || getter.type->kind != &item_getter_kind)
+        return true;
+    if (!class_find_special(python, tuple, "__getitem__", &get_item) ||
+        !read_field(python, getter.address, layout->item_getter.item, &address))
+        return false;
+    return !get_item.owner || get_item.method.type->kind != &slot_wrapper_kind ||
+           integer_read(python, address, index) || error_last()->code == ERROR_UNSUPPORTED;
+}
+
+static bool back_tuple_field(struct python *python, struct object tuple,
+                             struct attribute *attribute)
+{
+    const struct layout *layout = python->layout;
+    struct object entry = attribute->entry;
+    int64_t index = -1;
+    uint64_t length = 0;
+    if (entry.type->kind == &tuple_getter_kind &&
+        !read_field(python, entry.address, layout->tuple_getter.index, (uint64_t *)&index))
+        return false;
+    if (entry.type->kind == &property_kind && descriptor_gets_as_built_in(python, entry) &&
+        !find_property_index(python, tuple, entry, &index))
+        return false;
+    return tuple_kind.length(python, tuple, &length) &&
+           ((uint64_t)index >= length ||
+            back_by_field(python, tuple.address + layout->tuple.items.offset + index * WORD,
+                          attribute));
+}
+
+bool descriptor_classify(struct python *python, struct object object, struct attribute *attribute)
+{
+    const struct layout *layout = python->layout;
+    if (!object_open(python, attribute->value.object, &attribute->entry))
+        return false;
+    struct object entry = attribute->entry;
+    if (!attribute->from_type || !view_get(entry.type->view, layout->type.descr_get) ||
+        descriptor_is_method(python, entry))
+        return true;
+
+    attribute->storage = STORAGE_DESCRIPTOR;
+    attribute->value.object = 0;
+    /* A classic instance looks in its own dict first, whatever its class holds. */
+    attribute->intercepts = view_get(entry.type->view, layout->type.descr_set) &&
+                            object.type->kind != &classic_instance_kind;
+    const struct kind *kind = entry.type->kind;
+    if (kind != &member_descriptor_kind && kind != &getset_descriptor_kind)
+        return object.type->kind != &tuple_kind || back_tuple_field(python, object, attribute);
+
+    const struct type *owner = NULL;
+    if (!find_applicable_owner(python, object, entry, &owner))
+        return false;
+    return !owner ||
+           (kind == &member_descriptor_kind ? classify_member(python, object, owner, attribute)
+                                            : find_backing(python, object, owner, attribute));
+}

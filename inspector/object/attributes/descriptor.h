@@ -1,0 +1,14 @@
+/* What an entry of a class's dict makes of an attribute: a value, a field, or code to run. */
+#pragma once
+
+#include "object/attributes/attribute.h"
+
+/* Takes an attribute of `object` with STORAGE_CLASS, and corrects its storage and its value. */
+MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
+                                    struct attribute *attribute);
+
+/* Whether getting it only binds or unwraps a function, and runs none. */
+bool descriptor_is_method(const struct python *python, struct object entry);
+
+/* False for a subclass of property or its like that has a __get__ of its own. */
+bool descriptor_gets_as_built_in(const struct python *python, struct object entry);

@@ -1,0 +1,183 @@
+/* Objects/object.c, typeobject.c, moduleobject.c and classobject.c: the order of a get. */
+#include "object/attributes/descriptor.h"
+#include "object/attributes/lookup_trace.h"
+#include "object/instance.h"
+#include "object/kind.h"
+
+static bool end_with_value(struct trace *trace, const struct attribute *attribute,
+                           const char *where)
+{
+    trace->lookup->value = attribute->value;
+    trace->lookup->location = attribute->location;
+    if (!attribute->owner.address)
+        return trace_end(trace, OUTCOME_VALUE, "the value is in %s", where);
+    return trace_end(trace, OUTCOME_VALUE, "the value is in %s of %s", where,
+                     class_name(trace->python, &attribute->owner));
+}
+
+static bool get_method(struct trace *trace, const struct attribute *attribute)
+{
+    struct python *python = trace->python;
+    const struct layout *layout = python->layout;
+    struct lookup *lookup = trace->lookup;
+    struct object entry = attribute->entry;
+    const struct kind *kind = entry.type->kind;
+    if (!end_with_value(trace, attribute, "the dict"))
+        return false;
+    lookup->is_bound =
+        kind == &class_method_kind || strcmp(entry.type->c_name, "classmethod_descriptor") == 0 ||
+        (kind != &static_method_kind && kind != &method_kind && attribute->from_type);
+    if (kind != &class_method_kind && kind != &static_method_kind)
+        return true;
+    lookup->location = entry.address + (kind == &class_method_kind ? layout->class_method.callable
+                                                                   : layout->static_method.callable)
+                                           .offset;
+    struct object wrapped;
+    if (!read_word(python, lookup->location, &lookup->value.object) ||
+        !object_open(python, lookup->value.object, &wrapped))
+        return false;
+
+    bool chains = kind == &class_method_kind && python->version >= CLASS_METHOD_CHAINS_SINCE &&
+                  python->version < CLASS_METHOD_CHAINS_BEFORE &&
+                  view_get(wrapped.type->view, layout->type.descr_get) &&
+                  !descriptor_is_method(python, wrapped);
+    if (!chains)
+        return true;
+    lookup->callable = wrapped.address;
+    lookup->value.object = lookup->location = 0;
+    lookup->is_bound = false;
+    return trace_end(trace, OUTCOME_RUNS_CODE, "the descriptor in the classmethod would run");
+}
+
+static bool get_from_descriptor(struct trace *trace, const struct attribute *attribute)
+{
+    const char *owner = class_name(trace->python, &attribute->owner);
+    const char *type = type_name(trace->python, attribute->entry.type);
+    bool has_code = false;
+    if (!trace_descriptor_code(trace, attribute, false, &has_code))
+        return false;
+    if (!has_code)
+        return trace_end(trace, OUTCOME_MISSING, "the %s in %s has no getter", type, owner);
+    trace->lookup->value.object = attribute->backing_value;
+    trace->lookup->location = attribute->backing_location;
+    return trace_end(trace, OUTCOME_RUNS_CODE, "the getter of the %s in %s would run", type, owner);
+}
+
+/* Asked through their class, these hand out themselves. */
+static bool gives_itself(const struct python *python, struct object entry)
+{
+    const struct kind *kind = entry.type->kind;
+    return descriptor_gets_as_built_in(python, entry) &&
+           (kind == &property_kind || kind == &member_descriptor_kind ||
+            kind == &getset_descriptor_kind);
+}
+
+static bool get_attribute(struct trace *trace, const struct attribute *attribute)
+{
+    struct python *python = trace->python;
+    switch (attribute->storage) {
+    case STORAGE_INLINE:
+        return end_with_value(trace, attribute, "its inline values");
+    case STORAGE_DICT:
+        return end_with_value(trace, attribute, "its __dict__");
+    case STORAGE_SLOT:
+    case STORAGE_MEMBER: {
+        const char *what = attribute->storage == STORAGE_SLOT ? "a slot" : "a C member";
+        if (attribute->value.object || attribute->value.repr)
+            return end_with_value(trace, attribute, what);
+        trace->lookup->location = attribute->location;
+        return trace_end(trace, OUTCOME_MISSING, "it is %s that is not set", what);
+    }
+    case STORAGE_CLASS:
+        if (!attribute->entry.type ||
+            !view_get(attribute->entry.type->view, python->layout->type.descr_get) ||
+            gives_itself(python, attribute->entry))
+            return end_with_value(trace, attribute, "the dict");
+        return descriptor_is_method(python, attribute->entry)
+                   ? get_method(trace, attribute)
+                   : get_from_descriptor(trace, attribute);
+    case STORAGE_DESCRIPTOR:
+        return get_from_descriptor(trace, attribute);
+    }
+    return true;
+}
+
+static bool trace_own_search(struct trace *trace)
+{
+    const struct attribute *found = trace->in_object;
+    struct dict_place place;
+    if (is_class(trace->object))
+        return found ? trace_step(trace, "own MRO", "%s has it",
+                                  class_name(trace->python, &found->owner))
+                     : trace_step(trace, "own MRO", "neither it nor a base has it");
+    if (found)
+        return trace_step(trace, "instance", "its %s it",
+                          found->storage == STORAGE_INLINE ? "inline values have" : "__dict__ has");
+    return instance_dict_place(trace->python, trace->object, &place) &&
+           trace_step(trace, "instance", "%s",
+                      place.kind == DICT_NONE ? "it has no __dict__" : "its __dict__ lacks it");
+}
+
+static bool get_stored(struct trace *trace)
+{
+    const struct attribute *in_class = trace->in_class;
+    if (trace->object.type->kind != &classic_class_kind && !trace_class_search(trace))
+        return false;
+    if (in_class && in_class->intercepts)
+        return get_attribute(trace, in_class);
+    if (!trace_own_search(trace))
+        return false;
+    if (trace->in_object || in_class)
+        return get_attribute(trace, trace->in_object ? trace->in_object : in_class);
+    return trace_end(trace, OUTCOME_MISSING, "neither the object nor its class has it");
+}
+
+static bool try_module_hook(struct trace *trace)
+{
+    struct dict_place place;
+    struct dict_entry hook;
+    if (!instance_dict_place(trace->python, trace->object, &place) ||
+        !dict_find(trace->python, place.dict, "__getattr__", &hook) ||
+        !trace_step(trace, "__getattr__", "the module %s one", hook.value ? "defines" : "lacks"))
+        return false;
+    trace->lookup->callable = hook.value;
+    return !hook.value || trace_end(trace, OUTCOME_RUNS_CODE, "the module's __getattr__ would run");
+}
+
+static bool try_class_hook(struct trace *trace, bool dispatches)
+{
+    struct special hook = {0};
+    if (dispatches && !class_find_special(trace->python, trace->object, "__getattr__", &hook))
+        return false;
+    if (!hook.owner)
+        return trace_step(trace, "__getattr__", "its class has none");
+    trace->lookup->location = 0;
+    return trace_step(trace, "__getattr__", "%s defines one", hook.owner) &&
+           trace_end_in_special(trace, &hook, "__getattr__");
+}
+
+bool lookup_get(struct python *python, struct object object, const char *name,
+                struct lookup *lookup)
+{
+    CLEANUP(trace_free)
+    struct trace trace = {.python = python, .object = object, .name = name, .lookup = lookup};
+    enum rules rules = RULES_OWN;
+    bool dispatches = false;
+    if (!trace_start(&trace) || !trace_slot(&trace, false, &rules, &dispatches))
+        return false;
+    if (rules == RULES_OWN) {
+        /* C code that forwards to another object, as a method's does, serves its own fields. */
+        if (lookup->c_function && trace.in_class && trace.in_class->storage == STORAGE_MEMBER &&
+            object.type->kind == &method_kind) {
+            lookup->c_function = 0;
+            return trace_class_search(&trace) && get_attribute(&trace, trace.in_class);
+        }
+        return true;
+    }
+    if (!get_stored(&trace))
+        return false;
+    if (lookup->outcome == OUTCOME_MISSING && rules == RULES_MODULE &&
+        python->version >= MODULE_GETATTR_SINCE && !try_module_hook(&trace))
+        return false;
+    return lookup->outcome != OUTCOME_MISSING || try_class_hook(&trace, dispatches);
+}

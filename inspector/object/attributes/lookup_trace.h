@@ -1,0 +1,50 @@
+/* What the traces of a get and of a set have in common. */
+#pragma once
+
+#include "object/attributes/lookup.h"
+
+/* Whose rules the type's slot follows. */
+enum rules {
+    RULES_OBJECT,
+    RULES_TYPE,
+    RULES_MODULE,
+    RULES_CLASSIC,
+    RULES_OWN, /* code that we cannot follow */
+};
+
+struct trace {
+    struct python *python;
+    struct object object;
+    const char *name;
+    struct lookup *lookup;
+    const char *class_name;
+
+    struct attribute_list candidates;
+    const struct attribute *in_class;  /* the first along the MRO of its class, or NULL */
+    const struct attribute *in_object; /* the first in the object itself, or NULL */
+};
+
+MUST_CHECK bool trace_start(struct trace *trace);
+void trace_free(struct trace *trace);
+
+MUST_CHECK bool trace_step(struct trace *trace, const char *stage, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+MUST_CHECK bool trace_end(struct trace *trace, enum outcome outcome, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Ends the trace with this method as the code that would run. */
+MUST_CHECK bool trace_end_in_special(struct trace *trace, const struct special *special,
+                                     const char *name);
+
+/*
+ * The first step: which rules tp_getattro or tp_setattro leads to. With RULES_OWN the trace has
+ * ended. `*dispatches` says whether the slot looks for special methods.
+ */
+MUST_CHECK bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispatches);
+
+/* The step that searches the MRO of the object's class. */
+MUST_CHECK bool trace_class_search(struct trace *trace);
+
+/* For the descriptor that `attribute` names: what its get or its set would run. */
+MUST_CHECK bool trace_descriptor_code(struct trace *trace, const struct attribute *attribute,
+                                      bool is_set, bool *has_code);

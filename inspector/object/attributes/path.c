@@ -1,0 +1,232 @@
+#include "object/attributes/path.h"
+
+#include "base/nearest.h"
+#include "object/attributes/frame_path.h"
+#include "object/attributes/literal.h"
+#include "object/attributes/lookup.h"
+#include "object/instance.h"
+#include "object/kind.h"
+
+struct walk {
+    struct python *python;
+    const char *path;
+    int done; /* how much of the path has been followed */
+    struct object object;
+    bool is_bound; /* Python would have wrapped `object` in a bound method */
+    struct path_end *end;
+};
+
+size_t path_name_length(const char *text)
+{
+    size_t length = 0;
+    for (unsigned char c; (c = (unsigned char)text[length]); length++) {
+        bool is_letter = c == '_' || c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+        if (!is_letter && !(length && c >= '0' && c <= '9'))
+            break;
+    }
+    return length;
+}
+
+static bool fail_no_attribute(struct walk *walk, const char *name)
+{
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    struct nearest nearest = {.wanted = name};
+    if (!attribute_list_make(walk->python, walk->object, NULL, &list))
+        return false;
+    vector_for_each (attribute, &list.attributes) {
+        size_t extra = attribute->name_length - strlen(name);
+        bool is_mangled = name[0] == '_' && name[1] == '_' && extra < attribute->name_length &&
+                          attribute->name[0] == '_' && strcmp(attribute->name + extra, name) == 0;
+        if (is_mangled && extra)
+            return fail(ERROR_NOT_FOUND, "%.*s has no attribute '%s'; Python stores it as '%s'",
+                        walk->done, walk->path, name, attribute->name);
+        nearest_offer(&nearest, attribute->name);
+    }
+    if (*nearest.name)
+        return fail(ERROR_NOT_FOUND, "%.*s has no attribute '%s'; did you mean '%s'?", walk->done,
+                    walk->path, name, nearest.name);
+    return fail(ERROR_NOT_FOUND, "%.*s has no attribute '%s'; `obhead attrs` lists those it has",
+                walk->done, walk->path, name);
+}
+
+static bool step_to_attribute(struct walk *walk, const char *name)
+{
+    CLEANUP(lookup_free) struct lookup lookup = {0};
+    if (!lookup_get(walk->python, walk->object, name, &lookup))
+        return false;
+    if (lookup.value.object || lookup.value.repr) {
+        *walk->end = (struct path_end){lookup.value, lookup.location, walk->object.address};
+        walk->is_bound = lookup.is_bound;
+        return true;
+    }
+    if (lookup.outcome == OUTCOME_RUNS_CODE && lookup.location)
+        return fail(
+            ERROR_NOT_FOUND,
+            "%.*s.%s is not stored: its field is NULL, and Python makes a value when asked; "
+            "`obhead attrs` on %.*s shows what is stored",
+            walk->done, walk->path, name, walk->done, walk->path);
+    if (lookup.outcome == OUTCOME_RUNS_CODE)
+        return fail(ERROR_NOT_FOUND,
+                    "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
+                    "shows what is stored",
+                    walk->done, walk->path, name, lookup.reason, walk->done, walk->path);
+    if (lookup.location)
+        return fail(ERROR_NOT_FOUND, "%.*s.%s has no value: %s; `obhead attrs` lists those that do",
+                    walk->done, walk->path, name, lookup.reason);
+    if (walk->is_bound)
+        return fail(ERROR_NOT_FOUND,
+                    "%.*s leads to a function that is bound only when Python gets it, and that has "
+                    "no attribute '%s'; end the path there",
+                    walk->done, walk->path, name);
+    return fail_no_attribute(walk, name);
+}
+
+struct item_search {
+    struct walk *walk;
+    const struct literal *key; /* NULL in a sequence */
+    bool found;
+    bool saw_damage;
+};
+
+static bool take_if_wanted(struct child_visitor *visitor, const struct child *child)
+{
+    struct item_search *search = visitor->context;
+    if (!search->key)
+        search->found = child->via == VIA_INDEX && child->index == visitor->first_index;
+    else if (child->via == VIA_KEY &&
+             !literal_equals(search->walk->python, search->key, child->key, &search->found))
+        search->saw_damage = true;
+    if (search->found)
+        *search->walk->end = (struct path_end){
+            {.object = child->object}, child->location, search->walk->object.address};
+    return !search->found;
+}
+
+static bool resolve_index(struct walk *walk, const struct literal *key, uint64_t *index)
+{
+    uint64_t length = 0;
+    if (key->kind != LITERAL_INTEGER)
+        return fail(ERROR_NOT_FOUND, "%.*s is a sequence; give it an integer index", walk->done,
+                    walk->path);
+    if (!walk->object.type->kind->length(walk->python, walk->object, &length))
+        return false;
+    int64_t wanted = strtoll(key->text, NULL, 10); /* saturates, which is out of range too */
+    *index = wanted < 0 ? length + (uint64_t)wanted : (uint64_t)wanted;
+    return *index < length ||
+           fail(ERROR_NOT_FOUND, "%.*s has no item %s; give an index within its length of %" PRIu64,
+                walk->done, walk->path, key->text, length);
+}
+
+/* A __getitem__ written in Python may give something else than what is stored. */
+static bool check_item_access(struct walk *walk)
+{
+    struct python *python = walk->python;
+    const struct kind *kind = walk->object.type->kind;
+    const char *type = type_name(python, walk->object.type);
+    struct special getter;
+    if (!class_find_special(python, walk->object, "__getitem__", &getter))
+        return false;
+    bool is_built_in = getter.owner && (getter.method.type->kind == &slot_wrapper_kind ||
+                                        getter.method.type->kind == &method_descriptor_kind);
+    if (getter.owner && (!is_built_in || !kind->items || !kind->length))
+        return fail(ERROR_NOT_FOUND,
+                    "an item of %.*s cannot be had without running code: %s.__getitem__ would run; "
+                    "`obhead print` shows what it holds",
+                    walk->done, walk->path, getter.owner);
+    return getter.owner ||
+           fail(ERROR_NOT_FOUND, "%.*s is a %s, which has no items to index; use `obhead print`",
+                walk->done, walk->path, type);
+}
+
+static bool step_to_item(struct walk *walk, const struct literal *key, int end)
+{
+    struct python *python = walk->python;
+    if (walk->object.type->kind == &dict_proxy_kind &&
+        !object_open_field(python, walk->object.address, python->layout->dict_proxy.mapping,
+                           &walk->object))
+        return false;
+    struct item_search search = {.walk = walk, .key = is_dict(walk->object) ? key : NULL};
+    struct child_visitor visitor = {.visit = take_if_wanted, .context = &search};
+    if (!check_item_access(walk) ||
+        (!search.key && !resolve_index(walk, key, &visitor.first_index)))
+        return false;
+    if (!walk->object.type->kind->items(python, walk->object, &visitor) || search.saw_damage)
+        return search.found;
+    return fail(ERROR_NOT_FOUND, "%.*s has no key %.*s; `obhead print` shows its keys", walk->done,
+                walk->path, end - walk->done - 2, walk->path + walk->done + 1);
+}
+
+/* Whether `.__dict__` would make a dict of values that the instance holds without one. */
+static bool open_inline_values(struct walk *walk, struct dict_cursor *cursor)
+{
+    CLEANUP(lookup_free) struct lookup lookup = {0};
+    struct dict_place place;
+    return instance_dict_place(walk->python, walk->object, &place) && place.values && !place.dict &&
+           lookup_get(walk->python, walk->object, "__dict__", &lookup) &&
+           lookup.outcome == OUTCOME_RUNS_CODE && lookup.location &&
+           instance_open_entries(walk->python, walk->object, &place, cursor);
+}
+
+/* Takes `['name']` after such a `__dict__`, if the instance has that attribute. */
+static bool takes_inline_value(struct walk *walk, const char **next)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct dict_cursor cursor;
+    struct dict_entry entry;
+    struct literal key;
+    const char *rest = *next + 1;
+    bool found = false;
+    if (**next != '[' || !open_inline_values(walk, &cursor) ||
+        !literal_parse_list(&rest, ']', &arena, &key))
+        return false;
+    while (dict_next(&cursor, &entry)) {
+        if (literal_equals(walk->python, &key, entry.key, &found) && found) {
+            *walk->end =
+                (struct path_end){{.object = entry.value}, entry.location, walk->object.address};
+            walk->is_bound = false;
+            *next = rest;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_step(struct walk *walk, const char **next)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    char opener = *(*next)++;
+    size_t length = path_name_length(*next);
+    if (opener == '.' && length) {
+        const char *name = arena_copy(&arena, *next, length);
+        *next += length;
+        return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk, next)) ||
+                        step_to_attribute(walk, name));
+    }
+    struct literal key;
+    if (opener == '[' && literal_parse_list(next, ']', &arena, &key))
+        return step_to_item(walk, &key, (int)(*next - walk->path));
+    if (opener != '[')
+        error_set(ERROR_USAGE, 0, "expected `.name` or `[key]` at `%.40s`", *next - 1);
+    return error_last()->code == ERROR_USAGE &&
+           fail(ERROR_USAGE,
+                "%s is no path: %s; write it as Python would, as in app.users['ada'][0]",
+                walk->path, error_last()->message);
+}
+
+bool path_follow(struct python *python, address_t object, const char *path, size_t start,
+                 struct path_end *end)
+{
+    struct walk walk = {.python = python, .path = path, .end = end};
+    *end = (struct path_end){.value.object = object};
+    for (const char *next = path + start; *next;) {
+        walk.done = (int)(next - path);
+        if (!end->value.object)
+            return fail(ERROR_NOT_FOUND, "%.*s is a C value and no object; end the path there",
+                        walk.done, path);
+        if (!object_open(python, end->value.object, &walk.object) ||
+            !frame_path_follow(python, walk.object, path, &next, end) ||
+            (next == path + walk.done && !take_step(&walk, &next)))
+            return false;
+    }
+    return true;
+}

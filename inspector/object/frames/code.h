@@ -1,0 +1,53 @@
+/* Code objects: their lines, and the names of their frames' slots. */
+#pragma once
+
+#include "object/frames/line_table.h"
+#include "object/object.h"
+
+enum {
+    MAX_FRAME_SLOTS = 1 << 24
+};
+
+/* Items of a tuple of names. */
+struct name_run {
+    address_t items;
+    uint32_t count;
+};
+
+struct code {
+    address_t address;
+    struct view view;
+    struct name_run names[3]; /* locals, cells and free variables; from 3.11 all in the first */
+    uint32_t variable_count;
+    uint32_t slot_count; /* its variables, then the most that its value stack holds */
+};
+
+enum variable_role {
+    ROLE_ARGUMENT,
+    ROLE_LOCAL,
+    ROLE_FREE, /* it belongs to an enclosing function */
+};
+
+struct code_variable {
+    address_t name; /* a string */
+    enum variable_role role;
+    bool has_cell;
+};
+
+/* From 3.11 a frame is a plain struct, which gets an object only when someone asks for one. */
+static inline bool frames_are_objects(const struct layout *layout)
+{
+    return !layout->frame.owner.present;
+}
+
+MUST_CHECK bool code_open(struct python *python, address_t address, struct code *code);
+MUST_CHECK bool code_variable(struct python *python, const struct code *code, uint32_t index,
+                              struct code_variable *variable);
+
+/* The line of the instruction that lies `offset` bytes in, or NO_LINE. */
+MUST_CHECK bool code_line(struct python *python, const struct code *code, int64_t offset,
+                          int *line);
+
+/* A free-threaded build keeps a copy for each thread; `copy` is 0 for the original. */
+MUST_CHECK bool code_bytecode(struct python *python, const struct code *code, uint64_t copy,
+                              address_t *start, uint64_t *size);

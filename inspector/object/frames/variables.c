@@ -1,0 +1,133 @@
+#include "object/frames/variables.h"
+
+#include "object/dict.h"
+#include "object/kind.h"
+#include "object/string.h"
+
+/* An inlined comprehension may borrow a cell's slot for a plain value. A value that is no object
+ * is left for whoever prints it to mark. */
+static bool open_cell(struct python *python, struct variable *variable)
+{
+    struct object cell;
+    if (!object_open(python, variable->value, &cell) || cell.type->kind != &cell_kind)
+        return true;
+    variable->cell = cell.address;
+    variable->location = cell.address + python->layout->cell.contents.offset;
+    return read_word(python, variable->location, &variable->value);
+}
+
+static bool read_variable(struct python *python, const struct frame *frame, const struct code *code,
+                          uint32_t index, struct variable *variable)
+{
+    struct code_variable declared;
+    struct child slot = {0};
+    if (!code_variable(python, code, index, &declared) ||
+        !frame_read_slot(python, frame_slot(python->layout, frame, index), &slot))
+        return false;
+    *variable = (struct variable){declared.name, slot.object, slot.location, 0, declared.role};
+    return !declared.has_cell || !slot.object || open_cell(python, variable);
+}
+
+/* Before 3.11 an argument that is captured has a second slot, for its cell, and that one counts.
+ * Later, a comprehension's variable may hide a free one. Names in code are interned. */
+static bool list_slots(struct python *python, const struct frame *frame, variable_list *variables,
+                       struct address_map *by_name)
+{
+    struct code code;
+    if (!code_open(python, frame->code, &code) || !vector_reserve(variables, frame->variable_count))
+        return false;
+    for (uint32_t i = 0; i < frame->variable_count; i++) {
+        struct variable variable;
+        if (!read_variable(python, frame, &code, i, &variable))
+            return false;
+        struct variable *earlier = address_map_get(by_name, variable.name);
+        if (earlier && (frames_are_objects(python->layout) || !earlier->value)) {
+            variable.role = earlier->role;
+            *earlier = variable;
+        } else if (!earlier && (variable.role != ROLE_FREE || !frame->namespace)) {
+            variables->items[variables->count] = variable;
+            if (!address_map_put(by_name, variable.name, &variables->items[variables->count++]))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A namespace that is some other mapping could be read only by running its code. */
+static bool open_namespace(struct python *python, const struct frame *frame,
+                           struct dict_cursor *cursor, bool *is_readable)
+{
+    struct object mapping;
+    if (!object_open(python, frame->namespace, &mapping))
+        return false;
+    *is_readable = is_dict(mapping);
+    return !*is_readable || dict_open_object(python, mapping, cursor);
+}
+
+static bool list_namespace(struct python *python, const struct frame *frame,
+                           variable_list *variables, const struct address_map *by_name)
+{
+    struct dict_cursor cursor = {0};
+    struct dict_entry entry;
+    bool is_readable = false;
+    if (!open_namespace(python, frame, &cursor, &is_readable))
+        return false;
+    while (is_readable && dict_next(&cursor, &entry)) {
+        struct object key;
+        struct variable variable = {entry.key, entry.value, entry.location, 0, ROLE_LOCAL};
+        if (!object_open(python, entry.key, &key) ||
+            (is_string(key) && !address_map_get(by_name, entry.key) &&
+             !vector_push(variables, variable)))
+            return false;
+    }
+    return !cursor.failed;
+}
+
+static void drop_unbound(variable_list *variables)
+{
+    size_t count = 0;
+    vector_for_each (variable, variables) {
+        if (variable->value)
+            variables->items[count++] = *variable;
+    }
+    variables->count = count;
+}
+
+static bool list_variables(struct python *python, const struct frame *frame, bool with_namespace,
+                           variable_list *variables)
+{
+    CLEANUP(address_map_free) struct address_map by_name = {0};
+    bool listed = list_slots(python, frame, variables, &by_name);
+    drop_unbound(variables);
+    address_map_free(&by_name);
+    if (!listed || !with_namespace)
+        return listed;
+    vector_for_each (variable, variables) {
+        if (!address_map_put(&by_name, variable->name, variables))
+            return false;
+    }
+    return list_namespace(python, frame, variables, &by_name);
+}
+
+bool variables_list(struct python *python, const struct frame *frame, variable_list *variables)
+{
+    return list_variables(python, frame, frame->namespace && frame->namespace != frame->globals,
+                          variables);
+}
+
+bool variables_find(struct python *python, const struct frame *frame, const char *name,
+                    struct variable *variable)
+{
+    CLEANUP(vector_free) variable_list variables = {0};
+    bool found = false;
+    *variable = (struct variable){0};
+    if (!list_variables(python, frame, frame->namespace, &variables))
+        return false;
+    for (size_t i = 0; i < variables.count && !found; i++) {
+        if (!string_equals(python, variables.items[i].name, name, strlen(name), &found))
+            return false;
+        if (found)
+            *variable = variables.items[i];
+    }
+    return true;
+}

@@ -1,0 +1,65 @@
+/* What the kinds write their text with. */
+#pragma once
+
+#include "base/vector.h"
+#include "object/string.h"
+#include "object/text/repr.h"
+
+struct printer {
+    struct python *python;
+    struct repr *repr;
+    struct text *out;
+    struct repr_budget budget;
+    VECTOR(address_t) open; /* the containers being printed, outermost first */
+    unsigned depth;
+    uint64_t cycle_count;
+    struct address_map tangled; /* instances that were printed and met a cycle */
+    uint64_t object_count;
+};
+
+/* Each of these is false on an error. The kind passes it on, and its object is marked unreadable.
+ */
+
+bool print_value(struct printer *printer, address_t address);
+
+/* The object that a field of the struct at `base` points to. */
+bool print_field(struct printer *printer, address_t base, struct field field);
+
+/* What `holder` wraps, or "..." if that has led back to `holder`. */
+bool print_inner(struct printer *printer, struct object holder, address_t address);
+
+/* The content of a string that such a field points to, without quotes. */
+bool print_name(struct printer *printer, address_t base, struct field field);
+
+/* "name(argument, …)" */
+bool print_call(struct printer *printer, const char *name, const address_t *arguments,
+                size_t count);
+
+/* In quotes. `escapes_single_quote` does so even between double ones. */
+bool print_characters(struct printer *printer, const struct characters *all, const char *prefix,
+                      bool escapes_single_quote);
+
+/* An enum member, a named tuple and their like; for any other object, nothing. */
+bool print_idiom(struct printer *printer, struct object object, bool *is_printed);
+
+/* "<what at 0x…>" */
+bool print_opaque(struct printer *printer, const char *what, address_t address);
+
+/* The items of the object's kind between two brackets, or "..." there for a cycle. */
+bool print_items(struct printer *printer, struct object object, const char *open,
+                 const char *close);
+
+/* "Class(value, name=value, …)", where `print_start`, if not NULL, gives the first argument. */
+bool print_instance(struct printer *printer, struct object object, const char *class_name,
+                    bool (*print_start)(struct printer *printer, struct object object));
+
+/* Writes the comma before an item. Once the budget is spent, writes "…" too and is false. */
+bool print_next_item(struct printer *printer, uint64_t *printed);
+
+/* Whether the object is being printed further out: a cycle. */
+bool printer_is_within(struct printer *printer, struct object object);
+size_t printer_room(const struct printer *printer);
+void printer_cut(struct printer *printer);
+
+/* Marks the last error's place in the text. False if that error was more than damage. */
+bool printer_mark_damage(struct printer *printer);

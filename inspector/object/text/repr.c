@@ -1,0 +1,269 @@
+#include "object/text/repr.h"
+
+#include "object/kind.h"
+#include "object/string.h"
+#include "object/text/printer.h"
+
+enum {
+    OBJECTS_PER_PROGRESS = 1 << 14,
+    OVERRUN_BYTES = 256, /* past the budget, so that an item that has begun can end */
+};
+
+size_t printer_room(const struct printer *printer)
+{
+    size_t used = printer->out->length;
+    bool is_spent = printer->out->failed || used >= printer->budget.bytes;
+    return is_spent ? 0 : printer->budget.bytes - used;
+}
+
+void printer_cut(struct printer *printer)
+{
+    text_append(printer->out, "…");
+    printer->repr->is_cut = true;
+}
+
+bool printer_is_within(struct printer *printer, struct object object)
+{
+    vector_for_each (open, &printer->open) {
+        if (*open == object.address) {
+            printer->cycle_count++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool note_damage(struct printer *printer)
+{
+    if (!error_is_damage())
+        return false;
+    if (!printer->repr->damage.length)
+        text_append(&printer->repr->damage, error_last()->message);
+    return true;
+}
+
+bool printer_mark_damage(struct printer *printer)
+{
+    const struct error *error = error_last();
+    return note_damage(printer) &&
+           print_opaque(printer, error->code == ERROR_MISSING ? "unreadable" : "damaged",
+                        error->address);
+}
+
+bool print_next_item(struct printer *printer, uint64_t *printed)
+{
+    if ((*printed)++)
+        text_append(printer->out, ", ");
+    const struct repr_budget *budget = &printer->budget;
+    if (printer_room(printer) && (!budget->items || *printed <= budget->items) &&
+        (!budget->nesting || printer->open.count < budget->nesting))
+        return true;
+    printer_cut(printer);
+    return false;
+}
+
+bool print_opaque(struct printer *printer, const char *what, address_t address)
+{
+    text_printf(printer->out, "<%s at " ADDRESS ">", what, address);
+    return true;
+}
+
+/* The value of a subclass's instance, as the built-in base would print it. */
+static bool print_as_base(struct printer *printer, struct object object)
+{
+    object.type = object.type->kind_type;
+    return object.type->kind->print(printer, object);
+}
+
+static bool print_object(struct printer *printer, struct object object)
+{
+    const struct type *type = object.type;
+    const struct kind *kind = type->kind;
+    struct form form;
+    /* A false length would have the object's neighbours printed as its content. */
+    if (kind->length && object_form(printer->python, object, &form) &&
+        !object_check_size(printer->python, object, form.size))
+        return false;
+
+    struct field slot = printer->python->layout->type.repr;
+    bool inherits_repr = view_get(type->view, slot) == view_get(type->kind_type->view, slot);
+    if (kind->print && (inherits_repr || kind->prints_subclasses))
+        return kind->print(printer, object);
+
+    bool is_printed = false;
+    if (!print_idiom(printer, object, &is_printed))
+        return false;
+    if (is_printed)
+        return true;
+    /* A struct sequence's members are its items. */
+    bool has_own_value = kind->print && type->members_end <= type->basicsize;
+    return print_instance(printer, object, type_name(printer->python, type),
+                          has_own_value ? print_as_base : NULL);
+}
+
+bool print_value(struct printer *printer, address_t address)
+{
+    struct python *python = printer->python;
+    if (!address) {
+        text_append(printer->out, "<NULL>");
+        return true;
+    }
+    /* Containers stop by themselves; this is for a chain or a web of wrappers. */
+    if (printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes) || printer->out->failed ||
+        printer->out->length > printer->budget.bytes + OVERRUN_BYTES) {
+        printer_cut(printer);
+        return true;
+    }
+    if (++printer->object_count % OBJECTS_PER_PROGRESS == 0 &&
+        !progress_report(target_progress(python->target), "printing", printer->object_count, 0))
+        return false;
+
+    struct object object;
+    if (!object_open(python, address, &object))
+        return note_damage(printer) &&
+               print_opaque(printer,
+                            error_last()->code == ERROR_MISSING ? "unreadable" : "no object",
+                            address);
+
+    size_t start = printer->out->length;
+    printer->depth++;
+    bool printed = print_object(printer, object);
+    printer->depth--;
+    if (printed)
+        return true;
+    if (!note_damage(printer))
+        return false;
+    text_truncate(printer->out, start);
+    const char *state = error_last()->code == ERROR_MISSING ? "unreadable" : "damaged";
+    text_printf(printer->out, "<%s %s at " ADDRESS ">", state, type_name(python, object.type),
+                address);
+    return true;
+}
+
+bool print_field(struct printer *printer, address_t base, struct field field)
+{
+    address_t address = 0;
+    return read_field(printer->python, base, field, &address) && print_value(printer, address);
+}
+
+bool print_inner(struct printer *printer, struct object holder, address_t address)
+{
+    if (printer_is_within(printer, holder)) {
+        text_append(printer->out, "...");
+        return true;
+    }
+    if (!vector_push(&printer->open, holder.address))
+        return false;
+    bool printed = print_value(printer, address);
+    printer->open.count--;
+    return printed;
+}
+
+bool print_call(struct printer *printer, const char *name, const address_t *arguments, size_t count)
+{
+    uint64_t printed = 0;
+    text_printf(printer->out, "%s(", name);
+    for (size_t i = 0; i < count && print_next_item(printer, &printed); i++) {
+        if (!print_value(printer, arguments[i]))
+            return false;
+    }
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+bool print_name(struct printer *printer, address_t base, struct field field)
+{
+    return string_append_field(printer->python, base, field, printer->out);
+}
+
+struct item_printer {
+    struct printer *printer;
+    uint64_t printed;
+    bool is_cut;
+};
+
+/* A sequence that is still being filled has NULL items, which are no children. */
+static bool print_nulls_before(struct item_printer *items, uint64_t index)
+{
+    while (items->printed < index && !items->is_cut) {
+        items->is_cut = !print_next_item(items->printer, &items->printed);
+        if (!items->is_cut)
+            print_value(items->printer, 0);
+    }
+    return !items->is_cut;
+}
+
+static bool print_item(struct child_visitor *visitor, const struct child *child)
+{
+    struct item_printer *items = visitor->context;
+    struct printer *printer = items->printer;
+    if (child->via != VIA_INDEX && child->via != VIA_KEY && child->via != VIA_ELEMENT)
+        return true;
+    if (child->via == VIA_INDEX && !print_nulls_before(items, child->index))
+        return false;
+    items->is_cut = !print_next_item(printer, &items->printed);
+    if (items->is_cut)
+        return false;
+    if (child->via == VIA_KEY) {
+        if (!print_value(printer, child->key))
+            return false;
+        text_append(printer->out, ": ");
+    }
+    return print_value(printer, child->object);
+}
+
+static bool print_each_item(struct printer *printer, struct object object)
+{
+    const struct kind *kind = object.type->kind;
+    struct item_printer items = {.printer = printer};
+    struct child_visitor visitor = {.visit = print_item, .context = &items};
+    uint64_t length = 0;
+    if (!kind->length(printer->python, object, &length))
+        return false;
+    if (!kind->items(printer->python, object, &visitor)) {
+        if (!items.is_cut && items.printed)
+            text_append(printer->out, ", ");
+        return items.is_cut || printer_mark_damage(printer);
+    }
+    if (kind == &tuple_kind || kind == &list_kind) {
+        print_nulls_before(&items, length);
+        return true;
+    }
+    return items.printed == length ||
+           fail_at(ERROR_CORRUPT, object.address,
+                   "the %s at " ADDRESS " claims %" PRIu64 " items but holds %" PRIu64,
+                   type_name(printer->python, object.type), object.address, length, items.printed);
+}
+
+bool print_items(struct printer *printer, struct object object, const char *open, const char *close)
+{
+    text_append(printer->out, open);
+    if (printer_is_within(printer, object)) {
+        text_append(printer->out, "...");
+    } else {
+        if (!vector_push(&printer->open, object.address))
+            return false;
+        bool printed = print_each_item(printer, object);
+        printer->open.count--;
+        if (!printed)
+            return false;
+    }
+    text_append(printer->out, close);
+    return true;
+}
+
+bool repr_make(struct python *python, address_t address, struct repr_budget budget,
+               struct repr *repr)
+{
+    struct printer printer = {.python = python, .repr = repr, .out = &repr->text, .budget = budget};
+    bool printed = print_value(&printer, address);
+    vector_free(&printer.open);
+    address_map_free(&printer.tangled);
+    return printed && text_check(&repr->text) && text_check(&repr->damage);
+}
+
+void repr_free(struct repr *repr)
+{
+    text_free(&repr->text);
+    text_free(&repr->damage);
+}

@@ -1,0 +1,256 @@
+#include "object/types/struct_match.h"
+
+#include "object/kind.h"
+#include "object/member.h"
+#include "object/types/definitions.h"
+
+enum {
+    MAX_ASKED_DEFINITIONS = 4 /* of a type's methods, and of its getsets */
+};
+
+void struct_match_free(struct struct_match *match)
+{
+    vector_free(&match->candidates);
+}
+
+/* A heap type lies in no module, but some of what it points to lies in its maker. */
+static struct module *module_of(struct python *python, const struct type *type)
+{
+    const struct layout *layout = python->layout;
+    struct module *found = target_module_at(python->target, type->address);
+    address_t clues[] = {
+        view_get(type->view, layout->type_tables.methods),
+        view_get(type->view, layout->type_tables.getset),
+        type->member_count ? type->members->definition : 0,
+        view_get(type->view, layout->type.name),
+        view_get(type->view, layout->type.dealloc),
+        view_get(type->view, layout->type_tables.new),
+        view_get(type->view, layout->type_tables.init),
+    };
+    if (found)
+        return found;
+    if (clues[2] && !read_field(python, clues[2], layout->member_def.name, &clues[2]))
+        clues[2] = 0;
+    for (size_t i = 0; i < COUNT_OF(clues) && (!found || found == layout->interpreter); i++) {
+        struct module *module = target_module_at(python->target, clues[i]);
+        found = module ? module : found;
+    }
+    return found;
+}
+
+/* Whether some field, at any depth, starts at the offset and has the size. 0 is any size. */
+static bool has_field(const struct c_struct *declaration, uint64_t offset, uint32_t size)
+{
+    for (size_t i = 0; i < declaration->member_count; i++) {
+        const struct c_member *member = &declaration->members[i];
+        uint32_t unit = member->element_size ? member->element_size : member->size;
+        uint64_t within = offset - member->offset;
+        if (!unit || offset < member->offset || (member->size && within >= member->size))
+            continue;
+        if (member->nested ? has_field(member->nested, within % unit, size)
+                           : within % unit == 0 && (!size || size == unit))
+            return true;
+    }
+    return false;
+}
+
+/* A variable-size object's struct may declare its first item, which tp_basicsize leaves out. */
+static bool has_size_of(const struct c_struct *declaration, const struct type *type)
+{
+    if (declaration->size == type->basicsize || !type->itemsize || !declaration->member_count)
+        return declaration->size == type->basicsize;
+    const struct c_member *last = &declaration->members[declaration->member_count - 1];
+    return last->element_size && last->offset == type->basicsize;
+}
+
+bool struct_has_members_of(const struct c_struct *declaration, const struct type *type)
+{
+    int64_t words[] = {type->dictoffset, type->weaklistoffset};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (words[i] > 0 && !has_field(declaration, (uint64_t)words[i], WORD))
+            return false;
+    }
+    /* Not their sizes: modules do give a Py_ssize_t out as an int. */
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (member_as_c(&type->members[i]).size &&
+            !has_field(declaration, type->members[i].offset, 0))
+            return false;
+    }
+    return true;
+}
+
+static bool fits(const struct c_struct *declaration, const struct type *type)
+{
+    return has_size_of(declaration, type) && struct_has_members_of(declaration, type);
+}
+
+static bool is_candidate(const struct struct_match *match, const struct c_struct *declaration)
+{
+    vector_for_each (candidate, &match->candidates) {
+        if (*candidate == declaration)
+            return true;
+    }
+    return false;
+}
+
+static bool list_candidates(const struct catalog *catalog, struct struct_match *match)
+{
+    for (size_t i = 0; i < catalog_entry_count(catalog); i++) {
+        const struct c_struct *declaration = catalog_entry_at(catalog, i)->declaration;
+        if (declaration && fits(declaration, match->type) && !is_candidate(match, declaration) &&
+            !vector_push(&match->candidates, declaration))
+            return false;
+    }
+    return true;
+}
+
+/* A size alone proves nothing, for the right struct may be missing. It takes a witness. */
+struct verdict {
+    const struct c_struct *named;
+    bool is_disputed;
+};
+
+static void testify(struct verdict *verdict, const struct c_struct *declaration)
+{
+    verdict->is_disputed |= verdict->named && verdict->named != declaration;
+    verdict->named = declaration;
+}
+
+/* A function that is given an instance starts by taking it for its struct. */
+static void ask_function(struct python *python, const struct catalog *catalog,
+                         const struct struct_match *match, address_t function,
+                         struct verdict *verdict)
+{
+    struct pointees pointees;
+    if (target_module_at(python->target, function) != match->module)
+        return;
+    target_function_pointees(python->target, function, &pointees);
+    for (size_t i = 0; i < pointees.count; i++) {
+        const struct c_struct *declaration = catalog_find(catalog, pointees.names[i]);
+        if (is_candidate(match, declaration)) {
+            testify(verdict, declaration);
+            return;
+        }
+    }
+}
+
+static bool ask_functions(struct python *python, const struct catalog *catalog,
+                          const struct struct_match *match, struct verdict *verdict)
+{
+    const struct layout *layout = python->layout;
+    const struct type *type = match->type;
+    struct field slots[] = {layout->type.dealloc,     layout->type_tables.traverse,
+                            layout->type_tables.init, layout->type_tables.new,
+                            layout->type.repr,        layout->type_tables.next};
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        address_t function = view_get(type->view, slots[i]);
+        if (!type->base || function != view_get(type->base->view, slots[i]))
+            ask_function(python, catalog, match, function, verdict);
+    }
+
+    CLEANUP(vector_free) definition_list list = {0};
+    if (verdict->named)
+        return true;
+    if (!definitions_of_getsets(python, type, &list) && !error_is_damage())
+        return false;
+    list.count = min_u64(list.count, MAX_ASKED_DEFINITIONS);
+    size_t most = list.count + MAX_ASKED_DEFINITIONS;
+    if (!definitions_of_methods(python, type, &list) && !error_is_damage())
+        return false;
+    for (size_t i = 0; i < min_u64(list.count, most); i++)
+        ask_function(python, catalog, match, list.items[i].function, verdict);
+    return true;
+}
+
+static bool names_every_member(const struct c_struct *declaration, const struct type *type)
+{
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct member *member = &type->members[i];
+        struct c_member field;
+        if (struct_follow(declaration, member->name, strlen(member->name), &field) != PATH_FOUND ||
+            field.offset != member->offset)
+            return false;
+    }
+    return type->member_count > 0;
+}
+
+/* Cython calls the struct of module.Class __pyx_obj_6module_Class. */
+static bool has_cython_name(const struct c_struct *declaration, const struct type *type)
+{
+    static const char start[] = "__pyx_obj_";
+    const char *part = type->c_name;
+    if (strncmp(declaration->name, start, strlen(start)) != 0)
+        return false;
+    const char *rest = declaration->name + strlen(start);
+    for (const char *dot; (dot = strchr(part, '.')); part = dot + 1) {
+        char *after = NULL;
+        size_t length = strtoul(rest, &after, 10);
+        if (length != (size_t)(dot - part) || strncmp(after, part, length) != 0 ||
+            after[length] != '_')
+            return false;
+        rest = after + length + 1;
+    }
+    return strcmp(rest, part) == 0;
+}
+
+static void ask_names(const struct struct_match *match, struct verdict *verdict)
+{
+    vector_for_each (candidate, &match->candidates) {
+        if (has_cython_name(*candidate, match->type) || names_every_member(*candidate, match->type))
+            testify(verdict, *candidate);
+    }
+}
+
+const struct type *struct_match_type(struct python *python, const struct type *type)
+{
+    const struct type *described = type->kind == &plain_kind ? NULL : type->kind_type;
+    for (; type && type != described && !type->kind->form; type = type->base) {
+        /* Python 2 uses some of its types without making them ready, and those have no base. */
+        uint64_t inherited = type->base ? type->base->basicsize : python->layout->object.shape.size;
+        if (type->basicsize > inherited && type_is_from_c(python, type))
+            return type;
+    }
+    return NULL;
+}
+
+bool struct_match_find(struct python *python, const struct type *type, struct struct_match *match)
+{
+    match->type = struct_match_type(python, type);
+    match->module = match->type ? module_of(python, match->type) : NULL;
+    if (!match->module)
+        return true;
+    const struct catalog *catalog = layout_object_structs(python->layout, match->module);
+    if (!catalog)
+        return error_last()->code != ERROR_NO_MEMORY && error_last()->code != ERROR_CANCELLED;
+    match->has_debug_info = true;
+
+    struct verdict verdict = {0};
+    if (!list_candidates(catalog, match) ||
+        (match->candidates.count && !ask_functions(python, catalog, match, &verdict)))
+        return false;
+    if (!verdict.named)
+        ask_names(match, &verdict);
+    match->certain = verdict.is_disputed ? NULL : verdict.named;
+    return true;
+}
+
+const struct c_struct *struct_match_named(struct python *python, const struct type *type,
+                                          const char *name)
+{
+    struct layout *layout = python->layout;
+    struct error first = {0};
+    for (; type; type = type->base) {
+        struct module *module = type_is_from_c(python, type) ? module_of(python, type) : NULL;
+        if (!module || module == layout->interpreter)
+            continue;
+        const struct c_struct *declaration = layout_find_struct(layout, module, name);
+        if (declaration)
+            return declaration;
+        if (!first.code)
+            first = *error_last();
+    }
+    const struct c_struct *declaration = layout_find_struct(layout, layout->interpreter, name);
+    if (!declaration && first.code)
+        error_set(first.code, 0, "%s", first.message);
+    return declaration;
+}

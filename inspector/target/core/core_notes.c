@@ -1,0 +1,141 @@
+/* Takes threads, signals and mapped files from a core's notes. A damaged note is passed over. */
+#include "target/core/core_format.h"
+#include "target/internal.h"
+
+#include <signal.h>
+#include <string.h>
+
+static bool note_starts_with(const struct note *note, void *start, size_t size)
+{
+    return note->size >= size && memcpy(start, note->bytes, size);
+}
+
+/* gcore records whatever signal last stopped the thread. */
+static bool dumps_core(int signal)
+{
+    static const int signals[] = {SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
+                                  SIGFPE,  SIGSEGV, SIGXCPU, SIGXFSZ, SIGSYS};
+    for (size_t index = 0; index < COUNT_OF(signals); index++)
+        if (signals[index] == signal)
+            return true;
+    return false;
+}
+
+static bool read_thread(struct target *target, const struct note *note)
+{
+    struct core_thread_status status;
+    if (note->size < sizeof status + register_count(target->machine) * sizeof(uint64_t))
+        return true;
+    memcpy(&status, note->bytes, sizeof status);
+    struct thread thread = {.public = {.id = status.id, .outer_id = status.id}};
+    thread_set_registers(&thread, target->machine, note->bytes + sizeof status);
+    if (!target->threads.count && dumps_core(status.signal)) {
+        target->description.fatal_signal = status.signal;
+        thread.public.took_fatal_signal = true;
+    }
+    return vector_push(&target->threads, thread);
+}
+
+static bool read_process_info(struct target *target, const struct note *note)
+{
+    struct core_process_info info;
+    if (!note_starts_with(note, &info, sizeof info))
+        return true;
+    target->description.pid = info.pid;
+    target->command_line = arena_copy(&target->arena, info.arguments, sizeof info.arguments);
+    return target->command_line != NULL;
+}
+
+static void read_signal_info(struct target *target, const struct note *note)
+{
+    struct core_signal_info info;
+    if (target->threads.count != 1 || !note_starts_with(note, &info, sizeof info) ||
+        info.signal != target->description.fatal_signal)
+        return;
+    target->threads.items[0].public.crashed = signal_is_crash(info.signal, info.code);
+    if (info.code > 0 && (info.signal == SIGSEGV || info.signal == SIGBUS))
+        target->description.fault_address = info.address;
+}
+
+/* Each becomes a region with nothing saved; the core's segments are merged in later. */
+static bool read_files(struct target *target, const struct note *note)
+{
+    struct core_file_header header;
+    struct core_file_entry entry;
+    if (!note_starts_with(note, &header, sizeof header) ||
+        header.count > (note->size - sizeof header) / sizeof entry)
+        return true;
+    size_t skipped = sizeof header + header.count * sizeof entry;
+    size_t size = note->size - skipped;
+    char *paths = arena_copy(&target->arena, note->bytes + skipped, size);
+    if (!paths)
+        return false;
+
+    /* Only gcore counts in bytes, and a trap that it records was a breakpoint. */
+    if (header.offset_unit == 1 && target->description.fatal_signal == SIGTRAP) {
+        target->description.fatal_signal = 0;
+        target->threads.items[0].public.took_fatal_signal = false;
+    }
+    for (size_t index = 0, at = 0; index < header.count && at < size; index++) {
+        memcpy(&entry, note->bytes + sizeof header + index * sizeof entry, sizeof entry);
+        struct region region = {entry.start, entry.end,
+                                .file_offset = entry.offset * header.offset_unit, .readable = true};
+        char *path = paths + at;
+        at += strlen(path) + 1;
+        region_set_path(&region, path);
+        if (region.start < region.end && !vector_push(&target->regions, region))
+            return false;
+    }
+    return true;
+}
+
+static bool read_core_note(struct target *target, const struct note *note)
+{
+    switch (note->type) {
+    case NT_PRSTATUS:
+        return read_thread(target, note);
+    case NT_PRPSINFO:
+        return read_process_info(target, note);
+    case NT_FILE:
+        return read_files(target, note);
+    case NT_SIGINFO:
+        read_signal_info(target, note);
+        return true;
+    case NT_AUXV:
+        target->auxiliary_vector =
+            (struct mapped_file){note->bytes, min_u64(note->size, SMALLEST_PAGE)};
+        return true;
+    default:
+        return true;
+    }
+}
+
+static bool read_snapshot_note(struct target *target, const struct note *note)
+{
+    struct snapshot_symbols_header header;
+    if (note->type == SNAPSHOT_ATTACHMENT)
+        target->attachment = (struct mapped_file){note->bytes, note->size};
+    if (note->type != SNAPSHOT_SYMBOLS || !note_starts_with(note, &header, sizeof header) ||
+        header.symbols_size > note->size - sizeof header)
+        return true;
+    size_t names = sizeof header + header.symbols_size;
+    struct symbol_sections sections = {header.module_start,
+                                       {note->bytes + sizeof header, header.symbols_size},
+                                       {note->bytes + names, note->size - names}};
+    return vector_push(&target->carried_symbols, sections);
+}
+
+bool core_read_notes(struct target *target, struct mapped_file notes)
+{
+    for (struct note note; elf_next_note(&notes, 4, &note);) {
+        if (strcmp(note.owner, "CORE") == 0 && !read_core_note(target, &note))
+            return false;
+        if (strcmp(note.owner, "LINUX") == 0 && note.type == NT_ARM_TLS && target->threads.count)
+            note_starts_with(
+                &note, &target->threads.items[target->threads.count - 1].public.thread_pointer,
+                sizeof(address_t));
+        if (strcmp(note.owner, SNAPSHOT_OWNER) == 0 && !read_snapshot_note(target, &note))
+            return false;
+    }
+    return true;
+}
