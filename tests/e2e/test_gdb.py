@@ -1,8 +1,8 @@
 """The commands in GDB, on every kind of inferior."""
 
 import re
-import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -94,11 +94,15 @@ def test_nothing_is_stale(gdb, interpreter):
 @one_python
 def test_several_inferiors(gdb, interpreter):
     gdb.run(interpreter)
-    gdb(f"add-inferior -exec {shutil.which('true')}", "inferior 2", "starti")
-    assert "Python" in gdb("obhead print __main__.order.id")
-    gdb("inferior 1")
-    assert gdb("obhead print __main__.order.id") == "1042"
-    gdb("kill inferiors 2", "remove-inferiors 2")
+    # Attached, because GDB 13 sometimes hangs on a busy machine while it starts a second one.
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        gdb("add-inferior", "inferior 2", f"attach {other.pid}")
+        refusal = gdb("obhead print __main__.order.id")
+        gdb("inferior 1")
+        answer = gdb("obhead print __main__.order.id")
+        gdb("detach inferiors 2", "remove-inferiors 2")
+    assert "Python" in refusal
+    assert answer == "1042"
     assert gdb("obhead print __main__.order.id") == "1042"
 
 
@@ -149,7 +153,7 @@ def test_on_a_terminal(release, tmp_path, interpreter, shared):
     core = shared("gcore", interpreter, "debuggee", extensions=["landmarks"])
     with Terminal(release, tmp_path, str(interpreter.executable), str(core)) as gdb:
         assert re.search(r"\033\[[\d;]+mNAME", gdb("obhead attrs __main__.order"))
-        piped = gdb("pipe obhead attrs __main__.order | cat -v")
+        piped = gdb("pipe obhead attrs __main__.order | env -u LD_PRELOAD cat -v")
         assert "two words" in piped and "^[" not in piped
         assert "User(name='ada')" in gdb("obhead print __main__.order.own\t")
         gdb("set height 10")
