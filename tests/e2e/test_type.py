@@ -87,6 +87,7 @@ def test_slots_that_call_python(target):
     assert calls_of(slots["nb_negative"]) == [("__main__.Child", "__neg__", None)]
     assert slots["mp_subscript"]["from"] == "specimens.Record"
     assert not slots["mp_subscript"]["calls"]
+    assert slots["tp_iternext"]["dunders"] == []
 
     watched = by_name(target.json("type", "__main__.Watched")["slots"])["tp_getattro"]
     assert watched["dunders"] == ["__getattribute__", "__getattr__"]

@@ -195,6 +195,7 @@ static bool trace(struct reading *reading, struct profile_slot *slot)
     slot->from = type_name(reading->python, filled.from);
     slot->is_inherited = filled.from != reading->class->type;
     slot->dispatches = filled.dispatches;
+    slot->serves = filled.serves;
     slot->callees = arena_alloc(&profiler->arena, filled.callees.count, sizeof *slot->callees);
     vector_for_each (callee, &filled.callees) {
         if (!slot->callees || !save_callee(reading, callee, &slot->callees[slot->callee_count]))

@@ -31,6 +31,7 @@ struct profile_slot {
     const char *from; /* NULL if damage hides it */
     bool is_inherited;
     bool dispatches;
+    bool serves;
     struct profile_callee *callees;
     size_t callee_count;
 };

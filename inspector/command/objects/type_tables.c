@@ -123,7 +123,8 @@ static void report_slot(struct tables *tables, const struct profile_slot *slot)
         report_cell(report, "from", "%s", slot->from ? "" : "<unreadable>");
     report_begin_list(report, "dunders");
     vector_for_each (dunder, &tables->slot_table->dunders) {
-        if (dunder->slot == slot->slot && (slot->dispatches || !dunder->is_fallback))
+        if (dunder->slot == slot->slot && slot->serves &&
+            (slot->dispatches || !dunder->is_fallback))
             report_string(report, NULL, dunder->name);
     }
     report_end(report);

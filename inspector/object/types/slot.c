@@ -30,7 +30,9 @@ static bool read_dunders(struct slot_tracer *tracer, address_t dict, address_t *
         if (!object_open(python, entry.key, &key) ||
             (is_string(key) && !string_append(python, entry.key, &name)))
             return false;
-        for (size_t i = 0; text_string(&name)[0] == '_' && i < tracer->table.dunders.count; i++) {
+        bool may_be_special =
+            text_string(&name)[0] == '_' || text_equals(&name, "next"); /* Python 2 */
+        for (size_t i = 0; may_be_special && i < tracer->table.dunders.count; i++) {
             if (text_equals(&name, tracer->table.dunders.items[i].name))
                 values[i] = entry.value;
         }
@@ -110,6 +112,7 @@ static bool add_callee(struct slot_tracer *tracer, const class_list *order,
         address_t value = 0;
         if (!own_entry(tracer, class, dunder, &value))
             return false;
+        filled->serves |= value != 0;
         /* A slot wrapper only leads back to a base's C function. */
         if (value)
             return object_open(tracer->python, value, &callee.method) &&
@@ -135,6 +138,7 @@ bool slot_trace(struct slot_tracer *tracer, const struct type *type, const class
 {
     if (!find_origin(tracer, type, order, filled))
         return false;
+    filled->serves = !(type->flags & TYPE_FLAG_READY);
     vector_for_each (dunder, &tracer->table.dunders) {
         if (dunder->slot != filled->slot)
             continue;

@@ -26,6 +26,7 @@ struct filled_slot {
     address_t function;
     const struct type *from; /* the type itself, if it did not inherit the function */
     bool dispatches;
+    bool serves; /* false for a filler, as every class without __next__ has in tp_iternext */
     VECTOR(struct slot_callee) callees;
 };
 
