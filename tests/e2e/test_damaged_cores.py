@@ -103,6 +103,7 @@ def falsified(layout, chance):
 
 @rounds(3, 100)
 @pytest.mark.interpreters("2.7", "3.12", "3.14t")
+@pytest.mark.needs_dwarf
 def test_false_layouts(shared, interpreter, tmp_path, rounds):
     core = shared("core", interpreter, "menagerie", environment=SMALL_RESERVE)
     chance = random.Random(f"{interpreter.name} {rounds}")

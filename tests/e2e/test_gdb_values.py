@@ -32,6 +32,7 @@ def test_pointers_read_as_python(gdb, interpreter):
 
 
 @pytest.mark.interpreters("2.7")
+@pytest.mark.needs_dwarf
 def test_structs_that_repeat_the_header(gdb, interpreter):
     gdb.run(interpreter)
     assert gdb.value('(PyListObject *) $py("__main__.loop")') == "[[...]]"
