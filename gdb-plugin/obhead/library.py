@@ -73,6 +73,7 @@ class Position(Structure):
         ("frame_count", c_size_t),
         ("fatal_signal", c_int),
         ("signalled_thread_id", c_int),
+        ("thread_pointer", c_uint64),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import signal
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Any, Callable, Sequence
 
@@ -208,7 +209,16 @@ class Session:
         ]
         self._frames = (library.NativeFrame * len(places))(*places)
         thread_id = gdb.selected_thread().ptid[1]
-        return library.Position(thread_id, self._frames, len(places), *self.crash)
+        pointer = _thread_pointer(frames[0])
+        return library.Position(thread_id, self._frames, len(places), *self.crash, pointer)
+
+
+def _thread_pointer(frame: gdb.Frame) -> int:
+    """Before 3.11 a thread state records no system id, and over gdbserver only this finds it."""
+    for register in "fs_base", "tpidr":
+        with suppress(ValueError, gdb.error):
+            return int(frame.read_register(register))
+    return 0
 
 
 _sessions: dict[int, Session] = {}

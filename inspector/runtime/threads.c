@@ -246,11 +246,14 @@ void thread_list_free(struct thread_list *list)
     list->damage = NULL;
 }
 
-const struct thread *thread_list_find(const struct thread_list *list, pid_t id)
+const struct thread *thread_list_find(const struct python *python, const struct thread_list *list,
+                                      pid_t id, address_t thread_pointer)
 {
     const struct thread *found = NULL;
     vector_for_each (thread, &list->threads) {
-        bool matches = thread->id == id || (thread->native && thread->native->outer_id == id);
+        bool matches =
+            thread->id == id || (thread->native && thread->native->outer_id == id) ||
+            (!thread->id && target_is_pthread(python->target, thread_pointer, thread->ident));
         if (matches && !(found && found->is_attached))
             found = thread;
     }

@@ -43,7 +43,8 @@ MUST_CHECK bool thread_list_make(struct python *python, struct thread_list *list
 void thread_list_free(struct thread_list *list);
 
 /* The state that this system thread runs in, or last entered; NULL if it has none. */
-const struct thread *thread_list_find(const struct thread_list *list, pid_t id);
+const struct thread *thread_list_find(const struct python *python, const struct thread_list *list,
+                                      pid_t id, address_t thread_pointer);
 
 /* Appends its system id, and for a sub-interpreter a dot and that one's id. */
 void thread_spell(struct text *out, const struct thread *thread);

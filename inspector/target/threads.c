@@ -74,12 +74,17 @@ static const struct native_thread *find_by_stack(const struct target *target, ui
     return found && !found->thread_pointer ? found : NULL;
 }
 
-const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread)
+bool target_is_pthread(const struct target *target, address_t thread_pointer, uint64_t pthread)
 {
     /* On x86-64 the thread pointer is the descriptor's address; on aarch64 it is its end. */
     uint64_t reach = target->machine == EM_X86_64 ? 0 : SMALLEST_PAGE;
+    return thread_pointer && thread_pointer - pthread <= reach;
+}
+
+const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread)
+{
     vector_for_each (thread, &target->threads)
-        if (thread->public.thread_pointer && thread->public.thread_pointer - pthread <= reach)
+        if (target_is_pthread(target, thread->public.thread_pointer, pthread))
             return &thread->public;
     return find_by_stack(target, pthread);
 }

@@ -31,6 +31,9 @@ uint64_t native_thread_register(const struct native_thread *thread, size_t index
 /* The thread for which pthread_self() gives this value, or NULL. */
 const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread);
 
+/* Whether the thread with this thread pointer is the one with this pthread_t. */
+bool target_is_pthread(const struct target *target, address_t thread_pointer, uint64_t pthread);
+
 struct native_frame {
     address_t pc;
     address_t call_site; /* inside the instruction being run: look symbols and lines up with this */

@@ -47,7 +47,8 @@ bool selection_read(struct request *request, struct selection *selection)
     CLEANUP(thread_list_free) struct thread_list list = {0};
     if (!thread_list_make(request->python, &list))
         return false;
-    const struct thread *thread = thread_list_find(&list, position.thread_id);
+    const struct thread *thread =
+        thread_list_find(request->python, &list, position.thread_id, position.thread_pointer);
     if (thread && !stack_read(request->python, thread, &selection->stack))
         return false;
     if (!selection->stack.frames.count)

@@ -70,6 +70,7 @@ struct obhead_position {
     size_t frame_count;
     int fatal_signal; /* that a live process has stopped at, such as SIGSEGV; or 0 */
     int signalled_thread_id;
+    uint64_t thread_pointer; /* fs_base or tpidr, for a thread that is not local; or 0 */
 };
 
 enum {
