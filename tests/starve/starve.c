@@ -55,11 +55,12 @@ INTERPOSE(malloc, (size_t size), (size))
 INTERPOSE(calloc, (size_t nmemb, size_t size), (nmemb, size))
 INTERPOSE(realloc, (void *ptr, size_t size), (ptr, size))
 
-/* The leak check passes over what the loader keeps, but not when it gets that through us. */
+/* The leak check passes over what the loader keeps, but not when it gets that through us. And
+ * glibc's newlocale() loses a name when one of its later allocations is refused. */
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:ld-linux";
+    return "leak:ld-linux\nleak:_nl_normalize_codeset";
 }
 
 struct answer {
