@@ -78,6 +78,7 @@ void python_destroy(struct python *python)
     if (!python)
         return;
     address_map_free(&python->types);
+    address_map_free(&python->lacked_names);
     arena_free(&python->arena);
     free(python);
 }

@@ -82,6 +82,30 @@ static bool add_instance_entries(struct gathering *gathering)
                        &(struct attribute){.storage = is_inline ? STORAGE_INLINE : STORAGE_DICT});
 }
 
+/* A search of the heap asks one class for one name a million times, so a miss is remembered. */
+static bool add_owners_entries(struct gathering *gathering, const struct attribute *model)
+{
+    struct python *python = gathering->python;
+    const char *name = gathering->name;
+    uint16_t hash = 0;
+    for (const char *next = name; next && *next; next++)
+        hash = (uint16_t)(31 * hash + *next);
+    /* A class's address leaves its top bits free. */
+    address_t key = model->owner.address | (address_t)hash << 48;
+    const char *lacked = address_map_get(&python->lacked_names, key);
+    if (name && lacked && strcmp(lacked, name) == 0)
+        return true;
+
+    size_t count = gathering->list->attributes.count;
+    struct dict_cursor cursor;
+    if (!dict_open(python, model->owner.dict, &cursor) || !add_entries(gathering, &cursor, model))
+        return false;
+    if (!name || lacked || gathering->list->attributes.count > count)
+        return true;
+    char *kept = arena_copy(&python->arena, name, strlen(name));
+    return kept && address_map_put(&python->lacked_names, key, kept);
+}
+
 static bool add_class_entries(struct gathering *gathering, const struct class *class,
                               bool from_type)
 {
@@ -92,11 +116,7 @@ static bool add_class_entries(struct gathering *gathering, const struct class *c
     vector_for_each (owner, &order) {
         struct attribute model = {
             .storage = STORAGE_CLASS, .owner = *owner, .from_type = from_type};
-        struct dict_cursor cursor;
-        if (owner->dict &&
-            !(dict_open(gathering->python, owner->dict, &cursor) &&
-              add_entries(gathering, &cursor, &model)) &&
-            !survive(list, &list->damage))
+        if (owner->dict && !add_owners_entries(gathering, &model) && !survive(list, &list->damage))
             return false;
     }
     return true;
