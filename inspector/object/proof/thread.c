@@ -24,20 +24,24 @@ static bool holds_ident(const struct site *site, address_t address)
             (ident != address && peek_word(python, ident) == ident && !is_ring(python, ident)));
 }
 
-/* Where the chain that the word at this address starts has its end; 0 unless later in the state. */
-static address_t inner_end(const struct site *site, address_t address, struct field previous)
+/* The last link of the chain that the word at this address starts; 0 if it has none. */
+static address_t chain_end(struct python *python, address_t address, struct field previous)
 {
-    struct python *python = site->python;
     address_t last = 0;
     address_t link = peek_word(python, address);
     for (unsigned count = 0; link && count < MAX_LINKS; count++) {
         last = link;
         link = peek_field(python, last, previous);
     }
-    uint64_t reach = python->layout->thread_state.shape.size + GROWTH_ALLOWED;
-    return !link && site->address <= address && address < last && last - site->address < reach
-               ? last
-               : 0;
+    return link ? 0 : last;
+}
+
+/* The same, but 0 unless that is later in the state. */
+static address_t inner_end(const struct site *site, address_t address, struct field previous)
+{
+    address_t last = chain_end(site->python, address, previous);
+    uint64_t reach = site->python->layout->thread_state.shape.size + GROWTH_ALLOWED;
+    return site->address <= address && address < last && last - site->address < reach ? last : 0;
 }
 
 /* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
@@ -46,6 +50,10 @@ static bool holds_handlers(const struct site *site, address_t address)
     const struct layout *layout = site->python->layout;
     struct field evaluation = layout->thread_state.evaluation;
     address_t base = address - layout->thread_state.handlers.offset;
+    struct field root = layout->thread_landmarks.root_handler;
+    /* Before 3.11 the last handler lies just before the pointer, and not later in the state. */
+    if (root.present && root.offset < layout->thread_state.handlers.offset)
+        return chain_end(site->python, address, layout->handler.previous) == base + root.offset;
     return inner_end(site, address, layout->handler.previous) &&
            (!evaluation.present ||
             inner_end(site, base + evaluation.offset, layout->evaluation.previous));
