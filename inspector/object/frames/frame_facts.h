@@ -86,6 +86,12 @@ enum future_state {
 #define TASK_NAME_PREFIX "Task-" /* from 3.12 a task keeps only the number until it is asked */
 #define TASKS_LISTED_SINCE PYTHON_VERSION(3, 7)
 
+/* Python/ceval.c: 3.11.0 releases a returning frame's variables before it unlinks it (gh-99729). */
+static inline bool clears_linked_frames(uint32_t version)
+{
+    return version >> 8 == PYTHON_VERSION(3, 11) >> 8;
+}
+
 /* Python/ceval.c: before 3.11, one call of this runs one frame. */
 #define EVALUATOR_SYMBOL "_PyEval_EvalFrameDefault"
 #define PYTHON2_EVALUATOR_SYMBOL "PyEval_EvalFrameEx"
