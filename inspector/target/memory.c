@@ -49,12 +49,18 @@ static bool find_in_binary(struct target *target, address_t address, struct wind
     return true;
 }
 
+bool target_check_still_there(const struct target *target)
+{
+    return !target->has_exited ||
+           fail(ERROR_MISSING, "%s exited while it was being read; use a core of it instead",
+                target->description.name);
+}
+
 static bool explain_missing(struct target *target, address_t address)
 {
     const char *name = target->description.name;
-    if (target->has_exited)
-        return fail_at(ERROR_MISSING, address,
-                       "%s exited while it was being read; use a core of it instead", name);
+    if (!target_check_still_there(target))
+        return fail_at(ERROR_MISSING, address, "%s", error_last()->message);
     if (!target_maps(target, address))
         return fail_at(ERROR_MISSING, address, "nothing is mapped at " ADDRESS " in %s", address,
                        name);

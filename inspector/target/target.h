@@ -83,6 +83,9 @@ MUST_CHECK bool target_read(struct target *target, address_t address, void *buff
 /* Whether the process had this address mapped, saved or not: a wild pointer has not. */
 bool target_maps(struct target *target, address_t address);
 
+/* Fails with ERROR_MISSING once a read has found that the process is gone. */
+MUST_CHECK bool target_check_still_there(const struct target *target);
+
 /* Stops every thread of a process and drops what was read before. Other targets need nothing. */
 MUST_CHECK bool target_pause(struct target *target);
 void target_resume(struct target *target);

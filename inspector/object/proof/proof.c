@@ -8,7 +8,7 @@ static bool fail_disproved(const struct python *python)
     const struct layout *layout = python->layout;
     const struct error *error = error_last();
     bool is_unsaved = error->code == ERROR_MISSING && target_maps(python->target, error->address);
-    if (error->code == ERROR_NO_MEMORY || is_unsaved)
+    if (error->code == ERROR_NO_MEMORY || is_unsaved || !target_check_still_there(python->target))
         return false;
     SCOPED_TEXT(version);
     release_append_version(&version, python->version);
@@ -60,5 +60,5 @@ bool proof_make(struct python *python)
         return false;
     prove_mimalloc(python);
     layout->assumption->is_settled = is_all_proved(layout);
-    return true;
+    return target_check_still_there(python->target);
 }
