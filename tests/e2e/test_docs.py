@@ -39,6 +39,7 @@ def failures(commands, **options):
     return [said for said in map(complaint, sorted(set(map(tuple, commands)))) if said]
 
 
+@pytest.mark.needs_dwarf
 def test_examples_answer(start, interpreter, tmp_path):
     process = start(interpreter, "documented")
     core, saved = tmp_path / "core", tmp_path / "layout.json"

@@ -105,7 +105,10 @@ def test_a_type_without_a_struct_shows_its_bases(target):
 def test_as(target):
     fields = fields_of(target.json("header", "__main__.opaque", "--as", "opaque"))
     assert (fields["first"]["raw"], fields["second"]["object"]["repr"]) == ("99", "[5, 6]")
-    assert "ob_size" in fields_of(target.json("header", "__main__.opaque", "--as", "PyVarObject"))
+    # Python 2's headers spell its fields out, so only the interpreter's DWARF has this struct.
+    if target.interpreter.version >= (3,) or not target.interpreter.stripped:
+        as_var_object = target.json("header", "__main__.opaque", "--as", "PyVarObject")
+        assert "ob_size" in fields_of(as_var_object)
     assert "has room for" in target.error("header", "__main__.opaque", "--as", "RecordObject")
     assert "specimens.so defines no" in target.error("header", "__main__.opaque", "--as", "nope")
 

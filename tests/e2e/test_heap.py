@@ -98,6 +98,7 @@ def test_numpy_data_counts_once(start):
 
 
 @pytest.mark.interpreters("3.12")
+@pytest.mark.needs_dwarf  # A built-in layout is refused if what would prove it is cut off.
 def test_a_truncated_core_gives_a_marked_part(start, interpreter):
     core = start(interpreter, "census").core()
     whole = core.json("heap")["objects"]

@@ -40,6 +40,8 @@ def check_facts(actual, expected, flag_names):
 def check_definitions(actual, expected):
     """The interpreter makes a descriptor of each, and then drops two that a spec may have."""
     in_dict = {name for name, _ in expected["dict"]} | {"__dictoffset__", "__weaklistoffset__"}
+    if "__dataclass_fields__" in in_dict:  # 3.14 takes these from a class that slots=True replaces.
+        in_dict |= {"__dict__", "__weakref__"}
     for table in "methods", "members", "getsets":
         listed = {row["name"] for row in actual[table]}
         assert listed <= in_dict, table

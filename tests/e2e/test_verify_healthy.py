@@ -55,6 +55,7 @@ def test_arbitrary_moments(start, interpreter):
 
 @pytest.mark.interpreters("3.12")
 @pytest.mark.parametrize("release", ["system"])
+@pytest.mark.needs_dwarf
 def test_instruction_by_instruction(gdb, interpreter, request):
     """Through a dict's resize, a list's reallocation, and a collection's counting."""
     gdb(*(f"set environment {key}={text}" for key, text in gdb.prepare(interpreter).items()))
