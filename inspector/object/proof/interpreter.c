@@ -81,6 +81,16 @@ static bool holds_isinstance(const struct site *site, address_t address)
            text_equals(&name, "isinstance");
 }
 
+/* Objects/exceptions.c keeps some ready, dead but with their type, for when memory runs out. */
+static bool holds_memory_errors(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    address_t variable = 0;
+    address_t type = peek_field(python, peek_word(python, address), python->layout->object.type);
+    return type && python_export(python, "PyExc_MemoryError", &variable) &&
+           peek_word(python, variable) == type;
+}
+
 static bool holds_small_ints(const struct site *site, address_t address)
 {
     struct python *python = site->python;
@@ -216,6 +226,7 @@ bool locate_in_interpreter(struct python *python)
         {layout->interpreter_state.tasks, holds_tasks, NULL},
         {layout->interpreter_state.builtin_types, holds_builtin_types, NULL},
         {layout->interpreter_landmarks.isinstance, holds_isinstance, NULL},
+        {layout->interpreter_landmarks.memory_errors, holds_memory_errors, NULL},
         {layout->interpreter_landmarks.garbage, holds_garbage, NULL},
         {layout->interpreter_landmarks.gc_callbacks, holds_gc_callbacks, NULL},
         {layout->interpreter_landmarks.exit_callbacks, holds_exit_callbacks, NULL},

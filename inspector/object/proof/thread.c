@@ -78,7 +78,7 @@ static bool holds_tasks(const struct site *site, address_t address)
                                      layout->whole_thread_landmarks.free_queue.offset);
 }
 
-static bool holds_free_queue(const struct site *site, address_t address)
+static bool holds_ring(const struct site *site, address_t address)
 {
     return is_ring(site->python, address);
 }
@@ -117,7 +117,8 @@ static bool locate_in_whole(struct python *python, address_t first)
                        .shift = (int32_t)(stated_thread_state_size(python) - base_size)};
     const struct landmark landmarks[] = {
         {.field = layout->whole_thread_state.tasks, .holds = holds_tasks},
-        {.field = layout->whole_thread_landmarks.free_queue, .holds = holds_free_queue},
+        {.field = layout->whole_thread_landmarks.free_queue, .holds = holds_ring},
+        {.field = layout->whole_thread_landmarks.bucket_link, .holds = holds_ring},
     };
     return !base_size || (marks_add(&site.marks, base) && marks_add(&site.marks, end) &&
                           site_find(&site, landmarks, COUNT_OF(landmarks)) &&
