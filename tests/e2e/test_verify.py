@@ -114,19 +114,19 @@ def test_leaks(start, interpreter):
     assert [(row["type"], row["count"]) for row in answer["leaks"]] == [("__main__.Session", 5)]
 
 
-@pytest.mark.interpreters("3.7", "3.10", "3.12", "3.13", "3.15", "3.14t")
+@pytest.mark.interpreters("2.7", "3.7", "3.10", "3.12", "3.13", "3.15", "3.13t", "3.14t")
 def test_spare_objects_hide_no_leak(start, interpreter):
     process = start(interpreter, "recycled", extensions=["blunders"], environment=SMALL_RESERVE)
     found = {leak["address"] for leak in process.json("verify", "--leaks", status=1)["findings"]}
-    # Elsewhere obhead does not know where the arrays of spare lists and dicts lie.
-    knows_arrays = interpreter.version >= (3, 10) and not interpreter.stripped
+    # Before 3.10 only symbols tell where the arrays of spare lists and dicts lie.
+    knows_arrays = interpreter.version >= (3, 10) or not interpreter.stripped
     names = process.answers if knows_arrays else ["session"]
     assert [name for name in names if process.answers[name] not in found] == []
 
     snapshot = process.folder / "snapshot"
     process.text("snapshot", "-o", snapshot)
     saved = obhead_json("verify", snapshot, "--leaks", status=1)["findings"]
-    assert process.answers["session"] in {leak["address"] for leak in saved} <= found
+    assert {process.answers[name] for name in names} <= {leak["address"] for leak in saved} <= found
 
 
 @pytest.mark.interpreters("2.7", "3.10", "3.12", "3.15", "3.14t")

@@ -15,8 +15,12 @@ enum {
     LARGEST_FRAME_CHUNK = 1 << 24,
     SPARE_TABLE_LOG2_SIZE = 3, /* Objects/dictobject.c: only the smallest tables are kept */
     SPARE_TABLE_SIZE = 1 << SPARE_TABLE_LOG2_SIZE,
+    SPARE_ARRAY_SIZE = 80 * WORD, /* PyList_MAXFREELIST and PyDict_MAXFREELIST */
     LARGEST_SLACK = 4 * WORD,
 };
+
+/* Before, they are static variables of Objects/listobject.c and Objects/dictobject.c. */
+#define SPARES_IN_STATE_SINCE PYTHON_VERSION(3, 10)
 
 struct range {
     address_t start;
@@ -181,25 +185,53 @@ static bool scan_threads(const struct scan *scan, const struct thread_list *list
     return true;
 }
 
-/* These members own no object. Until 3.14 they go on pointing to spare ones that were taken. */
-static bool list_stores_of_spares(struct scan *scan, address_t interpreter)
+static bool list_spare_array(struct scan *scan, address_t base, struct field array)
 {
-    static const char *const names[] = {"list", "dict_state", "object_state"};
-    const struct c_struct *state = scan->heap->python->layout->interpreter_state.shape.declaration;
-    for (size_t i = 0; state && i < COUNT_OF(names); i++) {
-        struct c_member store;
-        /* A layout that was fitted to the target gives each such member the whole struct's size. */
-        if (struct_follow(state, names[i], strlen(names[i]), &store) != PATH_FOUND ||
-            store.size == state->size)
+    address_t start = base + array.offset;
+    return !array.present || array.is_unproved ||
+           vector_push(&scan->unused, (struct range){start, start + (uint64_t)array.count * WORD});
+}
+
+/* Several variables have each name, but no other is as large: so one probe for each stretch. */
+static bool list_static_spare_arrays(struct scan *scan)
+{
+    struct target *target = scan->heap->python->target;
+    struct module *interpreter = scan->heap->python->layout->interpreter;
+    for (address_t probe = module_start(interpreter);
+         target_module_at(target, probe) == interpreter; probe += SPARE_ARRAY_SIZE) {
+        struct symbol first;
+        struct symbol last;
+        if (!target_symbol_at(target, probe, &first) || !first.name ||
+            (strcmp(first.name, "free_list") != 0 && strcmp(first.name, "keys_free_list") != 0))
             continue;
-        address_t start = interpreter + store.offset;
-        if (!vector_push(&scan->unused, (struct range){start, start + store.size}))
+        struct range array = {probe - first.offset, probe - first.offset + SPARE_ARRAY_SIZE};
+        if (target_symbol_at(target, array.end - 1, &last) && last.name &&
+            last.offset == SPARE_ARRAY_SIZE - 1 && !vector_push(&scan->unused, array))
             return false;
     }
     return true;
 }
 
-/* Of a thread's C stack, of the chunk that holds its Python frames, and of each interpreter. */
+/* Until 3.14 dead lists and dicts wait in arrays, which go on pointing to those that were taken. */
+static bool list_spare_arrays(struct scan *scan, const struct thread_list *list)
+{
+    const struct layout *layout = scan->heap->python->layout;
+    vector_for_each (each, &list->interpreters) {
+        if (!list_spare_array(scan, each->address, layout->interpreter_spares.lists) ||
+            !list_spare_array(scan, each->address, layout->interpreter_spares.dicts) ||
+            !list_spare_array(scan, each->address, layout->interpreter_spares.tables))
+            return false;
+    }
+    vector_for_each (each, &list->threads) {
+        if (!list_spare_array(scan, each->state, layout->thread_spares.lists) ||
+            !list_spare_array(scan, each->state, layout->thread_spares.dicts) ||
+            !list_spare_array(scan, each->state, layout->thread_spares.tables))
+            return false;
+    }
+    return scan->heap->python->version >= SPARES_IN_STATE_SINCE || list_static_spare_arrays(scan);
+}
+
+/* Of a thread's C stack, and of the chunk that holds its Python frames. */
 static bool list_unused(struct scan *scan, const struct thread_list *list)
 {
     struct python *python = scan->heap->python;
@@ -209,10 +241,6 @@ static bool list_unused(struct scan *scan, const struct thread_list *list)
         if (region && region->kind != REGION_HEAP && region->kind != REGION_FILE &&
             !vector_push(&scan->unused,
                          (struct range){region->start, align_up(sp - RED_ZONE, WORD)}))
-            return false;
-    }
-    vector_for_each (interpreter, &list->interpreters) {
-        if (!list_stores_of_spares(scan, interpreter->address))
             return false;
     }
     vector_for_each (thread, &list->threads) {
@@ -258,8 +286,9 @@ uint8_t *foreign_pointers_find(struct heap *heap)
                         .tables = object_set_create()};
     CLEANUP(thread_list_free) struct thread_list list = {0};
     bool found = scan.is_pointed_to && scan.tables && thread_list_make(heap->python, &list) &&
-                 list_unused(&scan, &list) && scan_threads(&scan, &list) &&
-                 hands_read(heap, &scan.hands) && heap_visit_all(heap, stage, list_tables, &scan) &&
+                 list_unused(&scan, &list) && list_spare_arrays(&scan, &list) &&
+                 scan_threads(&scan, &list) && hands_read(heap, &scan.hands) &&
+                 heap_visit_all(heap, stage, list_tables, &scan) &&
                  heap_run(heap, stage, heap->survey.spans.count, scan_span, &scan) &&
                  heap_run(heap, stage, heap->survey.extents.windows.count, scan_window, &scan);
     object_set_destroy(scan.tables);
