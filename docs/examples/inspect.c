@@ -22,16 +22,17 @@ static bool open_target(struct obhead_session *session, const char *name)
 static bool show_attributes(struct obhead_session *session, uint64_t address)
 {
     struct obhead_limits limits = {10, 2, true};
-    struct obhead_attributes attributes;
-    if (!obhead_list_attributes(session, address, &limits, &attributes))
+    struct obhead_attributes *attributes = obhead_list_attributes(session, address, &limits);
+    if (!attributes)
         return false;
-    for (size_t i = 0; i < attributes.count; i++) {
-        const struct obhead_attribute *attribute = &attributes.items[i];
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct obhead_attribute *attribute = &attributes->items[i];
         if (!attribute->owner && attribute->value.repr)
             printf("  %s = %s\n", attribute->value.name, attribute->value.repr);
     }
-    if (attributes.damage)
-        printf("  and perhaps more: %s\n", attributes.damage);
+    if (attributes->damage)
+        printf("  and perhaps more: %s\n", attributes->damage);
+    obhead_free_attributes(attributes);
     return true;
 }
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import gdb
 
-from obhead import commands, functions, library, printers, session, watch
-from obhead.errors import Error
+from obhead import commands, expressions, functions, library, printers, session, watch
+from obhead.errors import Error, plain_errors
 from obhead.output import Collector
 
 __all__ = ["Error", "load", "query"]
@@ -36,12 +36,19 @@ def load() -> None:
         gdb.write(f"obhead is not loaded: {error}\n", gdb.STDERR)
 
 
+def _word(argument: str | int | gdb.Value) -> str:
+    if isinstance(argument, gdb.Value):
+        argument = expressions.address_of(argument)
+    return argument if isinstance(argument, str) else hex(argument)
+
+
 def query(command: str, *arguments: str | int | gdb.Value) -> Any:
     """Runs a command on the current inferior. A number or a gdb.Value stands for an address.
 
     Raises Error where the command has no answer.
     """
-    words = [word if isinstance(word, str) else hex(int(word)) for word in arguments]
+    with plain_errors():
+        words = [_word(argument) for argument in arguments]
     collector = Collector()
     session.current().run([command, "--json", *words], collector)
     return json.loads(collector.text())

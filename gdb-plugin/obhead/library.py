@@ -108,7 +108,7 @@ class Value(Structure):
 
 
 class Limits(Structure):
-    _fields_ = (("items", c_size_t), ("nesting", c_uint), ("brief", c_bool))
+    _fields_ = (("items", c_size_t), ("nesting", c_uint), ("is_brief", c_bool))
 
 
 class Completions(Structure):

@@ -29,7 +29,7 @@ def _limits(options: dict[str, Any]) -> library.Limits:
     return library.Limits(
         items=0 if items >= 2**32 - 1 else items,
         nesting=0 if depth < 0 else depth + 1,
-        brief=options.get("summary", False),
+        is_brief=options.get("summary", False),
     )
 
 

@@ -5,7 +5,7 @@
 #include "command/debugger/selection.h"
 #include "command/debugger/watch.h"
 #include "command/invocation.h"
-#include "obhead/obhead.h"
+#include "obhead/debugger.h"
 
 #include <signal.h>
 

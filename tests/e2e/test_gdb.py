@@ -94,7 +94,7 @@ def test_nothing_is_stale(gdb, interpreter):
 @one_python
 def test_several_inferiors(gdb, interpreter):
     gdb.run(interpreter)
-    # Attached, because GDB 13 sometimes hangs on a busy machine while it starts a second one.
+    # Attached, because `starti` in a second inferior can hang GDB 13 and 18, with or without us.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         gdb("add-inferior", "inferior 2", f"attach {other.pid}")
         refusal = gdb("obhead print __main__.order.id")
@@ -110,8 +110,9 @@ def test_several_inferiors(gdb, interpreter):
 def test_scripts_get_plain_data(gdb, interpreter):
     gdb.run(interpreter)
     gdb("python import obhead")
-    query = "obhead.query('attrs', gdb.parse_and_eval('item'))"
-    assert gdb(f"python print({query}['attributes'][0]['value']['repr'])") == "1042"
+    for expression in "item", "*item":
+        query = f"obhead.query('attrs', gdb.parse_and_eval('{expression}'))"
+        assert gdb(f"python print({query}['attributes'][0]['value']['repr'])") == "1042"
     script = "try:", " obhead.query('print', '__main__.no')", "except obhead.Error: print('caught')"
     assert gdb("python", *script, "end").endswith("caught")
 

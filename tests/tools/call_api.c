@@ -45,18 +45,24 @@ static bool print_header(const char *path)
     return true;
 }
 
+/* Makes a call for each attribute, which the list must outlast. */
 static bool print_attributes(const char *path)
 {
     struct obhead_value value;
-    struct obhead_attributes list;
+    struct obhead_attributes *list = NULL;
     if (!obhead_resolve(session, 0, path, &value) ||
-        !obhead_list_attributes(session, value.address, &limits, &list))
+        !(list = obhead_list_attributes(session, value.address, &limits)))
         return false;
-    for (const struct obhead_attribute *each = list.items; each < list.items + list.count; each++)
+    bool described = true;
+    for (size_t i = 0; described && i < list->count; i++) {
+        const struct obhead_attribute *each = &list->items[i];
+        described = obhead_describe(session, each->value.address, NULL, &value);
         printf("%s\t%s\t%s\t%d\t%s\t%" PRIu64 "\t%d\n", each->value.name, or_dash(each->value.type),
                or_dash(each->value.repr), (int)each->storage, or_dash(each->owner), each->location,
                each->is_shadowed);
-    return true;
+    }
+    obhead_free_attributes(list);
+    return described;
 }
 
 static bool freeze(const char *unused)

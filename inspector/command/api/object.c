@@ -97,11 +97,31 @@ static bool list_attributes(struct request *request, address_t address,
     return !damage || value_give_string(request, damage, &attributes->damage);
 }
 
-bool obhead_list_attributes(struct obhead_session *session, uint64_t address,
-                            const struct obhead_limits *limits,
-                            struct obhead_attributes *attributes)
+/* The list takes over the session's results, so that its values can be passed to other calls. */
+struct owned_attributes {
+    struct obhead_attributes attributes;
+    struct arena arena; /* which also holds this struct */
+};
+
+struct obhead_attributes *obhead_list_attributes(struct obhead_session *session, uint64_t address,
+                                                 const struct obhead_limits *limits)
 {
     struct request request;
-    return session_end_call(session, session_begin_call(session, &request) &&
-                                         list_attributes(&request, address, limits, attributes));
+    struct owned_attributes *owned = NULL;
+    bool listed = session_begin_call(session, &request) &&
+                  (owned = arena_alloc(&session->results, 1, sizeof *owned)) &&
+                  list_attributes(&request, address, limits, &owned->attributes);
+    if (!session_end_call(session, listed) || !owned)
+        return NULL;
+    owned->arena = session->results;
+    session->results = (struct arena){0};
+    return &owned->attributes;
+}
+
+void obhead_free_attributes(struct obhead_attributes *attributes)
+{
+    if (!attributes)
+        return;
+    struct arena arena = ((struct owned_attributes *)attributes)->arena;
+    arena_free(&arena);
 }

@@ -61,7 +61,7 @@ static struct repr_budget budget_of(const struct obhead_limits *limits)
     struct repr_budget budget = limits->items ? REPR_USUAL : REPR_FULL;
     uint64_t for_items = min_u64(limits->items, MAX_REPR_BYTES / BYTES_PER_ITEM) * BYTES_PER_ITEM;
     budget.bytes = max_u64(budget.bytes, for_items);
-    if (limits->brief)
+    if (limits->is_brief)
         budget = REPR_BRIEF;
     budget.items = limits->items;
     budget.nesting = limits->nesting;

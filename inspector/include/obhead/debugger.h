@@ -1,6 +1,6 @@
 /*
- * What a debugger needs besides commands and objects: children for its printers, completion, and
- * watchpoints. A false result leaves obhead_message().
+ * For a debugger that controls a process itself. A session that is created with its callbacks reads
+ * through them, and keeps what it learns. A false result leaves obhead_message().
  */
 #pragma once
 
@@ -9,6 +9,64 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* A file that a debugger has loaded. */
+struct obhead_module {
+    const char *path;
+    const char *debug_path; /* its separate debug file, or NULL */
+    uint64_t start;         /* where its first loadable segment lies */
+    bool is_executable;
+};
+
+/* What a debugger is looking at. It must stay valid until obhead_session_reset(). */
+struct obhead_inferior {
+    const struct obhead_module *modules;
+    size_t module_count;
+    const char *core_path; /* or NULL */
+    const char *maps;      /* a remote process's /proc/PID/maps, or NULL */
+    int local_pid;         /* if the process runs on this machine, else 0 */
+};
+
+struct obhead_native_frame {
+    uint64_t instruction; /* an address within the one being run, which in a caller is the call */
+    uint64_t stack_pointer;
+};
+
+/* Where a debugger is. */
+struct obhead_position {
+    int thread_id;
+    /* From the innermost to the selected one, without inlined ones before that. */
+    const struct obhead_native_frame *frames;
+    size_t frame_count;
+    int fatal_signal; /* that a live process has stopped at, such as SIGSEGV; or 0 */
+    int signalled_thread_id;
+    uint64_t thread_pointer; /* fs_base or tpidr, for a thread that is not local; or 0 */
+};
+
+enum {
+    OBHEAD_REASON_SIZE = 1024
+};
+
+/*
+ * A debugger that owns a process and keeps it stopped during each call. A callback that fails
+ * writes the reason, in at most OBHEAD_REASON_SIZE bytes with the NUL. All but the first two may be
+ * NULL.
+ */
+struct obhead_host {
+    bool (*describe)(void *context, struct obhead_inferior *inferior, char *reason);
+    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    /* The address that a C expression gives. */
+    bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
+    bool (*locate)(void *context, struct obhead_position *position, char *reason);
+    /* Sets a watchpoint that follows obhead_watch_poll(), and gives its number. */
+    bool (*watch)(void *context, unsigned watch, unsigned *number, char *reason);
+    /* Called during long work outside a command; false cancels it. */
+    bool (*may_continue)(void *context);
+    void *context;
+};
+
+/* The host's process is another one, or its files have changed. */
+OBHEAD_API void obhead_session_reset(struct obhead_session *session);
 
 /* An object's items, then its own attributes. */
 OBHEAD_API bool obhead_count_children(struct obhead_session *session, uint64_t address,

@@ -2,8 +2,8 @@
  * libobhead: looks inside a CPython process or core dump without running any code in it.
  *
  * A session belongs to one thread at a time; different sessions may be used at once. The library
- * prints nothing and never exits. Strings are UTF-8. Those that a session gives out are its own,
- * and last until the next call on it.
+ * prints nothing and never exits. Strings are UTF-8. Unless a function says otherwise, those that a
+ * session gives out last until the next call on it.
  */
 #pragma once
 
@@ -26,6 +26,7 @@ enum obhead_status {
 };
 
 struct obhead_session;
+struct obhead_host; /* see obhead/debugger.h */
 
 /* Where a command's answer goes. Nothing is written while a process is paused. */
 struct obhead_output {
@@ -40,66 +41,13 @@ struct obhead_output {
     bool color;       /* what --color auto means */
 };
 
-/* A file that a debugger has loaded. */
-struct obhead_module {
-    const char *path;
-    const char *debug_path; /* its separate debug file, or NULL */
-    uint64_t start;         /* where its first loadable segment lies */
-    bool is_executable;
-};
-
-/* What a debugger is looking at. It must stay valid until obhead_session_reset(). */
-struct obhead_inferior {
-    const struct obhead_module *modules;
-    size_t module_count;
-    const char *core_path; /* or NULL */
-    const char *maps;      /* a remote process's /proc/PID/maps, or NULL */
-    int local_pid;         /* if the process runs on this machine, else 0 */
-};
-
-struct obhead_native_frame {
-    uint64_t instruction; /* an address within the one being run, which in a caller is the call */
-    uint64_t stack_pointer;
-};
-
-/* Where a debugger is. The frames end with the selected one; inlined ones before it are left out.
- */
-struct obhead_position {
-    int thread_id;
-    const struct obhead_native_frame *frames; /* innermost first */
-    size_t frame_count;
-    int fatal_signal; /* that a live process has stopped at, such as SIGSEGV; or 0 */
-    int signalled_thread_id;
-    uint64_t thread_pointer; /* fs_base or tpidr, for a thread that is not local; or 0 */
-};
-
-enum {
-    OBHEAD_REASON_SIZE = 1024
-};
-
 /*
- * A debugger that owns a process and keeps it stopped during each call. A callback that fails
- * writes the reason, in at most OBHEAD_REASON_SIZE bytes with the NUL. All but the first two may be
- * NULL.
- */
-struct obhead_host {
-    bool (*describe)(void *context, struct obhead_inferior *inferior, char *reason);
-    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
-    /* The address that a C expression gives. */
-    bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
-    bool (*locate)(void *context, struct obhead_position *position, char *reason);
-    /* Sets a watchpoint that follows obhead_watch_poll(), and gives its number. */
-    bool (*watch)(void *context, unsigned watch, unsigned *number, char *reason);
-    /* Called during long work outside a command; false cancels it. */
-    bool (*may_continue)(void *context);
-    void *context;
-};
-
-/*
- * Without a host, each command names its target, until one is opened. With one, commands are about
- * the host's process, and what they learn of it is kept. NULL if memory runs out.
+ * `host` is NULL, except in a debugger. Each command then names its target, until one is opened.
+ * Gives NULL if memory runs out.
  */
 OBHEAD_API struct obhead_session *obhead_session_create(const struct obhead_host *host);
+
+/* Takes NULL. */
 OBHEAD_API void obhead_session_destroy(struct obhead_session *session);
 
 /* As --exe, --sysroot, --debug-file and --layout. Each may be NULL, and is copied. */
@@ -127,9 +75,6 @@ OBHEAD_API bool obhead_session_freeze(struct obhead_session *session);
 
 /* Drops what was read: to end a freeze, or because the host's process has run or was written to. */
 OBHEAD_API void obhead_session_forget(struct obhead_session *session);
-
-/* The host's process is another one, or its files have changed. */
-OBHEAD_API void obhead_session_reset(struct obhead_session *session);
 
 /* Runs a command: the words that would follow "obhead" in a shell, less a TARGET that is open. */
 OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,

@@ -22,8 +22,8 @@ struct obhead_value {
 /* 0 is no limit. */
 struct obhead_limits {
     size_t items;     /* of each container or string */
-    unsigned nesting; /* one more than the depth of the containers that are opened */
-    bool brief;       /* for a line of a backtrace */
+    unsigned nesting; /* levels of containers; those of the last level show no items */
+    bool is_brief;    /* for a line of a backtrace */
 };
 
 /*
@@ -81,10 +81,13 @@ struct obhead_attributes {
     const char *damage; /* why some are missing or unreadable, or NULL */
 };
 
-/* `limits` is as for obhead_describe(). The list is the session's, as strings are. */
-OBHEAD_API bool obhead_list_attributes(struct obhead_session *session, uint64_t address,
-                                       const struct obhead_limits *limits,
-                                       struct obhead_attributes *attributes);
+/* `limits` is as for obhead_describe(). The list and its strings last until it is freed. */
+OBHEAD_API struct obhead_attributes *obhead_list_attributes(struct obhead_session *session,
+                                                            uint64_t address,
+                                                            const struct obhead_limits *limits);
+
+/* Takes NULL. */
+OBHEAD_API void obhead_free_attributes(struct obhead_attributes *attributes);
 
 struct obhead_heap_walk;
 
