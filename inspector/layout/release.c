@@ -98,7 +98,8 @@ static bool find_banner(struct target *target, struct module *interpreter, uint3
     }
     if (!is_whole)
         return fail(ERROR_MISSING,
-                    "%s lacks the data of %s, which holds its version; use a whole core",
+                    "%s lacks the data of %s, which holds its version; get a complete core, with a "
+                    "higher `ulimit -c` if that truncated it",
                     target_describe(target)->name, module_path(interpreter));
     return fail(ERROR_NOT_FOUND,
                 "the interpreter in %s has not started; try again after Py_Initialize()",

@@ -27,26 +27,19 @@ static bool fail_no_object(address_t address, const char *reason)
     return fail_at(ERROR_CORRUPT, address, "no object at " ADDRESS ": %s", address, reason);
 }
 
-/* A read that failed where nothing was ever mapped is a wild pointer, not a gap in a core. */
-static bool was_not_saved(struct python *python)
-{
-    const struct error *error = error_last();
-    return error->code == ERROR_MISSING && target_maps(python->target, error->address);
-}
-
 bool object_open(struct python *python, address_t address, struct object *object)
 {
     const struct layout *layout = python->layout;
     struct view header;
     if (!read_view(python, address, layout->object.shape, &header))
-        return error_is_damage() && !was_not_saved(python) &&
+        return error_is_damage() && !read_was_unsaved(python) &&
                fail_no_object(address, "nothing is mapped there");
     if (address % WORD)
         return fail_no_object(address, "an object's address is a multiple of 8");
 
     const struct type *type = type_at(python, view_get(header, layout->object.type));
     if (!type)
-        return error_is_damage() && !was_not_saved(python) &&
+        return error_is_damage() && !read_was_unsaved(python) &&
                fail_no_object(address, "its ob_type is no type, so it was freed or never was one");
     if (!refcount_of(python, header).alive)
         return fail_at(ERROR_CORRUPT, address,

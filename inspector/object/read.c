@@ -32,12 +32,20 @@ double load_real(const uint8_t *bytes, uint32_t size)
     return wide;
 }
 
+bool read_was_unsaved(const struct python *python)
+{
+    const struct error *error = error_last();
+    return error->code == ERROR_MISSING && target_maps(python->target, error->address);
+}
+
 bool fail_unproved(const struct python *python)
 {
+    bool is_cut_short = target_describe(python->target)->truncated;
     return fail(ERROR_UNSUPPORTED,
                 "this needs private state of the interpreter that could not be recognised in %s, "
-                "as `obhead info` lists; " LAYOUT_REMEDY,
-                module_path(python->layout->interpreter));
+                "as `obhead info` lists%s" LAYOUT_REMEDY,
+                module_path(python->layout->interpreter),
+                is_cut_short ? ", and the core is truncated; get a complete one, or " : "; ");
 }
 
 bool read_c_string(struct python *python, address_t address, struct text *out)

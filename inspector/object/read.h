@@ -65,6 +65,9 @@ MUST_CHECK static inline bool read_word(struct python *python, address_t address
     return bytes != NULL;
 }
 
+/* Whether the last failure was a gap in a core. Where nothing was mapped, it is a wild pointer. */
+bool read_was_unsaved(const struct python *python);
+
 /* Sets ERROR_UNSUPPORTED, with the remedy, and is false. */
 bool fail_unproved(const struct python *python);
 

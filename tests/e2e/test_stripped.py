@@ -1,6 +1,7 @@
 """Built-in layouts, against the DWARF of the very build that they stand in for."""
 
 import json
+import os
 import shutil
 import signal
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import conda, interpreters, references
+from harness.cores import offset_in_core, segments
 from harness.interpreters import Interpreter
 from harness.places import UnavailableError
 from harness.runners import obhead, obhead_json
@@ -104,6 +106,34 @@ def test_unknown_or_false_version_is_refused(interpreter, start, tmp_path, versi
     message = start(copy, "shop").error("attrs", "__main__.order")
     assert cause in message
     assert "python3-dbg" in message
+
+
+@pytest.mark.interpreters("3.10", "3.12", "3.14.0")
+def test_a_core_that_is_cut_short(interpreter, start, tmp_path):
+    """In these the types come first, then the objects, and the C stack last."""
+    core = start(interpreter.stripped_copy(tmp_path), "shop").core()
+
+    def offsets():
+        return {each["name"]: each["offset"] for each in core.json("info", "--fields")["fields"]}
+
+    def cut(size):
+        os.truncate(core.path, size)
+        assert {name for name, at in offsets().items() if at not in (true[name], None)} == set()
+
+    true = offsets()
+    metatype = core.json("print", "builtins.type")["object"]["address"]
+    mro = core.word(int(metatype, 16) + true["type.mro"])
+    if mro < int(metatype, 16):
+        pytest.skip("under `ulimit -s unlimited` the objects come before the types")
+    writable = [each for each in segments(core.path.read_bytes()) if each.size and each.flags & 2]
+
+    cut(writable[-1].offset)
+    assert len(core.json("stack", status=(0, 3))["threads"]) == 1
+    cut(offset_in_core(core.path, mro))
+    assert core.json("print", metatype, status=(0, 3))["object"]["repr"] == "<class 'type'>"
+    assert "truncated" in core.error("print", "__main__.order")
+    os.truncate(core.path, offset_in_core(core.path, int(metatype, 16)))
+    assert "get a complete core" in core.error("info")
 
 
 def crash_on_aarch64(start, folder, environment, program):

@@ -50,9 +50,7 @@ static bool may_hold_dict(const struct site *site, address_t address)
     address_t word = peek_word(python, address);
     if (!word || word == python->none)
         return true;
-    return object_open(python, word, &object)
-               ? is_dict(object)
-               : error_last()->code == ERROR_MISSING && target_maps(python->target, word);
+    return object_open(python, word, &object) ? is_dict(object) : read_was_unsaved(python);
 }
 
 static bool holds_error_handlers(const struct site *site, address_t address)

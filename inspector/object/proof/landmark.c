@@ -60,30 +60,43 @@ struct leeway {
     int64_t most;
 };
 
-static bool holds_shifted(const struct site *site, const struct landmark *landmark,
-                          struct leeway leeway, int64_t shift)
+struct matches {
+    unsigned count;
+    int32_t shift;
+    bool is_in_doubt; /* a place could not be tested, so a match elsewhere may be a look-alike */
+};
+
+static void try_shift(const struct site *site, const struct landmark *landmark,
+                      struct leeway leeway, int64_t shift, struct matches *matches)
 {
-    return shift >= leeway.least && shift <= leeway.most &&
-           landmark->holds(site, site->address + landmark->field.offset + (uint64_t)shift);
+    if (shift < leeway.least || shift > leeway.most)
+        return;
+    bool is_cut_short = target_describe(site->python->target)->truncated;
+    if (is_cut_short)
+        error_set(ERROR_NONE, 0, "no failure");
+    if (landmark->holds(site, site->address + landmark->field.offset + (uint64_t)shift)) {
+        matches->count++;
+        matches->shift = (int32_t)shift;
+    } else if (is_cut_short && read_was_unsaved(site->python)) {
+        matches->is_in_doubt = true;
+    }
 }
 
 /* Looks ever further from the likeliest place, until there is one match or too many. */
 static bool search(const struct site *site, const struct landmark *landmark, struct leeway leeway,
                    int32_t *shift)
 {
-    unsigned matches = holds_shifted(site, landmark, leeway, leeway.likeliest);
+    struct matches matches = {0};
     int64_t distance = WORD;
-    *shift = (int32_t)leeway.likeliest;
-    for (int64_t reach = NEAREST_REACH; !matches && reach <= FURTHEST_REACH; reach *= 8) {
+    try_shift(site, landmark, leeway, leeway.likeliest, &matches);
+    for (int64_t reach = NEAREST_REACH; !matches.count && reach <= FURTHEST_REACH; reach *= 8) {
         for (; distance <= reach; distance += WORD) {
-            int64_t both[] = {leeway.likeliest - distance, leeway.likeliest + distance};
-            for (size_t i = 0; i < COUNT_OF(both); i++) {
-                if (holds_shifted(site, landmark, leeway, both[i]) && !matches++)
-                    *shift = (int32_t)both[i];
-            }
+            try_shift(site, landmark, leeway, leeway.likeliest - distance, &matches);
+            try_shift(site, landmark, leeway, leeway.likeliest + distance, &matches);
         }
     }
-    return matches == 1;
+    *shift = matches.shift;
+    return matches.count == 1 && !matches.is_in_doubt;
 }
 
 static bool find_landmark(struct site *site, const struct landmark *landmark)

@@ -70,8 +70,10 @@ static bool prove_type_fields(struct python *python, const struct type *type)
            fail(ERROR_UNSUPPORTED, "tp_dict is not at offset %u", layout->type.dict.offset);
 }
 
-/* The MRO of `type` starts with itself, and its bases with its base.
- * Only a running Python has them. */
+/*
+ * The MRO of `type` starts with itself, and its bases with its base. Only a running Python has
+ * them, and they lie among the objects, which a core that is cut short loses before the types.
+ */
 static bool prove_ancestry(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
@@ -81,10 +83,11 @@ static bool prove_ancestry(struct python *python, const struct type *type)
     address_t base = 0;
     if (!mro || !bases)
         return true;
-    return read_field(python, mro, layout->tuple.items, &first) &&
-           read_field(python, bases, layout->tuple.items, &base) &&
-           ((first == type->address && type->base && base == type->base->address) ||
-            fail(ERROR_UNSUPPORTED, "tp_mro and tp_bases do not lead back to their type"));
+    if (!read_field(python, mro, layout->tuple.items, &first) ||
+        !read_field(python, bases, layout->tuple.items, &base))
+        return read_was_unsaved(python);
+    return (first == type->address && type->base && base == type->base->address) ||
+           fail(ERROR_UNSUPPORTED, "tp_mro and tp_bases do not lead back to their type");
 }
 
 /* A type gets its kind only if it fits the kind's struct. No answer can do without these. */

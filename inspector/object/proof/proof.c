@@ -3,22 +3,38 @@
 #include "layout/release.h"
 #include "object/proof/steps.h"
 
-static bool fail_disproved(const struct python *python)
+static bool fail_disproved(struct python *python)
 {
     const struct layout *layout = python->layout;
     const struct error *error = error_last();
-    bool is_unsaved = error->code == ERROR_MISSING && target_maps(python->target, error->address);
-    if (error->code == ERROR_NO_MEMORY || is_unsaved || !target_check_still_there(python->target))
+    if (error->code == ERROR_NO_MEMORY || !target_check_still_there(python->target))
         return false;
+    if (read_was_unsaved(python))
+        return fail_at(ERROR_MISSING, error->address,
+                       "without its debug info, the layout of %s must be proved, but %s",
+                       module_path(layout->interpreter), error->message);
+    bool is_from_option = layout->source == LAYOUT_FROM_FILE &&
+                          strcmp(layout->origin, target_describe(python->target)->name) != 0;
     SCOPED_TEXT(version);
     release_append_version(&version, python->version);
     return fail(ERROR_UNSUPPORTED, "the %s %s does not fit %s, which is Python %s: %s; %s",
                 layout->source == LAYOUT_BUILT_IN ? "built-in layout of" : "layout in",
                 layout->origin, module_path(layout->interpreter), text_string(&version),
                 error->message,
-                layout->source == LAYOUT_BUILT_IN
-                    ? LAYOUT_REMEDY
-                    : "leave out --layout, or save one from this build's debug info");
+                is_from_option ? "leave out --layout, or save one from this build's debug info"
+                               : LAYOUT_REMEDY);
+}
+
+static bool fail_no_interpreter(struct python *python, const char *cause)
+{
+    const struct target_description *target = target_describe(python->target);
+    if (target->truncated)
+        return fail(ERROR_MISSING,
+                    "%s is truncated, and no interpreter can be recognised in what is left; "
+                    "get a complete core, or " LAYOUT_REMEDY,
+                    target->name);
+    error_set(ERROR_UNSUPPORTED, 0, "%s", cause);
+    return fail_disproved(python);
 }
 
 static bool is_all_proved(const struct layout *layout)
@@ -29,13 +45,6 @@ static bool is_all_proved(const struct layout *layout)
             return false;
     }
     return true;
-}
-
-/* Before 3.7 the way to the main one is through fields that are yet to be found. */
-static bool leads_to_interpreter(struct python *python)
-{
-    return python->runtime || !python->interpreter || is_interpreter(python, python->interpreter) ||
-           fail(ERROR_UNSUPPORTED, "its list of interpreters leads to none");
 }
 
 bool proof_make(struct python *python)
@@ -50,12 +59,13 @@ bool proof_make(struct python *python)
         return fail_disproved(python);
     if (!locate_in_runtime(python))
         return false;
-    if (layout->runtime.main_interpreter.is_unproved) {
-        error_set(ERROR_UNSUPPORTED, 0, "no interpreter can be recognised in _PyRuntime");
+    if (layout->runtime.main_interpreter.is_unproved)
+        return fail_no_interpreter(python, "no interpreter can be recognised in _PyRuntime");
+    if (!python_find_main_interpreter(python))
         return fail_disproved(python);
-    }
-    if (!python_find_main_interpreter(python) || !leads_to_interpreter(python))
-        return fail_disproved(python);
+    /* Before 3.7 the way to the main one is through fields that are yet to be found. */
+    if (!python->runtime && python->interpreter && !is_interpreter(python, python->interpreter))
+        return fail_no_interpreter(python, "its list of interpreters leads to none");
     if (!locate_in_interpreter(python) || !locate_in_threads(python))
         return false;
     prove_mimalloc(python);

@@ -44,6 +44,16 @@ static address_t inner_end(const struct site *site, address_t address, struct fi
     return site->address <= address && address < last && last - site->address < reach ? last : 0;
 }
 
+/* Its links lie on the C stack, which is the first thing that a core loses when it is cut short. */
+static bool holds_evaluations(const struct site *site, address_t address)
+{
+    struct python *python = site->python;
+    struct field previous = python->layout->evaluation.previous;
+    address_t last = chain_end(python, address, previous);
+    return inner_end(site, address, previous) ||
+           (last && !read_field(python, last, previous, &last) && read_was_unsaved(python));
+}
+
 /* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
 static bool holds_handlers(const struct site *site, address_t address)
 {
@@ -55,8 +65,7 @@ static bool holds_handlers(const struct site *site, address_t address)
     if (root.present && root.offset < layout->thread_state.handlers.offset)
         return chain_end(site->python, address, layout->handler.previous) == base + root.offset;
     return inner_end(site, address, layout->handler.previous) &&
-           (!evaluation.present ||
-            inner_end(site, base + evaluation.offset, layout->evaluation.previous));
+           (!evaluation.present || holds_evaluations(site, base + evaluation.offset));
 }
 
 static bool holds_root_handler(const struct site *site, address_t address)
