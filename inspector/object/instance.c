@@ -10,7 +10,7 @@ static bool place_inline_values(struct python *python, struct object object,
     if (!read_field(python, values, python->layout->dict_values.is_valid, &is_valid))
         return false;
     if (is_valid) {
-        place->kind = DICT_INLINE;
+        place->kind = OBHEAD_DICT_INLINE;
         place->values = values;
     }
     return true;
@@ -24,7 +24,7 @@ static bool place_managed(struct python *python, struct object object, struct di
     if (!preheader)
         return false;
     *place = (struct dict_place){
-        .kind = DICT_MANAGED,
+        .kind = OBHEAD_DICT_MANAGED,
         .offset = start + PREHEADER_DICT,
         .location = object.address + start + PREHEADER_DICT,
         .dict = load_word(preheader + PREHEADER_DICT),
@@ -56,7 +56,7 @@ bool instance_dict_place(struct python *python, struct object object, struct dic
     if (type->has_managed_dict)
         return place_managed(python, object, place);
 
-    *place = (struct dict_place){.kind = DICT_AT_OFFSET, .offset = type->dictoffset};
+    *place = (struct dict_place){.kind = OBHEAD_DICT_OFFSET, .offset = type->dictoffset};
     /* Python 2's classic objects have dicts that their types do not mention. */
     if (type->kind == &classic_instance_kind)
         place->offset = python->layout->classic_instance.dict.offset;
@@ -64,14 +64,14 @@ bool instance_dict_place(struct python *python, struct object object, struct dic
         place->offset = python->layout->classic_class.dict.offset;
 
     if (!place->offset) {
-        place->kind = DICT_NONE;
+        place->kind = OBHEAD_DICT_NONE;
         return true;
     }
     if (place->offset < 0) {
         struct form form;
         if (!object_form(python, object, &form))
             return false;
-        place->kind = DICT_AT_NEGATIVE_OFFSET;
+        place->kind = OBHEAD_DICT_NEGATIVE_OFFSET;
         place->offset +=
             (int64_t)align_up(type->basicsize + form.item_count * type->itemsize, WORD);
     }

@@ -1,18 +1,11 @@
 /* Where an object's __dict__ is, and the attributes in it. */
 #pragma once
 
+#include "obhead/objects.h"
 #include "object/dict.h"
 
-enum dict_kind {
-    DICT_NONE,
-    DICT_AT_OFFSET,
-    DICT_AT_NEGATIVE_OFFSET, /* counted from the end of a variable-size object */
-    DICT_MANAGED,            /* in the pre-header */
-    DICT_INLINE,             /* managed, and the values lie at the end of the object */
-};
-
 struct dict_place {
-    enum dict_kind kind;
+    enum obhead_dict_kind kind;
     int64_t offset;     /* of the word that points to the dict, from the object's address */
     address_t location; /* of that word; for a static builtin type, of the interpreter's instead */
     address_t dict;     /* 0 while there is no dict object */

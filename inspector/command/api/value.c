@@ -81,7 +81,7 @@ static bool may_have_children(struct python *python, struct object object)
     for (const struct type *type = object.type; type; type = type->base)
         if (type->member_count)
             return true;
-    return instance_dict_place(python, object, &place) && place.kind != DICT_NONE;
+    return instance_dict_place(python, object, &place) && place.kind != OBHEAD_DICT_NONE;
 }
 
 bool value_describe(struct request *request, address_t address, const struct obhead_limits *limits,

@@ -68,7 +68,8 @@ static bool take_items(struct page *page, struct object object)
 
 static bool is_own(const struct attribute *attribute)
 {
-    bool is_member = attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER;
+    bool is_member =
+        attribute->storage == OBHEAD_STORAGE_SLOT || attribute->storage == OBHEAD_STORAGE_MEMBER;
     return (attribute->value.object || attribute->value.repr) &&
            (!attribute->from_type || is_member);
 }

@@ -110,7 +110,7 @@ static bool look_in_dict(struct look *look)
     struct dict_entry found = {0};
     if (!instance_dict_place(python, look->holder, &place))
         return false;
-    if (place.kind == DICT_NONE)
+    if (place.kind == OBHEAD_DICT_NONE)
         return fail(ERROR_NOT_FOUND,
                     "there is no attribute '%s' and no __dict__ to put one in; "
                     "`obhead attrs` lists the attributes",
@@ -153,8 +153,8 @@ static bool look_at_attribute(struct look *look)
         if (!attribute_list_make(look->python, look->holder, name, &list))
             return false;
         const struct attribute *winner = attribute_list_winner(&list);
-        watch->is_member =
-            winner && (winner->storage == STORAGE_SLOT || winner->storage == STORAGE_MEMBER);
+        watch->is_member = winner && (winner->storage == OBHEAD_STORAGE_SLOT ||
+                                      winner->storage == OBHEAD_STORAGE_MEMBER);
         if (winner && winner->intercepts && !watch->is_member)
             return fail(ERROR_UNSUPPORTED,
                         "'%s' is computed by code and stored nowhere; watch "

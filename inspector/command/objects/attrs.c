@@ -23,8 +23,9 @@ static const struct column columns[] = {
 };
 
 static const char *const storage_names[] = {
-    [STORAGE_INLINE] = "inline", [STORAGE_DICT] = "dict",   [STORAGE_SLOT] = "slot",
-    [STORAGE_MEMBER] = "member", [STORAGE_CLASS] = "class", [STORAGE_DESCRIPTOR] = "descriptor",
+    [OBHEAD_STORAGE_INLINE] = "inline", [OBHEAD_STORAGE_DICT] = "dict",
+    [OBHEAD_STORAGE_SLOT] = "slot",     [OBHEAD_STORAGE_MEMBER] = "member",
+    [OBHEAD_STORAGE_CLASS] = "class",   [OBHEAD_STORAGE_DESCRIPTOR] = "descriptor",
 };
 
 /* The table lists these one after the other. */
@@ -37,8 +38,8 @@ enum group {
 
 static bool is_field(const struct attribute *attribute)
 {
-    return attribute->storage == STORAGE_SLOT || attribute->storage == STORAGE_MEMBER ||
-           attribute->backing == BACKED_BY_FIELD;
+    return attribute->storage == OBHEAD_STORAGE_SLOT ||
+           attribute->storage == OBHEAD_STORAGE_MEMBER || attribute->backing == BACKED_BY_FIELD;
 }
 
 static enum group group_of(struct object object, const struct attribute *attribute)
@@ -52,7 +53,8 @@ static enum group group_of(struct object object, const struct attribute *attribu
 
 static bool is_usually_shown(struct object object, const struct attribute *attribute)
 {
-    return group_of(object, attribute) == GROUP_OWN_DICT || attribute->storage == STORAGE_SLOT ||
+    return group_of(object, attribute) == GROUP_OWN_DICT ||
+           attribute->storage == OBHEAD_STORAGE_SLOT ||
            !is_dunder(attribute->name, attribute->name_length);
 }
 
@@ -60,7 +62,8 @@ static const char *what_stands_behind(const struct attribute *attribute)
 {
     if (is_field(attribute))
         return "field";
-    if (attribute->storage != STORAGE_DESCRIPTOR || attribute->backing == BACKED_BY_DICT_ENTRY)
+    if (attribute->storage != OBHEAD_STORAGE_DESCRIPTOR ||
+        attribute->backing == BACKED_BY_DICT_ENTRY)
         return "dict-entry";
     return attribute->entry.type->kind == &getset_descriptor_kind ? "c-getter" : "descriptor";
 }
@@ -81,14 +84,14 @@ static void describe_storage(struct report *report, struct object object,
                              const struct attribute *attribute, const char *owner)
 {
     int64_t offset = (int64_t)(attribute->backing_location - object.address);
-    if (attribute->storage == STORAGE_INLINE)
+    if (attribute->storage == OBHEAD_STORAGE_INLINE)
         report_cell(report, "storage", "inline %s[%" PRIu64 "]", is_narrow(report) ? "" : "values ",
                     attribute->index);
-    else if (attribute->storage == STORAGE_DICT)
+    else if (attribute->storage == OBHEAD_STORAGE_DICT)
         report_cell(report, "storage", "__dict__");
-    else if (attribute->storage == STORAGE_SLOT)
+    else if (attribute->storage == OBHEAD_STORAGE_SLOT)
         report_cell(report, "storage", "slot +%" PRIu64 " of %s", attribute->member.offset, owner);
-    else if (attribute->storage == STORAGE_MEMBER)
+    else if (attribute->storage == OBHEAD_STORAGE_MEMBER)
         report_cell(report, "storage", "field +%" PRIu64 " of %s", attribute->member.offset, owner);
     else if (attribute->backing == BACKED_BY_FIELD)
         report_cell(report, "storage", "field %+" PRId64 ", by a C getter of %s", offset, owner);
@@ -183,7 +186,7 @@ static bool report_attribute(struct request *request, struct object object,
     }
     if (attribute->damage)
         report_incomplete(report, "%s", attribute->damage);
-    if (attribute->storage == STORAGE_DESCRIPTOR)
+    if (attribute->storage == OBHEAD_STORAGE_DESCRIPTOR)
         return report_descriptor(request, object, attribute, budget);
     if (!attribute->value.object && !attribute->value.repr)
         report_cell(report, "value.repr", attribute->damage ? "<unreadable>" : "<not set>");

@@ -128,7 +128,7 @@ static void explain_managed(struct text *out, const struct python *python, struc
         text_append(
             out,
             "\nUntil there is a dict, it points to an array of the values, with its low bit set.");
-    else if (place->kind == DICT_INLINE)
+    else if (place->kind == OBHEAD_DICT_INLINE)
         text_printf(
             out,
             "\nIt has Py_TPFLAGS_INLINE_VALUES too: the values follow tp_basicsize, at +%" PRIu64
@@ -143,12 +143,12 @@ static bool explain_dict(struct request *request, struct object object,
 {
     const struct dict_place *place = &anatomy->dict;
     SCOPED_TEXT(reason);
-    if (place->kind == DICT_NONE)
+    if (place->kind == OBHEAD_DICT_NONE)
         text_append(&reason,
                     "tp_dictoffset is 0: it has no __dict__, and takes no new attributes.");
-    else if (place->kind == DICT_AT_NEGATIVE_OFFSET)
+    else if (place->kind == OBHEAD_DICT_NEGATIVE_OFFSET)
         explain_negative_offset(&reason, object, anatomy);
-    else if (place->kind != DICT_AT_OFFSET)
+    else if (place->kind != OBHEAD_DICT_OFFSET)
         explain_managed(&reason, request->python, object, place);
     else if (place->location != object.address + (uint64_t)place->offset)
         text_append(

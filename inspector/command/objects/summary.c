@@ -7,27 +7,27 @@ static void describe_dict(struct report *report, struct object object,
                           const struct dict_place *place)
 {
     report_span(report, STYLE_PLAIN, "    __dict__: ");
-    if (place->kind == DICT_NONE)
+    if (place->kind == OBHEAD_DICT_NONE)
         report_span(report, STYLE_PLAIN, "none");
-    else if (place->kind == DICT_INLINE)
+    else if (place->kind == OBHEAD_DICT_INLINE)
         report_span(report, STYLE_PLAIN, "inline values at +%" PRIu64 ", ", object.type->basicsize);
     else if (place->values)
         report_span(report, STYLE_PLAIN, "values at " ADDRESS ", ", place->values);
 
     if (place->dict)
         report_span(report, STYLE_PLAIN, "dict at " ADDRESS, place->dict);
-    else if (place->kind != DICT_NONE)
+    else if (place->kind != OBHEAD_DICT_NONE)
         report_span(report, STYLE_PLAIN, "no dict object yet");
 }
 
 static bool report_dict(struct request *request, struct object object)
 {
     static const char *const kinds[] = {
-        [DICT_NONE] = "none",
-        [DICT_AT_OFFSET] = "offset",
-        [DICT_AT_NEGATIVE_OFFSET] = "negative-offset",
-        [DICT_MANAGED] = "managed",
-        [DICT_INLINE] = "inline",
+        [OBHEAD_DICT_NONE] = "none",
+        [OBHEAD_DICT_OFFSET] = "offset",
+        [OBHEAD_DICT_NEGATIVE_OFFSET] = "negative-offset",
+        [OBHEAD_DICT_MANAGED] = "managed",
+        [OBHEAD_DICT_INLINE] = "inline",
     };
     struct report *report = request->report;
     struct dict_place place;
@@ -39,7 +39,7 @@ static bool report_dict(struct request *request, struct object object)
     report_string(report, "kind", kinds[place.kind]);
     report_address(report, "address", place.dict);
     report_address(report, "values", place.values);
-    if (place.kind == DICT_NONE)
+    if (place.kind == OBHEAD_DICT_NONE)
         report_null(report, "offset");
     else
         report_integer(report, "offset", place.offset);

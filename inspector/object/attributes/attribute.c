@@ -58,7 +58,7 @@ static bool add_entries(struct gathering *gathering, struct dict_cursor *cursor,
         attribute.value.object = entry.value;
         if (!name_by_key(gathering, &attribute))
             return false;
-        if (model->storage == STORAGE_CLASS &&
+        if (model->storage == OBHEAD_STORAGE_CLASS &&
             !descriptor_classify(python, gathering->object, &attribute) &&
             !survive(gathering->list, &attribute.damage))
             return false;
@@ -78,8 +78,9 @@ static bool add_instance_entries(struct gathering *gathering)
         !instance_open_entries(gathering->python, gathering->object, &place, &cursor))
         return false;
     bool is_inline = place.values && cursor.values == place.values;
-    return add_entries(gathering, &cursor,
-                       &(struct attribute){.storage = is_inline ? STORAGE_INLINE : STORAGE_DICT});
+    return add_entries(
+        gathering, &cursor,
+        &(struct attribute){.storage = is_inline ? OBHEAD_STORAGE_INLINE : OBHEAD_STORAGE_DICT});
 }
 
 /* A search of the heap asks one class for one name a million times, so a miss is remembered. */
@@ -115,7 +116,7 @@ static bool add_class_entries(struct gathering *gathering, const struct class *c
         return false;
     vector_for_each (owner, &order) {
         struct attribute model = {
-            .storage = STORAGE_CLASS, .owner = *owner, .from_type = from_type};
+            .storage = OBHEAD_STORAGE_CLASS, .owner = *owner, .from_type = from_type};
         if (owner->dict && !add_owners_entries(gathering, &model) && !survive(list, &list->damage))
             return false;
     }
@@ -141,7 +142,7 @@ static bool add_classic_fields(struct gathering *gathering)
 {
     struct object object = gathering->object;
     struct dict_place place;
-    struct attribute field = {.storage = STORAGE_MEMBER, .intercepts = true};
+    struct attribute field = {.storage = OBHEAD_STORAGE_MEMBER, .intercepts = true};
     if (!instance_dict_place(gathering->python, object, &place) ||
         !class_open(gathering->python, object.type->address, &field.owner))
         return false;
@@ -164,12 +165,12 @@ static bool add_unreachable_slots(struct gathering *gathering)
 {
     CLEANUP(address_map_free) struct address_map reachable = {0};
     vector_for_each (attribute, &gathering->list->attributes) {
-        if (attribute->storage == STORAGE_SLOT &&
+        if (attribute->storage == OBHEAD_STORAGE_SLOT &&
             !address_map_put(&reachable, attribute->member.definition, gathering))
             return false;
     }
     for (const struct type *type = gathering->object.type; type; type = type->base) {
-        struct attribute slot = {.storage = STORAGE_SLOT, .shadowed = true};
+        struct attribute slot = {.storage = OBHEAD_STORAGE_SLOT, .shadowed = true};
         slot.owner = (struct class){.address = type->address, .type = type};
         for (size_t i = 0; type->has_slots && i < type->member_count; i++) {
             slot.member = type->members[i];

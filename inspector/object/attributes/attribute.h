@@ -1,17 +1,9 @@
 /* Every attribute that an object has, where each one lives, and which one a name finds. */
 #pragma once
 
+#include "obhead/objects.h"
 #include "object/class.h"
 #include "object/member.h"
-
-enum storage {
-    STORAGE_INLINE,     /* the instance's values array */
-    STORAGE_DICT,       /* the instance's dict */
-    STORAGE_SLOT,       /* one of __slots__ */
-    STORAGE_MEMBER,     /* a C field in tp_members */
-    STORAGE_CLASS,      /* a value or a method in a class's dict */
-    STORAGE_DESCRIPTOR, /* code that would have to run */
-};
 
 /* For a C getter that does no more than hand out what is stored. */
 enum backing {
@@ -26,7 +18,7 @@ struct attribute {
     address_t key; /* 0 where no dict has the name */
     bool key_is_string;
 
-    enum storage storage;
+    enum obhead_storage storage;
     struct class owner;        /* whose dict has it; its address is 0 for an instance's own entry */
     address_t location;        /* of the word or the C field that holds the value */
     uint64_t index;            /* in the values array */

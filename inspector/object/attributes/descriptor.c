@@ -43,7 +43,7 @@ static bool classify_member(struct python *python, struct object object, const s
                     &definition) ||
         !member_read(python, definition, &attribute->member))
         return false;
-    attribute->storage = owner->has_slots ? STORAGE_SLOT : STORAGE_MEMBER;
+    attribute->storage = owner->has_slots ? OBHEAD_STORAGE_SLOT : OBHEAD_STORAGE_MEMBER;
     attribute->location = object.address + attribute->member.offset;
     return member_get(python, object.address, &attribute->member, &attribute->value);
 }
@@ -89,7 +89,7 @@ static bool back_dict_getter(struct python *python, struct object object,
     struct dict_place place;
     if (!instance_dict_place(python, object, &place))
         return false;
-    if (place.kind != DICT_NONE) {
+    if (place.kind != OBHEAD_DICT_NONE) {
         attribute->backing = BACKED_BY_FIELD;
         attribute->backing_location = place.location;
         attribute->backing_value = place.dict;
@@ -176,7 +176,7 @@ bool descriptor_classify(struct python *python, struct object object, struct att
         descriptor_is_method(python, entry))
         return true;
 
-    attribute->storage = STORAGE_DESCRIPTOR;
+    attribute->storage = OBHEAD_STORAGE_DESCRIPTOR;
     attribute->value.object = 0;
     /* A classic instance looks in its own dict first, whatever its class holds. */
     attribute->intercepts = view_get(entry.type->view, layout->type.descr_set) &&

@@ -3,7 +3,8 @@
 
 #include "object/attributes/attribute.h"
 
-/* Takes an attribute of `object` with STORAGE_CLASS, and corrects its storage and its value. */
+/* Takes an attribute of `object` with OBHEAD_STORAGE_CLASS, and corrects its storage and its value.
+ */
 MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
                                     struct attribute *attribute);
 

@@ -76,19 +76,19 @@ static bool get_attribute(struct trace *trace, const struct attribute *attribute
 {
     struct python *python = trace->python;
     switch (attribute->storage) {
-    case STORAGE_INLINE:
+    case OBHEAD_STORAGE_INLINE:
         return end_with_value(trace, attribute, "its inline values");
-    case STORAGE_DICT:
+    case OBHEAD_STORAGE_DICT:
         return end_with_value(trace, attribute, "its __dict__");
-    case STORAGE_SLOT:
-    case STORAGE_MEMBER: {
-        const char *what = attribute->storage == STORAGE_SLOT ? "a slot" : "a C member";
+    case OBHEAD_STORAGE_SLOT:
+    case OBHEAD_STORAGE_MEMBER: {
+        const char *what = attribute->storage == OBHEAD_STORAGE_SLOT ? "a slot" : "a C member";
         if (attribute->value.object || attribute->value.repr)
             return end_with_value(trace, attribute, what);
         trace->lookup->location = attribute->location;
         return trace_end(trace, OUTCOME_MISSING, "it is %s that is not set", what);
     }
-    case STORAGE_CLASS:
+    case OBHEAD_STORAGE_CLASS:
         if (!attribute->entry.type ||
             !view_get(attribute->entry.type->view, python->layout->type.descr_get) ||
             gives_itself(python, attribute->entry))
@@ -96,7 +96,7 @@ static bool get_attribute(struct trace *trace, const struct attribute *attribute
         return descriptor_is_method(python, attribute->entry)
                    ? get_method(trace, attribute)
                    : get_from_descriptor(trace, attribute);
-    case STORAGE_DESCRIPTOR:
+    case OBHEAD_STORAGE_DESCRIPTOR:
         return get_from_descriptor(trace, attribute);
     }
     return true;
@@ -112,10 +112,12 @@ static bool trace_own_search(struct trace *trace)
                      : trace_step(trace, "own MRO", "neither it nor a base has it");
     if (found)
         return trace_step(trace, "instance", "its %s it",
-                          found->storage == STORAGE_INLINE ? "inline values have" : "__dict__ has");
+                          found->storage == OBHEAD_STORAGE_INLINE ? "inline values have"
+                                                                  : "__dict__ has");
     return instance_dict_place(trace->python, trace->object, &place) &&
            trace_step(trace, "instance", "%s",
-                      place.kind == DICT_NONE ? "it has no __dict__" : "its __dict__ lacks it");
+                      place.kind == OBHEAD_DICT_NONE ? "it has no __dict__"
+                                                     : "its __dict__ lacks it");
 }
 
 static bool get_stored(struct trace *trace)
@@ -167,8 +169,8 @@ bool lookup_get(struct python *python, struct object object, const char *name,
         return false;
     if (rules == RULES_OWN) {
         /* C code that forwards to another object, as a method's does, serves its own fields. */
-        if (lookup->c_function && trace.in_class && trace.in_class->storage == STORAGE_MEMBER &&
-            object.type->kind == &method_kind) {
+        if (lookup->c_function && trace.in_class &&
+            trace.in_class->storage == OBHEAD_STORAGE_MEMBER && object.type->kind == &method_kind) {
             lookup->c_function = 0;
             return trace_class_search(&trace) && get_attribute(&trace, trace.in_class);
         }

@@ -15,7 +15,7 @@ static bool set_member(struct trace *trace, const struct attribute *attribute)
         return trace_end(trace, OUTCOME_STORED, "a value that fits a C %s goes into a member of %s",
                          member_as_c(member).type, owner);
     return trace_end(trace, OUTCOME_STORED, "the value goes into %s of %s",
-                     attribute->storage == STORAGE_SLOT ? "a slot" : "a C member", owner);
+                     attribute->storage == OBHEAD_STORAGE_SLOT ? "a slot" : "a C member", owner);
 }
 
 static bool set_by_descriptor(struct trace *trace, const struct attribute *attribute)
@@ -33,10 +33,10 @@ static bool set_by_descriptor(struct trace *trace, const struct attribute *attri
 static bool set_in_object(struct trace *trace)
 {
     const struct attribute *old = trace->in_object;
-    struct dict_place place = {.kind = DICT_AT_OFFSET};
+    struct dict_place place = {.kind = OBHEAD_DICT_OFFSET};
     if (!is_class(trace->object) && !instance_dict_place(trace->python, trace->object, &place))
         return false;
-    if (place.kind == DICT_NONE)
+    if (place.kind == OBHEAD_DICT_NONE)
         return trace_step(trace, "instance", "it has no __dict__") &&
                trace_end(trace, OUTCOME_REFUSED, "a %s has no __dict__ to put it in",
                          trace->class_name);
@@ -56,7 +56,7 @@ static bool set_by_usual_rules(struct trace *trace)
     const struct attribute *found = trace->in_class;
     if (!trace_class_search(trace))
         return false;
-    if (found && (found->storage == STORAGE_SLOT || found->storage == STORAGE_MEMBER))
+    if (found && (found->storage == OBHEAD_STORAGE_SLOT || found->storage == OBHEAD_STORAGE_MEMBER))
         return set_member(trace, found);
     if (found && view_get(found->entry.type->view, trace->python->layout->type.descr_set))
         return set_by_descriptor(trace, found);

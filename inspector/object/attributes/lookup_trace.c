@@ -15,7 +15,7 @@ static bool list_is_whole(const struct attribute_list *list, struct object objec
 static const struct attribute *first_attribute(const struct attribute_list *list, bool from_type)
 {
     vector_for_each (attribute, &list->attributes) {
-        bool has_no_descriptor = attribute->storage == STORAGE_SLOT && !attribute->key;
+        bool has_no_descriptor = attribute->storage == OBHEAD_STORAGE_SLOT && !attribute->key;
         if (attribute->from_type == from_type && !has_no_descriptor)
             return attribute;
     }
@@ -149,9 +149,9 @@ bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispa
 
 static const char *describe(const struct python *python, const struct attribute *attribute)
 {
-    if (attribute->storage == STORAGE_SLOT)
+    if (attribute->storage == OBHEAD_STORAGE_SLOT)
         return "a slot, which is a data descriptor";
-    if (attribute->storage == STORAGE_MEMBER)
+    if (attribute->storage == OBHEAD_STORAGE_MEMBER)
         return "a C member, which is a data descriptor";
     bool gets = view_get(attribute->entry.type->view, python->layout->type.descr_get);
     bool sets = view_get(attribute->entry.type->view, python->layout->type.descr_set);
