@@ -3,6 +3,8 @@
 import ctypes
 import json
 import os
+import platform
+import re
 import resource
 import select
 import signal
@@ -10,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,7 @@ PROGRAMS = FIXTURES / "programs"
 # Free-threaded builds reserve a gigabyte, all of which gcore would write out.
 SMALL_RESERVE = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
 
+READ_CALL = {"x86_64": "0", "aarch64": "63"}[platform.machine()]
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 _prctl = ctypes.CDLL(None).prctl
@@ -138,13 +142,27 @@ class Process(Target):
         message = json.loads(line)
         self.answers = message["answers"]
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while message["waits"] and not self._is_reading_input():
+        while message["sleepers"] and not self._is_asleep(message["sleepers"]):
             assert time.monotonic() < deadline, "the program never went to sleep"
             time.sleep(0.001)
 
-    def _is_reading_input(self) -> bool:
+    def _is_asleep(self, sleepers: str) -> bool:
         """Only then has it stopped changing. The file gives a call's number, then its arguments."""
-        return Path(f"/proc/{self.pid}/syscall").read_text().split()[1:2] == ["0x0"]
+        if Path(f"/proc/{self.pid}/syscall").read_text().split()[:2] != [READ_CALL, "0x0"]:
+            return False
+        if sleepers == "main":
+            return True
+        # Two equal looks show one moment, so no thread was about to be handed the GIL.
+        look = self._scheduling()
+        return all(state == b"S" for state, *_ in look) and look == self._scheduling()
+
+    def _scheduling(self) -> list[list[bytes]]:
+        """Each thread's state, and how often it has left the processor."""
+        threads = []
+        for path in Path(f"/proc/{self.pid}/task").glob("*/status"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                threads.append(re.findall(rb"(?:State|ctxt_switches):\s(\w+)", path.read_bytes()))
+        return threads
 
     def _wake(self) -> None:
         assert self.child.stdin
