@@ -12,7 +12,7 @@ enum {
 
 struct command_option {
     const char *name;  /* "full" for --full */
-    const char *value; /* "STRUCT" if it takes one, else NULL */
+    const char *value; /* "STRUCT"; "bytes|count" for a choice; NULL if it takes none */
     const char *help;
     char letter; /* 'o' for -o, or 0 */
 };

@@ -21,7 +21,7 @@ const char help_introduction[] =
 
 const char help_exit_statuses[] =
     "Exit status: 0 answered, 1 a check found something, 2 no answer,\n"
-    "3 answered in part because memory is missing.";
+    "3 answered in part, because memory is missing or damaged.";
 
 static const char host_introduction[] =
     "Look at the Python objects of the inferior, without running any code in it.\n"
@@ -61,15 +61,19 @@ static void write_heading(struct report *report, const char *heading)
 
 static void write_entry(struct report *report, int width, const char *name, const char *meaning)
 {
+    if (strlen(name) > (size_t)width) {
+        report_line(report, STYLE_NAME, "  %s", name);
+        name = "";
+    }
     report_span(report, STYLE_NAME, "  %-*s  ", width, name);
     report_line(report, STYLE_PLAIN, "%s", meaning);
 }
 
-static void write_options(struct report *report, const struct command *command, bool has_host)
+static void write_options(struct report *report, const struct command *command, bool has_target)
 {
     report_begin_list(report, "options");
     const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, has_host, i)); i++) {
+    for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++) {
         if (i == command_own_option_count(command))
             write_heading(report, "Options of every command");
         else if (i == 0)
@@ -104,27 +108,27 @@ static void write_topic(struct report *report, const struct topic *topic)
     }
 }
 
-void help_overview(struct report *report, bool has_host)
+void help_overview(struct report *report, bool has_target)
 {
-    write_lines(report, "", has_host ? host_introduction : help_introduction);
+    write_lines(report, "", has_target ? host_introduction : help_introduction);
     report_begin_list(report, "commands");
     for (const struct topic *const *topic = topics; *topic; topic++)
         write_topic(report, *topic);
     report_end(report);
-    write_options(report, NULL, has_host);
+    write_options(report, NULL, has_target);
     report_line_end(report);
-    if (!has_host)
+    if (!has_target)
         write_lines(report, "", help_exit_statuses);
     report_line(report, STYLE_PLAIN, "'obhead help COMMAND' says more, with examples.");
 }
 
 /* Examples are written for the shell, with TARGET right after the command's name. */
-static void append_examples(struct text *out, const struct command *command, bool has_host)
+static void append_examples(struct text *out, const struct command *command, bool has_target)
 {
     const char *rest = command->examples ? command->examples : "";
     SCOPED_TEXT(start);
     text_printf(&start, "obhead %s ", command->name);
-    bool drops_target = has_host && command_takes_target(command, false);
+    bool drops_target = has_target && command_takes_target(command, false);
     for (const char *found; drops_target && (found = strstr(rest, text_string(&start)));) {
         const char *target = found + start.length;
         if (start.failed)
@@ -135,12 +139,12 @@ static void append_examples(struct text *out, const struct command *command, boo
     text_append(out, rest);
 }
 
-void help_command(struct report *report, const struct command *command, bool has_host)
+void help_command(struct report *report, const struct command *command, bool has_target)
 {
     SCOPED_TEXT(usage);
     SCOPED_TEXT(examples);
-    command_append_usage(&usage, command, has_host);
-    append_examples(&examples, command, has_host);
+    command_append_usage(&usage, command, has_target);
+    append_examples(&examples, command, has_target);
     report_string(report, "name", command->name);
     report_string(report, "question", command->question);
     report_text(report, "usage", &usage);
@@ -154,7 +158,7 @@ void help_command(struct report *report, const struct command *command, bool has
         report_line_end(report);
         write_paragraph(report, command->help);
     }
-    write_options(report, command, has_host);
+    write_options(report, command, has_target);
     if (examples.length) {
         write_heading(report, "Examples");
         write_lines(report, "  ", text_string(&examples));

@@ -7,5 +7,5 @@
 extern const char help_introduction[];
 extern const char help_exit_statuses[];
 
-void help_overview(struct report *report, bool has_host);
-void help_command(struct report *report, const struct command *command, bool has_host);
+void help_overview(struct report *report, bool has_target);
+void help_command(struct report *report, const struct command *command, bool has_target);

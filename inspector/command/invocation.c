@@ -2,16 +2,15 @@
 
 #include "base/nearest.h"
 #include "command/topics.h"
+#include "command/words.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <string.h>
 
 /* --pid comes last, so that it is easy to leave out. */
 static const struct command_option shared_options[] = {
     {"json", NULL, "print one JSON object", 0},
     {"limit", "N", "show at most N rows of a table; 0 shows all", 0},
-    {"color", "WHEN", "auto, always or never", 0},
+    {"color", "auto|always|never", "auto: on a terminal, unless NO_COLOR is set", 0},
     {"exe", "FILE", "the executable, if it has moved", 0},
     {"sysroot", "DIR", "look for the target's files under DIR", 0},
     {"debug-file", "FILE", "the interpreter's separate debug file", 0},
@@ -20,9 +19,9 @@ static const struct command_option shared_options[] = {
     {"pid", "PID", "a process as TARGET, even if a file has that name", 0},
 };
 
-bool command_takes_target(const struct command *command, bool has_host)
+bool command_takes_target(const struct command *command, bool has_target)
 {
-    return !has_host && (!command || (command->needs != NEEDS_NOTHING && !command->needs_host));
+    return !has_target && (!command || (command->needs != NEEDS_NOTHING && !command->needs_host));
 }
 
 size_t command_own_option_count(const struct command *command)
@@ -33,11 +32,11 @@ size_t command_own_option_count(const struct command *command)
     return count;
 }
 
-const struct command_option *command_option_at(const struct command *command, bool has_host,
+const struct command_option *command_option_at(const struct command *command, bool has_target,
                                                size_t index)
 {
     size_t own = command_own_option_count(command);
-    size_t shared = COUNT_OF(shared_options) - !command_takes_target(command, has_host);
+    size_t shared = COUNT_OF(shared_options) - !command_takes_target(command, has_target);
     if (index < own)
         return &command->options[index];
     return index - own < shared ? &shared_options[index - own] : NULL;
@@ -48,20 +47,31 @@ static bool spells(const char *word, const struct command_option *option)
     return word[1] == '-' ? !strcmp(option->name, word + 2) : option->letter == word[1] && !word[2];
 }
 
-const struct command_option *command_option_awaiting(const struct command *command, bool has_host,
+const struct command_option *command_option_awaiting(const struct command *command, bool has_target,
                                                      const char *word)
 {
     const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, has_host, i)); i++)
+    for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++)
         if (option->value && word_is_option(word) && spells(word, option))
             break;
     return option;
 }
 
-void command_append_usage(struct text *out, const struct command *command, bool has_host)
+const char *command_option_choice(const struct command_option *option, size_t index, int *length)
+{
+    const char *choice = option->value && strchr(option->value, '|') ? option->value : NULL;
+    while (choice && index--) {
+        const char *bar = strchr(choice, '|');
+        choice = bar ? bar + 1 : NULL;
+    }
+    *length = choice ? (int)strcspn(choice, "|") : 0;
+    return choice;
+}
+
+void command_append_usage(struct text *out, const struct command *command, bool has_target)
 {
     text_printf(out, "obhead %s", command->name);
-    if (command_takes_target(command, has_host))
+    if (command_takes_target(command, has_target))
         text_printf(out, " %s", command->target_word ? command->target_word : "TARGET");
     if (command->usage && *command->usage)
         text_printf(out, " %s", command->usage);
@@ -79,14 +89,8 @@ const char *invocation_option(const struct invocation *invocation, const char *n
 bool invocation_number(const struct invocation *invocation, const char *name, uint64_t *number)
 {
     const char *value = invocation_option(invocation, name);
-    if (!value)
-        return true;
-    char *end = NULL;
-    errno = 0;
-    *number = strtoull(value, &end, 10);
-    if (isdigit((unsigned char)*value) && !*end && !errno)
-        return true;
-    return fail(ERROR_USAGE, "--%s cannot be '%s'; give a whole number, 0 or more", name, value);
+    return !value || word_read_number(value, number) ||
+           fail(ERROR_USAGE, "--%s cannot be '%s'; give a whole number, 0 or more", name, value);
 }
 
 /* `spelling` is "--name" or "-n". */
@@ -97,7 +101,7 @@ static const struct command_option *find_option(const struct invocation *invocat
     bool is_long = spelling[1] == '-';
     struct nearest nearest = {.wanted = spelling + 1 + is_long};
     const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, invocation->has_host, i)); i++) {
+    for (size_t i = 0; (option = command_option_at(command, invocation->has_target, i)); i++) {
         if (spells(spelling, option))
             return option;
         nearest_offer(&nearest, option->name);
@@ -112,6 +116,22 @@ static const struct command_option *find_option(const struct invocation *invocat
         error_set(ERROR_USAGE, 0, "there is no option %s before a command; see 'obhead help'",
                   spelling);
     return NULL;
+}
+
+static bool check_choice(const struct command_option *option, const char *value)
+{
+    SCOPED_TEXT(listed);
+    const char *choice = NULL;
+    int length = 0;
+    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++) {
+        if (!strncmp(value, choice, (size_t)length) && !value[length])
+            return true;
+        if (i)
+            text_append(&listed, choice[length] ? ", " : " or ");
+        text_append_bytes(&listed, choice, (size_t)length);
+    }
+    return !listed.length || fail(ERROR_USAGE, "--%s cannot be '%s'; give %s", option->name, value,
+                                  text_string(&listed));
 }
 
 /* Moves *word on if the value is a word of its own. */
@@ -132,7 +152,8 @@ static bool parse_option(struct invocation *invocation, const char *const **word
     if (option->value && !*value)
         return fail(ERROR_USAGE, "--%s needs a value; write --%s %s", option->name, option->name,
                     option->value);
-    return vector_push(&invocation->options, (struct given_option){option->name, value});
+    return check_choice(option, value) &&
+           vector_push(&invocation->options, (struct given_option){option->name, value});
 }
 
 static bool parse_operand(struct invocation *invocation, const char *word)
@@ -149,13 +170,13 @@ static bool fail_with_usage(const struct invocation *invocation, const char *cau
                             const char *word)
 {
     SCOPED_TEXT(usage);
-    command_append_usage(&usage, invocation->command, invocation->has_host);
+    command_append_usage(&usage, invocation->command, invocation->has_target);
     return fail(ERROR_USAGE, "%s%s; usage: %s [options]", cause, word, text_string(&usage));
 }
 
 static bool take_target(struct invocation *invocation)
 {
-    if (!command_takes_target(invocation->command, invocation->has_host) ||
+    if (!command_takes_target(invocation->command, invocation->has_target) ||
         invocation_option(invocation, "pid"))
         return true;
     if (!invocation->arguments.count)
@@ -192,16 +213,6 @@ static bool check_arguments(const struct invocation *invocation)
     return true;
 }
 
-bool command_fail_needs_host(const struct command *command)
-{
-    return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'", command->name);
-}
-
-bool word_is_option(const char *word)
-{
-    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
-}
-
 bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words)
 {
     bool options_ended = false;
@@ -224,7 +235,8 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     if (!invocation->command)
         return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
     if (invocation->command->needs_host && !invocation->has_host)
-        return command_fail_needs_host(invocation->command);
+        return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
+                    invocation->command->name);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
 }
 

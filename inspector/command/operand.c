@@ -1,6 +1,7 @@
 #include "command/operand.h"
 
 #include "command/debugger/selection.h"
+#include "command/words.h"
 #include "heap/allocators/interior.h"
 #include "object/types/subclasses.h"
 #include "runtime/locals.h"
@@ -62,9 +63,8 @@ bool operand_follow(struct request *request, const char *text, struct path_end *
     if (length && (!has_host || strchr(".[", text[length])))
         return address ? path_follow(python, address, text, length, end)
                        : fail(ERROR_NOT_FOUND, "no object at 0x0; that is a null pointer");
-    if (!has_host && *text && !text[strspn(text, "0123456789")])
-        return fail(ERROR_USAGE, "write an address in hex; id() %s is " ADDRESS, text,
-                    (address_t)strtoull(text, NULL, 10));
+    if (!has_host && word_read_number(text, &address))
+        return fail(ERROR_USAGE, "write an address in hex; id() %s is " ADDRESS, text, address);
     if (!has_host)
         return modules_follow_path(python, text, end);
 

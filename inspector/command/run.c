@@ -19,16 +19,6 @@ static bool must_wait(void *session)
     return session_holds_target(session);
 }
 
-static bool choose_color(const struct invocation *invocation, bool *color)
-{
-    const char *when = invocation_option(invocation, "color");
-    if (!when || !strcmp(when, "auto"))
-        return true;
-    *color = !strcmp(when, "always");
-    return *color || !strcmp(when, "never") ||
-           fail(ERROR_USAGE, "--color cannot be '%s'; give auto, always or never", when);
-}
-
 static struct report *create_report(struct obhead_session *session,
                                     const struct invocation *invocation)
 {
@@ -42,14 +32,16 @@ static struct report *create_report(struct obhead_session *session,
                                      .json = invocation_option(invocation, "json")};
     if (invocation->command && !options.json)
         options.row_limit = invocation->command->text_rows;
-    bool valid = invocation_number(invocation, "limit", &options.row_limit) &&
-                 choose_color(invocation, &options.color);
-    return valid ? report_create(&options) : NULL;
+    const char *color = invocation_option(invocation, "color");
+    if (color && strcmp(color, "auto") != 0)
+        options.color = !strcmp(color, "always");
+    return invocation_number(invocation, "limit", &options.row_limit) ? report_create(&options)
+                                                                      : NULL;
 }
 
 static bool open_target(struct obhead_session *session, const struct invocation *invocation)
 {
-    if (invocation->has_host)
+    if (invocation->has_target)
         return session_open_own(session);
     struct target_options options = session_target_options(session);
     const char *pid = invocation_option(invocation, "pid");
@@ -61,8 +53,6 @@ static bool open_target(struct obhead_session *session, const struct invocation 
 static bool open_what_is_needed(struct obhead_session *session, const struct invocation *invocation)
 {
     enum command_needs needs = invocation->command->needs;
-    if (invocation->command->needs_host && !session_has_host(session))
-        return command_fail_needs_host(invocation->command);
     if (!session_choose_files(session, invocation))
         return false;
     if (needs == NEEDS_NOTHING)
@@ -98,9 +88,9 @@ static bool answer(struct obhead_session *session, const struct invocation *invo
     } else if (!invocation->wants_help) {
         return run_command(session, invocation, report);
     } else if (invocation->command) {
-        help_command(report, invocation->command, invocation->has_host);
+        help_command(report, invocation->command, invocation->has_target);
     } else {
-        help_overview(report, invocation->has_host);
+        help_overview(report, invocation->has_target);
     }
     return true;
 }
@@ -154,7 +144,8 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
         return OBHEAD_NO_ANSWER;
     }
     CLEANUP(invocation_free) struct invocation invocation = {0};
-    invocation.has_host = session_has_host(session) || session_has_opened(session);
+    invocation.has_host = session_has_host(session);
+    invocation.has_target = invocation.has_host || session_has_opened(session);
     session->output = output;
     error_watch_memory();
     bool parsed = invocation_parse(&invocation, word_count, words);
@@ -164,7 +155,7 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
     report_destroy(report);
     subject_close(&session->other);
     /* What was learned while memory was short may be wrong. */
-    if (!invocation.has_host || !error_check_memory())
+    if (!invocation.has_target || !error_check_memory())
         subject_close(&session->subject);
     if (!session->subject.python)
         session_drop_files(session, &invocation);

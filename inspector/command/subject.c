@@ -1,19 +1,14 @@
 #include "command/subject.h"
 
+#include "command/words.h"
 #include "object/python.h"
 
 #include <limits.h>
-#include <string.h>
-
-static bool is_number(const char *word)
-{
-    return *word && !word[strspn(word, "0123456789")];
-}
 
 struct target *subject_open_process(const char *digits, const struct target_options *options)
 {
-    unsigned long long pid = is_number(digits) ? strtoull(digits, NULL, 10) : 0;
-    if (pid && pid <= INT_MAX)
+    uint64_t pid = 0;
+    if (word_read_number(digits, &pid) && pid && pid <= INT_MAX)
         return target_open_process((pid_t)pid, options);
     error_set(ERROR_USAGE, 0, "'%s' is not a process id; 'pgrep -a python' lists some", digits);
     return NULL;
@@ -21,7 +16,7 @@ struct target *subject_open_process(const char *digits, const struct target_opti
 
 struct target *subject_open_target(const char *name, const struct target_options *options)
 {
-    if (!is_number(name))
+    if (!word_is_number(name))
         return target_open_core(name, options);
     if (access(name, F_OK) != 0)
         return subject_open_process(name, options);

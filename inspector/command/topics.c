@@ -1,6 +1,7 @@
 #include "command/topics.h"
 
 #include "base/nearest.h"
+#include "command/words.h"
 
 #include <string.h>
 
@@ -33,7 +34,7 @@ const struct command *command_find(const char *name)
             return command;
         nearest_offer(&nearest, command->name);
     }
-    if (*name && !name[strspn(name, "0123456789")])
+    if (word_is_number(name))
         error_set(ERROR_USAGE, 0, "the command comes before the target, as in 'obhead stack %s'",
                   name);
     else if (*nearest.name)

@@ -1,5 +1,7 @@
 #include "command/words.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 #define BLANKS " \t\n"
@@ -58,4 +60,21 @@ void words_free(struct words *words)
 {
     vector_free(&words->list);
     arena_free(&words->arena);
+}
+
+bool word_is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
+}
+
+bool word_is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+bool word_read_number(const char *word, uint64_t *number)
+{
+    errno = 0;
+    *number = strtoull(word, NULL, 10);
+    return word_is_number(word) && !errno;
 }

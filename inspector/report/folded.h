@@ -1,5 +1,4 @@
-/* Folded stacks, which flame-graph tools read: on each line, names between semicolons, and a sum.
- */
+/* Folded stacks, for flame-graph tools: on each line, names between semicolons, and a sum. */
 #pragma once
 
 #include "heap/holders/flames.h"

@@ -131,23 +131,20 @@ void report_skip_rows(struct report *report, uint64_t count)
     report->scopes.items[report_scope(report)->table_scope].rows_omitted += count;
 }
 
-/* The table's key is still on the path. */
+/* The table's key is still on the path, with its dot. */
 static void say_rows_omitted(struct report *report, const struct scope *table)
 {
-    SCOPED_TEXT(words);
-    if (report->options.json) {
-        if (!holds_keys(report_scope(report)))
-            return;
-        text_append(&words, text_string(&report->path) + table->outer_path_length);
-        text_truncate(&words, words.length - 1);
-        text_append(&words, "_omitted");
-        report_integer(report, text_string(&words), (int64_t)table->rows_omitted);
-    } else {
-        units_append_count(&words, (int64_t)table->rows_omitted);
-        report_line(report, STYLE_FAINT, "%s more row%s; --limit 0 shows all", text_string(&words),
-                    table->rows_omitted == 1 ? "" : "s");
-    }
-    report_require(report, text_check(&words));
+    int64_t count = (int64_t)table->rows_omitted;
+    report_line(report, STYLE_FAINT, "%s more row%s; --limit 0 shows all", units_count(count).text,
+                count == 1 ? "" : "s");
+    if (!report->options.json || !holds_keys(report_scope(report)))
+        return;
+    SCOPED_TEXT(key);
+    text_append(&key, text_string(&report->path) + table->outer_path_length);
+    text_truncate(&key, key.length - 1);
+    text_append(&key, "_omitted");
+    if (report_require(report, text_check(&key)))
+        report_integer(report, text_string(&key), count);
 }
 
 void report_end(struct report *report)

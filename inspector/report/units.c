@@ -2,58 +2,40 @@
 
 #include <stdio.h>
 
-static uint64_t append_sign(struct text *out, int64_t number)
+static uint64_t magnitude_of(int64_t number)
 {
-    if (number >= 0)
-        return (uint64_t)number;
-    text_append_char(out, '-');
-    return -(uint64_t)number;
-}
-
-void units_append_bytes(struct text *out, int64_t bytes)
-{
-    uint64_t size = append_sign(out, bytes);
-    if (size < 1024) {
-        text_printf(out, "%" PRIu64 " B", size);
-        return;
-    }
-    const char *prefix = "KMGTPE";
-    double scaled = (double)size / 1024;
-    for (; scaled >= 1023.95; prefix++)
-        scaled /= 1024;
-    /* Not %.1f, which takes its decimal point from the host's locale. */
-    unsigned tenths = (unsigned)(scaled * 20 + 1) / 2;
-    text_printf(out, "%u.%u %ciB", tenths / 10, tenths % 10, *prefix);
-}
-
-void units_append_count(struct text *out, int64_t count)
-{
-    uint64_t magnitude = append_sign(out, count);
-    uint64_t group = 1;
-    while (magnitude / group >= 1000)
-        group *= 1000;
-    text_printf(out, "%" PRIu64, magnitude / group);
-    while (group /= 1000)
-        text_printf(out, ",%03" PRIu64, magnitude / group % 1000);
-}
-
-static struct figure figure_of(void (*append)(struct text *, int64_t), int64_t number)
-{
-    struct figure figure;
-    SCOPED_TEXT(text);
-    append(&text, number);
-    snprintf(figure.text, sizeof figure.text, "%s", text_string(&text));
-    return figure;
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
 struct figure units_bytes(int64_t bytes)
 {
-    return figure_of(units_append_bytes, bytes);
+    struct figure figure;
+    if (magnitude_of(bytes) < 1024) {
+        snprintf(figure.text, sizeof figure.text, "%" PRId64 " B", bytes);
+        return figure;
+    }
+    const char *prefix = "KMGTPE";
+    double scaled = (double)magnitude_of(bytes) / 1024;
+    for (; scaled >= 1023.95; prefix++)
+        scaled /= 1024;
+    /* Not %.1f, which takes its decimal point from the host's locale. */
+    unsigned tenths = (unsigned)(scaled * 20 + 1) / 2;
+    snprintf(figure.text, sizeof figure.text, "%s%u.%u %ciB", bytes < 0 ? "-" : "", tenths / 10,
+             tenths % 10, *prefix);
+    return figure;
 }
 
 struct figure units_count(int64_t count)
 {
-    return figure_of(units_append_count, count);
+    struct figure figure;
+    uint64_t magnitude = magnitude_of(count);
+    int64_t group = 1;
+    while (magnitude / group >= 1000)
+        group *= 1000;
+    char *end = figure.text + sprintf(figure.text, "%" PRId64, count / group);
+    while (group /= 1000)
+        end += sprintf(end, ",%03" PRIu64, magnitude / group % 1000);
+    return figure;
 }
 
 struct figure units_share(uint64_t part, uint64_t whole)

@@ -1,20 +1,17 @@
 /* Numbers as people read them, the same in every locale. */
 #pragma once
 
-#include "base/text.h"
+#include "base/basics.h"
 
-/* "512 B", "1.4 MiB" */
-void units_append_bytes(struct text *out, int64_t bytes);
-
-/* "1,048,576" */
-void units_append_count(struct text *out, int64_t count);
-
-/* The same as values, for a format's arguments. */
+/* A value, so that it can stand among a format's arguments. */
 struct figure {
     char text[32];
 };
 
+/* "512 B", "1.4 MiB" */
 struct figure units_bytes(int64_t bytes);
+
+/* "1,048,576" */
 struct figure units_count(int64_t count);
 
 /* "12.5%" */

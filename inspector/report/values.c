@@ -3,6 +3,7 @@
 #include "report/state.h"
 #include "report/units.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Where a value goes: into the cell, or into JSON if there is no table. */
@@ -46,11 +47,6 @@ static void end_string(struct report *report, const struct place *place, const c
     report_drain(report);
 }
 
-static void end_scratch(struct report *report, const struct place *place)
-{
-    end_string(report, place, text_string(&report->scratch), report->scratch.length);
-}
-
 void report_null(struct report *report, const char *key)
 {
     struct place place;
@@ -85,7 +81,7 @@ void report_format(struct report *report, const char *key, const char *format, .
     va_start(arguments, format);
     text_vprintf(&report->scratch, format, arguments);
     va_end(arguments);
-    end_scratch(report, &place);
+    end_string(report, &place, text_string(&report->scratch), report->scratch.length);
 }
 
 void report_address(struct report *report, const char *key, address_t address)
@@ -96,38 +92,40 @@ void report_address(struct report *report, const char *key, address_t address)
         report_null(report, key);
 }
 
-static void append_decimal(struct text *out, int64_t number)
+static struct figure plain_figure(int64_t number)
 {
-    text_printf(out, "%" PRId64, number);
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%" PRId64, number);
+    return figure;
 }
 
 static void report_number(struct report *report, const char *key, int64_t number,
-                          void (*append_for_people)(struct text *, int64_t))
+                          struct figure (*for_people)(int64_t))
 {
     struct place place;
     if (!begin_value(report, key, &place))
         return;
     if (place.table) {
-        append_for_people(&report->scratch, number);
-        end_scratch(report, &place);
+        struct figure figure = for_people(number);
+        end_string(report, &place, figure.text, strlen(figure.text));
     } else {
-        append_decimal(&report->pending, number);
+        text_append(&report->pending, plain_figure(number).text);
     }
 }
 
 void report_integer(struct report *report, const char *key, int64_t integer)
 {
-    report_number(report, key, integer, append_decimal);
+    report_number(report, key, integer, plain_figure);
 }
 
 void report_bytes(struct report *report, const char *key, int64_t bytes)
 {
-    report_number(report, key, bytes, units_append_bytes);
+    report_number(report, key, bytes, units_bytes);
 }
 
 void report_count(struct report *report, const char *key, int64_t count)
 {
-    report_number(report, key, count, units_append_count);
+    report_number(report, key, count, units_count);
 }
 
 void report_boolean(struct report *report, const char *key, bool boolean)

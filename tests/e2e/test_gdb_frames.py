@@ -66,6 +66,7 @@ def test_names_source_and_running_on(gdb, interpreter):
     assert listing[5].startswith(f">{number:5}  ")
     assert [line["source"] for line in gdb.json("list 5 6")["lines"]] == LINES[4:6]
     assert "has no line 9999" in gdb("obhead list 9999")
+    assert "the lower first" in gdb("obhead list 6 5")
     assert "whole number" in gdb("obhead up x")
     assert gdb("complete obhead print amo") == "obhead print amount"
     assert gdb.value('$py("amount")') == "12.5"

@@ -102,6 +102,7 @@ def test_completion(gdb, interpreter):
     assert complete("obhead help hea")[0] == "der"
     assert complete("obhead print --fu") == ["ll"]
     assert complete("obhead print --color a") == ["lways", "uto"]
+    assert complete("obhead export --format ") == ["folded", "heapsnapshot"]
     assert complete("obhead print --exe /dev/nul") == ["l"]
     assert complete("obhead print __main__.") == []
     gdb.run(interpreter)

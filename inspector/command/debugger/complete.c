@@ -71,10 +71,12 @@ static bool offer_values(struct completer *completer, const struct command *comm
         return false;
     if (strstr(option->value, "FILE") || !strcmp(option->value, "DIR"))
         offer_files(completer, completer->typed);
-    if (!strcmp(option->name, "color")) {
-        offer(completer, "auto");
-        offer(completer, "always");
-        offer(completer, "never");
+    const char *choice = NULL;
+    int length = 0;
+    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++) {
+        SCOPED_TEXT(word);
+        text_append_bytes(&word, choice, (size_t)length);
+        offer(completer, text_string(&word));
     }
     return true;
 }

@@ -1,9 +1,7 @@
 /* Moving among the Python frames of the host's thread, and looking at the selected one. */
 #include "command/debugger/commands.h"
 #include "command/threads/picture.h"
-
-#include <ctype.h>
-#include <limits.h>
+#include "command/words.h"
 
 enum {
     LINES_AROUND = 5
@@ -34,9 +32,7 @@ static bool read_number(const struct request *request, size_t index, uint64_t *n
     if (index >= request->argument_count)
         return true;
     const char *word = request->arguments[index];
-    char *end = NULL;
-    *number = min_u64(strtoull(word, &end, 10), INT_MAX);
-    return (isdigit((unsigned char)*word) && !*end) ||
+    return word_read_number(word, number) ||
            fail(ERROR_USAGE, "'%s' is not a whole number; give one such as 2", word);
 }
 
@@ -151,6 +147,8 @@ static bool run_list(struct request *request)
     uint64_t last = first + LINES_AROUND + LINES_AROUND;
     if (!read_number(request, 1, &last) || !check_source(file, first))
         return false;
+    if (last < first)
+        return fail(ERROR_USAGE, "LAST comes before FIRST; give two line numbers, the lower first");
 
     report_string(report, "file", file->path);
     report_integer(report, "line", middle);

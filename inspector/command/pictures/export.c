@@ -33,27 +33,26 @@ static bool write_folded(struct request *request, struct labeler *labeler, struc
     return true;
 }
 
-static const struct format {
+struct format {
     const char *name;
     bool (*write)(struct request *request, struct labeler *labeler, struct export_file *file);
     const char *viewer;
-} formats[] = {
-    {"heapsnapshot", write_heapsnapshot,
-     "Load it in the Memory panel of Chrome's DevTools, which lists files named *.heapsnapshot."},
-    {"folded", write_folded, "Give it to a flame-graph tool; its numbers are bytes."},
 };
+
+static const struct format heapsnapshot = {
+    "heapsnapshot", write_heapsnapshot,
+    "Load it in the Memory panel of Chrome's DevTools, which lists files named *.heapsnapshot."};
+static const struct format folded = {"folded", write_folded,
+                                     "Give it to a flame-graph tool; its numbers are bytes."};
 
 static bool choose_format(const struct request *request, const struct format **format)
 {
     const char *name = request_option(request, "format");
+    *format = name && !strcmp(name, folded.name) ? &folded : &heapsnapshot;
     if (!name)
         return fail(ERROR_USAGE, "export needs a format; add --format heapsnapshot or folded");
-    for (*format = formats; *format < formats + COUNT_OF(formats); ++*format) {
-        if (strcmp((*format)->name, name) == 0)
-            return (*format)->write == write_heapsnapshot || !request_flag(request, "addresses") ||
-                   fail(ERROR_USAGE, "--format %s merges objects; leave --addresses out", name);
-    }
-    return fail(ERROR_USAGE, "--format cannot be '%s'; give heapsnapshot or folded", name);
+    return *format == &heapsnapshot || !request_flag(request, "addresses") ||
+           fail(ERROR_USAGE, "--format %s merges objects; leave --addresses out", name);
 }
 
 static bool run(struct request *request)
@@ -92,7 +91,7 @@ const struct command export_command = {
             "you add --values. The file is readable by you alone, and appears once it is complete.",
     .examples = "obhead export 4711 --format heapsnapshot -o worker.heapsnapshot\n"
                 "obhead export core.4711 --format folded -o worker.folded",
-    .options = {{"format", "F", "heapsnapshot or folded", 0},
+    .options = {{"format", "heapsnapshot|folded", "for DevTools, or for a flame graph", 0},
                 {"output", "FILE", "the file to write, or to replace", 'o'},
                 {"values", NULL, "add dict keys, strings and numbers, which may be secret", 0},
                 {"addresses", NULL, "add each object's address to its name (heapsnapshot)", 0}},

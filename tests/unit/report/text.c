@@ -183,9 +183,9 @@ TEST(numbers_for_people)
     static const int64_t numbers[] = {0, 1023, -1536, 1048575, INT64_MIN};
     SCOPED_TEXT(text);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        units_append_count(&text, numbers[i]);
+        text_append(&text, units_count(numbers[i]).text);
         text_append(&text, " = ");
-        units_append_bytes(&text, numbers[i]);
+        text_append(&text, units_bytes(numbers[i]).text);
         text_append(&text, "; ");
     }
     assert_string_equal(text_string(&text),
