@@ -17,6 +17,7 @@ enum {
     SMALLEST_OBJECT = 16,
     IDS_PER_TILE = TILE_SIZE / SMALLEST_OBJECT,
     ID_BLOCKS = 1 << 20, /* of IDS_PER_TILE each, which makes 32 bits */
+    HALF_ID_BLOCKS = ID_BLOCKS / 2,
 };
 
 /* Positions in the lists of the header. */
@@ -167,13 +168,21 @@ static void write_header(struct writer *writer)
 
 /*
  * DevTools compares two snapshots by id, so an id must follow the address and not our numbering.
- * It is the address over 16, cut to 32 bits; a tile whose block of ids is taken has the next one.
+ * Objects lie in two places far apart: what mmap() gave, at the top, and the executable with its
+ * heap. Each has half of the ids, so that the growth of one does not displace those of the other.
  */
+static uint32_t preferred_id_block(const struct object_set *objects, address_t tile)
+{
+    address_t top = objects->tiles.items[objects->tiles.count - 1]->start / TILE_SIZE;
+    return tile % HALF_ID_BLOCKS + (top - tile < HALF_ID_BLOCKS ? HALF_ID_BLOCKS : 0);
+}
+
+/* A tile whose block of ids is taken has the next free one. */
 static uint32_t viewer_id(struct writer *writer, address_t address)
 {
     if (writer->tile != address / TILE_SIZE) {
         writer->tile = address / TILE_SIZE;
-        writer->id_block = writer->tile % ID_BLOCKS;
+        writer->id_block = preferred_id_block(writer->graph->heap->objects, writer->tile);
         while (writer->taken_id_blocks[writer->id_block])
             writer->id_block = (writer->id_block + 1) % ID_BLOCKS;
         writer->taken_id_blocks[writer->id_block] = true;

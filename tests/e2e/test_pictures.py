@@ -86,11 +86,18 @@ def test_folded_adds_up(target, tmp_path):
 
 
 @one
-def test_ids_follow_addresses(target, tmp_path):
-    nodes = read_heapsnapshot(export(target, tmp_path, "heapsnapshot", "--addresses"))
-    address = target.answers["customer"]
-    (node,) = [node for node in nodes if node.name.endswith(f" {address}>")]
-    assert node.id % 4096 == int(address, 16) // 16 % 4096
+def test_two_exports_compare_by_id(start, interpreter, tmp_path):
+    def steps():
+        nodes = read_heapsnapshot(export(process, tmp_path, "heapsnapshot", "--addresses"))
+        return {node.name: node.id for node in nodes if node.class_name == "__main__.Step"}
+
+    process = start(interpreter, "counting")
+    before = steps()
+    process.resume()
+    after = steps()
+    assert (len(before), len(after)) == (1, 2) and before.items() < after.items()
+    for name, number in after.items():
+        assert number == 2**31 + int(name[:-1].split()[-1], 16) // 16 % 2**31
 
 
 @both_majors
