@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import struct
@@ -73,9 +74,14 @@ def test_compressed(target, tmp_path, program):
 @one
 @pytest.mark.parametrize("program", COMPRESSORS)
 def test_damaged_compressed_core_gives_no_answer(target, tmp_path, program):
-    packed = compress(target, program, tmp_path / "core.packed")
+    """Noise is stored as it is, so only the checksum shows a change to it."""
+    noise = random.Random(1).randbytes(1 << 19)
+    core = changed_copy(target, tmp_path, lambda content: content + noise)
+    packed = compress(core, program, tmp_path / "core.packed")
     content = bytearray(packed.read_bytes())
-    content[len(content) // 2] ^= 0x10
+    places = (content.find(noise[start : start + 16]) for start in (1 << 18, 3 << 17))
+    assert (place := max(places)) > 0
+    content[place] ^= 0x10
     packed.write_bytes(content)
     assert "cannot decompress" in obhead_error("info", packed)
 
