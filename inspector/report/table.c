@@ -200,12 +200,16 @@ static bool has_names(const struct table *table, size_t column)
     return !column && table->column_count > 1 && !table->columns[column].flags;
 }
 
-static bool stands_above(const struct table *table, size_t row, size_t column)
+static bool is_too_wide(const struct table *table, size_t row, size_t column)
 {
     const struct cell *cell = cell_at(table, row, column);
     size_t room = table->states[column].width;
-    return has_names(table, column) && cell->length > room &&
-           width_of(cell_bytes(table, cell), cell->length) > room;
+    return cell->length > room && width_of(cell_bytes(table, cell), cell->length) > room;
+}
+
+static bool stands_above(const struct table *table, size_t row, size_t column)
+{
+    return has_names(table, column) && is_too_wide(table, row, column);
 }
 
 /* Gives the width of the whole, with no column that may shrink wider than `cap`. */
@@ -357,10 +361,12 @@ static const char *copy_line(const struct table *table, struct text *out, const 
     return *end ? end + 1 : end;
 }
 
-static void append_name_above(const struct table *table, struct text *out, size_t row)
+static void append_whole_cell(const struct table *table, struct text *out, size_t row,
+                              size_t column)
 {
-    const struct cell *cell = cell_at(table, row, 0);
-    const char *color = table->color ? style_sequence(table->columns[0].style) : NULL;
+    const struct cell *cell = cell_at(table, row, column);
+    const char *color = table->color ? style_sequence(table->columns[column].style) : NULL;
+    text_append(out, column ? GAP : "");
     text_append(out, color ? color : "");
     text_append_bytes(out, cell_bytes(table, cell), cell->length);
     text_append(out, color ? STYLE_RESET "\n" : "\n");
@@ -383,8 +389,12 @@ bool table_draw(struct table *table, struct text *out)
             notes_copied = row->notes_before;
             size_t index = (size_t)(row - table->rows.items);
             if (stands_above(table, index, 0))
-                append_name_above(table, out, index);
+                append_whole_cell(table, out, index, 0);
             line = copy_line(table, out, line);
+            for (size_t column = 0; column < table->column_count; column++)
+                if (table->columns[column].flags & COLUMN_PASTED &&
+                    is_too_wide(table, index, column))
+                    append_whole_cell(table, out, index, column);
         }
         table->heading_is_current = true;
     }

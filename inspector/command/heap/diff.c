@@ -14,7 +14,7 @@ static const struct column type_columns[] = {
 static const struct column holder_columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_retained", COLUMN_RIGHT, STYLE_FAINT},
-    {"HOLDER", "expression", COLUMN_SHRINKS, STYLE_NAME},
+    {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
 

@@ -14,7 +14,7 @@ enum {
 static const struct column columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "share", COLUMN_RIGHT, STYLE_FAINT},
-    {"HOLDER", "expression", COLUMN_SHRINKS, STYLE_NAME},
+    {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
 };
@@ -22,7 +22,7 @@ static const struct column columns[] = {
 static const struct column shared_columns[] = {
     {"SHARED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "share", COLUMN_RIGHT, STYLE_FAINT},
-    {"AMONG THE PARTS OF", "expression", COLUMN_SHRINKS, STYLE_NAME},
+    {"AMONG THE PARTS OF", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
 };

@@ -53,6 +53,23 @@ TEST(a_terminal_gets_cells_cut_visibly)
                                                   "c     abcdefghijklmn  3\n");
 }
 
+TEST(a_path_that_is_cut_follows_its_row_whole)
+{
+    static const struct column pasted[] = {
+        {"N", "count", COLUMN_RIGHT, STYLE_PLAIN},
+        {"PATH", "name", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+        {0},
+    };
+    SCOPED_REPORT(.width = 17);
+    report_begin_table(report, "rows", pasted);
+    add_row(report, "shop.cache._RECENT['a b']", "", 1);
+    add_row(report, "shop.cache", "", 2);
+    assert_string_equal(capture_finish(&capture), "N  PATH\n"
+                                                  "1  shop.cache._R…\n"
+                                                  "  shop.cache._RECENT['a b']\n"
+                                                  "2  shop.cache\n");
+}
+
 TEST(lines_break_between_words_and_hang)
 {
     SCOPED_REPORT(.width = 32);
@@ -198,6 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wide_characters_and_escapes_line_up),
         cmocka_unit_test(a_terminal_gets_cells_cut_visibly),
+        cmocka_unit_test(a_path_that_is_cut_follows_its_row_whole),
         cmocka_unit_test(lines_break_between_words_and_hang),
         cmocka_unit_test(strings_paths_and_raw_bytes_stay_whole),
         cmocka_unit_test(a_long_name_stands_above_its_row),
