@@ -70,6 +70,18 @@ def test_instruction_by_instruction(gdb, interpreter, request):
             assert gdb.json("verify")["findings"] == [], gdb("backtrace 3")
 
 
+@pytest.mark.interpreters("2.7", "3.12")
+@pytest.mark.parametrize("release", ["system"])
+@pytest.mark.needs_dwarf
+def test_while_an_arena_is_given_back(gdb, interpreter):
+    gdb(*(f"set environment {key}={text}" for key, text in gdb.prepare(interpreter).items()))
+    gdb(f"file {interpreter.executable}", "set breakpoint pending on", "tbreak builtin_id")
+    assert "builtin_id" in gdb(f"run -S {PROGRAMS}/shrinking.py")
+    assert "returned from syscall munmap" in gdb("catch syscall munmap", "continue", "continue")
+    answer = gdb.json("verify")
+    assert (answer["findings"], answer["complete"]) == ([], True)
+
+
 @pytest.mark.long
 def test_many_arbitrary_moments(start, interpreter):
     check_moments(start(interpreter, "churn", "containers"), 100, 0.02)

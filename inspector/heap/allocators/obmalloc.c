@@ -70,10 +70,12 @@ static uint32_t prove_table(const struct layout *layout, const struct survey *su
     return pool_size;
 }
 
-static bool add_arena(const struct layout *layout, struct survey *survey, struct view arena)
+/* An empty arena is unmapped before its entry is cleared, and threads often stop at that call. */
+static bool add_arena(struct python *python, struct survey *survey, struct view arena)
 {
+    const struct layout *layout = python->layout;
     address_t start = view_get(arena, layout->obmalloc_arena.start);
-    if (!start || !has_pool_count(layout, arena))
+    if (!start || !has_pool_count(layout, arena) || !target_maps(python->target, start))
         return true;
     struct span span = {.start = align_up(start, survey->pool_size),
                         .header = arena.address,
@@ -85,9 +87,10 @@ static bool add_arena(const struct layout *layout, struct survey *survey, struct
 }
 
 /* Where its length is not known, the table ends at the first doubling that starts with no arena. */
-static bool add_table(const struct layout *layout, struct survey *survey, address_t table,
+static bool add_table(struct python *python, struct survey *survey, address_t table,
                       uint64_t length)
 {
+    const struct layout *layout = python->layout;
     struct shape shape = layout->obmalloc_arena.shape;
     uint32_t pool_size = prove_table(layout, survey, table);
     struct view arena;
@@ -101,7 +104,7 @@ static bool add_table(const struct layout *layout, struct survey *survey, addres
             !view_get(arena, layout->obmalloc_arena.start) && has_pool_count(layout, arena);
         if (may_end && !was_freed && !prove_arena(layout, survey, arena, i))
             break;
-        if (!add_arena(layout, survey, arena))
+        if (!add_arena(python, survey, arena))
             return false;
     }
     return true;
@@ -123,7 +126,7 @@ static bool add_interpreters(struct python *python, struct survey *survey)
              !read_word(python, state, &state)) ||
             (state && (!read_field(python, state, layout->obmalloc.arenas, &table) ||
                        !read_field(python, state, layout->obmalloc.arena_count, &length))) ||
-            (length && table != previous_table && !add_table(layout, survey, table, length)) ||
+            (length && table != previous_table && !add_table(python, survey, table, length)) ||
             !read_field(python, interpreter, layout->interpreter_state.next, &interpreter))
             return false;
         previous_table = table;
@@ -144,7 +147,7 @@ static bool search_variables(struct python *python, struct survey *survey)
                 return true;
             address_t table = load_word(window->bytes + (at - window->start));
             if (table && prove_table(layout, survey, table))
-                return add_table(layout, survey, table, 0);
+                return add_table(python, survey, table, 0);
         }
     }
     return true;
