@@ -21,7 +21,7 @@ def wait_for_progress(process):
         time.sleep(0.0005)
 
 
-@pytest.mark.parametrize("kills", [60, pytest.param(500, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kills", [20, pytest.param(200, marks=pytest.mark.long)])
 def test_killed_at_random_moments(interpreter, start, tmp_path, kills):
     process = start(interpreter, "signalled")
     commands = [
@@ -31,7 +31,7 @@ def test_killed_at_random_moments(interpreter, start, tmp_path, kills):
     process.text("info")
     chance = random.Random(8)
     killed_in_a_pause = 0
-    for _ in range(kills):
+    while killed_in_a_pause < kills:
         with subprocess.Popen(chance.choice(commands), stdout=subprocess.DEVNULL) as reader:
             # Most of a run is not the pause, so most kills wait for that to begin.
             if chance.random() < 0.75:
@@ -42,7 +42,6 @@ def test_killed_at_random_moments(interpreter, start, tmp_path, kills):
             reader.kill()
         wait_for_progress(process)
 
-    assert killed_in_a_pause > kills // 10
     for status in Path(f"/proc/{process.pid}/task").glob("*/status"):
         assert "TracerPid:\t0\n" in status.read_text()
     counts = process.resume()

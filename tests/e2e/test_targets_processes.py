@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import select
 import shlex
 import shutil
 import signal
@@ -126,15 +127,25 @@ def test_named_by_one_of_its_threads(interpreter, start):
 
 @one
 def test_killed_while_it_is_read(interpreter, start):
-    process = start(interpreter, "shop", 100000)
-    command = [OBHEAD, "print", str(process), "__main__.history", "--full"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as reader:
-        wait_until(lambda: process.status()["TracerPid"] != "0")
-        process.child.kill()
-        output = reader.communicate(timeout=60)[0].decode()
-    assert reader.returncode in (2, 3)
+    def kill_in_a_read(process):
+        command = [OBHEAD, "print", str(process), "__main__.history", "--full"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as reader:
+            while process.status()["TracerPid"] == "0":
+                if select.select([reader.stdout], [], [], 0.001)[0]:
+                    break
+            process.child.kill()
+            output = reader.communicate(timeout=60)[0].decode()
+        assert process.child.wait(timeout=20) == -signal.SIGKILL
+        return reader.returncode, output
+
+    # On a busy machine the kill can come too late, and then the answer is whole.
+    for _ in range(10):
+        status, output = kill_in_a_read(start(interpreter, "shop", 100000))
+        if status:
+            break
+        assert output.count("Order(") == 100000
+    assert status in (2, 3)
     assert "exited" in output
-    assert process.child.wait(timeout=20) == -signal.SIGKILL
 
 
 @one
