@@ -1,81 +1,23 @@
 #include "layout/installation.h"
 
-#include "base/text.h"
 #include "layout/cache.h"
 #include "layout/catalog_builder.h"
+#include "layout/linkage.h"
+#include "layout/release.h"
 
 #include <dirent.h>
-#include <gelf.h>
 #include <string.h>
-
-struct dependencies {
-    const char *libpython;
-    const char *search_path;
-};
-
-/* The strings live as long as `elf`. */
-static struct dependencies read_dependencies(Elf *elf)
-{
-    struct dependencies found = {.search_path = ""};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        GElf_Dyn entry;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
-            continue;
-        for (int index = 0; gelf_getdyn(elf_getdata(section, NULL), index, &entry); index++) {
-            const char *string = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
-            if (string && (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH))
-                found.search_path = string;
-            if (string && entry.d_tag == DT_NEEDED && strstr(string, "libpython"))
-                found.libpython = string;
-        }
-    }
-    return found;
-}
-
-/* Sets `path` to the first that exists of `name` in each folder, with $ORIGIN as ld.so has it. */
-static bool find_in(const char *folders, const char *origin, const char *name, struct text *path)
-{
-    for (size_t length = 0; *folders; folders += length + (folders[length] == ':')) {
-        length = strcspn(folders, ":");
-        size_t variable = folders[0] == '$' ? strcspn(folders, "/:") : 0;
-        text_truncate(path, 0);
-        text_printf(path, "%s%.*s/%s", variable ? origin : "", (int)(length - variable),
-                    folders + variable, name);
-        if (length && access(text_string(path), F_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Cuts a real path in two: it keeps the folder, and the file's name is returned. */
-static const char *split_name(char *path)
-{
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    return slash + 1;
-}
-
-static void release_elf(Elf *const *elf)
-{
-    elf_end(*elf);
-}
 
 bool installation_follow_launcher(struct binary **binary, const struct target_options *options)
 {
-    CLEANUP(free_pointer) char *folder = realpath(binary_path(*binary), NULL);
-    if (!folder || strncmp(split_name(folder), "python", strlen("python")) != 0)
-        return true;
-    elf_version(EV_CURRENT);
-    CLEANUP(release_elf) Elf *elf = elf_begin(binary_descriptor(*binary), ELF_C_READ_MMAP, NULL);
-    struct dependencies needs = read_dependencies(elf);
-    if (!needs.libpython)
+    CLEANUP(free_pointer) char *real_path = realpath(binary_path(*binary), NULL);
+    const char *name = linkage_libpython(*binary);
+    if (!name || !real_path || strncmp(basename(real_path), "python", strlen("python")) != 0)
         return true;
 
     SCOPED_TEXT(path);
-    const char *name = basename(needs.libpython);
-    if (!find_in(needs.search_path, folder, name, &path) &&
-        !find_in("$ORIGIN/../lib64:$ORIGIN/../lib:$ORIGIN", folder, name, &path))
+    if (!linkage_search(*binary, linkage_run_path(*binary), name, &path) &&
+        !linkage_search(*binary, "$ORIGIN/../lib64:$ORIGIN/../lib:$ORIGIN", name, &path))
         return fail(ERROR_NOT_FOUND,
                     "%s only starts %s, which is not in its installation; name that library",
                     binary_path(*binary), name);
@@ -89,15 +31,15 @@ bool installation_follow_launcher(struct binary **binary, const struct target_op
 
 static bool find_module_folder(struct binary *interpreter, bool is_free_threaded, struct text *path)
 {
-    CLEANUP(free_pointer) char *folder = realpath(binary_path(interpreter), NULL);
-    const char *version = folder ? strpbrk(split_name(folder), "23") : NULL;
+    CLEANUP(free_pointer) char *real_path = realpath(binary_path(interpreter), NULL);
+    const char *version = real_path ? strpbrk(basename(real_path), "23") : NULL;
     if (!version || version[1] != '.')
         return false;
     SCOPED_TEXT(name);
     text_printf(&name, "python%.*s%s/lib-dynload", 2 + (int)strspn(version + 2, "0123456789"),
                 version, is_free_threaded ? "t" : "");
-    return find_in("$ORIGIN:$ORIGIN/../lib64:$ORIGIN/../lib:$ORIGIN/..", folder, text_string(&name),
-                   path);
+    return linkage_search(interpreter, "$ORIGIN:$ORIGIN/../lib64:$ORIGIN/../lib:$ORIGIN/..",
+                          text_string(&name), path);
 }
 
 /* Debian keeps both builds' modules in one folder, the debug ones as NAME.cpython-311d-ARCH.so. */
@@ -133,11 +75,9 @@ struct catalog *installation_module_structs(struct binary *interpreter, const st
                                             const struct target_options *options)
 {
     struct catalog *structs = catalog_create();
-    /* Objects/object.c defines these only under Py_GIL_DISABLED and Py_REF_DEBUG. */
-    bool is_free_threaded = binary_exports(interpreter, "_Py_MergeZeroLocalRefcount");
-    bool is_debug = binary_exports(interpreter, "_Py_NegativeRefcount");
+    unsigned flavour = release_flavour(interpreter);
     SCOPED_TEXT(path);
-    if (!structs || !find_module_folder(interpreter, is_free_threaded, &path))
+    if (!structs || !find_module_folder(interpreter, flavour & FLAVOUR_FREE_THREADED, &path))
         return structs;
 
     struct dirent **files = NULL;
@@ -147,7 +87,7 @@ struct catalog *installation_module_structs(struct binary *interpreter, const st
     for (int index = 0; index < count; index++) {
         text_truncate(&path, folder_length);
         text_printf(&path, "/%s", files[index]->d_name);
-        if (is_read && suits_build(files[index]->d_name, is_debug))
+        if (is_read && suits_build(files[index]->d_name, flavour & FLAVOUR_DEBUG))
             is_read = text_check(&path) && add_module(structs, own, path.bytes, selection, options);
         free(files[index]);
     }

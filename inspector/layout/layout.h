@@ -51,10 +51,12 @@ struct layout {
     struct assumption *assumption; /* layout/relocation.h; NULL until a proof is made */
 };
 
-/* How a message ends when neither DWARF nor a proof gives what is needed. */
-#define LAYOUT_REMEDY                                                                           \
+#define DEBUG_INFO_REMEDY                                                                       \
     "install this build's debug info (apt install python3-dbg, dnf debuginfo-install python3, " \
-    "apk add python3-dbg), set DEBUGINFOD_URLS, or give --debug-file FILE or --layout FILE"
+    "apk add python3-dbg), set DEBUGINFOD_URLS"
+
+/* How a message ends when neither DWARF nor a proof gives what is needed. */
+#define LAYOUT_REMEDY DEBUG_INFO_REMEDY ", or give --debug-file FILE or --layout FILE"
 
 /* Each may be NULL. */
 struct layout_options {

@@ -16,6 +16,7 @@ sources += files(
   'installation.c',
   'interpreter.c',
   'layout.c',
+  'linkage.c',
   'older.c',
   'packed.c',
   'release.c',

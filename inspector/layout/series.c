@@ -108,6 +108,11 @@ struct catalog *series_public_structs(struct binary *interpreter, unsigned serie
     return NULL;
 }
 
+bool has_pythons_prefix(const char *name)
+{
+    return strncmp(name + (name[0] == '_'), "Py", 2) == 0;
+}
+
 bool is_pythons_name(const char *name)
 {
     /* Older headers refer to these by tag, so that an extension may lack their typedef names. */
@@ -115,5 +120,5 @@ bool is_pythons_name(const char *name)
     for (size_t index = 0; index < COUNT_OF(tags); index++)
         if (strcmp(name, tags[index]) == 0)
             return true;
-    return strncmp(name + (name[0] == '_'), "Py", 2) == 0;
+    return has_pythons_prefix(name);
 }

@@ -22,5 +22,8 @@ unsigned series_of_other_headers(struct binary *binary, unsigned expected);
  */
 struct catalog *series_public_structs(struct binary *interpreter, unsigned series);
 
+/* Whether the name starts with Py or _Py. */
+bool has_pythons_prefix(const char *name);
+
 /* Whether the name is of the kind that CPython's headers declare, each for one struct only. */
 bool is_pythons_name(const char *name);

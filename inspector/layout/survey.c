@@ -1,7 +1,6 @@
 #include "layout/survey.h"
 
 #include "base/nearest.h"
-#include "base/vector.h"
 #include "layout/cache.h"
 #include "layout/installation.h"
 #include "layout/interpreter.h"
@@ -21,9 +20,7 @@ bool survey_is_binary(const char *path)
            memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-#define REMEDY                                                                              \
-    "install its debug info (apt install python3-dbg, dnf debuginfo-install python3), set " \
-    "DEBUGINFOD_URLS, or name its debug file or a saved layout in its place"
+#define REMEDY DEBUG_INFO_REMEDY ", or name its debug file or a saved layout in its place"
 
 static bool use_public_structs(struct survey *survey)
 {
@@ -93,12 +90,12 @@ static bool check_unambiguous(const struct survey *survey, const char *name)
                 text_string(&others));
 }
 
-bool survey_read_chosen(struct survey *survey, const char *const *names, size_t count)
+bool survey_read_chosen(struct survey *survey, const struct_names *names)
 {
-    CLEANUP(vector_free) VECTOR(const char *) doubtful = {0};
-    for (size_t index = 0; survey->binary && index < count; index++)
-        if (!is_pythons_name(names[index]) && !strpbrk(names[index], "{-") &&
-            !vector_push(&doubtful, names[index]))
+    CLEANUP(vector_free) struct_names doubtful = {0};
+    vector_for_each (name, names)
+        if (survey->binary && !is_pythons_name(*name) && !strpbrk(*name, "{-") &&
+            !vector_push(&doubtful, *name))
             return false;
     if (doubtful.count && !read_selection(survey, &(struct selection){SELECT_ALL, doubtful.items,
                                                                       doubtful.count, NULL}))
@@ -109,7 +106,7 @@ bool survey_read_chosen(struct survey *survey, const char *const *names, size_t 
             return false;
         found += catalog_find(survey->layout.structs, *name) != NULL;
     }
-    return found == count || survey_read_named(survey, names, count);
+    return found == names->count || survey_read_named(survey, names->items, names->count);
 }
 
 bool survey_read_usual(struct survey *survey)

@@ -1,7 +1,10 @@
 /* The structs of a file that the user names: a binary, a debug file or a saved layout. */
 #pragma once
 
+#include "base/vector.h"
 #include "layout/saved.h"
+
+typedef VECTOR(const char *) struct_names;
 
 struct survey {
     const char *path;
@@ -23,7 +26,7 @@ void survey_close(struct survey *survey);
 MUST_CHECK bool survey_read_named(struct survey *survey, const char *const *names, size_t count);
 
 /* For names that the user gave. Fails, listing them, if several structs have one of the names. */
-MUST_CHECK bool survey_read_chosen(struct survey *survey, const char *const *names, size_t count);
+MUST_CHECK bool survey_read_chosen(struct survey *survey, const struct_names *names);
 
 /* Of an interpreter, the structs that obhead itself reads; of any other binary, all. */
 MUST_CHECK bool survey_read_usual(struct survey *survey);

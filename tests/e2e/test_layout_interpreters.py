@@ -88,6 +88,40 @@ def test_a_stable_abi_extension_fits_all_but_free_threaded(python, tmp_path, hea
     assert obhead_json("layout", module, "--check", python.executable, status=status)["stable_abi"]
 
 
+def build_latecomer(python, folder, *flags):
+    return python.build_extension("latecomer", folder, "-DPy_LIMITED_API=0x030d0000", *flags)
+
+
+@pytest.mark.interpreters("3.10", "3.12", "3.13")
+def test_an_extension_fails_where_it_cannot_be_imported(python, tmp_path):
+    module = build_latecomer(other("3.13"), tmp_path)
+    imported = run([python.executable, "-Bc", "import latecomer"], cwd=tmp_path, status=(0, 1))
+    assert ("undefined symbol" in imported.stderr) == (python.version < (3, 13))
+    for binary in python.executable, without_debug_info(python, tmp_path):
+        answer = obhead_json("layout", module, "--check", binary, status=imported.returncode)
+        assert [(item["kind"], item["symbols"]) for item in answer["differences"]] == [
+            ("symbols", ["PyLong_AsInt"])
+        ] * imported.returncode
+
+
+@pytest.mark.interpreters("3.12")
+def test_a_symbol_may_come_from_a_library(python, tmp_path):
+    def library(name, code, *flags):
+        output = ["-o", tmp_path / f"lib{name}.so"]
+        run(["cc", "-shared", *flags, "-xc", "-", *output], input=code)
+
+    linking = [f"-L{tmp_path}", "-Wl,--no-as-needed,-rpath,$ORIGIN"]
+    library("inner", b"int PyLong_AsInt(void) { return 0; }")
+    library("outer", b"int unrelated;", *linking, "-linner")
+    module = build_latecomer(other("3.13"), tmp_path, *linking, "-louter")
+    check = ["layout", module, "--check", python.executable]
+    obhead(*check)
+    library("inner", b"int unrelated;")
+    assert "  PyLong_AsInt\n" in obhead(*check, status=1).stdout
+    (tmp_path / "libinner.so").unlink()
+    assert "libinner.so" in obhead(*check, status=3).stdout
+
+
 @pytest.mark.interpreters("3.13")
 @pytest.mark.parametrize(
     ("runs_on", "struct", "field"),

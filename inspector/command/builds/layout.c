@@ -10,47 +10,42 @@ static const char *const object_model[] = {
     "PyASCIIObject", "PyUnicodeObject",  "PyTupleObject", "PyListObject",
 };
 
-struct name_list {
-    VECTOR(const char *) names;
-};
-
-static bool is_listed(const struct name_list *list, const char *name)
+static bool is_listed(const struct_names *names, const char *name)
 {
-    vector_for_each (listed, &list->names)
+    vector_for_each (listed, names)
         if (strcmp(*listed, name) == 0)
             return true;
     return false;
 }
 
-static bool collect_names(const struct request *request, struct name_list *list)
+static bool collect_names(const struct request *request, struct_names *names)
 {
     for (size_t index = 1; index < request->argument_count; index++) {
         const char *name = request->arguments[index];
         if (strncmp(name, "struct ", strlen("struct ")) == 0 ||
             strncmp(name, "union ", strlen("union ")) == 0)
             name = strchr(name, ' ') + 1;
-        if (!is_listed(list, name) && !vector_push(&list->names, name))
+        if (!is_listed(names, name) && !vector_push(names, name))
             return false;
     }
     return true;
 }
 
-static bool read_structs(struct survey *survey, struct struct_names names)
+static bool read_structs(struct survey *survey, const struct_names *names)
 {
-    if (!(names.count ? survey_read_chosen(survey, names.items, names.count)
-                      : survey_read_usual(survey)))
+    if (!(names->count ? survey_read_chosen(survey, names) : survey_read_usual(survey)))
         return false;
-    for (size_t index = 0; index < names.count; index++)
-        if (!survey_require(survey, names.items[index]))
+    vector_for_each (name, names)
+        if (!survey_require(survey, *name))
             return false;
-    return names.count || catalog_defined_count(survey->layout.structs) ||
+    return names->count || catalog_defined_count(survey->layout.structs) ||
            fail(ERROR_NOT_FOUND,
                 "the debug info of %s has none of the structs; build it with -g, or give its "
                 "full debug file as --debug-file",
                 survey->path);
 }
 
-static bool list_usual(const struct survey *survey, struct name_list *list)
+static bool list_usual(const struct survey *survey, struct_names *names)
 {
     const struct catalog *catalog = survey->layout.structs;
     bool is_chosen = survey->layout.is_interpreter && catalog_find(catalog, object_model[0]) &&
@@ -63,21 +58,21 @@ static bool list_usual(const struct survey *survey, struct name_list *list)
         bool is_shown = declaration &&
                         (survey->layout.is_interpreter || !catalog_find(catalog, object_model[0]) ||
                          struct_is_object(declaration));
-        if (is_shown && !vector_push(&list->names, name))
+        if (is_shown && !vector_push(names, name))
             return false;
     }
     return true;
 }
 
-static bool show(struct request *request, const struct survey *survey, struct name_list *list)
+static bool show(struct request *request, const struct survey *survey, struct_names *names)
 {
     struct report *report = request->report;
     layout_report_source(report, survey->is_stripped ? survey : NULL);
-    if (!list->names.count && (!list_usual(survey, list) || !layout_report_summary(report, survey)))
+    if (!names->count && (!list_usual(survey, names) || !layout_report_summary(report, survey)))
         return false;
     report_begin_record(report, "structs");
-    vector_for_each (name, &list->names) {
-        if (name != list->names.items)
+    vector_for_each (name, names) {
+        if (name != names->items)
             report_line_end(report);
         layout_report_struct(report, catalog_entry_named(survey->layout.structs, *name),
                              request_flag(request, "expand"));
@@ -93,21 +88,21 @@ static bool check_replaceable(const char *path)
            fail(ERROR_USAGE, "%s is a binary, which --save would replace; name a JSON file", path);
 }
 
-static bool save(struct request *request, struct survey *survey, struct name_list *list,
+static bool save(struct request *request, struct survey *survey, struct_names *names,
                  const char *path)
 {
     if (!survey->binary)
         return fail(ERROR_USAGE, "%s is a saved layout already; give --save a binary to read",
                     survey->path);
     if (!survey_require_debug_info(survey, "--save") || !check_replaceable(path) ||
-        (!list->names.count && !survey_add_installation(survey)) ||
+        (!names->count && !survey_add_installation(survey)) ||
         !saved_layout_write(&survey->layout, path))
         return false;
     size_t count = catalog_defined_count(survey->layout.structs);
     report_string(request->report, "saved", path);
     report_line(request->report, STYLE_PLAIN, "Saved %zu struct%s of %s to %s", count,
                 count == 1 ? "" : "s", survey->path, path);
-    return !report_is_json(request->report) || show(request, survey, list);
+    return !report_is_json(request->report) || show(request, survey, names);
 }
 
 static bool run(struct request *request)
@@ -118,20 +113,19 @@ static bool run(struct request *request)
         return fail(ERROR_USAGE, "--save and --check are separate steps; give one of them");
 
     struct target_options options = request_target_options(request);
-    CLEANUP(vector_free) struct name_list list = {0};
+    CLEANUP(vector_free) struct_names names = {0};
     CLEANUP(survey_close) struct survey survey = {0};
     CLEANUP(survey_close) struct survey baseline = {0};
-    if (!collect_names(request, &list) ||
+    if (!collect_names(request, &names) ||
         !survey_open(&survey, request->arguments[0], request_option(request, "debug-file"),
                      &options))
         return false;
-    struct struct_names names = {list.names.items, list.names.count};
     if (baseline_path)
         return survey_open(&baseline, baseline_path, NULL, &options) &&
-               layout_report_check(request->report, &survey, &baseline, names,
+               layout_report_check(request->report, &survey, &baseline, &names,
                                    request_flag(request, "expand"));
-    return read_structs(&survey, names) &&
-           (save_path ? save(request, &survey, &list, save_path) : show(request, &survey, &list));
+    return read_structs(&survey, &names) &&
+           (save_path ? save(request, &survey, &names, save_path) : show(request, &survey, &names));
 }
 
 const struct command layout_command = {

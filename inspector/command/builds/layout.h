@@ -5,12 +5,6 @@
 #include "layout/compare.h"
 #include "layout/survey.h"
 
-/* The structs that the user named; none means the usual ones. */
-struct struct_names {
-    const char *const *items;
-    size_t count;
-};
-
 /* One entry of the "structs" record. `expands` shows the inside of nested structs too. */
 void layout_report_struct(struct report *report, const struct catalog_entry *entry, bool expands);
 
@@ -20,12 +14,17 @@ MUST_CHECK bool layout_report_summary(struct report *report, const struct survey
 /* "built_in": whether there is a `stripped` interpreter; it may be NULL. */
 void layout_report_source(struct report *report, const struct survey *stripped);
 
-/* Reads what it needs of both. */
+/* Reads what it needs of both. With no names it compares the usual structs. */
 MUST_CHECK bool layout_report_check(struct report *report, struct survey *checked,
-                                    struct survey *baseline, struct struct_names names,
+                                    struct survey *baseline, const struct_names *names,
                                     bool expands);
 
-/* Items of the "differences" list. */
+/* Items of the "differences" list for an extension's version and the symbols that it needs. */
+MUST_CHECK bool layout_report_extension(struct report *report, const struct survey *extension,
+                                        const struct survey *interpreter, bool is_stable,
+                                        bool *differs);
+
+/* Items of the "differences" list for one struct. */
 void layout_report_differences(struct report *report, const char *name,
                                const struct comparison *comparison);
 

@@ -1,9 +1,6 @@
 #include "command/builds/layout.h"
 #include "layout/catalog_builder.h"
-#include "layout/compare.h"
 #include "layout/series.h"
-
-#include <stdio.h>
 
 struct pair {
     const char *name;
@@ -17,12 +14,11 @@ struct check {
     struct survey *baseline;
     struct survey *extension;   /* one of the two if the other is an interpreter, else NULL */
     struct survey *interpreter; /* the other one, then */
-    unsigned other_series;      /* what the extension was built for, if it is not that one's */
-    const char *evidence;       /* of that */
     struct catalog *listed;     /* the structs that both have */
     VECTOR(struct pair) pairs;
     struct comparison comparison;
-    size_t differing;
+    size_t differing; /* of the pairs */
+    bool differs_otherwise;
 };
 
 static void check_free(struct check *check)
@@ -47,18 +43,16 @@ static bool add_pair(struct check *check, const char *name)
            !records(check->checked, name) || vector_push(&check->pairs, pair);
 }
 
-static bool pair_named(struct check *check, struct struct_names names)
+static bool pair_named(struct check *check, const struct_names *names)
 {
-    if (!survey_read_chosen(check->checked, names.items, names.count) ||
-        !survey_read_chosen(check->baseline, names.items, names.count))
+    if (!survey_read_chosen(check->checked, names) || !survey_read_chosen(check->baseline, names))
         return false;
-    for (size_t index = 0; index < names.count; index++) {
+    vector_for_each (name, names) {
         size_t count = check->pairs.count;
-        const char *name = names.items[index];
-        if (!add_pair(check, name))
+        if (!add_pair(check, *name))
             return false;
         if (check->pairs.count == count)
-            return survey_require(check->checked, name) && survey_require(check->baseline, name);
+            return survey_require(check->checked, *name) && survey_require(check->baseline, *name);
     }
     return true;
 }
@@ -72,7 +66,7 @@ static bool pair_usual(struct check *check)
     struct survey *follower = leader == check->baseline ? check->checked : check->baseline;
     if (!survey_read_usual(leader))
         return false;
-    CLEANUP(vector_free) VECTOR(const char *) names = {0};
+    CLEANUP(vector_free) struct_names names = {0};
     for (size_t index = 0; index < catalog_entry_count(leader->layout.structs); index++) {
         const char *name = catalog_entry_at(leader->layout.structs, index)->name;
         /* An extension's own `state` or `block` has nothing to do with the interpreter's. */
@@ -104,43 +98,6 @@ static bool choose_strictness(struct check *check)
     return true;
 }
 
-/* Two series may agree on every struct that an extension uses, but not on what its macros do. */
-static void compare_series(struct check *check)
-{
-    struct survey *extension = check->extension;
-    unsigned expected = extension ? check->interpreter->layout.series : 0;
-    if (!expected || !extension->binary)
-        return;
-    unsigned named = series_of_file_name(extension->path);
-    if (named && named != expected) {
-        check->other_series = named;
-        check->evidence = "name";
-    } else if (check->comparison.strictness != COMPARE_PLACES) {
-        check->other_series = series_of_other_headers(extension->binary, expected);
-        check->evidence = "headers";
-    }
-}
-
-static void report_series(const struct check *check)
-{
-    struct report *report = check->report;
-    unsigned expected = check->interpreter->layout.series;
-    char version[sizeof "3.4294967295"];
-    report_begin_record(report, NULL);
-    report_null(report, "struct");
-    report_string(report, "kind", "version");
-    report_null(report, "field");
-    report_string(report, "evidence", check->evidence);
-    (void)snprintf(version, sizeof version, "3.%u", check->other_series);
-    report_string(report, "extension", version);
-    (void)snprintf(version, sizeof version, "3.%u", expected);
-    report_string(report, "interpreter", version);
-    report_end(report);
-    report_line(report, STYLE_WARNING, "By its %s, %s is for Python 3.%u; %s is %s.",
-                check->evidence, check->extension->path, check->other_series,
-                check->interpreter->path, version);
-}
-
 static bool report_pair(struct check *check, const struct pair *pair)
 {
     if (!compare_structs(&check->comparison, pair->old, pair->new))
@@ -151,7 +108,7 @@ static bool report_pair(struct check *check, const struct pair *pair)
     /* A tag and its typedef name are one struct, which a person need not read twice. */
     const char *twin = NULL;
     for (const struct pair *earlier = check->pairs.items; earlier < pair && !twin; earlier++)
-        if (pair->old && pair->new &&struct_equals(earlier->old, pair->old) &&
+        if (pair->new != NULL && pair->old != NULL &&struct_equals(earlier->old, pair->old) &&
             struct_equals(earlier->new, pair->new))
             twin = earlier->name;
     report_span(check->report, STYLE_HEADING, "%s", pair->name);
@@ -173,7 +130,7 @@ static void report_verdict(const struct check *check)
     report_integer(report, "compared", (int64_t)count);
     if (check->extension)
         report_boolean(report, "stable_abi", is_stable);
-    if (!check->differing && !check->other_series) {
+    if (!check->differing && !check->differs_otherwise) {
         report_line(report, STYLE_PLAIN, "%s%s agrees with %s on %zu struct%s.",
                     check->checked->path, is_stable ? ", by the stable ABI," : "",
                     check->baseline->path, count, plural);
@@ -191,7 +148,7 @@ static void report_verdict(const struct check *check)
 }
 
 bool layout_report_check(struct report *report, struct survey *checked, struct survey *baseline,
-                         struct struct_names names, bool expands)
+                         const struct_names *names, bool expands)
 {
     CLEANUP(check_free)
     struct check check = {report, checked, baseline, .listed = catalog_create()};
@@ -201,29 +158,30 @@ bool layout_report_check(struct report *report, struct survey *checked, struct s
         check.interpreter = checked->layout.is_interpreter ? checked : baseline;
     }
     if (!check.listed || !choose_strictness(&check) ||
-        !(names.count ? pair_named(&check, names) : pair_usual(&check)))
+        !(names->count ? pair_named(&check, names) : pair_usual(&check)))
         return false;
-    if (!check.pairs.count || (!names.count && !catalog_entry_count(check.listed)))
+    if (!check.pairs.count || (!names->count && !catalog_entry_count(check.listed)))
         return fail(ERROR_NOT_FOUND,
                     "there is nothing to compare: %s and %s have no struct in common; check that "
                     "they are the files you meant, and were built with -g",
                     checked->path, baseline->path);
 
-    if (!names.count)
-        compare_series(&check);
     layout_report_source(report, checked->is_stripped    ? checked
                                  : baseline->is_stripped ? baseline
                                                          : NULL);
     report_begin_list(report, "differences");
-    if (check.other_series)
-        report_series(&check);
+    if (!names->count && check.extension && check.extension->binary &&
+        !layout_report_extension(report, check.extension, check.interpreter,
+                                 check.comparison.strictness == COMPARE_PLACES,
+                                 &check.differs_otherwise))
+        return false;
     vector_for_each (pair, &check.pairs)
         if (!report_pair(&check, pair))
             return false;
     report_end(report);
     report_begin_record(report, "structs");
     vector_for_each (pair, &check.pairs)
-        if (pair->new &&report_is_json(report))
+        if (report_is_json(report) && pair->new)
             layout_report_struct(report, &(struct catalog_entry){pair->name, pair->new}, expands);
     report_end(report);
     report_verdict(&check);

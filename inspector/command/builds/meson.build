@@ -2,6 +2,7 @@ sources += files(
   'layout.c',
   'layout_check.c',
   'layout_differences.c',
+  'layout_extension.c',
   'layout_struct.c',
   'layout_summary.c',
   'snapshot.c',
