@@ -31,6 +31,7 @@ struct walk {
     unsigned links;
     char path[PATH_MAX];
     char *rest;
+    const char *name; /* by which the last handle was opened */
 };
 
 static void walk_back_to(struct walk *walk, size_t depth)
@@ -78,22 +79,8 @@ static int walk_step(struct walk *walk, const char *name)
     int handle = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (handle >= 0)
         walk->handles[walk->depth++] = handle;
+    walk->name = name;
     return handle;
-}
-
-/* openat2() would do this, but enterprise kernels and containers' system call filters lack it. */
-static int locate_in_root(const char *root, const char *path)
-{
-    int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (top < 0)
-        return -1;
-    CLEANUP(walk_close) struct walk walk = {.handles = {top}, .depth = 1};
-    if (walk_insert(&walk, path) < 0)
-        return -1;
-    while (walk.rest)
-        if (walk_step(&walk, strsep(&walk.rest, "/")) < 0)
-            return -1;
-    return walk.handles[--walk.depth];
 }
 
 /* These call themselves regular, but opening or mapping one may act on the kernel or a device. */
@@ -105,27 +92,54 @@ static bool is_made_by_kernel(int handle)
             system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
 }
 
-int file_open(const char *root, const char *path)
+/* `handle` is the O_PATH descriptor of `name` in `folder`. */
+static int open_if_regular(int handle, int folder, const char *name)
 {
-    CLEANUP(close_descriptor)
-    int handle = root ? locate_in_root(root, path) : open(path, O_PATH | O_CLOEXEC);
     struct stat status;
     if (handle < 0 || fstat(handle, &status) != 0)
         return -1;
     if (!S_ISREG(status.st_mode) || is_made_by_kernel(handle))
         return refuse(S_ISDIR(status.st_mode) ? EISDIR : ENODEV);
 
-    /* Through the handle, so that it is the very file that was checked. */
-    char name[64];
-    snprintf(name, sizeof name, "/proc/self/fd/%d", handle);
-    int descriptor = open(name, O_RDONLY | O_CLOEXEC);
-    return descriptor < 0 && errno == ENOENT ? refuse(ENOMEDIUM) : descriptor;
+    /* Through the handle, so that a running target cannot swap the file that was checked. */
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    int descriptor = open(link, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0 || errno != ENOENT)
+        return descriptor;
+    /* Without /proc there is only the name, but then no running target can be read either. */
+    return openat(folder, name,
+                  O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY |
+                      (folder == AT_FDCWD ? 0 : O_NOFOLLOW));
+}
+
+/* openat2() would do this, but enterprise kernels and containers' system call filters lack it. */
+static int open_in_root(const char *root, const char *path)
+{
+    int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (top < 0)
+        return -1;
+    CLEANUP(walk_close) struct walk walk = {.handles = {top}, .depth = 1};
+    if (walk_insert(&walk, path) < 0)
+        return -1;
+    while (walk.rest)
+        if (walk_step(&walk, strsep(&walk.rest, "/")) < 0)
+            return -1;
+    if (walk.depth == 1)
+        return refuse(EISDIR);
+    return open_if_regular(walk.handles[walk.depth - 1], walk.handles[walk.depth - 2], walk.name);
+}
+
+int file_open(const char *root, const char *path)
+{
+    if (root)
+        return open_in_root(root, path);
+    CLEANUP(close_descriptor) int handle = open(path, O_PATH | O_CLOEXEC);
+    return open_if_regular(handle, AT_FDCWD, path);
 }
 
 const char *file_strerror(int error_number)
 {
-    if (error_number == ENOMEDIUM)
-        return "/proc is not mounted, and obhead opens files through it";
     return error_number == ENODEV ? "Not a regular file" : strerror(error_number);
 }
 

@@ -175,14 +175,20 @@ static bool is_shared_with_us(pid_t thread, const char *name)
     return stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
+static bool refuse_unlisted(pid_t pid)
+{
+    if (access("/proc/self", F_OK) != 0)
+        return fail(ERROR_SYSTEM, "cannot read process %d: /proc is not mounted; mount it", pid);
+    return fail(
+        ERROR_NOT_FOUND,
+        "there is no process %d; check the id with `ps`, outside any container that hides it", pid);
+}
+
 static bool load_identity(struct target *target, pid_t pid)
 {
     SCOPED_TEXT(status);
     if (!process_read_file(pid, "status", &status))
-        return fail(ERROR_NOT_FOUND,
-                    "there is no process %d; check the id with `ps`, outside any container that "
-                    "hides it",
-                    pid);
+        return refuse_unlisted(pid);
     /* The id of any thread will do. */
     target->description.pid = (pid_t)strtol(status_field(&status, "Tgid"), NULL, 10);
     target->description.name = arena_printf(&target->arena, "process %d", target->description.pid);
