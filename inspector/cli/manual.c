@@ -75,6 +75,7 @@ int main(void)
     puts(".\\\" -*- coding: utf-8 -*-\n"
          ".TH OBHEAD 1 \"\" \"obhead " OBHEAD_VERSION "\"\n"
          ".nh\n.ad l\n"
+         ".fchar \\[u2026] ...\n" /* for a terminal without UTF-8 */
          ".SH NAME\nobhead \\- " OBHEAD_SUMMARY "\n"
          ".SH DESCRIPTION");
     print_text(help_introduction);
