@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "target/library_functions.h"
 
 /*
- * Given `#define FUNCTIONS(each) each(one) each(another)`, defines `table`, with a pointer of the
- * right type for each function, and `bool table_load(void)`, which fills it in.
+ * Given a list from library_functions.h, defines `table`, with a pointer of the right type for each
+ * function, and `bool table_load(void)`, which fills it in.
  */
 #define SHARED_LIBRARY(table, file, package, FUNCTIONS)                            \
     static struct {                                                                \

@@ -6,12 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#define FUNCTIONS(each)                                                           \
-    each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_report_module)    \
-        each(dwfl_report_end) each(dwfl_module_info) each(dwfl_attach_state)      \
-            each(dwfl_thread_state_registers) each(dwfl_thread_state_register_pc) \
-                each(dwfl_getthread_frames) each(dwfl_frame_pc) each(dwfl_frame_reg)
-SHARED_LIBRARY(libdw, "libdw.so.1", "libdw 0.188 or later", FUNCTIONS)
+SHARED_LIBRARY(libdw, "libdw.so.1", "libdw 0.188 or later", LIBDWFL_FUNCTIONS)
 
 /* DWARF's numbers. */
 enum {

@@ -1,4 +1,4 @@
-"""obhead outside the checkout: installed, from the package, as a copy and from a clone."""
+"""obhead outside the checkout: installed, from the package, as one file and from a clone."""
 
 import json
 import os
@@ -90,6 +90,7 @@ def test_manual_has_every_command_and_option(prefix):
     command = ["groff", "-k", "-man", "-Tutf8", "-P-cbou", "-ww", "-rLL=200n"]
     result = run([*command, prefix / "share/man/man1/obhead.1"])
     assert not result.stderr
+    assert not run([*command, "-Tascii", prefix / "share/man/man1/obhead.1"]).stderr
     manual = " ".join(result.stdout.split())
     for listed in obhead_json("help")["commands"]:
         entry = obhead_json("help", listed["name"])
@@ -156,53 +157,107 @@ def test_debian_package(target, tmp_path):
     use_in_gdb(root / "usr", target)
 
 
-@pytest.fixture(scope="module")
-def empty_root(tmp_path_factory):
-    """It holds only the self-contained copy."""
-    skip_if_sanitized()
-    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode:
-        raise UnavailableError("user namespaces are off; allow them to test the portable copy")
-    root = tmp_path_factory.mktemp("root")
-    run([PACKAGING / "portable.sh", BUILD, root])
-    (root / "proc").mkdir()
-    return root
-
-
 def inside(root, *, has_proc=True):
     """Root needs no user namespace, from which it could read no process."""
-    mounts = f"mount --rbind /proc {shlex.quote(str(root))}/proc; " if has_proc else ""
-    script = f'{mounts}exec unshare --root {shlex.quote(str(root))} /obhead-portable/obhead "$@"'
+    folder = shlex.quote(str(root))
+    mounts = f"mount --rbind /proc {folder}/proc; " if has_proc else ""
+    script = f'{mounts}exec unshare --root {folder} "$@"'
     as_root = ["--map-root-user"] if os.geteuid() else []
     return ["unshare", "--mount", *as_root, "sh", "-c", script, "sh"]
 
 
-def test_copy_reads_a_snapshot_in_an_empty_root(empty_root, shared, interpreter):
+@pytest.mark.long
+def test_debian_package_in_a_new_system(shared, interpreter, tmp_path):
+    """apt installs it, with what it depends on and nothing else, and removes it."""
+    skip_if_sanitized()
+    if os.geteuid():
+        pytest.skip("debootstrap needs root")
+    root = tmp_path / "root"
+    mirror, suite = run(["apt-cache", "madison", "libc6"]).stdout.split()[-4:-2]
+    bootstrap = ["debootstrap", "--variant=minbase", suite.split("/")[0], root, mirror]
+    run(["unshare", "--mount", *bootstrap], timeout=1200)
+    package = run([PACKAGING / "debian.sh", BUILD, root]).stdout.strip().removeprefix(str(root))
+    there = [*inside(root), "env", "--ignore-environment", "PATH=/usr/sbin:/usr/bin"]
+    apt = [*there, "DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "--no-install-recommends"]
+    run([*apt, "install", package], timeout=1200)
+
     process = shared("live", interpreter, "shop")
-    process.text("snapshot", "-o", empty_root / "saved")
-    program = inside(empty_root)
+    do_main_job([*there, "obhead"], process)
+    assert "PyEval_EvalCode  /" in run([*there, "obhead", "stack", process, "--native"]).stdout
+    run([*there, "obhead", "snapshot", process, "-o", "/saved"])
+    run([*there, "gzip", "--fast", "/saved"])
+    do_main_job([*there, "obhead"], "/saved.gz")
+
+    run([*apt, "install", "gdb", "man-db"], timeout=1200)
+    manual = run([*there, "man", "obhead"])
+    assert "obhead attrs TARGET OBJECT" in manual.stdout and not manual.stderr
+    query = ["-batch", "-p", process, "-ex", "obhead print __main__.order.id"]
+    assert "\n1042\n" in run([*there, "obhead", "gdb", *query]).stdout
+    run([*apt, "purge", "obhead"])
+    assert not list((root / "usr").rglob("*obhead*"))
+    shutil.rmtree(root)
+
+
+@pytest.fixture(scope="module")
+def empty_root(tmp_path_factory):
+    """It holds only the self-contained program."""
+    skip_if_sanitized()
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode:
+        raise UnavailableError("user namespaces are off; allow them to test in an empty root")
+    root = tmp_path_factory.mktemp("root")
+    run([PACKAGING / "static.sh", BUILD, root], timeout=230)
+    assert [path.name for path in root.iterdir()] == ["obhead"]
+    (root / "proc").mkdir()
+    return root
+
+
+WIDE_PROGRAM = """
+import fixture
+from types import SimpleNamespace
+wide = SimpleNamespace(名前="日本語", accented="e\\u0301é", face="🙂", plain="plain text")
+fixture.pause({})
+"""
+
+
+def test_one_file_draws_without_a_locale(empty_root, start, interpreter, tmp_path):
+    (tmp_path / "wide.py").write_text(WIDE_PROGRAM)
+    process = start(interpreter, tmp_path / "wide.py")
+    process.text("snapshot", "-o", empty_root / "wide")
+    program = [*inside(empty_root, has_proc=False), "/obhead"]
+    for mark, (command, *words) in {
+        "名前      '日本語'      str": ["attrs", "__main__.wide"],
+        "└─": ["type", "builtins.OSError", "--subclasses"],
+    }.items():
+        shown = run([*program, command, "/wide", *words]).stdout
+        assert mark in shown and shown == process.text(command, *words)
+
+
+def test_one_file_reads_cores(empty_root, shared, interpreter):
+    shared("live", interpreter, "shop").text("snapshot", "-o", empty_root / "saved")
+    program = [*inside(empty_root, has_proc=False), "/obhead"]
     do_main_job(program, "/saved")
-    # Without a locale, the branches would be ASCII.
-    classes = "builtins.OSError", "--subclasses"
-    tree = run([*program, "type", "/saved", *classes]).stdout
-    assert "└" in tree and tree == process.text("type", *classes)
-
-    without_proc = [*inside(empty_root, has_proc=False), "info", "/saved"]
-    assert "/proc is not mounted" in run(without_proc, status=2).stderr
-    run(["zstd", "-q", "--fast", empty_root / "saved"])
-    for words, reason in (["info", "/saved.zst"], "leaves out libarchive"), (["gdb"], "no GDB"):
-        assert reason in run([*program, *words], status=2).stderr
-
-    # Nor does it take the libraries of a system that has them, when started through a link.
-    link = empty_root / "link"
-    link.symlink_to("obhead-portable/obhead")
-    assert "leaves out" in run([link, "info", empty_root / "saved.zst"], status=2).stderr
+    for packer in "zstd", "lz4", "gzip":
+        run(["sh", "-c", f"{packer} -1 <saved >packed"], cwd=empty_root)
+        assert run([*program, "print", "/packed", "__main__.order.id"]).stdout == "1042\n"
 
 
-def test_copy_reads_a_process_and_its_dwarf(empty_root, shared, interpreter):
+def test_one_file_says_what_it_cannot_do(empty_root, tmp_path):
+    without_proc = [*inside(empty_root, has_proc=False), "/obhead"]
+    assert "/proc is not mounted" in run([*without_proc, "info", "1"], status=2).stderr
+    # Nor does it take the libraries of a system that has them.
+    program = empty_root / "obhead"
+    assert "no GDB plugin" in run([program, "gdb"], status=2).stderr
+    run(["cc", "-shared", "-x", "c", os.devnull, "-s", "-o", tmp_path / "bare.so"])
+    server = {"DEBUGINFOD_URLS": f"file://{tmp_path}"}
+    refusal = run([program, "layout", tmp_path / "bare.so"], status=2, environment=server).stderr
+    assert "leaves out libdebuginfod" in refusal
+
+
+def test_one_file_reads_a_process_and_its_dwarf(empty_root, shared, interpreter):
     if os.geteuid():
         pytest.skip("from a user namespace, no process outside it can be read")
     process = shared("live", interpreter, "shop")
-    program = inside(empty_root)
+    program = [*inside(empty_root), "/obhead"]
     do_main_job(program, process)
     for words in ["stack", "--native"], ["info"]:
         answer = json.loads(run([*program, words[0], process, *words[1:], "--json"]).stdout)

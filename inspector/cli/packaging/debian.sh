@@ -1,11 +1,16 @@
 #!/bin/bash
 # debian.sh BUILD FOLDER: makes a Debian package of what `meson install` installs, under /usr.
 set -euo pipefail
-# shellcheck source=inspector/cli/packaging/libraries.sh
-source "$(dirname "$0")/libraries.sh"
 build=$(realpath "$1") folder=$2
 top=$(realpath "$(dirname "$0")/../../..")
 umask 022
+
+# Those that a program names in its strings but is not linked to, which dpkg-shlibdeps cannot see.
+late_libraries() {
+    strings --data "$1" | grep --extended-regexp '^(/.*/)?lib[a-z0-9]+\.so\.[0-9]+$' | sort -u |
+        grep --line-regexp --fixed-strings --invert-match \
+            --file <(objdump --private-headers "$1" | awk '$1 == "NEEDED" { print $2 }')
+}
 
 work=$(mktemp --directory)
 trap 'rm -rf "$work"' EXIT
@@ -29,8 +34,9 @@ depends=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$program" | cut -d = -f 
 
 # Nothing records which of a late library's functions are called, so any release will do that is as
 # new as the one that was built against.
-for name in $(lazy_libraries "$program"); do
-    owner=$(dpkg-query --search "$(realpath "$(library_path "$name")")")
+for name in $(late_libraries "$program"); do
+    [[ $name == /* ]] || name=$(cc -print-file-name="$name")
+    owner=$(dpkg-query --search "$(realpath "$name")")
     depends+=$(dpkg-query --show --showformat ', ${Package} (>= ${source:Upstream-Version})' \
         "${owner%: *}")
 done

@@ -9,12 +9,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#define FUNCTIONS(each)                                                                  \
-    each(archive_read_new) each(archive_read_free) each(archive_read_support_format_raw) \
-        each(archive_read_support_filter_by_code) each(archive_read_open_fd)             \
-            each(archive_read_next_header) each(archive_read_data_block)                 \
-                each(archive_filter_bytes) each(archive_error_string)
-SHARED_LIBRARY(library, "libarchive.so.13", "libarchive, or decompress the core", FUNCTIONS)
+SHARED_LIBRARY(library, "libarchive.so.13", "libarchive, or decompress the core",
+               LIBARCHIVE_FUNCTIONS)
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
 

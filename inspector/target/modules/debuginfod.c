@@ -6,11 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-#define FUNCTIONS(each)                                                         \
-    each(debuginfod_begin) each(debuginfod_end) each(debuginfod_find_debuginfo) \
-        each(debuginfod_set_progressfn) each(debuginfod_set_user_data)          \
-            each(debuginfod_get_user_data)
-SHARED_LIBRARY(library, "libdebuginfod.so.1", "libdebuginfod", FUNCTIONS)
+SHARED_LIBRARY(library, "libdebuginfod.so.1", "libdebuginfod", LIBDEBUGINFOD_FUNCTIONS)
 
 struct download {
     const struct progress *progress;

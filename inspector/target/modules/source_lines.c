@@ -8,16 +8,7 @@
 #include <setjmp.h>
 #include <string.h>
 
-#define FUNCTIONS(each)                                                                    \
-    each(dwarf_begin) each(dwarf_end) each(dwarf_setalt) each(dwarf_new_oom_handler)       \
-        each(dwarf_addrdie) each(dwarf_get_units) each(dwarf_haspc) each(dwarf_getsrc_die) \
-            each(dwarf_linesrc) each(dwarf_lineno) each(dwarf_child) each(dwarf_siblingof) \
-                each(dwarf_tag) each(dwarf_attr_integrate) each(dwarf_formref_die)         \
-                    each(dwarf_diename) each(dwarf_formudata) each(dwarf_getsrcfiles)      \
-                        each(dwarf_filesrc) each(dwarf_diecu) each(dwarf_getfuncs)         \
-                            each(dwarf_ranges) each(dwarf_dieoffset) each(dwarf_decl_file) \
-                                each(dwarf_decl_line)
-SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", FUNCTIONS)
+SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", LIBDW_FUNCTIONS)
 
 struct line_table {
     Dwarf *dwarf; /* NULL if the module has none */

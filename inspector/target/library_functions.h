@@ -1,0 +1,29 @@
+/* What is called in each library that is loaded late. The self-contained program links just these.
+ */
+#pragma once
+
+/* clang-format off */
+#define LIBARCHIVE_FUNCTIONS(each) \
+    each(archive_error_string) each(archive_filter_bytes) each(archive_read_data_block) \
+    each(archive_read_free) each(archive_read_new) each(archive_read_next_header) \
+    each(archive_read_open_fd) each(archive_read_support_filter_by_code) \
+    each(archive_read_support_format_raw)
+
+#define LIBDEBUGINFOD_FUNCTIONS(each) \
+    each(debuginfod_begin) each(debuginfod_end) each(debuginfod_find_debuginfo) \
+    each(debuginfod_get_user_data) each(debuginfod_set_progressfn) each(debuginfod_set_user_data)
+
+#define LIBDW_FUNCTIONS(each) \
+    each(dwarf_addrdie) each(dwarf_attr_integrate) each(dwarf_begin) each(dwarf_child) \
+    each(dwarf_decl_file) each(dwarf_decl_line) each(dwarf_diecu) each(dwarf_diename) \
+    each(dwarf_dieoffset) each(dwarf_end) each(dwarf_filesrc) each(dwarf_formref_die) \
+    each(dwarf_formudata) each(dwarf_get_units) each(dwarf_getfuncs) each(dwarf_getsrc_die) \
+    each(dwarf_getsrcfiles) each(dwarf_haspc) each(dwarf_lineno) each(dwarf_linesrc) \
+    each(dwarf_new_oom_handler) each(dwarf_ranges) each(dwarf_setalt) each(dwarf_siblingof) \
+    each(dwarf_tag)
+
+#define LIBDWFL_FUNCTIONS(each) \
+    each(dwfl_attach_state) each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_frame_pc) \
+    each(dwfl_frame_reg) each(dwfl_getthread_frames) each(dwfl_module_info) each(dwfl_report_end) \
+    each(dwfl_report_module) each(dwfl_thread_state_register_pc) each(dwfl_thread_state_registers)
+/* clang-format on */
