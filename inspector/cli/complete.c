@@ -2,7 +2,6 @@
 
 #include "command/invocation.h"
 #include "command/topics.h"
-#include "obhead/debugger.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,19 +24,15 @@ static void print_options(const struct command *command)
         printf("--%s\t%s\n", option->name, option->help);
 }
 
-/* They are the same in a debugger. */
-static void print_choices(const struct command *command, const struct command_option *option)
+static void print_choices(const struct command_option *option)
 {
-    SCOPED_TEXT(line);
-    struct obhead_completions choices;
-    struct obhead_session *session = obhead_session_create(NULL);
-    text_printf(&line, "%s --%s ", command->name, option->name);
-    if (session && obhead_complete(session, text_string(&line), &choices) && !choices.wants_object)
-        printf("%s", choices.endings);
-    obhead_session_destroy(session);
+    const char *choice = NULL;
+    int length = 0;
+    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++)
+        printf("%.*s\n", length, choice);
 }
 
-static void print_values(const struct command *command, const struct command_option *option)
+static void print_values(const struct command_option *option)
 {
     if (strstr(option->value, "FILE"))
         puts(":file");
@@ -45,8 +40,8 @@ static void print_values(const struct command *command, const struct command_opt
         puts(":folder");
     else if (!strcmp(option->value, "PID"))
         puts(":target");
-    else if (command)
-        print_choices(command, option);
+    else
+        print_choices(option);
 }
 
 static void print_operands(const struct invocation *invocation)
@@ -73,7 +68,7 @@ void complete_print(const char *const *words, size_t count)
     if (count && !strcmp(words[0], "gdb"))
         puts(":file");
     else if (option)
-        print_values(command, option);
+        print_values(option);
     else if (*words[count] == '-')
         print_options(command);
     else if (!command)

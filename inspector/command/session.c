@@ -59,7 +59,6 @@ void obhead_session_forget(struct obhead_session *session)
 void obhead_session_reset(struct obhead_session *session)
 {
     subject_close(&session->subject);
-    vector_free(&session->modules);
     session->is_frozen = false;
     session->moment++;
 }
@@ -119,26 +118,8 @@ static bool open_host(struct obhead_session *session)
     char reason[OBHEAD_REASON_SIZE] = "";
     if (!session->host.describe(session->host.context, &inferior, reason))
         return fail(ERROR_NOT_FOUND, "%s", reason);
-
-    session->modules.count = 0;
-    for (size_t i = 0; i < inferior.module_count; i++) {
-        const struct obhead_module *given = &inferior.modules[i];
-        struct host_module module = {.path = given->path,
-                                     .debug_path = given->debug_path,
-                                     .start = given->start,
-                                     .is_executable = given->is_executable};
-        if (!vector_push(&session->modules, module))
-            return false;
-    }
-    struct target_host host = {.read = session->host.read,
-                               .context = session->host.context,
-                               .modules = session->modules.items,
-                               .module_count = session->modules.count,
-                               .local_pid = inferior.local_pid,
-                               .core_path = inferior.core_path,
-                               .maps = inferior.maps};
     struct target_options options = session_target_options(session);
-    session->subject.target = target_open_host(&host, &options);
+    session->subject.target = target_open_host(&session->host, &inferior, &options);
     return session->subject.target;
 }
 

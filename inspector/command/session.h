@@ -20,7 +20,6 @@ enum file_option {
 
 struct obhead_session {
     struct obhead_host host; /* zeroed in the shell */
-    VECTOR(struct host_module) modules;
     struct text files[FILE_OPTION_COUNT];
     int opened_pid; /* the target that the caller opened, if any: this process, or that core */
     struct text opened_core;

@@ -59,22 +59,22 @@ bool host_refresh(struct target *target)
     return !target->live_thread || (process_load_regions(target) && load_threads(target));
 }
 
-static bool take_paths(struct module *module, const struct host_module *known)
+static bool take_paths(struct module *module, const struct obhead_module *known)
 {
     return target_keep(module->target, known->path, &module->host_path) &&
            target_keep(module->target, known->debug_path, &module->host_debug_path);
 }
 
-static address_t start_of(const struct host_module *known)
+static address_t start_of(const struct obhead_module *known)
 {
     return known->start & -(address_t)SMALLEST_PAGE;
 }
 
-static bool annotate_modules(struct target *target, const struct target_host *host)
+static bool annotate_modules(struct target *target, const struct obhead_inferior *inferior)
 {
     vector_for_each (module, &target->modules)
-        for (size_t index = 0; index < host->module_count; index++) {
-            const struct host_module *known = &host->modules[index];
+        for (size_t index = 0; index < inferior->module_count; index++) {
+            const struct obhead_module *known = &inferior->modules[index];
             if (start_of(known) != (*module)->start)
                 continue;
             /* Finding a core's modules may have needed the executable before we had its path. */
@@ -85,10 +85,11 @@ static bool annotate_modules(struct target *target, const struct target_host *ho
     return true;
 }
 
-static bool add_modules(struct target *target, const struct target_host *host, bool executables)
+static bool add_modules(struct target *target, const struct obhead_inferior *inferior,
+                        bool executables)
 {
-    for (size_t index = 0; index < host->module_count; index++) {
-        const struct host_module *known = &host->modules[index];
+    for (size_t index = 0; index < inferior->module_count; index++) {
+        const struct obhead_module *known = &inferior->modules[index];
         if (known->is_executable != executables)
             continue;
         struct module *module = target_add_module(target, known->path, start_of(known));
@@ -115,46 +116,50 @@ static bool load_architecture(struct target *target)
     return target->description.architecture != NULL;
 }
 
-static struct target *create(const struct target_host *host, const struct target_options *options)
+static struct target *create(const struct obhead_host *host, const struct target_options *options)
 {
     struct target *target = target_create(TARGET_HOST, options);
     if (target)
-        target->host = (struct target_host){.read = host->read, .context = host->context};
+        target->host = *host;
     return target;
 }
 
-static struct target *open_directly(const struct target_host *host,
+static struct target *open_directly(const struct obhead_host *host,
+                                    const struct obhead_inferior *inferior,
                                     const struct target_options *options)
 {
-    struct target *target = host->core_path || host->local_pid ? create(host, options) : NULL;
+    struct target *target =
+        inferior->core_path || inferior->local_pid ? create(host, options) : NULL;
     if (target &&
-        (host->core_path ? core_load(target, host->core_path)
-                         : process_load(target, host->local_pid) && load_threads(target)) &&
-        is_the_hosts(target) && annotate_modules(target, host) &&
+        (inferior->core_path ? core_load(target, inferior->core_path)
+                             : process_load(target, inferior->local_pid) && load_threads(target)) &&
+        is_the_hosts(target) && annotate_modules(target, inferior) &&
         /* Without its loader's list, a core may lack libraries that the host was told of. */
-        (target->modules.items[0]->mapped_end || target->modules.count + 1 >= host->module_count))
+        (target->modules.items[0]->mapped_end ||
+         target->modules.count + 1 >= inferior->module_count))
         return target;
     target_destroy(target);
     return NULL;
 }
 
-static bool load_through_host(struct target *target, const struct target_host *host)
+static bool load_through_host(struct target *target, const struct obhead_inferior *inferior)
 {
     target->fetch = fetch;
     target->host_thread = pthread_self();
     target->description.name = "the debugger's inferior";
     target->heap_is_known = true;
-    return (!host->maps || target_parse_maps(target, host->maps)) &&
-           add_modules(target, host, true) && add_modules(target, host, false) &&
+    return (!inferior->maps || target_parse_maps(target, inferior->maps)) &&
+           add_modules(target, inferior, true) && add_modules(target, inferior, false) &&
            target_index_modules(target) && load_architecture(target);
 }
 
-struct target *target_open_host(const struct target_host *host,
+struct target *target_open_host(const struct obhead_host *host,
+                                const struct obhead_inferior *inferior,
                                 const struct target_options *options)
 {
-    struct target *target = open_directly(host, options);
+    struct target *target = open_directly(host, inferior, options);
     if (target)
         return target_finish_opening(target, true);
     target = create(host, options);
-    return target_finish_opening(target, target && load_through_host(target, host));
+    return target_finish_opening(target, target && load_through_host(target, inferior));
 }

@@ -76,7 +76,7 @@ struct target {
     /* How many bytes it could read from the address on; NULL for a core. */
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
     struct page_cache cache;
-    struct target_host host;
+    struct obhead_host host;
     pthread_t host_thread; /* the only one that may call the host */
 
     VECTOR(struct region) regions;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "obhead/debugger.h"
 
 #include <sys/types.h>
 
@@ -20,29 +21,11 @@ struct target_options {
     const struct progress *progress;
 };
 
-/* A file that the host has loaded. */
-struct host_module {
-    const char *path;
-    const char *debug_path; /* the separate debug file that the host found, or NULL */
-    address_t start;        /* where its first loadable segment lies */
-    bool is_executable;
-};
-
-/* A debugger that owns the process, and keeps it stopped while we read. */
-struct target_host {
-    bool (*read)(void *context, address_t address, void *buffer, size_t size);
-    void *context;
-    const struct host_module *modules;
-    size_t module_count;
-    pid_t local_pid;       /* if the process runs on this machine, else 0 */
-    const char *core_path; /* if the host reads a core, else NULL */
-    const char *maps;      /* for a remote process, the text of its /proc/PID/maps; or NULL */
-};
-
 /* Opening a process does not pause it. */
 struct target *target_open_process(pid_t pid, const struct target_options *options);
 struct target *target_open_core(const char *path, const struct target_options *options);
-struct target *target_open_host(const struct target_host *host,
+struct target *target_open_host(const struct obhead_host *host,
+                                const struct obhead_inferior *inferior,
                                 const struct target_options *options);
 
 /* Resumes the target if it is paused. Takes NULL. */

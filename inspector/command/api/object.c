@@ -5,23 +5,6 @@
 #include "object/attributes/attribute.h"
 #include "object/instance.h"
 
-static const enum obhead_dict_kind dict_kinds[] = {
-    [OBHEAD_DICT_NONE] = OBHEAD_DICT_NONE,
-    [OBHEAD_DICT_OFFSET] = OBHEAD_DICT_OFFSET,
-    [OBHEAD_DICT_NEGATIVE_OFFSET] = OBHEAD_DICT_NEGATIVE_OFFSET,
-    [OBHEAD_DICT_MANAGED] = OBHEAD_DICT_MANAGED,
-    [OBHEAD_DICT_INLINE] = OBHEAD_DICT_INLINE,
-};
-
-static const enum obhead_storage storages[] = {
-    [OBHEAD_STORAGE_INLINE] = OBHEAD_STORAGE_INLINE,
-    [OBHEAD_STORAGE_DICT] = OBHEAD_STORAGE_DICT,
-    [OBHEAD_STORAGE_SLOT] = OBHEAD_STORAGE_SLOT,
-    [OBHEAD_STORAGE_MEMBER] = OBHEAD_STORAGE_MEMBER,
-    [OBHEAD_STORAGE_CLASS] = OBHEAD_STORAGE_CLASS,
-    [OBHEAD_STORAGE_DESCRIPTOR] = OBHEAD_STORAGE_DESCRIPTOR,
-};
-
 static bool read_header(struct request *request, address_t address, struct obhead_header *header)
 {
     struct python *python = request->python;
@@ -41,7 +24,7 @@ static bool read_header(struct request *request, address_t address, struct obhea
                                      .refcount = refcount.count,
                                      .is_immortal = refcount.immortal,
                                      .size = prefix.preheader + prefix.gc_head + form.size,
-                                     .dict_kind = dict_kinds[place.kind],
+                                     .dict_kind = place.kind,
                                      .dict = place.dict};
     return value_give_string(request, ref_class_name(python, object), &header->type);
 }
@@ -66,7 +49,7 @@ static bool give_value(struct request *request, const struct member_value *membe
 static bool give_attribute(struct request *request, const struct attribute *attribute,
                            const struct obhead_limits *limits, struct obhead_attribute *given)
 {
-    given->storage = storages[attribute->storage];
+    given->storage = attribute->storage;
     given->location = attribute->location;
     given->is_shadowed = attribute->shadowed;
     return give_value(request, &attribute->value, limits, &given->value) &&

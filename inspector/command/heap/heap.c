@@ -19,8 +19,6 @@ static bool run(struct request *request)
     struct report *report = request->report;
     const char *order = request_option(request, "sort");
     bool by_count = order && strcmp(order, "count") == 0;
-    if (order && !by_count && strcmp(order, "bytes") != 0)
-        return fail(ERROR_USAGE, "--sort cannot be '%s'; give bytes or count", order);
     struct heap *heap = study_heap(request, request->subject);
     if (!heap)
         return false;
@@ -53,6 +51,8 @@ const struct command heap_command = {
     .examples = "obhead heap 4711\n"
                 "obhead heap core.4711 --sort count --limit 10",
     .text_rows = 25,
-    .options = {{.name = "sort", .value = "KEY", .help = "bytes (the default) or count"}},
+    .options = {{.name = "sort",
+                 .value = "bytes|count",
+                 .help = "the order of the types; bytes by default"}},
     .run = run,
 };

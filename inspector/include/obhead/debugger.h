@@ -18,7 +18,7 @@ struct obhead_module {
     bool is_executable;
 };
 
-/* What a debugger is looking at. It must stay valid until obhead_session_reset(). */
+/* What a debugger is looking at. It is copied. Keep its files until obhead_session_reset(). */
 struct obhead_inferior {
     const struct obhead_module *modules;
     size_t module_count;

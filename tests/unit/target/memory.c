@@ -158,9 +158,10 @@ TEST(host)
     pid_t child = child_start(open_gap, NULL);
     struct target *inferior = open_child(child);
     struct module *executable = target_module(inferior, 0);
-    struct host_module module = {module_path(executable), NULL, module_start(executable), true};
-    struct target_host host = {read_for_host, inferior, &module, .module_count = 1};
-    struct target *target = target_open_host(&host, NULL);
+    struct obhead_module module = {module_path(executable), NULL, module_start(executable), true};
+    struct obhead_host host = {.read = read_for_host, .context = inferior};
+    struct obhead_inferior described = {.modules = &module, .module_count = 1};
+    struct target *target = target_open_host(&host, &described, NULL);
     assert_works(target);
     assert_holds_the_pages(target);
     assert_ptr_equal(target_module_at(target, address_of(&counter)), target_module(target, 0));
@@ -177,8 +178,8 @@ TEST(host)
     SCOPED_TEXT(maps);
     text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0\n", address_of(pages),
                 address_of(pages + (MAPPED + 1) * PAGE));
-    host.maps = text_string(&maps);
-    target = target_open_host(&host, NULL);
+    described.maps = text_string(&maps);
+    target = target_open_host(&host, &described, NULL);
     assert_works(target && target_capture(target));
     reads = host_reads;
     assert_int_equal(word_at(target, pages + 7 * PAGE + 8), 7);
@@ -186,8 +187,8 @@ TEST(host)
     assert_int_equal(host_reads, reads);
     target_destroy(target);
 
-    host.local_pid = child;
-    target = target_open_host(&host, NULL);
+    described.local_pid = child;
+    target = target_open_host(&host, &described, NULL);
     reads = host_reads;
     assert_works(target && target_capture(target));
     assert_holds_the_pages(target);
