@@ -136,6 +136,16 @@ def test_a_core_that_is_cut_short(interpreter, start, tmp_path):
     assert "get a complete core" in core.error("info")
 
 
+@pytest.mark.interpreters("3.12")
+def test_a_snapshot_is_saved_though_no_layout_is_known(interpreter, start, tmp_path):
+    copy = interpreter.stripped_copy(tmp_path)
+    copy.claim_version(0x030C00A1)
+    snapshot = tmp_path / "snapshot"
+    assert not start(copy, "shop").json("snapshot", "-o", snapshot)["has_layout"]
+    with_dwarf = "--debug-file", interpreter.binary
+    assert obhead("print", snapshot, "__main__.order.id", *with_dwarf).stdout == "1042\n"
+
+
 def crash_on_aarch64(start, folder, environment, program):
     """Gives the program's answers and its core."""
     if not shutil.which("qemu-aarch64"):

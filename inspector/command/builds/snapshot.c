@@ -1,6 +1,7 @@
 #include "target/core/snapshot.h"
 
 #include "command/command.h"
+#include "layout/interpreter.h"
 #include "layout/layout.h"
 
 static void report_summary(struct report *report, const char *path, const char *name,
@@ -20,11 +21,14 @@ static void report_summary(struct report *report, const char *path, const char *
 static bool serialize_layout(struct request *request, struct text *out, struct text *why_not)
 {
     struct layout_options options = request_layout_options(request);
+    if (!interpreter_find(request->target))
+        return false;
     struct layout *layout = layout_create(request->target, &options);
     bool done = layout && layout_serialize(layout, request->target, out);
     layout_destroy(layout);
-    if (layout || options.layout_file || options.debug_file ||
-        error_last()->code != ERROR_NOT_FOUND)
+    enum error_code cause = error_last()->code;
+    if (layout || options.layout_file || options.debug_file || cause == ERROR_NO_MEMORY ||
+        cause == ERROR_CANCELLED)
         return done;
     text_append(why_not, error_last()->message);
     return text_check(why_not);
