@@ -2,10 +2,12 @@
 
 import json
 import lzma
+import struct
 
 import pytest
 
 from harness.checks import check_each
+from harness.cores import SEGMENT, segments
 from harness.places import FIXTURES
 from harness.runners import obhead_json
 
@@ -14,6 +16,7 @@ pytestmark += [pytest.mark.interpreters("3.12.7")]
 
 # Never save this again: it stands for the files that users have.
 RELEASED = FIXTURES / "saved/format-1-python-3.12.7.json.xz"
+PT_NOTE = 4
 QUESTIONS = [["print", "__main__.objects"], ["stack", "--locals"], ["tasks"], ["heap"]]
 
 
@@ -68,7 +71,9 @@ def test_answers_are_those_from_dwarf(target, tmp_path):
     def check(change):
         older = option(tmp_path, change)
         assert [target.json(*question, *older) for question in QUESTIONS] == true
-        assert target.json("info", "--fields", *older)["fields"] == fields
+        # A file also has the structs of the modules that this target has not loaded.
+        known = target.json("info", "--fields", *older)["fields"]
+        assert [field for field in fields if field not in known] == []
 
     changes = {
         "as it was released": lambda layout: None,
@@ -129,3 +134,33 @@ def test_a_snapshot_whose_layout_lacks_structs(target, tmp_path):
     for command, *rest in QUESTIONS:
         assert obhead_json(command, path, *rest) == target.json(command, *rest)
     path.unlink()
+
+
+def note(kind, payload):
+    header = struct.pack("<III8s", len(b"OBHEAD\0"), len(payload), kind, b"OBHEAD")
+    return header + payload + bytes(-len(payload) % 4)
+
+
+def test_a_snapshot_of_format_1(interpreter, start, tmp_path):
+    """Made here from a plain core. Never change these notes: users' snapshots have them."""
+    process = start(interpreter.stripped_copy(tmp_path), "every_kind")
+    core = process.gcore()
+    true = [core.json(*question) for question in QUESTIONS]
+    fields = core.json("header", "builtins.int")["fields"]
+    function = next(int(field["raw"], 16) for field in fields if field["name"] == "tp_repr")
+    with open(f"/proc/{process.pid}/maps") as maps:
+        line = next(line for line in maps if line.endswith(f" {process.interpreter.executable}\n"))
+    module = int(line.partition("-")[0], 16)
+    symbol = struct.pack("<IBxHQQ", 1, 2, 1, function - module, 1)
+    added = note(0x4F424C59, json.dumps(released()).encode())
+    added += note(0x4F425359, struct.pack("<QQ", module, len(symbol)) + symbol + b"\0carried\0")
+
+    content = bytearray(core.path.read_bytes())
+    (notes,) = [each for each in segments(content) if each.kind == PT_NOTE]
+    added = content[notes.offset : notes.offset + notes.size] + added
+    SEGMENT.pack_into(content, notes.entry, PT_NOTE, 0, len(content), 0, len(added))
+    core.path.write_bytes(content + added)
+
+    assert core.json("info")["layout_source"] == "file"
+    assert [core.json(*question) for question in QUESTIONS] == true
+    assert "carried" in core.text("type", "builtins.int")
