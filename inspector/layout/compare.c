@@ -123,7 +123,7 @@ static bool add(struct level *level, enum difference_kind kind, const struct c_m
         .old = old ? *old : (struct c_member){0},
         .new = new ? *new : (struct c_member){0},
         .cause = is_move ? level->cause : NULL,
-        .follows = is_move &&distance == level->run,
+        .follows = (distance == level->run) && is_move,
     };
     bool takes_room = !is_move && kind != DIFFERENCE_RETYPED;
     if (takes_room && (!level->cause || level->has_moved))

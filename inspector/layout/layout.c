@@ -173,7 +173,6 @@ static bool read_file(struct layout *layout, const char *path)
 static bool read_first_source(struct layout *layout, struct target *target,
                               const struct layout_options *options)
 {
-    layout->catalogs->target = target;
     if (options->layout_file)
         return read_file(layout, options->layout_file);
     size_t size = 0;
@@ -185,16 +184,21 @@ static bool read_first_source(struct layout *layout, struct target *target,
     return saved_layout_parse(&saved, carried, size, name) && use_saved(layout, &saved, name);
 }
 
+static bool load(struct layout *layout, struct target *target, const struct layout_options *options)
+{
+    struct layout_catalogs *own = layout->catalogs = calloc(1, sizeof *own);
+    if (!own)
+        return fail_no_memory();
+    own->target = target;
+    return (layout->interpreter = interpreter_find(target)) &&
+           table_selection(&own->arena, &own->table) && read_first_source(layout, target, options);
+}
+
 struct layout *layout_create(struct target *target, const struct layout_options *options)
 {
-    static const struct layout_options defaults;
-    options = options ? options : &defaults;
     struct layout *layout = calloc(1, sizeof *layout);
-    if (((layout && (layout->catalogs = calloc(1, sizeof *layout->catalogs))) ||
-         fail_no_memory()) &&
-        (layout->interpreter = interpreter_find(target)) &&
-        table_selection(&layout->catalogs->arena, &layout->catalogs->table) &&
-        read_first_source(layout, target, options))
+    if (layout ? load(layout, target, options ? options : &(struct layout_options){0})
+               : fail_no_memory())
         return layout;
     layout_destroy(layout);
     return NULL;
@@ -219,7 +223,8 @@ bool layout_extend(struct layout *layout, struct module *module)
         return true;
     const char *origin = NULL;
     struct catalog *catalog = read_module(module, NULL, &layout->catalogs->table, &origin);
-    if (!catalog && error_last()->code == ERROR_NO_MEMORY)
+    if (!catalog &&
+        (error_last()->code == ERROR_NO_MEMORY || error_last()->code == ERROR_CANCELLED))
         return false;
     if (!keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}))
         return false;

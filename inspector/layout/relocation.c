@@ -1,42 +1,9 @@
 #include "layout/relocation.h"
 
 #include "base/error.h"
+#include "layout/table.h"
 
 #include <string.h>
-
-/* The rows of a struct's fields follow its own, as their places in struct layout do. */
-struct row {
-    bool is_struct;
-    uint16_t place; /* of a struct's shape within struct layout */
-    char name[28];  /* no pointer, which would cost every run a relocation */
-};
-
-static const struct row rows[] = {
-#define STRUCT(name, spellings, fields) {true, offsetof(struct layout, name), #name}, fields
-#define NEED(name, spellings) {false, 0, #name},
-#define MAYBE(name, spellings) {false, 0, #name},
-#include "layout/fields.def"
-};
-
-/* A struct of the table, in one layout. */
-struct listed_struct {
-    struct shape *shape;
-    struct field *fields;
-    size_t count;
-};
-
-static struct listed_struct struct_at(const struct layout *layout, const struct row *row)
-{
-    struct shape *shape = (struct shape *)((char *)layout + row->place);
-    struct listed_struct listed = {shape, (struct field *)(shape + 1), 0};
-    while (++row < rows + COUNT_OF(rows) && !row->is_struct)
-        listed.count++;
-    return listed;
-}
-
-#define for_each_struct(row)                                                   \
-    for (const struct row *row = rows; (row) < rows + COUNT_OF(rows); (row)++) \
-        if ((row)->is_struct)
 
 bool layout_assume(struct layout *layout)
 {
@@ -47,12 +14,14 @@ bool layout_assume(struct layout *layout)
         return true;
     }
     arena_free(&layout->assumption->arena);
-    for_each_struct(row)
-    {
-        struct listed_struct given = struct_at(&layout->assumption->layout, row);
-        if (given.shape->declaration)
-            memcpy(struct_at(layout, row).shape, given.shape,
-                   sizeof *given.shape + given.count * sizeof *given.fields);
+    struct table_struct now = {0};
+    struct table_struct given = {0};
+    while (table_next_struct(layout, &now) &&
+           table_next_struct(&layout->assumption->layout, &given)) {
+        if (!given.shape->declaration)
+            continue;
+        *now.shape = *given.shape;
+        memcpy(now.fields, given.fields, given.count * sizeof *given.fields);
     }
     return true;
 }
@@ -152,20 +121,18 @@ bool layout_relocate(struct layout *layout, const struct c_struct *assumed, cons
     if (!moved)
         return false;
 
-    for_each_struct(row)
-    {
-        struct listed_struct listed = struct_at(layout, row);
+    for (struct table_struct listed = {0}; table_next_struct(layout, &listed);) {
         if (!is_same_struct(listed.shape->declaration, assumed))
             continue;
         listed.shape->size = size;
         listed.shape->declaration = moved;
         for (struct field *field = listed.fields; field < listed.fields + listed.count; field++) {
+            if (!field->present)
+                continue;
             uint32_t offset = field->offset;
-            if (field->present)
-                field->is_unproved = !move_offset(&mover, &offset, false);
-            if (field->present && !field->is_unproved)
-                field->offset = offset;
-            listed.shape->is_unproved |= field->present && field->is_unproved;
+            field->is_unproved = !move_offset(&mover, &offset, false);
+            field->offset = field->is_unproved ? field->offset : offset;
+            listed.shape->is_unproved |= field->is_unproved;
         }
     }
     return true;
@@ -173,9 +140,7 @@ bool layout_relocate(struct layout *layout, const struct c_struct *assumed, cons
 
 void layout_give_up(struct layout *layout, const struct c_struct *assumed)
 {
-    for_each_struct(row)
-    {
-        struct listed_struct listed = struct_at(layout, row);
+    for (struct table_struct listed = {0}; table_next_struct(layout, &listed);) {
         if (!assumed || !is_same_struct(listed.shape->declaration, assumed))
             continue;
         listed.shape->is_unproved = true;
@@ -184,21 +149,31 @@ void layout_give_up(struct layout *layout, const struct c_struct *assumed)
     }
 }
 
+bool layout_is_proved(const struct layout *layout)
+{
+    for (struct table_struct listed = {0}; table_next_struct(layout, &listed);)
+        for (struct field *field = listed.fields; field < listed.fields + listed.count; field++)
+            if (field->present && field->is_unproved)
+                return false;
+    return true;
+}
+
 bool layout_next_field(const struct layout *layout, size_t *position, struct listed_field *listed)
 {
-    while (++*position < COUNT_OF(rows)) {
-        const struct row *row = &rows[*position];
-        const struct row *owner = row;
-        while (!owner->is_struct)
-            owner--;
-        if (row == owner || !struct_at(layout, owner).fields[row - owner - 1].present)
-            continue;
-        const struct layout *given = layout->assumption ? &layout->assumption->layout : layout;
-        struct field field = struct_at(layout, owner).fields[row - owner - 1];
-        struct field assumed = struct_at(given, owner).fields[row - owner - 1];
-        *listed = (struct listed_field){owner->name, row->name, field,
-                                        assumed.present ? assumed.offset : field.offset};
-        return true;
+    const struct layout *assumed = layout->assumption ? &layout->assumption->layout : layout;
+    struct table_struct now = {0};
+    struct table_struct given = {0};
+    for (size_t first = 0; table_next_struct(layout, &now) && table_next_struct(assumed, &given);
+         first += now.count) {
+        while (*position < first + now.count) {
+            size_t index = (*position)++ - first;
+            struct field field = now.fields[index];
+            struct field before = given.fields[index].present ? given.fields[index] : field;
+            *listed =
+                (struct listed_field){now.row->name, now.row[1 + index].name, field, before.offset};
+            if (field.present)
+                return true;
+        }
     }
     return false;
 }

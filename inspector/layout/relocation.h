@@ -51,6 +51,8 @@ MUST_CHECK bool layout_relocate(struct layout *layout, const struct c_struct *as
 /* Flags the struct and all its fields as unproved. */
 void layout_give_up(struct layout *layout, const struct c_struct *assumed);
 
+bool layout_is_proved(const struct layout *layout);
+
 /* One field of the table. */
 struct listed_field {
     const char *owner;

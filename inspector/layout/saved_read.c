@@ -120,16 +120,16 @@ static bool parse_catalog(json_t *structs, json_t *absent, json_t *shared, struc
     struct parser parser = {.catalog = *catalog = catalog_create(), .shared = shared};
     if (!parser.catalog)
         return false;
-    const char *name = NULL;
-    json_t *json = NULL;
-    json_object_foreach(structs, name, json)
-    {
+    for (void *each = json_object_iter(structs); each;
+         each = json_object_iter_next(structs, each)) {
+        const char *name = json_object_iter_key(each);
         const struct c_struct *declaration = NULL;
-        if (!parse_entry(&parser, name, json, &declaration))
+        if (!parse_entry(&parser, name, json_object_iter_value(each), &declaration))
             return fail(error_last()->code, "in struct '%s', %s", name, error_last()->message);
     }
     for (size_t index = 0; index < json_array_size(absent); index++) {
-        if (!(name = json_string_value(json_array_get(absent, index))))
+        const char *name = json_string_value(json_array_get(absent, index));
+        if (!name)
             return fail_malformed("the absent structs must be given by name");
         if (!keep(&parser, &name) || !catalog_add_entry(parser.catalog, name, NULL))
             return false;

@@ -1,27 +1,18 @@
 #include "layout/table.h"
 
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <string.h>
 
-enum row_kind {
-    ROW_STRUCT,
-    ROW_NEEDED,
-    ROW_OPTIONAL,
-};
+#define FIELD_COUNT(name) \
+    ((sizeof((struct layout *)NULL)->name - sizeof(struct shape)) / sizeof(struct field))
 
-/* The rows of a struct's fields follow its own, as their places in struct layout do. */
-struct row {
-    enum row_kind kind;
-    uint32_t place; /* of a struct's shape within struct layout */
-    const char *spellings;
-};
-
-static const struct row rows[] = {
+static const struct table_row rows[] = {
 #define STRUCT(name, spellings, fields) \
-    {ROW_STRUCT, offsetof(struct layout, name), spellings}, fields
-#define NEED(name, spellings) {ROW_NEEDED, 0, spellings},
-#define MAYBE(name, spellings) {ROW_OPTIONAL, 0, spellings},
+    {spellings, #name, false, FIELD_COUNT(name), offsetof(struct layout, name)}, fields
+#define NEED(name, spellings) {spellings, #name, .is_optional = false},
+#define MAYBE(name, spellings) {spellings, #name, .is_optional = true},
 #include "layout/fields.def"
 };
 
@@ -32,28 +23,50 @@ static const char paths[] =
 #include "layout/fields.def"
     ;
 
-/* `spelling` is each of "a|b|c" in turn, and is not terminated. */
-#define for_each_spelling(spelling, length, row)                                       \
-    for (const char *spelling = (row)->spellings; ((length) = strcspn(spelling, "|")); \
-         spelling += (length) + (spelling[length] == '|'))
+static const struct table_row *next_struct_row(const struct table_row *row)
+{
+    row = row ? row + 1 + row->field_count : rows;
+    return row < rows + COUNT_OF(rows) ? row : NULL;
+}
+
+bool table_next_struct(const struct layout *layout, struct table_struct *each)
+{
+    const struct table_row *row = next_struct_row(each->row);
+    if (!row)
+        return false;
+    struct shape *shape = (struct shape *)((char *)layout + row->place);
+    *each = (struct table_struct){row, shape, (struct field *)(shape + 1), row->field_count};
+    return true;
+}
+
+/* One of "a|b|c". */
+struct spelling {
+    const char *start;
+    size_t length;
+};
+
+/* Steps as table_next_struct() does. */
+static bool next_spelling(const struct table_row *row, struct spelling *each)
+{
+    const char *start = each->start ? each->start + each->length : row->spellings;
+    start += *start == '|';
+    *each = (struct spelling){start, strcspn(start, "|")};
+    return each->length;
+}
 
 bool table_selection(struct arena *arena, struct selection *selection)
 {
-    size_t count = 0;
-    size_t length = 0;
-    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->kind == ROW_STRUCT)
-            for_each_spelling(spelling, length, row) count++;
-    const char **spellings = arena_alloc(arena, count, sizeof *spellings);
-    if (!spellings)
-        return false;
-    *selection = (struct selection){SELECT_NAMED, spellings, count, paths};
-    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->kind == ROW_STRUCT)
-            for_each_spelling(
-                spelling, length,
-                row) if (!(*spellings++ = arena_copy(arena, spelling, length))) return false;
-    return true;
+    CLEANUP(vector_free) VECTOR(const char *) names = {0};
+    for (const struct table_row *row = NULL; (row = next_struct_row(row));) {
+        for (struct spelling each = {0}; next_spelling(row, &each);) {
+            const char *name = arena_copy(arena, each.start, each.length);
+            if (!name || !vector_push(&names, name))
+                return false;
+        }
+    }
+    const char **spellings = arena_copy(arena, names.items, names.count * sizeof *spellings);
+    *selection = (struct selection){SELECT_NAMED, spellings, names.count, paths};
+    return spellings != NULL;
 }
 
 struct source {
@@ -72,14 +85,13 @@ static bool excuse_unrecorded(const struct source *source, const char *what)
 }
 
 /* The shape is unproved if the build may have the struct under a name that is not recorded. */
-static bool find_shape(const struct source *source, const struct row *row, struct shape *shape)
+static bool find_shape(const struct source *source, const struct table_row *row,
+                       struct shape *shape)
 {
     SCOPED_TEXT(name);
-    size_t length = 0;
-    for_each_spelling(spelling, length, row)
-    {
+    for (struct spelling each = {0}; next_spelling(row, &each);) {
         text_truncate(&name, 0);
-        text_append_bytes(&name, spelling, length);
+        text_append_bytes(&name, each.start, each.length);
         const struct catalog_entry *entry =
             catalog_entry_named(source->catalog, text_string(&name));
         if (!entry && !(text_check(&name) && excuse_unrecorded(source, text_string(&name))))
@@ -107,13 +119,11 @@ static struct field field_of(const struct c_member *member)
 }
 
 static bool resolve_field(const struct source *source, const struct c_struct *declaration,
-                          const struct row *row, struct field *field)
+                          const struct table_row *row, struct field *field)
 {
-    size_t length = 0;
-    for_each_spelling(spelling, length, row)
-    {
+    for (struct spelling each = {0}; next_spelling(row, &each);) {
         struct c_member member = {0};
-        enum path_outcome outcome = struct_follow(declaration, spelling, length, &member);
+        enum path_outcome outcome = struct_follow(declaration, each.start, each.length, &member);
         if (outcome == PATH_LEFT_OUT) {
             field->is_unproved = true;
             return excuse_unrecorded(source, row->spellings);
@@ -123,42 +133,39 @@ static bool resolve_field(const struct source *source, const struct c_struct *de
             return true;
         }
     }
-    return row->kind == ROW_OPTIONAL ||
+    return row->is_optional ||
            fail(ERROR_UNSUPPORTED,
                 "%s in %s has no field %s, so this is a Python that obhead %s does not know; "
                 "try a later obhead",
                 declaration->name, source->origin, row->spellings, OBHEAD_VERSION);
 }
 
-static bool resolve_struct(struct layout *layout, const struct row *row,
-                           const struct source *source)
+static bool resolve_struct(const struct source *source, struct table_struct listed)
 {
-    struct shape *shape = (struct shape *)((char *)layout + row->place);
     struct shape found = {0};
-    if (shape->declaration)
-        return true;
-    if (!find_shape(source, row, &found))
+    if (!find_shape(source, listed.row, &found))
         return false;
     if (!found.declaration && !found.is_unproved)
         return true;
 
-    struct field *fields = (struct field *)(shape + 1);
-    for (size_t count = 0; ++row < rows + COUNT_OF(rows) && row->kind != ROW_STRUCT; count++) {
-        fields[count] = (struct field){.is_unproved = !found.declaration};
-        if (found.declaration && !resolve_field(source, found.declaration, row, &fields[count])) {
-            memset(fields, 0, (count + 1) * sizeof *fields);
+    for (size_t index = 0; index < listed.count; index++) {
+        const struct table_row *row = &listed.row[1 + index];
+        struct field *field = &listed.fields[index];
+        *field = (struct field){.is_unproved = !found.declaration};
+        if (found.declaration && !resolve_field(source, found.declaration, row, field)) {
+            memset(listed.fields, 0, listed.count * sizeof *field);
             return false;
         }
-        found.is_unproved |= row->kind == ROW_NEEDED && fields[count].is_unproved;
+        found.is_unproved |= !row->is_optional && field->is_unproved;
     }
-    *shape = found;
+    *listed.shape = found;
     return true;
 }
 
 static bool resolve(struct layout *layout, struct source source)
 {
-    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (row->kind == ROW_STRUCT && !resolve_struct(layout, row, &source))
+    for (struct table_struct each = {0}; table_next_struct(layout, &each);)
+        if (!each.shape->declaration && !resolve_struct(&source, each))
             return false;
     return true;
 }

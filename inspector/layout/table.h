@@ -5,6 +5,26 @@
 #include "layout/dwarf/dwarf_catalog.h"
 #include "layout/layout.h"
 
+/* The rows of a struct's fields follow its own, as their places in struct layout do. */
+struct table_row {
+    const char *spellings;
+    char name[28];       /* no pointer, which would cost every run a relocation */
+    bool is_optional;    /* of a field */
+    uint8_t field_count; /* of a struct */
+    uint16_t place;      /* of a struct, within struct layout */
+};
+
+/* A struct of the table, in one layout. */
+struct table_struct {
+    const struct table_row *row;
+    struct shape *shape;
+    struct field *fields;
+    size_t count;
+};
+
+/* Steps to the next, from a zeroed one to the first; false after the last. */
+bool table_next_struct(const struct layout *layout, struct table_struct *each);
+
 /* What must be read for the table. Its strings are put in the arena. */
 MUST_CHECK bool table_selection(struct arena *arena, struct selection *selection);
 

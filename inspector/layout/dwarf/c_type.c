@@ -1,6 +1,6 @@
 #include "layout/dwarf/c_type.h"
 
-#include "layout/dwarf/search.h"
+#include "base/error.h"
 
 #include <string.h>
 

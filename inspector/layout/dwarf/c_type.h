@@ -24,8 +24,3 @@ MUST_CHECK bool c_type_strip(struct die die, struct entry *entry);
 
 /* Whether a defined struct is PyObject or starts with one. */
 MUST_CHECK bool c_type_is_object(const struct entry *definition, bool *is_object);
-
-static inline bool tag_is_member(unsigned tag)
-{
-    return tag == DW_TAG_member || tag == DW_TAG_inheritance;
-}

@@ -31,6 +31,16 @@ struct entry {
     bool is_placed_at_run_time; /* a virtual base class */
 };
 
+static inline bool tag_is_struct(unsigned tag)
+{
+    return tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type;
+}
+
+static inline bool tag_is_member(unsigned tag)
+{
+    return tag == DW_TAG_member || tag == DW_TAG_inheritance;
+}
+
 struct unit {
     struct die root;
     uint64_t start; /* its bytes in its section */

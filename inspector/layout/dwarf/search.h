@@ -13,8 +13,3 @@ struct search {
 };
 
 MUST_CHECK bool search_run(struct units *units, const struct search *search);
-
-static inline bool tag_is_struct(unsigned tag)
-{
-    return tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_class_type;
-}

@@ -17,9 +17,7 @@ struct known_type {
     const struct c_struct *nested;
 };
 
-struct member_list {
-    VECTOR(struct entry) entries;
-};
+typedef VECTOR(struct entry) entry_list;
 
 static const char *keep(struct struct_reader *reader, const char *string)
 {
@@ -120,7 +118,7 @@ static bool read_member(struct struct_reader *reader, const struct entry *entry,
 
 static enum step collect_member(void *context, const struct entry *entry)
 {
-    struct member_list *list = context;
+    entry_list *members = context;
     if (entry->is_placed_at_run_time && entry->tag == DW_TAG_member) {
         error_set(ERROR_UNSUPPORTED, 0, "%s has DWARF 2; build it with -gdwarf-4 or later",
                   debug_file_sections(entry->die.file)->path);
@@ -129,21 +127,21 @@ static enum step collect_member(void *context, const struct entry *entry)
     /* C++'s static members and virtual bases have no place of their own in the struct. */
     if (entry->is_declaration || entry->is_placed_at_run_time)
         return STEP_ON;
-    return vector_push(&list->entries, *entry) ? STEP_ON : STEP_FAILED;
+    return vector_push(members, *entry) ? STEP_ON : STEP_FAILED;
 }
 
 static bool read_members(struct struct_reader *reader, const struct entry *definition,
                          struct c_struct *read)
 {
-    CLEANUP(vector_free) struct member_list list = {0};
-    if (!die_visit_children(definition->die, tag_is_member, collect_member, &list))
+    CLEANUP(vector_free) entry_list entries = {0};
+    if (!die_visit_children(definition->die, tag_is_member, collect_member, &entries))
         return false;
     struct c_member *members =
-        arena_alloc(catalog_arena(reader->catalog), list.entries.count, sizeof *members);
+        arena_alloc(catalog_arena(reader->catalog), entries.count, sizeof *members);
     if (!members)
         return false;
     read->members = members;
-    vector_for_each (entry, &list.entries)
+    vector_for_each (entry, &entries)
         if (!read_member(reader, entry, read->size, &members[read->member_count++]))
             return false;
     return true;

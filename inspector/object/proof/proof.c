@@ -37,16 +37,6 @@ static bool fail_no_interpreter(struct python *python, const char *cause)
     return fail_disproved(python);
 }
 
-static bool is_all_proved(const struct layout *layout)
-{
-    struct listed_field listed;
-    for (size_t position = 0; layout_next_field(layout, &position, &listed);) {
-        if (listed.field.is_unproved)
-            return false;
-    }
-    return true;
-}
-
 bool proof_make(struct python *python)
 {
     struct layout *layout = python->layout;
@@ -69,6 +59,6 @@ bool proof_make(struct python *python)
     if (!locate_in_interpreter(python) || !locate_in_threads(python))
         return false;
     prove_mimalloc(python);
-    layout->assumption->is_settled = is_all_proved(layout);
+    layout->assumption->is_settled = layout_is_proved(layout);
     return target_check_still_there(python->target);
 }

@@ -6,82 +6,18 @@ enum {
     MAX_STATED_OFFSET = 1 << 24
 };
 
-/* What the target states, and which struct and field of the table it is about. */
-struct statement {
+/* The places are within struct layout. */
+static const struct statement {
     const char *path;
     uint32_t shape;
     uint32_t field; /* 0 for the struct's size */
-};
-
-#define SIZE(path, owner)                       \
-    {                                           \
-        path, offsetof(struct layout, owner), 0 \
-    }
-#define OFFSET(path, owner, field)                                                 \
-    {                                                                              \
-        path, offsetof(struct layout, owner), offsetof(struct layout, owner.field) \
-    }
-
-/* These must be as the layout has them. */
-static const struct statement fixed[] = {
-    SIZE("interpreter_frame.size", frame),
-    OFFSET("interpreter_frame.previous", frame, previous),
-    OFFSET("interpreter_frame.executable", frame, code),
-    OFFSET("interpreter_frame.instr_ptr", frame, instruction),
-    OFFSET("interpreter_frame.localsplus", frame, slots),
-    OFFSET("interpreter_frame.owner", frame, owner),
-    OFFSET("interpreter_frame.stackpointer", frame, stack_end),
-    OFFSET("interpreter_frame.tlbc_index", frame, code_copy),
-    SIZE("code_object.size", code),
-    OFFSET("code_object.filename", code, file),
-    OFFSET("code_object.name", code, name),
-    OFFSET("code_object.qualname", code, qualname),
-    OFFSET("code_object.linetable", code, line_table),
-    OFFSET("code_object.firstlineno", code, first_line),
-    OFFSET("code_object.argcount", code, argument_count),
-    OFFSET("code_object.localsplusnames", code, names),
-    OFFSET("code_object.localspluskinds", code, roles),
-    OFFSET("code_object.co_code_adaptive", code, bytecode),
-    OFFSET("code_object.co_tlbc", code, copies),
-    SIZE("pyobject.size", object),
-    OFFSET("pyobject.ob_type", object, type),
-    SIZE("type_object.size", type),
-    OFFSET("type_object.tp_name", type, name),
-    OFFSET("type_object.tp_repr", type, repr),
-    OFFSET("type_object.tp_flags", type, flags),
-    OFFSET("heap_type_object.ht_cached_keys", heap_type, shared_keys),
-    OFFSET("tuple_object.ob_item", tuple, items),
-    OFFSET("tuple_object.ob_size", var_object, size),
-    OFFSET("list_object.ob_item", list, items),
-    OFFSET("set_object.used", set, used),
-    OFFSET("set_object.table", set, table),
-    OFFSET("set_object.mask", set, mask),
-    OFFSET("dict_object.ma_keys", dict, keys),
-    OFFSET("dict_object.ma_values", dict, values),
-    OFFSET("float_object.ob_fval", real, value),
-    OFFSET("long_object.lv_tag", integer, tag),
-    OFFSET("long_object.ob_digit", integer, digits),
-    OFFSET("bytes_object.ob_sval", bytes, data),
-    OFFSET("unicode_object.length", ascii, length),
-    SIZE("unicode_object.asciiobject_size", ascii),
-    OFFSET("gen_object.gi_iframe", generator, frame),
-    OFFSET("gen_object.gi_frame_state", generator, state),
-    OFFSET("err_stackitem.exc_value", handler, exception),
-};
-
-/* These may have moved. */
-static const struct statement movable[] = {
-    OFFSET("interpreter_state.id", interpreter_state, id),
-    OFFSET("interpreter_state.next", interpreter_state, next),
-    OFFSET("interpreter_state.threads_head", interpreter_state, first_thread),
-    OFFSET("interpreter_state.imports_modules", interpreter_state, modules),
-    OFFSET("interpreter_state.sysdict", interpreter_state, sys_dict),
-    OFFSET("thread_state.next", thread_state, next),
-    OFFSET("thread_state.interp", thread_state, interpreter),
-    OFFSET("thread_state.current_frame", thread_state, frame),
-    OFFSET("thread_state.thread_id", thread_state, ident),
-    OFFSET("thread_state.native_thread_id", thread_state, system_id),
-    OFFSET("thread_state.current_exception", thread_state, raised),
+    bool is_movable;
+} statements[] = {
+#define PLACE(member) offsetof(struct layout, member)
+#define SIZE(path, owner) {path, PLACE(owner), 0, false},
+#define FIXED(path, owner, field) {path, PLACE(owner), PLACE(owner.field), false},
+#define MOVABLE(path, owner, field) {path, PLACE(owner), PLACE(owner.field), true},
+#include "object/proof/stated.def"
 };
 
 /* False if this version states no such thing. */
@@ -119,12 +55,13 @@ bool prove_stated_offsets(struct python *python)
 {
     if (python->runtime && !prove_heading(python))
         return false;
-    for (const struct statement *each = fixed; each < fixed + COUNT_OF(fixed); each++) {
+    for (const struct statement *each = statements; each < statements + COUNT_OF(statements);
+         each++) {
         const struct shape *shape = within(python->layout, each->shape);
         const struct field *field = within(python->layout, each->field);
         uint64_t assumed = each->field ? field->offset : shape->size;
         uint64_t stated = 0;
-        if (read_stated(python, each->path, &stated) && stated != assumed)
+        if (!each->is_movable && read_stated(python, each->path, &stated) && stated != assumed)
             return fail(ERROR_UNSUPPORTED, "_Py_DebugOffsets gives %s as %" PRIu64 ", not %" PRIu64,
                         each->path, stated, assumed);
     }
@@ -133,10 +70,11 @@ bool prove_stated_offsets(struct python *python)
 
 bool mark_stated_offsets(struct python *python, const struct shape *shape, mark_list *marks)
 {
-    for (const struct statement *each = movable; each < movable + COUNT_OF(movable); each++) {
+    for (const struct statement *each = statements; each < statements + COUNT_OF(statements);
+         each++) {
         const struct field *field = within(python->layout, each->field);
         uint64_t stated = 0;
-        if (within(python->layout, each->shape) == shape && field->present &&
+        if (each->is_movable && within(python->layout, each->shape) == shape && field->present &&
             read_stated(python, each->path, &stated) && stated < MAX_STATED_OFFSET &&
             !marks_add(marks, (struct mark){.offset = field->offset,
                                             .size = field->size,
