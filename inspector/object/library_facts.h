@@ -1,5 +1,4 @@
-/* What DWARF cannot say of the standard library's types and of numpy's, as facts.h does for the
- * core. */
+/* What DWARF cannot say of the standard library's types, and of numpy's. */
 #pragma once
 
 #include "object/facts.h"
@@ -17,11 +16,19 @@ enum {
 /* Modules/_datetimemodule.c: before this, a timedelta's repr() has no keywords. */
 #define TIMEDELTA_KEYWORDS_SINCE PYTHON_VERSION(3, 7)
 
-/* Include/datetime.h: big-endian year (2 bytes), month, day; hour, minute, second, microsecond (3).
- */
+/* Include/datetime.h: year (2 bytes, big-endian), month, day; hour to second, microsecond (3). */
 enum {
-    DATE_BYTES = 4,
-    TIME_BYTES = 6,
+    DATE_BYTES = 4
+};
+
+/* Modules/_decimal/libmpdec/mpdecimal.h; for the exponent, _mpd_to_string() in io.c there. */
+enum {
+    DECIMAL_NEGATIVE = 1,
+    DECIMAL_INFINITE = 2,
+    DECIMAL_QUIET_NAN = 4,
+    DECIMAL_SIGNALLING_NAN = 8,
+    DECIMAL_WORD_DIGITS = 19,
+    DECIMAL_SMALLEST_PLAIN_EXPONENT = -6, /* of its first digit */
 };
 
 /* Include/cpython/memoryobject.h. */

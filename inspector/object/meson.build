@@ -37,6 +37,7 @@ sources += files(
   'kinds/collections.c',
   'kinds/contexts.c',
   'kinds/datetimes.c',
+  'kinds/decimals.c',
   'kinds/descriptors.c',
   'kinds/frames.c',
   'kinds/functions.c',

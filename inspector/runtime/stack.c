@@ -1,6 +1,6 @@
 #include "runtime/stack.h"
 
-#include "runtime/chain.h"
+#include "object/chain.h"
 
 enum {
     FRAMES_PER_PROGRESS = 1 << 14

@@ -1,10 +1,10 @@
 #include "runtime/tasks.h"
 
+#include "object/chain.h"
 #include "object/class.h"
 #include "object/dict.h"
 #include "object/frames/generator.h"
 #include "object/string.h"
-#include "runtime/chain.h"
 #include "runtime/stored.h"
 
 struct collector {

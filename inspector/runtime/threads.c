@@ -1,10 +1,10 @@
 #include "runtime/threads.h"
 
+#include "object/chain.h"
 #include "object/dict.h"
 #include "object/integer.h"
 #include "object/kind.h"
 #include "object/string.h"
-#include "runtime/chain.h"
 #include "runtime/stored.h"
 
 bool survive_damage(struct python *python, const char **damage)

@@ -2,8 +2,8 @@
 
 #include "command/session.h"
 #include "command/threads/frames.h"
+#include "object/chain.h"
 #include "object/class.h"
-#include "runtime/chain.h"
 #include "runtime/evaluators.h"
 
 static bool take_traceback(struct album *album, address_t traceback, frame_pictures *frames)

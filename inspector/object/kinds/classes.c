@@ -1,4 +1,4 @@
-/* Types, Python 2's classic classes, modules and exceptions. */
+/* Types, Python 2's classic classes, super, modules and exceptions. */
 #include "object/class.h"
 #include "object/instance.h"
 #include "object/kind.h"
@@ -146,6 +146,40 @@ const struct kind classic_instance_kind = {
     .borrowed = {"in_dict"},
     .getters = (const struct kind_getter[]){{"__class__", "in_class"}, {0}},
     .print = print_classic_instance,
+};
+
+/* Where the field is NULL, `*name` stays as it is. */
+static bool read_class_name(struct python *python, struct object object, struct field field,
+                            const char **name)
+{
+    address_t address = 0;
+    if (!read_field(python, object.address, field, &address))
+        return false;
+    const struct type *type = address ? type_at(python, address) : NULL;
+    if (type)
+        *name = type->c_name;
+    return type || !address;
+}
+
+static bool print_super(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const char *class = "NULL";
+    const char *self_class = NULL;
+    if (!read_class_name(python, object, python->layout->super.class, &class) ||
+        !read_class_name(python, object, python->layout->super.self_class, &self_class))
+        return false;
+    if (self_class)
+        text_printf(printer->out, "<super: <class '%s'>, <%s object>>", class, self_class);
+    else
+        text_printf(printer->out, "<super: <class '%s'>, NULL>", class);
+    return true;
+}
+
+const struct kind super_kind = {
+    .names = {"super"},
+    .shape = KIND_SHAPE(super),
+    .print = print_super,
 };
 
 static bool print_module(struct printer *printer, struct object object)

@@ -1,16 +1,17 @@
-/* OrderedDict, defaultdict, and what gets the fields of a named tuple. */
+/* OrderedDict and its views, defaultdict, and what gets the fields of a named tuple. */
+#include "object/chain.h"
 #include "object/kind.h"
 #include "object/kinds/mappings.h"
 
 struct node_cursor {
     address_t node;
-    uint64_t left; /* bounds a list that loops */
+    struct chain chain;
 };
 
 static bool first_node(struct python *python, struct object object, struct node_cursor *cursor)
 {
-    return dict_length(python, object, &cursor->left) &&
-           read_field(python, object.address, python->layout->ordered_dict.first_node,
+    cursor->chain = (struct chain){0};
+    return read_field(python, object.address, python->layout->ordered_dict.first_node,
                       &cursor->node);
 }
 
@@ -19,12 +20,12 @@ static bool next_node(struct python *python, struct node_cursor *cursor, struct 
 {
     const struct layout *layout = python->layout;
     *node = (struct view){0};
-    if (!cursor->node || !cursor->left)
+    if (!cursor->node)
         return true;
-    if (!read_view(python, cursor->node, layout->ordered_dict_node.shape, node))
+    if (!chain_step(&cursor->chain, cursor->node, "keys of an OrderedDict") ||
+        !read_view(python, cursor->node, layout->ordered_dict_node.shape, node))
         return false;
     cursor->node = view_get(*node, layout->ordered_dict_node.next);
-    cursor->left--;
     return true;
 }
 
@@ -65,7 +66,7 @@ static bool print_ordered_dict(struct printer *printer, struct object object)
 {
     struct node_cursor cursor;
     return first_node(printer->python, object, &cursor) &&
-           print_in_order(printer, object, next_key, &cursor);
+           print_in_order(printer, object, &(struct key_order){next_key, &cursor});
 }
 
 /* The dict's own table counts one reference to each key, and the key's node another. */
@@ -94,6 +95,25 @@ const struct kind ordered_dict_kind = {
     .length = dict_length,
     .items = ordered_dict_items,
     .print = print_ordered_dict,
+};
+
+static bool print_ordered_view(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t address = 0;
+    struct object viewed;
+    struct node_cursor cursor;
+    return read_field(python, object.address, python->layout->dict_view.dict, &address) &&
+           object_open_as(python, address, &ordered_dict_kind, &viewed) &&
+           first_node(python, viewed, &cursor) &&
+           print_view(printer, object, &(struct key_order){next_key, &cursor});
+}
+
+/* It inherits its one reference from the view of a dict. */
+const struct kind ordered_view_kind = {
+    .names = {"odict_keys", "odict_values", "odict_items"},
+    .shape = KIND_SHAPE(dict_view),
+    .print = print_ordered_view,
 };
 
 static bool print_default_dict(struct printer *printer, struct object object)

@@ -104,32 +104,59 @@ static bool find_value(struct value_finder *finder, address_t key, address_t *va
                     fail_at(ERROR_CORRUPT, key, "an OrderedDict lists a key that its dict lacks"));
 }
 
-static bool print_pairs(struct printer *printer, struct object object, key_source *next_key,
-                        void *context, bool has_braces)
+enum pair_style {
+    KEYS_ALONE,
+    VALUES_ALONE,
+    AS_TUPLES,
+    WITH_COLONS,
+};
+
+static bool print_pair(struct printer *printer, struct object holder, struct dict_entry entry,
+                       enum pair_style style)
+{
+    if (style == KEYS_ALONE || style == VALUES_ALONE)
+        return print_inner(printer, holder, style == KEYS_ALONE ? entry.key : entry.value);
+    text_append(printer->out, style == AS_TUPLES ? "(" : "");
+    if (!print_inner(printer, holder, entry.key))
+        return false;
+    text_append(printer->out, style == AS_TUPLES ? ", " : ": ");
+    if (!print_inner(printer, holder, entry.value))
+        return false;
+    text_append(printer->out, style == AS_TUPLES ? ")" : "");
+    return true;
+}
+
+/* `entry->key` is 0 after the last. */
+static bool next_pair(struct value_finder *finder, const struct key_order *order,
+                      struct dict_entry *entry)
+{
+    if (order)
+        return order->next(finder->cursor.python, order->context, &entry->key) &&
+               (!entry->key || find_value(finder, entry->key, &entry->value));
+    if (!dict_next(&finder->cursor, entry))
+        entry->key = 0;
+    return !finder->cursor.failed;
+}
+
+static bool print_pairs(struct printer *printer, struct object holder, address_t dict,
+                        const struct key_order *order, enum pair_style style)
 {
     CLEANUP(value_finder_free) struct value_finder finder = {0};
-    if (!dict_open_object(printer->python, object, &finder.cursor))
+    if (!dict_open(printer->python, dict, &finder.cursor))
         return false;
     for (uint64_t printed = 0; printed < finder.cursor.length;) {
-        address_t key = 0;
-        address_t value = 0;
-        if (!next_key(printer->python, context, &key))
+        struct dict_entry entry;
+        if (!next_pair(&finder, order, &entry))
             return false;
-        if (!key || !print_next_item(printer, &printed))
+        if (!entry.key || !print_next_item(printer, &printed))
             break;
-        text_append(printer->out, has_braces ? "" : "(");
-        if (!find_value(&finder, key, &value) || !print_inner(printer, object, key))
+        if (!print_pair(printer, holder, entry, style))
             return false;
-        text_append(printer->out, has_braces ? ": " : ", ");
-        if (!print_inner(printer, object, value))
-            return false;
-        text_append(printer->out, has_braces ? "" : ")");
     }
     return true;
 }
 
-bool print_in_order(struct printer *printer, struct object object, key_source *next_key,
-                    void *context)
+bool print_in_order(struct printer *printer, struct object object, const struct key_order *order)
 {
     bool has_braces = printer->python->version >= ORDERED_DICT_BRACES_SINCE;
     uint64_t length = 0;
@@ -143,7 +170,7 @@ bool print_in_order(struct printer *printer, struct object object, key_source *n
                 !length      ? ""
                 : has_braces ? "{"
                              : "[");
-    if (!print_pairs(printer, object, next_key, context, has_braces))
+    if (!print_pairs(printer, object, object.address, order, has_braces ? WITH_COLONS : AS_TUPLES))
         return false;
     text_printf(printer->out, "%s)", !length ? "" : has_braces ? "}" : "]");
     return true;
@@ -165,43 +192,29 @@ const struct kind dict_proxy_kind = {
     .print = print_dict_proxy,
 };
 
-static bool print_viewed(struct printer *printer, struct object view, struct dict_entry entry)
+bool print_view(struct printer *printer, struct object view, const struct key_order *order)
 {
     const char *name = view.type->c_name;
-    if (strcmp(name, "dict_items") != 0)
-        return print_inner(printer, view, strcmp(name, "dict_keys") ? entry.value : entry.key);
-    text_append_char(printer->out, '(');
-    if (!print_inner(printer, view, entry.key))
+    enum pair_style style = strstr(name, "keys")     ? KEYS_ALONE
+                            : strstr(name, "values") ? VALUES_ALONE
+                                                     : AS_TUPLES;
+    address_t dict = 0;
+    if (printer_is_within(printer, view)) {
+        text_append(printer->out, "...");
+        return true;
+    }
+    text_printf(printer->out, "%s([", name);
+    if (!read_field(printer->python, view.address, printer->python->layout->dict_view.dict,
+                    &dict) ||
+        !print_pairs(printer, view, dict, order, style))
         return false;
-    text_append(printer->out, ", ");
-    if (!print_inner(printer, view, entry.value))
-        return false;
-    text_append_char(printer->out, ')');
+    text_append(printer->out, "])");
     return true;
 }
 
 static bool print_dict_view(struct printer *printer, struct object object)
 {
-    struct python *python = printer->python;
-    /* An OrderedDict's views are subclasses, and do not go in the table's order. */
-    if (object.type != object.type->kind_type)
-        return print_opaque(printer, object.type->c_name, object.address);
-    if (printer_is_within(printer, object)) {
-        text_append(printer->out, "...");
-        return true;
-    }
-    address_t dict = 0;
-    struct dict_cursor cursor;
-    if (!read_field(python, object.address, python->layout->dict_view.dict, &dict) ||
-        !dict_open(python, dict, &cursor))
-        return false;
-    text_printf(printer->out, "%s([", object.type->c_name);
-    uint64_t printed = 0;
-    for (struct dict_entry entry; dict_next(&cursor, &entry) && print_next_item(printer, &printed);)
-        if (!print_viewed(printer, object, entry))
-            return false;
-    text_append(printer->out, "])");
-    return !cursor.failed;
+    return print_view(printer, object, NULL);
 }
 
 const struct kind dict_view_kind = {

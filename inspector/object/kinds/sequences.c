@@ -1,4 +1,5 @@
 /* Tuples, lists, deques, ranges and slices. */
+#include "object/chain.h"
 #include "object/integer.h"
 #include "object/kind.h"
 #include "object/member.h"
@@ -111,19 +112,13 @@ struct deque_run {
     uint64_t first_index;
     uint64_t count; /* 0 past the end */
     uint64_t length;
-    address_t landmark; /* a block passed earlier: to meet it again is to be in a loop */
-    uint64_t block_count;
+    struct chain chain;
 };
 
 static void measure_run(const struct layout *layout, struct deque_run *run)
 {
     run->count =
         min_u64(layout->deque_block.items.count - run->first_slot, run->length - run->first_index);
-}
-
-static bool fail_damaged_deque(address_t address)
-{
-    return fail_at(ERROR_CORRUPT, address, "a deque's blocks are damaged at " ADDRESS, address);
 }
 
 static bool first_run(struct python *python, struct object object, struct deque_run *run)
@@ -138,9 +133,11 @@ static bool first_run(struct python *python, struct object object, struct deque_
         .length = view_get(view, layout->deque.length),
     };
     if (run->first_slot >= layout->deque_block.items.count)
-        return fail_damaged_deque(object.address);
+        return fail_at(ERROR_CORRUPT, object.address,
+                       "the deque at " ADDRESS " starts outside its first block", object.address);
     measure_run(layout, run);
-    return check_count(object.address, run->length);
+    return check_count(object.address, run->length) &&
+           chain_step(&run->chain, run->block, "blocks of a deque");
 }
 
 static bool next_run(struct python *python, struct deque_run *run)
@@ -148,13 +145,9 @@ static bool next_run(struct python *python, struct deque_run *run)
     run->first_index += run->count;
     run->first_slot = 0;
     measure_run(python->layout, run);
-    if (!run->count)
-        return true;
-    run->block_count++;
-    if (!(run->block_count & (run->block_count - 1)))
-        run->landmark = run->block;
-    return read_field(python, run->block, python->layout->deque_block.next, &run->block) &&
-           (run->block != run->landmark || fail_damaged_deque(run->block));
+    return !run->count ||
+           (read_field(python, run->block, python->layout->deque_block.next, &run->block) &&
+            chain_step(&run->chain, run->block, "blocks of a deque"));
 }
 
 static bool deque_blocks(struct python *python, struct object object, struct block_visitor *visitor)

@@ -122,8 +122,8 @@ static bool print_python2_ordered_dict(struct printer *printer, struct object ob
     if (!find_own(printer->python, object, PYTHON2_ORDERED_DICT_ROOT, &root))
         return false;
     *is_printed = root != 0;
-    return !root ||
-           print_in_order(printer, object, next_linked_key, &(struct link_cursor){root, root});
+    struct link_cursor cursor = {root, root};
+    return !root || print_in_order(printer, object, &(struct key_order){next_linked_key, &cursor});
 }
 
 bool print_idiom(struct printer *printer, struct object object, bool *is_printed)

@@ -12,7 +12,7 @@ struct chain {
 /* Call it with each link. It fails within two more turns of a circle. */
 MUST_CHECK static inline bool chain_step(struct chain *chain, address_t link, const char *what)
 {
-    if (link == chain->mark)
+    if (chain->count && link == chain->mark)
         return fail_at(ERROR_CORRUPT, link, "the %s run in a circle at " ADDRESS, what, link);
     chain->count++;
     if (!(chain->count & (chain->count - 1)))
