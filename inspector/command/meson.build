@@ -2,6 +2,7 @@ sources += files(
   'class_operand.c',
   'help.c',
   'invocation.c',
+  'kept_ref.c',
   'operand.c',
   'ref.c',
   'request.c',

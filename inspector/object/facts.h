@@ -10,8 +10,7 @@ enum {
     WORD = 8
 };
 
-/* Include/object.h. Python 2 gives the low bits other meanings: test them with `struct features`.
- */
+/* Include/object.h. Python 2 gives the low bits other meanings, so ask `struct features` first. */
 #define TYPE_FLAG_STATIC_BUILTIN (UINT64_C(1) << 1)
 #define TYPE_FLAG_INLINE_VALUES (UINT64_C(1) << 2)
 #define TYPE_FLAG_MANAGED_WEAKREF (UINT64_C(1) << 3)
@@ -52,8 +51,7 @@ enum {
 /* Include/internal/pycore_dict.h. In 3.11 and 3.12, bytes before a values array describe it. */
 enum {
     DICT_KEYS_GENERAL = 0,
-    DICT_UNIQUE_ID_SHIFT =
-        32, /* in _ma_watcher_tag, of a dict that each thread counts for itself */
+    DICT_UNIQUE_ID_SHIFT = 32, /* in _ma_watcher_tag, of a dict that each thread counts */
     VALUES_PREFIX_SIZE_AT = -1,
     VALUES_COUNT_AT = -2, /* and below it, downwards, each value's index in order of insertion */
 };

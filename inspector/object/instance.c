@@ -99,6 +99,18 @@ bool instance_open_entries(struct python *python, struct object object,
                               dict_open_values(python, keys, place->values, cursor));
 }
 
+bool instance_find(struct python *python, struct object object, const char *name, address_t *value)
+{
+    struct dict_place place;
+    struct dict_cursor cursor;
+    struct dict_entry entry = {0};
+    bool searched = instance_dict_place(python, object, &place) &&
+                    instance_open_entries(python, object, &place, &cursor) &&
+                    dict_find_rest(&cursor, name, &entry);
+    *value = entry.value;
+    return searched;
+}
+
 bool instance_inline_size(struct python *python, struct object object, uint64_t *size)
 {
     const struct layout *layout = python->layout;

@@ -19,6 +19,10 @@ MUST_CHECK bool instance_dict_place(struct python *python, struct object object,
 MUST_CHECK bool instance_open_entries(struct python *python, struct object object,
                                       const struct dict_place *place, struct dict_cursor *cursor);
 
+/* As vars(object)[name]; 0 if it has no such entry. */
+MUST_CHECK bool instance_find(struct python *python, struct object object, const char *name,
+                              address_t *value);
+
 /* The bytes that inline values add after tp_basicsize, in use or not. */
 MUST_CHECK bool instance_inline_size(struct python *python, struct object object, uint64_t *size);
 

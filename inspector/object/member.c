@@ -1,6 +1,5 @@
 #include "object/member.h"
 
-#include "base/vector.h"
 #include "object/text/quote.h"
 #include "object/text/real.h"
 
@@ -62,6 +61,22 @@ bool member_read(struct python *python, address_t definition, struct member *mem
     return member->name != NULL;
 }
 
+bool member_read_table(struct python *python, const struct type *type, member_list *members)
+{
+    const struct layout *layout = python->layout;
+    address_t table = view_get(type->view, layout->type.members);
+    for (uint64_t i = 0; table && i < MAX_DEFINITIONS; i++) {
+        struct member member;
+        if (!member_read(python, table + i * layout->member_def.shape.size, &member))
+            return false;
+        if (!member.name)
+            break;
+        if (!vector_push(members, member))
+            return false;
+    }
+    return true;
+}
+
 /* Objects/typeobject.c: a type's spec declares three offsets as members, which are none. */
 static bool only_declares_an_offset(const struct python *python, const struct type *type,
                                     const struct member *member)
@@ -83,30 +98,20 @@ bool member_read_all(struct python *python, struct type *type)
                       read_field(python, type->address, layout->heap_type.slots, &slots) && slots;
     type->members_end = type->base ? type->base->members_end : 0;
 
-    CLEANUP(vector_free) VECTOR(struct member) members = {0};
-    address_t table = view_get(type->view, layout->type.members);
-    for (uint64_t i = 0; table && i < MAX_DEFINITIONS; i++) {
-        struct member member;
-        if (!member_read(python, table + i * layout->member_def.shape.size, &member)) {
-            if (!error_is_damage())
-                return false;
-            type->members_are_damaged = true;
-            break;
-        }
-        if (!member.name)
-            break;
-        if (only_declares_an_offset(python, type, &member))
+    CLEANUP(vector_free) member_list members = {0};
+    if (!member_read_table(python, type, &members) && !error_is_damage())
+        return false;
+    vector_for_each (member, &members) {
+        if (only_declares_an_offset(python, type, member))
             continue;
-        if (!vector_push(&members, member))
-            return false;
+        uint32_t size = member_as_c(member).size;
         /* `type` has members that only a heap type has room for. */
-        if (type->itemsize && !(type->flags & TYPE_FLAG_TYPE_SUBCLASS) && member_as_c(&member).size)
-            type->members_end =
-                max_u64(type->members_end, member.offset + member_as_c(&member).size);
+        if (type->itemsize && !(type->flags & TYPE_FLAG_TYPE_SUBCLASS) && size)
+            type->members_end = max_u64(type->members_end, member->offset + size);
+        members.items[type->member_count++] = *member;
     }
-    type->member_count = members.count;
     type->members =
-        arena_copy(&python->arena, members.items, members.count * sizeof *members.items);
+        arena_copy(&python->arena, members.items, type->member_count * sizeof *members.items);
     return type->members != NULL;
 }
 

@@ -1,7 +1,14 @@
 /* tp_members: the C fields and __slots__ that a type shows as attributes. */
 #pragma once
 
+#include "base/vector.h"
 #include "object/object.h"
+
+typedef VECTOR(struct member) member_list;
+
+/* Appends every entry of the type's table; on failure, as many as it can. */
+MUST_CHECK bool member_read_table(struct python *python, const struct type *type,
+                                  member_list *members);
 
 /* Fills in the type's members. A damaged table gives those before the damage. */
 MUST_CHECK bool member_read_all(struct python *python, struct type *type);

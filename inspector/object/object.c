@@ -80,7 +80,7 @@ bool object_prefix(struct python *python, struct object object, struct prefix *p
     return true;
 }
 
-static bool measure_items(struct python *python, struct object object, struct form *form)
+bool form_add_items(struct python *python, struct object object, struct form *form)
 {
     uint64_t size = 0;
     if (!read_field(python, object.address, python->layout->var_object.size, &size) ||
@@ -96,7 +96,7 @@ bool object_form(struct python *python, struct object object, struct form *form)
     const struct type *type = object.type;
     *form = (struct form){.size = type->basicsize, .declaration = type->declaration};
     if (type->kind->form ? !type->kind->form(python, object, form)
-                         : type->itemsize && !measure_items(python, object, form))
+                         : type->itemsize && !form_add_items(python, object, form))
         return false;
 
     /* A struct sequence has members past the items that ob_size counts. */

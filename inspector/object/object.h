@@ -65,6 +65,9 @@ struct form {
 
 MUST_CHECK bool object_form(struct python *python, struct object object, struct form *form);
 
+/* For the kinds: adds ob_size times tp_itemsize. */
+MUST_CHECK bool form_add_items(struct python *python, struct object object, struct form *form);
+
 /* ERROR_CORRUPT if the object would end where nothing is mapped, so that its size is false. */
 MUST_CHECK bool object_check_size(struct python *python, struct object object, uint64_t size);
 

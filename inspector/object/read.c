@@ -38,6 +38,15 @@ bool read_was_unsaved(const struct python *python)
     return error->code == ERROR_MISSING && target_maps(python->target, error->address);
 }
 
+bool survive_damage(struct python *python, const char **damage)
+{
+    if (!error_is_damage())
+        return false;
+    if (!*damage)
+        *damage = arena_printf(&python->arena, "%s", error_last()->message);
+    return *damage != NULL;
+}
+
 bool fail_unproved(const struct python *python)
 {
     bool is_cut_short = target_describe(python->target)->truncated;

@@ -68,6 +68,9 @@ MUST_CHECK static inline bool read_word(struct python *python, address_t address
 /* Whether the last failure was a gap in a core. Where nothing was mapped, it is a wild pointer. */
 bool read_was_unsaved(const struct python *python);
 
+/* After a failure: true if damage caused it, whose message is then kept unless `*damage` is set. */
+MUST_CHECK bool survive_damage(struct python *python, const char **damage);
+
 /* Sets ERROR_UNSUPPORTED, with the remedy, and is false. */
 bool fail_unproved(const struct python *python);
 

@@ -42,7 +42,6 @@ struct type {
     bool has_slots; /* its members are __slots__ */
     const struct member *members;
     size_t member_count;
-    bool members_are_damaged; /* there may be more */
 
     /* The rest is about its instances, and takes in what they inherit. */
     struct prefix prefix;

@@ -15,13 +15,7 @@ bool stored_global(struct python *python, address_t interpreter, const char *mod
 bool stored_attribute(struct python *python, address_t object, const char *name, address_t *value)
 {
     struct object opened;
-    struct dict_place place;
-    struct dict_cursor cursor;
-    struct dict_entry entry = {0};
-    bool searched = !object || (object_open(python, object, &opened) &&
-                                instance_dict_place(python, opened, &place) &&
-                                instance_open_entries(python, opened, &place, &cursor) &&
-                                dict_find_rest(&cursor, name, &entry));
-    *value = entry.value;
-    return searched;
+    *value = 0;
+    return !object ||
+           (object_open(python, object, &opened) && instance_find(python, opened, name, value));
 }

@@ -219,15 +219,17 @@ static bool find_running_frames(struct python *python, const struct thread_list 
     return true;
 }
 
-/* The generator that an awaited object is, or wraps in its first field; else 0. */
+/* The generator that an awaited object is, or wraps as its first reference; else 0. */
 static bool unwrap(struct python *python, address_t *awaited)
 {
     struct object object;
     if (!object_open(python, *awaited, &object))
         return false;
     const struct kind *kind = object.type->kind;
-    if (kind == &coroutine_wrapper_kind || kind == &async_send_kind || kind == &async_throw_kind)
-        return read_word(python, object.address + python->layout->object.shape.size, awaited) &&
+    if ((kind == &coroutine_wrapper_kind || kind == &async_send_kind ||
+         kind == &async_throw_kind) &&
+        object.type->reference_count)
+        return read_word(python, object.address + object.type->references[0].offset, awaited) &&
                object_open(python, *awaited, &object) &&
                (is_generator(object) ||
                 fail_at(ERROR_CORRUPT, *awaited, "no coroutine at " ADDRESS, *awaited));

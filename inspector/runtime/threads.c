@@ -7,15 +7,6 @@
 #include "object/string.h"
 #include "runtime/stored.h"
 
-bool survive_damage(struct python *python, const char **damage)
-{
-    if (!error_is_damage())
-        return false;
-    if (!*damage)
-        *damage = arena_printf(&python->arena, "%s", error_last()->message);
-    return *damage != NULL;
-}
-
 typedef VECTOR(address_t) link_list;
 
 /* Each link once, newest first; after a failure, those before it. */
@@ -287,4 +278,13 @@ bool thread_fail_not_found(const char *word)
 {
     return fail(ERROR_NOT_FOUND, "no thread has the id or name '%s'; `obhead stack` lists them",
                 word);
+}
+
+void signal_spell(struct text *out, int number)
+{
+    const char *name = sigabbrev_np(number);
+    if (name)
+        text_printf(out, "SIG%s", name);
+    else
+        text_printf(out, "signal %d", number);
 }

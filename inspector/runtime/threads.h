@@ -55,5 +55,5 @@ bool thread_is_called(const struct thread *thread, const char *word);
 /* Sets the error for a word that no thread is called, and is false. */
 bool thread_fail_not_found(const char *word);
 
-/* After a failure: true if damage caused it, whose message is then kept unless `*damage` is set. */
-MUST_CHECK bool survive_damage(struct python *python, const char **damage);
+/* Appends its name, such as SIGSEGV. */
+void signal_spell(struct text *out, int number);

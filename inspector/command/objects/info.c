@@ -1,9 +1,7 @@
 #include "command/objects/commands.h"
 #include "layout/release.h"
 #include "layout/relocation.h"
-#include "object/python.h"
-
-#include <string.h>
+#include "runtime/threads.h"
 
 static void report_labelled(struct report *report, const char *label, const char *key,
                             const char *value)
@@ -30,11 +28,7 @@ static void report_target(struct request *request)
     report_labelled(report, "Architecture", "architecture", target->architecture);
 
     SCOPED_TEXT(signal);
-    const char *name = sigabbrev_np(target->fatal_signal);
-    if (name)
-        text_printf(&signal, "SIG%s", name);
-    else
-        text_printf(&signal, "%d", target->fatal_signal);
+    signal_spell(&signal, target->fatal_signal);
     report_labelled(report, "Signal", "signal", target->fatal_signal ? text_string(&signal) : NULL);
     report_boolean(report, "truncated", target->truncated);
     if (target->truncated)

@@ -87,13 +87,11 @@ static bool report_code(struct request *request, const struct lookup *lookup)
     return true;
 }
 
-static bool report_outcome(struct request *request, const char *operation,
-                           const struct lookup *lookup)
+static bool report_outcome(struct request *request, bool is_get, const struct lookup *lookup)
 {
     struct report *report = request->report;
-    bool is_get = operation[0] == 'g';
     bool raises = lookup->outcome == OUTCOME_MISSING || lookup->outcome == OUTCOME_REFUSED;
-    report_begin_record(report, operation);
+    report_begin_record(report, is_get ? "get" : "set");
     report_string(report, "outcome", outcome_names[lookup->outcome]);
     report_string(report, "reason", lookup->reason);
     report_address(report, "location", lookup->location);
@@ -133,7 +131,7 @@ static bool run(struct request *request)
     report_steps(report, "set", &set);
     report_end(report);
     report_line_end(report);
-    return report_outcome(request, "get", &get) && report_outcome(request, "set", &set);
+    return report_outcome(request, true, &get) && report_outcome(request, false, &set);
 }
 
 const struct command lookup_command = {

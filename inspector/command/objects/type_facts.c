@@ -22,25 +22,27 @@ static void report_names(struct report *report, const char *key, const char *lab
     report_line_end(report);
 }
 
-static const char *describe_origin(const char *origin)
-{
-    return strcmp(origin, "static") == 0  ? "static type"
-           : strcmp(origin, "spec") == 0  ? "heap type, made in C"
-           : strcmp(origin, "class") == 0 ? "heap type, made in Python"
-                                          : "classic class";
-}
+static const struct {
+    const char *key;
+    const char *phrase;
+} origins[] = {
+    [ORIGIN_STATIC] = {"static", "static type"},
+    [ORIGIN_SPEC] = {"spec", "heap type, made in C"},
+    [ORIGIN_CLASS] = {"class", "heap type, made in Python"},
+    [ORIGIN_CLASSIC] = {"classic", "classic class"},
+};
 
 static void report_title(struct report *report, const struct type_profile *profile)
 {
     const struct type *type = profile->type;
     bool is_ready = !type || (type->flags & TYPE_FLAG_READY);
-    saved_ref_report(report, "object", &profile->object);
+    kept_ref_report(report, "object", &profile->object);
     report_string(report, "name", profile->name);
-    report_string(report, "origin", profile->origin);
+    report_string(report, "origin", origins[profile->origin].key);
     report_boolean(report, "ready", is_ready);
     report_span(report, STYLE_TYPE, "%s", profile->name);
     report_line(report, STYLE_PLAIN, " at " ADDRESS "    %s", profile->object.address,
-                describe_origin(profile->origin));
+                origins[profile->origin].phrase);
     if (!is_ready)
         report_line(report, STYLE_WARNING,
                     "Not ready: PyType_Ready() has not run, so it has inherited nothing yet.");

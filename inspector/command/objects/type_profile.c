@@ -20,29 +20,14 @@ static bool keep_text(struct reading *reading, const struct text *text, struct t
     return kept->bytes != NULL;
 }
 
-static bool save_ref(struct reading *reading, address_t address, struct saved_ref *ref)
+static bool save_ref(struct reading *reading, address_t address, struct kept_ref *ref)
 {
-    CLEANUP(repr_free) struct repr repr = {0};
-    struct object object;
-    if (!repr_make(reading->python, address, REPR_BRIEF, &repr))
+    struct profiler *profiler = reading->profiler;
+    if (!kept_ref_make(reading->python, address, REPR_BRIEF, &profiler->arena, ref))
         return false;
-    *ref = (struct saved_ref){.address = address, .is_cut = repr.is_cut};
-    if (object_open(reading->python, address, &object))
-        ref->type = ref_class_name(reading->python, object);
-    if (repr.damage.length)
-        report_incomplete(reading->profiler->request->report, "%s", text_string(&repr.damage));
-    return keep_text(reading, &repr.text, &ref->repr);
-}
-
-void saved_ref_report(struct report *report, const char *key, const struct saved_ref *ref)
-{
-    report_begin_record(report, key);
-    report_address(report, "address", ref->address);
-    report_string(report, "type", ref->type);
-    report_text(report, "repr", &ref->repr);
-    if (ref->is_cut)
-        report_boolean(report, "cut", true);
-    report_end(report);
+    if (ref->damage)
+        report_incomplete(profiler->request->report, "%s", ref->damage);
+    return true;
 }
 
 static bool read_identity(struct reading *reading)
@@ -51,10 +36,10 @@ static bool read_identity(struct reading *reading)
     struct type_profile *profile = reading->profile;
     const struct type *type = profile->type;
     profile->name = class_name(python, reading->class);
-    profile->origin = !type                             ? "classic"
-                      : !(type->flags & TYPE_FLAG_HEAP) ? "static"
-                      : type_is_from_c(python, type)    ? "spec"
-                                                        : "class";
+    profile->origin = !type                             ? ORIGIN_CLASSIC
+                      : !(type->flags & TYPE_FLAG_HEAP) ? ORIGIN_STATIC
+                      : type_is_from_c(python, type)    ? ORIGIN_SPEC
+                                                        : ORIGIN_CLASS;
     if (!type || view_get(type->view, python->layout->object.type))
         return save_ref(reading, reading->class->address, &profile->object);
 
@@ -82,29 +67,28 @@ static bool read_metatypes(struct reading *reading)
     return true;
 }
 
-static bool read_bases(struct reading *reading)
+static bool name_classes(struct python *python, const class_list *classes, name_list *names)
 {
-    CLEANUP(vector_free) class_list bases = {0};
-    bool is_whole = class_bases(reading->python, reading->class, &bases);
-    if (!is_whole && !request_survive(reading->profiler->request))
-        return false;
-    vector_for_each (base, &bases) {
-        if (!vector_push(&reading->profile->bases, class_name(reading->python, base)))
+    vector_for_each (class, classes) {
+        if (!vector_push(names, class_name(python, class)))
             return false;
     }
     return true;
 }
 
+static bool read_bases(struct reading *reading)
+{
+    CLEANUP(vector_free) class_list bases = {0};
+    return (class_bases(reading->python, reading->class, &bases) ||
+            request_survive(reading->profiler->request)) &&
+           name_classes(reading->python, &bases, &reading->profile->bases);
+}
+
 static bool read_order(struct reading *reading)
 {
-    bool is_whole = class_resolution_order(reading->python, reading->class, &reading->order);
-    if (!is_whole && !request_survive(reading->profiler->request))
-        return false;
-    vector_for_each (class, &reading->order) {
-        if (!vector_push(&reading->profile->mro, class_name(reading->python, class)))
-            return false;
-    }
-    return true;
+    return (class_resolution_order(reading->python, reading->class, &reading->order) ||
+            request_survive(reading->profiler->request)) &&
+           name_classes(reading->python, &reading->order, &reading->profile->mro);
 }
 
 static bool read_base_chain(struct reading *reading)
@@ -227,18 +211,7 @@ static bool read_methods(struct reading *reading)
 /* The whole table: the type's own list leaves out the entries that only declare an offset. */
 static bool read_members(struct reading *reading)
 {
-    const struct layout *layout = reading->python->layout;
-    address_t table = view_get(reading->class->type->view, layout->type.members);
-    for (uint64_t i = 0; table && i < MAX_DEFINITIONS; i++) {
-        struct member member;
-        if (!member_read(reading->python, table + i * layout->member_def.shape.size, &member))
-            return false;
-        if (!member.name)
-            break;
-        if (!vector_push(&reading->profile->members, member))
-            return false;
-    }
-    return true;
+    return member_read_table(reading->python, reading->class->type, &reading->profile->members);
 }
 
 static bool read_getsets(struct reading *reading)
@@ -276,7 +249,7 @@ static bool save_key(struct reading *reading, address_t key, struct text *name)
 {
     SCOPED_TEXT(characters);
     struct object object;
-    struct saved_ref ref;
+    struct kept_ref ref;
     if (object_open(reading->python, key, &object) && is_string(object) &&
         string_append(reading->python, key, &characters))
         return keep_text(reading, &characters, name);

@@ -5,22 +5,15 @@
 #pragma once
 
 #include "command/command.h"
+#include "command/kept_ref.h"
 #include "object/member.h"
 #include "object/types/definitions.h"
 #include "object/types/slot.h"
 
-/* A ref that needs no more reading. */
-struct saved_ref {
-    address_t address;
-    const char *type;
-    struct text repr; /* in the arena, like `name` below */
-    bool is_cut;
-};
-
 struct profile_callee {
     const char *dunder;
     const char *owner;
-    struct saved_ref method;
+    struct kept_ref method;
     const char *file; /* NULL unless it is a Python function */
     int line;
 };
@@ -44,17 +37,24 @@ struct profile_field {
 
 struct profile_entry {
     struct text name; /* for a key that is no string, its repr() */
-    struct saved_ref value;
+    struct kept_ref value;
     bool wraps_c; /* it stands for one of the type's slots, methods, members or getsets */
 };
 
 typedef VECTOR(const char *) name_list;
 
+enum class_origin {
+    ORIGIN_STATIC,
+    ORIGIN_SPEC,
+    ORIGIN_CLASS,
+    ORIGIN_CLASSIC,
+};
+
 struct type_profile {
     const struct type *type; /* NULL for a classic class */
-    struct saved_ref object;
+    struct kept_ref object;
     const char *name;
-    const char *origin; /* "static", "spec", "class" or "classic" */
+    enum class_origin origin;
     const char *doc;
     bool doc_is_cut;
     const char *base;
@@ -65,7 +65,7 @@ struct type_profile {
     VECTOR(struct profile_field) fields;
     VECTOR(struct profile_slot) slots;
     definition_list methods;
-    VECTOR(struct member) members;
+    member_list members;
     definition_list getsets;
     address_t dict;
     bool dict_is_per_interpreter;
@@ -86,10 +86,7 @@ MUST_CHECK bool profiler_start(struct profiler *profiler, struct request *reques
 MUST_CHECK bool profiler_add(struct profiler *profiler, const struct class *class);
 void profiler_free(struct profiler *profiler);
 
-/* These two read nothing of the target. The first gives its title and facts, the second its tables.
- */
+/* These read nothing of the target. */
 MUST_CHECK bool profile_report_facts(struct request *request, const struct type_profile *profile);
 MUST_CHECK bool profile_report_tables(const struct profiler *profiler,
                                       const struct type_profile *profile);
-
-void saved_ref_report(struct report *report, const char *key, const struct saved_ref *ref);

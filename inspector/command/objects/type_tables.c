@@ -99,7 +99,7 @@ static void report_callee(struct report *report, const struct profile_callee *ca
     report_begin_record(report, NULL);
     report_string(report, "dunder", callee->dunder);
     report_string(report, "owner", callee->owner);
-    saved_ref_report(report, "object", &callee->method);
+    kept_ref_report(report, "object", &callee->method);
     report_string(report, "file", callee->file);
     report_span(report, STYLE_FAINT, "    calls ");
     report_span(report, STYLE_PLAIN, "%s.%s", callee->owner, callee->dunder);
@@ -227,7 +227,7 @@ static void report_entries(struct report *report, const struct type_profile *pro
         if ((entry->wraps_c && !shows_all) || !report_begin_row(report))
             continue;
         report_text(report, "name", &entry->name);
-        saved_ref_report(report, "value", &entry->value);
+        kept_ref_report(report, "value", &entry->value);
         report_end(report);
     }
     report_end(report);

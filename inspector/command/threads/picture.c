@@ -1,8 +1,6 @@
 #include "command/threads/picture.h"
 
-#include "command/ref.h"
 #include "object/string.h"
-#include "runtime/threads.h"
 
 enum {
     STEPS_PER_PROGRESS = 1 << 12
@@ -29,33 +27,18 @@ static bool count_step(struct album *album)
                            album->step_count, 0);
 }
 
-static bool take_value(struct album *album, struct value_picture *value)
+const struct kept_ref *picture_value(struct album *album, address_t address)
 {
-    struct python *python = album->request->python;
-    CLEANUP(repr_free) struct repr repr = {0};
-    struct object object;
-    if (!count_step(album) || !repr_make(python, value->address, album->budget, &repr))
-        return false;
-    if (object_open(python, value->address, &object))
-        value->type = ref_class_name(python, object);
-    value->is_cut = repr.is_cut;
-    value->repr.bytes = text_keep(&repr.text, &album->arena);
-    value->repr.length = repr.text.length;
-    return value->repr.bytes && (!repr.damage.length || album->damage ||
-                                 (album->damage = text_keep(&repr.damage, &album->arena)));
-}
-
-const struct value_picture *picture_value(struct album *album, address_t address)
-{
-    struct value_picture *value = address_map_get(&album->values, address);
+    struct kept_ref *value = address_map_get(&album->values, address);
     if (value)
         return value;
     value = arena_alloc(&album->arena, 1, sizeof *value);
-    if (!value)
+    if (!value || !count_step(album) ||
+        !kept_ref_make(album->request->python, address, album->budget, &album->arena, value))
         return NULL;
-    value->address = address;
-    return take_value(album, value) && address_map_put(&album->values, address, value) ? value
-                                                                                       : NULL;
+    if (!album->damage)
+        album->damage = value->damage;
+    return address_map_put(&album->values, address, value) ? value : NULL;
 }
 
 static const char *take_name(struct album *album, address_t string)

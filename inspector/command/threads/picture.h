@@ -5,21 +5,14 @@
 #pragma once
 
 #include "command/command.h"
+#include "command/kept_ref.h"
 #include "object/frames/variables.h"
-#include "object/text/repr.h"
 #include "runtime/source.h"
-
-struct value_picture {
-    address_t address;
-    const char *type;
-    struct text repr; /* its bytes lie in the album */
-    bool is_cut;
-};
 
 struct local_picture {
     const char *name;
     enum variable_role role;
-    const struct value_picture *value;
+    const struct kept_ref *value;
 };
 
 /* A code object; or the place in C that a return address stands for. */
@@ -67,7 +60,7 @@ struct album album_start(struct request *request, struct repr_budget budget);
 void album_free(struct album *album);
 
 /* These read the target. Damage in a value or in the locals is noted, and is no failure. */
-const struct value_picture *picture_value(struct album *album, address_t address);
+const struct kept_ref *picture_value(struct album *album, address_t address);
 MUST_CHECK bool picture_frame(struct album *album, const struct frame *frame, size_t level,
                               struct frame_picture *picture);
 MUST_CHECK bool picture_locals(struct album *album, const struct frame *frame,
@@ -78,10 +71,6 @@ MUST_CHECK bool picture_native_frame(struct album *album, address_t pc, address_
 /* The rest reads only files. Find the source of all frames before reporting the first, since any
  * of them may show that a file has changed. */
 MUST_CHECK bool picture_find_source(struct album *album, struct frame_picture *picture);
-
-/* A ref, or null. */
-void picture_report_value(struct report *report, const char *key,
-                          const struct value_picture *value);
 
 /* Its keys into the open record; or its lines, `indent` columns in. */
 void picture_report(struct report *report, const struct frame_picture *picture, int indent);

@@ -5,26 +5,11 @@ enum {
     LEVEL_WIDTH = 5 /* "#12  " */
 };
 
-void picture_report_value(struct report *report, const char *key, const struct value_picture *value)
-{
-    if (!value) {
-        report_null(report, key);
-        return;
-    }
-    report_begin_record(report, key);
-    report_address(report, "address", value->address);
-    report_string(report, "type", value->type);
-    report_text(report, "repr", &value->repr);
-    if (value->is_cut)
-        report_boolean(report, "cut", true);
-    report_end(report);
-}
-
 static void report_local_keys(struct report *report, const struct frame_picture *picture)
 {
     report_begin_record(report, "locals");
     for (size_t i = 0; i < picture->local_count; i++)
-        picture_report_value(report, picture->locals[i].name, picture->locals[i].value);
+        kept_ref_report(report, picture->locals[i].name, picture->locals[i].value);
     report_end(report);
 
     static const struct {

@@ -29,15 +29,6 @@ static bool group_threads(struct thread_pictures *pictures)
     return true;
 }
 
-static void spell_signal(struct text *out, int number)
-{
-    const char *name = sigabbrev_np(number);
-    if (name)
-        text_printf(out, "SIG%s", name);
-    else
-        text_printf(out, "signal %d", number);
-}
-
 static void report_thread_keys(struct report *report, const struct thread_picture *picture)
 {
     const struct thread *thread = &picture->thread;
@@ -56,7 +47,7 @@ static void report_thread_keys(struct report *report, const struct thread_pictur
     report_boolean(report, "holds_gil", thread->holds_gil);
     report_boolean(report, "attached", thread->is_attached);
     if (picture->fatal_signal)
-        spell_signal(&signal, picture->fatal_signal);
+        signal_spell(&signal, picture->fatal_signal);
     report_string(report, "signal", signal.bytes);
 }
 
@@ -97,7 +88,7 @@ static void report_heading(struct request *request, const struct thread_picture 
         report_span(report, STYLE_WARNING, thread->holds_gil ? "  holds the GIL" : "  is attached");
     if (picture->fatal_signal) {
         SCOPED_TEXT(signal);
-        spell_signal(&signal, picture->fatal_signal);
+        signal_spell(&signal, picture->fatal_signal);
         if (target->fault_address)
             text_printf(&signal, " at " ADDRESS, target->fault_address);
         report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));
@@ -120,7 +111,7 @@ static void report_exception(struct report *report, const char *key, const char 
         report_line(report, STYLE_PLAIN, "%s", value);
     report_begin_record(report, key);
     report_string(report, "type", exception->type);
-    picture_report_value(report, "value", exception->value);
+    kept_ref_report(report, "value", exception->value);
     picture_report_all(report, "traceback", &exception->traceback, TRACEBACK_INDENT);
     report_end(report);
 }

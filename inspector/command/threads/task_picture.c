@@ -2,8 +2,7 @@
 
 #include "command/threads/frames.h"
 
-static bool take_optional(struct album *album, address_t address,
-                          const struct value_picture **value)
+static bool take_optional(struct album *album, address_t address, const struct kept_ref **value)
 {
     return !address || (*value = picture_value(album, address));
 }
@@ -14,7 +13,7 @@ static bool take_gathered(struct album *album, struct task_picture *picture)
     if (!future_list_gathered(album->request->python, picture->task.awaited, &futures))
         return false;
     vector_for_each (future, &futures) {
-        const struct value_picture *value = picture_value(album, *future);
+        const struct kept_ref *value = picture_value(album, *future);
         if (!value || !vector_push(&picture->gathered, value))
             return false;
     }

@@ -6,10 +6,10 @@
 
 struct task_picture {
     struct task task;
-    const struct value_picture *object;
-    const struct value_picture *awaited; /* this and the next may be NULL */
-    const struct value_picture *exception;
-    VECTOR(const struct value_picture *) gathered;
+    const struct kept_ref *object;
+    const struct kept_ref *awaited; /* this and the next may be NULL */
+    const struct kept_ref *exception;
+    VECTOR(const struct kept_ref *) gathered;
     bool is_running;
     pid_t thread; /* that is running it; 0 if that is not known */
     frame_pictures frames;

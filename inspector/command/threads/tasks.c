@@ -10,7 +10,7 @@ enum {
 };
 
 static void name_task(struct report *report, const struct task_pictures *pictures,
-                      const struct value_picture *value)
+                      const struct kept_ref *value)
 {
     const struct task_picture *picture = address_map_get(&pictures->by_address, value->address);
     if (picture && picture->task.name)
@@ -90,7 +90,7 @@ static void report_task(struct report *report, const struct task_pictures *pictu
 {
     report_heading(report, pictures, picture);
     report_wait(report, pictures, picture);
-    picture_report_value(report, "object", picture->object);
+    kept_ref_report(report, "object", picture->object);
     report_string(report, "name", picture->task.name);
     report_string(report, "state", future_state_name(picture->task.state));
     if (picture->thread)
@@ -98,12 +98,12 @@ static void report_task(struct report *report, const struct task_pictures *pictu
     else
         report_null(report, "running_in");
     picture_report_all(report, "frames", &picture->frames, FRAME_INDENT);
-    picture_report_value(report, "awaiting", picture->awaited);
+    kept_ref_report(report, "awaiting", picture->awaited);
     report_begin_list(report, "gathering");
     vector_for_each (future, &picture->gathered)
-        picture_report_value(report, NULL, *future);
+        kept_ref_report(report, NULL, *future);
     report_end(report);
-    picture_report_value(report, "exception", picture->exception);
+    kept_ref_report(report, "exception", picture->exception);
 }
 
 static void report_tasks(struct report *report, const struct task_pictures *pictures)

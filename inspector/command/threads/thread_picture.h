@@ -5,10 +5,10 @@
 #include "runtime/threads.h"
 
 struct exception_picture {
-    const char *type;                  /* NULL if there is no exception */
-    const struct value_picture *value; /* NULL while only its type is known */
-    bool is_bare_argument;             /* `value` has not been made an instance of `type` yet */
-    frame_pictures traceback;          /* innermost first */
+    const char *type;             /* NULL if there is no exception */
+    const struct kept_ref *value; /* NULL while only its type is known */
+    bool is_bare_argument;        /* `value` has not been made an instance of `type` yet */
+    frame_pictures traceback;     /* innermost first */
 };
 
 struct thread_picture {

@@ -14,16 +14,6 @@ struct gathering {
     address_t given_dict;
 };
 
-/* Damage costs only the part that it hides. */
-static bool survive(struct attribute_list *list, const char **damage)
-{
-    if (!error_is_damage())
-        return false;
-    if (!*damage)
-        *damage = arena_printf(&list->arena, "%s", error_last()->message);
-    return *damage != NULL;
-}
-
 static bool name_by_key(struct gathering *gathering, struct attribute *attribute)
 {
     struct python *python = gathering->python;
@@ -60,7 +50,7 @@ static bool add_entries(struct gathering *gathering, struct dict_cursor *cursor,
             return false;
         if (model->storage == OBHEAD_STORAGE_CLASS &&
             !descriptor_classify(python, gathering->object, &attribute) &&
-            !survive(gathering->list, &attribute.damage))
+            !survive_damage(gathering->python, &attribute.damage))
             return false;
         if (!vector_push(&gathering->list->attributes, attribute))
             return false;
@@ -112,12 +102,14 @@ static bool add_class_entries(struct gathering *gathering, const struct class *c
 {
     struct attribute_list *list = gathering->list;
     CLEANUP(vector_free) class_list order = {0};
-    if (!class_resolution_order(gathering->python, class, &order) && !survive(list, &list->damage))
+    if (!class_resolution_order(gathering->python, class, &order) &&
+        !survive_damage(gathering->python, &list->damage))
         return false;
     vector_for_each (owner, &order) {
         struct attribute model = {
             .storage = OBHEAD_STORAGE_CLASS, .owner = *owner, .from_type = from_type};
-        if (owner->dict && !add_owners_entries(gathering, &model) && !survive(list, &list->damage))
+        if (owner->dict && !add_owners_entries(gathering, &model) &&
+            !survive_damage(gathering->python, &list->damage))
             return false;
     }
     return true;
@@ -133,7 +125,7 @@ static bool add_member(struct gathering *gathering, struct attribute attribute)
     attribute.key_is_string = attribute.from_type = true;
     attribute.location = gathering->object.address + member->offset;
     return (member_get(gathering->python, gathering->object.address, member, &attribute.value) ||
-            survive(gathering->list, &attribute.damage)) &&
+            survive_damage(gathering->python, &attribute.damage)) &&
            vector_push(&gathering->list->attributes, attribute);
 }
 
@@ -251,8 +243,9 @@ static bool add_inherited(struct gathering *gathering)
 static bool gather(struct gathering *gathering)
 {
     struct attribute_list *list = gathering->list;
-    return (add_own(gathering) || survive(list, &list->damage)) &&
-           (add_inherited(gathering) || survive(list, &list->damage)) && mark_shadowed(list);
+    return (add_own(gathering) || survive_damage(gathering->python, &list->damage)) &&
+           (add_inherited(gathering) || survive_damage(gathering->python, &list->damage)) &&
+           mark_shadowed(list);
 }
 
 bool attribute_list_make(struct python *python, struct object object, const char *name,

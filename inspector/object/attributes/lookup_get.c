@@ -136,14 +136,10 @@ static bool get_stored(struct trace *trace)
 
 static bool try_module_hook(struct trace *trace)
 {
-    struct dict_place place;
-    struct dict_entry hook;
-    if (!instance_dict_place(trace->python, trace->object, &place) ||
-        !dict_find(trace->python, place.dict, "__getattr__", &hook) ||
-        !trace_step(trace, "__getattr__", "the module %s one", hook.value ? "defines" : "lacks"))
-        return false;
-    trace->lookup->callable = hook.value;
-    return !hook.value || trace_end(trace, OUTCOME_RUNS_CODE, "the module's __getattr__ would run");
+    address_t *hook = &trace->lookup->callable;
+    return instance_find(trace->python, trace->object, "__getattr__", hook) &&
+           trace_step(trace, "__getattr__", "the module %s one", *hook ? "defines" : "lacks") &&
+           (!*hook || trace_end(trace, OUTCOME_RUNS_CODE, "the module's __getattr__ would run"));
 }
 
 static bool try_class_hook(struct trace *trace, bool dispatches)

@@ -12,8 +12,7 @@ struct path_end {
 /* The length of the identifier at the start of the text, which may be 0. */
 size_t path_name_length(const char *text);
 
-/* Follows `path` from `path[start]` on. What comes before has led to `object`, and is for
- * messages. Fails with ERROR_USAGE for bad syntax, and ERROR_NOT_FOUND where a step leads nowhere.
- */
+/* Follows `path` from `path[start]` on. What comes before has led to `object`, and is for messages.
+ * Fails with ERROR_USAGE for bad syntax, and ERROR_NOT_FOUND where a step leads nowhere. */
 MUST_CHECK bool path_follow(struct python *python, address_t object, const char *path, size_t start,
                             struct path_end *end);

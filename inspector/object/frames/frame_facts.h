@@ -1,5 +1,4 @@
-/* What DWARF cannot say of code, frames and tasks, each with the file of CPython that defines it.
- */
+/* What DWARF cannot say of code, frames and tasks, with the files of CPython that define it. */
 #pragma once
 
 #include "object/facts.h"

@@ -9,8 +9,7 @@ const struct kind partial_kind = {
     .borrowed = {"placeholder"},
 };
 
-/* Modules/_functoolsmodule.c: the ring of links holds one reference to each, and the dict another.
- */
+/* Modules/_functoolsmodule.c: the ring holds one reference to each link, and the dict another. */
 static bool lru_cache_items(struct python *python, struct object object,
                             struct child_visitor *visitor)
 {

@@ -16,8 +16,8 @@ static bool type_form(struct python *python, struct object object, struct form *
                               .declaration = layout->type.shape.declaration};
         return true;
     }
-    form->item_count = view_get(view, layout->var_object.size);
-    form->size += form->item_count * object.type->itemsize;
+    if (!form_add_items(python, object, form))
+        return false;
     form->tail = (struct tail){
         .name = "members",
         .offset = object.type->basicsize,
@@ -25,7 +25,7 @@ static bool type_form(struct python *python, struct object object, struct form *
         .element_size = layout->member_def.shape.size,
         .element = layout->member_def.shape.declaration,
     };
-    return check_count(object.address, form->item_count);
+    return true;
 }
 
 static bool open_shared_keys(struct python *python, const struct type *type,

@@ -4,11 +4,9 @@
 
 static bool form_by_size(struct python *python, struct object object, struct form *form)
 {
-    if (object.type->itemsize &&
-        (!read_field(python, object.address, python->layout->var_object.size, &form->item_count) ||
-         !check_count(object.address, form->item_count)))
+    if (object.type->itemsize && !form_add_items(python, object, form))
         return false;
-    form->size = align_up(form->size + form->item_count * object.type->itemsize, WORD);
+    form->size = align_up(form->size, WORD);
     return true;
 }
 

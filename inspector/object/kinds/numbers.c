@@ -105,7 +105,8 @@ static bool print_bool(struct printer *printer, struct object object)
 {
     int64_t value = 0;
     if (!integer_read(printer->python, object.address, &value))
-        return fail_at(ERROR_CORRUPT, object.address, "%s", error_last()->message);
+        return error_last()->code == ERROR_UNSUPPORTED &&
+               fail_at(ERROR_CORRUPT, object.address, "%s", error_last()->message);
     text_append(printer->out, value ? "True" : "False");
     return true;
 }

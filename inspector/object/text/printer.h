@@ -17,8 +17,7 @@ struct printer {
     uint64_t object_count;
 };
 
-/* Each of these is false on an error. The kind passes it on, and its object is marked unreadable.
- */
+/* Each is false on an error. The kind passes that on, and its object is marked unreadable. */
 
 bool print_value(struct printer *printer, address_t address);
 

@@ -6,20 +6,6 @@
 #include "object/library_facts.h"
 #include "object/string.h"
 
-static bool find_own(struct python *python, struct object object, const char *name,
-                     address_t *value)
-{
-    struct dict_place place;
-    struct dict_cursor cursor;
-    struct dict_entry entry;
-    if (!instance_dict_place(python, object, &place) ||
-        !instance_open_entries(python, object, &place, &cursor) ||
-        !dict_find_rest(&cursor, name, &entry))
-        return false;
-    *value = entry.value;
-    return true;
-}
-
 static bool derives_from(struct python *python, const struct type *type, const char *name)
 {
     while (type && strcmp(type_name(python, type), name) != 0)
@@ -40,7 +26,8 @@ static bool print_enum_member(struct printer *printer, struct object object, boo
     struct python *python = printer->python;
     address_t name = 0;
     address_t value = 0;
-    if (!find_own(python, object, "_name_", &name) || !find_own(python, object, "_value_", &value))
+    if (!instance_find(python, object, "_name_", &name) ||
+        !instance_find(python, object, "_value_", &value))
         return false;
     *is_printed = value != 0;
     if (!value)
@@ -119,7 +106,7 @@ static bool print_python2_ordered_dict(struct printer *printer, struct object ob
                                        bool *is_printed)
 {
     address_t root = 0;
-    if (!find_own(printer->python, object, PYTHON2_ORDERED_DICT_ROOT, &root))
+    if (!instance_find(printer->python, object, PYTHON2_ORDERED_DICT_ROOT, &root))
         return false;
     *is_printed = root != 0;
     struct link_cursor cursor = {root, root};

@@ -8,15 +8,6 @@ void type_list_free(struct type_list *list)
     vector_free(&list->types);
 }
 
-static bool note_damage(struct python *python, struct type_list *list)
-{
-    if (!error_is_damage())
-        return false;
-    if (!list->damage)
-        list->damage = arena_printf(&python->arena, "%s", error_last()->message);
-    return list->damage != NULL;
-}
-
 struct listing {
     struct python *python;
     struct type_list *list;
@@ -28,11 +19,12 @@ static bool add_referent(struct child_visitor *visitor, const struct child *chil
     struct python *python = listing->python;
     address_t referent = 0;
     if (!read_field(python, child->object, python->layout->weak_reference.referent, &referent))
-        return note_damage(python, listing->list);
+        return survive_damage(python, &listing->list->damage);
     if (referent == python->none)
         return true;
     const struct type *type = type_at(python, referent);
-    return type ? vector_push(&listing->list->types, type) : note_damage(python, listing->list);
+    return type ? vector_push(&listing->list->types, type)
+                : survive_damage(python, &listing->list->damage);
 }
 
 /* Objects/typeobject.c: weak references, as a dict's values; in Python 2, in a list. */
@@ -55,7 +47,8 @@ static bool visit_registry(struct listing *listing, const struct type *type)
 
 bool subclasses_direct(struct python *python, const struct type *type, struct type_list *list)
 {
-    return visit_registry(&(struct listing){python, list}, type) || note_damage(python, list);
+    return visit_registry(&(struct listing){python, list}, type) ||
+           survive_damage(python, &list->damage);
 }
 
 bool subclasses_all(struct python *python, const struct type *type, struct type_list *list)
