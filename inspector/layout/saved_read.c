@@ -198,8 +198,8 @@ bool saved_layout_parse(struct saved_layout *saved, const char *bytes, size_t si
     if (json_unpack(root, "{s:s, s:I}", "format", &format, "schema", &schema) != 0 ||
         strcmp(format, SAVED_FORMAT) != 0 || schema < 1)
         return fail(ERROR_CORRUPT,
-                    "%s is not a saved layout: it lacks \"format\": \"%s\" or a \"schema\" number; "
-                    "write one with obhead layout BINARY --save FILE",
+                    "%s is not a saved layout: it needs \"format\": \"%s\" and an integer as its "
+                    "\"schema\"; write one with obhead layout BINARY --save FILE",
                     origin, SAVED_FORMAT);
     if (schema > SAVED_SCHEMA)
         return fail(ERROR_UNSUPPORTED,
