@@ -42,6 +42,19 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* Below, at or above 0, as qsort() wants it. */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Folds one more value into a hash, which may start as any number. */
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash * UINT64_C(0xbf58476d1ce4e5b9) ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
 /* The alignment must be a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {

@@ -24,6 +24,11 @@
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
+/* qsort() must not be given the NULL of an empty one. */
+#define vector_sort(vector, compare)                                                             \
+    ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
+                     : (void)0)
+
 /* Takes any vector, also as CLEANUP(vector_free). */
 void vector_free(void *vector);
 

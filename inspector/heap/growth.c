@@ -21,11 +21,9 @@ static int compare_growth(const void *left, const void *right)
 /* Adds up those of one name. */
 static void settle(change_list *changes)
 {
-    if (!changes->count)
-        return;
     struct change *items = changes->items;
     size_t kept = 0;
-    qsort(items, changes->count, sizeof *items, compare_names);
+    vector_sort(changes, compare_names);
     for (size_t i = 0; i < changes->count;) {
         struct change sum = {.name = items[i].name};
         for (; i < changes->count && strcmp(items[i].name, sum.name) == 0; i++) {
@@ -38,7 +36,7 @@ static void settle(change_list *changes)
             items[kept++] = sum;
     }
     changes->count = kept;
-    qsort(items, kept, sizeof *items, compare_growth);
+    vector_sort(changes, compare_growth);
 }
 
 bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)

@@ -1,4 +1,3 @@
-#include "heap/graph/unknown_words.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
 #include "object/instance.h"
@@ -44,12 +43,10 @@ static bool search_namespaces(struct heap *heap, struct search *searches)
 static bool weigh_inferred_blocks(struct heap *heap, struct search *searches)
 {
     for (unsigned i = 1; i < heap->worker_count; i++) {
-        vector_for_each (claim, &searches[i].claims) {
-            if (!vector_push(&searches->claims, *claim))
-                return false;
-        }
+        if (!claims_merge(&searches->claims, &searches[i].claims))
+            return false;
     }
-    if (!inferred_blocks_settle(heap, &searches->claims))
+    if (!claims_settle(&searches->claims, heap))
         return false;
     vector_for_each (block, &heap->inferred_blocks) {
         struct heap_object owner;
@@ -71,8 +68,7 @@ static bool has_doubts(const struct heap *heap, const struct search *searches)
     return false;
 }
 
-/* To follow every reference costs as much again as the rest, so it is kept for when it is needed.
- */
+/* To follow every reference doubles the cost, so that is kept for when it is needed. */
 static bool run_searches(struct heap *heap, struct search *searches)
 {
     uint64_t allocated_types = 0;
@@ -101,7 +97,7 @@ static bool find_objects(struct heap *heap)
         searches[i].worker = &heap->workers[i];
     bool found = run_searches(heap, searches);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_free(&searches[i].claims);
+        claims_free(&searches[i].claims);
         vector_free(&searches[i].impostors);
         vector_free(&searches[i].doubtful);
         vector_free(&searches[i].classes_and_modules);

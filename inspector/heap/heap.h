@@ -20,15 +20,14 @@ struct worker {
     struct address_map census;   /* a struct tally for each class */
 };
 
-/* Memory that just one object of an unknown C type leads to, and is thus taken to own. */
+/* Memory that an object of an unknown C type leads to, and is taken to own. */
 struct inferred_block {
     address_t start;
     uint64_t size;
-    address_t owner;    /* 0 for a block that a kind has named, which nothing else may claim */
-    address_t location; /* of the first word that points to it, in the owner or in its block */
+    address_t owner;
+    address_t location; /* of the word that points to it, in the owner or in its block */
 };
 
-typedef VECTOR(struct inferred_block) inferred_block_list;
 typedef VECTOR(address_t) address_list;
 
 struct heap {
@@ -37,8 +36,8 @@ struct heap {
     struct object_set *objects;
     tally_list census; /* the largest class first */
     uint64_t bytes;
-    inferred_block_list inferred_blocks; /* sorted */
-    struct address_map doubtful;         /* while objects are sought */
+    VECTOR(struct inferred_block) inferred_blocks; /* sorted */
+    struct address_map doubtful;                   /* while objects are sought */
     bool followed_references; /* to find objects, because the target's malloc could not be read */
 
     struct worker workers[MAX_WORKERS];

@@ -31,6 +31,7 @@ sources += files(
   'holders/spelling.c',
   'holders/tour.c',
   'holders/trails.c',
+  'search/claims.c',
   'search/recognize.c',
   'search/search.c',
   'search/search_blocks.c',

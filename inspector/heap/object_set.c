@@ -68,14 +68,13 @@ static int compare_tiles(const void *left, const void *right)
 {
     const struct tile *first = *(struct tile *const *)left;
     const struct tile *second = *(struct tile *const *)right;
-    return (first->start > second->start) - (first->start < second->start);
+    return compare_u64(first->start, second->start);
 }
 
 bool object_set_number(struct object_set *set)
 {
     uint32_t count = 0;
-    if (set->tiles.count)
-        qsort(set->tiles.items, set->tiles.count, sizeof *set->tiles.items, compare_tiles);
+    vector_sort(&set->tiles, compare_tiles);
     vector_for_each (tile, &set->tiles) {
         for (size_t i = 0; i < COUNT_OF((*tile)->cells); i++) {
             (*tile)->cells[i].first = count + 1;

@@ -25,7 +25,7 @@ static int compare_classes(const void *left, const void *right)
 {
     const struct tally *first = left;
     const struct tally *second = right;
-    return (first->class > second->class) - (first->class < second->class);
+    return compare_u64(first->class, second->class);
 }
 
 static int compare_bytes(const void *left, const void *right)
@@ -38,9 +38,7 @@ static int compare_bytes(const void *left, const void *right)
 
 void tally_list_merge(tally_list *list)
 {
-    if (!list->count)
-        return;
-    qsort(list->items, list->count, sizeof *list->items, compare_classes);
+    vector_sort(list, compare_classes);
     size_t kept = 0;
     for (size_t i = 0; i < list->count;) {
         struct tally sum = {.class = list->items[i].class};
@@ -52,7 +50,7 @@ void tally_list_merge(tally_list *list)
             list->items[kept++] = sum;
     }
     list->count = kept;
-    qsort(list->items, list->count, sizeof *list->items, compare_bytes);
+    vector_sort(list, compare_bytes);
 }
 
 const char *tally_name(struct python *python, const struct tally *tally)

@@ -82,6 +82,14 @@ def test_referrers(target):
     assert any(root.endswith("/1:content") for root in roots)
 
 
+@pytest.mark.interpreters("3.9", "3.12", "3.14t")
+def test_a_stale_pointer_takes_no_block_from_its_owner(start, interpreter):
+    process = start(interpreter, "stale_pointer")
+    for owner, held in process.answers:
+        (row,) = process.json("referrers", held)["referrers"]
+        assert (row["object"]["address"], row["inferred"]) == (owner, True)
+
+
 @pytest.mark.kinds("core")
 def test_retained(target):
     report = target.json("retained")["holders"]

@@ -11,7 +11,7 @@ static int compare_counts(const void *left, const void *right)
     const struct tally *second = right;
     if (first->count != second->count)
         return first->count < second->count ? 1 : -1;
-    return (first->class > second->class) - (first->class < second->class);
+    return compare_u64(first->class, second->class);
 }
 
 static bool run(struct request *request)
@@ -27,8 +27,8 @@ static bool run(struct request *request)
         if (!vector_push(&census, *tally))
             return false;
     }
-    if (by_count && census.count)
-        qsort(census.items, census.count, sizeof *census.items, compare_counts);
+    if (by_count)
+        vector_sort(&census, compare_counts);
 
     report_count(report, "objects", heap->objects->count);
     report_bytes(report, "bytes", (int64_t)heap->bytes);

@@ -7,20 +7,18 @@ static int compare_spans(const void *left, const void *right)
 {
     const struct span *first = left;
     const struct span *second = right;
-    return (first->start > second->start) - (first->start < second->start);
+    return compare_u64(first->start, second->start);
 }
 
 /* Interpreters may share their arenas, and damaged spans may overlap. */
 static void sort_spans(struct survey *survey)
 {
-    if (!survey->spans.count)
-        return;
     struct span *spans = survey->spans.items;
-    qsort(spans, survey->spans.count, sizeof *spans, compare_spans);
-    size_t kept = 1;
-    for (size_t i = 1; i < survey->spans.count; i++) {
-        if (spans[i].start >= spans[kept - 1].end)
-            spans[kept++] = spans[i];
+    size_t kept = 0;
+    vector_sort(&survey->spans, compare_spans);
+    vector_for_each (span, &survey->spans) {
+        if (!kept || span->start >= spans[kept - 1].end)
+            spans[kept++] = *span;
     }
     survey->spans.count = kept;
 }
@@ -189,4 +187,11 @@ bool survey_block_at(struct python *python, const struct survey *survey, address
     block->index = (address - pool->first) / pool->block_size;
     block->start = pool->first + block->index * pool->block_size;
     return block->index < pool->carved;
+}
+
+bool block_is_free(struct python *python, const struct block *block)
+{
+    struct free_blocks free_blocks;
+    return pool_find_free(python, &block->pool, &free_blocks) &&
+           is_free_block(&free_blocks, block->index);
 }

@@ -87,3 +87,6 @@ struct block {
 /* The block, in use or on a free list, that covers the address. False if there is none. */
 bool survey_block_at(struct python *python, const struct survey *survey, address_t address,
                      struct block *block);
+
+/* Whether it is on one of its pool's free lists. */
+bool block_is_free(struct python *python, const struct block *block);

@@ -30,7 +30,7 @@ static int compare_findings(const void *left, const void *right)
     if (first->kind != second->kind)
         return (int)first->kind - (int)second->kind;
     if (first->address != second->address)
-        return first->address < second->address ? -1 : 1;
+        return compare_u64(first->address, second->address);
     return strcmp(first->message, second->message);
 }
 
@@ -44,9 +44,7 @@ static bool repeats(const struct finding *finding, const struct finding *before)
 static void sort_findings(struct audit *audit)
 {
     size_t kept = 0;
-    if (audit->findings.count)
-        qsort(audit->findings.items, audit->findings.count, sizeof *audit->findings.items,
-              compare_findings);
+    vector_sort(&audit->findings, compare_findings);
     vector_for_each (finding, &audit->findings) {
         bool is_repeat = kept && repeats(finding, &audit->findings.items[kept - 1]);
         audit->is_cut |= kept == MAX_FINDINGS && !is_repeat && !finding->is_doubt;

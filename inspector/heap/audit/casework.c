@@ -255,9 +255,8 @@ static int compare_witnesses(const void *left, const void *right)
     if (first->reference.kind != second->reference.kind)
         return (int)first->reference.kind - (int)second->reference.kind;
     if (first->holder != second->holder)
-        return first->holder < second->holder ? -1 : 1;
-    return (first->reference.location > second->reference.location) -
-           (first->reference.location < second->reference.location);
+        return compare_u64(first->holder, second->holder);
+    return compare_u64(first->reference.location, second->reference.location);
 }
 
 static bool judge(struct inquiry *inquiry, struct suspect *suspect)
@@ -268,8 +267,7 @@ static bool judge(struct inquiry *inquiry, struct suspect *suspect)
     if ((int64_t)finding.witness_count <= suspect->allowed)
         return true;
     suspect->remains.finding = (struct finding){0};
-    qsort(finding.witnesses.items, finding.witnesses.count, sizeof *finding.witnesses.items,
-          compare_witnesses);
+    vector_sort(&finding.witnesses, compare_witnesses);
     finding.is_doubt = suspect->certain <= suspect->allowed ||
                        hand_holds_block(&inquiry->hands.running, worker, finding.address);
     if (suspect->remains.state != REMAINS_ALIVE)

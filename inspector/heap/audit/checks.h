@@ -48,9 +48,6 @@ MUST_CHECK bool types_check(struct inquiry *inquiry, struct worker *worker, addr
 /* The allocators' own lists and headers. */
 MUST_CHECK bool pools_check(struct inquiry *inquiry);
 
-/* Whether an allocator that keeps lists of them has a free block there. */
-bool pools_is_free(struct worker *worker, const struct block *block);
-
 /* What lies at an address that is referred to and that the index lacks. */
 struct remains {
     enum {

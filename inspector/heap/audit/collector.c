@@ -75,7 +75,7 @@ static bool is_other_at_fault(struct worker *worker, address_t other, enum direc
         !survey_span_at(&worker->heap->survey, other))
         return false;
     bool has_block = survey_block_at(python, &worker->heap->survey, other, &block);
-    *is_freed = !has_block || pools_is_free(worker, &block);
+    *is_freed = !has_block || block_is_free(worker->python, &block);
     if (*is_freed)
         return true;
     /* The heads of the rings themselves lie deep within the interpreter's state. */

@@ -46,15 +46,7 @@ static bool take_thread(struct heap *heap, const struct native_thread *thread, u
 
 static int compare_words(const void *left, const void *right)
 {
-    address_t first = *(const address_t *)left;
-    address_t second = *(const address_t *)right;
-    return (first > second) - (first < second);
-}
-
-static void sort_hand(struct hand *hand)
-{
-    if (hand->words.count)
-        qsort(hand->words.items, hand->words.count, sizeof *hand->words.items, compare_words);
+    return compare_u64(*(const address_t *)left, *(const address_t *)right);
 }
 
 bool hands_read(struct heap *heap, struct hands *hands)
@@ -81,9 +73,9 @@ bool hands_read(struct heap *heap, struct hands *hands)
     }
     if (!target_thread_count(target))
         hands->any.is_unknown = hands->innermost.is_unknown = true;
-    sort_hand(&hands->innermost);
-    sort_hand(&hands->running);
-    sort_hand(&hands->any);
+    vector_sort(&hands->innermost.words, compare_words);
+    vector_sort(&hands->running.words, compare_words);
+    vector_sort(&hands->any.words, compare_words);
     return true;
 }
 

@@ -72,8 +72,8 @@ static int compare_leaks(const void *left, const void *right)
     const struct leak *first = left;
     const struct leak *second = right;
     if (first->class != second->class)
-        return first->class < second->class ? -1 : 1;
-    return (first->object > second->object) - (first->object < second->object);
+        return compare_u64(first->class, second->class);
+    return compare_u64(first->object, second->object);
 }
 
 static bool tally_leaks(struct heap *heap, struct leaks *leaks)
@@ -109,9 +109,7 @@ bool leaks_find(const struct graph *graph, struct leaks *leaks)
                                                          class_address_of(heap->python, &found)})))
             return false;
     }
-    if (leaks->objects.count)
-        qsort(leaks->objects.items, leaks->objects.count, sizeof *leaks->objects.items,
-              compare_leaks);
+    vector_sort(&leaks->objects, compare_leaks);
     return tally_leaks(heap, leaks);
 }
 
@@ -134,8 +132,7 @@ static bool list_allowances(struct heap *heap, const struct leaks *leaks, allowa
         if (!vector_push(list, (struct allowance){tally_name(heap->python, tally), tally->count}))
             return false;
     }
-    if (list->count)
-        qsort(list->items, list->count, sizeof *list->items, compare_names);
+    vector_sort(list, compare_names);
     size_t kept = 0;
     vector_for_each (allowance, list) {
         if (kept && !compare_names(allowance, &list->items[kept - 1]))

@@ -43,8 +43,9 @@ static void find_neighbour(struct heap *heap, const struct address_map *damaged,
 
     struct payload payload = {block.start, block.pool.block_size,
                               read_bytes(heap->python, block.start, block.pool.block_size)};
-    finding->neighbour = (struct neighbour){
-        .block = block.start, .size = payload.size, .is_free = pools_is_free(worker, &block)};
+    finding->neighbour = (struct neighbour){.block = block.start,
+                                            .size = payload.size,
+                                            .is_free = block_is_free(worker->python, &block)};
     if (payload.bytes && !finding->neighbour.is_free && recognize_payload(&payload) &&
         recognize_object(worker, payload, &tenant))
         finding->neighbour.object = tenant.object.address;

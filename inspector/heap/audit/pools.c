@@ -2,13 +2,6 @@
 #include "heap/audit/checks.h"
 #include "heap/search/recognize.h"
 
-bool pools_is_free(struct worker *worker, const struct block *block)
-{
-    struct free_blocks free_blocks;
-    return pool_find_free(worker->python, &block->pool, &free_blocks) &&
-           is_free_block(&free_blocks, block->index);
-}
-
 static struct finding finding_in(const struct inquiry *inquiry, const struct span *span,
                                  const struct pool *pool, address_t address)
 {

@@ -34,7 +34,7 @@ static struct site site_of(struct worker *worker, address_t address)
                               read_bytes(worker->python, block.start, block.pool.block_size)};
     if (!payload.bytes)
         return (struct site){0};
-    if (pools_is_free(worker, &block))
+    if (block_is_free(worker->python, &block))
         return (struct site){.is_freed = true};
     recognize_payload(&payload);
     return (struct site){.is_allocated = true, .payload = payload};

@@ -31,9 +31,8 @@ static int compare_referrers(const void *left, const void *right)
     const struct referrer *first = left;
     const struct referrer *second = right;
     if (first->holder != second->holder)
-        return first->holder < second->holder ? -1 : 1;
-    return (first->reference.location > second->reference.location) -
-           (first->reference.location < second->reference.location);
+        return compare_u64(first->holder, second->holder);
+    return compare_u64(first->reference.location, second->reference.location);
 }
 
 /* Of several objects that share a __dict__, the lowest wins, whichever worker comes first. */
@@ -99,8 +98,7 @@ static bool gather(struct heap *heap, const struct finder *finders, referrer_lis
                 return false;
         }
     }
-    if (referrers->count)
-        qsort(referrers->items, referrers->count, sizeof *referrers->items, compare_referrers);
+    vector_sort(referrers, compare_referrers);
     return true;
 }
 

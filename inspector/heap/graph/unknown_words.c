@@ -1,15 +1,6 @@
 #include "heap/graph/unknown_words.h"
 
-#include "heap/search/recognize.h"
-
-struct word_visitor {
-    bool (*visit)(struct word_visitor *visitor, address_t location, uint64_t word);
-    struct worker *worker;
-    void *context;
-};
-
-/* Each word that is not 0. */
-static bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
+bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
 {
     const uint8_t *bytes = read_bytes(visitor->worker->python, start, count * WORD);
     for (uint64_t i = 0; bytes && i < count; i++) {
@@ -35,7 +26,7 @@ static bool visit_items(struct object object, struct word_visitor *visitor)
     return end <= start || words_visit(start, (end - start) / WORD, visitor);
 }
 
-static bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor)
+bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor)
 {
     const struct profile *profile = found->profile;
     for (uint32_t i = 0; i < profile->unknown_count; i++) {
@@ -45,65 +36,11 @@ static bool unknown_words_visit(const struct heap_object *found, struct word_vis
     return !profile->has_unknown_items || visit_items(found->object, visitor);
 }
 
-struct claimant {
-    address_t owner;
-    inferred_block_list *claims;
-};
-
-static bool claim(struct word_visitor *visitor, address_t location, uint64_t word)
-{
-    struct worker *worker = visitor->worker;
-    const struct survey *survey = &worker->heap->survey;
-    struct claimant *claimant = visitor->context;
-    struct block block;
-    struct heap_object object;
-    struct free_blocks free_blocks;
-    if (word % WORD || !survey_block_at(worker->python, survey, word, &block))
-        return true;
-    struct payload payload = {block.start, block.pool.block_size,
-                              extents_peek(&survey->extents, block.start, block.pool.block_size)};
-    if (!payload.bytes)
-        return true;
-    bool may_be_object = recognize_payload(&payload);
-    if (payload.start != word || (may_be_object && recognize_object(worker, payload, &object)) ||
-        !pool_find_free(worker->python, &block.pool, &free_blocks) ||
-        is_free_block(&free_blocks, block.index))
-        return true;
-    return vector_push(claimant->claims,
-                       (struct inferred_block){word, payload.size, claimant->owner, location});
-}
-
-bool inferred_blocks_claim(struct worker *worker, const struct heap_object *found,
-                           inferred_block_list *claims)
-{
-    struct claimant claimant = {found->object.address, claims};
-    return unknown_words_visit(found, &(struct word_visitor){claim, worker, &claimant});
-}
-
 static int compare_starts(const void *left, const void *right)
 {
     const struct inferred_block *first = left;
     const struct inferred_block *second = right;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
-static bool keep_uncontested(struct heap *heap, inferred_block_list *claims)
-{
-    struct inferred_block *items = claims->items;
-    heap->inferred_blocks.count = 0;
-    if (claims->count)
-        qsort(items, claims->count, sizeof *items, compare_starts);
-    for (size_t i = 0; i < claims->count;) {
-        struct inferred_block first = items[i];
-        bool is_contested = !object_set_has(heap->objects, first.owner);
-        for (; i < claims->count && items[i].start == first.start; i++) {
-            is_contested |= items[i].owner != first.owner;
-            first.location = min_u64(first.location, items[i].location);
-        }
-        if (!is_contested && !vector_push(&heap->inferred_blocks, first))
-            return false;
-    }
-    return true;
+    return compare_u64(first->start, second->start);
 }
 
 static const struct inferred_block *block_at(const struct heap *heap, address_t start)
@@ -112,26 +49,6 @@ static const struct inferred_block *block_at(const struct heap *heap, address_t 
                ? bsearch(&(struct inferred_block){.start = start}, heap->inferred_blocks.items,
                          heap->inferred_blocks.count, sizeof(struct inferred_block), compare_starts)
                : NULL;
-}
-
-/* A second round takes in a struct's array. More would wander into a C library's own data. */
-bool inferred_blocks_settle(struct heap *heap, inferred_block_list *claims)
-{
-    CLEANUP(vector_free) inferred_block_list inner = {0};
-    if (!keep_uncontested(heap, claims))
-        return false;
-    vector_for_each (block, &heap->inferred_blocks) {
-        struct claimant claimant = {block->owner, &inner};
-        if (block->size <= SMALL_BLOCK &&
-            !words_visit(block->start, block->size / WORD,
-                         &(struct word_visitor){claim, heap->workers, &claimant}))
-            return false;
-    }
-    vector_for_each (block, &inner) {
-        if (!block_at(heap, block->start) && !vector_push(claims, *block))
-            return false;
-    }
-    return !inner.count || keep_uncontested(heap, claims);
 }
 
 struct descent {

@@ -1,5 +1,4 @@
-/* The parts of a C object that only its own tp_traverse could explain, and the blocks behind them.
- */
+/* The parts of a C object that only its tp_traverse could explain, and the blocks behind them. */
 #pragma once
 
 #include "heap/heap.h"
@@ -8,12 +7,17 @@ enum {
     SMALL_BLOCK = 512 /* only one of these is searched for more blocks */
 };
 
-/* Appends each block of an allocator that one of its unknown words points to the start of. */
-MUST_CHECK bool inferred_blocks_claim(struct worker *worker, const struct heap_object *found,
-                                      inferred_block_list *claims);
+/* It is given each word that is not 0. */
+struct word_visitor {
+    bool (*visit)(struct word_visitor *visitor, address_t location, uint64_t word);
+    struct worker *worker;
+    void *context;
+};
 
-/* Gives the heap those that nothing contests, and the blocks that these lead to in turn. */
-MUST_CHECK bool inferred_blocks_settle(struct heap *heap, inferred_block_list *claims);
+MUST_CHECK bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor);
+
+/* Those in the object itself. */
+MUST_CHECK bool unknown_words_visit(const struct heap_object *found, struct word_visitor *visitor);
 
 /* Each word of the object, and of those blocks, that points to none of them; and each block. */
 struct inferred_visitor {

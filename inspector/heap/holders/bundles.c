@@ -17,12 +17,6 @@ struct merger {
     struct heap_object holder;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 /* The bundle a few steps back that a step with this label has led to before, or 0. */
 static uint32_t find_loop(const struct bundles *bundles, const struct bundle *step, bool is_item)
 {
@@ -41,7 +35,7 @@ static uint32_t find_loop(const struct bundles *bundles, const struct bundle *st
 static bool join(struct merger *merger, object_id id, struct bundle step, bool is_item)
 {
     struct bundles *bundles = merger->bundles;
-    uint64_t key = mix(step.label, step.parent);
+    uint64_t key = hash_mix(step.label, step.parent);
     uint32_t *index = address_map_get(&merger->successors, key);
     if (!index) {
         index = arena_alloc(&merger->arena, 1, sizeof *index);
@@ -89,8 +83,8 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
         step.item = !is_item ? 0 : child->via == VIA_KEY ? child->key : child->index;
     }
     /* Instances of any class have a __dict__, so only what comes after it can tell a repeat. */
-    step.label = mix(mix(name, merger->holder.object.type->address),
-                     in_namespace ? bundles->all.items[step.parent].label : 0);
+    step.label = hash_mix(hash_mix(name, merger->holder.object.type->address),
+                          in_namespace ? bundles->all.items[step.parent].label : 0);
     return join(merger, id, step, is_item || step.is_namespace);
 }
 
@@ -104,7 +98,7 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
     if (is_root) {
         struct root root = trails_root(trails, id);
         uint64_t label =
-            mix(root.name ? root.object : merger->holder.object.type->address, root.kind);
+            hash_mix(root.name ? root.object : merger->holder.object.type->address, root.kind);
         if (!join(merger, id, (struct bundle){.label = label, .item = id, .root = root.kind}, true))
             return false;
     }
@@ -143,7 +137,7 @@ static int compare_counts(const void *left, const void *right)
     const struct bundle *second = right;
     if (first->count != second->count)
         return first->count < second->count ? 1 : -1;
-    return (first->example > second->example) - (first->example < second->example);
+    return compare_u64(first->example, second->example);
 }
 
 /* The example is the one nearest to its root, whose route repeats nothing that it need not. */
@@ -163,9 +157,7 @@ static bool count_ends(const struct trails *trails, const id_list *wanted, struc
         if (bundle->count && !vector_push(&bundles->with_count, *bundle))
             return false;
     }
-    if (bundles->with_count.count)
-        qsort(bundles->with_count.items, bundles->with_count.count, sizeof(struct bundle),
-              compare_counts);
+    vector_sort(&bundles->with_count, compare_counts);
     return true;
 }
 

@@ -46,8 +46,7 @@ static void builder_free(struct builder *builder)
 /* Texts are the labeler's, so their addresses stand for them. */
 static uint64_t mix(uint64_t hash, const char *text)
 {
-    hash = (hash * UINT64_C(0xbf58476d1ce4e5b9) ^ (uintptr_t)text) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
+    return hash_mix(hash, (uintptr_t)text);
 }
 
 static const struct footing *add_footing(struct builder *builder, uint64_t key,

@@ -132,7 +132,7 @@ static int compare_holders(const void *left, const void *right)
     const struct holder *second = right;
     if (first->bytes != second->bytes)
         return first->bytes < second->bytes ? 1 : -1;
-    return (first->id > second->id) - (first->id < second->id);
+    return compare_u64(first->id, second->id);
 }
 
 /* From the bottom up, so that what is too small to report goes to the candidate above. */
@@ -150,8 +150,7 @@ static bool pick(const struct chooser *chooser, holder_list *holders)
         for (struct candidate *above = candidate->above; above; above = above->above)
             above->rest -= holder.bytes;
     }
-    if (holders->count)
-        qsort(holders->items, holders->count, sizeof *holders->items, compare_holders);
+    vector_sort(holders, compare_holders);
     holders->count = min_u64(holders->count, MAX_HOLDERS);
     return true;
 }

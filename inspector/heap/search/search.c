@@ -22,8 +22,7 @@ static bool weigh_block(struct block_visitor *visitor, address_t address, uint64
     struct heap_object impostor;
     weighing->bytes += size;
     /* A view in C may point at an array's data, which must count only once. */
-    if (size > SMALL_BLOCK &&
-        !vector_push(&weighing->search->claims, (struct inferred_block){.start = address}))
+    if (size > SMALL_BLOCK && !claims_reserve(&weighing->search->claims, address))
         return false;
     if (!weighing->may_deceive)
         return true;
@@ -54,8 +53,7 @@ bool search_count(struct search *search, const struct heap_object *found, uint64
                                  &(struct block_visitor){weigh_block, &weighing}) &&
         !heap_survive_object(worker->heap))
         return false;
-    if (profile_is_opaque(found->profile) &&
-        !inferred_blocks_claim(worker, found, &search->claims) &&
+    if (profile_is_opaque(found->profile) && !claims_add_object(&search->claims, worker, found) &&
         !heap_survive_object(worker->heap))
         return false;
     if ((type->kind == &type_kind || type->kind == &module_kind) &&

@@ -1,12 +1,12 @@
 /* For heap.c: the three ways in which objects are found, and what they share. */
 #pragma once
 
-#include "heap/heap.h"
+#include "heap/search/claims.h"
 
 /* One worker's findings. */
 struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
-    inferred_block_list claims;
+    struct claims claims;
     address_list impostors; /* what passes for an object, but is the inside of another's block */
     address_list doubtful;  /* what counts as an object only if something refers to it */
     address_list classes_and_modules;

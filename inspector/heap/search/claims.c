@@ -1,0 +1,215 @@
+/*
+ * A word that was never set may hold a stale pointer to another object's block. What tells it from
+ * the true pointer is how the same field behaves in the other instances of its type.
+ */
+#include "heap/search/claims.h"
+
+#include "heap/graph/unknown_words.h"
+#include "heap/search/recognize.h"
+
+#include <math.h>
+
+struct field_record {
+    uint64_t filled; /* words that are not 0, and do not point into their own struct */
+    uint64_t sole;   /* of those, the ones that lead to a block which nothing else claims */
+};
+
+/* An object, or one of its blocks. */
+struct claimant {
+    struct claims *claims;
+    address_t owner;
+    address_t start;
+    uint64_t size; /* any items past this count as one field */
+    uint64_t lineage;
+};
+
+/* The size of the block that starts there; 0 unless it is in use, and holds no object. */
+static uint64_t size_of_plain_block(struct worker *worker, address_t address)
+{
+    const struct survey *survey = &worker->heap->survey;
+    struct block block;
+    struct heap_object object;
+    if (address % WORD || !survey_block_at(worker->python, survey, address, &block))
+        return 0;
+    struct payload payload = {block.start, block.pool.block_size,
+                              extents_peek(&survey->extents, block.start, block.pool.block_size)};
+    if (!payload.bytes)
+        return 0;
+    bool may_be_object = recognize_payload(&payload);
+    if (payload.start != address || (may_be_object && recognize_object(worker, payload, &object)) ||
+        block_is_free(worker->python, &block))
+        return 0;
+    return payload.size;
+}
+
+static bool claim_word(struct word_visitor *visitor, address_t location, uint64_t word)
+{
+    const struct claimant *claimant = visitor->context;
+    struct claims *claims = claimant->claims;
+    if (word - claimant->start < claimant->size)
+        return true;
+    uint64_t field =
+        hash_mix(claimant->lineage, min_u64(location - claimant->start, claimant->size));
+    struct field_record *record = address_map_get(&claims->fields, field);
+    if (!record && !((record = arena_alloc(&visitor->worker->python->arena, 1, sizeof *record)) &&
+                     address_map_put(&claims->fields, field, record)))
+        return false;
+    record->filled++;
+    struct claim claim = {
+        .block = {word, size_of_plain_block(visitor->worker, word), claimant->owner, location},
+        .parent = claimant->start == claimant->owner ? 0 : claimant->start,
+        .field = field,
+    };
+    return !claim.block.size || vector_push(&claims->all, claim);
+}
+
+bool claims_add_object(struct claims *claims, struct worker *worker,
+                       const struct heap_object *found)
+{
+    struct object object = found->object;
+    struct claimant claimant = {claims, object.address, object.address, object.type->basicsize,
+                                hash_mix(0, object.type->address)};
+    return unknown_words_visit(found, &(struct word_visitor){claim_word, worker, &claimant});
+}
+
+bool claims_reserve(struct claims *claims, address_t block)
+{
+    return vector_push(&claims->all, (struct claim){.block.start = block, .trust = INFINITY});
+}
+
+bool claims_merge(struct claims *claims, const struct claims *other)
+{
+    for (size_t i = 0; i < other->fields.capacity; i++) {
+        struct address_map_entry entry = other->fields.entries[i];
+        const struct field_record *added = entry.value;
+        struct field_record *record = added ? address_map_get(&claims->fields, entry.key) : NULL;
+        if (record)
+            record->filled += added->filled;
+        else if (added && !address_map_put(&claims->fields, entry.key, entry.value))
+            return false;
+    }
+    vector_for_each (claim, &other->all) {
+        if (!vector_push(&claims->all, *claim))
+            return false;
+    }
+    return true;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct claim *first = left;
+    const struct claim *second = right;
+    if (first->block.start != second->block.start)
+        return compare_u64(first->block.start, second->block.start);
+    return compare_u64(first->block.location, second->block.location);
+}
+
+/* Past the last claim on the same block. */
+static struct claim *end_of_contest(const struct claims *claims, struct claim *claim)
+{
+    address_t start = claim->block.start;
+    while (claim < claims->all.items + claims->all.count && claim->block.start == start)
+        claim++;
+    return claim;
+}
+
+/* Gives the new claims their trust. A field that has been seen little starts at one half. */
+static void rate(struct claims *claims)
+{
+    vector_for_each (claim, &claims->all) {
+        bool is_first = claim == claims->all.items || claim[-1].block.start != claim->block.start;
+        if (!claim->trust && is_first && end_of_contest(claims, claim) == claim + 1) {
+            struct field_record *record = address_map_get(&claims->fields, claim->field);
+            record->sole++;
+        }
+    }
+    vector_for_each (claim, &claims->all) {
+        const struct field_record *record = address_map_get(&claims->fields, claim->field);
+        if (!claim->trust)
+            claim->trust = (double)(record->sole + 1) / (double)(record->filled + 1);
+    }
+}
+
+static bool is_stronger(const struct claim *claim, const struct claim *other)
+{
+    bool is_nearer = !claim->parent && other->parent;
+    if (claim->block.owner == other->block.owner && !claim->parent != !other->parent)
+        return is_nearer;
+    return claim->trust == other->trust ? is_nearer : claim->trust > other->trust;
+}
+
+/* NULL where two objects have equal claims: they share the block, or nothing tells them apart. */
+static const struct claim *find_winner(const struct claim *first, const struct claim *end)
+{
+    const struct claim *best = first;
+    for (const struct claim *claim = first; claim < end; claim++)
+        best = is_stronger(claim, best) ? claim : best;
+    for (const struct claim *claim = first; claim < end; claim++) {
+        if (claim->block.owner != best->block.owner && !is_stronger(best, claim))
+            return NULL;
+    }
+    return best;
+}
+
+typedef VECTOR(struct claim) claim_list;
+
+static bool decide(struct claims *claims, const struct heap *heap, claim_list *winners)
+{
+    winners->count = 0;
+    vector_sort(&claims->all, compare_starts);
+    rate(claims);
+    for (size_t i = 0; i < claims->all.count;) {
+        const struct claim *end = end_of_contest(claims, &claims->all.items[i]);
+        const struct claim *winner = find_winner(&claims->all.items[i], end);
+        if (winner && object_set_has(heap->objects, winner->block.owner) &&
+            !vector_push(winners, *winner))
+            return false;
+        i = (size_t)(end - claims->all.items);
+    }
+    return true;
+}
+
+static int compare_with_start(const void *start, const void *claim)
+{
+    return compare_u64(*(const address_t *)start, ((const struct claim *)claim)->block.start);
+}
+
+/* Its owner may have lost the block that leads to it in the second round. */
+static bool is_orphan(const claim_list *winners, const struct claim *claim)
+{
+    if (!claim->parent)
+        return false;
+    const struct claim *parent =
+        bsearch(&claim->parent, winners->items, winners->count, sizeof *claim, compare_with_start);
+    return !parent || parent->parent || parent->block.owner != claim->block.owner;
+}
+
+/* A second round takes in a struct's array. More would wander into a C library's own data. */
+bool claims_settle(struct claims *claims, struct heap *heap)
+{
+    CLEANUP(vector_free) claim_list winners = {0};
+    size_t outer_count = claims->all.count;
+    if (!decide(claims, heap, &winners))
+        return false;
+    vector_for_each (winner, &winners) {
+        struct inferred_block block = winner->block;
+        struct claimant claimant = {claims, block.owner, block.start, block.size, winner->field};
+        if (block.size <= SMALL_BLOCK &&
+            !words_visit(block.start, block.size / WORD,
+                         &(struct word_visitor){claim_word, heap->workers, &claimant}))
+            return false;
+    }
+    if (claims->all.count > outer_count && !decide(claims, heap, &winners))
+        return false;
+    vector_for_each (winner, &winners) {
+        if (!is_orphan(&winners, winner) && !vector_push(&heap->inferred_blocks, winner->block))
+            return false;
+    }
+    return true;
+}
+
+void claims_free(struct claims *claims)
+{
+    vector_free(&claims->all);
+    address_map_free(&claims->fields);
+}

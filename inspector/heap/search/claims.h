@@ -1,0 +1,31 @@
+/* Decides which object of an unknown C type owns each block that such objects point to. */
+#pragma once
+
+#include "heap/heap.h"
+
+struct claim {
+    struct inferred_block block;
+    address_t parent; /* the block that holds the word; 0 where the owner itself does */
+    uint64_t field;   /* a hash of the owner's type and the offsets that lead to the word */
+    double trust;
+};
+
+/* One worker's. A zeroed one is empty. */
+struct claims {
+    VECTOR(struct claim) all;
+    struct address_map fields; /* a record of each */
+};
+
+/* Adds each block of an allocator that one of its unknown words points to the start of. */
+MUST_CHECK bool claims_add_object(struct claims *claims, struct worker *worker,
+                                  const struct heap_object *found);
+
+/* For a block that a kind has named, and that nothing else may have. */
+MUST_CHECK bool claims_reserve(struct claims *claims, address_t block);
+
+/* `other` is of no further use, but to be freed. */
+MUST_CHECK bool claims_merge(struct claims *claims, const struct claims *other);
+
+/* Gives the heap its inferred blocks: these, and those that the small ones lead to in turn. */
+MUST_CHECK bool claims_settle(struct claims *claims, struct heap *heap);
+void claims_free(struct claims *claims);
