@@ -34,10 +34,15 @@ static const char *word_end(const char *word)
     return word;
 }
 
-static const char *unquote(const char *word, const char *end, struct arena *arena)
+/* As in a shell, enclosing quotes go, and a leading ~/ is the home folder. */
+static const char *expand(const char *word, const char *end, struct arena *arena)
 {
     const char *equals = *word == '-' ? memchr(word, '=', (size_t)(end - word)) : NULL;
     const char *value = equals ? equals + 1 : word;
+    const char *home = strncmp(value, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    if (home)
+        return arena_printf(arena, "%.*s%s%.*s", (int)(value - word), word, home,
+                            (int)(end - value - 1), value + 1);
     if (!is_quote(*value) || quote_end(value) != end - 1)
         return arena_copy(arena, word, (size_t)(end - word));
     return arena_printf(arena, "%.*s%.*s", (int)(value - word), word, (int)(end - value - 2),
@@ -48,7 +53,7 @@ bool words_split(struct words *words, const char *line)
 {
     while (*(line += strspn(line, BLANKS))) {
         const char *end = word_end(line);
-        const char *word = unquote(line, end, &words->arena);
+        const char *word = expand(line, end, &words->arena);
         if (!word || !vector_push(&words->list, word))
             return false;
         line = end;

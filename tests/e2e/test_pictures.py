@@ -226,10 +226,10 @@ def test_old_files_survive_a_failure(shared, interpreter, tmp_path):
 @one
 def test_in_gdb(shared, interpreter, tmp_path):
     core = shared("core", interpreter, "portrait")
-    with Debugger("system", tmp_path) as debugger:
+    with Debugger("system", tmp_path.parent, environment={"HOME": str(tmp_path)}) as debugger:
         debugger.open(core)
         for name in ("heapsnapshot", "folded"):
-            assert "Saved" in debugger(f"obhead export --format {name} -o from-gdb")
+            assert "Saved" in debugger(f"obhead export --format {name} -o ~/from-gdb")
             assert (tmp_path / "from-gdb").read_text() == export(core, tmp_path, name).read_text()
         for words in ("why __main__.customer", "referrers __main__.orders", "type Order"):
             assert debugger(f"obhead {words} --dot") + "\n" == core.text(*words.split(), "--dot")

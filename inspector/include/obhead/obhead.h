@@ -83,7 +83,8 @@ OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t 
 
 /*
  * The same from a line as typed in a debugger. Blanks within quotes or brackets split no word, and
- * quotes are removed only where they enclose a whole word or an option's value.
+ * quotes are removed only where they enclose a whole word or an option's value. There, a leading
+ * ~/ is the home folder.
  */
 OBHEAD_API enum obhead_status obhead_run_line(struct obhead_session *session, const char *line,
                                               const struct obhead_output *output);
