@@ -1,6 +1,7 @@
 #include "runtime/stack.h"
 
 #include "object/chain.h"
+#include "object/frames/frame_facts.h"
 
 enum {
     FRAMES_PER_PROGRESS = 1 << 14
@@ -75,6 +76,19 @@ static bool walk_frames(struct walk *walk, address_t address)
     return !frame.code || frames_are_objects(walk->python->layout) || fail_unlinked(frame.address);
 }
 
+/* For the innermost frame of a call of the evaluation loop; a destructor's frames may lie on top.
+ * While that frame runs it has no saved stack top, or, for a tracer, has an object. */
+static bool note_leaving(struct python *python, struct frame *frame)
+{
+    uint64_t top = 0;
+    if (!clears_linked_frames(python->version) || frame->holder || frame->object)
+        return true;
+    if (!read_field(python, frame->address, python->layout->frame.slots_in_use, &top))
+        return false;
+    frame->is_leaving = (int64_t)top >= 0;
+    return true;
+}
+
 /* The frames of one call of the evaluation loop, which must lead to those of the call before. */
 static bool walk_call(struct walk *walk, address_t address, address_t callers)
 {
@@ -111,7 +125,9 @@ static bool walk_calls(struct walk *walk, address_t call)
             return fail_unlinked(call);
         if (outer && !read_field(python, outer, layout->evaluation.frame, &callers))
             return false;
-        if (!walk_call(walk, view_get(view, layout->evaluation.frame), callers)) {
+        if (!walk_call(walk, view_get(view, layout->evaluation.frame), callers) ||
+            (walk->call_start < stack->frames.count &&
+             !note_leaving(python, &stack->frames.items[walk->call_start]))) {
             if (!survive_damage(python, &stack->damage))
                 return false;
             stack->frames.count = min_u64(stack->frames.count, walk->call_start);

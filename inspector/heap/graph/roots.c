@@ -1,7 +1,6 @@
 #include "heap/graph/roots.h"
 
 #include "object/dict.h"
-#include "object/frames/frame_facts.h"
 #include "object/string.h"
 #include "runtime/holdings.h"
 #include "runtime/locals.h"
@@ -37,13 +36,13 @@ static bool add_child(struct child_visitor *visitor, const struct child *child)
 }
 
 /* Where an object holds the frame's references, it counts them; they still start a short path. */
-static bool add_frame(struct listing *listing, const struct frame *frame, bool may_be_released)
+static bool add_frame(struct listing *listing, const struct frame *frame)
 {
     size_t first = listing->roots->count;
     struct child_visitor visitor = {.visit = add_child, .context = listing};
     bool visited = frame_visit_references(listing->python, frame, &visitor);
 
-    for (size_t i = first; (frame->holder || may_be_released) && i < listing->roots->count; i++)
+    for (size_t i = first; (frame->holder || frame->is_leaving) && i < listing->roots->count; i++)
         listing->roots->items[i].is_counted = false;
     struct child holder = {
         .via = VIA_FIELD, .name = "frame", .object = frame->holder, .is_borrowed = true};
@@ -70,16 +69,14 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
         !(holdings_visit_thread(heap->python, thread->state, &visitor) || heap_survive(heap)))
         return false;
     vector_for_each (frame, &stack.hidden) {
-        if (!add_frame(&listing, frame, false) && !heap_survive_object(heap))
+        if (!add_frame(&listing, frame) && !heap_survive_object(heap))
             return false;
     }
     for (size_t level = 0; level < stack.frames.count; level++) {
         text_truncate(&prefix, 0);
         locals_spell(&prefix, thread, level);
         listing.locals_prefix = text_string(&prefix);
-        bool may_be_released = !level && clears_linked_frames(heap->python->version);
-        if (!add_frame(&listing, &stack.frames.items[level], may_be_released) &&
-            !heap_survive(heap))
+        if (!add_frame(&listing, &stack.frames.items[level]) && !heap_survive(heap))
             return false;
     }
     return true;

@@ -17,6 +17,7 @@ struct frame {
     uint32_t stack_count; /* values after the variables; 0 where a running frame does not say */
     bool is_hidden;       /* from tracebacks: a marker, or a frame that is still being set up */
     bool is_entry;        /* the outermost frame of one C call of the evaluation loop */
+    bool is_leaving;      /* it has returned, and any of its variables may have been freed */
     address_t c_stack;    /* from 3.11, in a thread's stack: an address in that call's C frame */
 };
 

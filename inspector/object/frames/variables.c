@@ -34,6 +34,8 @@ static bool list_slots(struct python *python, const struct frame *frame, variabl
                        struct address_map *by_name)
 {
     struct code code;
+    if (frame->is_leaving)
+        return true;
     if (!code_open(python, frame->code, &code) || !vector_reserve(variables, frame->variable_count))
         return false;
     for (uint32_t i = 0; i < frame->variable_count; i++) {
