@@ -187,19 +187,23 @@ static bool take_target(struct invocation *invocation)
     return true;
 }
 
-/* In a debugger nobody quotes a C expression, so a lone OBJECT may be several words. */
+/* In a debugger nobody quotes a C expression, so the words that are too many belong to OBJECT. */
 static bool join_expression(struct invocation *invocation)
 {
     const struct command *command = invocation->command;
-    if (!invocation->has_host || command->max_arguments != 1 || invocation->arguments.count < 2 ||
+    size_t count = invocation->arguments.count;
+    if (!invocation->has_host || count <= command->max_arguments || !command->usage ||
         !strstr(command->usage, "OBJECT"))
         return true;
+    const char **items = invocation->arguments.items;
+    size_t following = command->max_arguments - 1;
     SCOPED_TEXT(joined);
-    vector_for_each (word, &invocation->arguments)
-        text_printf(&joined, "%s%s", joined.length ? " " : "", *word);
-    invocation->arguments.count = 1;
-    invocation->arguments.items[0] = text_keep(&joined, &invocation->arena);
-    return invocation->arguments.items[0];
+    for (size_t i = 0; i < count - following; i++)
+        text_printf(&joined, "%s%s", i ? " " : "", items[i]);
+    memmove(items + 1, items + count - following, following * sizeof *items);
+    invocation->arguments.count = command->max_arguments;
+    items[0] = text_keep(&joined, &invocation->arena);
+    return items[0];
 }
 
 static bool check_arguments(const struct invocation *invocation)

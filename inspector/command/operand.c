@@ -38,18 +38,35 @@ static bool follow_expression(struct request *request, const char *text, struct 
     return fail(reason.code, "%s", reason.message);
 }
 
-/* A C variable that points to an object goes first, until the user chooses a Python frame. */
-static bool is_python_variable(struct request *request, const char *text, address_t *value)
+static bool starts_at_c_object(struct request *request, const char *text)
 {
-    bool is_chosen = false;
-    *value = selection_find_name(request, text, &is_chosen);
-    if (!*value || is_chosen)
-        return *value;
     CLEANUP(free_pointer) char *name = strndup(text, path_name_length(text));
     address_t address = 0;
     struct object object;
-    return !(name || fail_no_memory()) || !request_evaluate(request, name, &address) ||
-           !object_open(request->python, address, &object);
+    return (name || fail_no_memory()) && request_evaluate(request, name, &address) &&
+           object_open(request->python, address, &object);
+}
+
+static bool follow_in_debugger(struct request *request, const char *text, struct path_end *end)
+{
+    /* A C variable that points to an object goes first, until the user chooses a Python frame. */
+    struct selected_name name = selection_find_name(request, text);
+    if (name.exists && (name.is_chosen || !starts_at_c_object(request, text)))
+        return selection_follow_name(request, name, text, end);
+
+    /* Else a bare name is first a C variable, and a dotted one first a module's. */
+    struct python *python = request->python;
+    bool names_module = false;
+    if (!modules_start_path(python, text, &names_module))
+        names_module = false;
+    bool is_bare = !text[path_name_length(text)];
+    struct object object;
+    if (names_module && !is_bare && modules_follow_path(python, text, end))
+        return true;
+    if (follow_expression(request, text, end) &&
+        (!names_module || !end->value.object || object_open(python, end->value.object, &object)))
+        return true;
+    return names_module && modules_follow_path(python, text, end);
 }
 
 bool operand_follow(struct request *request, const char *text, struct path_end *end)
@@ -63,26 +80,11 @@ bool operand_follow(struct request *request, const char *text, struct path_end *
     if (length && (!has_host || strchr(".[", text[length])))
         return address ? path_follow(python, address, text, length, end)
                        : fail(ERROR_NOT_FOUND, "no object at 0x0; that is a null pointer");
-    if (!has_host && word_read_number(text, &address))
+    if (has_host)
+        return follow_in_debugger(request, text, end);
+    if (word_read_number(text, &address))
         return fail(ERROR_USAGE, "write an address in hex; id() %s is " ADDRESS, text, address);
-    if (!has_host)
-        return modules_follow_path(python, text, end);
-
-    if (is_python_variable(request, text, &address))
-        return path_follow(python, address, text, path_name_length(text), end);
-
-    /* In a debugger a bare name is first a C variable, and a dotted one first a module's. */
-    bool names_module = false;
-    if (!modules_start_path(python, text, &names_module))
-        names_module = false;
-    bool is_bare = !text[path_name_length(text)];
-    struct object object;
-    if (names_module && !is_bare && modules_follow_path(python, text, end))
-        return true;
-    if (follow_expression(request, text, end) &&
-        (!names_module || !end->value.object || object_open(python, end->value.object, &object)))
-        return true;
-    return names_module && modules_follow_path(python, text, end);
+    return modules_follow_path(python, text, end);
 }
 
 bool operand_open(struct request *request, const char *text, const struct path_end *end,

@@ -65,6 +65,7 @@ def test_c_expressions(gdb, interpreter):
     for expression in "args[0]", "$kept", "*item", "both->ob_item[1]", "(PyObject *) item + 0":
         assert gdb.json(f"print {expression}")["object"]["address"] == order
     assert gdb("obhead print &_Py_NoneStruct") == "None"
+    assert gdb.json("lookup (PyObject *) item id")["get"]["value"]["repr"] == "1042"
     assert "nonesuch" in gdb("obhead print nonesuch")
 
     before = gdb("info registers", "print calls", "print/x args")

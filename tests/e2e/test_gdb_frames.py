@@ -81,6 +81,16 @@ def test_names_source_and_running_on(gdb, interpreter):
     assert "id=1046" in gdb("continue")
 
 
+@pytest.mark.interpreters("2.7", "3.13")
+def test_a_local_without_a_value_still_hides_a_global(gdb, interpreter):
+    gdb.run(interpreter)
+    gdb("obhead frame 3")
+    assert gdb("obhead print number") == "'global'"
+    assert place(gdb.json("down"))[0] == "main"
+    assert "'number' has no value" in gdb("obhead print number")
+    assert "'number' has no value" in gdb.value('$py("number")')
+
+
 @pytest.mark.interpreters("3.12")
 def test_stack_names_the_thread_that_gdb_caught_crashing(gdb, interpreter, tmp_path):
     def signals():

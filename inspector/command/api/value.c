@@ -32,28 +32,27 @@ bool value_give_member(struct request *request, const struct member_value *membe
     return member->object || value_give_string(request, member->repr, &value->repr);
 }
 
-static bool resolve(struct request *request, address_t start, const char *path,
-                    struct obhead_value *value)
+/* Unlike an OBJECT, a path from a debugger is never C. */
+static bool follow(struct request *request, address_t start, const char *path, struct path_end *end)
 {
-    struct path_end end;
-    *value = (struct obhead_value){0};
-    if (!start && !request_has_host(request))
-        return operand_follow(request, path, &end) && value_give_member(request, &end.value, value);
-    bool is_chosen = false;
-    size_t length = start ? 0 : path_name_length(path);
-    if (!start)
-        start = selection_find_name(request, path, &is_chosen);
-    return (start ? path_follow(request->python, start, path, length, &end)
-                  : modules_follow_path(request->python, path, &end)) &&
-           value_give_member(request, &end.value, value);
+    if (start)
+        return path_follow(request->python, start, path, 0, end);
+    if (!request_has_host(request))
+        return operand_follow(request, path, end);
+    struct selected_name name = selection_find_name(request, path);
+    return name.exists ? selection_follow_name(request, name, path, end)
+                       : modules_follow_path(request->python, path, end);
 }
 
 bool obhead_resolve(struct obhead_session *session, uint64_t start, const char *path,
                     struct obhead_value *value)
 {
     struct request request;
+    struct path_end end;
+    *value = (struct obhead_value){0};
     return session_end_call(session, session_begin_call(session, &request) &&
-                                         resolve(&request, start, path, value));
+                                         follow(&request, start, path, &end) &&
+                                         value_give_member(&request, &end.value, value));
 }
 
 static struct repr_budget budget_of(const struct obhead_limits *limits)

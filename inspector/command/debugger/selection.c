@@ -3,6 +3,7 @@
 #include "command/session.h"
 #include "object/dict.h"
 #include "object/frames/variables.h"
+#include "object/string.h"
 #include "runtime/evaluators.h"
 
 /* The innermost Python frame that the selected native frame, or one of its callers, runs. */
@@ -78,20 +79,44 @@ void selection_free(struct selection *selection)
     stack_free(&selection->stack);
 }
 
-address_t selection_find_name(struct request *request, const char *path, bool *is_chosen)
+/* A function's local hides a global even while it is not bound. */
+static bool declares(struct python *python, const struct frame *frame, const char *name)
 {
+    struct code code;
+    struct code_variable variable;
+    bool is_equal = false;
+    bool going = !frame->namespace && code_open(python, frame->code, &code);
+    for (uint32_t i = 0; going && !is_equal && i < code.variable_count; i++)
+        going = code_variable(python, &code, i, &variable) &&
+                string_equals(python, variable.name, name, strlen(name), &is_equal);
+    return is_equal;
+}
+
+struct selected_name selection_find_name(struct request *request, const char *path)
+{
+    struct python *python = request->python;
     CLEANUP(selection_free) struct selection selection = {0};
     CLEANUP(free_pointer) char *name = strndup(path, path_name_length(path));
     struct variable local;
     struct dict_entry global;
     if (!(name || fail_no_memory()) || !*name || !strchr(".[", path[strlen(name)]) ||
         !selection_read(request, &selection) ||
-        !variables_find(request->python, selection_frame(&selection), name, &local))
-        return 0;
-    *is_chosen = selection.is_chosen;
-    if (local.value)
-        return local.value;
-    return dict_find(request->python, selection_frame(&selection)->globals, name, &global)
-               ? global.value
-               : 0;
+        !variables_find(python, selection_frame(&selection), name, &local))
+        return (struct selected_name){0};
+    if (local.value || declares(python, selection_frame(&selection), name))
+        return (struct selected_name){true, selection.is_chosen, local.value};
+    if (dict_find(python, selection_frame(&selection)->globals, name, &global) && global.value)
+        return (struct selected_name){true, selection.is_chosen, global.value};
+    return (struct selected_name){0};
+}
+
+bool selection_follow_name(struct request *request, struct selected_name name, const char *path,
+                           struct path_end *end)
+{
+    size_t length = path_name_length(path);
+    if (!name.value)
+        return fail(ERROR_NOT_FOUND,
+                    "the local '%.*s' has no value here; `obhead locals` lists those that do",
+                    (int)length, path);
+    return path_follow(request->python, name.value, path, length, end);
 }

@@ -30,5 +30,13 @@ static inline const struct frame *selection_frame(const struct selection *select
     return &selection->stack.frames.items[selection->place.level];
 }
 
-/* Finds the local or global of the selected frame that starts the path. 0 if there is none. */
-address_t selection_find_name(struct request *request, const char *path, bool *is_chosen);
+/* What the name that starts a path means in the selected frame. */
+struct selected_name {
+    bool exists;     /* as a local or a global */
+    bool is_chosen;  /* the frame is */
+    address_t value; /* 0 for a local that is not bound */
+};
+
+struct selected_name selection_find_name(struct request *request, const char *path);
+MUST_CHECK bool selection_follow_name(struct request *request, struct selected_name name,
+                                      const char *path, struct path_end *end);
