@@ -1,4 +1,16 @@
-sources += files('json.c', 'lines.c', 'report.c', 'stream.c', 'table.c', 'units.c', 'values.c')
-sources += files('wrap.c')
-sources += files('dot.c', 'export_file.c', 'folded.c', 'heapsnapshot.c')
+sources += files(
+  'dot.c',
+  'export_file.c',
+  'folded.c',
+  'heapsnapshot.c',
+  'json.c',
+  'lines.c',
+  'report.c',
+  'stream.c',
+  'table.c',
+  'table_draw.c',
+  'units.c',
+  'values.c',
+  'wrap.c',
+)
 libraries += [dependency('jansson'), dependency('smartcols', version: '>= 2.36')]
