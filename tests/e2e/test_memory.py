@@ -36,7 +36,7 @@ def test_pools_agree_with_the_allocator(start, interpreter):
         row = found[size]
         assert (row["pools"], row["used_blocks"] + row["free_blocks"]) == (pools, used + free)
     assert answer["arenas"]["count"] == figure("arenas allocated current")
-    used = answer["allocators"]["obmalloc"]["used"]
+    used = answer["allocators"]["obmalloc"]["used_bytes"]
     assert used == pytest.approx(figure("bytes in allocated blocks"), abs=DRIFT * 512)
 
 

@@ -100,10 +100,10 @@ static void report_allocators(struct report *report, const struct account *accou
         report_begin_record(report, allocator_names[i]);
         report_bytes(report, "bytes", (int64_t)sums->total);
         report_count(report, "blocks", (int64_t)sums->block_count);
-        report_bytes(report, "used", (int64_t)sums->used);
-        report_bytes(report, "free_blocks", (int64_t)sums->free_blocks);
-        report_bytes(report, "free_pools", (int64_t)sums->free_pools);
-        report_bytes(report, "objects", (int64_t)sums->objects);
+        report_bytes(report, "used_bytes", (int64_t)sums->used);
+        report_bytes(report, "free_block_bytes", (int64_t)sums->free_blocks);
+        report_bytes(report, "free_pool_bytes", (int64_t)sums->free_pools);
+        report_bytes(report, "object_bytes", (int64_t)sums->objects);
         report_end(report);
     }
     report_end(report);
