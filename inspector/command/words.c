@@ -39,7 +39,7 @@ static const char *expand(const char *word, const char *end, struct arena *arena
 {
     const char *equals = *word == '-' ? memchr(word, '=', (size_t)(end - word)) : NULL;
     const char *value = equals ? equals + 1 : word;
-    const char *home = strncmp(value, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    const char *home = strncmp(value, "~/", 2) == 0 ? secure_getenv("HOME") : NULL;
     if (home)
         return arena_printf(arena, "%.*s%s%.*s", (int)(value - word), word, home,
                             (int)(end - value - 1), value + 1);
