@@ -29,6 +29,25 @@
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)
 
+/* In a vector sorted by a uint64_t `field`, the last item where that is at most `value`; or NULL.
+ */
+#define vector_last_at_most(vector, field, value)                  \
+    ((__typeof__((vector)->items))last_at_most(                    \
+        (vector)->items, (vector)->count, sizeof *(vector)->items, \
+        offsetof(__typeof__(*(vector)->items), field), value))
+
+static inline void *last_at_most(void *items, size_t count, size_t item_size, size_t field_offset,
+                                 uint64_t value)
+{
+    if (!count)
+        return NULL;
+    char *field = (char *)items + field_offset;
+    for (; count > 1; count -= count / 2)
+        if (*(const uint64_t *)(field + count / 2 * item_size) <= value)
+            field += count / 2 * item_size;
+    return *(const uint64_t *)field <= value ? field - field_offset : NULL;
+}
+
 /* Takes any vector, also as CLEANUP(vector_free). */
 void vector_free(void *vector);
 

@@ -14,13 +14,12 @@
     each(debuginfod_get_user_data) each(debuginfod_set_progressfn) each(debuginfod_set_user_data)
 
 #define LIBDW_FUNCTIONS(each) \
-    each(dwarf_addrdie) each(dwarf_attr_integrate) each(dwarf_begin) each(dwarf_child) \
-    each(dwarf_decl_file) each(dwarf_decl_line) each(dwarf_diecu) each(dwarf_diename) \
-    each(dwarf_dieoffset) each(dwarf_end) each(dwarf_filesrc) each(dwarf_formref_die) \
-    each(dwarf_formudata) each(dwarf_get_units) each(dwarf_getfuncs) each(dwarf_getsrc_die) \
-    each(dwarf_getsrcfiles) each(dwarf_haspc) each(dwarf_lineno) each(dwarf_linesrc) \
+    each(dwarf_addrdie) each(dwarf_attr_integrate) each(dwarf_begin_elf) each(dwarf_child) \
+    each(dwarf_decl_file) each(dwarf_decl_line) each(dwarf_diename) each(dwarf_dieoffset) \
+    each(dwarf_end) each(dwarf_filesrc) each(dwarf_formref_die) each(dwarf_formudata) \
+    each(dwarf_get_units) each(dwarf_getfuncs) each(dwarf_getsrcfiles) each(dwarf_haspc) \
     each(dwarf_new_oom_handler) each(dwarf_ranges) each(dwarf_setalt) each(dwarf_siblingof) \
-    each(dwarf_tag)
+    each(dwarf_srclang) each(dwarf_tag)
 
 #define LIBDWFL_FUNCTIONS(each) \
     each(dwfl_attach_state) each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_frame_pc) \

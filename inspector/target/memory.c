@@ -24,15 +24,10 @@ bool target_add_extent(struct target *target, struct window extent)
 
 static bool find_extent(const struct target *target, address_t address, struct window *window)
 {
-    size_t count = target->extents.count;
-    if (!count)
-        return false;
-    const struct window *extent = target->extents.items;
-    for (; count > 1; count -= count / 2)
-        if (extent[count / 2].start <= address)
-            extent += count / 2;
-    *window = *extent;
-    return covers(extent, address, 1);
+    const struct window *extent = vector_last_at_most(&target->extents, start, address);
+    if (extent)
+        *window = *extent;
+    return extent && covers(extent, address, 1);
 }
 
 /* Only a segment that was never writable is sure to be in memory as it is in the file. */

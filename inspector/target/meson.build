@@ -21,8 +21,10 @@ sources += files(
   'modules/binary.c',
   'modules/debug_file.c',
   'modules/debuginfod.c',
+  'modules/dwarf_image.c',
   'modules/elf_format.c',
   'modules/exports.c',
+  'modules/line_program.c',
   'modules/module.c',
   'modules/module_file.c',
   'modules/module_match.c',
@@ -35,7 +37,7 @@ sources += files(
   'process/process.c',
   'process/refusal.c',
 )
-libraries += [dependency('libelf'), dependency('zlib'), dependency('threads'), dependency('dl')]
+libraries += [dependency('libelf'), dependency('libdeflate'), dependency('threads'), dependency('dl')]
 
 # These are loaded when they are needed, so only their headers are used here.
 foreach name : ['libarchive', 'libdebuginfod', 'libdw']

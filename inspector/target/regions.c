@@ -2,18 +2,10 @@
 
 #include <string.h>
 
-static int compare_with_region(const void *key, const void *item)
-{
-    address_t address = *(const address_t *)key;
-    const struct region *region = item;
-    return address < region->start ? -1 : address >= region->end;
-}
-
 const struct region *target_region_at(const struct target *target, address_t address)
 {
-    return target->regions.count ? bsearch(&address, target->regions.items, target->regions.count,
-                                           sizeof(struct region), compare_with_region)
-                                 : NULL;
+    const struct region *region = vector_last_at_most(&target->regions, start, address);
+    return region && address < region->end ? region : NULL;
 }
 
 /* The kernel starts the heap at a random place within a gigabyte after the executable. */

@@ -66,9 +66,7 @@ static uint64_t stated_segment_count(const struct mapped_file *file, const Elf64
 
 static int compare_segments(const void *left, const void *right)
 {
-    address_t first = ((const Elf64_Phdr *)left)->p_vaddr;
-    address_t second = ((const Elf64_Phdr *)right)->p_vaddr;
-    return (first > second) - (first < second);
+    return compare_u64(((const Elf64_Phdr *)left)->p_vaddr, ((const Elf64_Phdr *)right)->p_vaddr);
 }
 
 /* Sorted by address, and each cut to what the file really holds. */
@@ -152,7 +150,7 @@ static void merge_regions(struct target *target)
 {
     if (!target->regions.count)
         return;
-    qsort(target->regions.items, target->regions.count, sizeof(struct region), compare_regions);
+    vector_sort(&target->regions, compare_regions);
     struct region *last = target->regions.items;
     vector_for_each (region, &target->regions) {
         if (region->start >= last->end) {

@@ -6,8 +6,8 @@
 #include <archive.h>
 #include <elf.h>
 #include <errno.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 SHARED_LIBRARY(library, "libarchive.so.13", "libarchive, or decompress the core",
                LIBARCHIVE_FUNCTIONS)
@@ -109,7 +109,7 @@ static bool check_gzip(const struct unpacking *job, const struct mapped_file *co
     memcpy(&trailer, job->packed->bytes + job->packed->size - sizeof trailer, sizeof trailer);
     uint64_t size = trailer.size == (uint32_t)core->size ? core->size : trailer.size;
     return (size <= core->size &&
-            crc32_z(0, core->bytes + (core->size - size), size) == trailer.checksum) ||
+            libdeflate_crc32(0, core->bytes + (core->size - size), size) == trailer.checksum) ||
            refuse_damaged(job, "its checksum is wrong");
 }
 

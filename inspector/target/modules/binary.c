@@ -141,9 +141,8 @@ Elf *binary_elf(struct binary *binary)
     return binary->elf;
 }
 
-Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-    Elf *elf = binary_elf(binary);
     size_t names = 0;
     if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
@@ -154,6 +153,11 @@ Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *head
             return section;
     }
     return NULL;
+}
+
+Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header)
+{
+    return elf_section(binary_elf(binary), name, header);
 }
 
 struct mapped_file binary_section_bytes(struct binary *binary, const char *name)

@@ -2,8 +2,8 @@
 #include "target/modules/binary_internal.h"
 #include "target/modules/debuginfod.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 /* What a debug file must be, and the first that was. */
 struct search {
@@ -25,7 +25,7 @@ static bool is_wanted(const struct search *search, struct binary *file)
 {
     if (search->build_id)
         return file->build_id && strcmp(file->build_id, search->build_id) == 0;
-    return crc32_z(0, file->file.bytes, file->file.size) == search->checksum;
+    return libdeflate_crc32(0, file->file.bytes, file->file.size) == search->checksum;
 }
 
 static void consider(struct search *search, struct binary *file, const char *root, const char *name)

@@ -82,9 +82,8 @@ struct module *target_add_module(struct target *target, const char *path, addres
 
 static int compare_starts(const void *left, const void *right)
 {
-    address_t first = (*(struct module *const *)left)->start;
-    address_t second = (*(struct module *const *)right)->start;
-    return (first > second) - (first < second);
+    return compare_u64((*(struct module *const *)left)->start,
+                       (*(struct module *const *)right)->start);
 }
 
 bool target_index_modules(struct target *target)
@@ -94,9 +93,7 @@ bool target_index_modules(struct target *target)
     vector_for_each (module, &target->modules)
         if (!vector_push(&target->modules_by_address, *module))
             return false;
-    if (target->modules.count)
-        qsort(target->modules_by_address.items, target->modules.count, sizeof(struct module *),
-              compare_starts);
+    vector_sort(&target->modules_by_address, compare_starts);
     return true;
 }
 

@@ -52,9 +52,6 @@ struct source_line {
 /* False if no module holds the address. */
 bool target_symbol_at(struct target *target, address_t address, struct symbol *symbol);
 
-/* Slower than a symbol, because it needs the DWARF. False if there is none for the address. */
-bool target_source_line_at(struct target *target, address_t address, struct source_line *line);
-
 /* Where a function is defined. False, too, if DWARF calls it other than `symbol` does, as it may
  * where the compiler has folded equal functions into one. */
 bool target_function_line(struct target *target, address_t function, const char *symbol,
@@ -80,5 +77,5 @@ struct call_place {
     size_t inlined_count;
 };
 
-/* As target_source_line_at(), but tells a function from those that were inlined into it. */
+/* Slower than a symbol, because it needs the DWARF. False if there is none for the address. */
 bool target_call_place(struct target *target, address_t address, struct call_place *place);

@@ -1,21 +1,45 @@
 /* What DWARF says of the code at an address, through libdw. */
-#include "base/address_map.h"
 #include "target/internal.h"
+#include "target/modules/dwarf_image.h"
+#include "target/modules/line_program.h"
 #include "target/shared_library.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <limits.h>
 #include <setjmp.h>
 #include <string.h>
 
 SHARED_LIBRARY(libdw, "libdw.so.1", "elfutils' libdw", LIBDW_FUNCTIONS)
 
+struct opened_file {
+    struct dwarf_image image;
+    Dwarf *dwarf;
+};
+
+/* One piece of a function's code; DWARF need not say which piece is the entry. */
+struct code_range {
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    Dwarf_Die function;
+};
+
+/* What has been learnt of a compilation unit. */
+struct unit {
+    Dwarf_Die entry;
+    bool has_read_lines;
+    struct line_program lines;
+    bool has_read_functions;
+    VECTOR(struct code_range) functions; /* sorted */
+    struct unit *older;
+};
+
 struct line_table {
-    Dwarf *dwarf; /* NULL if the module has none */
-    Dwarf *shared;
-    struct address_map indexed_units; /* by offset */
-    struct address_map functions;     /* each Dwarf_Die of those units, by where its code starts */
-    struct arena arena;
+    struct opened_file own; /* its `dwarf` is NULL if the module has none */
+    struct opened_file shared;
+    struct address_map units; /* by offset */
+    struct unit *newest_unit;
+    struct arena *arena;
 };
 
 /* Left to itself, libdw exits when memory runs out. */
@@ -27,12 +51,20 @@ static __attribute__((noreturn)) void escape_from_libdw(void)
     longjmp(out_of_memory, 1);
 }
 
-static Dwarf *open_dwarf(const struct binary *file)
+static bool open_file(struct opened_file *opened, struct binary *file)
 {
-    Dwarf *dwarf = libdw.dwarf_begin(file->descriptor, DWARF_C_READ);
-    if (dwarf)
-        libdw.dwarf_new_oom_handler(dwarf, escape_from_libdw);
-    return dwarf;
+    if (dwarf_image_open(&opened->image, file))
+        opened->dwarf = libdw.dwarf_begin_elf(opened->image.elf, DWARF_C_READ, NULL);
+    if (opened->dwarf)
+        libdw.dwarf_new_oom_handler(opened->dwarf, escape_from_libdw);
+    return opened->dwarf != NULL;
+}
+
+static void close_file(struct opened_file *opened)
+{
+    if (opened->dwarf)
+        libdw.dwarf_end(opened->dwarf);
+    dwarf_image_close(&opened->image);
 }
 
 /* Unless it is handed the shared file, libdw opens whatever path the debug file names. */
@@ -41,47 +73,23 @@ static void open_table(struct line_table *table, struct module *module)
     struct binary *binary = module_binary(module);
     struct binary *file = binary ? binary_local_debug_file(binary) : NULL;
     struct binary *shared = NULL;
-    if (!file || !binary_shared_debug_file(file, &shared) || !libdw_load() ||
-        (shared && !(table->shared = open_dwarf(shared))))
-        return;
-    table->dwarf = open_dwarf(file);
-    if (table->dwarf && table->shared)
-        libdw.dwarf_setalt(table->dwarf, table->shared);
+    table->arena = &module->target->arena;
+    if (file && binary_shared_debug_file(file, &shared) && libdw_load() &&
+        (!shared || open_file(&table->shared, shared)) && open_file(&table->own, file) && shared)
+        libdw.dwarf_setalt(table->own.dwarf, table->shared.dwarf);
 }
 
 void line_table_destroy(struct line_table *table)
 {
     if (!table)
         return;
-    if (table->dwarf)
-        libdw.dwarf_end(table->dwarf);
-    if (table->shared)
-        libdw.dwarf_end(table->shared);
-    address_map_free(&table->indexed_units);
-    address_map_free(&table->functions);
-    arena_free(&table->arena);
-}
-
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
-{
-    if (libdw.dwarf_addrdie(dwarf, address, unit))
-        return true;
-    /* Clang writes no index of addresses. */
-    for (Dwarf_CU *at = NULL; libdw.dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
-        if (libdw.dwarf_haspc(unit, address) > 0)
-            return true;
-    return false;
-}
-
-static bool find_line(Dwarf *dwarf, uint64_t address, struct source_line *line)
-{
-    if (setjmp(out_of_memory))
-        return false;
-    Dwarf_Die unit;
-    Dwarf_Line *row =
-        find_unit(dwarf, address, &unit) ? libdw.dwarf_getsrc_die(&unit, address) : NULL;
-    line->file = row ? libdw.dwarf_linesrc(row, NULL, NULL) : NULL;
-    return line->file && libdw.dwarf_lineno(row, &line->line) == 0 && line->line > 0;
+    for (struct unit *unit = table->newest_unit; unit; unit = unit->older) {
+        line_program_free(&unit->lines);
+        vector_free(&unit->functions);
+    }
+    address_map_free(&table->units);
+    close_file(&table->own);
+    close_file(&table->shared);
 }
 
 /* That of the module which holds the address, if it has DWARF; and the address as that has it. */
@@ -97,45 +105,88 @@ static struct line_table *table_at(struct target *target, address_t address, uin
         open_table(module->lines, module);
     }
     *linked = address - module_bias(module);
-    return module->lines->dwarf ? module->lines : NULL;
+    return module->lines->own.dwarf ? module->lines : NULL;
+}
+
+static bool find_unit_entry(Dwarf *dwarf, uint64_t address, Dwarf_Die *entry)
+{
+    if (libdw.dwarf_addrdie(dwarf, address, entry))
+        return true;
+    /* Clang writes no index of addresses. */
+    for (Dwarf_CU *at = NULL; libdw.dwarf_get_units(dwarf, at, &at, NULL, NULL, entry, NULL) == 0;)
+        if (libdw.dwarf_haspc(entry, address) > 0)
+            return true;
+    return false;
+}
+
+static struct unit *find_unit(struct line_table *table, uint64_t address)
+{
+    Dwarf_Die entry;
+    if (!find_unit_entry(table->own.dwarf, address, &entry))
+        return NULL;
+    struct unit *unit = address_map_get(&table->units, libdw.dwarf_dieoffset(&entry));
+    if (unit)
+        return unit;
+    unit = arena_alloc(table->arena, 1, sizeof *unit);
+    if (!unit || !address_map_put(&table->units, libdw.dwarf_dieoffset(&entry), unit))
+        return NULL;
+    *unit = (struct unit){entry, .older = table->newest_unit};
+    return table->newest_unit = unit;
+}
+
+static int index_function(Dwarf_Die *function, void *context)
+{
+    struct unit *unit = context;
+    struct code_range range = {.function = *function};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t at = 0;
+         (at = libdw.dwarf_ranges(function, at, &base, &range.start, &range.end)) > 0;)
+        if (range.start < range.end && !vector_push(&unit->functions, range))
+            return DWARF_CB_ABORT;
+    return DWARF_CB_OK;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    return compare_u64(((const struct code_range *)left)->start,
+                       ((const struct code_range *)right)->start);
+}
+
+/* libdw looks for functions inside each function too, where C has none. */
+static void index_functions(struct unit *unit)
+{
+    int language = libdw.dwarf_srclang(&unit->entry);
+    Dwarf_Die child;
+    unit->has_read_functions = true;
+    if (language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11)
+        libdw.dwarf_getfuncs(&unit->entry, index_function, unit, 0);
+    else
+        for (int end = libdw.dwarf_child(&unit->entry, &child); !end;
+             end = libdw.dwarf_siblingof(&child, &child))
+            if (libdw.dwarf_tag(&child) == DW_TAG_subprogram)
+                index_function(&child, unit);
+    vector_sort(&unit->functions, compare_ranges);
+}
+
+static struct code_range *find_code(struct unit *unit, uint64_t address)
+{
+    if (!unit->has_read_functions)
+        index_functions(unit);
+    struct code_range *range = vector_last_at_most(&unit->functions, start, address);
+    return range && address < range->end ? range : NULL;
+}
+
+/* The one that starts there. */
+static Dwarf_Die *find_function(struct line_table *table, uint64_t address)
+{
+    struct unit *unit = find_unit(table, address);
+    struct code_range *range = unit ? find_code(unit, address) : NULL;
+    return range && range->start == address ? &range->function : NULL;
 }
 
 static bool fail_no_line(address_t address)
 {
     return fail_at(ERROR_NOT_FOUND, address, "no source line is known for " ADDRESS, address);
-}
-
-bool target_source_line_at(struct target *target, address_t address, struct source_line *line)
-{
-    LOCK_TARGET(target);
-    uint64_t linked = 0;
-    const struct line_table *table = table_at(target, address, &linked);
-    return (table && find_line(table->dwarf, linked, line)) || fail_no_line(address);
-}
-
-/* Under the start of each of its pieces, since DWARF need not say which is the entry. */
-static int index_function(Dwarf_Die *function, void *context)
-{
-    struct line_table *table = context;
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    for (ptrdiff_t at = 0; (at = libdw.dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
-        Dwarf_Die *kept = arena_copy(&table->arena, function, sizeof *function);
-        if (!kept || !address_map_put(&table->functions, start, kept))
-            return DWARF_CB_ABORT;
-    }
-    return DWARF_CB_OK;
-}
-
-static Dwarf_Die *find_function(struct line_table *table, uint64_t address)
-{
-    Dwarf_Die unit;
-    if (find_unit(table->dwarf, address, &unit) &&
-        !address_map_get(&table->indexed_units, libdw.dwarf_dieoffset(&unit)) &&
-        address_map_put(&table->indexed_units, libdw.dwarf_dieoffset(&unit), table))
-        libdw.dwarf_getfuncs(&unit, index_function, table, 0);
-    return address_map_get(&table->functions, address);
 }
 
 /* Not from the rows: those at its first byte may be of inlined code, or of the function before. */
@@ -211,17 +262,33 @@ void target_function_pointees(struct target *target, address_t function, struct 
         list_pointees(table, linked, pointees);
 }
 
-static bool find_enclosing_function(Dwarf *dwarf, uint64_t address, Dwarf_Die *function)
+static bool read_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
 {
-    Dwarf_Die unit;
-    if (!find_unit(dwarf, address, &unit) || libdw.dwarf_child(&unit, function) != 0)
+    Dwarf_Attribute attribute;
+    return libdw.dwarf_formudata(libdw.dwarf_attr_integrate(entry, name, &attribute), number) == 0;
+}
+
+/* libdw names the files, but would decode the rows along with them. */
+static void read_lines(struct line_table *table, struct unit *unit)
+{
+    Elf_Data *section = dwarf_image_lines(&table->own.image);
+    Dwarf_Word offset = 0;
+    unit->has_read_lines = true;
+    if (!section || !read_number(&unit->entry, DW_AT_stmt_list, &offset) ||
+        offset >= section->d_size)
+        return;
+    uint8_t *bytes = (uint8_t *)section->d_buf + offset;
+    if (line_program_read(&unit->lines, (struct mapped_file){bytes, section->d_size - offset}))
+        line_program_hide_rows(&unit->lines, bytes);
+}
+
+static bool name_line(struct unit *unit, uint64_t file, uint64_t number, struct source_line *line)
+{
+    Dwarf_Files *files = NULL;
+    if (number > INT_MAX || libdw.dwarf_getsrcfiles(&unit->entry, &files, NULL) != 0)
         return false;
-    do {
-        if (libdw.dwarf_tag(function) == DW_TAG_subprogram &&
-            libdw.dwarf_haspc(function, address) > 0)
-            return true;
-    } while (libdw.dwarf_siblingof(function, function) == 0);
-    return false;
+    *line = (struct source_line){libdw.dwarf_filesrc(files, file, NULL, NULL), (int)number};
+    return line->file != NULL;
 }
 
 static bool find_inner_scope(Dwarf_Die *scope, uint64_t address)
@@ -236,44 +303,48 @@ static bool find_inner_scope(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-static bool find_call_line(Dwarf_Die *call, struct source_line *line)
+static bool describe_call(struct unit *unit, Dwarf_Die *scope, struct inlined_call *call)
 {
-    Dwarf_Die unit;
-    Dwarf_Attribute attribute;
-    Dwarf_Files *files = NULL;
     Dwarf_Word file = 0;
     Dwarf_Word number = 0;
-    if (libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_file, &attribute),
-                              &file) ||
-        libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_line, &attribute),
-                              &number) ||
-        libdw.dwarf_getsrcfiles(libdw.dwarf_diecu(call, &unit, NULL, NULL), &files, NULL))
-        return false;
-    *line = (struct source_line){libdw.dwarf_filesrc(files, file, NULL, NULL), (int)number};
-    return line->file != NULL;
+    call->function = libdw.dwarf_diename(scope);
+    return call->function && read_number(scope, DW_AT_call_file, &file) &&
+           read_number(scope, DW_AT_call_line, &number) &&
+           name_line(unit, file, number, &call->line);
 }
 
 /* Each inlined call records where its caller was. `place->line` starts as the innermost's. */
-static void list_inlined_calls(Dwarf *dwarf, uint64_t address, struct call_place *place)
+static void list_inlined_calls(struct unit *unit, uint64_t address, struct call_place *place)
 {
-    if (setjmp(out_of_memory))
+    const struct code_range *range = find_code(unit, address);
+    if (!range)
         return;
     struct inlined_call calls[COUNT_OF(place->inlined) + 1];
     size_t count = 0;
-    Dwarf_Die scope;
-    if (!find_enclosing_function(dwarf, address, &scope))
-        return;
-    while (count < COUNT_OF(calls) && find_inner_scope(&scope, address)) {
-        if (libdw.dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
-            (calls[count].function = libdw.dwarf_diename(&scope)) &&
-            find_call_line(&scope, &calls[count].line))
-            count++;
-    }
+    for (Dwarf_Die scope = range->function;
+         count < COUNT_OF(calls) && find_inner_scope(&scope, address);)
+        count += libdw.dwarf_tag(&scope) == DW_TAG_inlined_subroutine &&
+                 describe_call(unit, &scope, &calls[count]);
     for (size_t depth = count; depth--; place->line = calls[depth].line) {
         if (depth < COUNT_OF(place->inlined))
             place->inlined[place->inlined_count++] =
                 (struct inlined_call){calls[depth].function, place->line};
     }
+}
+
+static bool find_place(struct line_table *table, uint64_t address, struct call_place *place)
+{
+    if (setjmp(out_of_memory))
+        return false;
+    struct unit *unit = find_unit(table, address);
+    struct line_row row;
+    if (unit && !unit->has_read_lines)
+        read_lines(table, unit);
+    if (!unit || !line_program_find(&unit->lines, address, &row) || !row.line ||
+        !name_line(unit, row.file, row.line, &place->line))
+        return false;
+    list_inlined_calls(unit, address, place);
+    return true;
 }
 
 bool target_call_place(struct target *target, address_t address, struct call_place *place)
@@ -282,8 +353,5 @@ bool target_call_place(struct target *target, address_t address, struct call_pla
     uint64_t linked = 0;
     struct line_table *table = table_at(target, address, &linked);
     place->inlined_count = 0;
-    if (!table || !target_source_line_at(target, address, &place->line))
-        return fail_no_line(address);
-    list_inlined_calls(table->dwarf, linked, place);
-    return true;
+    return (table && find_place(table, linked, place)) || fail_no_line(address);
 }

@@ -141,17 +141,11 @@ static int compare_entries(const void *left, const void *right)
 
 static struct entry *entry_at(struct symbol_table *table, uint64_t address)
 {
-    size_t count = table->entries.count;
-    if (!count)
-        return NULL;
     if (!table->is_sorted)
-        qsort(table->entries.items, count, sizeof(struct entry), compare_entries);
+        vector_sort(&table->entries, compare_entries);
     table->is_sorted = true;
-    struct entry *entry = table->entries.items;
-    for (; count > 1; count -= count / 2)
-        if (entry[count / 2].start <= address)
-            entry += count / 2;
-    return address - entry->start < max_u64(entry->size, 1) ? entry : NULL;
+    struct entry *entry = vector_last_at_most(&table->entries, start, address);
+    return entry && address - entry->start < max_u64(entry->size, 1) ? entry : NULL;
 }
 
 /* Without what the linker added: a version, or the mark of link-time optimisation. */

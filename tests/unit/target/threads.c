@@ -213,9 +213,9 @@ TEST(finds_and_unwinds_a_pthread)
     assert_true(stack.complete);
     const struct native_frame *frame = frame_of(target, &stack, "work");
     assert_in_range(worker->local, frame[0].sp, frame[1].sp);
-    struct source_line line;
-    assert_works(target_source_line_at(target, frame->call_site, &line));
-    assert_string_equal(basename(line.file), "threads.c");
+    struct call_place place;
+    assert_works(target_call_place(target, frame->call_site, &place));
+    assert_string_equal(basename(place.line.file), "threads.c");
 
     address_t address = 0;
     assert_works(module_find_symbol(target_module(target, 0), "do_nothing", &address));
