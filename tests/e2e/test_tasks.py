@@ -1,5 +1,7 @@
 """`tasks` against what asyncio says of its own."""
 
+import re
+
 import pytest
 
 from harness.checks import check_each
@@ -58,6 +60,39 @@ def test_text_groups_tasks_and_names_what_they_await(shared, interpreter):
     assert target.text("print", "__main__.tasks['child']._coro.cr_frame.f_locals['request']") == (
         "{'key': 'child'}\n"
     )
+
+
+@pytest.mark.kinds("live")
+@pytest.mark.program("hung_tasks")
+def test_locks_and_queues_are_named(target):
+    listed = {task["object"]["address"]: task for task in target.json("tasks")["tasks"]}
+
+    def check(expected):
+        address, *lists = expected
+        ours = [listed[address][key] for key in ("waiting_for", "entered")]
+        assert [[ref["address"] for ref in refs] for refs in ours] == lists
+
+    check_each(target.answers, check)
+
+
+@pytest.mark.interpreters("3.12")
+@pytest.mark.kinds("live")
+@pytest.mark.program("hung_tasks")
+def test_text_shows_a_deadlock_and_groups_by_what_is_shared(target):
+    def task(name):
+        return rf'"Task-\d+" at {target.answers[name][0]}'
+
+    def awaited(name, index=0):
+        return target.answers[name][1][index]
+
+    text = target.text("tasks")
+    for one, other in ("left first", "right first"), ("right first", "left first"):
+        lock = f"asyncio.locks.Lock at {awaited(one)}, entered by {task(other)}"
+        assert re.search(f"Task {task(one)}  pending\n  awaiting {lock}\n", text)
+    assert re.search(f"3 tasks: .*\n  awaiting asyncio.locks.Event at {awaited('event 0')}\n", text)
+    inboxes = ", ".join(awaited(f"get {index}") for index in range(3))
+    assert f"awaiting one __main__.Inbox each, at {inboxes}\n" in text
+    assert f"Event at {awaited('join')}, for asyncio.queues.Queue at {awaited('join', 1)}\n" in text
 
 
 @pytest.mark.interpreters("2.7", "3.6", "3.14")

@@ -1,23 +1,37 @@
 #include "command/threads/task_picture.h"
 
 #include "command/threads/frames.h"
+#include "runtime/primitives.h"
 
 static bool take_optional(struct album *album, address_t address, const struct kept_ref **value)
 {
     return !address || (*value = picture_value(album, address));
 }
 
-static bool take_gathered(struct album *album, struct task_picture *picture)
+static bool take_all(struct album *album, const task_addresses *addresses, ref_list *values)
 {
-    CLEANUP(vector_free) task_addresses futures = {0};
-    if (!future_list_gathered(album->request->python, picture->task.awaited, &futures))
-        return false;
-    vector_for_each (future, &futures) {
-        const struct kept_ref *value = picture_value(album, *future);
-        if (!value || !vector_push(&picture->gathered, value))
+    vector_for_each (address, addresses) {
+        const struct kept_ref *value = picture_value(album, *address);
+        if (!value || !vector_push(values, value))
             return false;
     }
     return true;
+}
+
+static bool take_gathered(struct album *album, struct task_picture *picture)
+{
+    CLEANUP(vector_free) task_addresses futures = {0};
+    return future_list_gathered(album->request->python, picture->task.awaited, &futures) &&
+           take_all(album, &futures, &picture->gathered);
+}
+
+static bool take_primitives(struct album *album, const frame_list *frames,
+                            struct task_picture *picture)
+{
+    CLEANUP(primitives_free) struct primitives found = {0};
+    return primitives_find(album->request->python, frames, &found) &&
+           (!picture->awaited || take_all(album, &found.awaited, &picture->waiting_for)) &&
+           take_all(album, &found.entered, &picture->entered);
 }
 
 static bool take_frames(struct album *album, const struct thread_list *threads,
@@ -37,7 +51,8 @@ static bool take_frames(struct album *album, const struct thread_list *threads,
     }
     picture->is_running = thread != NULL;
     picture->thread = thread ? thread->id : 0;
-    return frames_finish(album, &frames, &picture->frames);
+    return frames_finish(album, &frames, &picture->frames) &&
+           (picture->is_running || take_primitives(album, &frames, picture));
 }
 
 static bool take_task(struct album *album, const struct thread_list *threads, address_t address,
@@ -78,6 +93,37 @@ static int compare_tasks(const void *first, const void *second)
     return order ? order : one->task.address < other->task.address ? -1 : 1;
 }
 
+static bool count_waiter(struct album *album, address_t address, struct address_map *primitives)
+{
+    struct primitive_picture *primitive = address_map_get(primitives, address);
+    if (!primitive && !((primitive = arena_alloc(&album->arena, 1, sizeof *primitive)) &&
+                        address_map_put(primitives, address, primitive)))
+        return false;
+    primitive->waiter_count++;
+    return true;
+}
+
+static bool index_tasks(struct album *album, struct task_pictures *pictures)
+{
+    vector_for_each (picture, &pictures->tasks) {
+        if (!address_map_put(&pictures->by_address, picture->task.address, picture))
+            return false;
+        vector_for_each (awaited, &picture->waiting_for) {
+            if (!count_waiter(album, (*awaited)->address, &pictures->primitives))
+                return false;
+        }
+    }
+    vector_for_each (picture, &pictures->tasks) {
+        vector_for_each (entered, &picture->entered) {
+            struct primitive_picture *primitive =
+                address_map_get(&pictures->primitives, (*entered)->address);
+            if (primitive && primitive->holder_count++ < MOST_NAMED)
+                primitive->holders[primitive->holder_count - 1] = picture->object;
+        }
+    }
+    return true;
+}
+
 bool task_pictures_take(struct album *album, void *result)
 {
     struct task_pictures *pictures = result;
@@ -101,11 +147,7 @@ bool task_pictures_take(struct album *album, void *result)
     if (pictures->tasks.count)
         qsort(pictures->tasks.items, pictures->tasks.count, sizeof(struct task_picture),
               compare_tasks);
-    vector_for_each (picture, &pictures->tasks) {
-        if (!address_map_put(&pictures->by_address, picture->task.address, picture))
-            return false;
-    }
-    return true;
+    return index_tasks(album, pictures);
 }
 
 void task_pictures_free(void *result)
@@ -113,8 +155,11 @@ void task_pictures_free(void *result)
     struct task_pictures *pictures = result;
     vector_for_each (picture, &pictures->tasks) {
         vector_free(&picture->gathered);
+        vector_free(&picture->waiting_for);
+        vector_free(&picture->entered);
         vector_free(&picture->frames);
     }
     vector_free(&pictures->tasks);
     address_map_free(&pictures->by_address);
+    address_map_free(&pictures->primitives);
 }

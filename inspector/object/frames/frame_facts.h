@@ -85,6 +85,11 @@ enum future_state {
 #define TASK_NAME_PREFIX "Task-" /* from 3.12 a task keeps only the number until it is asked */
 #define TASKS_LISTED_SINCE PYTHON_VERSION(3, 7)
 
+/* Lib/asyncio: the modules of its locks and queues, and what `async with` keeps for a lock. */
+#define LOCKS_MODULE "asyncio.locks"
+#define QUEUES_MODULE "asyncio.queues"
+#define LOCK_EXIT_FUNCTION "_ContextManagerMixin.__aexit__"
+
 /* Python/ceval.c: 3.11.0 releases a returning frame's variables before it unlinks it (gh-99729). */
 static inline bool clears_linked_frames(uint32_t version)
 {
