@@ -18,7 +18,6 @@ FILLERS = {
     "OBJECT.NAME": ["__main__.instance.label", "__main__.materialized.label"],
     "STRUCT": ["PyTupleObject"],
     "THREAD": ["MainThread"],
-    "KEY": ["count"],
     "ATTR=LITERAL": ["label='base'"],
     "LEVEL": ["1"],
     "COUNT": ["1"],
@@ -44,6 +43,15 @@ class Command:
     def takes_object(self) -> bool:
         return "OBJECT" in self.usage or "[OBJECT]" in self.usage
 
+    @property
+    def optional_values(self) -> dict[str, str]:
+        """The options that take a value, but for those in the usage line."""
+        return {
+            f"--{name}": value
+            for name, value in self.options
+            if value and {f"--{name}", value}.isdisjoint(self.usage)
+        }
+
     def questions(self, objects: Iterable[str], **places: object) -> Iterator[list[str]]:
         """The words after its target: plain, with each option, and with all of its flags.
 
@@ -55,23 +63,22 @@ class Command:
         def choices(word: str) -> list[list[str]]:
             bare = word.strip("[].")
             assert bare in fillers or not bare.isupper(), f"{self.name}: add {bare} to FILLERS"
-            given = [[filler] for filler in fillers.get(bare, [bare])]
+            given = [[filler] for filler in fillers.get(bare, bare.split("|"))]
             return [[], *given] if word.startswith("[") else given
 
         flags = [f"--{name}" for name, value in self.options if not value]
         extras = [[], *([flag] for flag in flags), *([flags] if flags[1:] else [])]
         if "--dot" in flags:
             extras.append([flag for flag in flags if flag not in DRAWING])
-        for name, value in self.options:
-            if value and value not in self.usage:
-                extras += [[f"--{name}", *given] for given in choices(value)]
+        for option, value in self.optional_values.items():
+            extras += [[option, *given] for given in choices(value)]
         usage = [choices(word) for word in self.usage if word not in TARGETS]
         for parts in product(*usage, extras):
             yield [word for part in parts for word in part]
 
     def fullest_question(self, about: str, **places: object) -> list[str]:
         """The one with most flags, but for those that rule out others or need a value."""
-        valued = {f"--{name}" for name, value in self.options if value and value not in self.usage}
+        valued = self.optional_values
         needy = ["--raw", *(["--subclasses"] if "--type" in valued else [])]
         needy += DRAWING if ("dot", None) in self.options else ()
         questions = self.questions([about], **places)
