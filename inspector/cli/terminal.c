@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include "base/clock.h"
 #include "report/wrap.h"
 
 #include <errno.h>
@@ -10,14 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #define WIPE_LINE "\r\033[K"
 
 enum {
-    FIRST_PROGRESS_MILLISECONDS = 500,
-    PROGRESS_MILLISECONDS = 100,
+    FIRST_PROGRESS_MICROSECONDS = 500000,
+    PROGRESS_MICROSECONDS = 100000,
 };
 
 static volatile sig_atomic_t ending_signal;
@@ -37,13 +37,6 @@ static void catch_signal(int number)
     sigaction(number, &action, NULL);
 }
 
-static int64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* After Ctrl-S a write would block, and a process may be paused for as long. */
 static bool can_show_progress(void)
 {
@@ -54,7 +47,7 @@ static bool can_show_progress(void)
 static bool show_progress(void *context, const char *stage, uint64_t done, uint64_t total)
 {
     struct terminal *terminal = context;
-    if (terminal->wants_progress && milliseconds() >= terminal->next_progress &&
+    if (terminal->wants_progress && monotonic_microseconds() >= terminal->next_progress &&
         can_show_progress()) {
         if (total)
             dprintf(STDERR_FILENO, WIPE_LINE "%s: %.0f%%", stage,
@@ -62,7 +55,7 @@ static bool show_progress(void *context, const char *stage, uint64_t done, uint6
         else
             dprintf(STDERR_FILENO, WIPE_LINE "%s: %" PRIu64, stage, done);
         terminal->shows_progress = true;
-        terminal->next_progress = milliseconds() + PROGRESS_MILLISECONDS;
+        terminal->next_progress = monotonic_microseconds() + PROGRESS_MICROSECONDS;
     }
     return !ending_signal;
 }
@@ -103,8 +96,9 @@ static const char *environment(const char *name)
 struct obhead_output terminal_open(struct terminal *terminal)
 {
     bool is_dumb = !strcmp(environment("TERM"), "dumb");
-    *terminal = (struct terminal){.next_progress = milliseconds() + FIRST_PROGRESS_MILLISECONDS,
-                                  .wants_progress = !is_dumb && isatty(STDERR_FILENO)};
+    *terminal =
+        (struct terminal){.next_progress = monotonic_microseconds() + FIRST_PROGRESS_MICROSECONDS,
+                          .wants_progress = !is_dumb && isatty(STDERR_FILENO)};
     catch_signal(SIGINT);
     catch_signal(SIGTERM);
 

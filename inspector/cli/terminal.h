@@ -4,7 +4,7 @@
 #include "obhead/obhead.h"
 
 struct terminal {
-    int64_t next_progress; /* in milliseconds */
+    uint64_t next_progress; /* in microseconds */
     bool wants_progress;
     bool shows_progress;
 };

@@ -109,11 +109,8 @@ static bool load_architecture(struct target *target)
     if (!start.bytes && module_binary(executable))
         start = executable->binary->file;
     Elf64_Ehdr header;
-    if (!start.bytes || !elf_read_header(&start, name, &header))
-        return false;
-    target->machine = header.e_machine;
-    target->description.architecture = elf_architecture(target->machine, name);
-    return target->description.architecture != NULL;
+    return start.bytes && elf_read_header(&start, name, &header) &&
+           target_set_machine(target, &header);
 }
 
 static struct target *create(const struct obhead_host *host, const struct target_options *options)

@@ -13,13 +13,12 @@
 
 enum {
     SMALLEST_PAGE = 4096,
-    MAX_REGISTERS = NATIVE_THREAD_REGISTERS,
-    MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG, likewise */
+    MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG on aarch64; x86-64 has 512 */
 };
 
 struct thread {
     struct native_thread public;
-    uint64_t registers[MAX_REGISTERS];
+    uint64_t registers[NATIVE_THREAD_REGISTERS];
     uint8_t float_registers[MAX_FLOAT_REGISTER_BYTES];
     size_t float_size;
 };
@@ -80,6 +79,7 @@ struct target {
     pthread_t host_thread; /* the only one that may call the host */
 
     VECTOR(struct region) regions;
+    char *maps; /* the text that their paths lie in, unless they are a core's */
     bool heap_is_known;
     VECTOR(struct module *) modules;
     VECTOR(struct module *) modules_by_address;
@@ -120,6 +120,9 @@ static inline double seconds_of(struct timespec time)
 
 /* target.c */
 struct target *target_create(enum target_kind kind, const struct target_options *options);
+
+/* Refuses an architecture that we do not read. */
+bool target_set_machine(struct target *target, const Elf64_Ehdr *header);
 
 /* The last step of opening: gives the target if all went well, else destroys it. */
 struct target *target_finish_opening(struct target *target, bool opened);
@@ -211,7 +214,6 @@ bool process_add_thread(struct target *target, pid_t id);
 bool process_refused(const struct target *target, pid_t thread, int error_number);
 
 /* pause.c */
-uint64_t monotonic_microseconds(void);
 bool tracer_start(struct target *target);
 void tracer_stop(struct target *target);
 

@@ -95,9 +95,11 @@ static bool parse_line(char *line, struct region *region)
 
 bool target_parse_maps(struct target *target, const char *maps)
 {
-    char *rest = arena_copy(&target->arena, maps, strlen(maps));
+    char *rest = strdup(maps);
     if (!rest)
-        return false;
+        return fail_no_memory();
+    free(target->maps);
+    target->maps = rest;
     target->regions.count = 0;
     target->heap_is_known = true;
     /* A running process may change its mappings between two reads of the list. */

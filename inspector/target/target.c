@@ -39,6 +39,13 @@ struct target *target_create(enum target_kind kind, const struct target_options 
     return NULL;
 }
 
+bool target_set_machine(struct target *target, const Elf64_Ehdr *header)
+{
+    target->machine = header->e_machine;
+    target->description.architecture = elf_architecture(target->machine, target->description.name);
+    return target->description.architecture != NULL;
+}
+
 struct target *target_finish_opening(struct target *target, bool opened)
 {
     /* A wrong --exe is refused at once, even if no answer would have needed the file. */
@@ -59,6 +66,7 @@ void target_destroy(struct target *target)
         module_destroy(module);
     target_drop_memory(target);
     vector_free(&target->regions);
+    free(target->maps);
     vector_free(&target->modules);
     vector_free(&target->modules_by_address);
     vector_free(&target->threads);

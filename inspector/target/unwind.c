@@ -121,9 +121,11 @@ static struct unwinder *target_unwinder(struct target *target)
         return NULL;
     if (target->unwinder || !libdw_load())
         return target->unwinder;
-    struct unwinder *unwinder = arena_alloc(&target->arena, 1, sizeof *unwinder);
-    if (!unwinder)
+    struct unwinder *unwinder = calloc(1, sizeof *unwinder);
+    if (!unwinder) {
+        (void)fail_no_memory();
         return NULL;
+    }
     unwinder->target = target;
     if (start(unwinder))
         target->unwinder = unwinder;
@@ -138,6 +140,7 @@ void unwinder_destroy(struct unwinder *unwinder)
         return;
     libdw.dwfl_end(unwinder->dwfl);
     elf_end(unwinder->elf);
+    free(unwinder);
 }
 
 /* Stacks grow down. Only a signal handler's frame, on a stack of its own, may lie anywhere. */

@@ -42,9 +42,7 @@ static bool read_header(struct target *target, Elf64_Ehdr *header)
                     "%s is a program or a library, not a core file; name the core or a process "
                     "id, and the executable with --exe if it has moved",
                     name);
-    target->machine = header->e_machine;
-    target->description.architecture = elf_architecture(target->machine, name);
-    return target->description.architecture != NULL;
+    return target_set_machine(target, header);
 }
 
 static uint64_t stated_segment_count(const struct mapped_file *file, const Elf64_Ehdr *header)

@@ -3,8 +3,7 @@
 
 #include "base/basics.h"
 
-/* NT_PRSTATUS, up to the registers. After those come 8 bytes that say whether NT_PRFPREG follows.
- */
+/* NT_PRSTATUS, up to the registers. The word after those says whether NT_PRFPREG follows. */
 struct core_thread_status {
     int32_t signal_info[3];
     int16_t signal;

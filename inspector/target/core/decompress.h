@@ -6,7 +6,6 @@
 
 bool is_compressed(const struct mapped_file *file);
 
-/* Replaces the mapping by that of a sparse scratch file. A stream cut short gives a core that is.
- */
+/* Replaces the mapping by a sparse scratch file's. A stream cut short gives a truncated core. */
 MUST_CHECK bool decompress_core(int descriptor, const char *name, const struct progress *progress,
                                 struct mapped_file *file);

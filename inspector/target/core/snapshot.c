@@ -1,6 +1,7 @@
 /* The file is the ELF header, the segments' headers, the notes, and then the memory. */
 #include "target/core/snapshot.h"
 
+#include "base/clock.h"
 #include "target/output_file.h"
 #include "target/process/copy.h"
 
@@ -29,7 +30,7 @@ static void snapshot_close(struct snapshot *snapshot)
     vector_free(&snapshot->constants);
 }
 
-/* MADV_DONTDUMP shows only in smaps, which is slow to read; so that is done before the pause. */
+/* MADV_DONTDUMP shows only in smaps. Before the pause, a new secret could still be missed. */
 static bool find_secrets(struct snapshot *snapshot)
 {
     SCOPED_TEXT(details);
@@ -133,7 +134,7 @@ static bool save_state(struct snapshot *snapshot, struct mapped_file attachment,
     struct target *target = snapshot->target;
     snapshot_write_symbols(target, &snapshot->notes);
     uint64_t start = monotonic_microseconds();
-    bool saved = target_pause(target) &&
+    bool saved = target_pause(target) && find_secrets(snapshot) &&
                  snapshot_write_notes(target, attachment, &snapshot->notes) && plan(snapshot) &&
                  copy(snapshot, snapshot->state.items);
     target_resume(target);
@@ -152,7 +153,6 @@ bool target_snapshot(struct target *target, const char *path, const void *attach
     CLEANUP(snapshot_close) struct snapshot snapshot = {.target = target};
     struct stat status;
     if (!output_file_create(&snapshot.file, path, copy_estimate_size(target)) ||
-        !find_secrets(&snapshot) ||
         !save_state(&snapshot, (struct mapped_file){attachment, attachment_size}, summary) ||
         !copy(&snapshot, snapshot.constants.items) || !write_headers(&snapshot))
         return false;

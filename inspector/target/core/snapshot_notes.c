@@ -25,7 +25,7 @@ static void add_thread(struct text *notes, unsigned machine, const struct thread
 {
     struct {
         struct core_thread_status status;
-        uint64_t registers[MAX_REGISTERS + 1];
+        uint64_t registers[NATIVE_THREAD_REGISTERS + 1];
     } note;
     memset(&note, 0, sizeof note);
     size_t count = register_count(machine);

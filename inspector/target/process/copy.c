@@ -16,8 +16,7 @@ enum {
     LARGEST_COPIED_FILE = 64 << 20,
 };
 
-/* Larger ones are reservations, such as a sanitizer's shadow, whose page map alone takes minutes.
- */
+/* Larger ones are reservations, such as ASan's shadow, whose page map alone takes minutes. */
 #define LARGEST_REGION (UINT64_C(1) << 40)
 
 /* Bits of an entry in /proc/PID/pagemap. */
@@ -37,11 +36,11 @@ bool region_is_private_state(struct target *target, const struct region *region)
     if (strncmp(region->path, "/dev/", strlen("/dev/")) == 0 ||
         strcmp(region->path, "/anon_hugepage") == 0)
         return strcmp(region->path, "/dev/zero") == 0 || region->deleted;
-    if (!target_module_at(target, region->start))
+    struct module *module = target_module_at(target, region->start);
+    if (!module)
         return region->writable && size <= LARGEST_COPIED_FILE;
 
     /* The loader makes the first part of a module's data read-only once it has relocated it. */
-    struct module *module = target_module_at(target, region->start);
     const Elf64_Phdr *relocated = segments_find(module_segments(module), PT_GNU_RELRO);
     address_t start = relocated ? module_bias(module) + relocated->p_vaddr : 0;
     return region->writable ||

@@ -3,6 +3,7 @@
  * lets go of it when its tracer ends. That tracer is a thread of its own, because the end of the
  * tracer is the only way to let go of a thread that never stopped.
  */
+#include "base/clock.h"
 #include "target/internal.h"
 #include "target/worker.h"
 
@@ -51,13 +52,6 @@ struct tracer {
     bool succeeded;
     struct error error;
 };
-
-uint64_t monotonic_microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
 
 static bool seize(void *context, pid_t id)
 {

@@ -86,7 +86,7 @@ bool process_add_thread(struct target *target, pid_t id)
     if (target->own_pid != target->description.pid && process_read_file(id, "status", &status))
         thread.public.id = innermost_id(&status, "NSpid", id);
 
-    uint64_t registers[MAX_REGISTERS] = {0};
+    uint64_t registers[NATIVE_THREAD_REGISTERS] = {0};
     if (read_register_set(id, NT_PRSTATUS, registers, sizeof registers))
         thread_set_registers(&thread, target->machine, registers);
     else
@@ -231,11 +231,7 @@ static bool load_architecture(struct target *target)
     if (!page.bytes)
         return process_refused(target, target->live_thread, errno);
     Elf64_Ehdr header;
-    if (!elf_read_header(&page, name, &header))
-        return false;
-    target->machine = header.e_machine;
-    target->description.architecture = elf_architecture(target->machine, name);
-    return target->description.architecture != NULL;
+    return elf_read_header(&page, name, &header) && target_set_machine(target, &header);
 }
 
 bool process_load(struct target *target, pid_t pid)

@@ -64,6 +64,21 @@ TEST(vector_is_unharmed_by_a_size_that_overflows)
     assert_true(numbers.count == 1 && numbers.items && numbers.items[0] == 5);
 }
 
+TEST(a_sorted_vector_gives_the_last_item_at_most)
+{
+    struct item {
+        char before;
+        uint64_t key;
+    };
+    CLEANUP(vector_free) VECTOR(struct item) items = {0};
+    for (uint64_t count = 0; count < 20; count++) {
+        assert_null(vector_last_at_most(&items, key, 9));
+        for (uint64_t key = 10; key < 10 * (count + 1); key++)
+            assert_ptr_equal(vector_last_at_most(&items, key, key), &items.items[key / 10 - 1]);
+        assert_true(vector_push(&items, (struct item){.key = 10 * (count + 1)}));
+    }
+}
+
 TEST(map_finds_what_was_put_and_nothing_else)
 {
     static char values[5000];
@@ -91,6 +106,7 @@ int main(void)
         cmocka_unit_test(arena_strings_end_in_nul_also_after_reuse),
         cmocka_unit_test(vector_keeps_its_items_as_it_grows),
         cmocka_unit_test(vector_is_unharmed_by_a_size_that_overflows),
+        cmocka_unit_test(a_sorted_vector_gives_the_last_item_at_most),
         cmocka_unit_test(map_finds_what_was_put_and_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

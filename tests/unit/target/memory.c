@@ -5,6 +5,7 @@
 #include "target/modules/module.h"
 #include "target/regions.h"
 
+#include <malloc.h>
 #include <sys/auxv.h>
 
 /* The first pages are numbered, the next are never touched, and then comes a gap. */
@@ -73,6 +74,19 @@ TEST(process)
     assert_holds_the_pages(target);
     assert_int_equal(target_region_at(target, getauxval(AT_RANDOM))->kind, REGION_STACK);
     assert_true(target_region_at(target, address_of(shared))->shared);
+    target_destroy(target);
+    child_end(child);
+}
+
+/* A debugger keeps one target over all its stops. */
+TEST(forgetting_takes_no_memory)
+{
+    pid_t child = child_start(NULL, NULL);
+    struct target *target = open_child(child);
+    size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
+    for (int stop = 0; stop < 300; stop++)
+        target_forget(target);
+    assert_true(mallinfo2().uordblks + mallinfo2().hblkhd < before + (100 << 10));
     target_destroy(target);
     child_end(child);
 }
@@ -203,6 +217,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(process),
+        cmocka_unit_test(forgetting_takes_no_memory),
         cmocka_unit_test(process_that_exits_while_it_is_read),
         cmocka_unit_test(capture_stands_still_while_the_process_runs_on),
         cmocka_unit_test(snapshot),
