@@ -1,17 +1,16 @@
 #include "layout/dwarf/sections.h"
 
 #include "base/error.h"
+#include "target/modules/elf_format.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <gelf.h>
-#include <libdeflate.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    GNU_HEADER_SIZE = 12,     /* of a .zdebug section: "ZLIB", then a big-endian size */
-    MAX_DEFLATE_RATIO = 1032, /* no valid stream grows more */
+    GNU_HEADER_SIZE = 12 /* of a .zdebug section: "ZLIB", then a big-endian size */
 };
 
 /* libdwarf is shown no others, so that it spends no time on lines, ranges and locations. */
@@ -123,7 +122,6 @@ struct debug_section *debug_section_named(const struct debug_sections *sections,
     return NULL;
 }
 
-/* libelf would use zlib, which takes three times as long: most of a first run on Debian. */
 static bool inflate_section(const struct debug_sections *sections, struct debug_section *section)
 {
     const Elf_Data *data = elf_rawdata(section->stored, NULL);
@@ -131,15 +129,11 @@ static bool inflate_section(const struct debug_sections *sections, struct debug_
         return fail_damaged(sections, section->name);
     free(section->inflated);
     section->inflated = malloc(section->size + 1);
-    struct libdeflate_decompressor *inflater =
-        section->inflated ? libdeflate_alloc_decompressor() : NULL;
-    if (!inflater)
+    if (!section->inflated)
         return fail_no_memory();
-    enum libdeflate_result result = libdeflate_zlib_decompress(
-        inflater, (const char *)data->d_buf + section->header_size,
-        data->d_size - section->header_size, section->inflated, section->size, NULL);
-    libdeflate_free_decompressor(inflater);
-    if (result != LIBDEFLATE_SUCCESS)
+    struct mapped_file stream = {(const uint8_t *)data->d_buf + section->header_size,
+                                 data->d_size - section->header_size};
+    if (!elf_inflate(stream, section->inflated, section->size))
         return fail_damaged(sections, section->name);
     section->bytes = section->inflated;
     return true;
