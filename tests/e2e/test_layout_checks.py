@@ -101,7 +101,7 @@ def test_structs_that_share_a_name(original, baseline, tmp_path):
 
 def test_saving_named_structs(tmp_path, original):
     saved = tmp_path / "some.json"
-    obhead("layout", original, "flags", "--save", saved)
+    assert obhead_json("layout", original, "flags", "--save", saved)["file"] == str(saved)
     changed = shapes.build(tmp_path, "-DCHANGE_INSERT")
     assert obhead_json("layout", changed, "--check", saved)["compared"] == 1
     assert "no struct 'record'" in obhead_error("layout", changed, "record", "--check", saved)

@@ -63,7 +63,7 @@ def test_is_private_and_sparse(interpreter, start, tmp_path):
     answer = process.json("snapshot", "-o", path, umask=0)
     status = path.stat()
     assert stat.S_IMODE(status.st_mode) == 0o600
-    assert answer["bytes"] == status.st_size > 2**30
+    assert answer["file_bytes"] == status.st_size > 2**30
     assert status.st_blocks * 512 < 2**27
     assert os.listdir(tmp_path) == ["snapshot"]
     assert process.status()["RssAnon"] == resident

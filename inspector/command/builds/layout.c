@@ -99,7 +99,7 @@ static bool save(struct request *request, struct survey *survey, struct_names *n
         !saved_layout_write(&survey->layout, path))
         return false;
     size_t count = catalog_defined_count(survey->layout.structs);
-    report_string(request->report, "saved", path);
+    report_string(request->report, "file", path);
     report_line(request->report, STYLE_PLAIN, "Saved %zu struct%s of %s to %s", count,
                 count == 1 ? "" : "s", survey->path, path);
     return !report_is_json(request->report) || show(request, survey, names);

@@ -8,7 +8,7 @@ static void report_summary(struct report *report, const char *path, const char *
                            const struct snapshot_summary *summary)
 {
     report_string(report, "file", path);
-    report_integer(report, "bytes", (int64_t)summary->size);
+    report_integer(report, "file_bytes", (int64_t)summary->size);
     report_integer(report, "disk_bytes", (int64_t)summary->disk_size);
     report_integer(report, "threads", (int64_t)summary->thread_count);
     report_integer(report, "pause_microseconds", (int64_t)summary->pause_microseconds);
