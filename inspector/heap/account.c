@@ -34,13 +34,8 @@ static bool count_spare(struct ledger *ledger, const struct span *span, struct p
             : NULL;
     if (!profile)
         return true;
-    struct tally *tally = tally_in(&ledger->spare, &worker->python->arena, profile->type->address);
-    if (!tally)
-        return false;
-    tally->count++;
-    tally->bytes += (int64_t)size;
     ledger->sums.allocators[span->allocator].spare += size;
-    return true;
+    return tally_add(&ledger->spare, &worker->python->arena, profile->type->address, size);
 }
 
 static bool audit_pool(struct ledger *ledger, const struct span *span, const struct pool *pool)
@@ -130,14 +125,10 @@ static bool place_object(struct worker *worker, const struct heap_object *found,
         return heap_survive_object(worker->heap);
     place_bytes(&visitor, found->object.address, size);
     const struct span *span = ledger->last_span;
-    if (span && audit->is_pinned[span - worker->heap->survey.spans.items]) {
-        struct tally *tally = tally_in(&ledger->pinning, &worker->python->arena,
-                                       class_address_of(worker->python, found));
-        if (!tally)
-            return false;
-        tally->count++;
-        tally->bytes += (int64_t)size;
-    }
+    if (span && audit->is_pinned[span - worker->heap->survey.spans.items] &&
+        !tally_add(&ledger->pinning, &worker->python->arena,
+                   class_address_of(worker->python, found), size))
+        return false;
     return size_visit_blocks(worker, found, &visitor) || heap_survive_object(worker->heap);
 }
 

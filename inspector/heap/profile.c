@@ -59,6 +59,8 @@ struct profile *profile_load(struct worker *worker, address_t address)
         .prefix = type->prefix.preheader + type->prefix.gc_head,
         .has_children =
             kind->items || type->reference_count || type->dictoffset || type->has_managed_dict,
+        .has_blocks =
+            kind->blocks || (type->has_managed_dict && python->features.values != VALUES_INLINE),
         .owns_type = type->flags & TYPE_FLAG_HEAP,
         .is_classic = kind == &classic_instance_kind,
         .tally = tally_in(&worker->census, &python->arena, address),

@@ -9,6 +9,7 @@ struct profile {
     uint32_t prefix;     /* the bytes before an instance, in its block */
     uint32_t fixed_size; /* with the prefix; 0 where instances differ */
     bool has_children;
+    bool has_blocks;     /* that its kind names, or an array of values */
     bool owns_type;      /* an instance holds a reference to it */
     bool is_classic;     /* Python 2's `instance`, whose instances each name their class */
     struct tally *tally; /* in the worker's census */

@@ -36,7 +36,8 @@ static bool pass_block_on(struct inferred_visitor *inferred, const struct inferr
 bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
                        struct block_visitor *visitor)
 {
-    return size_visit_known_blocks(worker->python, found->object, visitor) &&
+    return (!found->profile->has_blocks ||
+            size_visit_known_blocks(worker->python, found->object, visitor)) &&
            (!profile_is_opaque(found->profile) ||
             inferred_visit(worker, found,
                            &(struct inferred_visitor){NULL, pass_block_on, visitor}));
@@ -55,13 +56,4 @@ bool size_of_object(struct worker *worker, const struct heap_object *found, uint
     return (size_in_block(worker->python, found, bytes) &&
             size_visit_blocks(worker, found, &visitor)) ||
            heap_survive_object(worker->heap);
-}
-
-address_t class_address_of(struct python *python, const struct heap_object *found)
-{
-    address_t class = 0;
-    return found->profile->is_classic && read_field(python, found->object.address,
-                                                    python->layout->classic_instance.class, &class)
-               ? class
-               : found->object.type->address;
 }

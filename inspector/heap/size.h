@@ -32,4 +32,11 @@ MUST_CHECK bool size_of_object(struct worker *worker, const struct heap_object *
                                uint64_t *bytes);
 
 /* Its type; but for a classic instance, its class. */
-address_t class_address_of(struct python *python, const struct heap_object *found);
+static inline address_t class_address_of(struct python *python, const struct heap_object *found)
+{
+    address_t class = 0;
+    return found->profile->is_classic && read_field(python, found->object.address,
+                                                    python->layout->classic_instance.class, &class)
+               ? class
+               : found->object.type->address;
+}

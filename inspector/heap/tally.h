@@ -15,6 +15,18 @@ typedef VECTOR(struct tally) tally_list;
 /* The map's tally for a class, which starts at zero. NULL when memory runs out. */
 struct tally *tally_in(struct address_map *map, struct arena *arena, address_t class);
 
+/* Counts one more object there. */
+MUST_CHECK static inline bool tally_add(struct address_map *map, struct arena *arena,
+                                        address_t class, uint64_t bytes)
+{
+    struct tally *tally = address_map_get(map, class);
+    if (!tally && !(tally = tally_in(map, arena, class)))
+        return false;
+    tally->count++;
+    tally->bytes += (int64_t)bytes;
+    return true;
+}
+
 /* Appends those of a map. */
 MUST_CHECK bool tally_list_add(tally_list *list, const struct address_map *map);
 

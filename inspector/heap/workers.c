@@ -84,10 +84,7 @@ bool heap_survive(struct heap *heap)
 
 bool heap_survive_object(struct heap *heap)
 {
-    const struct error *error = error_last();
-    return error->code == ERROR_MISSING && target_maps(heap->python->target, error->address)
-               ? heap_survive(heap)
-               : error_is_damage();
+    return read_was_unsaved(heap->python) ? heap_survive(heap) : error_is_damage();
 }
 
 bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *found)

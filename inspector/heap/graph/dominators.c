@@ -8,22 +8,27 @@ enum {
     REPORT_EVERY = 1 << 20
 };
 
-/* All by rank. The two scratch arrays change their meaning with each step, which halves the room.
- */
 struct solver {
     const struct digraph *graph;
     const struct progress *progress;
-    uint32_t *rank;
+    uint32_t *rank; /* by id */
+    uint32_t ranked;
+    uint32_t leaf_count;
+
+    /* By rank. The scratch arrays change their meaning with each step, which halves the room. */
+    object_id *id;
+    bool *looks_back; /* it has an edge that the search could not deal with */
     uint32_t *parent;
     uint32_t *semi;
     uint32_t *scratch[2];
+
     uint32_t *predecessors; /* only those of a higher rank: the search deals with the others */
     uint32_t predecessor_count;
-    uint32_t ranked;
 };
 
 static void solver_free(struct solver *solver)
 {
+    free(solver->looks_back);
     free(solver->semi);
     free(solver->scratch[0]);
     free(solver->scratch[1]);
@@ -34,19 +39,43 @@ static inline bool may_go_on(const struct solver *solver, unsigned step, uint32_
 {
     uint64_t count = solver->graph->count;
     return done % REPORT_EVERY ||
-           progress_report(solver->progress, "finding dominators", step * count + done, 4 * count);
+           progress_report(solver->progress, "finding dominators", step * count + done, 3 * count);
+}
+
+static inline void hang_leaf(struct solver *solver, object_id leaf, uint32_t node)
+{
+    solver->leaf_count += !solver->rank[leaf];
+    solver->rank[leaf] = LEAF_MARK | node;
+}
+
+/* For an edge to what has been seen. True if it must be looked at again. Roots need no such edges,
+ * and roots such as None have the most. */
+static inline bool meet_again(struct solver *solver, uint32_t node, uint32_t known)
+{
+    if (known & LEAF_MARK)
+        return known != LEAF_MARK && known != (LEAF_MARK | node);
+    if (known > node)
+        solver->semi[known] = (uint32_t)min_u64(solver->semi[known], node);
+    if (known >= node || !solver->semi[known])
+        return false;
+    solver->scratch[1][known]++; /* its predecessors */
+    return true;
 }
 
 static bool search_from(struct solver *solver, object_id root)
 {
     const struct digraph *graph = solver->graph;
     uint32_t *next_edge = solver->scratch[0];
-    uint32_t *predecessor_counts = solver->scratch[1];
+    if (!graph->first[root]) {
+        hang_leaf(solver, root, 0);
+        return true;
+    }
     if (solver->rank[root]) {
         solver->semi[solver->rank[root]] = 0;
         return true;
     }
     uint32_t node = solver->rank[root] = ++solver->ranked;
+    solver->id[node] = root;
     for (uint32_t at = graph->first[root]; node;) {
         if (!at) {
             node = solver->parent[node];
@@ -54,14 +83,15 @@ static bool search_from(struct solver *solver, object_id root)
             continue;
         }
         object_id target = edge_target(graph->edges[at]);
-        uint32_t known = solver->rank[target];
         at = digraph_next(graph, at);
-        if (known > node) {
-            solver->semi[known] = (uint32_t)min_u64(solver->semi[known], node);
-        } else if (known) {
-            predecessor_counts[known] += known < node;
-        } else if (target) {
+        if (solver->rank[target]) {
+            if (meet_again(solver, node, solver->rank[target]))
+                solver->looks_back[node] = true;
+        } else if (!graph->first[target]) {
+            hang_leaf(solver, target, node);
+        } else {
             uint32_t child = solver->rank[target] = ++solver->ranked;
+            solver->id[child] = target;
             solver->parent[child] = solver->semi[child] = node;
             next_edge[node] = at;
             node = child;
@@ -75,41 +105,47 @@ static bool search_from(struct solver *solver, object_id root)
 
 static bool search(struct solver *solver, const id_list *roots)
 {
+    const struct digraph *graph = solver->graph;
     CLEANUP(vector_free) id_list sources = {0};
+    solver->rank[NO_OBJECT] = LEAF_MARK; /* where dropped edges lead */
+    vector_for_each (root, roots) {
+        if (!graph->first[*root])
+            hang_leaf(solver, *root, 0);
+    }
     vector_for_each (root, roots) {
         if (!search_from(solver, *root))
             return false;
     }
-    if (solver->ranked < solver->graph->count &&
-        !digraph_list_sources(solver->graph, solver->rank, &sources))
+    if (solver->ranked + solver->leaf_count < graph->count &&
+        !digraph_list_sources(graph, solver->rank, &sources))
         return false;
     vector_for_each (source, &sources) {
         if (!solver->rank[*source] && !search_from(solver, *source))
             return false;
     }
+    solver->rank[NO_OBJECT] = 0;
     return true;
 }
 
-/* A root needs none, and roots such as None have the most. */
 static bool list_predecessors(struct solver *solver)
 {
     const struct digraph *graph = solver->graph;
     uint32_t *starts = solver->scratch[0];
-    for (uint32_t node = 1; node <= graph->count; node++) {
+    for (uint32_t node = 1; node <= solver->ranked; node++) {
         solver->predecessor_count += solver->semi[node] ? solver->scratch[1][node] : 0;
         starts[node] = solver->predecessor_count;
     }
     solver->predecessors = flat_array(solver->predecessor_count, sizeof *solver->predecessors);
     if (!solver->predecessors)
         return false;
-    for (object_id id = 1; id <= graph->count; id++) {
-        digraph_for_each_edge (at, graph, id) {
+    for (uint32_t node = 1; node <= solver->ranked; node++) {
+        if (!solver->looks_back[node])
+            continue;
+        digraph_for_each_edge (at, graph, solver->id[node]) {
             uint32_t target = solver->rank[edge_target(graph->edges[at])];
-            if (target < solver->rank[id] && solver->semi[target])
-                solver->predecessors[--starts[target]] = solver->rank[id];
+            if (target < node && solver->semi[target])
+                solver->predecessors[--starts[target]] = node;
         }
-        if (!may_go_on(solver, 1, id))
-            return false;
     }
     return true;
 }
@@ -135,61 +171,91 @@ static bool find_semidominators(struct solver *solver)
     uint32_t *least = solver->scratch[0]; /* until a node's turn, where its predecessors start */
     uint32_t *ancestor = solver->scratch[1];
     uint32_t at = solver->predecessor_count;
-    for (uint32_t node = solver->graph->count; node; node--) {
+    for (uint32_t node = solver->ranked; node; node--) {
         uint32_t semi = solver->semi[node];
         while (at > least[node])
             semi = (uint32_t)min_u64(
                 semi, least_above(ancestor, least, solver->predecessors[--at], node));
         least[node] = solver->semi[node] = semi;
         ancestor[node] = solver->parent[node];
-        if (!may_go_on(solver, 2, solver->graph->count - node + 1))
+        if (!may_go_on(solver, 1, solver->ranked - node + 1))
             return false;
     }
     return true;
 }
 
-/* Each parent becomes the nearest dominator of that parent that is not below the semidominator. */
+/* The node's nearest dominator, or itself, whose rank is at most `limit`. */
+static inline uint32_t climb(const struct solver *solver, uint32_t node, uint32_t limit)
+{
+    const uint32_t *dominator = solver->parent;
+    const uint32_t *jump = solver->scratch[0];
+    while (node > limit)
+        node = jump[node] >= limit ? jump[node] : dominator[node];
+    return node;
+}
+
+/* Each parent becomes the dominator, and each node gets its jump pointer. */
 static bool find_dominators(struct solver *solver)
 {
-    uint32_t *dominator = solver->parent;
     uint32_t *jump = solver->scratch[0];
     uint32_t *depth = solver->scratch[1];
     jump[0] = depth[0] = 0;
-    for (uint32_t node = 1; node <= solver->graph->count; node++) {
-        uint32_t semi = solver->semi[node];
-        uint32_t above = dominator[node];
-        while (above > semi)
-            above = jump[above] >= semi ? jump[above] : dominator[above];
+    for (uint32_t node = 1; node <= solver->ranked; node++) {
+        uint32_t above = climb(solver, solver->parent[node], solver->semi[node]);
         uint32_t far = jump[above];
-        dominator[node] = above;
+        solver->parent[node] = above;
         depth[node] = depth[above] + 1;
         jump[node] = depth[above] - depth[far] == depth[far] - depth[jump[far]] ? jump[far] : above;
-        if (!may_go_on(solver, 3, node))
+        if (!may_go_on(solver, 2, node))
             return false;
     }
     return true;
 }
 
+static inline uint32_t common_dominator(const struct solver *solver, uint32_t one, uint32_t other)
+{
+    while (one != other) {
+        one = climb(solver, one, other);
+        other = climb(solver, other, one);
+    }
+    return one;
+}
+
+/* So far each hangs from the first node that led to it. */
+static void raise_shared_leaves(struct solver *solver)
+{
+    const struct digraph *graph = solver->graph;
+    for (uint32_t node = 1; node <= solver->ranked; node++) {
+        if (!solver->looks_back[node])
+            continue;
+        digraph_for_each_edge (at, graph, solver->id[node]) {
+            uint32_t *rank = &solver->rank[edge_target(graph->edges[at])];
+            if (*rank > LEAF_MARK)
+                *rank = LEAF_MARK | common_dominator(solver, *rank & ~LEAF_MARK, node);
+        }
+    }
+}
+
+/* The arrays by rank have room for every node, but what is not used is not touched. */
 bool dominators_find(const struct digraph *graph, const id_list *roots,
                      const struct progress *progress, struct dominators *tree)
 {
     CLEANUP(solver_free) struct solver solver = {.graph = graph, .progress = progress};
-    uint32_t **arrays[] = {&tree->rank, &tree->dominator, &solver.semi, &solver.scratch[0],
-                           &solver.scratch[1]};
+    uint32_t **arrays[] = {&tree->rank,  &tree->id,          &tree->dominator,
+                           &solver.semi, &solver.scratch[0], &solver.scratch[1]};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         if (!(*arrays[i] = flat_array(graph->count, sizeof(uint32_t))))
             return false;
     }
     solver.rank = tree->rank;
+    solver.id = tree->id;
     solver.parent = tree->dominator;
-    if (!search(&solver, roots) || !list_predecessors(&solver) || !find_semidominators(&solver) ||
-        !find_dominators(&solver))
+    solver.looks_back = flat_array(graph->count, sizeof *solver.looks_back);
+    if (!solver.looks_back || !search(&solver, roots) || !list_predecessors(&solver) ||
+        !find_semidominators(&solver) || !find_dominators(&solver))
         return false;
-
-    tree->id = solver.semi;
-    solver.semi = NULL;
-    for (object_id id = 0; id <= graph->count; id++)
-        tree->id[tree->rank[id]] = id;
+    raise_shared_leaves(&solver);
+    tree->last_rank = solver.ranked;
     return true;
 }
 

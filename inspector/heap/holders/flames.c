@@ -26,6 +26,7 @@ struct builder {
     flame_list *flames;
     struct trails trails;
     uint32_t *by_id; /* the index of its footing; once it is placed, of its flame */
+    uint32_t placed;
     VECTOR(const struct footing *) footings;
     struct address_map known_footings;
     struct address_map known_flames;
@@ -131,7 +132,7 @@ static bool name_target(void *context, const struct heap_object *holder,
     if (builder->by_id[target] || builder->trails.holder[target] != holder->id ||
         target == holder->id)
         return true;
-    bool is_shared = tree->dominator[tree->rank[target]] != tree->rank[holder->id];
+    bool is_shared = dominators_above(tree, target) != tree->rank[holder->id];
     if (!is_shared && builder->labeler->owners[target] == holder->id)
         return true;
     if (is_shared && !builder->holder_name &&
@@ -142,7 +143,7 @@ static bool name_target(void *context, const struct heap_object *holder,
         return false;
     struct footing footing = {.group = is_shared ? shared : NULL,
                               .is_item = label.kind == LABEL_ITEM};
-    if (!tree->dominator[tree->rank[target]])
+    if (!dominators_above(tree, target))
         footing.module = find_module(&builder->trails, holder->id);
     return set_footing(builder, &found, footing, is_shared ? builder->holder_name : "", &label);
 }
@@ -207,28 +208,41 @@ static bool climb(struct builder *builder, const char *text, bool is_item, uint3
     return true;
 }
 
-/* Each object takes what it retains out of its dominator's flame, so the sum never changes. */
+/* It takes what it retains out of its dominator's flame, so the sum never changes. */
+static bool place_object(struct builder *builder, object_id id)
+{
+    const struct dominators *tree = &builder->retention->tree;
+    const struct footing *footing = builder->footings.items[builder->by_id[id]];
+    uint32_t below = builder->by_id[tree->id[dominators_above(tree, id)]];
+    uint32_t flame = footing->is_on_ground ? 0 : below;
+    uint64_t bytes = retention_of(builder->retention, id);
+    if ((footing->group && !climb(builder, footing->group, true, &flame)) ||
+        (footing->module && !climb(builder, footing->module, true, &flame)) ||
+        (footing->text && !climb(builder, footing->text, footing->is_item, &flame)))
+        return false;
+    builder->by_id[id] = flame;
+    builder->flames->items[below].bytes -= bytes;
+    builder->flames->items[flame].bytes += bytes;
+    return ++builder->placed % REPORT_EVERY ||
+           progress_report(target_progress(builder->labeler->heap->python->target),
+                           "merging holders", builder->placed,
+                           builder->retention->graph->links.count);
+}
+
+/* Each after its dominator. */
 static bool place_objects(struct builder *builder)
 {
     const struct retention *retention = builder->retention;
     const struct dominators *tree = &retention->tree;
-    const struct progress *progress = target_progress(builder->labeler->heap->python->target);
-    uint32_t count = retention->graph->links.count;
-    if (!vector_push(builder->flames, (struct flame){.bytes = retention->bytes[0]}))
+    if (!vector_push(builder->flames, (struct flame){.bytes = retention_of(retention, NO_OBJECT)}))
         return false;
-    for (uint32_t rank = 1; rank <= count; rank++) {
-        const struct footing *footing = builder->footings.items[builder->by_id[tree->id[rank]]];
-        uint32_t below = builder->by_id[tree->id[tree->dominator[rank]]];
-        uint32_t flame = footing->is_on_ground ? 0 : below;
-        if ((footing->group && !climb(builder, footing->group, true, &flame)) ||
-            (footing->module && !climb(builder, footing->module, true, &flame)) ||
-            (footing->text && !climb(builder, footing->text, footing->is_item, &flame)) ||
-            (rank % REPORT_EVERY == 0 &&
-             !progress_report(progress, "merging holders", rank, count)))
+    for (uint32_t rank = 1; rank <= tree->last_rank; rank++) {
+        if (!place_object(builder, tree->id[rank]))
             return false;
-        builder->by_id[tree->id[rank]] = flame;
-        builder->flames->items[below].bytes -= retention->bytes[rank];
-        builder->flames->items[flame].bytes += retention->bytes[rank];
+    }
+    for (object_id id = 1; id <= retention->graph->links.count; id++) {
+        if (dominators_is_leaf(tree, id) && !place_object(builder, id))
+            return false;
     }
     return true;
 }

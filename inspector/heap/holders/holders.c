@@ -12,7 +12,7 @@ enum {
 
 /* An object that is large enough to matter, and lies directly under one that passes memory on. */
 struct candidate {
-    uint32_t rank;
+    object_id id;
     uint32_t depth;
     uint64_t rest; /* its bytes, less those of the holders chosen below it */
     address_t dict;
@@ -23,7 +23,8 @@ struct candidate {
 struct chooser {
     const struct retention *retention;
     struct heap *heap;
-    uint32_t *heaviest;            /* by rank: of the objects that it dominates directly */
+    uint64_t smallest;             /* of a holder's bytes */
+    object_id *heaviest;           /* by rank: of the objects that it dominates directly */
     struct address_map namespaces; /* sys.modules, and each module's __dict__ */
     struct address_map passing;    /* candidates, by rank */
     VECTOR(struct candidate *) candidates;
@@ -62,23 +63,26 @@ static bool list_namespaces(struct chooser *chooser)
     return true;
 }
 
-static bool open_rank(const struct chooser *chooser, uint32_t rank, struct heap_object *found)
+/* NO_OBJECT if none is large enough to matter. */
+static object_id heaviest_under(const struct chooser *chooser, object_id id)
 {
-    return heap_object_by_id(chooser->heap, chooser->retention->tree.id[rank], found);
+    const struct dominators *tree = &chooser->retention->tree;
+    return dominators_is_leaf(tree, id) ? NO_OBJECT : chooser->heaviest[tree->rank[id]];
 }
 
 /* Whether it heads a long chain in which its own type comes again and again. */
-static bool is_link(const struct chooser *chooser, uint32_t rank, const struct type *type)
+static bool is_link(const struct chooser *chooser, object_id id, const struct type *type)
 {
-    const uint64_t *bytes = chooser->retention->bytes;
+    const struct retention *retention = chooser->retention;
     unsigned repeats = 0;
     for (unsigned i = 0; i < CHAIN_LENGTH; i++) {
         struct heap_object found;
-        uint32_t next = chooser->heaviest[rank];
-        if (!next || bytes[next] < bytes[rank] / 2 || !open_rank(chooser, next, &found))
+        object_id next = heaviest_under(chooser, id);
+        if (!next || retention_of(retention, next) < retention_of(retention, id) / 2 ||
+            !heap_object_by_id(chooser->heap, next, &found))
             return false;
         repeats += found.object.type == type;
-        rank = next;
+        id = next;
     }
     return repeats >= CHAIN_LENGTH / 6;
 }
@@ -87,43 +91,70 @@ static bool is_link(const struct chooser *chooser, uint32_t rank, const struct t
 static bool passes_on(const struct chooser *chooser, const struct candidate *candidate,
                       struct object object)
 {
-    const uint64_t *bytes = chooser->retention->bytes;
+    struct heap *heap = chooser->heap;
     const struct type *type = object.type;
-    uint32_t heaviest = chooser->heaviest[candidate->rank];
+    object_id heaviest = heaviest_under(chooser, candidate->id);
     struct heap_object child;
     if (type->kind == &module_kind || address_map_get(&chooser->namespaces, object.address) ||
         object.address == candidate->above->dict)
         return true;
-    if (!heaviest || candidate->depth > DEEPEST || is_link(chooser, candidate->rank, type))
+    if (!heaviest || candidate->depth > DEEPEST || is_link(chooser, candidate->id, type))
         return false;
-    if (open_rank(chooser, heaviest, &child) && child.object.address == candidate->dict)
-        heaviest = chooser->heaviest[heaviest];
+    if (heaviest == object_set_id(heap->objects, candidate->dict))
+        heaviest = heaviest_under(chooser, heaviest);
     if (!heaviest)
         return false;
-    bool has_named_parts =
-        is_class(object) || type->kind == &function_kind ||
-        (type->kind == &plain_kind && !type_is_from_c(chooser->heap->python, type));
-    if (has_named_parts && open_rank(chooser, heaviest, &child) && child.object.type == type)
-        return bytes[heaviest] >= bytes[candidate->rank] / 10 * 9;
-    return bytes[heaviest] >=
-           (has_named_parts ? bytes[candidate->rank] / 4 : bytes[candidate->rank] / 10 * 9);
+    bool has_named_parts = is_class(object) || type->kind == &function_kind ||
+                           (type->kind == &plain_kind && !type_is_from_c(heap->python, type));
+    bool is_nested = heap_object_by_id(heap, heaviest, &child) && child.object.type == type;
+    uint64_t bytes = retention_of(chooser->retention, candidate->id);
+    return retention_of(chooser->retention, heaviest) >=
+           (has_named_parts && !is_nested ? bytes / 4 : bytes / 10 * 9);
 }
 
-static bool consider(struct chooser *chooser, uint32_t rank, struct candidate *above)
+/* The first is NO_OBJECT, and each other comes after its dominator. */
+static bool consider(struct chooser *chooser, object_id id)
 {
-    struct candidate *candidate = arena_alloc(&chooser->arena, 1, sizeof *candidate);
+    const struct dominators *tree = &chooser->retention->tree;
+    struct candidate *above = address_map_get(&chooser->passing, dominators_above(tree, id));
     struct heap_object found;
-    if (!candidate || (rank && !open_rank(chooser, rank, &found)))
+    if (id && !above)
+        return true;
+    struct candidate *candidate = arena_alloc(&chooser->arena, 1, sizeof *candidate);
+    if (!candidate || (id && !heap_object_by_id(chooser->heap, id, &found)))
         return false;
     *candidate = (struct candidate){
-        .rank = rank, .rest = chooser->retention->bytes[rank], .above = above, .passes_on = true};
-    if (above) {
+        .id = id, .rest = retention_of(chooser->retention, id), .above = above, .passes_on = true};
+    if (id) {
         candidate->depth = above->depth + 1;
         candidate->dict = dict_of(chooser->heap->python, found.object);
-        candidate->passes_on = passes_on(chooser, candidate, found.object);
+        candidate->passes_on =
+            !dominators_is_leaf(tree, id) && passes_on(chooser, candidate, found.object);
     }
     return vector_push(&chooser->candidates, candidate) &&
-           (!candidate->passes_on || address_map_put(&chooser->passing, rank, candidate));
+           (!candidate->passes_on || address_map_put(&chooser->passing, tree->rank[id], candidate));
+}
+
+/* And lists the leaves that are large enough to be holders. */
+static bool find_heaviest(struct chooser *chooser, id_list *leaves)
+{
+    const struct retention *retention = chooser->retention;
+    const struct dominators *tree = &retention->tree;
+    /* Little of it is written, so large pages would be a waste. */
+    chooser->heaviest = calloc((size_t)tree->last_rank + 1, sizeof *chooser->heaviest);
+    if (!chooser->heaviest)
+        return fail_no_memory();
+    for (object_id id = 1; id <= retention->graph->links.count; id++) {
+        uint64_t bytes = retention_of(retention, id);
+        if (bytes < chooser->smallest / 4)
+            continue;
+        object_id *heaviest = &chooser->heaviest[dominators_above(tree, id)];
+        if (!*heaviest || bytes > retention_of(retention, *heaviest))
+            *heaviest = id;
+        if (bytes >= chooser->smallest && dominators_is_leaf(tree, id) && !vector_push(leaves, id))
+            return false;
+    }
+    return true;
 }
 
 static int compare_holders(const void *left, const void *right)
@@ -141,8 +172,7 @@ static bool pick(const struct chooser *chooser, holder_list *holders)
     const struct retention *retention = chooser->retention;
     for (size_t i = chooser->candidates.count; i--;) {
         const struct candidate *candidate = chooser->candidates.items[i];
-        struct holder holder = {retention->tree.id[candidate->rank], candidate->passes_on,
-                                .bytes = candidate->rest};
+        struct holder holder = {candidate->id, candidate->passes_on, .bytes = candidate->rest};
         if (holder.is_shared && holder.bytes < retention->bytes[0] / SMALLEST_SHARED_SHARE)
             continue;
         if (!vector_push(holders, holder))
@@ -157,26 +187,22 @@ static bool pick(const struct chooser *chooser, holder_list *holders)
 
 bool holders_choose(const struct retention *retention, holder_list *holders)
 {
-    struct heap *heap = retention->graph->heap;
-    const uint64_t *bytes = retention->bytes;
-    const uint32_t *dominator = retention->tree.dominator;
-    uint64_t smallest = max_u64(bytes[0] / SMALLEST_SHARE, 1);
-    CLEANUP(chooser_free) struct chooser chooser = {.retention = retention, .heap = heap};
-    /* Little of it is written, so large pages would be a waste. */
-    chooser.heaviest = calloc((size_t)heap->objects->count + 1, sizeof *chooser.heaviest);
-    if (!chooser.heaviest)
-        return fail_no_memory();
-    if (!list_namespaces(&chooser) || !consider(&chooser, 0, NULL))
+    CLEANUP(vector_free) id_list leaves = {0};
+    CLEANUP(chooser_free)
+    struct chooser chooser = {
+        .retention = retention,
+        .heap = retention->graph->heap,
+        .smallest = max_u64(retention->bytes[0] / SMALLEST_SHARE, 1),
+    };
+    if (!list_namespaces(&chooser) || !find_heaviest(&chooser, &leaves))
         return false;
-    for (uint32_t rank = 1; rank <= heap->objects->count; rank++) {
-        uint32_t *heaviest = &chooser.heaviest[dominator[rank]];
-        if (bytes[rank] >= smallest / 4 && (!*heaviest || bytes[rank] > bytes[*heaviest]))
-            *heaviest = rank;
+    for (uint32_t rank = 0; rank <= retention->tree.last_rank; rank++) {
+        if (retention->bytes[rank] >= chooser.smallest &&
+            !consider(&chooser, retention->tree.id[rank]))
+            return false;
     }
-    for (uint32_t rank = 1; rank <= heap->objects->count; rank++) {
-        struct candidate *above =
-            bytes[rank] >= smallest ? address_map_get(&chooser.passing, dominator[rank]) : NULL;
-        if (above && !consider(&chooser, rank, above))
+    vector_for_each (leaf, &leaves) {
+        if (!consider(&chooser, *leaf))
             return false;
     }
     return pick(&chooser, holders);

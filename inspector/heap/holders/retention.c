@@ -2,19 +2,19 @@
 
 #include "heap/size.h"
 
-enum {
-    LARGE = UINT16_MAX, /* such objects are few, and are weighed again each time */
-    IDS_PER_JOB = 1 << 16,
-};
-
 static bool weigh(struct worker *worker, const struct heap_object *found, void *context)
 {
-    const struct retention *retention = context;
+    struct retention *retention = context;
     uint64_t bytes = 0;
     if (!size_of_object(worker, found, &bytes))
         return false;
-    retention->own_bytes[found->id] = (uint16_t)min_u64(bytes, LARGE);
-    return true;
+    retention->own_bytes[found->id] = (uint16_t)min_u64(bytes, LARGE_OBJECT);
+    if (bytes < LARGE_OBJECT)
+        return true;
+    pthread_mutex_lock(&worker->heap->lock);
+    bool is_kept = vector_push(&retention->large, (struct large_object){found->id, bytes});
+    pthread_mutex_unlock(&worker->heap->lock);
+    return is_kept;
 }
 
 static bool weigh_tile(struct worker *worker, size_t index, void *context)
@@ -22,25 +22,18 @@ static bool weigh_tile(struct worker *worker, size_t index, void *context)
     return heap_visit_tile(worker, index, weigh, context);
 }
 
-static inline bool recall_bytes(const struct retention *retention, struct worker *worker,
-                                object_id id, uint64_t *bytes)
+static int compare_large(const void *left, const void *right)
 {
-    struct heap_object found;
-    *bytes = retention->own_bytes[id];
-    return *bytes < LARGE ||
-           (heap_object_open(worker, object_set_address(worker->heap->objects, id), &found) &&
-            size_of_object(worker, &found, bytes));
+    return compare_u64(((const struct large_object *)left)->id,
+                       ((const struct large_object *)right)->id);
 }
 
-static bool rank_bytes(struct worker *worker, size_t index, void *context)
+uint64_t retention_large_bytes(const struct retention *retention, object_id id)
 {
-    const struct retention *retention = context;
-    uint64_t last = min_u64((index + 1) * IDS_PER_JOB, retention->graph->links.count);
-    for (object_id id = (object_id)index * IDS_PER_JOB + 1; id <= last; id++) {
-        if (!recall_bytes(retention, worker, id, &retention->bytes[retention->tree.rank[id]]))
-            return false;
-    }
-    return true;
+    const struct large_object *large =
+        bsearch(&(struct large_object){.id = id}, retention->large.items, retention->large.count,
+                sizeof *large, compare_large);
+    return large->bytes;
 }
 
 static bool find_tree(void *context)
@@ -56,15 +49,18 @@ static bool find_tree(void *context)
 static bool compute(struct retention *retention)
 {
     struct heap *heap = retention->graph->heap;
+    const struct dominators *tree = &retention->tree;
     uint32_t count = retention->graph->links.count;
     if (!(retention->own_bytes = flat_array(count, sizeof *retention->own_bytes)) ||
         !heap_run_beside(heap, find_tree, "weighing objects", heap->objects->tiles.count,
                          weigh_tile, retention) ||
-        !(retention->bytes = flat_array(count, sizeof *retention->bytes)) ||
-        !heap_run(heap, "adding up", count / IDS_PER_JOB + 1, rank_bytes, retention))
+        !(retention->bytes = flat_array(tree->last_rank, sizeof *retention->bytes)))
         return false;
-    for (uint32_t rank = count; rank; rank--)
-        retention->bytes[retention->tree.dominator[rank]] += retention->bytes[rank];
+    vector_sort(&retention->large, compare_large);
+    for (object_id id = 1; id <= count; id++)
+        retention->bytes[dominators_place(tree, id)] += retention_own_bytes(retention, id);
+    for (uint32_t rank = tree->last_rank; rank; rank--)
+        retention->bytes[tree->dominator[rank]] += retention->bytes[rank];
     return true;
 }
 
@@ -89,6 +85,7 @@ void retention_destroy(struct retention *retention)
     dominators_free(&retention->tree);
     free(retention->bytes);
     free(retention->own_bytes);
+    vector_free(&retention->large);
     free(retention);
 }
 
@@ -101,44 +98,63 @@ void holder_list_free(holder_list *holders)
 
 struct description {
     const struct retention *retention;
-    size_t holder_count;
+    const holder_list *holders;
     uint16_t *holder_by_rank;    /* from 1 */
+    struct address_map leaves;   /* by id: the holders that have no rank */
     struct address_map *tallies; /* for each worker, a map for each holder */
 };
+
+static void description_free(struct description *description)
+{
+    free(description->holder_by_rank);
+    address_map_free(&description->leaves);
+    free(description->tallies);
+}
+
+static bool place_holders(struct description *description)
+{
+    const struct dominators *tree = &description->retention->tree;
+    const holder_list *holders = description->holders;
+    uint16_t *by_rank = description->holder_by_rank = flat_array(tree->last_rank, sizeof *by_rank);
+    if (!by_rank)
+        return false;
+    vector_for_each (holder, holders) {
+        if (!dominators_is_leaf(tree, holder->id))
+            by_rank[tree->rank[holder->id]] = (uint16_t)(holder - holders->items + 1);
+        else if (!address_map_put(&description->leaves, holder->id, holder))
+            return false;
+    }
+    for (uint32_t rank = 1; rank <= tree->last_rank; rank++)
+        by_rank[rank] = by_rank[rank] ? by_rank[rank] : by_rank[tree->dominator[rank]];
+    return true;
+}
 
 static bool tally_object(struct worker *worker, const struct heap_object *found, void *context)
 {
     const struct description *description = context;
-    uint32_t holder = description->holder_by_rank[description->retention->tree.rank[found->id]];
-    uint64_t bytes = 0;
-    if (!holder)
-        return true;
-    struct tally *tally =
-        tally_in(&description->tallies[worker->index * description->holder_count + holder - 1],
-                 &worker->python->arena, class_address_of(worker->python, found));
-    if (!tally || !recall_bytes(description->retention, worker, found->id, &bytes))
-        return false;
-    tally->count++;
-    tally->bytes += (int64_t)bytes;
-    return true;
+    const struct retention *retention = description->retention;
+    const holder_list *holders = description->holders;
+    const struct holder *itself = address_map_get(&description->leaves, found->id);
+    size_t holder =
+        itself ? (size_t)(itself - holders->items) + 1
+               : description->holder_by_rank[dominators_place(&retention->tree, found->id)];
+    return !holder || tally_add(&description->tallies[worker->index * holders->count + holder - 1],
+                                &worker->python->arena, class_address_of(worker->python, found),
+                                retention_own_bytes(retention, found->id));
 }
 
 bool retention_describe(const struct retention *retention, holder_list *holders)
 {
     struct heap *heap = retention->graph->heap;
-    const struct dominators *tree = &retention->tree;
     size_t map_count = heap->worker_count * holders->count;
-    CLEANUP(free_pointer) uint16_t *by_rank = flat_array(heap->objects->count, sizeof *by_rank);
-    CLEANUP(free_pointer) struct address_map *tallies = flat_array(map_count, sizeof *tallies);
-    if (!by_rank || !tallies)
+    struct address_map *tallies = flat_array(map_count, sizeof *tallies);
+    CLEANUP(description_free)
+    struct description description = {
+        .retention = retention, .holders = holders, .tallies = tallies};
+    if (!tallies || !place_holders(&description))
         return false;
-    for (size_t i = 0; i < holders->count; i++)
-        by_rank[tree->rank[holders->items[i].id]] = (uint16_t)(i + 1);
-    for (uint32_t rank = 1; rank <= heap->objects->count; rank++)
-        by_rank[rank] = by_rank[rank] ? by_rank[rank] : by_rank[tree->dominator[rank]];
 
-    bool going = heap_visit_all(heap, "sorting objects by holder", tally_object,
-                                &(struct description){retention, holders->count, by_rank, tallies});
+    bool going = heap_visit_all(heap, "sorting objects by holder", tally_object, &description);
     for (size_t i = 0; i < map_count; i++) {
         going = going && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
         address_map_free(&tallies[i]);

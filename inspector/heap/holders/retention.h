@@ -4,19 +4,39 @@
 #include "heap/graph/dominators.h"
 #include "heap/graph/graph.h"
 
+enum {
+    LARGE_OBJECT = UINT16_MAX
+};
+
+struct large_object {
+    object_id id;
+    uint64_t bytes;
+};
+
 struct retention {
     const struct graph *graph;
     struct dominators tree;
-    uint64_t *bytes;     /* by rank: of the object and of all that it dominates */
-    uint16_t *own_bytes; /* by id, as far as the type goes */
+    uint64_t *bytes;                   /* by rank: of the object and of all that it dominates */
+    uint16_t *own_bytes;               /* by id, up to LARGE_OBJECT */
+    VECTOR(struct large_object) large; /* by id: the few that reach that */
 };
 
 struct retention *retention_create(const struct graph *graph);
 void retention_destroy(struct retention *retention);
 
+uint64_t retention_large_bytes(const struct retention *retention, object_id id);
+
+static inline uint64_t retention_own_bytes(const struct retention *retention, object_id id)
+{
+    uint64_t bytes = retention->own_bytes[id];
+    return bytes < LARGE_OBJECT ? bytes : retention_large_bytes(retention, id);
+}
+
+/* For NO_OBJECT, the whole heap. */
 static inline uint64_t retention_of(const struct retention *retention, object_id id)
 {
-    return retention->bytes[retention->tree.rank[id]];
+    return dominators_is_leaf(&retention->tree, id) ? retention_own_bytes(retention, id)
+                                                    : retention->bytes[retention->tree.rank[id]];
 }
 
 struct holder {

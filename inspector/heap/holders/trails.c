@@ -12,6 +12,7 @@ struct search {
     uint32_t missing;  /* of the wanted */
     uint32_t expanded; /* of `order` */
     uint32_t avoided;  /* edge flags */
+    id_list held_back; /* holders with such an edge to an object that had not been reached */
 };
 
 static inline bool is_reached(const struct trails *trails, object_id id)
@@ -27,20 +28,31 @@ static inline void reach(struct search *search, object_id id, object_id holder)
     trails->order[trails->reached++] = id;
 }
 
+static inline bool follow_edges(struct search *search, object_id holder)
+{
+    const struct digraph *links = &search->trails->graph->links;
+    bool holds_back = false;
+    digraph_for_each_edge (at, links, holder) {
+        object_id target = edge_target(links->edges[at]);
+        if (!target || is_reached(search->trails, target))
+            continue;
+        if (links->edges[at] & search->avoided)
+            holds_back = true;
+        else
+            reach(search, target, holder);
+    }
+    return !holds_back || vector_push(&search->held_back, holder);
+}
+
 static bool expand(struct search *search)
 {
     struct trails *trails = search->trails;
-    const struct digraph *links = &trails->graph->links;
     const struct progress *progress = target_progress(trails->graph->heap->python->target);
     while (search->missing && search->expanded < trails->reached) {
-        object_id holder = trails->order[search->expanded++];
-        digraph_for_each_edge (at, links, holder) {
-            object_id target = edge_target(links->edges[at]);
-            if (target && !(links->edges[at] & search->avoided) && !is_reached(trails, target))
-                reach(search, target, holder);
-        }
-        if (search->expanded % REPORT_EVERY == 0 &&
-            !progress_report(progress, "finding paths", search->expanded, links->count))
+        if (!follow_edges(search, trails->order[search->expanded++]) ||
+            (search->expanded % REPORT_EVERY == 0 &&
+             !progress_report(progress, "finding paths", search->expanded,
+                              trails->graph->links.count)))
             return false;
     }
     return true;
@@ -48,8 +60,13 @@ static bool expand(struct search *search)
 
 static bool allow_edges(struct search *search, uint32_t flags)
 {
+    CLEANUP(vector_free) id_list holders = search->held_back;
+    search->held_back = (id_list){0};
     search->avoided &= ~flags;
-    search->expanded = 0;
+    for (size_t i = 0; search->missing && i < holders.count; i++) {
+        if (!follow_edges(search, holders.items[i]))
+            return false;
+    }
     return expand(search);
 }
 
@@ -107,10 +124,12 @@ bool trails_find(const struct graph *graph, const id_list *wanted, struct trails
         search.missing += trails->holder[*id] != WANTED;
         trails->holder[*id] = WANTED;
     }
-    return start_at_roots(&search, ROOT_MODULE) && start_at_roots(&search, ROOT_LOCAL) &&
-           allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
-           start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
-           start_at_surplus(&search) && start_at_garbage(&search, wanted);
+    bool found = start_at_roots(&search, ROOT_MODULE) && start_at_roots(&search, ROOT_LOCAL) &&
+                 allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
+                 start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
+                 start_at_surplus(&search) && start_at_garbage(&search, wanted);
+    vector_free(&search.held_back);
+    return found;
 }
 
 void trails_free(struct trails *trails)

@@ -48,7 +48,7 @@ bool search_count(struct search *search, const struct heap_object *found, uint64
     bool has_only_tables = !features->python2 && features->values != VALUES_INLINE &&
                            (type->kind == &dict_kind || !type->kind->blocks);
     struct weighing weighing = {search, size, !has_only_tables};
-    if ((type->kind->blocks || type->has_managed_dict) &&
+    if (found->profile->has_blocks &&
         !size_visit_known_blocks(worker->python, found->object,
                                  &(struct block_visitor){weigh_block, &weighing}) &&
         !heap_survive_object(worker->heap))

@@ -34,7 +34,9 @@ static void flood(const struct digraph *graph, object_id id, object_id without, 
 
 static bool dominates(const struct dominators *tree, object_id above, object_id id)
 {
-    uint32_t rank = tree->rank[id];
+    if (dominators_is_leaf(tree, above))
+        return above == id;
+    uint32_t rank = dominators_place(tree, id);
     while (rank > tree->rank[above])
         rank = tree->dominator[rank];
     return rank == tree->rank[above];
@@ -75,7 +77,8 @@ static void check_against_removal(const struct digraph *graph, const id_list *ro
             flood(graph, *root, removed, reached);
         for (size_t i = 0; i < start_count; i++)
             flood(graph, starts[i], removed, reached);
-        assert_int_equal(tree.id[tree.rank[removed]], removed);
+        assert_int_equal(dominators_is_leaf(&tree, removed), !graph->first[removed]);
+        assert_true(!graph->first[removed] || tree.id[tree.rank[removed]] == removed);
         for (object_id id = 1; id <= graph->count; id++)
             assert_int_equal(dominates(&tree, removed, id), !reached[id]);
     }
@@ -124,8 +127,8 @@ TEST(a_long_chain_whose_values_are_shared)
     add_node(&graph, &used, root, from_root, CHAIN + 1);
     assert_true(dominators_find(&graph, &(id_list){&root, 1, 0}, NULL, &tree));
     for (object_id link = 1; link <= CHAIN; link++) {
-        assert_int_equal(tree.id[tree.dominator[tree.rank[link]]], link > 1 ? link - 1 : root);
-        assert_int_equal(tree.id[tree.dominator[tree.rank[CHAIN + link]]], root);
+        assert_int_equal(tree.id[dominators_above(&tree, link)], link > 1 ? link - 1 : root);
+        assert_int_equal(tree.id[dominators_above(&tree, CHAIN + link)], root);
     }
     dominators_free(&tree);
     free(graph.first);
