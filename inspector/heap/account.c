@@ -18,7 +18,7 @@ struct ledger {
     struct worker *worker;
 };
 
-struct audit {
+struct books {
     struct ledger ledgers[MAX_WORKERS];
     bool *is_pinned; /* by span */
 };
@@ -38,9 +38,11 @@ static bool count_spare(struct ledger *ledger, const struct span *span, struct p
     return tally_add(&ledger->spare, &worker->python->arena, profile->type->address, size);
 }
 
-static bool audit_pool(struct ledger *ledger, const struct span *span, const struct pool *pool)
+static bool count_pool(struct worker *worker, const struct span *span, const struct pool *pool,
+                       void *context)
 {
-    struct python *python = ledger->worker->python;
+    struct ledger *ledger = context;
+    struct python *python = worker->python;
     struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
     struct free_blocks free_blocks;
     uint64_t size = pool->block_size;
@@ -72,22 +74,17 @@ static bool audit_pool(struct ledger *ledger, const struct span *span, const str
     return bytes != NULL;
 }
 
-static bool audit_span(struct worker *worker, size_t index, void *context)
+static bool count_span(struct worker *worker, size_t index, void *context)
 {
-    struct audit *audit = context;
-    struct ledger *ledger = &audit->ledgers[worker->index];
-    const struct survey *survey = &worker->heap->survey;
-    const struct span *span = &survey->spans.items[index];
+    struct books *books = context;
+    struct ledger *ledger = &books->ledgers[worker->index];
+    const struct span *span = &worker->heap->survey.spans.items[index];
     struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
     uint64_t used_before = sums->used;
     uint64_t size = span->end - span->start;
     sums->total += size;
-    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
-        if (!(span_read_pool(worker->python, survey, span, pool.end, &pool) &&
-              audit_pool(ledger, span, &pool)) &&
-            !heap_survive(worker->heap))
-            return false;
-    }
+    if (!heap_visit_pools(worker, span, count_pool, ledger))
+        return false;
     uint64_t used = sums->used - used_before;
     bool is_pinned =
         span->allocator != ALLOCATOR_MALLOC && used && used < size / PINNED_ARENA_SHARE;
@@ -95,7 +92,7 @@ static bool audit_span(struct worker *worker, size_t index, void *context)
         span->allocator == ALLOCATOR_OBMALLOC || (span->allocator == ALLOCATOR_MIMALLOC && used);
     ledger->sums.pinned_count += is_pinned;
     ledger->sums.pinned_bytes += is_pinned ? size : 0;
-    audit->is_pinned[index] = is_pinned;
+    books->is_pinned[index] = is_pinned;
     return true;
 }
 
@@ -117,15 +114,15 @@ static bool place_bytes(struct block_visitor *visitor, address_t address, uint64
 
 static bool place_object(struct worker *worker, const struct heap_object *found, void *context)
 {
-    struct audit *audit = context;
-    struct ledger *ledger = &audit->ledgers[worker->index];
+    struct books *books = context;
+    struct ledger *ledger = &books->ledgers[worker->index];
     struct block_visitor visitor = {place_bytes, ledger};
     uint64_t size = 0;
     if (!size_in_block(worker->python, found, &size))
         return heap_survive_object(worker->heap);
     place_bytes(&visitor, found->object.address, size);
     const struct span *span = ledger->last_span;
-    if (span && audit->is_pinned[span - worker->heap->survey.spans.items] &&
+    if (span && books->is_pinned[span - worker->heap->survey.spans.items] &&
         !tally_add(&ledger->pinning, &worker->python->arena,
                    class_address_of(worker->python, found), size))
         return false;
@@ -199,16 +196,16 @@ bool account_make(struct heap *heap, struct account *account)
 {
     size_t span_count = heap->survey.spans.count;
     CLEANUP(free_pointer) bool *is_pinned = calloc(span_count + 1, sizeof *is_pinned);
-    struct audit audit = {.is_pinned = is_pinned};
+    struct books books = {.is_pinned = is_pinned};
     for (unsigned i = 0; i < heap->worker_count; i++)
-        audit.ledgers[i].worker = &heap->workers[i];
+        books.ledgers[i].worker = &heap->workers[i];
     bool going = (is_pinned || fail_no_memory()) && account_regions(heap, account) &&
-                 heap_run(heap, "reading the allocators", span_count, audit_span, &audit) &&
-                 heap_visit_all(heap, "placing objects", place_object, &audit);
+                 heap_run(heap, "reading the allocators", span_count, count_span, &books) &&
+                 heap_visit_all(heap, "placing objects", place_object, &books);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        going = going && add_ledger(account, &audit.ledgers[i]);
-        address_map_free(&audit.ledgers[i].pinning);
-        address_map_free(&audit.ledgers[i].spare);
+        going = going && add_ledger(account, &books.ledgers[i]);
+        address_map_free(&books.ledgers[i].pinning);
+        address_map_free(&books.ledgers[i].spare);
     }
     tally_list_merge(&account->pinning);
     tally_list_merge(&account->spare);
@@ -219,4 +216,5 @@ void account_free(struct account *account)
 {
     vector_free(&account->pinning);
     vector_free(&account->spare);
+    *account = (struct account){0};
 }

@@ -1,8 +1,31 @@
+#include "heap/search/recognize.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
 #include "object/instance.h"
+#include "object/kind.h"
 
 #include <sched.h>
+
+static struct header_form describe_header(const struct python *python)
+{
+    const struct layout *layout = python->layout;
+    bool is_split = python->features.free_threaded;
+    uint64_t gc_head = is_split ? 0 : layout->gc_head.shape.size;
+    struct header_form form = {
+        .size = layout->object.shape.size,
+        .type_offset = layout->object.type.offset,
+        .count_offset = layout->object.refcount.offset,
+    };
+    size_t count = 1;
+    if (!is_split)
+        form.count_mask = layout->object.flags.present ? REFCOUNT_BITS : UINT64_MAX;
+    if (gc_head)
+        form.prefixes[count++] = gc_head;
+    if (python->features.values != VALUES_NONE)
+        form.prefixes[count++] = gc_head + PREHEADER_SIZE;
+    form.prefixes[count] = NO_MORE_PREFIXES;
+    return form;
+}
 
 static bool hire_workers(struct heap *heap)
 {
@@ -15,8 +38,8 @@ static bool hire_workers(struct heap *heap)
             i ? python_create(heap->python->target, heap->python->layout) : heap->python;
         if (!python)
             return false;
-        heap->workers[heap->worker_count++] =
-            (struct worker){.heap = heap, .python = python, .index = i};
+        heap->workers[heap->worker_count++] = (struct worker){
+            .heap = heap, .python = python, .index = i, .header = describe_header(python)};
     }
     return true;
 }
@@ -68,14 +91,28 @@ static bool has_doubts(const struct heap *heap, const struct search *searches)
     return false;
 }
 
+/* A type is too large for obmalloc, so one among the blocks shows that malloc could be read. */
+static bool has_found_a_type(struct heap *heap, const struct search *searches)
+{
+    for (unsigned i = 0; i < heap->worker_count; i++) {
+        vector_for_each (address, &searches[i].classes_and_modules) {
+            struct object object;
+            if (object_open(heap->python, *address, &object) && object.type->kind == &type_kind)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* To follow every reference doubles the cost, so that is kept for when it is needed. */
 static bool run_searches(struct heap *heap, struct search *searches)
 {
-    uint64_t allocated_types = 0;
-    if (!search_blocks(heap, searches) || !search_statics(searches))
+    if (!search_blocks(heap, searches))
+        return false;
+    heap->followed_references = !has_found_a_type(heap, searches) || heap->survey.broken_chunk;
+    if (!search_statics(searches))
         return false;
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        allocated_types += searches[i].allocated_types;
         if (!search_expel_impostors(&searches[i]))
             return false;
         vector_for_each (address, &searches[i].doubtful) {
@@ -83,7 +120,6 @@ static bool run_searches(struct heap *heap, struct search *searches)
                 return false;
         }
     }
-    heap->followed_references = !allocated_types || heap->survey.broken_chunk;
     return search_namespaces(heap, searches) &&
            (!(heap->followed_references || has_doubts(heap, searches)) ||
             search_everywhere(heap, searches)) &&
@@ -152,6 +188,7 @@ void heap_destroy(struct heap *heap)
         if (i)
             python_destroy(heap->workers[i].python);
     }
+    free(heap->sketches);
     vector_free(&heap->census);
     vector_free(&heap->inferred_blocks);
     object_set_destroy(heap->objects);

@@ -11,11 +11,23 @@ enum {
     PREFETCH_DISTANCE = 2048, /* the processor's own guess stops at the end of each page */
 };
 
+#define NO_MORE_PREFIXES (UINT64_MAX / 2) /* larger than any block */
+
+/* What the loops over all blocks and objects need of the layout, kept where one load gets it. */
+struct header_form {
+    uint64_t size;
+    uint64_t type_offset;
+    uint64_t count_offset;
+    uint64_t count_mask;  /* 0 in a free-threaded build, whose count has two parts */
+    uint64_t prefixes[4]; /* the bytes that may come before it in its block, the fewest first */
+};
+
 /* One thread's share of the work. The first is the caller's own, with the caller's `python`. */
 struct worker {
     _Alignas(CACHE_LINE) struct heap *heap;
     struct python *python;
     unsigned index;
+    struct header_form header;
     struct address_map profiles; /* by type */
     struct address_map census;   /* a struct tally for each class */
 };
@@ -37,7 +49,8 @@ struct heap {
     tally_list census; /* the largest class first */
     uint64_t bytes;
     VECTOR(struct inferred_block) inferred_blocks; /* sorted */
-    struct address_map doubtful;                   /* while objects are sought */
+    struct sketch *sketches;     /* by tile, once referrers_list() has drawn them */
+    struct address_map doubtful; /* while objects are sought */
     bool followed_references; /* to find objects, because the target's malloc could not be read */
 
     struct worker workers[MAX_WORKERS];
@@ -88,14 +101,17 @@ struct heap_object {
 MUST_CHECK static inline bool heap_object_open(struct worker *worker, address_t address,
                                                struct heap_object *found)
 {
-    const struct layout *layout = worker->python->layout;
-    found->header = read_bytes(worker->python, address, layout->object.shape.size);
+    found->header = read_bytes(worker->python, address, worker->header.size);
     if (!found->header)
         return false;
-    found->profile = profile_of_type(worker, load_word(found->header + layout->object.type.offset));
+    found->profile = profile_of_type(worker, load_word(found->header + worker->header.type_offset));
     found->object = (struct object){address, found->profile ? found->profile->type : NULL};
     return found->profile != NULL;
 }
+
+/* The address of its __dict__; 0 if it has none, or if damage hides it. */
+MUST_CHECK bool heap_object_dict(struct worker *worker, const struct heap_object *owner,
+                                 address_t *dict);
 
 /* For the calling thread. */
 MUST_CHECK bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *found);
@@ -109,6 +125,13 @@ MUST_CHECK bool heap_visit_tile(struct worker *worker, size_t index, heap_visit 
 /* Every object, on all workers at once. */
 MUST_CHECK bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit,
                                void *context);
+
+typedef bool pool_visit(struct worker *worker, const struct span *span, const struct pool *pool,
+                        void *context);
+
+/* The pools of one span, in order. A damaged one is passed over. */
+MUST_CHECK bool heap_visit_pools(struct worker *worker, const struct span *span, pool_visit *visit,
+                                 void *context);
 
 /* Whether it lies in a binary's data, and so is never freed. */
 bool heap_is_static(const struct heap *heap, address_t address);

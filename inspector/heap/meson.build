@@ -4,6 +4,7 @@ sources += files(
   'heap.c',
   'instances.c',
   'object_set.c',
+  'path_memo.c',
   'profile.c',
   'size.c',
   'tally.c',

@@ -14,8 +14,7 @@ static bool is_known_word(const struct type *type, uint64_t offset)
     return (int64_t)offset == type->dictoffset || (int64_t)offset == type->weaklistoffset;
 }
 
-/* What C subclasses add to the struct that the kind describes. A class statement adds only slots.
- */
+/* What C subclasses add to the struct that the kind describes. Python's add only slots. */
 static bool list_unknown_words(struct python *python, struct profile *profile)
 {
     const struct type *type = profile->type;
@@ -54,6 +53,9 @@ struct profile *profile_load(struct worker *worker, address_t address)
     if (!profile)
         return NULL;
     const struct kind *kind = type->kind;
+    /* From 3.6 to 3.12 the tables of dicts and instances are wholly written, and like no header. */
+    bool has_only_tables = !python->features.python2 && python->features.values != VALUES_INLINE &&
+                           (kind == &dict_kind || !kind->blocks);
     *profile = (struct profile){
         .type = type,
         .prefix = type->prefix.preheader + type->prefix.gc_head,
@@ -61,14 +63,17 @@ struct profile *profile_load(struct worker *worker, address_t address)
             kind->items || type->reference_count || type->dictoffset || type->has_managed_dict,
         .has_blocks =
             kind->blocks || (type->has_managed_dict && python->features.values != VALUES_INLINE),
+        .blocks_may_deceive = !has_only_tables,
+        .is_namespace = kind == &type_kind || kind == &module_kind,
         .owns_type = type->flags & TYPE_FLAG_HEAP,
         .is_classic = kind == &classic_instance_kind,
         .tally = tally_in(&worker->census, &python->arena, address),
     };
     if (!kind->form && !type->itemsize && !type->has_inline_values)
         profile->fixed_size = profile->prefix + (uint32_t)type->basicsize;
-    return profile->tally && list_unknown_words(python, profile) &&
-                   address_map_put(&worker->profiles, address, profile)
-               ? profile
-               : NULL;
+    if (!profile->tally || !list_unknown_words(python, profile))
+        return NULL;
+    profile->is_plain = !profile->has_blocks && !profile_is_opaque(profile) &&
+                        !profile->is_namespace && !profile->is_classic;
+    return address_map_put(&worker->profiles, address, profile) ? profile : NULL;
 }

@@ -52,8 +52,8 @@ static bool add_block(struct block_visitor *visitor, address_t address, uint64_t
 
 bool size_of_object(struct worker *worker, const struct heap_object *found, uint64_t *bytes)
 {
-    struct block_visitor visitor = {add_block, bytes};
     return (size_in_block(worker->python, found, bytes) &&
-            size_visit_blocks(worker, found, &visitor)) ||
+            (found->profile->is_plain ||
+             size_visit_blocks(worker, found, &(struct block_visitor){add_block, bytes}))) ||
            heap_survive_object(worker->heap);
 }

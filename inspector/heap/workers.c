@@ -1,5 +1,6 @@
 /* Spreads work over the cores, and carries a failure back to the thread that asked. */
 #include "heap/heap.h"
+#include "object/instance.h"
 #include "target/modules/module.h"
 #include "target/worker.h"
 
@@ -93,6 +94,19 @@ bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *foun
     return heap_object_open(heap->workers, object_set_address(heap->objects, id), found);
 }
 
+bool heap_object_dict(struct worker *worker, const struct heap_object *owner, address_t *dict)
+{
+    const struct type *type = owner->object.type;
+    struct dict_place place;
+    *dict = 0;
+    if (!type->dictoffset && !type->has_managed_dict && !worker->python->features.python2)
+        return true;
+    if (!instance_dict_place(worker->python, owner->object, &place))
+        return heap_survive_object(worker->heap);
+    *dict = place.dict;
+    return true;
+}
+
 bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit, void *context)
 {
     const struct tile *tile = worker->heap->objects->tiles.items[index];
@@ -126,6 +140,18 @@ bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit, voi
 {
     return heap_run(heap, stage, heap->objects->tiles.count, tour_tile,
                     &(struct tour){visit, context});
+}
+
+bool heap_visit_pools(struct worker *worker, const struct span *span, pool_visit *visit,
+                      void *context)
+{
+    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
+        if (!(span_read_pool(worker->python, &worker->heap->survey, span, pool.end, &pool) &&
+              visit(worker, span, &pool, context)) &&
+            !heap_survive(worker->heap))
+            return false;
+    }
+    return true;
 }
 
 bool heap_is_static(const struct heap *heap, address_t address)

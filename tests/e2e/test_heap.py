@@ -68,6 +68,22 @@ def test_find_narrows(target):
     assert "ATTR=LITERAL" in target.error("find", "Plain", "--where", "label=ada")
 
 
+@pytest.mark.interpreters("2.7", "3.8", "3.12", "3.14t")
+def test_find_agrees_with_getattr_on_each_instance(start, interpreter):
+    process = start(interpreter, "assorted")
+    for condition, wanted in process.answers.items():
+        found = addresses(process, "__main__.Item", "--subclasses", "--where", condition)
+        assert sorted(found) == sorted(wanted)
+
+
+@pytest.mark.interpreters("2.7", "3.12", "3.14t")
+def test_a_larger_block_is_no_bare_object(start, interpreter):
+    process = start(interpreter, "lookalike")
+    found = set(addresses(process, "object"))
+    assert process.answers["object"] in found
+    assert not found & set(process.answers["blocks"])
+
+
 @pytest.mark.interpreters("2.7", "3.12")
 @pytest.mark.parametrize("allocator", ["pymalloc", "malloc"])
 def test_a_malloc_that_cannot_be_walked(start, interpreter, allocator, tmp_path):

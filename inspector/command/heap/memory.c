@@ -1,7 +1,6 @@
 #include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "command/heap/study.h"
-#include "heap/account.h"
 #include "report/units.h"
 
 enum {
@@ -179,17 +178,17 @@ static void report_verdict(struct report *report, const struct heap *heap,
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    struct heap *heap = study_heap(request, request->subject);
-    CLEANUP(account_free) struct account account = {0};
-    if (!heap || !account_make(heap, &account))
+    const struct account *account = study_account(request);
+    if (!account)
         return false;
-    report_regions(report, heap, &account);
-    report_allocators(report, &account);
-    report_size_classes(request, &account);
-    rows_list_tallies(request, "free_lists", &account.spare, SIZE_MAX);
+    const struct heap *heap = study_heap(request, request->subject);
+    report_regions(report, heap, account);
+    report_allocators(report, account);
+    report_size_classes(request, account);
+    rows_list_tallies(request, "free_lists", &account->spare, SIZE_MAX);
     report_line_end(report);
-    report_verdict(report, heap, &account);
-    report_arenas(request, &account);
+    report_verdict(report, heap, account);
+    report_arenas(request, account);
     if (heap->followed_references)
         report_line(report, STYLE_WARNING,
                     "Its malloc could not be walked, so that memory counts as other anonymous.");

@@ -3,7 +3,6 @@
 #include "command/heap/study.h"
 #include "command/operand.h"
 #include "command/ref.h"
-#include "heap/holders/holders.h"
 #include "report/units.h"
 
 enum {
@@ -45,9 +44,9 @@ static bool report_holder(struct request *request, const struct trails *trails,
     return true;
 }
 
-static bool report_holders(struct request *request, const struct trails *trails,
-                           const holder_list *holders, bool shared)
+static bool report_holders(struct request *request, const struct ranking *ranking, bool shared)
 {
+    const holder_list *holders = &ranking->holders;
     struct report *report = request->report;
     bool has_shared = false;
     vector_for_each (holder, holders)
@@ -58,7 +57,7 @@ static bool report_holders(struct request *request, const struct trails *trails,
     vector_for_each (holder, holders) {
         if (holder->is_shared != shared || !report_begin_row(report))
             continue;
-        if (!report_holder(request, trails, holder))
+        if (!report_holder(request, &ranking->trails, holder))
             return false;
         report_end(report);
     }
@@ -70,35 +69,46 @@ static bool report_holders(struct request *request, const struct trails *trails,
     return true;
 }
 
-static bool run(struct request *request)
+static void report_whole(struct report *report, const struct heap *heap)
 {
-    struct report *report = request->report;
-    CLEANUP(holder_list_free) holder_list holders = {0};
-    CLEANUP(trails_free) struct trails trails = {0};
-    struct object object = {0};
-    struct holder one = {0};
-    if (request->argument_count && !operand_object(request, request->arguments[0], &object))
-        return false;
-    const struct retention *retention = study_retention(request, request->subject);
-    if (!retention)
-        return false;
-    struct heap *heap = retention->graph->heap;
-    if (!(object.address ? study_id(heap, object, &one.id) && vector_push(&holders, one)
-                         : holders_choose(retention, &holders)) ||
-        !retention_describe(retention, &holders) ||
-        !holders_find_trails(retention, &holders, &trails))
-        return false;
-
     report_count(report, "objects", heap->objects->count);
     report_bytes(report, "bytes", (int64_t)heap->bytes);
-    if (!report_holders(request, &trails, &holders, false) ||
-        (!object.address && !report_holders(request, &trails, &holders, true)))
+}
+
+static bool report_largest(struct request *request)
+{
+    const struct ranking *ranking = study_ranking(request);
+    if (!ranking)
         return false;
-    if (object.address && !report_is_json(report)) {
-        report_line_end(report);
-        rows_report_census(request, &holders.items[0].types, holders.items[0].bytes);
+    const struct heap *heap = ranking->trails.graph->heap;
+    report_whole(request->report, heap);
+    return report_holders(request, ranking, false) && report_holders(request, ranking, true) &&
+           study_conclude(request, heap);
+}
+
+static bool report_one(struct request *request)
+{
+    CLEANUP(ranking_free) struct ranking ranking = {0};
+    const struct retention *retention = NULL;
+    struct object object;
+    object_id id = NO_OBJECT;
+    if (!operand_object(request, request->arguments[0], &object) ||
+        !(retention = study_retention(request, request->subject)) ||
+        !study_id(retention->graph->heap, object, &id) || !ranking_make(retention, id, &ranking))
+        return false;
+    report_whole(request->report, retention->graph->heap);
+    if (!report_holders(request, &ranking, false))
+        return false;
+    if (!report_is_json(request->report)) {
+        report_line_end(request->report);
+        rows_report_census(request, &ranking.holders.items->types, ranking.holders.items->bytes);
     }
-    return study_conclude(request, heap);
+    return study_conclude(request, retention->graph->heap);
+}
+
+static bool run(struct request *request)
+{
+    return request->argument_count ? report_one(request) : report_largest(request);
 }
 
 const struct command retained_command = {

@@ -3,6 +3,7 @@
 #include "command/class_operand.h"
 #include "command/heap/study.h"
 #include "heap/instances.h"
+#include "heap/path_memo.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/path.h"
 #include "report/units.h"
@@ -10,6 +11,7 @@
 struct condition {
     const char *path; /* from the instance: ".owner.name" */
     struct literal value;
+    struct path_memo memos[MAX_WORKERS];
 };
 
 struct filter {
@@ -21,6 +23,10 @@ struct filter {
 
 static void filter_free(struct filter *filter)
 {
+    vector_for_each (condition, &filter->conditions) {
+        for (size_t i = 0; i < MAX_WORKERS; i++)
+            path_memo_free(&condition->memos[i]);
+    }
     vector_free(&filter->conditions);
     arena_free(&filter->arena);
 }
@@ -38,6 +44,8 @@ static bool parse_condition(const char *text, struct filter *filter)
             length--;
         condition.path =
             arena_printf(&filter->arena, "%s%.*s", *text == '[' ? "" : ".", length, text);
+        for (size_t i = 0; i < MAX_WORKERS; i++)
+            condition.memos[i].path = condition.path;
         return condition.path && vector_push(&filter->conditions, condition);
     }
     return fail(ERROR_USAGE,
@@ -59,23 +67,25 @@ static bool literals_are_equal(const struct literal *one, const struct literal *
            memcmp(one->text, other->text, one->length) == 0;
 }
 
-static bool test(struct worker *worker, struct filter *filter, const struct condition *condition,
+static bool test(struct worker *worker, struct filter *filter, struct condition *condition,
                  address_t instance, bool *holds)
 {
-    struct path_end end;
+    struct member_value found;
     *holds = false;
-    if (!path_follow(worker->python, instance, condition->path, 0, &end))
-        return error_last()->code == ERROR_NOT_FOUND || heap_survive_object(worker->heap);
+    if (!path_memo_follow(&condition->memos[worker->index], worker->python, instance, &found))
+        return heap_survive_object(worker->heap);
+    if (!found.object && !found.repr)
+        return true;
     if (!__atomic_load_n(&filter->found_attribute, __ATOMIC_RELAXED))
         __atomic_store_n(&filter->found_attribute, true, __ATOMIC_RELAXED);
-    if (end.value.object)
-        return literal_equals(worker->python, &condition->value, end.value.object, holds) ||
+    if (found.object)
+        return literal_equals(worker->python, &condition->value, found.object, holds) ||
                heap_survive_object(worker->heap);
 
     CLEANUP(arena_free) struct arena arena = {0};
     struct literal value;
-    *holds = literal_parse(&end.value.repr, &arena, &value) &&
-             literals_are_equal(&value, &condition->value);
+    *holds =
+        literal_parse(&found.repr, &arena, &value) && literals_are_equal(&value, &condition->value);
     return true;
 }
 
@@ -163,13 +173,11 @@ bool selection_find(struct request *request, const char *type, struct class *cla
             return false;
     }
     struct heap *heap = study_heap(request, request->subject);
-    if (!heap || !(operand_class(request, type, class) || find_classic_class(heap, type, class)) ||
-        !address_map_put(&classes, class->address, heap) ||
-        (request_flag(request, "subclasses") && !add_subclasses(heap, class, &classes)) ||
-        !instances_list(heap, &classes, instances) ||
-        (filter.conditions.count && instances->count && !apply(heap, &filter)))
-        return false;
-    return true;
+    return heap && (operand_class(request, type, class) || find_classic_class(heap, type, class)) &&
+           address_map_put(&classes, class->address, heap) &&
+           (!request_flag(request, "subclasses") || add_subclasses(heap, class, &classes)) &&
+           instances_list(heap, &classes, instances) &&
+           (!filter.conditions.count || !instances->count || apply(heap, &filter));
 }
 
 bool selection_make(struct request *request, const char *type, id_list *instances)

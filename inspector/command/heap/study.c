@@ -4,11 +4,20 @@ struct study {
     struct heap *heap;
     struct graph *graph;
     struct retention *retention;
+    struct account account;
+    struct audit audit;
+    struct ranking ranking;
+    bool has_account;
+    bool has_audit;
+    bool has_ranking;
 };
 
 static void destroy_study(void *kept)
 {
     struct study *study = kept;
+    ranking_free(&study->ranking);
+    audit_free(&study->audit);
+    account_free(&study->account);
     retention_destroy(study->retention);
     graph_destroy(study->graph);
     heap_destroy(study->heap);
@@ -54,6 +63,37 @@ const struct retention *study_retention(struct request *request, struct subject 
     if (!study->retention)
         study->retention = retention_create(study->graph);
     return study->retention;
+}
+
+const struct account *study_account(struct request *request)
+{
+    if (!study_heap(request, request->subject))
+        return NULL;
+    struct study *study = request->subject->kept;
+    if (!study->has_account && !(study->has_account = account_make(study->heap, &study->account)))
+        account_free(&study->account);
+    return study->has_account ? &study->account : NULL;
+}
+
+const struct audit *study_audit(struct request *request)
+{
+    if (!study_heap(request, request->subject))
+        return NULL;
+    struct study *study = request->subject->kept;
+    if (!study->has_audit && !(study->has_audit = audit_heap(study->heap, &study->audit)))
+        audit_free(&study->audit);
+    return study->has_audit ? &study->audit : NULL;
+}
+
+const struct ranking *study_ranking(struct request *request)
+{
+    if (!study_retention(request, request->subject))
+        return NULL;
+    struct study *study = request->subject->kept;
+    if (!study->has_ranking &&
+        !(study->has_ranking = ranking_make(study->retention, NO_OBJECT, &study->ranking)))
+        ranking_free(&study->ranking);
+    return study->has_ranking ? &study->ranking : NULL;
 }
 
 bool study_id(const struct heap *heap, struct object object, object_id *id)

@@ -2,12 +2,19 @@
 #pragma once
 
 #include "command/command.h"
-#include "heap/holders/retention.h"
+#include "heap/account.h"
+#include "heap/audit/audit.h"
+#include "heap/holders/holders.h"
 
 /* Lets a live target run on, once it has been copied. NULL on failure. */
 struct heap *study_heap(struct request *request, struct subject *subject);
 struct graph *study_graph(struct request *request, struct subject *subject);
 const struct retention *study_retention(struct request *request, struct subject *subject);
+const struct account *study_account(struct request *request);
+const struct audit *study_audit(struct request *request);
+
+/* The largest holders. */
+const struct ranking *study_ranking(struct request *request);
 
 /* Fails for what only looks like an object: the index has every live one. */
 MUST_CHECK bool study_id(const struct heap *heap, struct object object, object_id *id);

@@ -93,38 +93,38 @@ static void report_verdict(struct report *report, const struct heap *heap, uint6
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    CLEANUP(audit_free) struct audit audit = {0};
     CLEANUP(leaks_free) struct leaks leaks = {0};
     CLEANUP(trails_free) struct trails trails = {0};
     bool wants_leaks = request_flag(request, "leaks") || request_option(request, "baseline");
-    struct heap *heap = study_heap(request, request->subject);
-    if (!heap || !audit_heap(heap, &audit) || (wants_leaks && !find_leaks(request, &leaks)))
+    const struct audit *audit = study_audit(request);
+    if (!audit || (wants_leaks && !find_leaks(request, &leaks)))
         return false;
-    if (audit.findings.count) {
+    if (audit->findings.count) {
         struct graph *graph = study_graph(request, request->subject);
-        if (!graph || !findings_find_trails(graph, &audit, &trails))
+        if (!graph || !findings_find_trails(graph, audit, &trails))
             return false;
     }
     size_t certain = 0;
-    vector_for_each (finding, &audit.findings)
+    vector_for_each (finding, &audit->findings)
         certain += !finding->is_doubt;
 
     report_begin_table(report, "findings", NULL);
-    if (!findings_report(request, &audit, &trails, false))
+    if (!findings_report(request, audit, &trails, false))
         return false;
     report_leaked_objects(request, &leaks);
     report_end(report);
     if (wants_leaks && !report_leaked_types(request, &leaks))
         return false;
-    if (certain < audit.findings.count)
+    if (certain < audit->findings.count)
         report_line(
             report, STYLE_FAINT,
             "These are no findings, because a thread may be halfway through changing them:");
     report_begin_table(report, "doubts", NULL);
-    if (!findings_report(request, &audit, &trails, true))
+    if (!findings_report(request, audit, &trails, true))
         return false;
     report_end(report);
-    report_verdict(report, heap, certain + leaks.objects.count, audit.is_cut);
+    const struct heap *heap = study_heap(request, request->subject);
+    report_verdict(report, heap, certain + leaks.objects.count, audit->is_cut);
     return study_conclude(request, heap);
 }
 

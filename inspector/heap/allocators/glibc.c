@@ -55,7 +55,8 @@ static bool try_heap(struct survey *survey, struct window gap, address_t start, 
     size_t known = survey->spans.count;
     address_t stop = 0;
     uint64_t count = 0;
-    if (word_in(gap, start) || (word_in(gap, start + WORD) & 3) != PREVIOUS_IN_USE)
+    if (word_in(gap, start) ||
+        (word_in(gap, start + WORD) & (PREVIOUS_IN_USE | IS_MAPPED)) != PREVIOUS_IN_USE)
         return true;
     if (!add_chain(survey, gap, start, &stop, &count))
         return false;

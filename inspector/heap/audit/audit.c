@@ -88,4 +88,5 @@ void audit_free(struct audit *audit)
         vector_free(&finding->witnesses);
     vector_free(&audit->findings);
     arena_free(&audit->arena);
+    audit->is_cut = false;
 }

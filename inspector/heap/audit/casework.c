@@ -2,7 +2,6 @@
 #include "heap/audit/checks.h"
 #include "heap/audit/declared.h"
 #include "heap/graph/roots.h"
-#include "object/kind.h"
 
 enum {
     INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: its table's two are not in the count */
@@ -130,8 +129,7 @@ static bool has_faulty_words(const struct inquiry *inquiry, struct object object
     return false;
 }
 
-/* Objects/descrobject.c: a property kept a tuple for its getter's argument, and never cleared it.
- */
+/* Objects/descrobject.c: a property kept a tuple for its getter's argument, uncleared. */
 static bool is_spare_arguments(const struct inquiry *inquiry, struct worker *worker,
                                const struct heap_object *holder)
 {
@@ -254,9 +252,7 @@ static int compare_witnesses(const void *left, const void *right)
     const struct referrer *second = &((const struct witness *)right)->referrer;
     if (first->reference.kind != second->reference.kind)
         return (int)first->reference.kind - (int)second->reference.kind;
-    if (first->holder != second->holder)
-        return compare_u64(first->holder, second->holder);
-    return compare_u64(first->reference.location, second->reference.location);
+    return referrers_compare(first, second);
 }
 
 static bool judge(struct inquiry *inquiry, struct suspect *suspect)

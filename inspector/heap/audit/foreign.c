@@ -128,8 +128,11 @@ static bool is_foreign(const struct scan *scan, struct worker *worker, struct pa
            !is_spare_table(scan, worker, *block);
 }
 
-static bool scan_pool(const struct scan *scan, struct worker *worker, const struct pool *pool)
+static bool scan_pool(struct worker *worker, const struct span *span, const struct pool *pool,
+                      void *context)
 {
+    (void)span;
+    const struct scan *scan = context;
     struct free_blocks free_blocks;
     uint64_t size = pool->block_size;
     const uint8_t *bytes = read_bytes(worker->python, pool->first, pool->carved * size);
@@ -145,15 +148,7 @@ static bool scan_pool(const struct scan *scan, struct worker *worker, const stru
 
 static bool scan_span(struct worker *worker, size_t index, void *context)
 {
-    const struct survey *survey = &worker->heap->survey;
-    const struct span *span = &survey->spans.items[index];
-    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
-        if (!(span_read_pool(worker->python, survey, span, pool.end, &pool) &&
-              scan_pool(context, worker, &pool)) &&
-            !heap_survive(worker->heap))
-            return false;
-    }
-    return true;
+    return heap_visit_pools(worker, &worker->heap->survey.spans.items[index], scan_pool, context);
 }
 
 /* A running frame does not record the top of its value stack, so any word there may own. */

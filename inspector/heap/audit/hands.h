@@ -33,8 +33,7 @@ void hands_free(struct hands *hands);
 
 bool hand_holds_range(const struct hand *hand, address_t start, uint64_t size);
 
-/* The block around the address; outside the allocators, what an object's header there would take.
- */
+/* The block around the address; outside the allocators, the room of a header there. */
 bool hand_holds_block(const struct hand *hand, struct worker *worker, address_t address);
 
 /* Its own block, or one that it owns. */

@@ -105,9 +105,9 @@ static void describe_untyped(struct worker *worker, struct view header, const st
     /* The debug allocator's header may have been overwritten too. */
     uint64_t offset = header.address - site->payload.start;
     bool is_at_start = false;
-    for (uint32_t prefix = 0; site->is_allocated && prefix != UINT32_MAX;
-         prefix = recognize_next_prefix(python, prefix))
-        is_at_start |= offset == prefix || offset == prefix + DEBUG_HEADER_SIZE;
+    for (const uint64_t *prefix = worker->header.prefixes; *prefix != NO_MORE_PREFIXES; prefix++)
+        is_at_start |=
+            site->is_allocated && (offset == *prefix || offset == *prefix + DEBUG_HEADER_SIZE);
 
     if (site->is_allocated && recognize_object(worker, site->payload, &tenant)) {
         text_printf(message, "no object starts there: its block now holds the %s at " ADDRESS,

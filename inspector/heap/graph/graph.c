@@ -15,12 +15,18 @@ struct batch {
     bool has_inferred;
 };
 
+struct stretch {
+    uint64_t first;
+    uint64_t last;
+};
+
 struct builder {
     struct batch batches[MAX_WORKERS];
     struct digraph *links;
     int32_t *counts; /* by id: what is left of its reference count */
     uint64_t capacity;
     uint64_t used;
+    VECTOR(struct stretch) inferring; /* the edges of each tile that has inferred ones */
 };
 
 static bool add_edge(struct reference_visitor *visitor, const struct reference *reference)
@@ -61,6 +67,7 @@ static bool add_tile(struct worker *worker, size_t index, void *context)
     struct builder *builder = context;
     struct batch *batch = &builder->batches[worker->index];
     batch->edges.count = 0;
+    batch->has_inferred = false;
     if (!heap_visit_tile(worker, index, add_node, batch))
         return false;
     if (!batch->edges.count)
@@ -77,21 +84,30 @@ static bool add_tile(struct worker *worker, size_t index, void *context)
     for (object_id id = batch->objects->tiles.items[index]->cells[0].first; id <= batch->last_id;
          id++)
         links->first[id] += links->first[id] ? (uint32_t)base : 0;
-    return true;
+    if (!batch->has_inferred)
+        return true;
+    pthread_mutex_lock(&worker->heap->lock);
+    bool is_noted =
+        vector_push(&builder->inferring, (struct stretch){base + 1, base + batch->edges.count});
+    pthread_mutex_unlock(&worker->heap->lock);
+    return is_noted;
 }
 
 /* An inferred edge to an object whose count is wholly explained is a stale or borrowed pointer. */
 static void weigh_inferred_edges(struct builder *builder)
 {
     uint32_t *edges = builder->links->edges;
-    for (uint64_t at = 1; at <= builder->used; at++) {
-        if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] <= 0)
-            edges[at] &= EDGE_LAST;
+    vector_for_each (stretch, &builder->inferring) {
+        for (uint64_t at = stretch->first; at <= stretch->last; at++) {
+            if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] <= 0)
+                edges[at] &= EDGE_LAST;
+        }
     }
-    for (uint64_t at = 1; at <= builder->used; at++) {
-        int32_t *count = &builder->counts[edge_target(edges[at])];
-        if (edges[at] & EDGE_INFERRED && *count > 0)
-            --*count;
+    vector_for_each (stretch, &builder->inferring) {
+        for (uint64_t at = stretch->first; at <= stretch->last; at++) {
+            if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] > 0)
+                builder->counts[edge_target(edges[at])]--;
+        }
     }
 }
 
@@ -99,7 +115,6 @@ static void settle_counts(struct builder *builder, struct graph *graph)
 {
     const uint32_t *edges = builder->links->edges;
     int32_t *counts = builder->counts;
-    bool has_inferred = false;
     for (uint64_t at = 1; at <= builder->used; at++) {
         int32_t *count = &counts[edge_target(edges[at])];
         if (*count != ENDLESS_COUNT && *count > INT8_MIN && !(edges[at] & EDGE_INFERRED))
@@ -107,13 +122,11 @@ static void settle_counts(struct builder *builder, struct graph *graph)
     }
     vector_for_each (root, &graph->roots)
         counts[object_set_id(graph->heap->objects, root->object)] -= root->is_counted;
-    for (unsigned i = 0; i < MAX_WORKERS; i++)
-        has_inferred |= builder->batches[i].has_inferred;
-    if (has_inferred)
-        weigh_inferred_edges(builder);
-    for (object_id id = 1; id <= graph->links.count; id++) {
+    weigh_inferred_edges(builder);
+    int8_t *surplus = graph->surplus;
+    for (object_id id = graph->links.count; id; id--) {
         int32_t count = counts[id] < INT8_MIN ? INT8_MIN : counts[id];
-        graph->surplus[id] = (int8_t)(count > INT8_MAX ? INT8_MAX : count);
+        surplus[id] = (int8_t)(count > INT8_MAX ? INT8_MAX : count);
     }
 }
 
@@ -145,6 +158,7 @@ static bool build(struct graph *graph)
         vector_free(&builder.batches[i].edges);
     if (built)
         settle_counts(&builder, graph);
+    vector_free(&builder.inferring);
     return built;
 }
 

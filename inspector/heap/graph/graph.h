@@ -1,4 +1,4 @@
-/* Who keeps whom alive. An edge has no name here: steps.h finds that again when it is wanted. */
+/* Who keeps whom alive. An edge has no name here: route.h finds that again when it is wanted. */
 #pragma once
 
 #include "heap/graph/digraph.h"

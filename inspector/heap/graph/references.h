@@ -16,8 +16,7 @@ struct reference {
     address_t target;          /* never 0; but dangling, or for an inferred one any number */
     address_t location;        /* of the word; 0 for a key */
     const struct child *child; /* NULL for the last two kinds */
-    address_t
-        block_location; /* for an inferred one in a block: the holder's word that leads there */
+    address_t block_location;  /* inferred in a block: the holder's word that leads there */
 };
 
 /* Whether the target's count certainly includes it. */

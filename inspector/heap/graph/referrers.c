@@ -1,17 +1,52 @@
 #include "heap/graph/referrers.h"
 
-#include "object/instance.h"
-#include "object/kind.h"
+#include "heap/graph/digraph.h"
+
+enum {
+    SKETCH_BITS = 1024
+};
+
+/*
+ * The tiles that one tile's references lead to, by their numbers modulo its bits. The first walk
+ * draws these, so that later ones can leave out nearly every tile.
+ */
+struct sketch {
+    uint64_t bits[SKETCH_BITS / 64];
+};
+
+static inline void sketch_add(struct sketch *sketch, address_t address)
+{
+    uint64_t bit = address / TILE_SIZE % SKETCH_BITS;
+    sketch->bits[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+/* A walk over the tiles that may refer to some objects. */
+struct walk {
+    struct sketch wanted;
+    heap_visit *visit;
+    void *context;
+};
+
+static bool walk_tile(struct worker *worker, size_t index, void *context)
+{
+    const struct walk *walk = context;
+    uint64_t shared = 0;
+    for (size_t i = 0; i < COUNT_OF(walk->wanted.bits); i++)
+        shared |= walk->wanted.bits[i] & worker->heap->sketches[index].bits[i];
+    return !shared || heap_visit_tile(worker, index, walk->visit, walk->context);
+}
 
 struct finder {
     _Alignas(CACHE_LINE) address_t wanted;
     address_t holder;
     referrer_list found;
+    struct sketch sketch; /* of the tile at hand */
 };
 
 static bool consider(struct reference_visitor *visitor, const struct reference *reference)
 {
     struct finder *finder = visitor->context;
+    sketch_add(&finder->sketch, reference->target);
     return reference->target != finder->wanted ||
            vector_push(&finder->found,
                        (struct referrer){finder->holder, 0, *reference,
@@ -26,7 +61,32 @@ static bool search_holder(struct worker *worker, const struct heap_object *holde
            references_visit(holder, &(struct reference_visitor){consider, worker, finder, false});
 }
 
-static int compare_referrers(const void *left, const void *right)
+static bool search_and_sketch(struct worker *worker, size_t index, void *context)
+{
+    struct finder *finder = (struct finder *)context + worker->index;
+    finder->sketch = (struct sketch){0};
+    bool is_searched = heap_visit_tile(worker, index, search_holder, context);
+    worker->heap->sketches[index] = finder->sketch;
+    return is_searched;
+}
+
+static bool search(struct heap *heap, struct finder *finders)
+{
+    static const char stage[] = "finding referrers";
+    size_t tile_count = heap->objects->tiles.count;
+    struct walk walk = {.visit = search_holder, .context = finders};
+    sketch_add(&walk.wanted, finders->wanted);
+    if (heap->sketches)
+        return heap_run(heap, stage, tile_count, walk_tile, &walk);
+    heap->sketches = flat_array(tile_count, sizeof *heap->sketches);
+    if (heap->sketches && heap_run(heap, stage, tile_count, search_and_sketch, finders))
+        return true;
+    free(heap->sketches);
+    heap->sketches = NULL;
+    return false;
+}
+
+int referrers_compare(const void *left, const void *right)
 {
     const struct referrer *first = left;
     const struct referrer *second = right;
@@ -38,13 +98,10 @@ static int compare_referrers(const void *left, const void *right)
 /* Of several objects that share a __dict__, the lowest wins, whichever worker comes first. */
 static bool claim_dict(struct worker *worker, const struct heap_object *owner, void *context)
 {
-    const struct type *type = owner->object.type;
-    struct dict_place place;
-    if (!type->dictoffset && !type->has_managed_dict && !worker->python->features.python2)
-        return true;
-    if (!instance_dict_place(worker->python, owner->object, &place))
-        return heap_survive_object(worker->heap);
-    struct referrer *first = place.dict ? address_map_get(context, place.dict) : NULL;
+    address_t dict = 0;
+    if (!heap_object_dict(worker, owner, &dict))
+        return false;
+    struct referrer *first = address_map_get(context, dict);
     if (!first)
         return true;
     pthread_mutex_lock(&worker->heap->lock);
@@ -57,14 +114,17 @@ static bool claim_dict(struct worker *worker, const struct heap_object *owner, v
 static bool find_owners(struct heap *heap, referrer_list *referrers)
 {
     CLEANUP(address_map_free) struct address_map dicts = {0};
+    struct walk walk = {.visit = claim_dict, .context = &dicts};
     vector_for_each (referrer, referrers) {
-        bool may_be_attribute =
-            referrer->reference.kind == REFERENCE_CHILD && referrer->child.via == VIA_KEY;
-        if (may_be_attribute && !address_map_get(&dicts, referrer->holder) &&
-            !address_map_put(&dicts, referrer->holder, referrer))
+        if (referrer->reference.kind != REFERENCE_CHILD || referrer->child.via != VIA_KEY ||
+            address_map_get(&dicts, referrer->holder))
+            continue;
+        sketch_add(&walk.wanted, referrer->holder);
+        if (!address_map_put(&dicts, referrer->holder, referrer))
             return false;
     }
-    if (dicts.count && !heap_visit_all(heap, "finding owners", claim_dict, &dicts))
+    if (dicts.count &&
+        !heap_run(heap, "finding owners", heap->objects->tiles.count, walk_tile, &walk))
         return false;
     vector_for_each (referrer, referrers) {
         const struct referrer *first = address_map_get(&dicts, referrer->holder);
@@ -98,7 +158,7 @@ static bool gather(struct heap *heap, const struct finder *finders, referrer_lis
                 return false;
         }
     }
-    vector_sort(referrers, compare_referrers);
+    vector_sort(referrers, referrers_compare);
     return true;
 }
 
@@ -107,8 +167,7 @@ bool referrers_list(struct heap *heap, address_t object, referrer_list *referrer
     struct finder finders[MAX_WORKERS];
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         finders[i] = (struct finder){.wanted = object};
-    bool listed = heap_visit_all(heap, "finding referrers", search_holder, finders) &&
-                  gather(heap, finders, referrers);
+    bool listed = search(heap, finders) && gather(heap, finders, referrers);
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         vector_free(&finders[i].found);
     if (!listed || !find_owners(heap, referrers))

@@ -14,3 +14,6 @@ typedef VECTOR(struct referrer) referrer_list;
 
 /* By address. Inferred ones are left out where the exact ones explain its whole count. */
 MUST_CHECK bool referrers_list(struct heap *heap, address_t object, referrer_list *referrers);
+
+/* For qsort(): by holder, then by the place of the word. */
+int referrers_compare(const void *left, const void *right);

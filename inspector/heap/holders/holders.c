@@ -218,3 +218,19 @@ bool holders_find_trails(const struct retention *retention, const holder_list *h
     }
     return trails_find(retention->graph, &wanted, trails);
 }
+
+bool ranking_make(const struct retention *retention, object_id id, struct ranking *ranking)
+{
+    holder_list *holders = &ranking->holders;
+    return (id ? vector_push(holders, (struct holder){.id = id})
+               : holders_choose(retention, holders)) &&
+           retention_describe(retention, holders) &&
+           holders_find_trails(retention, holders, &ranking->trails);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    holder_list_free(&ranking->holders);
+    trails_free(&ranking->trails);
+    *ranking = (struct ranking){0};
+}

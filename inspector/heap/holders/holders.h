@@ -15,3 +15,14 @@ MUST_CHECK bool holders_choose(const struct retention *retention, holder_list *h
 /* Trails that reach each of them. */
 MUST_CHECK bool holders_find_trails(const struct retention *retention, const holder_list *holders,
                                     struct trails *trails);
+
+/* Holders that have been described, and the trails to them. */
+struct ranking {
+    holder_list holders;
+    struct trails trails;
+};
+
+/* Of one object, or for NO_OBJECT of the largest holders. `ranking` starts zeroed, and ends so. */
+MUST_CHECK bool ranking_make(const struct retention *retention, object_id id,
+                             struct ranking *ranking);
+void ranking_free(struct ranking *ranking);

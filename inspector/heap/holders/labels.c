@@ -4,7 +4,7 @@
 #include "heap/holders/spelling.h"
 #include "heap/size.h"
 #include "object/class.h"
-#include "object/instance.h"
+#include "object/dict.h"
 #include "object/kind.h"
 #include "object/string.h"
 #include "object/text/repr.h"
@@ -19,13 +19,10 @@ static const struct label any_item = {.kind = LABEL_ITEM, .text = "[*]"};
  * that is its own __dict__ holds data. */
 static bool claim_dict(struct worker *worker, const struct heap_object *owner, void *context)
 {
-    const struct type *type = owner->object.type;
-    struct dict_place place;
-    if (!type->dictoffset && !type->has_managed_dict && !worker->python->features.python2)
-        return true;
-    if (!instance_dict_place(worker->python, owner->object, &place))
-        return heap_survive_object(worker->heap);
-    object_id dict = object_set_id(worker->heap->objects, place.dict);
+    address_t address = 0;
+    if (!heap_object_dict(worker, owner, &address))
+        return false;
+    object_id dict = object_set_id(worker->heap->objects, address);
     object_id *known = (object_id *)context + dict;
     object_id seen = NO_OBJECT;
     while (dict && dict != owner->id && seen < owner->id &&

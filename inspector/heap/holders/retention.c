@@ -129,18 +129,38 @@ static bool place_holders(struct description *description)
     return true;
 }
 
+/* From 1; or 0. */
+static inline size_t holder_of(const struct description *description, object_id id)
+{
+    const struct holder *itself = address_map_get(&description->leaves, id);
+    return itself
+               ? (size_t)(itself - description->holders->items) + 1
+               : description->holder_by_rank[dominators_place(&description->retention->tree, id)];
+}
+
 static bool tally_object(struct worker *worker, const struct heap_object *found, void *context)
 {
     const struct description *description = context;
-    const struct retention *retention = description->retention;
-    const holder_list *holders = description->holders;
-    const struct holder *itself = address_map_get(&description->leaves, found->id);
-    size_t holder =
-        itself ? (size_t)(itself - holders->items) + 1
-               : description->holder_by_rank[dominators_place(&retention->tree, found->id)];
-    return !holder || tally_add(&description->tallies[worker->index * holders->count + holder - 1],
-                                &worker->python->arena, class_address_of(worker->python, found),
-                                retention_own_bytes(retention, found->id));
+    size_t holder = holder_of(description, found->id);
+    struct address_map *tallies =
+        &description->tallies[worker->index * description->holders->count];
+    return !holder || tally_add(&tallies[holder - 1], &worker->python->arena,
+                                class_address_of(worker->python, found),
+                                retention_own_bytes(description->retention, found->id));
+}
+
+/* A small holder has a part in few tiles, and the others need not be read. */
+static bool tally_tile(struct worker *worker, size_t index, void *context)
+{
+    const struct object_set *objects = worker->heap->objects;
+    object_id end = index + 1 < objects->tiles.count
+                        ? objects->tiles.items[index + 1]->cells[0].first
+                        : objects->count + 1;
+    for (object_id id = objects->tiles.items[index]->cells[0].first; id < end; id++) {
+        if (holder_of(context, id))
+            return heap_visit_tile(worker, index, tally_object, context);
+    }
+    return true;
 }
 
 bool retention_describe(const struct retention *retention, holder_list *holders)
@@ -154,7 +174,8 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
     if (!tallies || !place_holders(&description))
         return false;
 
-    bool going = heap_visit_all(heap, "sorting objects by holder", tally_object, &description);
+    bool going = heap_run(heap, "sorting objects by holder", heap->objects->tiles.count, tally_tile,
+                          &description);
     for (size_t i = 0; i < map_count; i++) {
         going = going && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
         address_map_free(&tallies[i]);

@@ -18,8 +18,7 @@ struct step {
 
 struct route {
     struct root root;
-    VECTOR(struct step)
-    steps; /* root first; a __dict__ or a variable's cell is no step of its own */
+    VECTOR(struct step) steps; /* root first; a __dict__ or a variable's cell is none */
     struct arena arena;
 };
 

@@ -3,8 +3,7 @@
 
 #include "heap/graph/references.h"
 
-/* What Python cannot spell is in angle brackets: `.<tp_mro>`, `{<element>}`, `[<shop.User at …>]`.
- */
+/* What Python cannot spell is in angle brackets: `.<tp_mro>`, `{<key>}`, `[<shop.User at …>]`. */
 struct spelling {
     const char *text;
     const char *pattern; /* `[*]` and the like for a container's item; else as `text` */

@@ -22,29 +22,25 @@ struct profile *recognize_new_type(struct worker *worker, address_t word)
 
 bool recognize_pointer_to_header(struct worker *worker, uint64_t word)
 {
-    const struct layout *layout = worker->python->layout;
-    const uint8_t *header =
-        extents_peek(&worker->heap->survey.extents, word, layout->object.shape.size);
-    return header && recognize_type(worker, load_word(header + layout->object.type.offset));
+    const uint8_t *header = extents_peek(&worker->heap->survey.extents, word, worker->header.size);
+    return header && recognize_type(worker, load_word(header + worker->header.type_offset));
 }
 
 /* Its count is 0 or, from 3.14, the link to another of its type. Where objects have pages to
  * themselves, as in a free-threaded build, there is nothing else that it could be. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload)
 {
-    const struct python *python = worker->python;
-    const struct layout *layout = python->layout;
-    uint64_t header_size = layout->object.shape.size;
-    for (uint32_t prefix = 0; prefix + header_size <= payload.size && prefix != UINT32_MAX;
-         prefix = recognize_next_prefix(python, prefix)) {
-        address_t type = load_word(payload.bytes + prefix + layout->object.type.offset);
-        address_t link = load_word(payload.bytes + prefix + layout->object.refcount.offset);
+    const struct header_form *header = &worker->header;
+    for (const uint64_t *prefix = worker->header.prefixes;
+         *prefix + worker->header.size <= payload.size; prefix++) {
+        address_t type = load_word(payload.bytes + *prefix + header->type_offset);
+        address_t link = load_word(payload.bytes + *prefix + header->count_offset);
         struct profile *profile = recognize_type(worker, type);
-        if (!profile || profile->prefix != prefix || profile->owns_type)
+        if (!profile || profile->prefix != *prefix || profile->owns_type)
             continue;
-        const uint8_t *next = extents_peek(&worker->heap->survey.extents, link, header_size);
-        if (!link || python->features.free_threaded ||
-            (next && load_word(next + layout->object.type.offset) == type &&
+        const uint8_t *next = extents_peek(&worker->heap->survey.extents, link, header->size);
+        if (!link || worker->python->features.free_threaded ||
+            (next && load_word(next + header->type_offset) == type &&
              !object_set_has(worker->heap->objects, link)))
             return profile;
     }
@@ -52,11 +48,10 @@ struct profile *recognize_spare(struct worker *worker, struct payload payload)
 }
 
 bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
-                         struct payload payload)
+                         const uint8_t *bytes, uint64_t size)
 {
     const struct layout *layout = worker->python->layout;
-    return metatype->type->flags & TYPE_FLAG_TYPE_SUBCLASS &&
-           payload.size >= layout->type.shape.size &&
-           (load_word(payload.bytes + layout->type.flags.offset) &
-            (TYPE_FLAG_HEAP | TYPE_FLAG_READY)) == TYPE_FLAG_READY;
+    return metatype->type->flags & TYPE_FLAG_TYPE_SUBCLASS && size >= layout->type.shape.size &&
+           (load_word(bytes + layout->type.flags.offset) & (TYPE_FLAG_HEAP | TYPE_FLAG_READY)) ==
+               TYPE_FLAG_READY;
 }

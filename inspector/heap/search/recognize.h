@@ -31,16 +31,13 @@ static inline struct profile *recognize_type(struct worker *worker, address_t wo
 __attribute__((always_inline)) static inline struct profile *recognize_header(struct worker *worker,
                                                                               const uint8_t *header)
 {
-    const struct python *python = worker->python;
-    const struct layout *layout = python->layout;
-    address_t type = load_word(header + layout->object.type.offset);
-    if (python->features.free_threaded)
-        return refcount_of(python, (struct view){.bytes = header}).alive
+    address_t type = load_word(header + worker->header.type_offset);
+    if (!worker->header.count_mask)
+        return refcount_of(worker->python, (struct view){.bytes = header}).alive
                    ? recognize_type(worker, type)
                    : NULL;
 
-    uint64_t count = load_word(header + layout->object.refcount.offset) &
-                     (layout->object.flags.present ? REFCOUNT_BITS : UINT64_MAX);
+    uint64_t count = load_word(header + worker->header.count_offset) & worker->header.count_mask;
     if (!count || count >= MAX_REFCOUNT)
         return NULL;
     struct profile *profile = recognize_type(worker, type);
@@ -78,32 +75,21 @@ static inline bool recognize_payload(struct payload *payload)
 
 /* numpy allocates types that are not heap types, and so have no prefix. */
 bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
-                         struct payload payload);
-
-/* None, then the GC head, then that and the pre-header; each as far as the build has it. */
-static inline uint32_t recognize_next_prefix(const struct python *python, uint32_t prefix)
-{
-    uint32_t gc_head = python->features.free_threaded ? 0 : python->layout->gc_head.shape.size;
-    if (prefix < gc_head)
-        return gc_head;
-    return prefix == gc_head && python->features.values != VALUES_NONE ? gc_head + PREHEADER_SIZE
-                                                                       : UINT32_MAX;
-}
+                         const uint8_t *bytes, uint64_t size);
 
 /* The live object that the payload starts with, after its prefix. Leaves the id alone. */
 __attribute__((always_inline)) static inline bool
 recognize_object(struct worker *worker, struct payload payload, struct heap_object *found)
 {
-    const struct python *python = worker->python;
-    uint64_t header_size = python->layout->object.shape.size;
-    for (uint32_t prefix = 0; prefix + header_size <= payload.size && prefix != UINT32_MAX;
-         prefix = recognize_next_prefix(python, prefix)) {
-        struct profile *profile = recognize_header(worker, payload.bytes + prefix);
-        if (profile && (profile->prefix == prefix ||
-                        (!prefix && recognize_bare_type(worker, profile, payload)))) {
-            found->object = (struct object){payload.start + prefix, profile->type};
+    for (const uint64_t *prefix = worker->header.prefixes;
+         *prefix + worker->header.size <= payload.size; prefix++) {
+        const uint8_t *header = payload.bytes + *prefix;
+        struct profile *profile = recognize_header(worker, header);
+        if (profile && (profile->prefix == *prefix ||
+                        (!*prefix && recognize_bare_type(worker, profile, header, payload.size)))) {
+            found->object = (struct object){payload.start + *prefix, profile->type};
             found->profile = profile;
-            found->header = payload.bytes + prefix;
+            found->header = header;
             return true;
         }
     }

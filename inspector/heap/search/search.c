@@ -3,7 +3,7 @@
 #include "heap/graph/unknown_words.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     LONGEST_DISGUISE = 64 /* the largest prefix and a header */
@@ -32,39 +32,26 @@ static bool weigh_block(struct block_visitor *visitor, address_t address, uint64
            vector_push(&weighing->search->impostors, impostor.object.address);
 }
 
-static inline struct tally *tally_of(struct worker *worker, const struct heap_object *found)
-{
-    return found->profile->is_classic ? tally_in(&worker->census, &worker->python->arena,
-                                                 class_address_of(worker->python, found))
-                                      : found->profile->tally;
-}
-
-bool search_count(struct search *search, const struct heap_object *found, uint64_t size)
+bool search_count_parts(struct search *search, const struct heap_object *found, uint64_t size)
 {
     struct worker *worker = search->worker;
-    const struct type *type = found->object.type;
-    /* From 3.6 to 3.12 the tables of dicts and instances are wholly written, and like no header. */
-    const struct features *features = &worker->python->features;
-    bool has_only_tables = !features->python2 && features->values != VALUES_INLINE &&
-                           (type->kind == &dict_kind || !type->kind->blocks);
-    struct weighing weighing = {search, size, !has_only_tables};
-    if (found->profile->has_blocks &&
+    const struct profile *profile = found->profile;
+    struct weighing weighing = {search, size, profile->blocks_may_deceive};
+    if (profile->has_blocks &&
         !size_visit_known_blocks(worker->python, found->object,
                                  &(struct block_visitor){weigh_block, &weighing}) &&
         !heap_survive_object(worker->heap))
         return false;
-    if (profile_is_opaque(found->profile) && !claims_add_object(&search->claims, worker, found) &&
+    if (profile_is_opaque(profile) && !claims_add_object(&search->claims, worker, found) &&
         !heap_survive_object(worker->heap))
         return false;
-    if ((type->kind == &type_kind || type->kind == &module_kind) &&
-        !vector_push(&search->classes_and_modules, found->object.address))
+    if (profile->is_namespace && !vector_push(&search->classes_and_modules, found->object.address))
         return false;
-
-    struct tally *tally = tally_of(worker, found);
-    if (!tally)
-        return false;
-    tally->count++;
-    tally->bytes += (int64_t)weighing.bytes;
+    if (profile->is_classic)
+        return tally_add(&worker->census, &worker->python->arena,
+                         class_address_of(worker->python, found), weighing.bytes);
+    profile->tally->count++;
+    profile->tally->bytes += (int64_t)weighing.bytes;
     return true;
 }
 
@@ -85,7 +72,9 @@ bool search_expel_impostors(struct search *search)
         if (!object_set_has(worker->heap->objects, *address))
             continue;
         if (!heap_object_open(worker, *address, &found) ||
-            !size_of_object(worker, &found, &bytes) || !(tally = tally_of(worker, &found)))
+            !size_of_object(worker, &found, &bytes) ||
+            !(tally = tally_in(&worker->census, &worker->python->arena,
+                               class_address_of(worker->python, &found))))
             return false;
         tally->count--;
         tally->bytes -= (int64_t)bytes;

@@ -10,11 +10,21 @@ struct search {
     address_list impostors; /* what passes for an object, but is the inside of another's block */
     address_list doubtful;  /* what counts as an object only if something refers to it */
     address_list classes_and_modules;
-    uint64_t allocated_types; /* a type is too large for obmalloc, so these vouch for malloc */
 };
 
+MUST_CHECK bool search_count_parts(struct search *search, const struct heap_object *found,
+                                   uint64_t size);
+
 /* Adds it to the census alone. `size` is what it takes of its own block. */
-MUST_CHECK bool search_count(struct search *search, const struct heap_object *found, uint64_t size);
+MUST_CHECK static inline bool search_count(struct search *search, const struct heap_object *found,
+                                           uint64_t size)
+{
+    if (!found->profile->is_plain)
+        return search_count_parts(search, found, size);
+    found->profile->tally->count++;
+    found->profile->tally->bytes += (int64_t)size;
+    return true;
+}
 
 /* And to the index. */
 MUST_CHECK bool search_admit(struct search *search, const struct heap_object *found, uint64_t size);

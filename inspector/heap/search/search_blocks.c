@@ -9,6 +9,7 @@ enum {
     NUMBER_BLOCK_SIZE = 1000,
     NUMBER_BLOCK_SLACK = 24,
     ROUNDING_SLACK = 64,
+    MALLOC_SLACK = 3 * WORD, /* the most that glibc adds to a small block */
 };
 
 /* A pool's objects go into the index by cells, with a lock only where pools may share one. */
@@ -77,8 +78,7 @@ static bool is_on_its_ring(const struct worker *worker, const struct heap_object
                          ~(uint64_t)GC_LINK_FLAGS) == found->object.address - size;
 }
 
-/* A C string that ends in a dead object's count leaves its type standing, but has text for links.
- */
+/* A C string that ends in a dead object's count leaves its type, but has text for links. */
 static inline enum verdict judge_gc_head(const struct worker *worker,
                                          const struct heap_object *found, uint64_t count)
 {
@@ -104,12 +104,16 @@ static inline enum verdict judge(const struct worker *worker, const struct heap_
 {
     const struct python *python = worker->python;
     const struct type *type = found->object.type;
-    uint64_t header_size = python->layout->object.shape.size;
-    uint64_t count =
-        load_word(found->header + python->layout->object.refcount.offset) & REFCOUNT_BITS;
+    uint64_t header_size = worker->header.size;
+    uint64_t count = load_word(found->header + worker->header.count_offset) & REFCOUNT_BITS;
+    /* A bare object() has nothing else to vouch for it, but it gets the smallest block. */
+    bool is_bare = size == header_size;
+    bool has_room = block.size > size + (span->allocator == ALLOCATOR_MALLOC ? MALLOC_SLACK : 0);
+    if (python->features.free_threaded && span->allocator != ALLOCATOR_MIMALLOC &&
+        size > block.size)
+        return VERDICT_NO_OBJECT;
     if (python->features.free_threaded)
-        return span->allocator == ALLOCATOR_MIMALLOC || size <= block.size ? VERDICT_OBJECT
-                                                                           : VERDICT_NO_OBJECT;
+        return is_bare && has_room ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
     if (found->object.address != block.start && type->prefix.gc_head)
         return type->basicsize <= block.size ? judge_gc_head(worker, found, count)
                                              : VERDICT_NO_OBJECT;
@@ -120,7 +124,7 @@ static inline enum verdict judge(const struct worker *worker, const struct heap_
                                                                                 : VERDICT_DOUBTFUL;
     if (found->profile->fixed_size && block.size > 2 * size + ROUNDING_SLACK)
         return VERDICT_NO_OBJECT;
-    return size == header_size && count >= ' ' ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
+    return is_bare && (has_room || count >= ' ') ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
 }
 
 static bool search_block(struct search *search, const struct span *span, struct payload block,
@@ -140,14 +144,15 @@ static bool search_block(struct search *search, const struct span *span, struct 
     enum verdict verdict = judge(worker, &found, size, block, span);
     if (verdict != VERDICT_OBJECT)
         return verdict == VERDICT_NO_OBJECT || vector_push(&search->doubtful, found.object.address);
-    search->allocated_types += found.object.type->kind == &type_kind;
     return search_count(search, &found, size) &&
            add_neighbour(search, neighbours, found.object.address);
 }
 
-static bool search_pool(struct search *search, const struct span *span, const struct pool *pool)
+static bool search_pool(struct worker *worker, const struct span *span, const struct pool *pool,
+                        void *context)
 {
-    struct python *python = search->worker->python;
+    struct search *search = context;
+    struct python *python = worker->python;
     struct free_blocks free_blocks;
     uint64_t size = pool->block_size;
     const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
@@ -165,17 +170,9 @@ static bool search_pool(struct search *search, const struct span *span, const st
 
 static bool search_span(struct worker *worker, size_t index, void *context)
 {
-    struct search *search = (struct search *)context + worker->index;
-    const struct survey *survey = &worker->heap->survey;
-    const struct span *span = &survey->spans.items[index];
-    for (struct pool pool = {.end = span->start};
-         pool.end < span->end && !span->holds_no_objects;) {
-        if (!(span_read_pool(worker->python, survey, span, pool.end, &pool) &&
-              search_pool(search, span, &pool)) &&
-            !heap_survive(worker->heap))
-            return false;
-    }
-    return true;
+    const struct span *span = &worker->heap->survey.spans.items[index];
+    return span->holds_no_objects ||
+           heap_visit_pools(worker, span, search_pool, (struct search *)context + worker->index);
 }
 
 bool search_blocks(struct heap *heap, struct search *searches)
