@@ -34,14 +34,19 @@ static int find_elf(Dwfl_Module *handle, void **user_data, const char *name, Dwa
     return binary ? fcntl(binary->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-/* .eh_frame is all that is needed, and stripping leaves it. */
-static int find_no_debug_file(Dwfl_Module *handle, void **user_data, const char *name,
-                              Dwarf_Addr base, const char *file_name, const char *link,
-                              GElf_Word checksum, char **debug_file_name)
+/* Stripping leaves .eh_frame, but some code, such as musl's, has its tables in .debug_frame alone.
+ */
+static int find_debug_file(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
+                           const char *file_name, const char *link, GElf_Word checksum,
+                           char **debug_file_name)
 {
-    (void)handle, (void)user_data, (void)name, (void)base, (void)file_name, (void)link;
+    (void)handle, (void)name, (void)base, (void)file_name, (void)link;
     (void)checksum, (void)debug_file_name;
-    return -1;
+    struct binary *binary = module_binary(*user_data);
+    struct binary *file = binary ? binary_local_debug_file(binary) : NULL;
+    return file && binary_section_bytes(file, ".debug_frame").bytes
+               ? fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)
+               : -1;
 }
 
 static pid_t list_no_thread(Dwfl *dwfl, void *context, void **thread_context)
@@ -101,8 +106,7 @@ static bool report_modules(struct unwinder *unwinder)
 
 static bool start(struct unwinder *unwinder)
 {
-    static const Dwfl_Callbacks files = {.find_elf = find_elf,
-                                         .find_debuginfo = find_no_debug_file};
+    static const Dwfl_Callbacks files = {.find_elf = find_elf, .find_debuginfo = find_debug_file};
     static const Dwfl_Thread_Callbacks threads = {.next_thread = list_no_thread,
                                                   .get_thread = get_thread,
                                                   .memory_read = read_word,

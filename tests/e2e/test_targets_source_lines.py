@@ -1,4 +1,4 @@
-"""The lines of C frames, from DWARF in each form that compilers write."""
+"""C frames and their lines, from DWARF in each form that compilers write."""
 
 import pytest
 
@@ -43,10 +43,19 @@ COMPILERS = [
 ]
 
 
-def test_lines_and_inlined_calls(start, interpreter, tmp_path):
-    source, script = tmp_path / "library.c", tmp_path / "descend.py"
-    source.write_text(LIBRARY)
-    script.write_text(PROGRAM)
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "library.c").write_text(LIBRARY)
+    return tmp_path / "library.c"
+
+
+@pytest.fixture
+def script(tmp_path):
+    (tmp_path / "descend.py").write_text(PROGRAM)
+    return tmp_path / "descend.py"
+
+
+def test_lines_and_inlined_calls(start, interpreter, source, script, tmp_path):
     libraries = {str(tmp_path / f"{index}.so"): each for index, each in enumerate(COMPILERS)}
     for path, compiler in libraries.items():
         run([*compiler.split(), "-O2", "-shared", "-fPIC", source, "-o", path])
@@ -61,3 +70,18 @@ def test_lines_and_inlined_calls(start, interpreter, tmp_path):
     }
     expected = [("inner", str(source), 5), ("call", str(source), 9)]
     assert places == dict.fromkeys(COMPILERS, expected)
+
+
+def test_unwinding_tables_in_a_debug_file(start, interpreter, source, script, tmp_path):
+    """As musl has them."""
+    library, debug_file = tmp_path / "library.so", tmp_path / "library.debug"
+    without_tables = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+    run(["gcc", "-g", "-O2", *without_tables, "-shared", "-fPIC", source, "-o", library])
+    run(["objcopy", "--only-keep-debug", library, debug_file])
+    run(["objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", library])
+
+    (thread,) = start(interpreter, script, library).json("stack", "--native")["threads"]
+    native = [frame for frame in thread["frames"] if frame.get("native")]
+    place = [frame["module"] for frame in native].index(str(library))
+    assert "libffi" in native[place + 1]["module"]
+    assert "Py_BytesMain" in [frame["function"] for frame in native[place:]]
