@@ -115,6 +115,11 @@ static inline int64_t view_signed(struct view view, struct field field)
     return (int64_t)view_get(view, field);
 }
 
+static inline double view_real(struct view view, struct field field)
+{
+    return load_real(view.bytes + field.offset, field.size);
+}
+
 /* Appends the bytes before the NUL. More than MAX_C_STRING of them is ERROR_CORRUPT. */
 MUST_CHECK bool read_c_string(struct python *python, address_t address, struct text *out);
 

@@ -98,14 +98,14 @@ def test_a_source_file_lies_within_the_sysroot(source_in, interpreter, tmp_path)
     executable = root / interpreter.executable.resolve().relative_to("/")
     executable.parent.mkdir(parents=True)
     shutil.copy(interpreter.executable, executable)
-    secret.write_text("outside\n")
-    (root / "own.py").write_text("inside\n")
+    secret.write_text("fixture.pause()  # outside\n")
+    (root / "own.py").write_text("fixture.pause()  # inside\n")
     (root / "absolute.py").symlink_to(secret)
     (root / "relative.py").symlink_to("../secret.py")
     (root / "folder").symlink_to("..")
 
-    assert source_in(secret) == "outside"
-    assert source_in("/own.py", "--sysroot", root) == "inside"
+    assert source_in(secret) == "fixture.pause()  # outside"
+    assert source_in("/own.py", "--sysroot", root) == "fixture.pause()  # inside"
     ways_out = [secret, "/../secret.py", "/absolute.py", "/relative.py", "/folder/secret.py"]
     for path in [*ways_out, "../" * 9 + str(secret)]:
         assert source_in(path, "--sysroot", root) is None, path

@@ -6,9 +6,11 @@ import shlex
 
 import pytest
 
+from harness.checks import check_each
 from harness.situations import in_namespaces
 
 pytestmark = pytest.mark.interpreters("3.12")
+EVERY_INTERPRETER = pytest.mark.interpreters.with_args(lambda _: True)
 
 STATEMENT = "fixture.pause()  # café"
 PROGRAM = f"import fixture\ndef wait():\n\t{STATEMENT}\nwait()\n"
@@ -50,19 +52,75 @@ def test_text_of_a_file_that_has_changed_is_withheld(start, interpreter, script)
 
 @pytest.mark.kinds("live", "gcore")
 @pytest.mark.parametrize("keeps_its_time", [False, True], ids=["edited", "installed"])
-def test_an_edit_that_moves_nothing_is_noticed(start, interpreter, script, kind, keeps_its_time):
+def test_a_newer_file_that_fits_is_shown_with_a_warning(
+    start, interpreter, script, kind, keeps_its_time
+):
+    def seen(*options):
+        frame = innermost(target, *options)
+        return frame["source"], frame["source_doubt"]
+
     target = start(interpreter, script)
     if kind == "gcore":
         target = target.gcore()
-    assert innermost(target)["source"] == STATEMENT
-    edited = script.with_suffix(".new") if keeps_its_time else script
-    edited.write_text(PROGRAM.replace(STATEMENT, "pass"))
+    assert seen() == (STATEMENT, None)
+    copy = script.with_suffix(".new") if keeps_its_time else script
+    copy.write_text(PROGRAM)
     if keeps_its_time:
-        os.utime(edited, (1, 1))
-        edited.replace(script)
-    assert innermost(target)["source"] is None
+        os.utime(copy, (1, 1))
+        copy.replace(script)
+    assert seen() == (STATEMENT, "newer")
     assert "the file is newer" in target.text("stack")
-    assert innermost(target, "--sysroot", "/")["source"] == "pass"
+    assert seen("--sysroot", "/") == (STATEMENT, None)
+
+
+EDITED = """import fixture
+def rest(*arguments, **options):
+    fixture.pause()
+def wait(lock, other):
+    other = len(lock)
+    rest(lock, 'tea', 500, timeout=2.5)
+wait([], None)
+"""
+EDITS = {
+    "a name": ("    rest(", "    nest("),
+    "a keyword": ("timeout", "timings"),
+    "a string": ("tea", "pie"),
+    "an int": ("500", "900"),
+    "a float": ("2.5", "3.5"),
+    "a comment": ("    rest(", "    # rest("),
+    "a line more": ("    other =", "    pass\n    other ="),
+    "the module's line": ("wait([], None)", "main([], None)"),
+}
+
+
+@EVERY_INTERPRETER
+def test_an_edit_that_moves_no_function_is_noticed(start, interpreter, script):
+    """--sysroot takes the file's time out of it, as for an edit that is older than a core."""
+
+    def check(edit):
+        script.write_text(EDITED.replace(*edit))
+        frames = process.json("stack", "--sysroot", "/")["threads"][0]["frames"][1:]
+        assert {(frame["source"], frame["source_doubt"]) for frame in frames} == {(None, "changed")}
+
+    script.write_text(EDITED)
+    process = start(interpreter, script)
+    assert innermost(process)["source"] == "fixture.pause()"
+    check_each(EDITS, check)
+
+
+@EVERY_INTERPRETER
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param(["typing.py", "json/*.py", "asyncio/tasks.py", "tokenize.py"], id="some"),
+        pytest.param(["[a-s]*.py", "asyncio/*.py"], id="many", marks=pytest.mark.long),
+    ],
+)
+def test_no_line_of_the_library_is_taken_for_changed(start, interpreter, files):
+    (thread,) = start(interpreter, "every_line", *files).json("stack")["threads"]
+    frames = thread["handling"]["traceback"]
+    assert len(frames) > 500
+    assert {frame["file"] for frame in frames if frame["source"] is None} == set()
 
 
 def test_text_comes_from_the_sysroot(start, interpreter, script, tmp_path):

@@ -120,9 +120,6 @@ static bool check_source(const struct source_file *file, uint64_t first)
     if (file->has_changed)
         return fail(ERROR_NOT_FOUND, "%s is no longer what the process runs; restore that version",
                     file->path);
-    if (file->is_newer)
-        return fail(ERROR_NOT_FOUND, "%s is newer than the process that ran it; " NEWER_FILE_REMEDY,
-                    file->path);
     if (!file->line_count)
         return fail(ERROR_NOT_FOUND, "%s is not at hand; give --sysroot with a folder that has it",
                     file->path);
@@ -150,6 +147,9 @@ static bool run_list(struct request *request)
     if (last < first)
         return fail(ERROR_USAGE, "LAST comes before FIRST; give two line numbers, the lower first");
 
+    if (file->is_newer)
+        report_line(report, STYLE_WARNING, "(" NEWER_FILE_WARNING ")");
+    report_boolean(report, "file_is_newer", file->is_newer);
     report_string(report, "file", file->path);
     report_integer(report, "line", middle);
     report_begin_table(report, "lines", NULL);

@@ -16,6 +16,7 @@ void album_free(struct album *album)
     address_map_free(&album->codes);
     address_map_free(&album->values);
     address_map_free(&album->names);
+    address_map_free(&album->checked_lines);
     sources_free(&album->sources);
     arena_free(&album->arena);
 }
@@ -57,7 +58,8 @@ static bool take_code(struct album *album, const struct code *code, struct code_
 {
     const struct layout *layout = album->request->layout;
     picture->first_line = (int)view_signed(code->view, layout->code.first_line);
-    return (picture->function = take_name(album, view_get(code->view, layout->code.name))) &&
+    return clues_read(album->request->python, code, &album->arena, &picture->clues) &&
+           (picture->function = take_name(album, view_get(code->view, layout->code.name))) &&
            (picture->file = take_name(album, view_get(code->view, layout->code.file))) &&
            (!layout->code.qualname.present ||
             (picture->qualname = take_name(album, view_get(code->view, layout->code.qualname))));
@@ -137,17 +139,23 @@ static bool describe_native(struct album *album, struct code_picture *code)
     return code->inlined != NULL;
 }
 
+/* Thousands of frames may be at one line. A pointer of ours leaves its top bits free. */
+static bool check_line(struct album *album, struct code_picture *code, int line)
+{
+    uint64_t key = (uintptr_t)code ^ (uint64_t)line << 48;
+    return address_map_get(&album->checked_lines, key) ||
+           (source_check(code->source, code->function, &code->clues, line) &&
+            address_map_put(&album->checked_lines, key, code));
+}
+
 bool picture_find_source(struct album *album, struct frame_picture *picture)
 {
     struct code_picture *code = picture->code;
-    if (code->is_native) {
-        if (!code->symbol.module && !describe_native(album, code))
-            return false;
-        picture->line = code->file ? code->first_line : NO_LINE;
-    } else if (!code->source) {
-        if (!(code->source = sources_open(&album->sources, code->file)))
-            return false;
-        source_check(code->source, code->function, code->first_line);
-    }
+    if (!code->is_native)
+        return (code->source || (code->source = sources_open(&album->sources, code->file))) &&
+               check_line(album, code, picture->line);
+    if (!code->symbol.module && !describe_native(album, code))
+        return false;
+    picture->line = code->file ? code->first_line : NO_LINE;
     return true;
 }

@@ -7,7 +7,7 @@
 #include "command/command.h"
 #include "command/kept_ref.h"
 #include "object/frames/variables.h"
-#include "runtime/source.h"
+#include "runtime/source/check.h"
 
 struct local_picture {
     const char *name;
@@ -21,6 +21,7 @@ struct code_picture {
     const char *qualname; /* NULL before 3.11 */
     const char *file;
     int first_line;
+    struct clues clues;
     struct source_file *source; /* after picture_find_source() */
 
     bool is_native;
@@ -52,6 +53,7 @@ struct album {
     struct address_map codes;
     struct address_map values;
     struct address_map names;
+    struct address_map checked_lines;
     struct sources sources;
     struct arena arena;
 };

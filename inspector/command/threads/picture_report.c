@@ -49,6 +49,13 @@ static const char *statement_of(const struct frame_picture *picture)
     return line ? line + strspn(line, " \t\f") : NULL;
 }
 
+static const char *doubt_of(const struct source_file *file)
+{
+    if (file && file->has_changed)
+        return "changed";
+    return file && file->is_newer ? "newer" : NULL;
+}
+
 static void report_inlined_calls(struct report *report, const struct code_picture *code, int indent)
 {
     report_begin_list(report, "inlined");
@@ -84,6 +91,7 @@ static void report_keys(struct report *report, const struct frame_picture *pictu
     report_integer(report, "level", (int64_t)picture->level);
     report_string(report, "qualname", code->qualname);
     report_string(report, "source", statement_of(picture));
+    report_string(report, "source_doubt", doubt_of(code->source));
 }
 
 static void report_native_line(struct report *report, const struct frame_picture *picture,
@@ -116,7 +124,7 @@ static void report_python_lines(struct report *report, const struct frame_pictur
     if (code->source && code->source->has_changed)
         report_span(report, STYLE_WARNING, "  (the file has changed)");
     else if (code->source && code->source->is_newer)
-        report_span(report, STYLE_WARNING, "  (the file is newer; " NEWER_FILE_REMEDY ")");
+        report_span(report, STYLE_WARNING, "  (" NEWER_FILE_WARNING ")");
     report_line_end(report);
     if (statement)
         report_line(report, STYLE_FAINT, "%*s%s", indent + LEVEL_WIDTH + 2, "", statement);

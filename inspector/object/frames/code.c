@@ -91,21 +91,28 @@ static enum line_format line_format_of(const struct python *python)
     return python->features.python2 ? LINES_UNSIGNED_STEPS : LINES_SIGNED_STEPS;
 }
 
-bool code_line(struct python *python, const struct code *code, int64_t offset, int *line)
+bool code_line_table(struct python *python, const struct code *code, struct line_table *table)
 {
     const struct layout *layout = python->layout;
     struct characters bytes;
     if (!find_bytes(python, code, layout->code.line_table, &bytes))
         return false;
-    struct line_table table = {
+    *table = (struct line_table){
         .format = line_format_of(python),
         .bytes = read_bytes(python, bytes.data, bytes.length),
         .size = bytes.length,
         .first_line = (int)view_signed(code->view, layout->code.first_line),
     };
-    if (table.bytes)
-        *line = line_table_find(&table, offset);
-    return table.bytes != NULL;
+    return table->bytes != NULL;
+}
+
+bool code_line(struct python *python, const struct code *code, int64_t offset, int *line)
+{
+    struct line_table table;
+    if (!code_line_table(python, code, &table))
+        return false;
+    *line = line_table_find(&table, offset);
+    return true;
 }
 
 bool code_bytecode(struct python *python, const struct code *code, uint64_t copy, address_t *start,

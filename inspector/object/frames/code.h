@@ -44,6 +44,9 @@ MUST_CHECK bool code_open(struct python *python, address_t address, struct code 
 MUST_CHECK bool code_variable(struct python *python, const struct code *code, uint32_t index,
                               struct code_variable *variable);
 
+MUST_CHECK bool code_line_table(struct python *python, const struct code *code,
+                                struct line_table *table);
+
 /* The line of the instruction that lies `offset` bytes in, or NO_LINE. */
 MUST_CHECK bool code_line(struct python *python, const struct code *code, int64_t offset,
                           int *line);

@@ -24,10 +24,11 @@ enum {
 
 /* InternalDocs/code_objects.md, and _PyCodeLocationInfoKind in Include/cpython/code.h. */
 enum {
-    LOCATION_STARTS = 0x80, /* in an entry's first byte, and in no other */
     LOCATION_FORM_SHIFT = 3,
     LOCATION_FORM_MASK = 15,
-    LOCATION_LENGTH_MASK = 7,     /* instructions, less one */
+    LOCATION_LENGTH_MASK = 7,      /* instructions, less one */
+    LOCATION_COLUMNS_PER_FORM = 8, /* of the first ten, whose second byte ends in a width */
+    LOCATION_WIDTH_BITS = 4,
     LOCATION_FORM_SAME_LINE = 10, /* this and the next two advance by 0, 1 and 2 lines */
     LOCATION_FORM_NO_COLUMNS = 13,
     LOCATION_FORM_LONG = 14,

@@ -21,6 +21,27 @@ enum {
     NO_LINE = -1
 };
 
+/* Instructions that come from one place in the source. */
+struct instruction_run {
+    int64_t start; /* in bytes */
+    int64_t end;
+    int line;
+    int end_line; /* this and the columns only where `end_column` is positive */
+    int column;   /* in bytes of UTF-8 */
+    int end_column;
+};
+
+/* Set `table` and zero the rest. */
+struct line_cursor {
+    const struct line_table *table;
+    size_t position;
+    int64_t offset;
+    int64_t advance; /* from the first line */
+};
+
+/* False after the last. */
+bool line_table_next(struct line_cursor *cursor, struct instruction_run *run);
+
 /* `offset` is in bytes, and negative before the first instruction. The compiler gives some
  * instructions NO_LINE; so does a table that is damaged. */
 int line_table_find(const struct line_table *table, int64_t offset);

@@ -118,11 +118,6 @@ const struct kind bool_kind = {
     .print = print_bool,
 };
 
-static double view_real(struct view view, struct field field)
-{
-    return load_real(view.bytes + field.offset, field.size);
-}
-
 static bool print_real(struct printer *printer, struct object object)
 {
     const struct layout *layout = printer->python->layout;

@@ -1,9 +1,9 @@
-#include "runtime/source.h"
+#include "runtime/source/file.h"
 
-#include "object/attributes/path.h"
 #include "target/named_file.h"
 
 #include <iconv.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -122,23 +122,8 @@ void sources_free(struct sources *sources)
     arena_free(&sources->arena);
 }
 
-static const char *line_at(const struct source_file *file, int line)
-{
-    return line > 0 && (size_t)line <= file->line_count ? file->lines[line - 1] : NULL;
-}
-
-/* Only what the user has named can be checked: not <lambda>, nor what the compiler makes up. */
-void source_check(struct source_file *file, const char *function, int first_line)
-{
-    if (!file->line_count || function[path_name_length(function)] ||
-        strcmp(function, "__annotate__") == 0)
-        return;
-    const char *line = line_at(file, first_line);
-    if (!line || (line[strspn(line, " \t\f")] != '@' && !strstr(line, function)))
-        file->has_changed = true;
-}
-
 const char *source_text(const struct source_file *file, int line)
 {
-    return file->has_changed || file->is_newer ? NULL : line_at(file, line);
+    bool is_there = line > 0 && (size_t)line <= file->line_count;
+    return is_there && !file->has_changed ? file->lines[line - 1] : NULL;
 }

@@ -25,14 +25,11 @@ struct source_file {
     struct source_file *same_hash;
 };
 
-#define NEWER_FILE_REMEDY "--sysroot / shows it all the same"
+#define NEWER_FILE_WARNING "the file is newer, so its text may differ"
 
 /* NULL only when out of memory. It lives as long as `sources` does. */
 struct source_file *sources_open(struct sources *sources, const char *path);
 void sources_free(struct sources *sources);
 
-/* Sets `has_changed` unless the function's definition starts at that line. */
-void source_check(struct source_file *file, const char *function, int first_line);
-
-/* NULL if there is no such line, or the file has changed or is newer. */
+/* NULL if there is no such line, or the file has changed. */
 const char *source_text(const struct source_file *file, int line);

@@ -1,0 +1,232 @@
+#include "runtime/source/check.h"
+
+#include "object/attributes/literal.h"
+#include "object/attributes/path.h"
+#include "object/frames/frame_facts.h"
+#include "object/text/real.h"
+#include "runtime/source/statement.h"
+
+#include <unistr.h>
+
+/* Those of any version, and the soft ones. None need leave a name in the code. */
+#define KEYWORDS                                                                              \
+    "False None True _ and as assert async await break case continue del elif else except "   \
+    "exec finally for from if import in is lambda lazy match not or pass print raise return " \
+    "try while with yield"
+
+/* A statement that starts so is compiled in parts, or with names that are never looked up. */
+#define DECLARING_WORDS "@ class def global nonlocal type"
+
+struct comparison {
+    const struct source_file *file;
+    const struct clues *clues;
+    struct statement statement;
+    bool has_argument[UINT8_MAX + 1]; /* among the statement's instructions */
+};
+
+/* Whether the text is one of the parts that the separator divides the list into. */
+static bool is_listed(const char *list, const char *separator, const char *text, size_t length)
+{
+    for (size_t part = 0; *list; list += part + (list[part] != '\0')) {
+        part = strcspn(list, separator);
+        if (part == length && memcmp(list, text, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_among(const struct token *token, const char *words)
+{
+    return is_listed(words, " ", token->start, (size_t)(token->end - token->start));
+}
+
+static bool is_ascii(const char *text, size_t length)
+{
+    return u8_mbsnlen((const uint8_t *)text, length) == length;
+}
+
+/* The lines lie one after the other, so places in the file compare as pointers do. */
+static bool is_at_edge(const struct comparison *comparison, int line, int column, bool is_end)
+{
+    const struct statement *statement = &comparison->statement;
+    if (line < statement->first_line || line > statement->last_line)
+        return true;
+    const char *text = comparison->file->lines[line - 1];
+    size_t length = strlen(text);
+    if (column < 0 || !is_ascii(text, length))
+        return true;
+    if ((size_t)column > length)
+        return false;
+    size_t low = 0;
+    for (size_t high = statement->tokens.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        if (statement->tokens.items[middle].start + is_end <= text + column)
+            low = middle;
+        else
+            high = middle;
+    }
+    const struct token *token = &statement->tokens.items[low];
+    return text + column == (is_end ? token->end : token->start);
+}
+
+static bool has_format(const struct statement *statement)
+{
+    vector_for_each (token, &statement->tokens) {
+        if (token->kind == TOKEN_FORMAT)
+            return true;
+    }
+    return false;
+}
+
+/* From 3.11 each instruction comes from whole tokens, unless from the inside of an f-string. */
+static bool columns_fit(const struct comparison *comparison)
+{
+    struct line_cursor cursor = {.table = &comparison->clues->table};
+    if (has_format(&comparison->statement))
+        return true;
+    for (struct instruction_run run; line_table_next(&cursor, &run);) {
+        if (run.end_column > 0 && !(is_at_edge(comparison, run.line, run.column, false) &&
+                                    is_at_edge(comparison, run.end_line, run.end_column, true)))
+            return false;
+    }
+    return true;
+}
+
+/* Python 2's instructions differ in length, so there any byte may be an argument. */
+static void note_arguments(struct comparison *comparison)
+{
+    const struct clues *clues = comparison->clues;
+    const struct statement *statement = &comparison->statement;
+    uint64_t step = clues->table.format == LINES_UNSIGNED_STEPS ? 1 : CODE_UNIT;
+    struct line_cursor cursor = {.table = &clues->table};
+    for (struct instruction_run run; line_table_next(&cursor, &run);) {
+        if (run.line < statement->first_line || run.line > statement->last_line)
+            continue;
+        for (uint64_t at = run.start + 1; at < min_u64(run.end, clues->bytecode_size); at += step)
+            comparison->has_argument[clues->bytecode[at]] = true;
+    }
+}
+
+/* Before 3.11 an argument is a plain index, so it also tells whether this statement is the user. */
+static bool code_uses(const struct comparison *comparison, const char *separator, const char *text,
+                      size_t length)
+{
+    const struct clues *clues = comparison->clues;
+    for (size_t i = 0; i < clues->word_count; i++) {
+        const struct clue *word = &clues->words[i];
+        if ((clues->table.format == LINES_LOCATIONS || comparison->has_argument[word->argument]) &&
+            is_listed(word->text, separator, text, length))
+            return true;
+    }
+    return false;
+}
+
+/* The compiler mangles private names, and normalises those that are not ASCII. */
+static bool name_fits(const struct comparison *comparison, const struct token *token)
+{
+    size_t length = (size_t)(token->end - token->start);
+    return is_among(token, KEYWORDS) || strncmp(token->start, "__", 2) == 0 ||
+           !is_ascii(token->start, length) || code_uses(comparison, ".", token->start, length);
+}
+
+/* One with an operator beside it may have been folded into another constant. */
+static bool stands_alone(const struct statement *statement, const struct token *token)
+{
+    const struct token *first = statement->tokens.items;
+    const struct token *next = token + 1;
+    if (token == first)
+        return false;
+    bool follows_name = token - 1 > first && token[-2].kind == TOKEN_NAME;
+    return is_among(token - 1, follows_name ? "( , = [ < >" : "( , =") &&
+           (next == first + statement->tokens.count || is_among(next, ") ] ,") ||
+            (is_among(next, ":") && !next->depth));
+}
+
+/* Leaves `out` empty for what the versions of Python read in different ways. */
+static void spell_literal(const struct token *token, struct text *out)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct literal literal;
+    const char *next = token->start;
+    size_t length = (size_t)(token->end - token->start);
+    bool is_octal = next[0] == '0' && next[1] >= '0' && next[1] <= '9';
+    if (length > MAX_CLUE_LENGTH || is_octal || memchr(next, '\\', length) ||
+        !is_ascii(next, length) || !literal_parse(&next, &arena, &literal) || next < token->end)
+        return;
+    if (literal.kind == LITERAL_REAL)
+        real_append(out, literal.real, REAL_WITH_POINT);
+    else if (literal.kind != LITERAL_INTEGER || literal.real < (double)INT64_MAX)
+        text_append(out, literal.text);
+}
+
+/* From 3.14 an int below 256 is an instruction's argument, and no constant. */
+static bool literal_fits(const struct comparison *comparison, const struct token *token)
+{
+    SCOPED_TEXT(text);
+    char *end = NULL;
+    if (stands_alone(&comparison->statement, token))
+        spell_literal(token, &text);
+    uint64_t number = strtoull(text_string(&text), &end, 10);
+    return !text.length || code_uses(comparison, "", text.bytes, text.length) ||
+           (!*end && number <= UINT8_MAX && comparison->has_argument[number]);
+}
+
+/* An annotation, after a colon, is not compiled, and nor need be the name that it is for. */
+static bool words_fit(struct comparison *comparison)
+{
+    const struct statement *statement = &comparison->statement;
+    bool is_annotation = statement->tokens.count > 1 && is_among(statement->tokens.items + 1, ":");
+    note_arguments(comparison);
+    vector_for_each (token, &statement->tokens) {
+        if (!token->depth && is_among(token, ": ="))
+            is_annotation = *token->start == ':';
+        if (is_annotation || token->kind == TOKEN_SIGN || token->kind == TOKEN_FORMAT)
+            continue;
+        if (token->kind == TOKEN_NAME ? !name_fits(comparison, token)
+                                      : !literal_fits(comparison, token))
+            return false;
+    }
+    return true;
+}
+
+static bool statement_fits(struct comparison *comparison)
+{
+    const struct statement *statement = &comparison->statement;
+    const struct token *first = statement->tokens.items;
+    if (!statement->is_whole)
+        return true;
+    if (!statement->tokens.count)
+        return statement->first_line == 1; /* where an empty module returns */
+    if (statement->tokens.count > 1 && is_among(first, "async"))
+        first++;
+    return is_among(first, DECLARING_WORDS) ||
+           (columns_fit(comparison) && (!comparison->clues->words || words_fit(comparison)));
+}
+
+static bool starts_function(const char *line, const char *function)
+{
+    return line && (line[strspn(line, " \t\f")] == '@' || strstr(line, function));
+}
+
+/* A lambda or a comprehension is only part of a statement, and so is what the compiler makes up. */
+bool source_check(struct source_file *file, const char *function, const struct clues *clues,
+                  int line)
+{
+    bool is_module = strcmp(function, "<module>") == 0;
+    bool is_named = !function[path_name_length(function)] && strcmp(function, "__annotate__") != 0;
+    int start = is_module ? 1 : clues->table.first_line;
+    if (!file->line_count || !clues->bytecode || !(is_module || is_named))
+        return true;
+    if ((is_named && !starts_function(source_text(file, start), function)) ||
+        (line > 0 && !source_text(file, line)))
+        file->has_changed = true;
+    /* A function that has not started yet is at its first line, which is its caller's code. */
+    if (file->has_changed || line < start + is_named)
+        return true;
+
+    struct comparison comparison = {.file = file, .clues = clues};
+    bool was_read = statement_read(file, start, line, &comparison.statement);
+    file->has_changed = was_read && !statement_fits(&comparison);
+    statement_free(&comparison.statement);
+    return was_read;
+}

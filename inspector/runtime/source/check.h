@@ -1,0 +1,10 @@
+/* Whether a file's text can be what a frame is running. */
+#pragma once
+
+#include "runtime/source/clues.h"
+#include "runtime/source/file.h"
+
+/* Sets `has_changed` if the function does not start where its code says, or if the code cannot
+ * have come from the statement at that line. Where there is doubt, the text passes. */
+MUST_CHECK bool source_check(struct source_file *file, const char *function,
+                             const struct clues *clues, int line);
