@@ -1,7 +1,9 @@
 #include "heap/growth.h"
 
+#include "heap/holders/bundles.h"
 #include "heap/holders/holders.h"
-#include "heap/holders/route.h"
+#include "heap/holders/labels.h"
+#include "heap/instances.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
@@ -167,5 +169,66 @@ bool growth_by_holder(const struct retention *old, const struct retention *new,
     if (!name_holders(&before) || !name_holders(&after) || !compare_sides(&before, &after, changes))
         return false;
     settle(changes);
+    return true;
+}
+
+static bool list_instances(struct heap *heap, const char *type, id_list *instances)
+{
+    CLEANUP(address_map_free) struct address_map classes = {0};
+    vector_for_each (tally, &heap->census) {
+        if (strcmp(tally_name(heap->python, tally), type) == 0 &&
+            !address_map_put(&classes, tally->class, heap))
+            return false;
+    }
+    return instances_list(heap, &classes, instances);
+}
+
+/* Adds a change for each of the most common paths to them, as if they were all new or all gone. */
+static bool add_paths(const struct graph *graph, const id_list *instances,
+                      const struct change *type, bool is_new, change_list *changes)
+{
+    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(bundles_free) struct bundles bundles = {0};
+    if (!trails_find(graph, instances, &trails) || !bundles_make(&trails, instances, &bundles))
+        return false;
+    for (size_t i = 0; i < min_u64(bundles.with_count.count, MAX_BUNDLES); i++) {
+        const struct bundle *bundle = &bundles.with_count.items[i];
+        CLEANUP(route_free) struct route route = {0};
+        SCOPED_TEXT(expression);
+        if (!route_make(&trails, bundle->example, &route))
+            return false;
+        if (route.root.name)
+            bundles_append_expression(&bundles, &route, &expression);
+        else
+            text_append(&expression, label_roots(route.root.kind));
+        struct change change = {.name = text_keep(&expression, &graph->heap->python->arena),
+                                .count = is_new ? bundle->count : -(int64_t)bundle->count,
+                                .new_count = is_new ? bundle->count : 0};
+        change.bytes = change.count * (type->new_bytes / type->new_count);
+        if (!change.name || !vector_push(changes, change))
+            return false;
+    }
+    return true;
+}
+
+static bool add_shared_paths(const struct retention *retention, const struct change *type,
+                             bool is_new, change_list *changes)
+{
+    CLEANUP(holder_list_free) holder_list holders = {0};
+    CLEANUP(vector_free) id_list instances = {0};
+    return holders_choose(retention, &holders) &&
+           list_instances(retention->graph->heap, type->name, &instances) &&
+           retention_keep_shared(retention, &holders, &instances) &&
+           add_paths(retention->graph, &instances, type, is_new, changes);
+}
+
+bool growth_by_path(const struct retention *old, const struct retention *new,
+                    const struct change *type, change_list *changes)
+{
+    if (!add_shared_paths(old, type, false, changes) || !add_shared_paths(new, type, true, changes))
+        return false;
+    settle(changes);
+    while (changes->count && changes->items[changes->count - 1].count < 0)
+        changes->count--;
     return true;
 }

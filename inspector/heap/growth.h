@@ -19,3 +19,8 @@ MUST_CHECK bool growth_by_type(struct heap *old, struct heap *new, change_list *
 /* For the largest holders of each, by expression. These have no counts. */
 MUST_CHECK bool growth_by_holder(const struct retention *old, const struct retention *new,
                                  change_list *changes);
+
+/* For the instances of one type that none of those holders retains: the merged paths that have
+ * gained some. Their bytes are an estimate, from the type's average. */
+MUST_CHECK bool growth_by_path(const struct retention *old, const struct retention *new,
+                               const struct change *type, change_list *changes);

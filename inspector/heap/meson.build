@@ -22,6 +22,7 @@ sources += files(
   'graph/references.c',
   'graph/referrers.c',
   'graph/roots.c',
+  'graph/signal_handlers.c',
   'graph/unknown_words.c',
   'holders/bundles.c',
   'holders/flames.c',

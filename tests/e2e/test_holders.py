@@ -106,6 +106,19 @@ def test_retained(target):
     assert whole["retained"] == sum(row["bytes"] for row in whole["types"])
 
 
+@pytest.mark.kinds("core")
+@pytest.mark.interpreters("3.12")
+@pytest.mark.parametrize("release", ["system"])
+def test_what_gdb_has_kept_changes_no_answer(gdb, target):
+    gdb.open(target)
+    questions = [f"referrers {case['address']}" for case in target.answers["cases"].values()]
+    questions += ["referrers __main__.Box", "retained", "retained __main__.chain", "verify"]
+    wanted = {question: target.json(*question.split()) for question in questions}
+    for question in questions + questions[-3:]:
+        assert gdb.json(question) == wanted[question], question
+    assert gdb.json("memory") == gdb.json("memory")
+
+
 @pytest.mark.interpreters("2.7", "3.12", "3.14t")
 def test_diff(start, interpreter):
     process = start(interpreter, "holders")
@@ -130,8 +143,12 @@ def test_diff_of_what_two_holders_share(start, interpreter):
     process = start(interpreter, "shared_growth")
     before = process.gcore()
     process.resume()
-    assert obhead_json("diff", before.path, process.pid)["shared"] == pytest.approx(5e6, abs=10_000)
-    assert "why --type bytearray" in obhead("diff", before.path, process.pid).stdout
+    answer = obhead_json("diff", before.path, process.pid)
+    assert answer["shared"] == pytest.approx(5e6, abs=10_000)
+    assert answer["paths"] == [
+        {"type": "bytearray", "expression": "__main__.first[*]", "count": 50000, "new_count": 50000}
+    ]
+    assert "+50,000  50,000  bytearray  __main__.first[*]" in obhead("diff", before, process).stdout
 
 
 @pytest.mark.kinds("core")

@@ -3,6 +3,11 @@
 #include "heap/growth.h"
 #include "report/units.h"
 
+enum {
+    SHARED_TYPES = 4,          /* of those that grew most, whose paths are looked for */
+    SMALLEST_SHARED_PART = 10, /* each has at least one part in this many of the shared growth */
+};
+
 static const struct column type_columns[] = {
     {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
     {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
@@ -15,6 +20,14 @@ static const struct column holder_columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_retained", COLUMN_RIGHT, STYLE_FAINT},
     {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+    {0},
+};
+
+static const struct column path_columns[] = {
+    {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"NOW", "new_count", COLUMN_RIGHT, STYLE_FAINT},
+    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"THROUGH", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
 
@@ -59,20 +72,48 @@ static void report_holders(struct report *report, const change_list *changes)
     report_end(report);
 }
 
-/* An object that two holders share is retained by neither. */
-static void report_shared(struct report *report, int64_t growth, const change_list *holders,
+static void report_path(struct report *report, const struct change *type, const struct change *path)
+{
+    if (!report_begin_row(report))
+        return;
+    report_string(report, "type", type->name);
+    report_string(report, "expression", path->name);
+    report_count(report, "count", path->count);
+    report_count(report, "new_count", path->new_count);
+    report_cell(report, "count", "+%s", units_count(path->count).text);
+    report_end(report);
+}
+
+/* What two holders share is retained by neither. Where that is much, paths stand in for holders. */
+static bool report_shared(struct report *report, const struct retention *old,
+                          const struct retention *new, const change_list *holders,
                           const change_list *types)
 {
+    int64_t growth = (int64_t)(new->graph->heap->bytes - old->graph->heap->bytes);
     int64_t shared = growth;
     vector_for_each (change, holders)
         shared -= change->bytes;
     report_bytes(report, "shared", shared);
-    if (growth <= 0 || shared <= growth / 4 || !types->count)
-        return;
-    report_line_end(report);
-    report_line(report, STYLE_FAINT,
-                "+%s is in small holders, or has several; `obhead why --type %s` finds one.",
-                units_bytes(shared).text, types->items[0].name);
+    bool is_much = growth > 0 && shared > growth / 4;
+    int64_t least = shared / SMALLEST_SHARED_PART;
+    if (is_much) {
+        report_line_end(report);
+        report_line(report, STYLE_FAINT, "+%s is in small holders, or has several.",
+                    units_bytes(shared).text);
+    }
+    report_begin_table(report, "paths", path_columns);
+    for (size_t i = 0; is_much && i < min_u64(types->count, SHARED_TYPES); i++) {
+        const struct change *type = &types->items[i];
+        CLEANUP(vector_free) change_list paths = {0};
+        if (type->bytes > least && type->count > 0 && !growth_by_path(old, new, type, &paths))
+            return false;
+        vector_for_each (path, &paths) {
+            if (path == paths.items || path->bytes > least)
+                report_path(report, type, path);
+        }
+    }
+    report_end(report);
+    return true;
 }
 
 /* A debugger's inferior is the present, so there the argument is the past. */
@@ -101,12 +142,12 @@ static bool run(struct request *request)
     struct heap *after = study_heap(request, new);
     if (!growth_by_type(before, after, &types))
         return false;
-    if (!request_flag(request, "no-holders")) {
-        const struct retention *earlier = study_retention(request, old);
-        const struct retention *later = earlier ? study_retention(request, new) : NULL;
-        if (!later || !growth_by_holder(earlier, later, &holders))
-            return false;
-    }
+    const struct retention *earlier = NULL;
+    const struct retention *later = NULL;
+    if (!request_flag(request, "no-holders") &&
+        !((earlier = study_retention(request, old)) && (later = study_retention(request, new)) &&
+          growth_by_holder(earlier, later, &holders)))
+        return false;
 
     int64_t objects = (int64_t)after->objects->count - before->objects->count;
     int64_t bytes = (int64_t)(after->bytes - before->bytes);
@@ -118,9 +159,8 @@ static bool run(struct request *request)
         report_line_end(report);
     report_types(report, &types);
     report_holders(report, &holders);
-    if (!request_flag(request, "no-holders"))
-        report_shared(report, bytes, &holders, &types);
-    return study_conclude(request, before) && study_conclude(request, after);
+    return (!later || report_shared(report, earlier, later, &holders, &types)) &&
+           study_conclude(request, before) && study_conclude(request, after);
 }
 
 const struct command diff_command = {

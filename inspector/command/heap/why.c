@@ -10,7 +10,6 @@
 #include "report/units.h"
 
 enum {
-    MAX_BUNDLES = 200,
     LONGEST_UNMERGED = 20, /* steps of a lone path that is shown exactly */
     STEPS_IN_TEXT = 40,
 };

@@ -1,5 +1,6 @@
 #include "heap/graph/roots.h"
 
+#include "heap/graph/signal_handlers.h"
 #include "object/dict.h"
 #include "object/string.h"
 #include "runtime/holdings.h"
@@ -111,6 +112,20 @@ static bool add_modules(struct python *python, root_list *roots)
     return !cursor.failed;
 }
 
+static bool add_signal_handlers(struct heap *heap, root_list *roots)
+{
+    address_t handlers[SIGNAL_COUNT];
+    signal_handlers_find(heap, handlers);
+    for (int number = 1; number < SIGNAL_COUNT; number++) {
+        struct root root = {ROOT_INTERPRETER, handlers[number], NULL, true};
+        if (root.object &&
+            !((root.name = arena_printf(&heap->python->arena, "<handler of signal %d>", number)) &&
+              vector_push(roots, root)))
+            return false;
+    }
+    return true;
+}
+
 bool roots_list(struct heap *heap, root_list *roots)
 {
     struct python *python = heap->python;
@@ -131,5 +146,5 @@ bool roots_list(struct heap *heap, root_list *roots)
             !heap_survive(heap))
             return false;
     }
-    return true;
+    return add_signal_handlers(heap, roots);
 }

@@ -54,7 +54,7 @@ static const struct inferred_block *block_at(const struct heap *heap, address_t 
 struct descent {
     struct inferred_visitor *visitor;
     address_t block_location;
-    unsigned depth;
+    unsigned levels; /* of blocks that may still follow */
 };
 
 static bool descend(struct word_visitor *words, address_t location, uint64_t word)
@@ -63,15 +63,15 @@ static bool descend(struct word_visitor *words, address_t location, uint64_t wor
     const struct heap *heap = words->worker->heap;
     struct inferred_visitor *visitor = descent->visitor;
     const struct inferred_block *block =
-        descent->depth < 2 && !object_set_has(heap->objects, word) ? block_at(heap, word) : NULL;
+        descent->levels && !object_set_has(heap->objects, word) ? block_at(heap, word) : NULL;
     if (!block || block->location != location)
         return !visitor->visit_word ||
                visitor->visit_word(visitor, location, word, descent->block_location);
-    struct descent within = {visitor, descent->depth ? descent->block_location : location,
-                             descent->depth + 1};
+    struct descent within = {visitor, descent->block_location ? descent->block_location : location,
+                             block->size <= SMALL_BLOCK ? descent->levels - 1 : 0};
     if (visitor->visit_block && !visitor->visit_block(visitor, block))
         return false;
-    return (!visitor->visit_word && (descent->depth || block->size > SMALL_BLOCK)) ||
+    return (!visitor->visit_word && !within.levels) ||
            words_visit(block->start, block->size / WORD,
                        &(struct word_visitor){descend, words->worker, &within});
 }
@@ -79,6 +79,6 @@ static bool descend(struct word_visitor *words, address_t location, uint64_t wor
 bool inferred_visit(struct worker *worker, const struct heap_object *found,
                     struct inferred_visitor *visitor)
 {
-    return unknown_words_visit(
-        found, &(struct word_visitor){descend, worker, &(struct descent){.visitor = visitor}});
+    struct descent descent = {visitor, 0, inferred_levels(found->object)};
+    return unknown_words_visit(found, &(struct word_visitor){descend, worker, &descent});
 }

@@ -2,10 +2,18 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "object/kind.h"
 
 enum {
     SMALL_BLOCK = 512 /* only one of these is searched for more blocks */
 };
+
+/* How far an object's blocks reach: to a struct, and that struct's array. More would wander into a
+ * C library's own data. A module has one more, because its state is a block. */
+static inline unsigned inferred_levels(struct object object)
+{
+    return object.type->kind == &module_kind ? 3 : 2;
+}
 
 /* It is given each word that is not 0. */
 struct word_visitor {

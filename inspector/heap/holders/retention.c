@@ -190,3 +190,20 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
     }
     return going;
 }
+
+bool retention_keep_shared(const struct retention *retention, const holder_list *holders,
+                           id_list *objects)
+{
+    CLEANUP(description_free)
+    struct description description = {.retention = retention, .holders = holders};
+    size_t kept = 0;
+    if (!place_holders(&description))
+        return false;
+    vector_for_each (id, objects) {
+        size_t holder = holder_of(&description, *id);
+        if (!holder || holders->items[holder - 1].is_shared)
+            objects->items[kept++] = *id;
+    }
+    objects->count = kept;
+    return true;
+}

@@ -54,3 +54,7 @@ void holder_list_free(holder_list *holders);
 /* Gives each holder, of at most 65,535, its count, bytes and types. An object goes to the nearest
  * that dominates it. */
 MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);
+
+/* Drops the objects that go to a holder which is not `is_shared`. */
+MUST_CHECK bool retention_keep_shared(const struct retention *retention, const holder_list *holders,
+                                      id_list *objects);

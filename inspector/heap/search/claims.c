@@ -21,6 +21,7 @@ struct claimant {
     address_t start;
     uint64_t size; /* any items past this count as one field */
     uint64_t lineage;
+    unsigned depth;
 };
 
 /* The size of the block that starts there; 0 unless it is in use, and holds no object. */
@@ -57,7 +58,8 @@ static bool claim_word(struct word_visitor *visitor, address_t location, uint64_
     record->filled++;
     struct claim claim = {
         .block = {word, size_of_plain_block(visitor->worker, word), claimant->owner, location},
-        .parent = claimant->start == claimant->owner ? 0 : claimant->start,
+        .parent = claimant->start,
+        .depth = claimant->depth,
         .field = field,
     };
     return !claim.block.size || vector_push(&claims->all, claim);
@@ -67,8 +69,12 @@ bool claims_add_object(struct claims *claims, struct worker *worker,
                        const struct heap_object *found)
 {
     struct object object = found->object;
-    struct claimant claimant = {claims, object.address, object.address, object.type->basicsize,
-                                hash_mix(0, object.type->address)};
+    struct claimant claimant = {claims,
+                                object.address,
+                                object.address,
+                                object.type->basicsize,
+                                hash_mix(0, object.type->address),
+                                0};
     return unknown_words_visit(found, &(struct word_visitor){claim_word, worker, &claimant});
 }
 
@@ -132,8 +138,8 @@ static void rate(struct claims *claims)
 
 static bool is_stronger(const struct claim *claim, const struct claim *other)
 {
-    bool is_nearer = !claim->parent && other->parent;
-    if (claim->block.owner == other->block.owner && !claim->parent != !other->parent)
+    bool is_nearer = claim->depth < other->depth;
+    if (claim->block.owner == other->block.owner && claim->depth != other->depth)
         return is_nearer;
     return claim->trust == other->trust ? is_nearer : claim->trust > other->trust;
 }
@@ -174,33 +180,47 @@ static int compare_with_start(const void *start, const void *claim)
     return compare_u64(*(const address_t *)start, ((const struct claim *)claim)->block.start);
 }
 
-/* Its owner may have lost the block that leads to it in the second round. */
+/* Its owner may have lost a block that leads to it in a later round. */
 static bool is_orphan(const claim_list *winners, const struct claim *claim)
 {
-    if (!claim->parent)
-        return false;
-    const struct claim *parent =
-        bsearch(&claim->parent, winners->items, winners->count, sizeof *claim, compare_with_start);
-    return !parent || parent->parent || parent->block.owner != claim->block.owner;
+    while (claim->depth) {
+        const struct claim *parent = bsearch(&claim->parent, winners->items, winners->count,
+                                             sizeof *claim, compare_with_start);
+        if (!parent || parent->depth != claim->depth - 1 ||
+            parent->block.owner != claim->block.owner)
+            return true;
+        claim = parent;
+    }
+    return false;
 }
 
-/* A second round takes in a struct's array. More would wander into a C library's own data. */
+static bool claim_within(struct claims *claims, struct worker *worker, const struct claim *outer)
+{
+    struct inferred_block block = outer->block;
+    struct claimant claimant = {claims,     block.owner,  block.start,
+                                block.size, outer->field, outer->depth + 1};
+    struct heap_object owner;
+    if (block.size > SMALL_BLOCK)
+        return true;
+    return heap_object_open(worker, block.owner, &owner) &&
+           (claimant.depth == inferred_levels(owner.object) ||
+            words_visit(block.start, block.size / WORD,
+                        &(struct word_visitor){claim_word, worker, &claimant}));
+}
+
 bool claims_settle(struct claims *claims, struct heap *heap)
 {
     CLEANUP(vector_free) claim_list winners = {0};
-    size_t outer_count = claims->all.count;
-    if (!decide(claims, heap, &winners))
-        return false;
-    vector_for_each (winner, &winners) {
-        struct inferred_block block = winner->block;
-        struct claimant claimant = {claims, block.owner, block.start, block.size, winner->field};
-        if (block.size <= SMALL_BLOCK &&
-            !words_visit(block.start, block.size / WORD,
-                         &(struct word_visitor){claim_word, heap->workers, &claimant}))
+    size_t decided = 0;
+    for (unsigned depth = 0; claims->all.count > decided; depth++) {
+        decided = claims->all.count;
+        if (!decide(claims, heap, &winners))
             return false;
+        vector_for_each (winner, &winners) {
+            if (winner->depth == depth && !claim_within(claims, heap->workers, winner))
+                return false;
+        }
     }
-    if (claims->all.count > outer_count && !decide(claims, heap, &winners))
-        return false;
     vector_for_each (winner, &winners) {
         if (!is_orphan(&winners, winner) && !vector_push(&heap->inferred_blocks, winner->block))
             return false;

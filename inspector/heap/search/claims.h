@@ -5,7 +5,8 @@
 
 struct claim {
     struct inferred_block block;
-    address_t parent; /* the block that holds the word; 0 where the owner itself does */
+    address_t parent; /* the owner, or the block of its own that holds the word */
+    unsigned depth;   /* how many blocks lie between the owner and this one */
     uint64_t field;   /* a hash of the owner's type and the offsets that lead to the word */
     double trust;
 };
