@@ -202,8 +202,8 @@ def test_debian_package_in_a_new_system(shared, interpreter, tmp_path):
 def empty_root(tmp_path_factory):
     """It holds only the self-contained program."""
     skip_if_sanitized()
-    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode:
-        raise UnavailableError("user namespaces are off; allow them to test in an empty root")
+    if subprocess.run([*inside("/", has_proc=False), "true"], check=False).returncode:
+        raise UnavailableError("this user may not make namespaces; run the tests as root")
     root = tmp_path_factory.mktemp("root")
     run([PACKAGING / "static.sh", BUILD, root], timeout=230)
     assert [path.name for path in root.iterdir()] == ["obhead"]
