@@ -9,8 +9,12 @@ subdir('object')
 subdir('heap')
 subdir('report')
 
-# Under ASan too, a refused allocation must come back as NULL.
-settings = {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'ASAN_OPTIONS': 'allocator_may_return_null=1'}
+# Under ASan too, a refused allocation must come back as NULL. And its leak check crashes when it
+# misjudges where a library that was loaded late keeps its thread-local variables.
+settings = {
+  'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+  'ASAN_OPTIONS': 'allocator_may_return_null=1:intercept_tls_get_addr=0',
+}
 foreach source : unit_tests
   name = source.replace('.c', '').replace('/', '-')
   program = executable(name, source, dependencies: [internals_dep, cmocka])
