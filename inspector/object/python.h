@@ -16,6 +16,7 @@ struct python {
     address_t interpreter; /* the main one; 0 before it starts and after it ends */
     address_t type_type;
     address_t none;
+    uint32_t unicode_width; /* in Python 2, once it has been needed */
 
     struct window window;     /* the last one that was read from */
     struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */

@@ -34,7 +34,9 @@ static bool python2_unicode_characters(struct python *python, address_t address,
 {
     const struct layout *layout = python->layout;
     address_t function = 0;
-    characters->width = python_export(python, "PyUnicodeUCS2_GetSize", &function) ? 2 : 4;
+    if (!python->unicode_width)
+        python->unicode_width = python_export(python, "PyUnicodeUCS2_GetSize", &function) ? 2 : 4;
+    characters->width = python->unicode_width;
     return read_field(python, address, layout->unicode.data, &characters->data) &&
            read_field(python, address, layout->unicode.length, &characters->length);
 }

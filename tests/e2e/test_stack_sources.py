@@ -35,8 +35,9 @@ def script(tmp_path):
         PROGRAM.replace("\n", "\r").encode(),
         ("# -*- coding: latin-1 -*-\n" + PROGRAM).encode("latin-1"),
         ("#!/bin/python\n# vim: fileencoding=cp1252\n" + PROGRAM).encode("cp1252"),
+        ("# coding: euc_jp\n" + PROGRAM).encode("euc_jp"),
     ],
-    ids=["mark", "crlf", "cr", "latin-1", "cp1252"],
+    ids=["mark", "crlf", "cr", "latin-1", "cp1252", "euc_jp"],
 )
 def test_any_encoding_and_line_end(start, interpreter, script, content):
     script.write_bytes(content)

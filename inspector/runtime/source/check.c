@@ -6,8 +6,6 @@
 #include "object/text/real.h"
 #include "runtime/source/statement.h"
 
-#include <unistr.h>
-
 /* Those of any version, and the soft ones. None need leave a name in the code. */
 #define KEYWORDS                                                                              \
     "False None True _ and as assert async await break case continue del elif else except "   \
@@ -35,54 +33,59 @@ static bool is_listed(const char *list, const char *separator, const char *text,
     return false;
 }
 
+static size_t length_of(const struct token *token)
+{
+    return (size_t)(token->end - token->start);
+}
+
 static bool is_among(const struct token *token, const char *words)
 {
-    return is_listed(words, " ", token->start, (size_t)(token->end - token->start));
+    return is_listed(words, " ", token->start, length_of(token));
 }
 
 static bool is_ascii(const char *text, size_t length)
 {
-    return u8_mbsnlen((const uint8_t *)text, length) == length;
+    while (length && (uint8_t)text[length - 1] < 0x80)
+        length--;
+    return !length;
 }
 
-/* The lines lie one after the other, so places in the file compare as pointers do. */
+/* The lines lie one after the other in memory, so the tokens are in the order of their places. */
 static bool is_at_edge(const struct comparison *comparison, int line, int column, bool is_end)
 {
     const struct statement *statement = &comparison->statement;
-    if (line < statement->first_line || line > statement->last_line)
+    if (line < statement->first_line || line > statement->last_line || column < 0)
         return true;
     const char *text = comparison->file->lines[line - 1];
-    size_t length = strlen(text);
-    if (column < 0 || !is_ascii(text, length))
-        return true;
-    if ((size_t)column > length)
-        return false;
-    size_t low = 0;
-    for (size_t high = statement->tokens.count; high - low > 1;) {
+    for (size_t low = 0, high = statement->tokens.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (statement->tokens.items[middle].start + is_end <= text + column)
-            low = middle;
+        const struct token *token = &statement->tokens.items[middle];
+        ptrdiff_t edge = (is_end ? token->end : token->start) - text;
+        if (edge == column)
+            return true;
+        if (edge < column)
+            low = middle + 1;
         else
             high = middle;
-    }
-    const struct token *token = &statement->tokens.items[low];
-    return text + column == (is_end ? token->end : token->start);
-}
-
-static bool has_format(const struct statement *statement)
-{
-    vector_for_each (token, &statement->tokens) {
-        if (token->kind == TOKEN_FORMAT)
-            return true;
     }
     return false;
 }
 
-/* From 3.11 each instruction comes from whole tokens, unless from the inside of an f-string. */
+/* The compiler's columns may lie inside an f-string, and be off after what is not ASCII. */
+static bool has_exact_columns(const struct statement *statement)
+{
+    vector_for_each (token, &statement->tokens) {
+        if (token->kind == TOKEN_FORMAT || !is_ascii(token->start, length_of(token)))
+            return false;
+    }
+    return true;
+}
+
+/* From 3.11 each instruction says which tokens it came from. */
 static bool columns_fit(const struct comparison *comparison)
 {
     struct line_cursor cursor = {.table = &comparison->clues->table};
-    if (has_format(&comparison->statement))
+    if (!has_exact_columns(&comparison->statement))
         return true;
     for (struct instruction_run run; line_table_next(&cursor, &run);) {
         if (run.end_column > 0 && !(is_at_edge(comparison, run.line, run.column, false) &&
@@ -124,7 +127,7 @@ static bool code_uses(const struct comparison *comparison, const char *separator
 /* The compiler mangles private names, and normalises those that are not ASCII. */
 static bool name_fits(const struct comparison *comparison, const struct token *token)
 {
-    size_t length = (size_t)(token->end - token->start);
+    size_t length = length_of(token);
     return is_among(token, KEYWORDS) || strncmp(token->start, "__", 2) == 0 ||
            !is_ascii(token->start, length) || code_uses(comparison, ".", token->start, length);
 }
@@ -148,7 +151,7 @@ static void spell_literal(const struct token *token, struct text *out)
     CLEANUP(arena_free) struct arena arena = {0};
     struct literal literal;
     const char *next = token->start;
-    size_t length = (size_t)(token->end - token->start);
+    size_t length = length_of(token);
     bool is_octal = next[0] == '0' && next[1] >= '0' && next[1] <= '9';
     if (length > MAX_CLUE_LENGTH || is_octal || memchr(next, '\\', length) ||
         !is_ascii(next, length) || !literal_parse(&next, &arena, &literal) || next < token->end)

@@ -49,6 +49,8 @@ static bool decode(struct sources *sources, char **text)
     SCOPED_TEXT(name);
     find_encoding(*text, &name);
     const char *encoding = text_string(&name);
+    for (char *mark = strchr(encoding, '_'); mark; mark = strchr(mark, '_'))
+        *mark = '-'; /* Python takes either, as in euc_jp */
     if (!*encoding || strncasecmp(encoding, "utf", strlen("utf")) == 0)
         return true;
     iconv_t converter = iconv_open("UTF-8", strcasecmp(encoding, "latin-1") ? encoding : "latin1");

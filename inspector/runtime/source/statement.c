@@ -5,6 +5,10 @@
 #define DIGITS "0123456789"
 #define STRING_PREFIXES "bBfFrRtTuU"
 
+enum {
+    MAX_TOKENS = 1 << 13 /* more are a table that a program wrote */
+};
+
 struct scanner {
     const struct source_file *file;
     int line;
@@ -95,6 +99,7 @@ static bool scan_statement(struct scanner *scanner, struct statement *statement)
         scanner->depth += strchr("([{", first) != NULL;
         if (!vector_push(&statement->tokens, token))
             return false;
+        scanner->is_lost |= statement->tokens.count == MAX_TOKENS;
     }
     statement->last_line = scanner->line;
     statement->is_whole = !scanner->is_lost;

@@ -23,7 +23,7 @@ struct statement {
     VECTOR(struct token) tokens; /* none on a blank line or a comment's */
     int first_line;
     int last_line;
-    bool is_whole; /* false if the file ends in it, or a quote is not closed */
+    bool is_whole; /* false if it has no end, or is very long */
 };
 
 /* The one that takes in `line`, which the file has. Some statement has to start on line `from`.
