@@ -19,6 +19,14 @@ def test_values_print_as_their_repr(target):
     check_each(target.answers, check)
 
 
+@pytest.mark.interpreters("3.8", "3.14")
+def test_a_long_decimal_counts_its_digits_and_is_not_cut_short(start, interpreter):
+    target = start(interpreter, "library_values", "sizes")
+    holders = [target.json("retained", f"__main__.SIZED[{index}]")["holders"] for index in (0, 1)]
+    assert [rows[0]["retained"] for rows in holders] == target.answers
+    assert target.text("print", "__main__.SIZED[1]").startswith("<Decimal of 5000 digits…>")
+
+
 def test_wrappers_show_what_they_hold(target):
     def text(name):
         return printed(target, name)["repr"]
