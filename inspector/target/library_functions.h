@@ -1,5 +1,4 @@
-/* What is called in each library that is loaded late. The self-contained program links just these.
- */
+/* What is called in each library that is loaded late. The self-contained program links these. */
 #pragma once
 
 /* clang-format off */
@@ -17,9 +16,10 @@
     each(dwarf_addrdie) each(dwarf_attr_integrate) each(dwarf_begin_elf) each(dwarf_child) \
     each(dwarf_decl_file) each(dwarf_decl_line) each(dwarf_diename) each(dwarf_dieoffset) \
     each(dwarf_end) each(dwarf_filesrc) each(dwarf_formref_die) each(dwarf_formudata) \
-    each(dwarf_get_units) each(dwarf_getfuncs) each(dwarf_getsrcfiles) each(dwarf_haspc) \
-    each(dwarf_new_oom_handler) each(dwarf_ranges) each(dwarf_setalt) each(dwarf_siblingof) \
-    each(dwarf_srclang) each(dwarf_tag)
+    each(dwarf_get_units) each(dwarf_getfuncs) each(dwarf_getsrc_die) each(dwarf_getsrcfiles) \
+    each(dwarf_haspc) each(dwarf_lineno) each(dwarf_linesrc) each(dwarf_new_oom_handler) \
+    each(dwarf_ranges) each(dwarf_setalt) each(dwarf_siblingof) each(dwarf_srclang) \
+    each(dwarf_tag)
 
 #define LIBDWFL_FUNCTIONS(each) \
     each(dwfl_attach_state) each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_frame_pc) \

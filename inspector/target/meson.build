@@ -24,7 +24,6 @@ sources += files(
   'modules/dwarf_image.c',
   'modules/elf_format.c',
   'modules/exports.c',
-  'modules/line_program.c',
   'modules/module.c',
   'modules/module_file.c',
   'modules/module_match.c',

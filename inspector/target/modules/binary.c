@@ -141,8 +141,9 @@ Elf *binary_elf(struct binary *binary)
     return binary->elf;
 }
 
-Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
+Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header)
 {
+    Elf *elf = binary_elf(binary);
     size_t names = 0;
     if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
@@ -153,11 +154,6 @@ Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
             return section;
     }
     return NULL;
-}
-
-Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header)
-{
-    return elf_section(binary_elf(binary), name, header);
 }
 
 struct mapped_file binary_section_bytes(struct binary *binary, const char *name)

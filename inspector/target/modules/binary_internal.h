@@ -54,7 +54,6 @@ struct mapped_file binary_table(const struct binary *binary, int64_t tag);
 
 /* Each is NULL if there is none. A section without bytes in the file counts as none. */
 Elf *binary_elf(struct binary *binary);
-Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header);
 struct mapped_file binary_section_bytes(struct binary *binary, const char *name);
 

@@ -128,12 +128,3 @@ void dwarf_image_close(struct dwarf_image *image)
     if (image->bytes)
         munmap(image->bytes, image->size);
 }
-
-Elf_Data *dwarf_image_lines(const struct dwarf_image *image)
-{
-    GElf_Shdr header;
-    Elf_Scn *section = elf_section(image->elf, ".debug_line", &header);
-    if (!section)
-        section = elf_section(image->elf, ".zdebug_line", &header);
-    return section && !(header.sh_flags & SHF_COMPRESSED) ? elf_getdata(section, NULL) : NULL;
-}

@@ -16,6 +16,3 @@ struct dwarf_image {
 /* It describes code and types, but not where variables are. Close it after a failure too. */
 MUST_CHECK bool dwarf_image_open(struct dwarf_image *image, struct binary *file);
 void dwarf_image_close(struct dwarf_image *image);
-
-/* .debug_line as libdw sees it once it has started; or NULL. Its bytes may be changed. */
-Elf_Data *dwarf_image_lines(const struct dwarf_image *image);

@@ -1,7 +1,6 @@
 /* What DWARF says of the code at an address, through libdw. */
 #include "target/internal.h"
 #include "target/modules/dwarf_image.h"
-#include "target/modules/line_program.h"
 #include "target/shared_library.h"
 
 #include <dwarf.h>
@@ -27,8 +26,6 @@ struct code_range {
 /* What has been learnt of a compilation unit. */
 struct unit {
     Dwarf_Die entry;
-    bool has_read_lines;
-    struct line_program lines;
     bool has_read_functions;
     VECTOR(struct code_range) functions; /* sorted */
     struct unit *older;
@@ -83,10 +80,8 @@ void line_table_destroy(struct line_table *table)
 {
     if (!table)
         return;
-    for (struct unit *unit = table->newest_unit; unit; unit = unit->older) {
-        line_program_free(&unit->lines);
+    for (struct unit *unit = table->newest_unit; unit; unit = unit->older)
         vector_free(&unit->functions);
-    }
     address_map_free(&table->units);
     close_file(&table->own);
     close_file(&table->shared);
@@ -268,18 +263,11 @@ static bool read_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
     return libdw.dwarf_formudata(libdw.dwarf_attr_integrate(entry, name, &attribute), number) == 0;
 }
 
-/* libdw names the files, but would decode the rows along with them. */
-static void read_lines(struct line_table *table, struct unit *unit)
+static bool find_row(struct unit *unit, uint64_t address, struct source_line *line)
 {
-    Elf_Data *section = dwarf_image_lines(&table->own.image);
-    Dwarf_Word offset = 0;
-    unit->has_read_lines = true;
-    if (!section || !read_number(&unit->entry, DW_AT_stmt_list, &offset) ||
-        offset >= section->d_size)
-        return;
-    uint8_t *bytes = (uint8_t *)section->d_buf + offset;
-    if (line_program_read(&unit->lines, (struct mapped_file){bytes, section->d_size - offset}))
-        line_program_hide_rows(&unit->lines, bytes);
+    Dwarf_Line *row = libdw.dwarf_getsrc_die(&unit->entry, address);
+    return row && libdw.dwarf_lineno(row, &line->line) == 0 && line->line &&
+           (line->file = libdw.dwarf_linesrc(row, NULL, NULL));
 }
 
 static bool name_line(struct unit *unit, uint64_t file, uint64_t number, struct source_line *line)
@@ -337,11 +325,7 @@ static bool find_place(struct line_table *table, uint64_t address, struct call_p
     if (setjmp(out_of_memory))
         return false;
     struct unit *unit = find_unit(table, address);
-    struct line_row row;
-    if (unit && !unit->has_read_lines)
-        read_lines(table, unit);
-    if (!unit || !line_program_find(&unit->lines, address, &row) || !row.line ||
-        !name_line(unit, row.file, row.line, &place->line))
+    if (!unit || !find_row(unit, address, &place->line))
         return false;
     list_inlined_calls(unit, address, place);
     return true;
