@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/allocators/survey.h"
+#include "heap/flat_array.h"
 #include "heap/object_set.h"
 #include "heap/profile.h"
 

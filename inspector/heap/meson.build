@@ -1,5 +1,6 @@
 sources += files(
   'account.c',
+  'flat_array.c',
   'growth.c',
   'heap.c',
   'instances.c',

@@ -1,6 +1,7 @@
 """The object index, through heap and find."""
 
 import os
+import re
 
 import pytest
 
@@ -45,6 +46,16 @@ def test_other_allocators(start, interpreter, allocator):
     elif allocator == "mimalloc" and interpreter.version < (3, 13):
         allocator = "pymalloc"
     check_census(start(interpreter, "census", environment={"PYTHONMALLOC": allocator}))
+
+
+@pytest.mark.interpreters("3.6", "debian", "3.14")
+def test_what_malloc_keeps_at_hand_is_dead(start, interpreter):
+    process = start(interpreter, "just_freed", environment={"PYTHONMALLOC": "malloc"})
+    found = process.json("find", "bytes")["objects"]
+    doomed = {each["address"] for each in found if re.match(r"b'doomed \d", each["repr"])}
+    assert doomed == set(process.answers["alive"])
+    findings = process.json("verify", status=1)["findings"]
+    assert process.answers["dangling"] in {finding["address"] for finding in findings}
 
 
 @pytest.mark.kinds("core")

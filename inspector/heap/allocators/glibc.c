@@ -12,6 +12,7 @@ enum {
     THREAD_HEAP_ALIGNMENT = 64 << 20,
     THREAD_HEAP_SIZE_AT = 2 * WORD, /* in its heap_info */
     LARGEST_CACHED_CHUNK = 1040,
+    LARGEST_FAST_CHUNK = 176,
     SAFE_LINK_SHIFT = 12,   /* PROTECT_PTR() */
     CACHE_CHUNK_SIZE = 656, /* of a tcache_perthread_struct */
     OLD_CACHE_CHUNK_SIZE = 592,
@@ -157,6 +158,19 @@ static bool is_cached(const struct survey *survey, address_t block, uint64_t siz
     address_t next = load_word(words) ^ block >> SAFE_LINK_SHIFT;
     uint64_t key = load_word(words + WORD);
     return key >> ADDRESS_BITS ? !next || size_before(survey, next) == size : is_cache(survey, key);
+}
+
+/* It leads to the next chunk's header. Before glibc 2.32 it was not disguised. */
+bool glibc_starts_with_link(const struct survey *survey, address_t block)
+{
+    uint64_t size = size_before(survey, block);
+    const uint8_t *word = extents_peek(&survey->extents, block, WORD);
+    if (!word || !size || size > LARGEST_FAST_CHUNK)
+        return false;
+    address_t plain = load_word(word);
+    address_t revealed = plain ^ block >> SAFE_LINK_SHIFT;
+    return !revealed || size_before(survey, revealed + CHUNK_HEADER) == size ||
+           size_before(survey, plain + CHUNK_HEADER) == size;
 }
 
 bool glibc_read_pool(struct python *python, const struct survey *survey, const struct span *span,

@@ -90,3 +90,9 @@ bool survey_block_at(struct python *python, const struct survey *survey, address
 
 /* Whether it is on one of its pool's free lists. */
 bool block_is_free(struct python *python, const struct block *block);
+
+/*
+ * For a block of malloc's that seems to start with an object: whether the count is a link instead.
+ * The chunks in glibc's fast bins are marked as in use, and only their first word has changed.
+ */
+bool glibc_starts_with_link(const struct survey *survey, address_t block);

@@ -2,7 +2,6 @@
 
 #include "heap/audit/declared.h"
 #include "heap/audit/hands.h"
-#include "heap/graph/digraph.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
 #include "object/dict.h"

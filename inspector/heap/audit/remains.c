@@ -34,7 +34,9 @@ static struct site site_of(struct worker *worker, address_t address)
                               read_bytes(worker->python, block.start, block.pool.block_size)};
     if (!payload.bytes)
         return (struct site){0};
-    if (block_is_free(worker->python, &block))
+    if (block_is_free(worker->python, &block) ||
+        (block.span->allocator == ALLOCATOR_MALLOC && address == block.start &&
+         glibc_starts_with_link(survey, address)))
         return (struct site){.is_freed = true};
     recognize_payload(&payload);
     return (struct site){.is_allocated = true, .payload = payload};

@@ -1,6 +1,5 @@
 /* Counts the references to each object. It needs no graph, since it keeps no edge. */
 #include "heap/audit/checks.h"
-#include "heap/graph/digraph.h"
 #include "object/kind.h"
 
 enum {

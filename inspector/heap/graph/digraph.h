@@ -1,6 +1,7 @@
 /* A directed graph in two flat arrays. It knows nothing of Python. */
 #pragma once
 
+#include "heap/flat_array.h"
 #include "heap/object_set.h"
 
 /* An edge is its target's id, shifted past these. One that was dropped leads to NO_OBJECT. */
@@ -30,9 +31,6 @@ static inline uint32_t digraph_next(const struct digraph *graph, uint32_t at)
 
 #define digraph_for_each_edge(at, graph, id) \
     for (uint32_t at = (graph)->first[id]; at; at = digraph_next(graph, at))
-
-/* Zeroed, with room for index 0 to `last`, and in large pages if it is large. free() frees it. */
-void *flat_array(uint64_t last, size_t item_size);
 
 /*
  * Where to start so as to reach the nodes whose `reached` is 0. Taken in order, and leaving out

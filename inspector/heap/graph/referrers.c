@@ -1,7 +1,5 @@
 #include "heap/graph/referrers.h"
 
-#include "heap/graph/digraph.h"
-
 enum {
     SKETCH_BITS = 1024
 };

@@ -1,6 +1,5 @@
 #include "heap/holders/labels.h"
 
-#include "heap/graph/digraph.h"
 #include "heap/holders/spelling.h"
 #include "heap/size.h"
 #include "object/class.h"

@@ -9,6 +9,7 @@ enum {
     NUMBER_BLOCK_SIZE = 1000,
     NUMBER_BLOCK_SLACK = 24,
     ROUNDING_SLACK = 64,
+    PLAUSIBLE_COUNT = 1 << 20,
     MALLOC_SLACK = 3 * WORD, /* the most that glibc adds to a small block */
 };
 
@@ -119,6 +120,10 @@ static inline enum verdict judge(const struct worker *worker, const struct heap_
                                              : VERDICT_NO_OBJECT;
     if (type->kind == &type_kind)
         return VERDICT_OBJECT;
+    /* Where a heap lies low, the link that ends a list is so small that a count could equal it. */
+    if (span->allocator == ALLOCATOR_MALLOC &&
+        glibc_starts_with_link(&worker->heap->survey, found->object.address))
+        return count < PLAUSIBLE_COUNT ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
     if (!size || size > block.size)
         return span->allocator == ALLOCATOR_MALLOC || block.size == header_size ? VERDICT_NO_OBJECT
                                                                                 : VERDICT_DOUBTFUL;

@@ -1,0 +1,20 @@
+#include "heap/flat_array.h"
+
+#include "base/error.h"
+
+#include <sys/mman.h>
+
+enum {
+    LARGE_PAGE = 2 << 20
+};
+
+void *flat_array(uint64_t last, size_t item_size)
+{
+    uint8_t *items = calloc(last + 1, item_size);
+    size_t skipped = -(uintptr_t)items % LARGE_PAGE;
+    if (!items)
+        (void)fail_no_memory();
+    else if (last * item_size >= skipped + LARGE_PAGE)
+        madvise(items + skipped, (last * item_size - skipped) & -(size_t)LARGE_PAGE, MADV_HUGEPAGE);
+    return items;
+}
