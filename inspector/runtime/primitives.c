@@ -4,6 +4,7 @@
 #include "object/frames/variables.h"
 #include "object/kind.h"
 #include "object/string.h"
+#include "runtime/stored.h"
 
 /* What cannot be read is unequal. */
 static bool says(struct python *python, address_t string, const char *text)
@@ -66,42 +67,56 @@ static bool add_entered(struct python *python, const struct frame *frame, uint32
            vector_push(entered, self);
 }
 
-static void drop_first(task_addresses *list, address_t unwanted)
+/* False if it is not there. */
+static bool drop_first(task_addresses *list, address_t unwanted)
 {
-    size_t count = 0;
     vector_for_each (address, list) {
-        if (*address == unwanted)
-            unwanted = 0;
-        else
-            list->items[count++] = *address;
+        if (*address == unwanted) {
+            size_t later = --list->count - (size_t)(address - list->items);
+            memmove(address, address + 1, later * sizeof *address);
+            return true;
+        }
     }
-    list->count = count;
+    return false;
+}
+
+/* In __aenter__() it has not entered yet. In a Condition's wait() it has stepped out of that
+ * Condition, or of the lock that it was made with. */
+static bool step_out(struct python *python, const struct frame *frame, address_t self,
+                     task_addresses *entered)
+{
+    struct field name = python->layout->code.name;
+    address_t lock = 0;
+    bool is_waiting = field_says(python, frame->code, name, "wait");
+    if (!(is_waiting || field_says(python, frame->code, name, "__aenter__")) ||
+        drop_first(entered, self))
+        return true;
+    if (is_waiting && !stored_attribute(python, self, CONDITION_LOCK, &lock))
+        return false;
+    drop_first(entered, lock);
+    return true;
 }
 
 bool primitives_find(struct python *python, const frame_list *frames, struct primitives *found)
 {
-    const struct frame *outermost = NULL; /* of the innermost frames, that are asyncio's own */
     address_t last = 0;
-    vector_for_each (frame, frames) {
-        address_t self = 0;
-        if (!find_self(python, frame, &self))
-            return false;
-        if (!self)
-            break;
-        if (self != last && !vector_push(&found->awaited, self))
-            return false;
-        last = self;
-        outermost = frame;
-    }
     vector_for_each (frame, frames) {
         for (uint32_t i = frame->stack_count; i--;) {
             if (!add_entered(python, frame, i, &found->entered))
                 return false;
         }
     }
-    /* In __aenter__() it has not entered yet, and in a Condition's wait() it has stepped out. */
-    if (outermost && !field_says(python, outermost->code, python->layout->code.name, "acquire"))
-        drop_first(&found->entered, last);
+    vector_for_each (frame, frames) {
+        address_t self = 0;
+        if (!find_self(python, frame, &self))
+            return false;
+        if (!self)
+            break;
+        if ((self != last && !vector_push(&found->awaited, self)) ||
+            !step_out(python, frame, self, &found->entered))
+            return false;
+        last = self;
+    }
     return true;
 }
 

@@ -90,6 +90,7 @@ enum future_state {
 #define LOCKS_MODULE "asyncio.locks"
 #define QUEUES_MODULE "asyncio.queues"
 #define LOCK_EXIT_FUNCTION "_ContextManagerMixin.__aexit__"
+#define CONDITION_LOCK "_lock"
 
 /* Python/ceval.c: 3.11.0 releases a returning frame's variables before it unlinks it (gh-99729). */
 static inline bool clears_linked_frames(uint32_t version)
