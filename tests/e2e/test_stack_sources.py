@@ -110,6 +110,14 @@ def test_an_edit_that_moves_no_function_is_noticed(start, interpreter, script):
 
 
 @EVERY_INTERPRETER
+def test_constants_that_the_compiler_folds_are_no_change(start, interpreter, script):
+    call = 'rest(2 ** (10), -(5), ("x", "y")[0], (7,) * 0, ("%s: %s") % (lock, other))'
+    script.write_text(EDITED.replace("rest(lock, 'tea', 500, timeout=2.5)", call))
+    frames = start(interpreter, script).json("stack")["threads"][0]["frames"]
+    assert frames[2]["source"] == call
+
+
+@EVERY_INTERPRETER
 @pytest.mark.parametrize(
     "files",
     [

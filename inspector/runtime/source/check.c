@@ -132,7 +132,18 @@ static bool name_fits(const struct comparison *comparison, const struct token *t
            !is_ascii(token->start, length) || code_uses(comparison, ".", token->start, length);
 }
 
-/* One with an operator beside it may have been folded into another constant. */
+/* Whether the nearest brackets around it are parentheses that are no call's. */
+static bool is_in_group(const struct statement *statement, const struct token *token)
+{
+    const struct token *opener = token;
+    while (token->depth && opener->depth >= token->depth)
+        opener--;
+    bool is_call = opener > statement->tokens.items && opener[-1].kind == TOKEN_NAME &&
+                   !is_among(opener - 1, KEYWORDS);
+    return is_among(opener, "(") && !is_call;
+}
+
+/* One with an operator beside it, or beside its group, may be folded into another constant. */
 static bool stands_alone(const struct statement *statement, const struct token *token)
 {
     const struct token *first = statement->tokens.items;
@@ -142,7 +153,8 @@ static bool stands_alone(const struct statement *statement, const struct token *
     bool follows_name = token - 1 > first && token[-2].kind == TOKEN_NAME;
     return is_among(token - 1, follows_name ? "( , = [ < >" : "( , =") &&
            (next == first + statement->tokens.count || is_among(next, ") ] ,") ||
-            (is_among(next, ":") && !next->depth));
+            (is_among(next, ":") && !next->depth)) &&
+           !is_in_group(statement, token);
 }
 
 /* Leaves `out` empty for what the versions of Python read in different ways. */
