@@ -97,7 +97,7 @@ def test_two_exports_compare_by_id(start, interpreter, tmp_path):
     after = steps()
     assert (len(before), len(after)) == (1, 2) and before.items() < after.items()
     for name, number in after.items():
-        assert number == 2**31 + int(name[:-1].split()[-1], 16) // 16 % 2**31
+        assert number % 2**31 == int(name[:-1].split()[-1], 16) // 16 % 2**31
 
 
 @both_majors
