@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import struct
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from harness.checks import check_each
 from harness.cores import SEGMENT, segments
 from harness.places import FIXTURES
-from harness.runners import obhead_json
+from harness.runners import obhead_error, obhead_json
 
 pytestmark = [pytest.mark.needs_dwarf, pytest.mark.program("every_kind"), pytest.mark.kinds("live")]
 pytestmark += [pytest.mark.interpreters("3.12.7")]
@@ -134,6 +135,17 @@ def test_a_snapshot_whose_layout_lacks_structs(target, tmp_path):
     for command, *rest in QUESTIONS:
         assert obhead_json(command, path, *rest) == target.json(command, *rest)
     path.unlink()
+
+
+def test_a_snapshot_whose_layout_is_false_is_no_fault_of_an_option(target, tmp_path):
+    path = tmp_path / "snapshot"
+    target.text("snapshot", "-o", path)
+    swapped = {b'"tp_base"': b'"tp_name"', b'"tp_name"': b'"tp_base"'}
+    path.write_bytes(re.sub(b"|".join(swapped), lambda name: swapped[name[0]], path.read_bytes()))
+    message = obhead_error("stack", path)
+    path.unlink()
+    assert "does not fit" in message and "give --debug-file" in message
+    assert "leave out --layout" not in message
 
 
 def note(kind, payload):

@@ -27,6 +27,13 @@ def test_a_long_decimal_counts_its_digits_and_is_not_cut_short(start, interprete
     assert target.text("print", "__main__.SIZED[1]").startswith("<Decimal of 5000 digits…>")
 
 
+@pytest.mark.interpreters("3.6", "3.12", "3.14t")
+def test_an_ordered_dict_that_runs_in_a_circle_is_damage(start, interpreter):
+    target = start(interpreter, "circular")
+    (finding,) = target.json("verify", status=1)["findings"]
+    assert "the keys of an OrderedDict run in a circle" in finding["message"]
+
+
 def test_wrappers_show_what_they_hold(target):
     def text(name):
         return printed(target, name)["repr"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.places import OBHEAD
+from harness.places import BUILD, OBHEAD
 from harness.runners import obhead_json, run
 from harness.situations import assert_reads_parcel
 
@@ -25,7 +25,8 @@ pytestmark = [
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.asked.append(self.path)
+        with self.server.gate:
+            self.server.asked.append(self.path)
         file = self.server.files.get(self.path)
         content = file.read_bytes() if file else b""
         self.send_response(200 if file else 404)
@@ -42,6 +43,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.files, server.stall_seconds = [], {}, 0
+        server.gate = threading.Lock()
         server.environment = {
             "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
             "OBHEAD_DEBUG_DIRS": "",
@@ -55,12 +57,16 @@ def server(tmp_path):
         thread.join()
 
 
-@pytest.fixture
-def build_id(interpreter):
-    found = re.search(r"Build ID: (\w+)", run(["readelf", "-n", interpreter.binary]).stdout)
+def build_id_of(binary):
+    found = re.search(r"Build ID: (\w+)", run(["readelf", "-n", binary]).stdout)
     if not found:
         pytest.skip("this copy has no build id to ask for")
     return found[1]
+
+
+@pytest.fixture
+def build_id(interpreter):
+    return build_id_of(interpreter.binary)
 
 
 def installed_file(build_id):
@@ -106,3 +112,24 @@ def test_a_slow_download_shows_progress_on_a_terminal(target, server, build_id):
         os.set_blocking(ours, False)
         assert b"downloading debug info" in terminal.read(4096)
     assert json.loads(answer)["layout_source"] == "dwarf"
+
+
+def test_a_cancelled_download_is_tried_again(target, server, tmp_path):
+    def call(line):
+        print(line, file=child.stdin, flush=True)
+        return next(line for line in child.stdout if line.startswith("=")).strip("=\n")
+
+    maps = Path(f"/proc/{target}/maps").read_text()
+    modules = {build_id_of(path): Path(path) for path in re.findall(r"\S+/lib-dynload/.+", maps)}
+    server.files = {f"/buildid/{name}/debuginfo": path for name, path in modules.items()}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    environment = {**os.environ, **server.environment}
+    with subprocess.Popen([BUILD / "tests/call-api"], env=environment, **pipes) as child:
+        assert call(f"process {target}") == ""
+        with server.gate:
+            assert call("run-impatiently info --fields") == "interrupted"
+        for path in tmp_path.rglob("debuginfo"):
+            path.unlink()  # libdebuginfod 0.188 itself notes it as absent, for ten minutes.
+        assert call("run info --fields") == ""
+    fetched = {path.parent.name for path in tmp_path.rglob("debuginfo") if path.stat().st_size}
+    assert modules and fetched == set(modules)

@@ -104,6 +104,18 @@ static bool run(const char *line)
     return obhead_run_line(session, line, &output) == OBHEAD_ANSWERED;
 }
 
+static bool refuse_download(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    (void)context, (void)done, (void)total;
+    return !strstr(stage, "download");
+}
+
+static bool run_impatiently(const char *line)
+{
+    struct obhead_output output = {write_out, refuse_download, .context = stdout};
+    return obhead_run_line(session, line, &output) == OBHEAD_ANSWERED;
+}
+
 static const struct {
     const char *name;
     bool (*make)(const char *argument);
@@ -118,6 +130,7 @@ static const struct {
     {"open-heap", open_heap},
     {"walk", print_heap},
     {"run", run},
+    {"run-impatiently", run_impatiently},
 };
 
 int main(void)
