@@ -29,8 +29,7 @@
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)
 
-/* In a vector sorted by a uint64_t `field`, the last item where that is at most `value`; or NULL.
- */
+/* In a vector sorted by a uint64_t `field`: the last item with at most `value`, or NULL. */
 #define vector_last_at_most(vector, field, value)                  \
     ((__typeof__((vector)->items))last_at_most(                    \
         (vector)->items, (vector)->count, sizeof *(vector)->items, \

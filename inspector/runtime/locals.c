@@ -26,8 +26,9 @@ void locals_spell(struct text *out, const struct thread *thread, size_t level)
     text_printf(out, "/%zu:", level);
 }
 
-bool locals_follow_path(struct python *python, const struct frame *frame, const char *path,
-                        size_t start, struct path_end *end)
+/* From the name of one of this frame's variables at `path[start]`. */
+static bool follow_from_frame(struct python *python, const struct frame *frame, const char *path,
+                              size_t start, struct path_end *end)
 {
     SCOPED_TEXT(name);
     text_append_bytes(&name, path + start, path_name_length(path + start));
@@ -153,5 +154,5 @@ bool locals_follow_marked_path(struct python *python, const char *path, struct p
     struct wanted wanted = {0};
     struct frame frame;
     return parse(path, &arena, &wanted) && find_frame(python, path, &wanted, &frame) &&
-           locals_follow_path(python, &frame, path, wanted.variable_start, end);
+           follow_from_frame(python, &frame, path, wanted.variable_start, end);
 }

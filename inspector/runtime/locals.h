@@ -15,9 +15,5 @@ enum {
 MUST_CHECK bool locals_follow_marked_path(struct python *python, const char *path,
                                           struct path_end *end);
 
-/* Follows `path` from the name of one of this frame's variables at `path[start]`. */
-MUST_CHECK bool locals_follow_path(struct python *python, const struct frame *frame,
-                                   const char *path, size_t start, struct path_end *end);
-
 /* Appends what comes before a variable's name. `level` counts from the innermost frame. */
 void locals_spell(struct text *out, const struct thread *thread, size_t level);

@@ -20,7 +20,8 @@ static bool find_table(struct python *python, address_t *table)
     return (*table && *table != python->none) || fail_not_running();
 }
 
-bool modules_find(struct python *python, const char *name, address_t *module)
+/* The main interpreter's sys.modules[name]; 0 if there is none. */
+static bool find_module(struct python *python, const char *name, address_t *module)
 {
     address_t table = 0;
     struct dict_entry entry;
@@ -29,12 +30,11 @@ bool modules_find(struct python *python, const char *name, address_t *module)
     /* None marks an import that must fail. */
     *module = entry.value == python->none ? 0 : entry.value;
     if (!*module && python->features.python2 && strcmp(name, "builtins") == 0)
-        return modules_find(python, "__builtin__", module);
+        return find_module(python, "__builtin__", module);
     return true;
 }
 
-/* Moves `*length` on to the next dotted start of the path that names a module; to 0 if none does.
- */
+/* Moves `*length` on to the next dotted start of the path that names a module; else to 0. */
 static bool next_module(struct python *python, const char *path, size_t *length, address_t *module)
 {
     SCOPED_TEXT(name);
@@ -46,7 +46,7 @@ static bool next_module(struct python *python, const char *path, size_t *length,
             return true;
         text_truncate(&name, 0);
         text_append_bytes(&name, path, *length);
-        if (!text_check(&name) || !modules_find(python, text_string(&name), module))
+        if (!text_check(&name) || !find_module(python, text_string(&name), module))
             return false;
     }
     return true;
@@ -74,7 +74,7 @@ static bool fail_no_module(struct python *python, const char *path)
     address_t main = 0;
     struct path_end end;
     const char *in_main = arena_printf(&python->arena, ".%s", name);
-    if (!in_main || !modules_find(python, "__main__", &main))
+    if (!in_main || !find_module(python, "__main__", &main))
         return false;
     if (!main)
         return fail_not_running();

@@ -3,9 +3,6 @@
 
 #include "object/attributes/path.h"
 
-/* The main interpreter's sys.modules[name]; 0 if there is none. */
-MUST_CHECK bool modules_find(struct python *python, const char *name, address_t *module);
-
 /* Whether a module's name starts the path. */
 MUST_CHECK bool modules_start_path(struct python *python, const char *path, bool *starts);
 

@@ -34,8 +34,7 @@ static int find_elf(Dwfl_Module *handle, void **user_data, const char *name, Dwa
     return binary ? fcntl(binary->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-/* Stripping leaves .eh_frame, but some code, such as musl's, has its tables in .debug_frame alone.
- */
+/* Stripping leaves .eh_frame, but some code, such as musl's, has only .debug_frame. */
 static int find_debug_file(Dwfl_Module *handle, void **user_data, const char *name, Dwarf_Addr base,
                            const char *file_name, const char *link, GElf_Word checksum,
                            char **debug_file_name)

@@ -40,10 +40,6 @@ class Command:
         return self.usage[:1] in (("TARGET",), ("OLD",))
 
     @property
-    def takes_object(self) -> bool:
-        return "OBJECT" in self.usage or "[OBJECT]" in self.usage
-
-    @property
     def optional_values(self) -> dict[str, str]:
         """The options that take a value, but for those in the usage line."""
         return {

@@ -40,8 +40,7 @@ static bool want(const struct heap *heap, address_t address, id_list *wanted)
     return !id || vector_push(wanted, id);
 }
 
-/* What lies past the true end of an object is no way to anything. A second call undoes the first.
- */
+/* What lies past an object's true end is no way to anything. A second call undoes the first. */
 static void swap_false_edges(struct graph *graph, const struct audit *audit, uint32_t *firsts)
 {
     for (size_t i = 0; i < audit->findings.count; i++) {

@@ -144,9 +144,7 @@ bool task_pictures_take(struct album *album, void *result)
              !survive_damage(python, &album->damage)))
             return false;
     }
-    if (pictures->tasks.count)
-        qsort(pictures->tasks.items, pictures->tasks.count, sizeof(struct task_picture),
-              compare_tasks);
+    vector_sort(&pictures->tasks, compare_tasks);
     return index_tasks(album, pictures);
 }
 

@@ -97,8 +97,7 @@ static bool is_given_up(struct worker *worker, struct view table)
            extents_peek(&worker->heap->survey.extents, count, WORD);
 }
 
-/* It waits for the next dict with its old entries. One that a thread is emptying still owns them.
- */
+/* It waits for the next dict with its old entries, which it owns only while it is emptied. */
 static bool is_spare_table(const struct scan *scan, struct worker *worker, struct payload block)
 {
     const struct layout *layout = worker->python->layout;

@@ -83,8 +83,7 @@ static void describe_typed(struct worker *worker, struct object object, struct v
     append_excerpt(python, object, &remains->message);
 }
 
-/* Objects/floatobject.c before 3.14, and Python 2's intobject.c: spare ones link through ob_type.
- */
+/* Objects/floatobject.c before 3.14, and Python 2's intobject.c: spares link through ob_type. */
 static bool is_spare_number(struct worker *worker, struct view header, const struct site *site)
 {
     struct python *python = worker->python;

@@ -275,13 +275,6 @@ static int by_position(const void *left, const void *right)
     return (bit_a > bit_b) - (bit_a < bit_b);
 }
 
-static void sort_parts(struct anatomy *anatomy)
-{
-    if (anatomy->parts.count)
-        qsort(anatomy->parts.items, anatomy->parts.count, sizeof *anatomy->parts.items,
-              by_position);
-}
-
 /* Within what a declaration or the interpreter lays out, a gap is padding; elsewhere, unknown. */
 static bool fill_gap(struct dissection *dissection, int64_t start, int64_t end,
                      int64_t declared_end)
@@ -322,7 +315,7 @@ static bool fill_gaps(struct dissection *dissection, const struct c_struct *decl
     struct anatomy *anatomy = dissection->anatomy;
     int64_t covered = -(int64_t)(anatomy->prefix.preheader + anatomy->prefix.gc_head);
     size_t count = anatomy->parts.count;
-    sort_parts(anatomy);
+    vector_sort(&anatomy->parts, by_position);
     for (size_t i = 0; i <= count; i++) {
         int64_t next = i < count ? anatomy->parts.items[i].offset : (int64_t)anatomy->form.size;
         if (next > covered && !fill_gap(dissection, covered, next, declaration->size))
@@ -330,7 +323,7 @@ static bool fill_gaps(struct dissection *dissection, const struct c_struct *decl
         if (i < count && part_end(&anatomy->parts.items[i]) > covered)
             covered = part_end(&anatomy->parts.items[i]);
     }
-    sort_parts(anatomy);
+    vector_sort(&anatomy->parts, by_position);
     return true;
 }
 

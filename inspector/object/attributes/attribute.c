@@ -209,8 +209,7 @@ static bool mark_shadowed(struct attribute_list *list)
         if (attribute->key_is_string && !attribute->shadowed && !vector_push(&sorted, attribute))
             return false;
     }
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof(struct attribute *), by_name_then_order);
+    vector_sort(&sorted, by_name_then_order);
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         while (end < sorted.count && compare_names(sorted.items[first], sorted.items[end]) == 0)
             end++;

@@ -3,8 +3,7 @@
 
 #include "object/attributes/attribute.h"
 
-/* Takes an attribute of `object` with OBHEAD_STORAGE_CLASS, and corrects its storage and its value.
- */
+/* Corrects the storage and the value of an attribute that has OBHEAD_STORAGE_CLASS. */
 MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
                                     struct attribute *attribute);
 
