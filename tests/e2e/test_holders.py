@@ -63,6 +63,16 @@ def test_why_merges_paths(target):
 
 
 @pytest.mark.kinds("core")
+def test_merged_paths_lose_no_step(target, interpreter):
+    cell = f"{'__closure__' if interpreter.version >= (3,) else 'func_closure'}[0].cell_contents"
+    assert {path["expression"] for path in target.json("why", "--type", "Callback")["paths"]} == {
+        f"__main__.middleware.{cell}.a.{cell}[*]",
+        "__main__.deep.a.b.c.d.e.f.g.h.i.j.k.l[0].m.n[*]",
+        "__main__.detour.x….y.z.x….w[*]",
+    }
+
+
+@pytest.mark.kinds("core")
 def test_referrers(target):
     answer = target.json("referrers", target.answers["twice"])
     found = {(row["object"]["type"], row["via"], row["inferred"]) for row in answer["referrers"]}

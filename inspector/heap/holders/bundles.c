@@ -17,22 +17,41 @@ struct merger {
     struct heap_object holder;
 };
 
+/* How much it says that a step comes again. */
+enum step_sort {
+    STEP_NAMED,    /* an attribute of an instance: the structure is recursive */
+    STEP_BUILT_IN, /* such as `__closure__`, which may lie between any two things */
+    STEP_ITEM,
+};
+
+/* Whether the steps from `earlier` to `parent` are the same as those that led to `earlier`. */
+static bool repeats_whole_turn(const struct bundle *all, uint32_t earlier, uint32_t parent)
+{
+    for (uint32_t before = all[earlier].parent; parent != earlier; before = all[before].parent) {
+        if (!before || all[before].label != all[parent].label)
+            return false;
+        parent = all[parent].parent;
+    }
+    return true;
+}
+
 /* The bundle a few steps back that a step with this label has led to before, or 0. */
-static uint32_t find_loop(const struct bundles *bundles, const struct bundle *step, bool is_item)
+static uint32_t find_loop(const struct bundle *all, const struct bundle *step, enum step_sort sort)
 {
     uint32_t index = step->parent;
     if (step->depth > DEEPEST)
         return index;
-    for (unsigned i = 0; index && i < LONGEST_LOOP && (!is_item || step->depth > LONGEST_PLAIN);
-         i++) {
-        if (bundles->all.items[index].label == step->label)
+    if (sort == STEP_ITEM && step->depth <= LONGEST_PLAIN)
+        return 0;
+    for (unsigned i = 0; index && i < LONGEST_LOOP; i++, index = all[index].parent) {
+        if (all[index].label == step->label &&
+            (sort == STEP_NAMED || repeats_whole_turn(all, index, step->parent)))
             return index;
-        index = bundles->all.items[index].parent;
     }
     return 0;
 }
 
-static bool join(struct merger *merger, object_id id, struct bundle step, bool is_item)
+static bool join(struct merger *merger, object_id id, struct bundle step, enum step_sort sort)
 {
     struct bundles *bundles = merger->bundles;
     uint64_t key = hash_mix(step.label, step.parent);
@@ -42,7 +61,7 @@ static bool join(struct merger *merger, object_id id, struct bundle step, bool i
         if (!index || !address_map_put(&merger->successors, key, index))
             return false;
         step.depth = bundles->all.items[step.parent].depth + 1;
-        *index = find_loop(bundles, &step, is_item);
+        *index = find_loop(bundles->all.items, &step, sort);
         bundles->all.items[*index].repeats = true;
         if (!*index) {
             *index = (uint32_t)bundles->all.count;
@@ -81,11 +100,17 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
                : child->name ? (uintptr_t)child->name
                              : child->key;
         step.item = !is_item ? 0 : child->via == VIA_KEY ? child->key : child->index;
+    } else if (reference->kind == REFERENCE_KEY) {
+        step.item = reference->target;
     }
+    const struct type *type = merger->holder.object.type;
     /* Instances of any class have a __dict__, so only what comes after it can tell a repeat. */
-    step.label = hash_mix(hash_mix(name, merger->holder.object.type->address),
+    step.label = hash_mix(hash_mix(name, type->address),
                           in_namespace ? bundles->all.items[step.parent].label : 0);
-    return join(merger, id, step, is_item || step.is_namespace);
+    if (is_item || step.is_namespace)
+        return join(merger, id, step, STEP_ITEM);
+    bool is_built_in = type == type->kind_type && !in_namespace;
+    return join(merger, id, step, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
 }
 
 static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
@@ -99,7 +124,8 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
         struct root root = trails_root(trails, id);
         uint64_t label =
             hash_mix(root.name ? root.object : merger->holder.object.type->address, root.kind);
-        if (!join(merger, id, (struct bundle){.label = label, .item = id, .root = root.kind}, true))
+        struct bundle start = {.label = label, .item = id, .root = root.kind};
+        if (!join(merger, id, start, STEP_ITEM))
             return false;
     }
     return !holds_more || merger->bundles->by_id[id] == ON_A_PATH ||
@@ -179,15 +205,33 @@ void bundles_free(struct bundles *bundles)
     free(bundles->by_id);
 }
 
+static const struct bundle *bundle_of(const struct bundles *bundles, const struct step *step)
+{
+    return &bundles->all.items[bundles->by_id[step->id]];
+}
+
+static bool is_first_of_its_label(const struct bundles *bundles, const struct route *route,
+                                  const struct step *step)
+{
+    const struct step *first = route->steps.items;
+    while (bundle_of(bundles, first)->label != bundle_of(bundles, step)->label)
+        first++;
+    return first == step;
+}
+
+/* A turn of a loop is dropped only if each of its steps is shown elsewhere. */
 void bundles_append_expression(const struct bundles *bundles, const struct route *route,
                                struct text *out)
 {
     size_t lengths[DEEPEST + 1] = {0}; /* of the text before the step at each depth */
+    size_t least_length = 0;
     uint32_t depth = 0;
     vector_for_each (step, &route->steps) {
-        const struct bundle *bundle = &bundles->all.items[bundles->by_id[step->id]];
+        const struct bundle *bundle = bundle_of(bundles, step);
+        if (step != route->steps.items && bundle == bundle_of(bundles, step - 1))
+            continue;
         if (bundle->depth <= depth && lengths[bundle->depth])
-            text_truncate(out, lengths[bundle->depth]);
+            text_truncate(out, max_u64(lengths[bundle->depth], least_length));
         depth = bundle->depth;
         lengths[depth] = out->length;
         if (step == route->steps.items && !route->root.name && bundle->varies)
@@ -196,5 +240,7 @@ void bundles_append_expression(const struct bundles *bundles, const struct route
             text_append(out, bundle->varies ? step->via.pattern : step->via.text);
         if (bundle->repeats)
             text_append(out, "…");
+        if (is_first_of_its_label(bundles, route, step))
+            least_length = out->length;
     }
 }
