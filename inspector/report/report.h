@@ -27,7 +27,7 @@ enum column_flags {
     COLUMN_SHRINKS = 1 << 1,  /* cut, visibly, to fit a terminal; never in a pipe */
     COLUMN_TREE = 1 << 2,     /* draws the branches to rows that lie within rows */
     COLUMN_OPTIONAL = 1 << 3, /* left out when no row has a value for it */
-    COLUMN_PASTED = 1 << 4,   /* where it is cut, a line under the row has all of it */
+    COLUMN_PASTED = 1 << 4,   /* is never cut: later cells go to a line under the row */
 };
 
 /* A table's columns end with a zeroed one. */

@@ -13,6 +13,7 @@
 
 #define GAP "  "
 #define CUT_MARK "…"
+#define PATH_MARK "@" /* drawn in the place of a path that is wider than its column */
 
 enum {
     BRANCH_WIDTH = 2,
@@ -72,8 +73,26 @@ static bool stands_above(const struct table *table, size_t row, size_t column)
     return has_names(table, column) && is_too_wide(table, row, column);
 }
 
+/* The column whose path runs on to the end of this row's line; else the count of columns. */
+static size_t overflowing_column(const struct table *table, size_t row)
+{
+    size_t column = 0;
+    while (column < table->column_count &&
+           !(table->columns[column].flags & COLUMN_PASTED && is_too_wide(table, row, column)))
+        column++;
+    return column;
+}
+
+static bool has_second_line(const struct table *table, size_t row)
+{
+    for (size_t i = overflowing_column(table, row) + 1; i < table->column_count; i++)
+        if (cell_at(table, row, i)->length)
+            return true;
+    return false;
+}
+
 /* Gives the width of the whole, with no column that may shrink wider than `cap`. */
-static size_t cap_columns(struct table *table, size_t cap)
+static size_t cap_columns(struct table *table, size_t cap, size_t name_cap)
 {
     size_t total = 0;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -83,7 +102,7 @@ static size_t cap_columns(struct table *table, size_t cap)
         if (column->flags & COLUMN_SHRINKS)
             state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
         else if (has_names(table, i))
-            state->width = min_u64(state->width, max_u64(cap, NARROWEST_NAME));
+            state->width = min_u64(state->width, max_u64(cap, name_cap));
         if (state->width)
             total += state->width + (total ? strlen(GAP) : 0);
     }
@@ -96,8 +115,14 @@ static void fit_columns(struct table *table)
     for (size_t i = 0; i < table->column_count; i++)
         measure_column(table, i);
     size_t cap = table->width ? table->width : SIZE_MAX;
-    while (cap_columns(table, cap) > table->width && table->width && cap > NARROWEST_CUT)
-        cap--;
+    size_t name_cap = NARROWEST_NAME;
+    while (cap_columns(table, cap, name_cap) > table->width && table->width &&
+           name_cap > NARROWEST_CUT) {
+        if (cap > NARROWEST_CUT)
+            cap--;
+        else
+            name_cap--;
+    }
 }
 
 static void append_cut(struct text *out, const char *bytes, size_t length, size_t room)
@@ -133,23 +158,31 @@ static bool add_column(struct libscols_table *drawing, const struct column *colu
            !scols_cell_set_color(scols_column_get_header(added), style_sequence(STYLE_HEADING));
 }
 
+/* The cells of a row that one line shows. */
+struct column_range {
+    size_t start;
+    size_t end;
+};
+
 static bool add_line(struct libscols_table *drawing, struct table *table, size_t index,
-                     struct text *shown)
+                     struct column_range range, struct text *shown)
 {
     struct row *row = &table->rows.items[index];
     bool is_root = row->parent == TABLE_NO_ROW;
     row->line = scols_table_new_line(drawing, is_root ? NULL : table->rows.items[row->parent].line);
     if (!row->line)
         return false;
-    for (size_t column = 0, place = 0; column < table->column_count; column++) {
+    for (size_t column = 0, place = 0; column < range.end; column++) {
         const struct cell *cell = cell_at(table, index, column);
         size_t width = table->states[column].width;
         size_t indent = indent_of(table, index, column);
         if (!width)
             continue;
         text_truncate(shown, 0);
-        if (stands_above(table, index, column))
+        if (column < range.start || stands_above(table, index, column))
             text_printf(shown, "%*s", (int)width, "");
+        else if (column == overflowing_column(table, index))
+            text_append(shown, PATH_MARK);
         else
             append_cut(shown, cell_bytes(table, cell), cell->length,
                        max_u64(width - min_u64(width, indent), min_u64(width, NARROWEST_CUT)));
@@ -158,6 +191,16 @@ static bool add_line(struct libscols_table *drawing, struct table *table, size_t
         place++;
     }
     return !shown->failed;
+}
+
+static bool add_row(struct libscols_table *drawing, struct table *table, size_t index,
+                    struct text *shown)
+{
+    size_t count = table->column_count;
+    size_t end = min_u64(overflowing_column(table, index) + 1, count);
+    return add_line(drawing, table, index, (struct column_range){0, end}, shown) &&
+           (!has_second_line(table, index) ||
+            add_line(drawing, table, index, (struct column_range){end, count}, shown));
 }
 
 static bool shows_heading(const struct table *table)
@@ -180,7 +223,7 @@ static bool fill_drawing(struct libscols_table *drawing, struct table *table)
             filled = add_column(drawing, &table->columns[i], table->states[i].width);
     SCOPED_TEXT(shown);
     for (size_t i = 0; filled && i < table->rows.count; i++)
-        filled = add_line(drawing, table, i, &shown);
+        filled = add_row(drawing, table, i, &shown);
     return filled;
 }
 
@@ -221,15 +264,31 @@ static const char *copy_line(const struct table *table, struct text *out, const 
     return *end ? end + 1 : end;
 }
 
-static void append_whole_cell(const struct table *table, struct text *out, size_t row,
-                              size_t column)
+static void append_name(const struct table *table, struct text *out, size_t row)
 {
-    const struct cell *cell = cell_at(table, row, column);
-    const char *color = table->color ? style_sequence(table->columns[column].style) : NULL;
-    text_append(out, column ? GAP : "");
+    const struct cell *cell = cell_at(table, row, 0);
+    const char *color = table->color ? style_sequence(table->columns[0].style) : NULL;
     text_append(out, color ? color : "");
     text_append_bytes(out, cell_bytes(table, cell), cell->length);
     text_append(out, color ? STYLE_RESET "\n" : "\n");
+}
+
+/* Gives the start of the next row's lines. */
+static const char *copy_row(const struct table *table, struct text *out, size_t row,
+                            const char *line)
+{
+    if (stands_above(table, row, 0))
+        append_name(table, out, row);
+    size_t column = overflowing_column(table, row);
+    const char *mark = memrchr(line, *PATH_MARK, strcspn(line, "\n"));
+    if (column < table->column_count && mark) {
+        const struct cell *path = cell_at(table, row, column);
+        text_append_bytes(out, line, (size_t)(mark - line));
+        text_append_bytes(out, cell_bytes(table, path), path->length);
+        line = mark + 1;
+    }
+    line = copy_line(table, out, line);
+    return has_second_line(table, row) ? copy_line(table, out, line) : line;
 }
 
 bool table_draw(struct table *table, struct text *out)
@@ -247,14 +306,7 @@ bool table_draw(struct table *table, struct text *out)
         vector_for_each (row, &table->rows) {
             text_append_bytes(out, notes + notes_copied, row->notes_before - notes_copied);
             notes_copied = row->notes_before;
-            size_t index = (size_t)(row - table->rows.items);
-            if (stands_above(table, index, 0))
-                append_whole_cell(table, out, index, 0);
-            line = copy_line(table, out, line);
-            for (size_t column = 0; column < table->column_count; column++)
-                if (table->columns[column].flags & COLUMN_PASTED &&
-                    is_too_wide(table, index, column))
-                    append_whole_cell(table, out, index, column);
+            line = copy_row(table, out, (size_t)(row - table->rows.items), line);
         }
         table->heading_is_current = true;
     }

@@ -53,21 +53,24 @@ TEST(a_terminal_gets_cells_cut_visibly)
                                                   "c     abcdefghijklmn  3\n");
 }
 
-TEST(a_path_that_is_cut_follows_its_row_whole)
+TEST(a_long_path_stays_whole_and_pushes_later_cells_down)
 {
     static const struct column pasted[] = {
         {"N", "count", COLUMN_RIGHT, STYLE_PLAIN},
         {"PATH", "name", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+        {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
         {0},
     };
-    SCOPED_REPORT(.width = 17);
+    SCOPED_REPORT(.width = 24);
     report_begin_table(report, "rows", pasted);
-    add_row(report, "shop.cache._RECENT['a b']", "", 1);
-    add_row(report, "shop.cache", "", 2);
-    assert_string_equal(capture_finish(&capture), "N  PATH\n"
-                                                  "1  shop.cache._R…\n"
-                                                  "  shop.cache._RECENT['a b']\n"
-                                                  "2  shop.cache\n");
+    add_row(report, "@f:cache._RECENT['a b']", "@", 1);
+    add_row(report, "shop.cache._RECENT", "", 2);
+    add_row(report, "shop.cache", "three", 3);
+    assert_string_equal(capture_finish(&capture), "N  PATH            VALUE\n"
+                                                  "1  @f:cache._RECENT['a b']\n"
+                                                  "                   @\n"
+                                                  "2  shop.cache._RECENT\n"
+                                                  "3  shop.cache      three\n");
 }
 
 TEST(lines_break_between_words_and_hang)
@@ -115,6 +118,21 @@ TEST(a_long_name_stands_above_its_row)
                                                   "a_name_of_very_many_words\n"
                                                   "                      1\n"
                                                   "b                     2\n");
+}
+
+TEST(names_give_way_before_a_row_wraps)
+{
+    static const struct column named[] = {
+        {"NAME", "name", 0, STYLE_NAME},
+        {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+        {0},
+    };
+    SCOPED_REPORT(.width = 27);
+    report_begin_table(report, "rows", named);
+    add_row(report, "a_name_of_many_words", "abcdefghijklmnop", 1);
+    assert_string_equal(capture_finish(&capture), "NAME           VALUE\n"
+                                                  "a_name_of_many_words\n"
+                                                  "               abcdefghijk…\n");
 }
 
 TEST(rows_within_rows_make_a_tree)
@@ -215,10 +233,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wide_characters_and_escapes_line_up),
         cmocka_unit_test(a_terminal_gets_cells_cut_visibly),
-        cmocka_unit_test(a_path_that_is_cut_follows_its_row_whole),
+        cmocka_unit_test(a_long_path_stays_whole_and_pushes_later_cells_down),
         cmocka_unit_test(lines_break_between_words_and_hang),
         cmocka_unit_test(strings_paths_and_raw_bytes_stay_whole),
         cmocka_unit_test(a_long_name_stands_above_its_row),
+        cmocka_unit_test(names_give_way_before_a_row_wraps),
         cmocka_unit_test(rows_within_rows_make_a_tree),
         cmocka_unit_test(lists_are_joined_and_cells_can_be_overridden),
         cmocka_unit_test(a_long_table_streams_under_one_heading),
