@@ -38,6 +38,7 @@ struct target_description {
     pid_t pid;                /* 0 if unknown */
     int fatal_signal;         /* 0 unless a signal made the core */
     address_t fault_address;  /* what the faulting instruction touched, for SIGSEGV and SIGBUS */
+    bool has_fault_address;
     bool truncated;
 };
 

@@ -85,8 +85,8 @@ def test_no_instruction_shows_a_wrong_frame(start, interpreter, tmp_path):
     assert partial < STEPS // 20
 
 
-def mishap(start, interpreter, name):
-    return start(interpreter, "mishap", name, extensions=["mishaps"])
+def mishap(start, interpreter, *arguments):
+    return start(interpreter, "mishap", *arguments, extensions=["mishaps"])
 
 
 def functions(thread):
@@ -119,6 +119,16 @@ def test_the_thread_that_crashed_leads_with_its_exception(start, interpreter):
     text = core.text("stack")
     assert "took SIGSEGV at 0x1230" in text
     assert re.search(r"Raising (exceptions\.)?KeyError\('in flight'\)", text)
+
+
+@pytest.mark.interpreters("3.12")
+def test_a_null_pointer_is_told_from_a_fault_without_an_address(start, interpreter):
+    def text(address):
+        process = mishap(start, interpreter, "raise_and_fault", str(address))
+        return process.core(crashes=True).text("stack")
+
+    assert "took SIGSEGV at 0x0\n" in text(0)
+    assert "took SIGSEGV at 0x0\n" not in text(0xDDDDDDDDDDDDDDDD)
 
 
 @pytest.mark.interpreters("2.7", "3.12")

@@ -89,7 +89,7 @@ static void report_heading(struct request *request, const struct thread_picture 
     if (picture->fatal_signal) {
         SCOPED_TEXT(signal);
         signal_spell(&signal, picture->fatal_signal);
-        if (target->fault_address)
+        if (target->has_fault_address)
             text_printf(&signal, " at " ADDRESS, target->fault_address);
         report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));
     }

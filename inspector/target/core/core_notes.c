@@ -53,8 +53,10 @@ static void read_signal_info(struct target *target, const struct note *note)
         info.signal != target->description.fatal_signal)
         return;
     target->threads.items[0].public.crashed = signal_is_crash(info.signal, info.code);
-    if (info.code > 0 && (info.signal == SIGSEGV || info.signal == SIGBUS))
-        target->description.fault_address = info.address;
+    /* A general protection fault, as for a pointer with its top bits set, tells no address. */
+    target->description.has_fault_address = info.code > 0 && info.code != SI_KERNEL &&
+                                            (info.signal == SIGSEGV || info.signal == SIGBUS);
+    target->description.fault_address = info.address;
 }
 
 /* Each becomes a region with nothing saved; the core's segments are merged in later. */
