@@ -118,7 +118,9 @@ static bool fail_no_frame(const char *path, const struct wanted *wanted, const c
         return fail(ERROR_NOT_FOUND,
                     "no frame is at level or in function '%s'; `obhead stack` lists the frames",
                     wanted->frame);
-    return fail(ERROR_NOT_FOUND, "no frame has a variable '%s'; `obhead stack --locals` lists them",
+    return fail(ERROR_NOT_FOUND,
+                "no frame has a variable '%s' in any thread; `obhead stack --locals` lists them, "
+                "and `obhead tasks --locals` those of waiting tasks",
                 wanted->variable);
 }
 

@@ -1,10 +1,15 @@
 #include "runtime/primitives.h"
 
 #include "object/dict.h"
+#include "object/frames/generator.h"
 #include "object/frames/variables.h"
 #include "object/kind.h"
 #include "object/string.h"
 #include "runtime/stored.h"
+
+enum {
+    MAX_MANAGERS = 64 /* that one task is in at once */
+};
 
 /* What cannot be read is unequal. */
 static bool says(struct python *python, address_t string, const char *text)
@@ -44,9 +49,27 @@ static bool read_stack_value(struct python *python, const struct frame *frame, u
     return was_read;
 }
 
+/* The `async with` blocks of its generator are the task's too. One that is still entering or
+ * leaving is among the frames already. */
+static bool add_manager(struct python *python, address_t manager, frame_list *frames)
+{
+    address_t address = 0;
+    struct object object;
+    struct generator generator = {0};
+    if (!stored_attribute(python, manager, MANAGER_GENERATOR, &address) ||
+        (address && !(object_open(python, address, &object) &&
+                      (!is_generator(object) || generator_open(python, address, &generator)))))
+        return false;
+    vector_for_each (frame, frames) {
+        if (frame->address == generator.frame.address)
+            return true;
+    }
+    return generator.state != GENERATOR_SUSPENDED || vector_push(frames, generator.frame);
+}
+
 /* `async with` leaves a bound __aexit__ on the value stack; from 3.14, the function, then self. */
 static bool add_entered(struct python *python, const struct frame *frame, uint32_t index,
-                        task_addresses *entered)
+                        task_addresses *entered, frame_list *frames)
 {
     const struct layout *layout = python->layout;
     address_t address = 0;
@@ -62,9 +85,29 @@ static bool add_entered(struct python *python, const struct frame *frame, uint32
          !(read_field(python, address, layout->method.self, &self) &&
            object_open_field(python, address, layout->method.function, &exit))))
         return false;
-    return !self || exit.type->kind != &function_kind ||
-           !field_says(python, exit.address, layout->function.name, LOCK_EXIT_FUNCTION) ||
+    if (!self || exit.type->kind != &function_kind)
+        return true;
+    if (field_says(python, exit.address, layout->function.name, MANAGER_EXIT_FUNCTION))
+        return add_manager(python, self, frames);
+    return !field_says(python, exit.address, layout->function.name, LOCK_EXIT_FUNCTION) ||
            vector_push(entered, self);
+}
+
+static bool find_entered(struct python *python, const frame_list *frames, task_addresses *entered)
+{
+    CLEANUP(vector_free) frame_list all = {0};
+    vector_for_each (frame, frames) {
+        if (!vector_push(&all, *frame))
+            return false;
+    }
+    for (size_t next = 0; next < all.count && next < frames->count + MAX_MANAGERS; next++) {
+        struct frame frame = all.items[next];
+        for (uint32_t i = frame.stack_count; i--;) {
+            if (!add_entered(python, &frame, i, entered, &all))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* False if it is not there. */
@@ -100,12 +143,8 @@ static bool step_out(struct python *python, const struct frame *frame, address_t
 bool primitives_find(struct python *python, const frame_list *frames, struct primitives *found)
 {
     address_t last = 0;
-    vector_for_each (frame, frames) {
-        for (uint32_t i = frame->stack_count; i--;) {
-            if (!add_entered(python, frame, i, &found->entered))
-                return false;
-        }
-    }
+    if (!find_entered(python, frames, &found->entered))
+        return false;
     vector_for_each (frame, frames) {
         address_t self = 0;
         if (!find_self(python, frame, &self))

@@ -45,6 +45,7 @@ def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
     ]
     if "fail" in ours:
         assert ours["fail"]["exception"]["repr"] == "KeyError('lost')"
+        assert ours["fail"]["traceback"][0]["source"] == 'raise KeyError("lost")'
 
 
 @pytest.mark.interpreters("3.12")
@@ -55,7 +56,7 @@ def test_text_groups_tasks_and_names_what_they_await(shared, interpreter):
     assert '7 tasks: "Task-2" at ' in text
     assert f'awaiting task "{child["name"]}" at {child["address"]}\n' in text
     assert "awaiting gather() of 2: " in text
-    assert "raised KeyError('lost')" in text
+    assert "raised KeyError('lost')\n  #0   fail  " in text
     assert target.text("tasks", "--all").count("\nTask ") == len(target.answers) - 1
     assert target.text("print", "__main__.tasks['child']._coro.cr_frame.f_locals['request']") == (
         "{'key': 'child'}\n"

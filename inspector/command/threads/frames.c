@@ -1,6 +1,7 @@
 #include "command/threads/frames.h"
 
 #include "command/threads/likeness.h"
+#include "object/chain.h"
 
 struct album frames_album(struct request *request)
 {
@@ -12,7 +13,8 @@ bool frames_show_all(const struct request *request)
     return report_is_json(request->report) || request_flag(request, "all");
 }
 
-void frames_turn_inside_out(frame_pictures *pictures)
+/* Makes a list that starts at the outermost frame start at the innermost. */
+static void turn_inside_out(frame_pictures *pictures)
 {
     struct frame_picture *items = pictures->items;
     for (size_t i = 0; i < pictures->count / 2; i++) {
@@ -36,6 +38,31 @@ bool frames_finish(struct album *album, const frame_list *frames, frame_pictures
             return false;
     }
     return true;
+}
+
+static bool take_entries(struct album *album, address_t traceback, frame_pictures *frames)
+{
+    struct chain chain = {0};
+    while (traceback) {
+        struct frame frame;
+        struct frame_picture picture;
+        int line = 0;
+        if (!chain_step(&chain, traceback, "entries of a traceback") ||
+            !traceback_open(album->request->python, traceback, &frame, &line, &traceback) ||
+            !picture_frame(album, &frame, 0, &picture))
+            return false;
+        picture.line = line;
+        if (!vector_push(frames, picture))
+            return false;
+    }
+    return true;
+}
+
+bool frames_take_traceback(struct album *album, address_t traceback, frame_pictures *pictures)
+{
+    bool is_whole = take_entries(album, traceback, pictures);
+    turn_inside_out(pictures);
+    return is_whole && frames_finish(album, NULL, pictures);
 }
 
 bool frames_find_sources(struct album *album, frame_pictures *pictures)

@@ -15,8 +15,9 @@
 struct album frames_album(struct request *request);
 bool frames_show_all(const struct request *request);
 
-/* Makes a list that starts at the outermost frame start at the innermost. */
-void frames_turn_inside_out(frame_pictures *pictures);
+/* Innermost first, and finished. The traceback may be 0. */
+MUST_CHECK bool frames_take_traceback(struct album *album, address_t traceback,
+                                      frame_pictures *pictures);
 
 /* Folds, then takes the locals of those that stay from `frames`, by level; NULL takes none. */
 MUST_CHECK bool frames_finish(struct album *album, const frame_list *frames,

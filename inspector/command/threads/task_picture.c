@@ -1,6 +1,7 @@
 #include "command/threads/task_picture.h"
 
 #include "command/threads/frames.h"
+#include "object/kind.h"
 #include "runtime/primitives.h"
 
 static bool take_optional(struct album *album, address_t address, const struct kept_ref **value)
@@ -55,6 +56,22 @@ static bool take_frames(struct album *album, const struct thread_list *threads,
            (picture->is_running || take_primitives(album, &frames, picture));
 }
 
+static bool take_exception(struct album *album, struct task_picture *picture)
+{
+    struct python *python = album->request->python;
+    struct object exception;
+    address_t traceback = 0;
+    if (!picture->task.exception)
+        return true;
+    return take_optional(album, picture->task.exception, &picture->exception) &&
+           object_open(python, picture->task.exception, &exception) &&
+           (exception.type->kind != &exception_kind ||
+            read_field(python, exception.address, python->layout->exception.traceback,
+                       &traceback)) &&
+           (traceback == python->none ||
+            frames_take_traceback(album, traceback, &picture->traceback));
+}
+
 static bool take_task(struct album *album, const struct thread_list *threads, address_t address,
                       struct task_pictures *pictures)
 {
@@ -64,8 +81,8 @@ static bool take_task(struct album *album, const struct thread_list *threads, ad
         return false;
     struct task_picture *picture = &pictures->tasks.items[pictures->tasks.count - 1];
     return take_optional(album, picture->task.awaited, &picture->awaited) &&
-           take_optional(album, picture->task.exception, &picture->exception) &&
-           take_frames(album, threads, picture) && take_gathered(album, picture);
+           take_frames(album, threads, picture) && take_gathered(album, picture) &&
+           take_exception(album, picture);
 }
 
 static bool find_tasks(struct album *album, const struct thread_list *threads,
@@ -156,6 +173,7 @@ void task_pictures_free(void *result)
         vector_free(&picture->waiting_for);
         vector_free(&picture->entered);
         vector_free(&picture->frames);
+        vector_free(&picture->traceback);
     }
     vector_free(&pictures->tasks);
     address_map_free(&pictures->by_address);

@@ -28,6 +28,7 @@ struct task_picture {
     bool is_running;
     pid_t thread; /* that is running it; 0 if that is not known */
     frame_pictures frames;
+    frame_pictures traceback; /* of `exception` */
     struct likeness likeness;
 };
 

@@ -177,6 +177,7 @@ static void report_task(struct report *report, const struct task_pictures *pictu
     report_refs(report, "waiting_for", &picture->waiting_for);
     report_refs(report, "entered", &picture->entered);
     kept_ref_report(report, "exception", picture->exception);
+    picture_report_all(report, "traceback", &picture->traceback, FRAME_INDENT);
 }
 
 static void report_tasks(struct report *report, const struct task_pictures *pictures)
@@ -203,7 +204,8 @@ static bool run(struct request *request)
                                                            &pictures}) &&
                 (frames_show_all(request) || group_tasks(&pictures));
     vector_for_each (picture, &pictures.tasks)
-        read = read && frames_find_sources(&album, &picture->frames);
+        read = read && frames_find_sources(&album, &picture->frames) &&
+               frames_find_sources(&album, &picture->traceback);
     if (read)
         report_tasks(request->report, &pictures);
     task_pictures_free(&pictures);
@@ -215,7 +217,8 @@ const struct command tasks_command = {
     .usage = "",
     .question = "What is each asyncio task waiting for?",
     .help = "Lists the tasks of every event loop, each with its state, its chain of coroutines,\n"
-            "innermost first, and the lock, queue, future or task that it waits for.",
+            "innermost first, and the lock, queue, future or task that it waits for.\n"
+            "Other commands reach a task's variable as ADDRESS._coro.cr_frame.f_locals['name'].",
     .examples = "obhead tasks 4711\n"
                 "obhead tasks core.4711 --locals --all",
     .text_rows = 200,

@@ -2,27 +2,8 @@
 
 #include "command/session.h"
 #include "command/threads/frames.h"
-#include "object/chain.h"
 #include "object/class.h"
 #include "runtime/evaluators.h"
-
-static bool take_traceback(struct album *album, address_t traceback, frame_pictures *frames)
-{
-    struct chain chain = {0};
-    while (traceback) {
-        struct frame frame;
-        struct frame_picture picture;
-        int line = 0;
-        if (!chain_step(&chain, traceback, "entries of a traceback") ||
-            !traceback_open(album->request->python, traceback, &frame, &line, &traceback) ||
-            !picture_frame(album, &frame, 0, &picture))
-            return false;
-        picture.line = line;
-        if (!vector_push(frames, picture))
-            return false;
-    }
-    return true;
-}
 
 static bool take_exception(struct album *album, struct thread_exception exception,
                            struct exception_picture *picture)
@@ -35,11 +16,7 @@ static bool take_exception(struct album *album, struct thread_exception exceptio
     picture->is_bare_argument = exception.type != 0;
     if (exception.type || exception.value)
         picture->type = exception.type ? class_name(python, &class) : picture->value->type;
-
-    bool is_whole =
-        !picture->type || take_traceback(album, exception.traceback, &picture->traceback);
-    frames_turn_inside_out(&picture->traceback);
-    return is_whole && frames_finish(album, NULL, &picture->traceback);
+    return !picture->type || frames_take_traceback(album, exception.traceback, &picture->traceback);
 }
 
 static bool add_native_frames(struct album *album, const struct native_stack *native, size_t *done,

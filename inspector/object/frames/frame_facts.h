@@ -90,6 +90,10 @@ enum future_state {
 #define LOCKS_MODULE "asyncio.locks"
 #define QUEUES_MODULE "asyncio.queues"
 #define LOCK_EXIT_FUNCTION "_ContextManagerMixin.__aexit__"
+
+/* Lib/contextlib.py: the same for an @asynccontextmanager, and where it keeps its generator. */
+#define MANAGER_EXIT_FUNCTION "_AsyncGeneratorContextManager.__aexit__"
+#define MANAGER_GENERATOR "gen"
 #define CONDITION_LOCK "_lock"
 
 /* Python/ceval.c: 3.11.0 releases a returning frame's variables before it unlinks it (gh-99729). */
