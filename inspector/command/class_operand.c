@@ -59,6 +59,21 @@ static bool is_no_name(struct python *python, const char *text)
            (modules_start_path(python, text, &starts_at_module) && starts_at_module);
 }
 
+/* The type that `blog.Article` is short for, such as blog.models.Article; else NULL. */
+static const char *find_longer_name(struct python *python, const char *text)
+{
+    CLEANUP(type_list_free) struct type_list list = {0};
+    const char *dot = strrchr(text, '.');
+    if (!dot || !subclasses_named(python, dot + 1, &list))
+        return NULL;
+    vector_for_each (type, &list.types) {
+        const char *name = type_name(python, *type);
+        if (!strncmp(name, text, (size_t)(dot + 1 - text)))
+            return name;
+    }
+    return NULL;
+}
+
 static bool open_class(struct request *request, const char *text, bool takes_instance,
                        struct class *class)
 {
@@ -70,6 +85,10 @@ static bool open_class(struct request *request, const char *text, bool takes_ins
     if (open_by_name(request->python, text, class))
         return true;
     struct error as_name = *error_last();
+    const char *longer =
+        as_name.code == ERROR_NOT_FOUND ? find_longer_name(request->python, text) : NULL;
+    if (longer)
+        return fail(ERROR_NOT_FOUND, "no type is named %s; did you mean %s?", text, longer);
     bool is_object_meant = as_name.code != ERROR_USAGE && is_no_name(request->python, text);
     const struct error *error = is_object_meant ? &as_object : &as_name;
     return fail_at(error->code, error->address, "%s", error->message);

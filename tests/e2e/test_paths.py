@@ -32,10 +32,21 @@ def test_paths_lead_where_python_does(target):
         ("__main__.long_list[-200001]", "200001"),
         ("__main__.long_list['k']", "list"),
         ("__main__.node[0]", "Node"),
+        ("__main__.node.<cache>", "`.<cache>` is one that Python cannot spell"),
+        ("__main__.table{<key>}", "`{<key>}` is one that Python cannot spell"),
+        ("__main__.table[*].label", "`[*].label` stands for many items"),
     ],
 )
 def test_dead_end_is_named(target, path, named):
     assert named in target.error("print", path)
+
+
+@pytest.mark.kinds("live")
+@pytest.mark.interpreters("2.7", "3.11", "3.14t")
+def test_a_proxy_names_what_it_stores(target):
+    node = target.json("print", "__main__.node")["object"]["address"]
+    assert target.error("print", "__main__.proxy.wrapped.label").endswith(f"go on from {node}\n")
+    assert "shows what is stored" in target.error("print", "__main__.proxy.absent")
 
 
 @pytest.mark.kinds("live")

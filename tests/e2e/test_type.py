@@ -173,6 +173,8 @@ def test_by_name(target):
     assert all(address in message for address in target.answers["twins"])
     assert "did you mean Middle?" in target.error("type", "Midle")
     assert "did you mean 'record'?" in target.error("type", "__main__.recort")
+    if target.interpreter.version >= (3,):
+        assert "mean __main__.make_local.<locals>.Local?" in target.error("type", "__main__.Local")
 
 
 @live

@@ -49,6 +49,24 @@ static bool fail_no_attribute(struct walk *walk, const char *name)
                 walk->done, walk->path, name);
 }
 
+static bool fail_runs_code(struct walk *walk, const char *name, const char *reason)
+{
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    if (!attribute_list_make(walk->python, walk->object, NULL, &list))
+        return false;
+    vector_for_each (attribute, &list.attributes) {
+        if (attribute->value.object && !attribute->shadowed && !strcmp(attribute->name, name))
+            return fail(ERROR_NOT_FOUND,
+                        "%.*s.%s cannot be followed without running code: %s; for what is stored "
+                        "under that name, go on from " ADDRESS,
+                        walk->done, walk->path, name, reason, attribute->value.object);
+    }
+    return fail(ERROR_NOT_FOUND,
+                "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
+                "shows what is stored",
+                walk->done, walk->path, name, reason, walk->done, walk->path);
+}
+
 static bool step_to_attribute(struct walk *walk, const char *name)
 {
     CLEANUP(lookup_free) struct lookup lookup = {0};
@@ -66,10 +84,7 @@ static bool step_to_attribute(struct walk *walk, const char *name)
             "`obhead attrs` on %.*s shows what is stored",
             walk->done, walk->path, name, walk->done, walk->path);
     if (lookup.outcome == OUTCOME_RUNS_CODE)
-        return fail(ERROR_NOT_FOUND,
-                    "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
-                    "shows what is stored",
-                    walk->done, walk->path, name, lookup.reason, walk->done, walk->path);
+        return fail_runs_code(walk, name, lookup.reason);
     if (lookup.location)
         return fail(ERROR_NOT_FOUND, "%.*s.%s has no value: %s; `obhead attrs` lists those that do",
                     walk->done, walk->path, name, lookup.reason);
@@ -202,6 +217,13 @@ static bool take_step(struct walk *walk, const char **next)
         return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk, next)) ||
                         step_to_attribute(walk, name));
     }
+    /* As `why` and `retained` write them. */
+    if (strchr(".[{", opener) && (**next == '<' || **next == '*'))
+        return fail(ERROR_USAGE,
+                    "the step at `%.40s` %s; end the path before it, or give the `operand` that "
+                    "--json shows with that path",
+                    *next - 1,
+                    **next == '*' ? "stands for many items" : "is one that Python cannot spell");
     struct literal key;
     if (opener == '[' && literal_parse_list(next, ']', &arena, &key))
         return step_to_item(walk, &key, (int)(*next - walk->path));
