@@ -1,6 +1,8 @@
 #include "cli/gdb.h"
 
 #include "base/basics.h"
+#include "command/words.h"
+#include "target/modules/module.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -29,6 +31,16 @@ static bool find_loader(char loader[PATH_MAX])
     return false;
 }
 
+/* GDB wants a program first, and reads no symbols without one. NULL unless `word` is a core. */
+static char *executable_of_core(const char *word)
+{
+    struct target *core = *word == '-' ? NULL : target_open_core(word, &(struct target_options){0});
+    struct module *executable = core ? target_module(core, 0) : NULL;
+    char *path = executable ? strdup(module_path(executable)) : NULL;
+    target_destroy(core);
+    return path;
+}
+
 const char *gdb_start(char *const *arguments, size_t count)
 {
     char loader[PATH_MAX];
@@ -36,12 +48,21 @@ const char *gdb_start(char *const *arguments, size_t count)
         return "obhead-gdb.py is not in " PLUGIN_FOLDER " from this program's folder; install "
                "obhead again";
 
-    char *start[] = {"gdb", "-ix", loader};
-    CLEANUP(free_pointer) char **words = calloc(COUNT_OF(start) + count + 1, sizeof *words);
+    CLEANUP(free_pointer) char *executable = count ? executable_of_core(arguments[0]) : NULL;
+    char *start[6] = {"gdb", "-ix", loader};
+    size_t used = 3;
+    if (executable) {
+        start[used++] = "-se";
+        start[used++] = executable;
+        start[used++] = "-c";
+    } else if (count && word_is_number(arguments[0]) && access(arguments[0], F_OK) != 0) {
+        start[used++] = "-p";
+    }
+    CLEANUP(free_pointer) char **words = calloc(used + count + 1, sizeof *words);
     if (!words)
         return "out of memory";
-    memcpy(words, start, sizeof start);
-    memcpy(words + COUNT_OF(start), arguments, count * sizeof *words);
+    memcpy(words, start, used * sizeof *words);
+    memcpy(words + used, arguments, count * sizeof *words);
     execvp(words[0], words);
     return errno == ENOENT ? "there is no gdb on PATH; install GDB 13 or later"
                            : "the gdb on PATH cannot be run; check its permissions";

@@ -14,7 +14,7 @@ const char help_introduction[] =
     "Looks inside a CPython process or core dump, without running any code in it.\n"
     "\n"
     "Usage: obhead COMMAND TARGET [OBJECT] [options]\n"
-    "       obhead gdb [GDB's arguments]\n"
+    "       obhead gdb [TARGET] [GDB's arguments]\n"
     "\n"
     "TARGET is a process id or a core file. OBJECT is an address, or a path as Python\n"
     "writes it, from a loaded module on: __main__.app, shop.CACHE['k'][-1].owner.";

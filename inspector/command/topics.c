@@ -37,6 +37,10 @@ const struct command *command_find(const char *name)
     if (word_is_number(name))
         error_set(ERROR_USAGE, 0, "the command comes before the target, as in 'obhead stack %s'",
                   name);
+    else if (!strcmp(name, "gdb"))
+        error_set(ERROR_USAGE, 0,
+                  "in a shell, 'obhead gdb [TARGET] [ARGUMENTS]' starts GDB with obhead loaded; "
+                  "there, 'help obhead' lists the commands");
     else if (*nearest.name)
         error_set(ERROR_USAGE, 0, "there is no command '%s'; did you mean '%s'?", name,
                   nearest.name);

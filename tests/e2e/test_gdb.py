@@ -179,6 +179,15 @@ def ask_through(program):
     return run(command, environment=sanitizer_environment()).stdout
 
 
+@one_python
+@pytest.mark.kinds("live", "core")
+@pytest.mark.program("shop")
+def test_obhead_gdb_takes_a_target(target):
+    questions = ["-ex", "print PyLong_Type.tp_name", "-ex", "obhead print __main__.order.id"]
+    command = [OBHEAD, "gdb", target, "-batch", "-nx", "-iex", "set auto-load off", *questions]
+    assert '"int"\n1042\n' in run(command, environment=sanitizer_environment()).stdout
+
+
 def test_obhead_gdb_in_the_build_tree_and_installed(tmp_path):
     assert ask_through(OBHEAD).startswith("obhead 0.")
     run(["meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "a b"])

@@ -27,6 +27,7 @@ pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.kinds("live")]
         ("atrs 1 x", "did you mean 'attrs'"),
         ("4711 stack", "as in 'obhead stack 4711'"),
         ("xyzzy", "obhead help"),
+        ("help gdb", "starts GDB"),
         ("info", "no process id or core file"),
         ("attrs 1", "usage: obhead attrs TARGET OBJECT"),
         ("info 1 extra", "too many: extra"),
