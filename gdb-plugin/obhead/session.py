@@ -266,7 +266,8 @@ def _gdb_exiting(_event: object) -> None:
 
 def follow_events() -> None:
     events = gdb.events
-    for event in events.cont, events.stop, events.memory_changed, events.inferior_call:
+    writes = events.memory_changed, events.register_changed
+    for event in (events.cont, events.stop, events.inferior_call, *writes):
         event.connect(_memory_changed)
     for event in events.new_objfile, events.free_objfile, events.clear_objfiles, events.exited:
         event.connect(_files_changed)

@@ -92,6 +92,17 @@ def test_a_local_without_a_value_still_hides_a_global(gdb, interpreter):
 
 
 @pytest.mark.interpreters("3.12")
+def test_stack_follows_a_register_that_is_set(gdb, interpreter):
+    def innermost():
+        return gdb.json("stack --native")["threads"][0]["frames"][0]["function"]
+
+    gdb.run(interpreter)
+    assert innermost() != "PyObject_Repr"
+    gdb("set var $pc = (long) &PyObject_Repr")
+    assert innermost() == "PyObject_Repr"
+
+
+@pytest.mark.interpreters("3.12")
 def test_stack_names_the_thread_that_gdb_caught_crashing(gdb, interpreter, tmp_path):
     def signals():
         return [(each["name"], each["signal"]) for each in gdb.json("stack")["threads"]]
