@@ -37,13 +37,14 @@ def ask(command, core, specimen, chance, *options):
     questions = command.questions([specimen], NEW=core, FILE=core.path.with_name("written"))
     is_json = chance.random() < 0.5
     words = [command.name, core, *chance.choice(list(questions)), *options]
+    print(*words)
     result = capped(*words, *(["--json"] if is_json else []))
     assert "out of memory;" not in result.stdout + result.stderr, result.args
     assert_plain_text(result.stderr)
     if result.returncode == 2:
         assert result.stderr.strip(), result.args
     if is_json and (result.stdout or result.returncode != 2):
-        is_complete = json.loads(result.stdout)["complete"]
+        is_complete = json.loads(result.stdout.encode())["complete"]
         assert result.returncode == 1 or is_complete == (result.returncode == 0), result.args
     elif "--raw" not in words:
         assert_plain_text(result.stdout)
@@ -65,7 +66,7 @@ def test_overwritten_words(start, interpreter, rounds):
     vandal, statuses = Vandal(core, chance), Counter()
     for command, specimen in turns(core, chance, rounds):
         with vandal.damage(int(specimen, 16), chance.choice([3, 10, 30])) as story:
-            print(command.name, specimen, *story, sep="\n  ")
+            print(*story, sep="\n")
             statuses[ask(command, core, specimen, chance)] += 1
     assert statuses[0] and statuses[2] + statuses[3], "the damage was too heavy or too light"
 

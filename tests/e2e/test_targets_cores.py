@@ -79,8 +79,8 @@ def test_damaged_compressed_core_gives_no_answer(target, tmp_path, program):
     core = changed_copy(target, tmp_path, lambda content: content + noise)
     packed = compress(core, program, tmp_path / "core.packed")
     content = bytearray(packed.read_bytes())
-    places = (content.find(noise[start : start + 16]) for start in (1 << 18, 3 << 17))
-    assert (place := max(places)) > 0
+    place = max(content.find(noise[start : start + 16]) for start in (1 << 18, 3 << 17))
+    assert place > 0
     content[place] ^= 0x10
     packed.write_bytes(content)
     assert "cannot decompress" in obhead_error("info", packed)

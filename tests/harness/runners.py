@@ -42,14 +42,15 @@ def run(
     environment: Environment | None = None,
     **options: Any,
 ) -> Result:
-    """Output must be UTF-8, and is not touched: a carriage return stays one."""
+    """Output must be UTF-8 unless --raw asks for bytes. A carriage return stays one."""
     words = [os.fsdecode(word) if isinstance(word, bytes) else str(word) for word in command]
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("timeout", TIMEOUT_SECONDS)
     options["env"] = {**os.environ, **(environment or {})}
     done = subprocess.run(words, capture_output=True, check=False, **options)
-    result = Result(words, done.returncode, done.stdout.decode(), done.stderr.decode())
+    output = done.stdout.decode(errors="surrogateescape" if "--raw" in words else "strict")
+    result = Result(words, done.returncode, output, done.stderr.decode())
     story = f"{shlex.join(words)}\n{result.stdout[-2000:]}{result.stderr[-6000:]}"
     if SANITIZER_REPORT.search(result.stderr):
         raise AssertionError(f"sanitizer report from {story}")
