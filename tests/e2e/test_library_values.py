@@ -109,3 +109,5 @@ def test_numpy_arrays_show_shape_dtype_and_size(start, name, version):
         is_view = index == 1
         expected += ", owndata=False)" if is_view else ")"
         assert printed(target, f"ARRAYS[{index}]")["repr"] == expected
+    assert "owndata" not in printed(target, "ARRAYS[1].base")["repr"]
+    assert "DType" in printed(target, "ARRAYS[1].dtype")["type"]

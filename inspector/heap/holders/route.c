@@ -41,6 +41,25 @@ static bool leads_to(struct python *python, address_t holder, const char *path, 
     return path_follow(python, holder, path, 0, &end) && end.value.object == object;
 }
 
+/* Only setattr() makes an attribute of such a name: after a dot it is a syntax error. */
+static bool is_keyword_step(const char *step)
+{
+    static const char keywords[] =
+        ".False.None.True.and.as.assert.async.await.break.class.continue.def.del.elif.else.except"
+        ".finally.for.from.global.if.import.in.is.lambda.nonlocal.not.or.pass.raise.return.try"
+        ".while.with.yield.";
+    for (const char *found = keywords; (found = strstr(found, step)); found++) {
+        if (found[strlen(step)] == '.')
+            return true;
+    }
+    return false;
+}
+
+static bool spells(struct python *python, address_t holder, const char *step, address_t object)
+{
+    return !is_keyword_step(step) && leads_to(python, holder, step, object);
+}
+
 /* What the last step has reached, where the next one may take its place. */
 enum passage {
     PASSAGE_NONE,
@@ -69,7 +88,7 @@ static bool add_root(const struct trails *trails, object_id id, struct route *ro
 static bool join_namespace(struct python *python, struct route *route, struct step *step)
 {
     struct step *dict = &route->steps.items[route->steps.count - 1];
-    if (!step->via.name || !leads_to(python, dict[-1].object, step->via.name, step->object))
+    if (!step->via.name || !spells(python, dict[-1].object, step->via.name, step->object))
         return false;
     step->via = (struct spelling){step->via.name, step->via.name, NULL, true};
     *dict = *step;
@@ -89,6 +108,32 @@ static bool spell_as_delegate(struct python *python, struct route *route, addres
         return false;
     step->via = (struct spelling){text, text, NULL, true};
     return true;
+}
+
+/* Makes `.<name>` of `.name`, and `[<'key'>]` of `['key']`. */
+static const char *put_in_brackets(struct arena *arena, const char *step)
+{
+    size_t length = *step == '.' ? path_name_length(step + 1) : strlen(step) - 2;
+    return arena_printf(arena, "%c<%.*s>%s", *step, (int)length, step + 1, step + 1 + length);
+}
+
+/* The holder's class may give the step another meaning, by a descriptor or a special method. */
+static bool prove_step(struct python *python, struct route *route, address_t holder,
+                       const struct child *child, struct step *step)
+{
+    const char *text = step->via.text;
+    if (spells(python, holder, text, step->object))
+        return true;
+    bool is_inline_value = child->via == VIA_ATTRIBUTE && !child->name &&
+                           path_name_length(text + 1) + 1 == strlen(text);
+    const char *in_dict = arena_printf(&route->arena, ".__dict__['%s']", text + 1);
+    if (!in_dict)
+        return false;
+    step->via.is_python = is_inline_value && leads_to(python, holder, in_dict, step->object);
+    step->via.text = step->via.is_python ? in_dict : put_in_brackets(&route->arena, text);
+    if (step->via.pattern == text)
+        step->via.pattern = step->via.text;
+    return step->via.text != NULL;
 }
 
 static bool add_step(struct heap *heap, struct route *route, object_id id, enum passage *passage)
@@ -124,17 +169,9 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     }
     /* A built-in container needs no proof, which in a large one would be slow. */
     bool is_plain_item = type == type->kind_type && type->kind->length;
-    if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE)
-        step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
-    /* An inline value that the class hides. */
-    if (!step.via.is_python && link.child.via == VIA_ATTRIBUTE && !link.child.name &&
-        path_name_length(step.via.text + 1) + 1 == strlen(step.via.text)) {
-        step.via.text = step.via.pattern =
-            arena_printf(&route->arena, ".__dict__['%s']", step.via.text + 1);
-        if (!step.via.text)
-            return false;
-        step.via.is_python = leads_to(python, holder.object.address, step.via.text, step.object);
-    }
+    if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE &&
+        !prove_step(python, route, holder.object.address, &link.child, &step))
+        return false;
     return vector_push(&route->steps, step);
 }
 

@@ -1,5 +1,7 @@
 #include "heap/holders/trails.h"
 
+#include "object/kind.h"
+
 enum {
     REPORT_EVERY = 1 << 20
 };
@@ -70,18 +72,42 @@ static bool allow_edges(struct search *search, uint32_t flags)
     return expand(search);
 }
 
+static bool reach_root(struct search *search, const struct root *root)
+{
+    struct trails *trails = search->trails;
+    object_id id = object_set_id(trails->graph->heap->objects, root->object);
+    if (!id || is_reached(trails, id))
+        return true;
+    reach(search, id, id);
+    return address_map_put(&trails->named_roots, id, (void *)root);
+}
+
 static bool start_at_roots(struct search *search, enum root_kind kind)
+{
+    vector_for_each (root, &search->trails->graph->roots) {
+        if (root->kind == kind && !reach_root(search, root))
+            return false;
+    }
+    return expand(search);
+}
+
+/* A module's __dict__ is no step of a path, so true modules get a step's start on any other object
+ * in sys.modules. */
+static bool start_at_modules(struct search *search)
 {
     struct trails *trails = search->trails;
     vector_for_each (root, &trails->graph->roots) {
-        object_id id = object_set_id(trails->graph->heap->objects, root->object);
-        if (!id || root->kind != kind || is_reached(trails, id))
-            continue;
-        if (!address_map_put(&trails->named_roots, id, (void *)root))
+        struct object module;
+        if (root->kind == ROOT_MODULE &&
+            object_open(trails->graph->heap->python, root->object, &module) &&
+            module.type->kind == &module_kind && !reach_root(search, root))
             return false;
-        reach(search, id, id);
     }
-    return expand(search);
+    for (uint32_t count = trails->reached; search->expanded < count;) {
+        if (!follow_edges(search, trails->order[search->expanded++]))
+            return false;
+    }
+    return start_at_roots(search, ROOT_MODULE);
 }
 
 static bool start_at_surplus(struct search *search)
@@ -124,7 +150,7 @@ bool trails_find(const struct graph *graph, const id_list *wanted, struct trails
         search.missing += trails->holder[*id] != WANTED;
         trails->holder[*id] = WANTED;
     }
-    bool found = start_at_roots(&search, ROOT_MODULE) && start_at_roots(&search, ROOT_LOCAL) &&
+    bool found = start_at_modules(&search) && start_at_roots(&search, ROOT_LOCAL) &&
                  allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
                  start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
                  start_at_surplus(&search) && start_at_garbage(&search, wanted);

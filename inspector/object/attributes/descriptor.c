@@ -97,6 +97,33 @@ static bool back_dict_getter(struct python *python, struct object object,
     return true;
 }
 
+struct item_search {
+    struct attribute *attribute;
+    bool has_ended;
+};
+
+static bool take_named_item(struct child_visitor *visitor, const struct child *child)
+{
+    struct item_search *search = visitor->context;
+    struct attribute *attribute = search->attribute;
+    search->has_ended = child->via != VIA_ATTRIBUTE || !child->name;
+    if (!search->has_ended && strcmp(child->name, attribute->name) == 0) {
+        attribute->backing = BACKED_BY_FIELD;
+        attribute->backing_location = child->location;
+        attribute->backing_value = child->object;
+    }
+    return !search->has_ended;
+}
+
+/* A kind's items start with any attributes that the layout has no field for: `tzinfo`, `base`. */
+static bool back_by_item(struct python *python, struct object object, struct attribute *attribute)
+{
+    struct item_search search = {.attribute = attribute};
+    struct child_visitor visitor = {.visit = take_named_item, .context = &search};
+    const struct kind *kind = object.type->kind;
+    return !kind->items || kind->items(python, object, &visitor) || search.has_ended;
+}
+
 /* Only for the interpreter's own getters: an extension's may do anything under the same name. */
 static bool find_backing(struct python *python, struct object object, const struct type *owner,
                          struct attribute *attribute)
@@ -124,7 +151,7 @@ static bool find_backing(struct python *python, struct object object, const stru
         return back_by_field(python, object.address + layout->object.type.offset, attribute);
     if (strcmp(name, "__weakref__") == 0 && object_weaklist_offset(object))
         return back_by_field(python, object.address + object_weaklist_offset(object), attribute);
-    return true;
+    return !is_kinds_own || back_by_item(python, object, attribute);
 }
 
 /* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */
