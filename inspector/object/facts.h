@@ -117,6 +117,9 @@ enum {
 #define MODULE_GETATTR_SINCE PYTHON_VERSION(3, 7)  /* Objects/moduleobject.c */
 #define IMMUTABLE_FLAG_SINCE PYTHON_VERSION(3, 10) /* Include/object.h */
 
+/* Objects/moduleobject.c, 3.15 on: a module resolves a global of this type, and never gives it. */
+#define LAZY_IMPORT_TYPE "lazy_import"
+
 /* Include/objimpl.h: before this, PyObject_New() took no reference to a heap type. */
 #define C_INSTANCES_OWN_TYPE_SINCE PYTHON_VERSION(3, 8)
 

@@ -51,3 +51,14 @@ def test_text_names_each_step_and_the_reason(target):
     assert "AttributeError" in traced("__main__.order", "nothing")
     assert "immutable type" in traced("builtins.int", "real")
     assert "no __dict__" in traced("__main__.order.id", "extra")
+
+
+@pytest.mark.kinds("core")
+@pytest.mark.program("lazy_import")
+@pytest.mark.interpreters.with_args(lambda python: python.version >= (3, 15))
+def test_a_lazy_import_is_not_the_value(target):
+    assert target.json("lookup", "__main__.module", "colorsys")["get"]["outcome"] == "runs-code"
+    stored = target.answers["stored"]
+    assert stored in target.error("print", "__main__.module.colorsys")
+    (path,) = target.json("why", stored)["paths"]
+    assert path["expression"] == "__main__.module.__dict__['colorsys']"

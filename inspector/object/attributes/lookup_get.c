@@ -142,6 +142,16 @@ static bool try_module_hook(struct trace *trace)
            (!*hook || trace_end(trace, OUTCOME_RUNS_CODE, "the module's __getattr__ would run"));
 }
 
+static bool holds_lazy_import(const struct trace *trace)
+{
+    const struct attribute *own = trace->in_object;
+    struct object value;
+    return own && own->value.object && trace->lookup->location == own->location &&
+           object_open(trace->python, own->value.object, &value) &&
+           !(value.type->flags & TYPE_FLAG_HEAP) &&
+           strcmp(value.type->c_name, LAZY_IMPORT_TYPE) == 0;
+}
+
 static bool try_class_hook(struct trace *trace, bool dispatches)
 {
     struct special hook = {0};
@@ -174,6 +184,10 @@ bool lookup_get(struct python *python, struct object object, const char *name,
     }
     if (!get_stored(&trace))
         return false;
+    if (rules == RULES_MODULE && holds_lazy_import(&trace)) {
+        lookup->value.object = lookup->location = 0;
+        return trace_end(&trace, OUTCOME_RUNS_CODE, "the lazy import in its __dict__ would run");
+    }
     if (lookup->outcome == OUTCOME_MISSING && rules == RULES_MODULE &&
         python->version >= MODULE_GETATTR_SINCE && !try_module_hook(&trace))
         return false;
