@@ -28,6 +28,8 @@ enum column_flags {
     COLUMN_TREE = 1 << 2,     /* draws the branches to rows that lie within rows */
     COLUMN_OPTIONAL = 1 << 3, /* left out when no row has a value for it */
     COLUMN_PASTED = 1 << 4,   /* is never cut: later cells go to a line under the row */
+    COLUMN_FOREMOST = 1 << 5, /* shrinks to twice the width of the others */
+    COLUMN_SPARE = 1 << 6,    /* left out where the others would not fit even when cut */
 };
 
 /* A table's columns end with a zeroed one. */

@@ -91,18 +91,25 @@ static bool has_second_line(const struct table *table, size_t row)
     return false;
 }
 
-/* Gives the width of the whole, with no column that may shrink wider than `cap`. */
-static size_t cap_columns(struct table *table, size_t cap, size_t name_cap)
+struct caps {
+    size_t cell;
+    size_t name;
+    bool has_spare;
+};
+
+/* Gives the width of the whole. */
+static size_t cap_columns(struct table *table, struct caps caps)
 {
     size_t total = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         struct column_state *state = &table->states[i];
-        state->width = state->full_width;
+        size_t cap = column->flags & COLUMN_FOREMOST ? 2 * caps.cell : caps.cell;
+        state->width = column->flags & COLUMN_SPARE && !caps.has_spare ? 0 : state->full_width;
         if (column->flags & COLUMN_SHRINKS)
             state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
         else if (has_names(table, i))
-            state->width = min_u64(state->width, max_u64(cap, name_cap));
+            state->width = min_u64(state->width, max_u64(cap, caps.name));
         if (state->width)
             total += state->width + (total ? strlen(GAP) : 0);
     }
@@ -114,14 +121,14 @@ static void fit_columns(struct table *table)
 {
     for (size_t i = 0; i < table->column_count; i++)
         measure_column(table, i);
-    size_t cap = table->width ? table->width : SIZE_MAX;
-    size_t name_cap = NARROWEST_NAME;
-    while (cap_columns(table, cap, name_cap) > table->width && table->width &&
-           name_cap > NARROWEST_CUT) {
-        if (cap > NARROWEST_CUT)
-            cap--;
+    struct caps caps = {table->width ? table->width : SIZE_MAX / 2, NARROWEST_NAME, true};
+    while (cap_columns(table, caps) > table->width && table->width && caps.name > NARROWEST_CUT) {
+        if (caps.cell > NARROWEST_CUT)
+            caps.cell--;
+        else if (caps.has_spare)
+            caps = (struct caps){table->width, NARROWEST_NAME, false};
         else
-            name_cap--;
+            caps.name--;
     }
 }
 

@@ -112,6 +112,23 @@ def test_terminal_gets_colour_and_a_table_that_fits(target):
     assert "…" in plain and max(map(len, plain.splitlines())) <= 76
 
 
+@pytest.mark.program("holders")
+def test_values_keep_their_room_in_a_terminal(target):
+    def attrs(columns):
+        return in_terminal("attrs", target, "__main__.LastValues", columns=columns, NO_COLOR="1")
+
+    assert "<method 'setdefault' of" in attrs(80) and max(map(len, attrs(80).splitlines())) <= 80
+    assert " AT\n" in attrs(120) and " AT\n" not in attrs(70)
+
+
+@pytest.mark.program("holders")
+def test_merged_paths_go_on_under_their_start_in_a_terminal(target):
+    words = "why", target, "--type", "Callback"
+    shown = in_terminal(*words, columns=50, NO_COLOR="1")
+    assert max(map(len, shown.splitlines())) <= 50
+    assert shown.replace("\n" + " " * 20 + ".", ".") == obhead(*words).stdout != shown
+
+
 def test_prose_breaks_between_words_in_a_terminal(target):
     words = "lookup", target, "__main__.order", "discount"
     shown = in_terminal(*words, columns=50, NO_COLOR="1")

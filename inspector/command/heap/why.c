@@ -12,6 +12,8 @@
 enum {
     LONGEST_UNMERGED = 20, /* steps of a lone path that is shown exactly */
     STEPS_IN_TEXT = 40,
+    COUNT_WIDTH = 11,
+    PATH_COLUMN = COUNT_WIDTH + sizeof " through " - 1,
 };
 
 static bool report_steps(struct request *request, const struct route *route)
@@ -133,24 +135,44 @@ static bool explain_object(struct request *request)
     return study_conclude(request, graph->heap);
 }
 
-static void show_bundle(struct report *report, const struct bundle *bundle,
+/* A path that cannot be pasted back anyway breaks before a dot, and goes on under its start. */
+static void show_path(struct report *report, const char *path, size_t note_width)
+{
+    size_t width = strpbrk(path, "*<") || strstr(path, "…") ? report_width(report) : 0;
+    size_t room = width > PATH_COLUMN ? width - PATH_COLUMN : SIZE_MAX;
+    while (strlen(path) + note_width > room) {
+        const char *dot = memrchr(path + 1, '.', min_u64(room, strlen(path + 1)));
+        if (!dot)
+            break;
+        report_line(report, STYLE_NAME, "%.*s", (int)(dot - path), path);
+        report_span(report, STYLE_PLAIN, "%*s", PATH_COLUMN, "");
+        path = dot;
+    }
+    report_span(report, STYLE_NAME, "%s", path);
+}
+
+static bool show_bundle(struct report *report, const struct bundle *bundle,
                         const struct route *route, const char *expression)
 {
     bool is_inferred = false;
     vector_for_each (step, &route->steps)
         is_inferred |= step->is_inferred;
-    report_span(report, STYLE_PLAIN, "%11s ", units_count(bundle->count).text);
+    SCOPED_TEXT(note);
+    const char *root = rows_root_meaning(route->root.kind);
+    if (!route->root.name && has_path(route))
+        text_printf(&note, "  (%s)", root);
+    text_append(&note, is_inferred ? "  inferred" : "");
+    report_span(report, STYLE_PLAIN, "%*s ", COUNT_WIDTH, units_count(bundle->count).text);
     if (has_path(route)) {
         report_span(report, STYLE_PLAIN, "through ");
-        report_span(report, STYLE_NAME, "%s", expression);
-    }
-    if (!route->root.name)
-        report_span(report, STYLE_WARNING, has_path(route) ? "  (%s)" : "%s",
-                    rows_root_meaning(route->root.kind));
-    if (!has_path(route))
+        show_path(report, expression, note.length);
+    } else {
+        report_span(report, STYLE_WARNING, "%s", root);
         report_span(report, STYLE_FAINT, ", such as " ADDRESS,
                     route->steps.items[route->steps.count - 1].object);
-    report_line(report, STYLE_WARNING, "%s", is_inferred ? "  inferred" : "");
+    }
+    report_line(report, STYLE_WARNING, "%s", text_string(&note));
+    return text_check(&note);
 }
 
 static bool report_bundles(struct request *request, const struct trails *trails,
@@ -175,7 +197,8 @@ static bool report_bundles(struct request *request, const struct trails *trails,
         if (!report_route(request, &route, &expression))
             return false;
         report_end(report);
-        show_bundle(report, bundle, &route, text_string(&expression));
+        if (!show_bundle(report, bundle, &route, text_string(&expression)))
+            return false;
     }
     report_end(report);
     return true;
@@ -199,7 +222,8 @@ static bool explain_type(struct request *request, const char *type)
         others += bundles.with_count.items[i].count;
     report_count(report, "others", others);
     if (others)
-        report_line(report, STYLE_FAINT, "%11s through rarer paths", units_count(others).text);
+        report_line(report, STYLE_FAINT, "%*s through rarer paths", COUNT_WIDTH,
+                    units_count(others).text);
     return study_conclude(request, graph->heap);
 }
 

@@ -14,10 +14,10 @@ enum {
 
 static const struct column columns[] = {
     {"NAME", "name", 0, STYLE_NAME},
-    {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"VALUE", "value.repr", COLUMN_SHRINKS | COLUMN_FOREMOST, STYLE_PLAIN},
     {"TYPE", "value.type", COLUMN_SHRINKS, STYLE_TYPE},
     {"STORED IN", "storage", COLUMN_SHRINKS, STYLE_PLAIN},
-    {"AT", "location", 0, STYLE_FAINT},
+    {"AT", "location", COLUMN_SPARE, STYLE_FAINT},
     {"", "shadowed", COLUMN_OPTIONAL, STYLE_WARNING},
     {0},
 };
