@@ -3,6 +3,10 @@
 #include "object/frames/generator.h"
 #include "runtime/modules.h"
 
+#include <unictype.h>
+#include <uninorm.h>
+#include <unistr.h>
+
 enum {
     MERIT_INFERRED = 1,
     MERIT_OBSCURE,
@@ -55,9 +59,30 @@ static bool is_keyword_step(const char *step)
     return false;
 }
 
+/* Python refuses some characters in a name, and reads others as their NFKC form. */
+static bool is_read_as_written(const char *text, size_t length)
+{
+    const uint8_t *name = (const uint8_t *)text;
+    ucs4_t character = 0;
+    for (size_t at = 0; at < length;) {
+        bool is_first = at == 0;
+        at += (size_t)u8_mbtouc(&character, name + at, length - at);
+        if (character != '_' && !(is_first ? uc_is_property_xid_start(character)
+                                           : uc_is_property_xid_continue(character)))
+            return false;
+    }
+    size_t normal_length = 0;
+    CLEANUP(free_pointer)
+    uint8_t *normal = u8_normalize(UNINORM_NFKC, name, length, NULL, &normal_length);
+    return normal ? u8_cmp2(name, length, normal, normal_length) == 0 : fail_no_memory();
+}
+
 static bool spells(struct python *python, address_t holder, const char *step, address_t object)
 {
-    return !is_keyword_step(step) && leads_to(python, holder, step, object);
+    if (*step == '.' &&
+        (is_keyword_step(step) || !is_read_as_written(step + 1, path_name_length(step + 1))))
+        return false;
+    return leads_to(python, holder, step, object);
 }
 
 /* What the last step has reached, where the next one may take its place. */
