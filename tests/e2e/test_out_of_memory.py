@@ -5,7 +5,7 @@ import pytest
 from harness.checks import assert_same_text, check_each
 from harness.places import BUILD, OBHEAD
 from harness.questions import commands
-from harness.runners import run, sanitizer_environment
+from harness.runners import TIMEOUT_SECONDS, run, sanitizer_environment
 from harness.targets import SMALL_RESERVE
 
 STARVE = BUILD / "tests/starve/starve"
@@ -36,7 +36,8 @@ def questions(target, tmp_path):
 @pytest.mark.parametrize("form", ["--color=never", "--json"])
 @pytest.mark.parametrize("trials", [8, pytest.param(500, marks=pytest.mark.long)])
 def test_refused_allocations(questions, form, trials):
-    check_each(questions, lambda words: run([STARVE, trials, *words, form]))
+    timeout = TIMEOUT_SECONDS + trials
+    check_each(questions, lambda words: run([STARVE, trials, *words, form], timeout=timeout))
 
 
 # ASan cannot start under such a limit.

@@ -92,9 +92,15 @@ def test_cpythons_own_tests(start, interpreter):
     """conda-forge and Debian leave them out, so they come from a release that pyenv has built."""
     root = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     name = "python{}.{}".format(*interpreter.version)
-    found = sorted(root.glob(f"versions/*/lib/{name}/test/test_dict.py"))
+    ours = interpreter.evaluate("sys.version_info[2]")
+    # A later release tests for crashes that this one still has.
+    found = [
+        path
+        for micro in range(ours + 1)
+        for path in root.glob(f"versions/*.*.{micro}/lib/{name}/test/test_dict.py")
+    ]
     if not found:
-        pytest.skip(f"pyenv has no {name}")
+        pytest.skip(f"pyenv has no {name} up to .{ours}")
     check_moments(start(interpreter, "churn", "suite", found[-1].parent, *SUITE), 100, 0.1)
 
 
