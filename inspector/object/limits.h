@@ -13,6 +13,7 @@ enum {
     MAX_C_STRING = 1 << 16,
     MAX_CLASS_DEPTH = 10000, /* classes in an MRO or a chain of bases */
     MAX_METATYPE_DEPTH = 64,
+    MAX_NESTED_TYPE_LOADS = 4, /* a type's name has a type, whose name has a type */
     MAX_DEFINITIONS = 1 << 20, /* in tp_members and its like */
     MAX_NESTING = 2000,        /* containers within one another in a repr */
     MAX_INTERPRETERS = 1 << 16,

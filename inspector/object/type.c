@@ -96,7 +96,7 @@ static bool complete(struct python *python, struct type *type, const struct type
 }
 
 /* Reads up the chain of bases to a known one, then completes the types on the way down. */
-const struct type *type_load(struct python *python, address_t address)
+static const struct type *load_with_bases(struct python *python, address_t address)
 {
     CLEANUP(vector_free) VECTOR(struct type *) chain = {0};
     CLEANUP(address_map_free) struct address_map in_chain = {0};
@@ -123,6 +123,18 @@ const struct type *type_load(struct python *python, address_t address)
         base = type;
     }
     return base;
+}
+
+const struct type *type_load(struct python *python, address_t address)
+{
+    if (python->types_loading == MAX_NESTED_TYPE_LOADS) {
+        (void)fail_no_type(address);
+        return NULL;
+    }
+    python->types_loading++;
+    const struct type *type = load_with_bases(python, address);
+    python->types_loading--;
+    return type;
 }
 
 static bool append_heap_type_name(struct python *python, struct type *type, struct text *out)

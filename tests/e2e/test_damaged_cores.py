@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 from harness.checks import assert_plain_text
+from harness.cores import offset_in_core
 from harness.damage import Vandal
 from harness.places import OBHEAD
 from harness.questions import commands
@@ -69,6 +70,19 @@ def test_overwritten_words(start, interpreter, rounds):
             print(*story, sep="\n")
             statuses[ask(command, core, specimen, chance)] += 1
     assert statuses[0] and statuses[2] + statuses[3], "the damage was too heavy or too light"
+
+
+@pytest.mark.interpreters("3.12", "3.14t")
+def test_a_type_whose_name_is_its_own_instance(start, interpreter):
+    core = start(interpreter, "menagerie", environment=SMALL_RESERVE).core()
+    queue = core.answers["specimens"]["queue"]
+    header = core.json("header", f"{queue}.__class__")
+    (offset,) = [field["offset"] for field in header["fields"] if field["name"] == "ht_name"]
+    with core.path.open("r+b") as file:
+        file.seek(offset_in_core(core.path, int(header["object"]["address"], 16) + offset))
+        file.write(int(queue, 16).to_bytes(8, "little"))
+    assert "deque" in capped("print", core, queue).stdout
+    assert "deque" in capped("heap", core, "--limit=0").stdout
 
 
 @rounds(3, 100)
