@@ -72,15 +72,32 @@ def test_overwritten_words(start, interpreter, rounds):
     assert statuses[0] and statuses[2] + statuses[3], "the damage was too heavy or too light"
 
 
+def overwrite(core, address, word):
+    with core.path.open("r+b") as file:
+        file.seek(offset_in_core(core.path, address))
+        file.write(word.to_bytes(8, "little"))
+
+
+def place_of(core, path, name):
+    header = core.json("header", path)
+    (offset,) = [field["offset"] for field in header["fields"] if field["name"] == name]
+    return int(header["object"]["address"], 16) + offset
+
+
+@pytest.mark.interpreters("3.7", "3.10")
+def test_a_false_count_of_variables_takes_no_memory(start, interpreter):
+    core = start(interpreter, "shop").core()
+    overwrite(core, place_of(core, "fixture.pause.__code__.co_varnames", "ob_size"), 2**24)
+    command = ["prlimit", *([] if sanitizer_environment() else [f"--data={256 << 20}"]), OBHEAD]
+    result = run([*command, "stack", core, "--locals"], status=(0, 3))
+    assert "<module>" in result.stdout and "out of memory" not in result.stdout + result.stderr
+
+
 @pytest.mark.interpreters("3.12", "3.14t")
 def test_a_type_whose_name_is_its_own_instance(start, interpreter):
     core = start(interpreter, "menagerie", environment=SMALL_RESERVE).core()
     queue = core.answers["specimens"]["queue"]
-    header = core.json("header", f"{queue}.__class__")
-    (offset,) = [field["offset"] for field in header["fields"] if field["name"] == "ht_name"]
-    with core.path.open("r+b") as file:
-        file.seek(offset_in_core(core.path, int(header["object"]["address"], 16) + offset))
-        file.write(int(queue, 16).to_bytes(8, "little"))
+    overwrite(core, place_of(core, f"{queue}.__class__", "ht_name"), int(queue, 16))
     assert "deque" in capped("print", core, queue).stdout
     assert "deque" in capped("heap", core, "--limit=0").stdout
 

@@ -30,25 +30,28 @@ static bool read_variable(struct python *python, const struct frame *frame, cons
 
 /* Before 3.11 an argument that is captured has a second slot, for its cell, and that one counts.
  * Later, a comprehension's variable may hide a free one. Names in code are interned. */
-static bool list_slots(struct python *python, const struct frame *frame, variable_list *variables,
-                       struct address_map *by_name)
+static bool list_slots(struct python *python, const struct frame *frame, variable_list *variables)
 {
+    CLEANUP(address_map_free) struct address_map places = {0}; /* in `variables`, by name */
+    CLEANUP(arena_free) struct arena scratch = {0};
     struct code code;
     if (frame->is_leaving)
         return true;
-    if (!code_open(python, frame->code, &code) || !vector_reserve(variables, frame->variable_count))
+    if (!code_open(python, frame->code, &code))
         return false;
     for (uint32_t i = 0; i < frame->variable_count; i++) {
         struct variable variable;
         if (!read_variable(python, frame, &code, i, &variable))
             return false;
-        struct variable *earlier = address_map_get(by_name, variable.name);
+        size_t *place = address_map_get(&places, variable.name);
+        struct variable *earlier = place ? &variables->items[*place] : NULL;
         if (earlier && (frames_are_objects(python->layout) || !earlier->value)) {
             variable.role = earlier->role;
             *earlier = variable;
         } else if (!earlier && (variable.role != ROLE_FREE || !frame->namespace)) {
-            variables->items[variables->count] = variable;
-            if (!address_map_put(by_name, variable.name, &variables->items[variables->count++]))
+            place = arena_copy(&scratch, &variables->count, sizeof *place);
+            if (!place || !address_map_put(&places, variable.name, place) ||
+                !vector_push(variables, variable))
                 return false;
         }
     }
@@ -99,9 +102,8 @@ static bool list_variables(struct python *python, const struct frame *frame, boo
                            variable_list *variables)
 {
     CLEANUP(address_map_free) struct address_map by_name = {0};
-    bool listed = list_slots(python, frame, variables, &by_name);
+    bool listed = list_slots(python, frame, variables);
     drop_unbound(variables);
-    address_map_free(&by_name);
     if (!listed || !with_namespace)
         return listed;
     vector_for_each (variable, variables) {
