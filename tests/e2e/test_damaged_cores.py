@@ -24,11 +24,11 @@ def rounds(usual, long):
     return pytest.mark.parametrize("rounds", [usual, pytest.param(long, marks=pytest.mark.long)])
 
 
-def capped(*words):
+def capped(*words, megabytes=MEGABYTES):
     """ASan reserves terabytes, so under it the cap is on each allocation."""
     caps = [f"--cpu={CPU_SECONDS}", "--core=0"]
-    caps += [] if sanitizer_environment() else [f"--data={MEGABYTES << 20}"]
-    asan = f"{os.environ['ASAN_OPTIONS']}:max_allocation_size_mb={MEGABYTES}"
+    caps += [] if sanitizer_environment() else [f"--data={megabytes << 20}"]
+    asan = f"{os.environ['ASAN_OPTIONS']}:max_allocation_size_mb={megabytes}"
     command = ["prlimit", *caps, OBHEAD, *words]
     return run(command, status=range(4), environment={"ASAN_OPTIONS": asan})
 
@@ -88,8 +88,8 @@ def place_of(core, path, name):
 def test_a_false_count_of_variables_takes_no_memory(start, interpreter):
     core = start(interpreter, "shop").core()
     overwrite(core, place_of(core, "fixture.pause.__code__.co_varnames", "ob_size"), 2**24)
-    command = ["prlimit", *([] if sanitizer_environment() else [f"--data={256 << 20}"]), OBHEAD]
-    result = run([*command, "stack", core, "--locals"], status=(0, 3))
+    result = capped("stack", core, "--locals", megabytes=256)
+    assert result.returncode in (0, 3)
     assert "<module>" in result.stdout and "out of memory" not in result.stdout + result.stderr
 
 

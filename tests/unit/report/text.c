@@ -103,13 +103,14 @@ TEST(strings_paths_and_raw_bytes_stay_whole)
                                                   "one two three four five\n");
 }
 
+static const struct column named[] = {
+    {"NAME", "name", 0, STYLE_NAME},
+    {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {0},
+};
+
 TEST(a_long_name_stands_above_its_row)
 {
-    static const struct column named[] = {
-        {"NAME", "name", 0, STYLE_NAME},
-        {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
-        {0},
-    };
     SCOPED_REPORT(.width = 27);
     report_begin_table(report, "rows", named);
     add_row(report, "a_name_of_very_many_words", "1", 1);
@@ -122,11 +123,6 @@ TEST(a_long_name_stands_above_its_row)
 
 TEST(names_give_way_before_a_row_wraps)
 {
-    static const struct column named[] = {
-        {"NAME", "name", 0, STYLE_NAME},
-        {"VALUE", "value.repr", COLUMN_SHRINKS, STYLE_PLAIN},
-        {0},
-    };
     SCOPED_REPORT(.width = 27);
     report_begin_table(report, "rows", named);
     add_row(report, "a_name_of_many_words", "abcdefghijklmnop", 1);
