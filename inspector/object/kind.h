@@ -16,9 +16,9 @@ struct kind_getter {
 
 /* Each function may be NULL. */
 struct kind {
-    const char *names[6]; /* the tp_name of each type that it describes */
-    size_t shape;         /* KIND_SHAPE() of their struct; a build without it has no such kind */
-    bool is_dict;         /* its struct starts with a dict's */
+    const char *names[18]; /* the tp_name of each type that it describes */
+    size_t shape;          /* KIND_SHAPE() of their struct; a build without it has no such kind */
+    bool is_dict;          /* its struct starts with a dict's */
 
     /* Corrects a form that starts as tp_basicsize alone. NULL adds ob_size times tp_itemsize. */
     bool (*form)(struct python *python, struct object object, struct form *form);

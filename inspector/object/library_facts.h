@@ -56,3 +56,34 @@ enum {
     NDARRAY_OWNS_DATA = 4,
     NDARRAY_MAX_RANK = 64,
 };
+
+/*
+ * The same header: what a dtype has no member for. numpy 2 moved these fields, and widened
+ * `itemsize` from an int to a word. Only dtypes whose `num` is below DTYPE_FIRST_NEW_STYLE have
+ * them.
+ */
+enum {
+    DTYPE_1_SUBARRAY = 24,
+    DTYPE_1_FIELDS = 32,
+    DTYPE_1_C_METADATA = 64,
+    DTYPE_2_SUBARRAY = 72,
+    DTYPE_2_FIELDS = 80,
+    DTYPE_2_C_METADATA = 96,
+    DTYPE_TIME_UNIT =
+        32, /* in the C metadata: an NPY_DATETIMEUNIT, then an int that multiplies it */
+
+    DTYPE_HAS_REFERENCES = 1, /* in `flags` */
+
+    DTYPE_OBJECT = 17, /* values of `num` */
+    DTYPE_VOID = 20,
+    DTYPE_FIRST_USER_DEFINED = 256,
+    DTYPE_FIRST_NEW_STYLE = 2056,
+
+    DTYPE_FIELD_TYPE = 0, /* items of a tuple in `fields` */
+    DTYPE_FIELD_OFFSET = 1,
+    DTYPE_FIELD_TITLE = 2,
+};
+#define DTYPE_TIME_UNITS                                                            \
+    {                                                                               \
+        "Y", "M", "W", NULL, "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as" \
+    }

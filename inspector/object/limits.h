@@ -16,5 +16,6 @@ enum {
     MAX_NESTED_TYPE_LOADS = 4, /* a type's name has a type, whose name has a type */
     MAX_DEFINITIONS = 1 << 20, /* in tp_members and its like */
     MAX_NESTING = 2000,        /* containers within one another in a repr */
+    MAX_DTYPE_NESTING = 256,   /* records and subarrays within one another */
     MAX_INTERPRETERS = 1 << 16,
 };

@@ -46,6 +46,8 @@ sources += files(
   'kinds/mappings.c',
   'kinds/numbers.c',
   'kinds/numpy.c',
+  'kinds/numpy_dtype.c',
+  'kinds/numpy_scalars.c',
   'kinds/sequences.c',
   'kinds/sets.c',
   'kinds/strings.c',

@@ -1,7 +1,7 @@
 /* numpy's arrays. */
 #include "object/kind.h"
+#include "object/kinds/numpy_dtype.h"
 #include "object/library_facts.h"
-#include "object/member.h"
 #include "object/text/printer.h"
 
 struct ndarray {
@@ -11,27 +11,9 @@ struct ndarray {
     const uint8_t *extents;
     uint32_t rank;
     uint64_t count;
-    uint64_t item_size;
-    uint64_t sort;       /* dtype.kind */
-    uint64_t byte_order; /* dtype.byteorder */
+    struct dtype dtype;
     bool owns_data;
 };
-
-static bool read_dtype_member(struct python *python, struct object dtype, const char *name,
-                              uint64_t *value)
-{
-    for (const struct type *type = dtype.type; type; type = type->base) {
-        for (size_t i = 0; i < type->member_count; i++) {
-            struct c_member member = member_as_c(&type->members[i]);
-            if (strcmp(member.name, name) == 0)
-                return read_field(python, dtype.address,
-                                  (struct field){.offset = member.offset, .size = member.size},
-                                  value);
-        }
-    }
-    return fail_at(ERROR_CORRUPT, dtype.address, "the object at " ADDRESS " is no dtype",
-                   dtype.address);
-}
 
 static bool count_items(struct python *python, struct object object, struct ndarray *array)
 {
@@ -44,7 +26,7 @@ static bool count_items(struct python *python, struct object object, struct ndar
     for (size_t i = 0; is_possible && i < array->rank; i++)
         is_possible = !__builtin_mul_overflow(array->count, load_word(array->extents + i * WORD),
                                               &array->count);
-    return (is_possible && !__builtin_mul_overflow(array->count, array->item_size, &bytes)) ||
+    return (is_possible && !__builtin_mul_overflow(array->count, array->dtype.item_size, &bytes)) ||
            fail_at(ERROR_CORRUPT, object.address,
                    "the ndarray at " ADDRESS " has an impossible shape", object.address);
 }
@@ -53,8 +35,7 @@ static bool read_ndarray(struct python *python, struct object object, struct nda
 {
     address_t start = object.address + python->layout->object.shape.size;
     const uint8_t *fields = read_bytes(python, start, NDARRAY_KNOWN_BYTES);
-    struct object dtype;
-    if (!fields || !object_open(python, load_word(fields + NDARRAY_DTYPE), &dtype))
+    if (!fields)
         return false;
     *array = (struct ndarray){
         .fields = start,
@@ -63,9 +44,7 @@ static bool read_ndarray(struct python *python, struct object object, struct nda
         .rank = (uint32_t)load_unsigned(fields + NDARRAY_RANK, sizeof(int32_t)),
         .owns_data = load_unsigned(fields + NDARRAY_FLAGS, sizeof(int32_t)) & NDARRAY_OWNS_DATA,
     };
-    return read_dtype_member(python, dtype, "itemsize", &array->item_size) &&
-           read_dtype_member(python, dtype, "kind", &array->sort) &&
-           read_dtype_member(python, dtype, "byteorder", &array->byte_order) &&
+    return dtype_open(python, load_word(fields + NDARRAY_DTYPE), &array->dtype) &&
            count_items(python, object, array);
 }
 
@@ -77,41 +56,22 @@ static bool ndarray_blocks(struct python *python, struct object object,
     return read_ndarray(python, object, &array) &&
            (!array.rank || visitor->visit(visitor, array.shape, (uint64_t)array.rank * 2 * WORD)) &&
            (!array.owns_data || !array.data ||
-            (check_count(object.address, array.count * array.item_size) &&
-             visitor->visit(visitor, array.data, array.count * array.item_size)));
+            (check_count(object.address, array.count * array.dtype.item_size) &&
+             visitor->visit(visitor, array.data, array.count * array.dtype.item_size)));
 }
 
+/* The items of an array that owns them fill its block, in whatever order its strides give. */
 static bool ndarray_items(struct python *python, struct object object,
                           struct child_visitor *visitor)
 {
     struct ndarray array;
     struct child base = {.via = VIA_ATTRIBUTE, .name = "base"};
     struct child dtype = {.via = VIA_ATTRIBUTE, .name = "dtype"};
-    struct child item = {.via = VIA_FIELD, .name = "data"};
-    if (!read_ndarray(python, object, &array) ||
-        !children_visit_word(python, array.fields + NDARRAY_BASE, base, visitor) ||
-        !children_visit_word(python, array.fields + NDARRAY_DTYPE, dtype, visitor))
-        return false;
-    for (; array.owns_data && array.sort == 'O' && item.index < array.count; item.index++) {
-        if (!children_visit_word(python, array.data + item.index * WORD, item, visitor))
-            return false;
-    }
-    return true;
-}
-
-/* As str(dtype) gives it, less a datetime's unit and a record's fields. */
-static void append_dtype(struct text *out, const struct ndarray *array)
-{
-    static const char *const names[] = {['i'] = "int",     ['u'] = "uint",     ['f'] = "float",
-                                        ['c'] = "complex", ['M'] = "datetime", ['m'] = "timedelta"};
-    const char *name = array->sort < COUNT_OF(names) ? names[array->sort] : NULL;
-    if (array->sort == 'b' || array->sort == 'O')
-        text_append(out, array->sort == 'b' ? "bool" : "object");
-    else if (name && array->byte_order != '>')
-        text_printf(out, "%s%" PRIu64, name, 8 * array->item_size);
-    else
-        text_printf(out, "%c%c%" PRIu64, array->byte_order == '=' ? '<' : (char)array->byte_order,
-                    (char)array->sort, array->item_size / (array->sort == 'U' ? 4 : 1));
+    return read_ndarray(python, object, &array) &&
+           children_visit_word(python, array.fields + NDARRAY_BASE, base, visitor) &&
+           children_visit_word(python, array.fields + NDARRAY_DTYPE, dtype, visitor) &&
+           (!array.owns_data ||
+            dtype_visit_objects(python, &array.dtype, array.data, array.count, visitor));
 }
 
 static bool print_ndarray(struct printer *printer, struct object object)
@@ -124,9 +84,10 @@ static bool print_ndarray(struct printer *printer, struct object object)
     for (size_t i = 0; i < array.rank; i++)
         text_printf(out, "%s%" PRIu64, i ? ", " : "", load_word(array.extents + i * WORD));
     text_append(out, array.rank == 1 ? ",), dtype=" : "), dtype=");
-    append_dtype(out, &array);
+    if (!dtype_print(printer, &array.dtype))
+        return false;
     text_printf(out, ", size=%" PRIu64 ", nbytes=%" PRIu64 "%s)", array.count,
-                array.count * array.item_size, array.owns_data ? "" : ", owndata=False");
+                array.count * array.dtype.item_size, array.owns_data ? "" : ", owndata=False");
     return true;
 }
 

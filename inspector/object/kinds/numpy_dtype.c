@@ -1,0 +1,282 @@
+#include "object/kinds/numpy_dtype.h"
+
+#include "object/dict.h"
+#include "object/integer.h"
+#include "object/kind.h"
+#include "object/library_facts.h"
+#include "object/member.h"
+#include "object/text/printer.h"
+
+/* A field of size 0 if the type has no such member. */
+static struct field find_member(const struct type *type, const char *name)
+{
+    for (; type; type = type->base) {
+        for (size_t i = 0; i < type->member_count; i++) {
+            if (strcmp(type->members[i].name, name) != 0)
+                continue;
+            struct c_member member = member_as_c(&type->members[i]);
+            return (struct field){.offset = member.offset, .size = member.size};
+        }
+    }
+    return (struct field){0};
+}
+
+static bool read_member(struct python *python, struct object dtype, const char *name,
+                        uint64_t *value)
+{
+    struct field field = find_member(dtype.type, name);
+    return field.size ? read_field(python, dtype.address, field, value)
+                      : fail_at(ERROR_CORRUPT, dtype.address,
+                                "the object at " ADDRESS " is no dtype", dtype.address);
+}
+
+bool dtype_open(struct python *python, address_t address, struct dtype *dtype)
+{
+    if (!object_open(python, address, &dtype->object))
+        return false;
+    dtype->is_numpy_2 = find_member(dtype->object.type, "itemsize").size == WORD;
+    return read_member(python, dtype->object, "itemsize", &dtype->item_size) &&
+           read_member(python, dtype->object, "num", &dtype->number) &&
+           read_member(python, dtype->object, "kind", &dtype->sort) &&
+           read_member(python, dtype->object, "byteorder", &dtype->byte_order) &&
+           read_member(python, dtype->object, "flags", &dtype->flags);
+}
+
+static bool read_pointer(struct python *python, const struct dtype *dtype, uint32_t in_numpy_1,
+                         uint32_t in_numpy_2, address_t *pointer)
+{
+    address_t start = dtype->object.address + python->layout->object.shape.size;
+    return read_word(python, start + (dtype->is_numpy_2 ? in_numpy_2 : in_numpy_1), pointer);
+}
+
+static bool holds_objects(const struct dtype *dtype)
+{
+    return dtype->item_size &&
+           (dtype->number == DTYPE_OBJECT ||
+            (dtype->number == DTYPE_VOID && (dtype->flags & DTYPE_HAS_REFERENCES)));
+}
+
+static bool fail_impossible(const struct dtype *dtype)
+{
+    return fail_at(ERROR_CORRUPT, dtype->object.address,
+                   "the dtype at " ADDRESS " has parts that do not fit in its items",
+                   dtype->object.address);
+}
+
+/* One loop over the data: the array's items, or the elements of a subarray in each of them. */
+struct loop {
+    uint64_t count;
+    uint64_t stride;
+};
+
+/* Each dtype is read once: an object field is then visited in all items, before the next field. */
+struct walk {
+    struct python *python;
+    struct child_visitor *visitor;
+    struct child child;
+    struct loop loops[MAX_DTYPE_NESTING + 1];
+    size_t loop_count;
+    size_t depth;
+};
+
+static bool visit_loops(struct walk *walk, size_t level, address_t start)
+{
+    struct loop loop = walk->loops[level];
+    bool is_innermost = level + 1 == walk->loop_count;
+    for (uint64_t i = 0; i < loop.count; i++, start += loop.stride) {
+        if (is_innermost ? !children_visit_word(walk->python, start, walk->child, walk->visitor)
+                         : !visit_loops(walk, level + 1, start))
+            return false;
+        walk->child.index += is_innermost;
+    }
+    return true;
+}
+
+static bool visit_dtype(struct walk *walk, const struct dtype *dtype, address_t start);
+
+static bool visit_subarray(struct walk *walk, const struct dtype *dtype, address_t subarray,
+                           address_t start)
+{
+    address_t address = 0;
+    struct dtype element;
+    if (!read_word(walk->python, subarray, &address) ||
+        !dtype_open(walk->python, address, &element))
+        return false;
+    if (!element.item_size || dtype->item_size % element.item_size)
+        return fail_impossible(dtype);
+    walk->loops[walk->loop_count++] =
+        (struct loop){dtype->item_size / element.item_size, element.item_size};
+    bool visited = visit_dtype(walk, &element, start);
+    walk->loop_count--;
+    return visited;
+}
+
+/* An ASCII string's own characters serve, so that no memory is taken for each array. */
+static const char *field_name(struct python *python, address_t key)
+{
+    struct object string;
+    struct characters characters;
+    if (!object_open(python, key, &string) || !string_characters(python, string, &characters) ||
+        characters.width != 1 || !characters.length || characters.length > MAX_C_STRING)
+        return "data";
+    const uint8_t *bytes = read_bytes(python, characters.data, characters.length + 1);
+    size_t length = 0;
+    while (bytes && length < characters.length && bytes[length] && bytes[length] < 0x80)
+        length++;
+    return length == characters.length && !bytes[length] ? (const char *)bytes : "data";
+}
+
+/* `*room` counts down the bytes of the record, because a field with objects overlaps no other. */
+static bool visit_field(struct walk *walk, const struct dtype *record,
+                        const struct dict_entry *entry, address_t start, uint64_t *room)
+{
+    struct python *python = walk->python;
+    struct object tuple;
+    uint64_t length = 0;
+    address_t parts[DTYPE_FIELD_TITLE + 1] = {0};
+    if (!object_open_as(python, entry->value, &tuple_kind, &tuple) ||
+        !tuple_kind.length(python, tuple, &length))
+        return false;
+    for (size_t i = 0; i < min_u64(length, COUNT_OF(parts)); i++) {
+        if (!read_word(python, tuple.address + python->layout->tuple.items.offset + i * WORD,
+                       &parts[i]))
+            return false;
+    }
+    if (parts[DTYPE_FIELD_TITLE] == entry->key)
+        return true; /* The same field is also listed under its name. */
+
+    struct dtype field;
+    int64_t offset = 0;
+    if (!dtype_open(python, parts[DTYPE_FIELD_TYPE], &field))
+        return false;
+    if (!holds_objects(&field))
+        return true;
+    if (!integer_read(python, parts[DTYPE_FIELD_OFFSET], &offset) || field.item_size > *room ||
+        (uint64_t)offset > record->item_size - field.item_size)
+        return fail_impossible(record);
+    *room -= field.item_size;
+    walk->child.name = field_name(python, entry->key);
+    return visit_dtype(walk, &field, start + (uint64_t)offset);
+}
+
+static bool visit_fields(struct walk *walk, const struct dtype *dtype, address_t start)
+{
+    address_t fields = 0;
+    struct dict_cursor cursor;
+    uint64_t room = dtype->item_size;
+    if (!read_pointer(walk->python, dtype, DTYPE_1_FIELDS, DTYPE_2_FIELDS, &fields))
+        return false;
+    if (!fields || fields == walk->python->none)
+        return true;
+    if (!dict_open(walk->python, fields, &cursor))
+        return false;
+    for (struct dict_entry entry; dict_next(&cursor, &entry);) {
+        if (!visit_field(walk, dtype, &entry, start, &room))
+            return false;
+    }
+    return !cursor.failed;
+}
+
+static bool visit_dtype(struct walk *walk, const struct dtype *dtype, address_t start)
+{
+    address_t subarray = 0;
+    if (!holds_objects(dtype))
+        return true;
+    if (dtype->number == DTYPE_OBJECT)
+        return dtype->item_size == WORD ? visit_loops(walk, 0, start) : fail_impossible(dtype);
+    if (walk->depth == MAX_DTYPE_NESTING)
+        return fail_impossible(dtype);
+    if (!read_pointer(walk->python, dtype, DTYPE_1_SUBARRAY, DTYPE_2_SUBARRAY, &subarray))
+        return false;
+    walk->depth++;
+    bool visited =
+        subarray ? visit_subarray(walk, dtype, subarray, start) : visit_fields(walk, dtype, start);
+    walk->depth--;
+    return visited;
+}
+
+bool dtype_visit_objects(struct python *python, const struct dtype *dtype, address_t data,
+                         uint64_t count, struct child_visitor *visitor)
+{
+    if (!count || !holds_objects(dtype))
+        return true;
+    struct walk walk = {
+        .python = python,
+        .visitor = visitor,
+        .child = {.via = VIA_FIELD, .name = "data"},
+        .loops = {{count, dtype->item_size}},
+        .loop_count = 1,
+    };
+    return visit_dtype(&walk, dtype, data);
+}
+
+/* Such a dtype is named by its class. StringDType keeps its two arguments in members. */
+static bool print_new_style(struct printer *printer, struct object dtype)
+{
+    struct field missing = find_member(dtype.type, "na_object");
+    struct field coerce = find_member(dtype.type, "coerce");
+    address_t missing_value = 0;
+    uint64_t coerces = 0;
+    text_append(printer->out, type_short_name(dtype.type));
+    if (missing.size != WORD || !coerce.size)
+        return true;
+    if (!read_field(printer->python, dtype.address, missing, &missing_value) ||
+        !read_field(printer->python, dtype.address, coerce, &coerces))
+        return false;
+    text_append(printer->out, missing_value ? "(na_object=" : "(");
+    if (missing_value && !print_inner(printer, dtype, missing_value))
+        return false;
+    if (!coerces)
+        text_append(printer->out, missing_value ? ", coerce=False" : "coerce=False");
+    text_append_char(printer->out, ')');
+    return true;
+}
+
+/* A dtype that an extension has registered, such as bfloat16, is named by its scalar type. */
+static bool print_user_defined(struct printer *printer, struct object dtype)
+{
+    address_t address = 0;
+    const struct type *scalar = read_member(printer->python, dtype, "type", &address)
+                                    ? type_at(printer->python, address)
+                                    : NULL;
+    if (scalar)
+        text_append(printer->out, type_short_name(scalar));
+    return scalar != NULL;
+}
+
+static bool print_time_unit(struct printer *printer, const struct dtype *dtype)
+{
+    static const char *const units[] = DTYPE_TIME_UNITS;
+    address_t metadata = 0;
+    uint64_t word = 0;
+    if (!read_pointer(printer->python, dtype, DTYPE_1_C_METADATA, DTYPE_2_C_METADATA, &metadata) ||
+        !read_word(printer->python, metadata + DTYPE_TIME_UNIT, &word))
+        return false;
+    const char *unit = (uint32_t)word < COUNT_OF(units) ? units[(uint32_t)word] : NULL;
+    if (unit && word >> 32 == 1)
+        text_printf(printer->out, "[%s]", unit);
+    else if (unit)
+        text_printf(printer->out, "[%" PRIu64 "%s]", word >> 32, unit);
+    return true;
+}
+
+bool dtype_print(struct printer *printer, const struct dtype *dtype)
+{
+    static const char *const names[] = {['i'] = "int",     ['u'] = "uint",     ['f'] = "float",
+                                        ['c'] = "complex", ['M'] = "datetime", ['m'] = "timedelta"};
+    if (dtype->number >= DTYPE_FIRST_NEW_STYLE)
+        return print_new_style(printer, dtype->object);
+    if (dtype->number >= DTYPE_FIRST_USER_DEFINED)
+        return print_user_defined(printer, dtype->object);
+
+    struct text *out = printer->out;
+    const char *name = dtype->sort < COUNT_OF(names) ? names[dtype->sort] : NULL;
+    if (dtype->sort == 'b' || dtype->sort == 'O')
+        text_append(out, dtype->sort == 'b' ? "bool" : "object");
+    else if (name && dtype->byte_order != '>')
+        text_printf(out, "%s%" PRIu64, name, 8 * dtype->item_size);
+    else
+        text_printf(out, "%c%c%" PRIu64, dtype->byte_order == '=' ? '<' : (char)dtype->byte_order,
+                    (char)dtype->sort, dtype->item_size / (dtype->sort == 'U' ? 4 : 1));
+    return (dtype->sort != 'M' && dtype->sort != 'm') || print_time_unit(printer, dtype);
+}

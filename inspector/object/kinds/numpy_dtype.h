@@ -1,0 +1,25 @@
+/* numpy's dtypes: where an array's items hold references, and what to call their type. */
+#pragma once
+
+#include "object/children.h"
+
+struct printer;
+
+struct dtype {
+    struct object object;
+    uint64_t item_size;
+    uint64_t number;     /* dtype.num */
+    uint64_t sort;       /* dtype.kind */
+    uint64_t byte_order; /* dtype.byteorder */
+    uint64_t flags;
+    bool is_numpy_2;
+};
+
+MUST_CHECK bool dtype_open(struct python *python, address_t address, struct dtype *dtype);
+
+/* The objects in `count` adjacent items, each as VIA_FIELD under the name of its record field. */
+bool dtype_visit_objects(struct python *python, const struct dtype *dtype, address_t data,
+                         uint64_t count, struct child_visitor *visitor);
+
+/* As str() gives it, except that a record is written as its `str` attribute is: |V16. */
+bool dtype_print(struct printer *printer, const struct dtype *dtype);

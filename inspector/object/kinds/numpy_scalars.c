@@ -1,0 +1,91 @@
+/* numpy's numbers. numpy/arrayscalars.h puts the C value right after the PyObject. */
+#include "object/kind.h"
+#include "object/text/printer.h"
+#include "object/text/real.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+/* IEEE 754's binary16, in the terms of <float.h>. */
+enum {
+    HALF_MANT_DIG = 11,
+    HALF_MIN_EXP = -13,
+    HALF_SPECIAL = 31, /* the exponent field of an infinity or a NaN */
+};
+
+static double load_half(const uint8_t *bytes)
+{
+    uint64_t bits = load_unsigned(bytes, 2);
+    int exponent = (int)(bits >> 10 & HALF_SPECIAL);
+    double fraction = (double)(bits & 0x3ff);
+    double magnitude = exponent == HALF_SPECIAL ? (fraction != 0 ? NAN : INFINITY)
+                       : exponent               ? ldexp(fraction + 0x400, exponent - 25)
+                                                : ldexp(fraction, -24);
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+/* The shortest decimal that a float of so many bits reads back as `value`: 0.1, not 0.100000001. */
+static double shorten(double value, int mantissa_bits, int smallest_exponent)
+{
+    for (int digits = 0; isnormal(value) && digits < FLT_DECIMAL_DIG; digits++) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*e", digits, value);
+        double decimal = strtod(text, NULL);
+        int exponent = 0;
+        frexp(decimal, &exponent);
+        int scale = mantissa_bits - (exponent < smallest_exponent ? smallest_exponent : exponent);
+        if (ldexp(rint(ldexp(decimal, scale)), -scale) == value)
+            return decimal;
+    }
+    return value;
+}
+
+static double load_float(const uint8_t *bytes, uint32_t size)
+{
+    if (size == 2)
+        return shorten(load_half(bytes), HALF_MANT_DIG, HALF_MIN_EXP);
+    double value = load_real(bytes, size);
+    return size == sizeof(float) ? shorten(value, FLT_MANT_DIG, FLT_MIN_EXP) : value;
+}
+
+/* The type's name gives the sort of number by its first letter, and ends in the number of bits. */
+static bool print_scalar(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    struct text *out = printer->out;
+    const char *name = type_short_name(object.type->kind_type);
+    const char *bits = strpbrk(name, "123456789");
+    uint32_t size = bits ? (uint32_t)strtoul(bits, NULL, 10) / 8 : *name == 'b' ? 1 : WORD;
+    const uint8_t *bytes =
+        read_bytes(python, object.address + python->layout->object.shape.size, size);
+    if (!bytes)
+        return false;
+    text_printf(out, "%s(", type_name(python, object.type));
+    if (*name == 'b') {
+        text_append(out, *bytes ? "True" : "False");
+    } else if (*name == 'f') {
+        real_append(out, load_float(bytes, size), REAL_WITH_POINT);
+    } else if (*name == 'c') {
+        real_append(out, load_float(bytes, size / 2), REAL_BARE);
+        real_append(out, load_float(bytes + size / 2, size / 2), REAL_WITH_SIGN);
+        text_append_char(out, 'j');
+    } else if (*name == 'u') {
+        text_printf(out, "%" PRIu64, load_unsigned(bytes, size));
+    } else {
+        struct field field = {.size = size, .is_signed = true};
+        text_printf(out, "%" PRId64, (int64_t)load_field(bytes, field));
+    }
+    text_append_char(out, ')');
+    return true;
+}
+
+const struct kind numpy_scalar_kind = {
+    .names = {"numpy.bool", "numpy.bool_", "numpy.int8", "numpy.int16", "numpy.int32",
+              "numpy.int64", "numpy.longlong", "numpy.uint8", "numpy.uint16", "numpy.uint32",
+              "numpy.uint64", "numpy.ulonglong", "numpy.float16", "numpy.float32", "numpy.float64",
+              "numpy.complex64", "numpy.complex128"},
+    .shape = KIND_SHAPE(object),
+    .print = print_scalar,
+    .prints_subclasses = true,
+};

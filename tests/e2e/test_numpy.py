@@ -1,0 +1,53 @@
+"""numpy's records, scalars and dtypes."""
+
+import re
+
+import pytest
+
+from harness import conda
+from harness.interpreters import Interpreter
+
+VERSIONS = {"numpy-1": (3, 12), "numpy-2": (3, 14)}
+
+
+@pytest.fixture(params=VERSIONS)
+def process(request, shared):
+    name = request.param
+    python = Interpreter(name, VERSIONS[name], conda.environment(name) / "bin/python")
+    return shared("live", python, "numpy_values")
+
+
+def test_each_object_field_is_one_exact_reference(process):
+    for name, count in process.answers["counts"].items():
+        owner = f"__main__.RECORDS['{name}']" + (".base" if name == "strided" else "")
+        address = process.json("print", owner)["object"]["address"]
+        found = process.json("find", f"In_{name}")["objects"]
+        assert len(found) == count, name
+        for row in (found[0], found[-1]):
+            referrers = process.json("referrers", row["address"])["referrers"]
+            assert [(each["object"]["address"], each["inferred"]) for each in referrers] == [
+                (address, False)
+            ], name
+        paths = re.findall(r"(\d+) through (\S+)", process.text("why", "--type", f"In_{name}"))
+        assert sum(int(number) for number, _ in paths) == count, name
+        assert all(path.startswith("__main__.RECORDS") for _, path in paths), paths
+
+
+def test_a_path_names_the_field(process):
+    assert ".<leaf>" in process.text("why", "--type", "In_nested")
+
+
+def test_scalars_print_their_value(process):
+    def number(text):
+        return text if re.fullmatch(r"-?\d+|True|False", text) else repr(complex(text))
+
+    printed = process.json("print", "__main__.SCALARS", "--full")["object"]["repr"]
+    ours = [(name, number(text)) for name, text in re.findall(r"([\w.]+)\((.*?)\)", printed)]
+    assert ours == [(name, number(text)) for name, text in process.answers["scalars"]]
+    assert "numpy.float64(0.1)" in printed
+
+
+def test_dtypes_print_as_str_gives_them(process):
+    for index, dtype in enumerate(process.answers["dtypes"]):
+        printed = process.json("print", f"__main__.ARRAYS[{index}]")["object"]["repr"]
+        assert f" dtype={dtype}, size=" in printed
