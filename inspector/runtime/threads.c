@@ -71,9 +71,14 @@ static bool complete_exception(struct python *python, struct thread_exception *e
         (exception->type && !type_extends(value.type, exception->type)))
         return true;
     exception->type = 0;
-    return exception->traceback ||
-           read_field(python, value.address, python->layout->exception.traceback,
-                      &exception->traceback);
+    if (!exception->traceback &&
+        !read_field(python, value.address, python->layout->exception.traceback,
+                    &exception->traceback))
+        return false;
+    /* Before 3.12, assigning None to __traceback__ stores None and not NULL. */
+    if (exception->traceback == python->none)
+        exception->traceback = 0;
+    return true;
 }
 
 /* Each running generator adds a handler, which is empty unless it is in an `except` block. */

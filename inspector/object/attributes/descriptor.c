@@ -56,16 +56,14 @@ static bool back_by_field(struct python *python, address_t location, struct attr
 }
 
 /* Objects/typeobject.c: a heap type keeps these two in its dict, and a static type in C strings. */
-static bool back_type_getter(struct python *python, struct object object,
-                             struct attribute *attribute)
+static bool back_type_getter(struct python *python, struct object object, const char *name,
+                             uint32_t offset, struct attribute *attribute)
 {
-    const char *name = attribute->name;
     struct class class;
     struct dict_entry entry;
     if (!class_open(python, object.address, &class))
         return false;
     bool is_heap = class.type && (class.type->flags & TYPE_FLAG_HEAP);
-    uint32_t offset = kind_getter_offset(object.type, name);
     if (offset && (is_heap || offset < python->layout->type.shape.size))
         return back_by_field(python, object.address + offset, attribute);
     if (!is_heap || (strcmp(name, "__module__") != 0 && strcmp(name, "__doc__") != 0))
@@ -98,6 +96,7 @@ static bool back_dict_getter(struct python *python, struct object object,
 }
 
 struct item_search {
+    const char *name;
     struct attribute *attribute;
     bool has_ended;
 };
@@ -107,7 +106,7 @@ static bool take_named_item(struct child_visitor *visitor, const struct child *c
     struct item_search *search = visitor->context;
     struct attribute *attribute = search->attribute;
     search->has_ended = child->via != VIA_ATTRIBUTE || !child->name;
-    if (!search->has_ended && strcmp(child->name, attribute->name) == 0) {
+    if (!search->has_ended && strcmp(child->name, search->name) == 0) {
         attribute->backing = BACKED_BY_FIELD;
         attribute->backing_location = child->location;
         attribute->backing_value = child->object;
@@ -116,9 +115,10 @@ static bool take_named_item(struct child_visitor *visitor, const struct child *c
 }
 
 /* A kind's items start with any attributes that the layout has no field for: `tzinfo`, `base`. */
-static bool back_by_item(struct python *python, struct object object, struct attribute *attribute)
+static bool back_by_item(struct python *python, struct object object, const char *name,
+                         struct attribute *attribute)
 {
-    struct item_search search = {.attribute = attribute};
+    struct item_search search = {.name = name, .attribute = attribute};
     struct child_visitor visitor = {.visit = take_named_item, .context = &search};
     const struct kind *kind = object.type->kind;
     return !kind->items || kind->items(python, object, &visitor) || search.has_ended;
@@ -139,19 +139,25 @@ static bool find_backing(struct python *python, struct object object, const stru
     if (!is_kinds_own && target_module_at(python->target, getter) != layout->interpreter)
         return true;
 
-    const char *name = attribute->name;
-    uint32_t offset = is_kinds_own ? kind_getter_offset(object.type, name) : 0;
+    /* A class may keep a getter under any name, so only its definition says what it gets. */
+    SCOPED_TEXT(own_name);
+    address_t name_address = 0;
+    if (!read_field(python, definition, layout->getset_def.name, &name_address) ||
+        !read_c_string(python, name_address, &own_name))
+        return false;
+    const char *name = text_string(&own_name);
+    uint32_t offset = is_kinds_own ? kind_getter_offset(owner, name) : 0;
     if (strcmp(name, "__dict__") == 0)
         return back_dict_getter(python, object, attribute);
     if (is_kinds_own && owner->kind == &type_kind)
-        return back_type_getter(python, object, attribute);
+        return back_type_getter(python, object, name, offset, attribute);
     if (offset)
         return back_by_field(python, object.address + offset, attribute);
     if (strcmp(name, "__class__") == 0 && !owner->base)
         return back_by_field(python, object.address + layout->object.type.offset, attribute);
     if (strcmp(name, "__weakref__") == 0 && object_weaklist_offset(object))
         return back_by_field(python, object.address + object_weaklist_offset(object), attribute);
-    return !is_kinds_own || back_by_item(python, object, attribute);
+    return !is_kinds_own || back_by_item(python, object, name, attribute);
 }
 
 /* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */

@@ -134,6 +134,19 @@ static bool follow_frame(struct walk *walk, struct frame frame)
                 done(walk), walk->path);
 }
 
+/* A step that none of the getters above takes leaves the path's end as it was. */
+static bool follow_frame_object(struct walk *walk, struct object object)
+{
+    const char *start = *walk->next;
+    struct path_end before = *walk->end;
+    struct frame frame;
+    if (!frame_open_object(walk->python, object.address, &frame) || !follow_frame(walk, frame))
+        return false;
+    if (*walk->next == start)
+        *walk->end = before;
+    return true;
+}
+
 static bool follow_generator(struct walk *walk, struct object object)
 {
     struct generator_attributes names = generator_attributes(object);
@@ -161,7 +174,7 @@ bool frame_path_follow(struct python *python, struct object object, const char *
     if (is_generator(object))
         return follow_generator(&walk, object);
     if (object.type->kind == &frame_kind)
-        return frame_open_object(python, object.address, &frame) && follow_frame(&walk, frame);
+        return follow_frame_object(&walk, object);
     return object.type->kind != &traceback_kind || !takes(&walk, "tb_lineno") ||
            (traceback_open(python, object.address, &frame, &line, &following) &&
             arrive_at_line(&walk, line));
