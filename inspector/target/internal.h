@@ -68,6 +68,7 @@ struct target {
 
     /* Memory that lies in a file, sorted: a core's, or a capture's. */
     struct mapped_file file;
+    int descriptor; /* of that file, or -1 */
     VECTOR(struct window) extents;
     VECTOR(struct window) joined; /* copies of ranges that span extents */
     uint64_t joined_size;

@@ -1,6 +1,7 @@
 /* Decides where the bytes at an address come from, and says why when they come from nowhere. */
 #include "target/internal.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
@@ -179,6 +180,21 @@ bool target_read(struct target *target, address_t address, void *buffer, size_t 
     return true;
 }
 
+address_t target_skip_untouched(struct target *target, address_t start, address_t end)
+{
+    for (struct window extent; start < end && find_extent(target, start, &extent);) {
+        off_t offset = extent.bytes - target->file.bytes + (off_t)(start - extent.start);
+        off_t data = lseek(target->descriptor, offset, SEEK_DATA);
+        if (data < 0 && errno != ENXIO)
+            break;
+        uint64_t left = extent.start + extent.size - start;
+        if (data >= 0 && (uint64_t)(data - offset) < left)
+            return min_u64(start + (uint64_t)(data - offset), end);
+        start += left;
+    }
+    return min_u64(start, end);
+}
+
 const char *target_read_path(struct target *target, address_t address)
 {
     char path[PATH_MAX];
@@ -210,4 +226,6 @@ void target_drop_memory(struct target *target)
     target->joined_size = 0;
     vector_free(&target->extents);
     file_unmap(&target->file);
+    close_descriptor(&target->descriptor);
+    target->descriptor = -1;
 }

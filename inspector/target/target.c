@@ -28,6 +28,7 @@ struct target *target_create(enum target_kind kind, const struct target_options 
         return NULL;
     }
     target->description.kind = kind;
+    target->descriptor = -1;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);

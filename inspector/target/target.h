@@ -64,6 +64,12 @@ MUST_CHECK bool target_window(struct target *target, address_t address, uint64_t
 /* The same, into the caller's buffer. */
 MUST_CHECK bool target_read(struct target *target, address_t address, void *buffer, size_t size);
 
+/*
+ * The first address in [start, end) that is worth scanning for pointers, or `end`. It skips the
+ * pages that a core or a capture holds as holes of its file, since reading a hole costs memory.
+ */
+address_t target_skip_untouched(struct target *target, address_t start, address_t end);
+
 /* Whether the process had this address mapped, saved or not: a wild pointer has not. */
 bool target_maps(struct target *target, address_t address);
 

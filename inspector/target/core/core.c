@@ -7,7 +7,7 @@
 
 static bool map_core(struct target *target, const char *path)
 {
-    CLEANUP(close_descriptor) int descriptor = file_open(NULL, path);
+    int descriptor = target->descriptor = file_open(NULL, path);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0 || !file_map(descriptor, &target->file))
         return fail(errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "cannot open %s: %s; %s",
@@ -16,7 +16,7 @@ static bool map_core(struct target *target, const char *path)
                                     : "name a core file or a process id");
     target->written_at = seconds_of(status.st_mtim);
     return !is_compressed(&target->file) ||
-           decompress_core(descriptor, path, target->options.progress, &target->file);
+           decompress_core(&target->descriptor, path, target->options.progress, &target->file);
 }
 
 static bool read_header(struct target *target, Elf64_Ehdr *header)

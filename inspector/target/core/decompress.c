@@ -113,20 +113,21 @@ static bool check_gzip(const struct unpacking *job, const struct mapped_file *co
            refuse_damaged(job, "its checksum is wrong");
 }
 
-bool decompress_core(int descriptor, const char *name, const struct progress *progress,
+bool decompress_core(int *descriptor, const char *name, const struct progress *progress,
                      struct mapped_file *file)
 {
     CLEANUP(file_unmap) struct mapped_file packed = *file;
     *file = (struct mapped_file){0};
     if (!library_load())
         return fail(ERROR_UNSUPPORTED, "%s is compressed: %s", name, error_last()->message);
-    CLEANUP(close_descriptor) int output = scratch_create(packed.size);
+    CLEANUP(close_descriptor) int input = *descriptor;
+    int output = *descriptor = scratch_create(packed.size);
     if (output < 0)
         return false;
     struct unpacking job = {library.archive_read_new(), &packed, name, progress, .output = output};
     if (!job.archive)
         return fail_no_memory();
-    bool unpacked = open_stream(&job, descriptor) && unpack(&job) &&
+    bool unpacked = open_stream(&job, input) && unpack(&job) &&
                     (file_map(output, file) || fail_no_memory()) && check_gzip(&job, file);
     library.archive_read_free(job.archive);
     return unpacked;

@@ -6,6 +6,9 @@
 
 bool is_compressed(const struct mapped_file *file);
 
-/* Replaces the mapping by a sparse scratch file's. A stream cut short gives a truncated core. */
-MUST_CHECK bool decompress_core(int descriptor, const char *name, const struct progress *progress,
+/*
+ * Replaces the descriptor and the mapping by those of a sparse scratch file. A stream that is cut
+ * short gives a truncated core.
+ */
+MUST_CHECK bool decompress_core(int *descriptor, const char *name, const struct progress *progress,
                                 struct mapped_file *file);

@@ -56,6 +56,8 @@ bool target_capture(struct target *target)
         return fail(ERROR_UNSUPPORTED,
                     "the debugger cannot list the mappings of its inferior; save a core with "
                     "`gcore`, and use that");
-    CLEANUP(close_descriptor) int descriptor = scratch_create(copy_estimate_size(target));
-    return descriptor >= 0 && target_pause(target) && copy_and_resume(target, descriptor);
+    if (!target_pause(target))
+        return false;
+    target->descriptor = scratch_create(copy_estimate_size(target));
+    return target->descriptor >= 0 && copy_and_resume(target, target->descriptor);
 }
