@@ -101,6 +101,8 @@ struct obhead_output terminal_open(struct terminal *terminal)
                           .wants_progress = !is_dumb && isatty(STDERR_FILENO)};
     catch_signal(SIGINT);
     catch_signal(SIGTERM);
+    /* A write past `ulimit -f`, such as to a redirected stdout, then fails and can be reported. */
+    (void)signal(SIGXFSZ, SIG_IGN);
 
     struct winsize size = {0};
     bool is_terminal = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);

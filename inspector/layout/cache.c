@@ -2,6 +2,7 @@
 
 #include "layout/catalog_builder.h"
 #include "layout/packed.h"
+#include "target/output_file.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -187,7 +188,8 @@ static void store(struct slot *slot, const struct catalog *catalog, const char *
     text_append_bytes(&bytes, slot->key.bytes, slot->key.length);
     text_append_bytes(&bytes, origin, strlen(origin) + 1);
     text_printf(&temporary, "%s.XXXXXX", slot->path.bytes);
-    if (!catalog_pack(catalog, &bytes) || !text_check(&temporary))
+    if (!catalog_pack(catalog, &bytes) || !text_check(&temporary) ||
+        !output_file_may_reach(sizeof(uint32_t) + bytes.length))
         return;
 
     make_folder(slot->folder.bytes);

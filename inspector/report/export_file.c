@@ -16,10 +16,15 @@ void export_file_close(struct export_file *file)
     text_free(&file->pending);
 }
 
+static bool check_growth(const struct export_file *file, uint64_t bytes)
+{
+    return output_file_may_reach(file->size + bytes) || output_file_failed(&file->output, EFBIG);
+}
+
 bool export_file_flush(struct export_file *file)
 {
     struct text *pending = &file->pending;
-    if (!text_check(pending))
+    if (!text_check(pending) || !check_growth(file, pending->length))
         return false;
     for (size_t done = 0; done < pending->length;) {
         ssize_t written = TEMP_FAILURE_RETRY(
@@ -38,7 +43,7 @@ bool export_file_flush(struct export_file *file)
 
 bool export_file_append(struct export_file *file, struct export_file *other)
 {
-    if (!export_file_flush(file) || !export_file_flush(other))
+    if (!export_file_flush(file) || !export_file_flush(other) || !check_growth(file, other->size))
         return false;
     for (off_t done = 0; (uint64_t)done < other->size;) {
         ssize_t sent = TEMP_FAILURE_RETRY(sendfile(
