@@ -50,7 +50,7 @@ struct heap {
     tally_list census; /* the largest class first */
     uint64_t bytes;
     VECTOR(struct inferred_block) inferred_blocks; /* sorted */
-    struct sketch *sketches;     /* by tile, once referrers_list() has drawn them */
+    struct sketch *sketches;     /* by tile, once referrers_find() has drawn them */
     struct address_map doubtful; /* while objects are sought */
     bool followed_references; /* to find objects, because the target's malloc could not be read */
 

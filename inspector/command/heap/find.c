@@ -17,9 +17,9 @@ static bool run(struct request *request)
         return false;
     const struct heap *heap = study_heap(request, request->subject);
     report_begin_table(report, "objects", columns);
-    for (size_t i = 0; i < instances.count && report_is_open(report); i++) {
-        if (!report_begin_row(report))
-            continue;
+    size_t shown = min_u64(instances.count, report_row_limit(report));
+    report_skip_rows(report, instances.count - shown);
+    for (size_t i = 0; i < shown && report_begin_row(report); i++) {
         if (!ref_report_fields(request, object_set_address(heap->objects, instances.items[i]),
                                REPR_BRIEF))
             return false;

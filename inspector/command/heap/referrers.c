@@ -19,12 +19,15 @@ static const struct column columns[] = {
 };
 
 /* An attribute is shown as its object's, whether or not this build keeps it in a dict. */
-static bool report_referrer(struct request *request, const struct referrer *referrer)
+static bool report_referrer(void *context, const struct referrer *referrer)
 {
+    struct request *request = context;
     struct report *report = request->report;
     CLEANUP(arena_free) struct arena arena = {0};
     struct object holder;
     struct spelling via;
+    if (!report_begin_row(report))
+        return fail(ERROR_CANCELLED, "the answer has ended");
     if (!object_open(request->python, referrer->holder, &holder) ||
         !spelling_make(request->python, holder, &referrer->reference, &arena, &via))
         return false;
@@ -38,6 +41,7 @@ static bool report_referrer(struct request *request, const struct referrer *refe
     report_cell(report, "inferred", "%s", is_inferred ? "inferred" : "");
     report_address(report, "dict", is_attribute ? referrer->holder : 0);
     report_address(report, "location", referrer->reference.location);
+    report_end(report);
     return true;
 }
 
@@ -63,7 +67,7 @@ static bool run(struct request *request)
     if (drawing_is_wanted(request))
         return draw_referrers(request);
     struct report *report = request->report;
-    CLEANUP(vector_free) referrer_list referrers = {0};
+    CLEANUP(referrers_free) struct referrers referrers = {0};
     CLEANUP(vector_free) root_list roots = {0};
     struct object object;
     struct view header;
@@ -71,25 +75,22 @@ static bool run(struct request *request)
     if (!operand_object(request, request->arguments[0], &object) ||
         !(heap = study_heap(request, request->subject)) ||
         !read_view(request->python, object.address, request->layout->object.shape, &header) ||
-        !referrers_list(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
+        !referrers_find(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
         !ref_report(request, "object", object.address, REPR_BRIEF))
         return false;
     struct refcount refcount = refcount_of(request->python, header);
-    int64_t unexplained = refcount.count;
+    int64_t unexplained = refcount.count - (int64_t)(referrers.count - referrers.borrowed_count);
     ref_title(request, object);
     report_line(report, STYLE_PLAIN, "    %s reference%s from objects",
                 units_count((int64_t)referrers.count).text, referrers.count == 1 ? "" : "s");
     report_line_end(report);
 
     report_begin_table(report, "referrers", columns);
-    vector_for_each (referrer, &referrers) {
-        unexplained -= !referrer->child.is_borrowed;
-        if (!report_begin_row(report))
-            continue;
-        if (!report_referrer(request, referrer))
-            return false;
-        report_end(report);
-    }
+    uint64_t shown = min_u64(referrers.count, report_row_limit(report));
+    report_skip_rows(report, referrers.count - shown);
+    /* A report that has failed gives its own reason when it is finished. */
+    if (!referrers_visit(&referrers, shown, report_referrer, request))
+        return !report_is_open(report);
     report_end(report);
     unexplained -= report_roots(report, &roots, object.address);
     unexplained = refcount.immortal || unexplained < 0 ? 0 : unexplained;

@@ -257,8 +257,9 @@ bool draw_why(struct request *request)
 }
 
 /* An attribute is drawn as its object's, whether or not this build keeps it in a dict. */
-static bool draw_referrer(struct scene *scene, const struct referrer *referrer, address_t object)
+static bool draw_referrer(void *context, const struct referrer *referrer)
 {
+    struct scene *scene = context;
     struct heap_object holder = {.id = object_set_id(scene->heap->objects, referrer->holder)};
     struct label label;
     if (!heap_object_open(scene->heap->workers, referrer->holder, &holder) ||
@@ -267,28 +268,26 @@ static bool draw_referrer(struct scene *scene, const struct referrer *referrer, 
     address_t from =
         referrer->owner && label.kind == LABEL_ATTRIBUTE ? referrer->owner : referrer->holder;
     return draw_object(scene, from, (struct dot_node){.id = from}) &&
-           draw_reference(scene, from, object, &label);
+           draw_reference(scene, from, referrer->reference.target, &label);
 }
 
 bool draw_referrers(struct request *request)
 {
     CLEANUP(scene_free) struct scene scene = {0};
-    CLEANUP(vector_free) referrer_list referrers = {0};
+    CLEANUP(referrers_free) struct referrers referrers = {0};
     CLEANUP(vector_free) root_list roots = {0};
     struct object object;
     if (!drawing_start(&scene.drawing, request) ||
         !operand_object(request, request->arguments[0], &object) || !scene_open_heap(&scene) ||
-        !referrers_list(scene.heap, object.address, &referrers) ||
+        !referrers_find(scene.heap, object.address, &referrers) ||
         !roots_list(scene.heap, &roots) ||
         !begin_about(&scene, DOT_RIGHT, "Who points at", object) ||
         !draw_object(&scene, object.address,
                      (struct dot_node){.id = object.address, .role = DOT_SUBJECT}))
         return false;
     size_t shown = min_u64(referrers.count, report_row_limit(request->report));
-    for (size_t i = 0; i < shown; i++) {
-        if (!draw_referrer(&scene, &referrers.items[i], object.address))
-            return false;
-    }
+    if (!referrers_visit(&referrers, shown, draw_referrer, &scene))
+        return false;
     vector_for_each (root, &roots) {
         if (root->object == object.address && root->kind != ROOT_MODULE &&
             !draw_root(&scene, root, object.address))

@@ -1,8 +1,11 @@
 #include "heap/graph/referrers.h"
 
 enum {
-    SKETCH_BITS = 1024
+    SKETCH_BITS = 1024,
+    BATCH_SIZE = 1 << 17, /* referrers whose dicts' owners one walk over the heap looks for */
 };
+
+typedef VECTOR(struct referrer) referrer_list;
 
 /*
  * The tiles that one tile's references lead to, by their numbers modulo its bits. The first walk
@@ -21,7 +24,7 @@ static inline void sketch_add(struct sketch *sketch, address_t address)
 /* A walk over the tiles that may refer to some objects. */
 struct walk {
     struct sketch wanted;
-    heap_visit *visit;
+    heap_job *job;
     void *context;
 };
 
@@ -31,13 +34,22 @@ static bool walk_tile(struct worker *worker, size_t index, void *context)
     uint64_t shared = 0;
     for (size_t i = 0; i < COUNT_OF(walk->wanted.bits); i++)
         shared |= walk->wanted.bits[i] & worker->heap->sketches[index].bits[i];
-    return !shared || heap_visit_tile(worker, index, walk->visit, walk->context);
+    return !shared || walk->job(worker, index, walk->context);
 }
 
+/* A dict whose values lie in its instance repeats what the instance says. */
+static bool is_repeated(const struct reference *reference)
+{
+    return reference->child && reference->child->via == VIA_KEY && reference->child->is_borrowed;
+}
+
+/* One worker's counts. */
 struct finder {
-    _Alignas(CACHE_LINE) address_t wanted;
-    address_t holder;
-    referrer_list found;
+    _Alignas(CACHE_LINE) const struct referrers *referrers;
+    address_t wanted;
+    uint64_t exact;
+    uint64_t borrowed;
+    uint64_t inferred;
     struct sketch sketch; /* of the tile at hand */
 };
 
@@ -45,25 +57,39 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
 {
     struct finder *finder = visitor->context;
     sketch_add(&finder->sketch, reference->target);
-    return reference->target != finder->wanted ||
-           vector_push(&finder->found,
-                       (struct referrer){finder->holder, 0, *reference,
-                                         reference->child ? *reference->child : (struct child){0}});
+    if (reference->target != finder->wanted || is_repeated(reference))
+        return true;
+    if (reference->kind == REFERENCE_INFERRED)
+        finder->inferred++;
+    else if (reference->child && reference->child->is_borrowed)
+        finder->borrowed++;
+    else
+        finder->exact++;
+    return true;
 }
 
 static bool search_holder(struct worker *worker, const struct heap_object *holder, void *context)
 {
-    struct finder *finder = (struct finder *)context + worker->index;
-    finder->holder = holder->object.address;
+    struct finder *finder = context;
     return !profile_has_references(holder->profile) ||
            references_visit(holder, &(struct reference_visitor){consider, worker, finder, false});
+}
+
+static bool search_tile(struct worker *worker, size_t index, void *context)
+{
+    struct finder *finder = (struct finder *)context + worker->index;
+    uint64_t before = finder->exact + finder->borrowed + finder->inferred;
+    bool is_searched = heap_visit_tile(worker, index, search_holder, finder);
+    finder->referrers->tile_has_any[index] =
+        finder->exact + finder->borrowed + finder->inferred > before;
+    return is_searched;
 }
 
 static bool search_and_sketch(struct worker *worker, size_t index, void *context)
 {
     struct finder *finder = (struct finder *)context + worker->index;
     finder->sketch = (struct sketch){0};
-    bool is_searched = heap_visit_tile(worker, index, search_holder, context);
+    bool is_searched = search_tile(worker, index, context);
     worker->heap->sketches[index] = finder->sketch;
     return is_searched;
 }
@@ -72,7 +98,7 @@ static bool search(struct heap *heap, struct finder *finders)
 {
     static const char stage[] = "finding referrers";
     size_t tile_count = heap->objects->tiles.count;
-    struct walk walk = {.visit = search_holder, .context = finders};
+    struct walk walk = {.job = search_tile, .context = finders};
     sketch_add(&walk.wanted, finders->wanted);
     if (heap->sketches)
         return heap_run(heap, stage, tile_count, walk_tile, &walk);
@@ -109,10 +135,15 @@ static bool claim_dict(struct worker *worker, const struct heap_object *owner, v
     return true;
 }
 
+static bool claim_dicts(struct worker *worker, size_t index, void *context)
+{
+    return heap_visit_tile(worker, index, claim_dict, context);
+}
+
 static bool find_owners(struct heap *heap, referrer_list *referrers)
 {
     CLEANUP(address_map_free) struct address_map dicts = {0};
-    struct walk walk = {.visit = claim_dict, .context = &dicts};
+    struct walk walk = {.job = claim_dicts, .context = &dicts};
     vector_for_each (referrer, referrers) {
         if (referrer->reference.kind != REFERENCE_CHILD || referrer->child.via != VIA_KEY ||
             address_map_get(&dicts, referrer->holder))
@@ -131,46 +162,91 @@ static bool find_owners(struct heap *heap, referrer_list *referrers)
     return true;
 }
 
-/* A dict whose values lie in its instance repeats what the instance says. */
-static bool is_worth_showing(const struct referrer *referrer, bool is_explained)
-{
-    if (referrer->reference.kind == REFERENCE_INFERRED)
-        return !is_explained;
-    return !(referrer->child.via == VIA_KEY && referrer->child.is_borrowed);
-}
-
-static bool gather(struct heap *heap, const struct finder *finders, referrer_list *referrers)
+bool referrers_find(struct heap *heap, address_t object, struct referrers *referrers)
 {
     struct view header;
-    int64_t exact = 0;
-    if (!read_view(heap->python, finders->wanted, heap->python->layout->object.shape, &header))
+    struct finder finders[MAX_WORKERS];
+    struct finder total = {0};
+    *referrers = (struct referrers){.heap = heap, .object = object};
+    for (unsigned i = 0; i < MAX_WORKERS; i++)
+        finders[i] = (struct finder){.referrers = referrers, .wanted = object};
+    referrers->tile_has_any = calloc(heap->objects->tiles.count + 1, sizeof(bool));
+    if (!(referrers->tile_has_any || fail_no_memory()) || !search(heap, finders) ||
+        !read_view(heap->python, object, heap->python->layout->object.shape, &header))
         return false;
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_for_each (found, &finders[i].found)
-            exact += found->reference.kind != REFERENCE_INFERRED && !found->child.is_borrowed;
+    for (unsigned i = 0; i < MAX_WORKERS; i++) {
+        total.exact += finders[i].exact;
+        total.borrowed += finders[i].borrowed;
+        total.inferred += finders[i].inferred;
     }
-    bool is_explained = exact >= refcount_of(heap->python, header).count;
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_for_each (found, &finders[i].found) {
-            if (is_worth_showing(found, is_explained) && !vector_push(referrers, *found))
-                return false;
-        }
-    }
-    vector_sort(referrers, referrers_compare);
+    referrers->has_inferred = (int64_t)total.exact < refcount_of(heap->python, header).count;
+    referrers->borrowed_count = total.borrowed;
+    referrers->count = total.exact + total.borrowed + (referrers->has_inferred ? total.inferred : 0);
     return true;
 }
 
-bool referrers_list(struct heap *heap, address_t object, referrer_list *referrers)
+void referrers_free(struct referrers *referrers)
 {
-    struct finder finders[MAX_WORKERS];
-    for (unsigned i = 0; i < MAX_WORKERS; i++)
-        finders[i] = (struct finder){.wanted = object};
-    bool listed = search(heap, finders) && gather(heap, finders, referrers);
-    for (unsigned i = 0; i < MAX_WORKERS; i++)
-        vector_free(&finders[i].found);
-    if (!listed || !find_owners(heap, referrers))
+    free(referrers->tile_has_any);
+}
+
+/* The second walk, over the tiles that hold referrers. */
+struct listing {
+    const struct referrers *referrers;
+    referrer_visit *visit;
+    void *context;
+    uint64_t left;
+    address_t holder;
+    referrer_list batch;
+    bool is_done; /* the walk ended because it had reached the limit */
+};
+
+static bool visit_batch(struct listing *listing)
+{
+    if (!find_owners(listing->referrers->heap, &listing->batch))
         return false;
-    vector_for_each (referrer, referrers)
+    vector_for_each (referrer, &listing->batch) {
         referrer->reference.child = &referrer->child;
+        if (!listing->visit(listing->context, referrer))
+            return false;
+    }
+    listing->batch.count = 0;
     return true;
+}
+
+static bool list_reference(struct reference_visitor *visitor, const struct reference *reference)
+{
+    struct listing *listing = visitor->context;
+    if (reference->target != listing->referrers->object || is_repeated(reference) ||
+        (reference->kind == REFERENCE_INFERRED && !listing->referrers->has_inferred))
+        return true;
+    struct child child = reference->child ? *reference->child : (struct child){0};
+    if ((listing->batch.count == BATCH_SIZE && !visit_batch(listing)) ||
+        !vector_push(&listing->batch, (struct referrer){listing->holder, 0, *reference, child}))
+        return false;
+    listing->is_done = --listing->left == 0;
+    return !listing->is_done;
+}
+
+static bool list_holder(struct worker *worker, const struct heap_object *holder, void *context)
+{
+    struct listing *listing = context;
+    listing->holder = holder->object.address;
+    return !profile_has_references(holder->profile) ||
+           references_visit(holder,
+                            &(struct reference_visitor){list_reference, worker, listing, false});
+}
+
+bool referrers_visit(const struct referrers *referrers, uint64_t limit, referrer_visit *visit,
+                     void *context)
+{
+    struct heap *heap = referrers->heap;
+    struct listing listing = {referrers, visit, context, .left = min_u64(limit, referrers->count)};
+    bool is_listed = true;
+    for (size_t i = 0; i < heap->objects->tiles.count && listing.left && is_listed; i++)
+        is_listed = !referrers->tile_has_any[i] ||
+                    heap_visit_tile(heap->workers, i, list_holder, &listing) || listing.is_done;
+    is_listed = is_listed && visit_batch(&listing);
+    vector_free(&listing.batch);
+    return is_listed;
 }
