@@ -1,16 +1,12 @@
 #include "command/ref.h"
 
-#include "object/class.h"
-
 enum {
     CELL_BYTES = 48
 };
 
 const char *ref_class_name(struct python *python, struct object object)
 {
-    struct class class;
-    return class_of(python, object, &class) ? class_name(python, &class)
-                                            : type_name(python, object.type);
+    return repr_class_name(python, object);
 }
 
 struct repr_budget ref_cell_budget(const struct request *request)
@@ -21,18 +17,28 @@ struct repr_budget ref_cell_budget(const struct request *request)
     return budget;
 }
 
-static void write_fields(struct request *request, address_t address, const struct repr *repr)
+static void write_identity(struct request *request, address_t address)
 {
-    struct report *report = request->report;
     struct object object;
     bool is_object = object_open(request->python, address, &object);
-    report_address(report, "address", address);
-    report_string(report, "type", is_object ? ref_class_name(request->python, object) : NULL);
-    report_text(report, "repr", &repr->text);
+    report_address(request->report, "address", address);
+    report_string(request->report, "type",
+                  is_object ? ref_class_name(request->python, object) : NULL);
+}
+
+static void write_outcome(struct report *report, const struct repr *repr)
+{
     if (repr->is_cut)
         report_boolean(report, "cut", true);
     if (repr->damage.length)
         report_incomplete(report, "%s", text_string(&repr->damage));
+}
+
+static void write_fields(struct request *request, address_t address, const struct repr *repr)
+{
+    write_identity(request, address);
+    report_text(request->report, "repr", &repr->text);
+    write_outcome(request->report, repr);
 }
 
 void ref_report_made(struct request *request, const char *key, address_t address,
@@ -43,11 +49,62 @@ void ref_report_made(struct request *request, const char *key, address_t address
     report_end(request->report);
 }
 
+static bool append_piece(void *report, const char *bytes, size_t length)
+{
+    return report_append_string(report, bytes, length);
+}
+
+static bool stream_fields(struct request *request, address_t address, struct repr_budget budget,
+                          bool *is_cut)
+{
+    struct report *report = request->report;
+    CLEANUP(repr_free) struct repr repr = {0};
+    if (!report_is_open(report))
+        return true;
+    write_identity(request, address);
+    report_begin_string(report, "repr");
+    bool is_written = repr_stream(request->python, address, budget,
+                                  (struct repr_sink){append_piece, report}, &repr);
+    report_end_string(report);
+    if (!is_written)
+        return false;
+    write_outcome(report, &repr);
+    if (is_cut)
+        *is_cut = repr.is_cut;
+    return true;
+}
+
+bool ref_report_inline(struct request *request, const char *key, address_t address,
+                       struct repr_budget budget, bool *is_cut)
+{
+    report_begin_record(request->report, key);
+    bool is_written = stream_fields(request, address, budget, is_cut);
+    report_end(request->report);
+    return is_written;
+}
+
+static bool write_long_value(void *context, address_t address)
+{
+    struct request *request = context;
+    report_span(request->report, STYLE_PLAIN, "  = ");
+    bool is_written = stream_fields(request, address, REPR_FULL, NULL);
+    report_line_end(request->report);
+    return is_written;
+}
+
 bool ref_report_fields(struct request *request, address_t address, struct repr_budget budget)
 {
+    if (report_is_json(request->report))
+        return stream_fields(request, address, budget, NULL);
     CLEANUP(repr_free) struct repr repr = {0};
+    bool may_be_long = budget.bytes > MAX_CELL_BYTES;
+    budget.bytes = min_u64(budget.bytes, MAX_CELL_BYTES);
     if (!repr_make(request->python, address, budget, &repr))
         return false;
+    if (may_be_long && repr.is_cut &&
+        report_long_cell(request->report, "repr",
+                         (struct long_cell){write_long_value, request, address}))
+        text_shorten(&repr.text, CELL_BYTES);
     write_fields(request, address, &repr);
     return true;
 }
@@ -55,14 +112,14 @@ bool ref_report_fields(struct request *request, address_t address, struct repr_b
 bool ref_report(struct request *request, const char *key, address_t address,
                 struct repr_budget budget)
 {
-    CLEANUP(repr_free) struct repr repr = {0};
-    if (!address)
+    if (!address) {
         report_null(request->report, key);
-    else if (repr_make(request->python, address, budget, &repr))
-        ref_report_made(request, key, address, &repr);
-    else
-        return false;
-    return true;
+        return true;
+    }
+    report_begin_record(request->report, key);
+    bool is_written = ref_report_fields(request, address, budget);
+    report_end(request->report);
+    return is_written;
 }
 
 bool ref_report_value(struct request *request, const char *key, const struct member_value *value,

@@ -9,7 +9,12 @@
 MUST_CHECK bool ref_report(struct request *request, const char *key, address_t address,
                            struct repr_budget budget);
 
-/* The same into the open row, for a table whose rows are refs. */
+/* The same in JSON; in text, its repr as the next part of the line. The address is not 0, and
+ * `is_cut` may be NULL. */
+MUST_CHECK bool ref_report_inline(struct request *request, const char *key, address_t address,
+                                  struct repr_budget budget, bool *is_cut);
+
+/* As ref_report(), but into the open row, for a table whose rows are refs. */
 MUST_CHECK bool ref_report_fields(struct request *request, address_t address,
                                   struct repr_budget budget);
 

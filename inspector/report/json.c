@@ -27,20 +27,29 @@ static bool needs_escapes(const char *bytes, size_t length)
     return false;
 }
 
-void json_append_quoted(struct text *out, const char *bytes, size_t length)
+void json_append_escaped(struct text *out, const char *bytes, size_t length)
 {
     /* Keys, addresses and most names: millions of rows should not allocate for each. */
     if (!needs_escapes(bytes, length)) {
-        text_append_char(out, '"');
         text_append_bytes(out, bytes, length);
-        text_append_char(out, '"');
         return;
     }
+    SCOPED_TEXT(quoted);
     SCOPED_TEXT(valid);
     escape_bytes(&valid, bytes, length, ESCAPE_INVALID);
     json_t *string = json_stringn_nocheck(text_string(&valid), valid.length);
     if (valid.failed ||
-        json_dump_callback(string, append_piece, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII))
+        json_dump_callback(string, append_piece, &quoted, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) ||
+        quoted.failed)
         out->failed = true;
+    else
+        text_append_bytes(out, quoted.bytes + 1, quoted.length - 2);
     json_decref(string);
+}
+
+void json_append_quoted(struct text *out, const char *bytes, size_t length)
+{
+    text_append_char(out, '"');
+    json_append_escaped(out, bytes, length);
+    text_append_char(out, '"');
 }

@@ -1,8 +1,11 @@
 /* Text that a command writes itself. */
 #include "base/escape.h"
+#include "base/utf8.h"
 #include "report/state.h"
 #include "report/style.h"
 #include "report/wrap.h"
+
+#include <string.h>
 
 static bool takes_text(const struct report *report)
 {
@@ -15,6 +18,35 @@ static size_t length_without_blanks(const struct text *text)
     while (length && text->bytes[length - 1] == ' ')
         length--;
     return length;
+}
+
+/* On a terminal, what follows the last break stays in the line, and is wrapped with the rest. */
+static void write_start_of_long_line(struct report *report)
+{
+    struct text *line = &report->line;
+    if (line->length < PIECE_BYTES)
+        return;
+    struct text *lines = report_lines(report);
+    size_t start = lines->length;
+    size_t width = report->line_is_unwrapped ? 0 : report->options.width;
+    wrap_line(lines, line->bytes, line->length, width);
+    text_truncate(line, 0);
+    report->line_has_begun = true;
+    if (!width || lines->failed)
+        return;
+    const char *last_break = memrchr(lines->bytes + start, '\n', lines->length - start);
+    /* With no break, this is the middle of a word or a quoted string, which must stay whole. */
+    report->line_is_unwrapped = !last_break;
+    if (last_break) {
+        text_append(line, last_break + 1);
+        text_truncate(lines, lines->length - line->length);
+    }
+}
+
+void report_extend_line(struct report *report, const char *bytes, size_t length)
+{
+    write_start_of_long_line(report);
+    escape_bytes(&report->line, bytes, length, ESCAPE_CONTROLS);
 }
 
 PRINTF_LIKE(3, 0)
@@ -51,9 +83,9 @@ void report_line_end(struct report *report)
         return;
     struct text *lines = report_lines(report);
     wrap_line(lines, text_string(&report->line), length_without_blanks(&report->line),
-              report->line_is_raw ? 0 : report->options.width);
+              report->line_is_unwrapped ? 0 : report->options.width);
     text_append_char(lines, '\n');
-    report->line_is_raw = false;
+    report->line_is_unwrapped = report->line_has_begun = false;
     text_truncate(&report->line, 0);
     report_drain(report);
 }
@@ -67,21 +99,24 @@ void report_line(struct report *report, enum style style, const char *format, ..
     report_line_end(report);
 }
 
+/* As a line, which the end of the report finishes, so that the prompt starts afresh. */
+static void show_raw_piece(struct report *report, const char *bytes, size_t length)
+{
+    escape_bytes(&report->pending, bytes, length, ESCAPE_CONTROLS_BUT_LINES);
+    report->line_has_begun = bytes[length - 1] != '\n';
+}
+
 void report_raw(struct report *report, const void *bytes, size_t length)
 {
-    if (!takes_text(report) || !length)
-        return;
-    if (report->options.is_terminal) {
-        /* As a line, which the end of the report finishes, so that the prompt starts afresh. */
-        escape_bytes(&report->line, bytes, length, ESCAPE_CONTROLS_BUT_LINES);
-        if (report->line.length && report->line.bytes[report->line.length - 1] == '\n') {
-            text_append_bytes(&report->pending, report->line.bytes, report->line.length);
-            text_truncate(&report->line, 0);
+    for (size_t done = 0, piece = 0; done < length && takes_text(report); done += piece) {
+        const char *next = (const char *)bytes + done;
+        piece = utf8_piece_length(next, length - done);
+        if (report->options.is_terminal) {
+            show_raw_piece(report, next, piece);
+        } else {
+            report->has_raw = true;
+            text_append_bytes(&report->pending, next, piece);
         }
-        report->line_is_raw = report->line.length > 0;
-    } else {
-        report->has_raw = true;
-        text_append_bytes(&report->pending, bytes, length);
+        report_drain(report);
     }
-    report_drain(report);
 }

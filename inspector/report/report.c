@@ -147,6 +147,16 @@ static void say_rows_omitted(struct report *report, const struct scope *table)
         report_integer(report, text_string(&key), count);
 }
 
+/* The rows so far are drawn first, so that the value's lines need not be kept in the table. */
+static void write_long_cell(struct report *report, const struct scope *row)
+{
+    struct table *table = report->scopes.items[row->table_scope].table;
+    draw_table(report, row->table_scope);
+    report->scopes.items[row->table_scope].table = NULL;
+    report_require(report, row->long_cell.write(row->long_cell.context, row->long_cell.value));
+    report->scopes.items[row->table_scope].table = table;
+}
+
 void report_end(struct report *report)
 {
     if (!report_is_open(report) || report->scopes.count == 1)
@@ -159,6 +169,8 @@ void report_end(struct report *report)
     report->scopes.count--;
     if (report->options.json)
         text_append_char(&report->pending, holds_keys(&scope) ? '}' : ']');
+    if (scope.long_cell.write)
+        write_long_cell(report, &scope);
     if (scope.rows_omitted)
         say_rows_omitted(report, &scope);
     text_truncate(&report->path, scope.outer_path_length);

@@ -55,6 +55,14 @@ void report_integer(struct report *report, const char *key, int64_t integer);
 void report_boolean(struct report *report, const char *key, bool boolean);
 void report_null(struct report *report, const char *key);
 
+/*
+ * A string of any length, written while it is made: in JSON a value, and in text the next part of
+ * the line. Each piece is made of whole characters. Appending is false once the report has failed.
+ */
+void report_begin_string(struct report *report, const char *key);
+bool report_append_string(struct report *report, const char *bytes, size_t length);
+void report_end_string(struct report *report);
+
 /* Address 0 is null. */
 void report_address(struct report *report, const char *key, address_t address);
 
@@ -66,6 +74,22 @@ void report_count(struct report *report, const char *key, int64_t count);
 
 /* Text only: what the column with this key shows for this row, whatever its value is or will be. */
 void report_cell(struct report *report, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* A cell holds about this much, because a table keeps its rows and pads each to the widest. */
+enum {
+    MAX_CELL_BYTES = 4096
+};
+
+/* Writes the lines for a value that is too long for its cell. False sets the error. */
+struct long_cell {
+    bool (*write)(void *context, address_t value);
+    void *context;
+    address_t value;
+};
+
+/* Text only: has that called when the row ends, so that its lines stand under the row. False, with
+ * no effect, if no column has this key or if a terminal cuts that column anyway. */
+bool report_long_cell(struct report *report, const char *key, struct long_cell cell);
 
 /* Each of these is closed by report_end(). */
 void report_begin_record(struct report *report, const char *key);

@@ -32,6 +32,7 @@ struct scope {
     /* Of a row: */
     size_t row;
     size_t path_start;
+    struct long_cell long_cell; /* zeroed if it has none */
 };
 
 struct report {
@@ -49,7 +50,8 @@ struct report {
 
     bool check_failed;
     bool has_raw;
-    bool line_is_raw;
+    bool line_has_begun; /* its start has left `line` */
+    bool line_is_unwrapped;
     bool has_written;
     struct error failure;
 };
@@ -67,6 +69,9 @@ void report_drain(struct report *report);
 
 /* Where finished lines go: after the latest row of the table being drawn, or straight out. */
 struct text *report_lines(struct report *report);
+
+/* Text: adds bytes to the line, and writes out the start of a line that has grown long. */
+void report_extend_line(struct report *report, const char *bytes, size_t length);
 
 /* JSON: the comma and the key before a value. */
 void report_begin_member(struct report *report, const char *key);

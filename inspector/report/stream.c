@@ -132,7 +132,7 @@ static void finish_json(struct report *report)
 
 static void finish_text(struct report *report)
 {
-    if (report->line.length)
+    if (report->line.length || report->line_has_begun)
         report_line_end(report);
     for (size_t i = 0; i < report->reason_count; i++)
         report_line(report, STYLE_WARNING, "incomplete: %s", text_string(&report->reasons[i]));

@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 struct report_options {
-    /* False, with the error set, ends the report. A piece of text is made of whole lines. */
+    /* False, with the error set, ends the report. A piece is made of whole characters. */
     bool (*write)(void *context, const char *bytes, size_t length);
     /* While this is true, output gathers in memory. May be NULL. */
     bool (*must_wait)(void *context);

@@ -52,6 +52,11 @@ bool table_find_column(const struct table *table, const char *path, const char *
     return false;
 }
 
+bool table_shows_long_cell(const struct table *table, size_t column)
+{
+    return !table->is_tree && !(table->width && table->columns[column].flags & COLUMN_SHRINKS);
+}
+
 bool table_add_row(struct table *table, size_t parent, size_t *row)
 {
     struct row added = {.parent = table->is_tree ? parent : TABLE_NO_ROW,

@@ -22,6 +22,10 @@ void table_destroy(struct table *table);
 /* `path` is "" or ends with a dot. With no key, it is the path of a list. */
 bool table_find_column(const struct table *table, const char *path, const char *key,
                        size_t *column);
+
+/* Whether a long cell of this column would be drawn whole. Never in a tree, whose rows can only be
+ * drawn together. */
+bool table_shows_long_cell(const struct table *table, size_t column);
 MUST_CHECK bool table_add_row(struct table *table, size_t parent, size_t *row);
 
 /* Several values in one cell are joined by commas. */

@@ -109,7 +109,7 @@ static size_t cap_columns(struct table *table, struct caps caps)
         if (column->flags & COLUMN_SHRINKS)
             state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
         else if (has_names(table, i))
-            state->width = min_u64(state->width, max_u64(cap, caps.name));
+            state->width = min_u64(state->width, max_u64(min_u64(cap, MAX_CELL_BYTES), caps.name));
         if (state->width)
             total += state->width + (total ? strlen(GAP) : 0);
     }

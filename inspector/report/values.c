@@ -1,4 +1,5 @@
 /* A value becomes a member in JSON, and in text a cell if a column names it. */
+#include "base/utf8.h"
 #include "report/json.h"
 #include "report/state.h"
 #include "report/units.h"
@@ -37,14 +38,42 @@ static bool begin_value(struct report *report, const char *key, struct place *pl
     return true;
 }
 
+void report_begin_string(struct report *report, const char *key)
+{
+    struct place place;
+    if (report->options.json && begin_value(report, key, &place))
+        text_append_char(&report->pending, '"');
+}
+
+bool report_append_string(struct report *report, const char *bytes, size_t length)
+{
+    for (size_t done = 0, piece = 0; done < length && report_is_open(report); done += piece) {
+        piece = utf8_piece_length(bytes + done, length - done);
+        if (report->options.json)
+            json_append_escaped(&report->pending, bytes + done, piece);
+        else
+            report_extend_line(report, bytes + done, piece);
+        report_drain(report);
+    }
+    return report_is_open(report);
+}
+
+void report_end_string(struct report *report)
+{
+    if (report->options.json)
+        text_append_char(&report->pending, '"');
+}
+
 static void end_string(struct report *report, const struct place *place, const char *bytes,
                        size_t length)
 {
-    if (place->table)
+    if (place->table) {
         table_add_value(place->table, place->cell, bytes, length);
-    else
-        json_append_quoted(&report->pending, bytes, length);
-    report_drain(report);
+        return;
+    }
+    text_append_char(&report->pending, '"');
+    report_append_string(report, bytes, length);
+    report_end_string(report);
 }
 
 void report_null(struct report *report, const char *key)
@@ -137,6 +166,15 @@ void report_boolean(struct report *report, const char *key, bool boolean)
         text_append(&report->pending, boolean ? "true" : "false");
     else if (boolean)
         end_string(report, &place, "yes", strlen("yes"));
+}
+
+bool report_long_cell(struct report *report, const char *key, struct long_cell cell)
+{
+    struct place place;
+    if (!find_cell(report, key, &place) || !table_shows_long_cell(place.table, place.cell.column))
+        return false;
+    report->scopes.items[report_scope(report)->row_scope].long_cell = cell;
+    return true;
 }
 
 void report_cell(struct report *report, const char *key, const char *format, ...)

@@ -8,7 +8,10 @@
 struct printer {
     struct python *python;
     struct repr *repr;
-    struct text *out;
+    struct text *out;      /* the end of the text, which the sink has not been given yet */
+    struct repr_sink sink; /* zeroed if `out` keeps the whole text */
+    size_t sent;           /* the bytes that came before `out` */
+    bool sink_has_stopped;
     struct repr_budget budget;
     VECTOR(address_t) open; /* the containers being printed, outermost first */
     unsigned depth;
@@ -57,7 +60,18 @@ bool print_next_item(struct printer *printer, uint64_t *printed);
 
 /* Whether the object is being printed further out: a cycle. */
 bool printer_is_within(struct printer *printer, struct object object);
-size_t printer_room(const struct printer *printer);
+
+/* The bytes that are left of the budget. A loop that writes must ask at each turn, because this is
+ * also where finished text goes to the sink. */
+size_t printer_room(struct printer *printer);
+
+static inline size_t printer_position(const struct printer *printer)
+{
+    return printer->sent + printer->out->length;
+}
+
+/* Removes the text after an earlier position. False if the sink already has some of it. */
+bool printer_rewind(struct printer *printer, size_t position);
 void printer_cut(struct printer *printer);
 
 /* Marks the last error's place in the text. False if that error was more than damage. */

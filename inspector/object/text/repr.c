@@ -1,5 +1,7 @@
 #include "object/text/repr.h"
 
+#include "base/utf8.h"
+#include "object/class.h"
 #include "object/kind.h"
 #include "object/string.h"
 #include "object/text/printer.h"
@@ -9,11 +11,42 @@ enum {
     OVERRUN_BYTES = 256, /* past the budget, so that an item that has begun can end */
 };
 
-size_t printer_room(const struct printer *printer)
+/* The last PIECE_BYTES stay, so that an object whose text is shorter can always be rewound. */
+static void send_finished_text(struct printer *printer)
 {
-    size_t used = printer->out->length;
-    bool is_spent = printer->out->failed || used >= printer->budget.bytes;
-    return is_spent ? 0 : printer->budget.bytes - used;
+    struct text *out = printer->out;
+    size_t done = 0;
+    while (out->length - done >= 2 * (size_t)PIECE_BYTES && !printer->sink_has_stopped) {
+        size_t length = utf8_piece_length(out->bytes + done, out->length - done);
+        printer->sink_has_stopped =
+            !printer->sink.write(printer->sink.context, out->bytes + done, length);
+        done += length;
+    }
+    memmove(out->bytes, out->bytes + done, out->length - done);
+    text_truncate(out, out->length - done);
+    printer->sent += done;
+}
+
+static bool has_stopped(const struct printer *printer)
+{
+    return printer->out->failed || printer->sink_has_stopped;
+}
+
+size_t printer_room(struct printer *printer)
+{
+    if (printer->out->length >= 2 * (size_t)PIECE_BYTES && printer->sink.write &&
+        !has_stopped(printer))
+        send_finished_text(printer);
+    size_t used = printer_position(printer);
+    return has_stopped(printer) || used >= printer->budget.bytes ? 0 : printer->budget.bytes - used;
+}
+
+bool printer_rewind(struct printer *printer, size_t position)
+{
+    if (position < printer->sent)
+        return false;
+    text_truncate(printer->out, position - printer->sent);
+    return true;
 }
 
 void printer_cut(struct printer *printer)
@@ -109,8 +142,10 @@ bool print_value(struct printer *printer, address_t address)
         return true;
     }
     /* Containers stop by themselves; this is for a chain or a web of wrappers. */
-    if (printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes) || printer->out->failed ||
-        printer->out->length > printer->budget.bytes + OVERRUN_BYTES) {
+    bool has_overrun =
+        !printer_room(printer) &&
+        (has_stopped(printer) || printer_position(printer) > printer->budget.bytes + OVERRUN_BYTES);
+    if (has_overrun || printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes)) {
         printer_cut(printer);
         return true;
     }
@@ -125,7 +160,7 @@ bool print_value(struct printer *printer, address_t address)
                             error_last()->code == ERROR_MISSING ? "unreadable" : "no object",
                             address);
 
-    size_t start = printer->out->length;
+    size_t start = printer_position(printer);
     printer->depth++;
     bool printed = print_object(printer, object);
     printer->depth--;
@@ -133,7 +168,8 @@ bool print_value(struct printer *printer, address_t address)
         return true;
     if (!note_damage(printer))
         return false;
-    text_truncate(printer->out, start);
+    if (!printer_rewind(printer, start))
+        text_append(printer->out, "… ");
     const char *state = error_last()->code == ERROR_MISSING ? "unreadable" : "damaged";
     text_printf(printer->out, "<%s %s at " ADDRESS ">", state, type_name(python, object.type),
                 address);
@@ -252,14 +288,36 @@ bool print_items(struct printer *printer, struct object object, const char *open
     return true;
 }
 
-bool repr_make(struct python *python, address_t address, struct repr_budget budget,
-               struct repr *repr)
+bool repr_stream(struct python *python, address_t address, struct repr_budget budget,
+                 struct repr_sink sink, struct repr *repr)
 {
-    struct printer printer = {.python = python, .repr = repr, .out = &repr->text, .budget = budget};
+    struct text *out = &repr->text;
+    struct printer printer = {
+        .python = python, .repr = repr, .out = out, .sink = sink, .budget = budget};
     bool printed = print_value(&printer, address);
     vector_free(&printer.open);
     address_map_free(&printer.tangled);
-    return printed && text_check(&repr->text) && text_check(&repr->damage);
+    if (!printed || !text_check(out) || !text_check(&repr->damage))
+        return false;
+    if (sink.write) {
+        if (!printer.sink_has_stopped)
+            sink.write(sink.context, text_string(out), out->length);
+        text_truncate(out, 0);
+    }
+    return true;
+}
+
+bool repr_make(struct python *python, address_t address, struct repr_budget budget,
+               struct repr *repr)
+{
+    return repr_stream(python, address, budget, (struct repr_sink){0}, repr);
+}
+
+const char *repr_class_name(struct python *python, struct object object)
+{
+    struct class class;
+    return class_of(python, object, &class) ? class_name(python, &class)
+                                            : type_name(python, object.type);
 }
 
 void repr_free(struct repr *repr)

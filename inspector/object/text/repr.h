@@ -15,8 +15,14 @@ struct repr_budget {
 #define REPR_USUAL ((struct repr_budget){.bytes = 2000, .instance_depth = 3})
 #define REPR_FULL ((struct repr_budget){.bytes = MAX_REPR_BYTES, .instance_depth = MAX_NESTING})
 
+/* Takes a long text in pieces of whole characters. False ends the walk, as the budget would. */
+struct repr_sink {
+    bool (*write)(void *context, const char *bytes, size_t length);
+    void *context;
+};
+
 struct repr {
-    struct text text;
+    struct text text; /* empty if it went to a sink */
     bool is_cut;
     struct text damage; /* why the first part that is marked as unreadable was; or empty */
 };
@@ -25,4 +31,11 @@ struct repr {
  * interrupted. `repr` starts zeroed. */
 MUST_CHECK bool repr_make(struct python *python, address_t address, struct repr_budget budget,
                           struct repr *repr);
+
+/* The same, but the text goes to the sink while it is made, so its length costs no memory. */
+MUST_CHECK bool repr_stream(struct python *python, address_t address, struct repr_budget budget,
+                            struct repr_sink sink, struct repr *repr);
 void repr_free(struct repr *repr);
+
+/* The name of its class, which for a classic instance is more than its type. */
+const char *repr_class_name(struct python *python, struct object object);

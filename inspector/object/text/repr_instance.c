@@ -115,7 +115,7 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
     /* An instance that may not be opened still shows whether it has attributes. */
     unsigned depth = printer->budget.instance_depth;
     if (!depth ||
-        (printer->out->length > TANGLE_BYTES && address_map_get(&printer->tangled, object.address)))
+        (printer_position(printer) > TANGLE_BYTES && address_map_get(&printer->tangled, object.address)))
         printer->budget.bytes = 0;
     printer->budget.instance_depth = depth ? depth - 1 : 0;
 
@@ -132,7 +132,7 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
 bool print_instance(struct printer *printer, struct object object, const char *class_name,
                     bool (*print_start)(struct printer *printer, struct object object))
 {
-    size_t start = printer->out->length;
+    size_t start = printer_position(printer);
     text_printf(printer->out, "%s(", class_name);
     if (printer_is_within(printer, object)) {
         text_append(printer->out, "...)");
@@ -142,10 +142,9 @@ bool print_instance(struct printer *printer, struct object object, const char *c
     struct arguments arguments = {.printer = printer, .printed = print_start != NULL};
     if ((print_start && !print_start(printer, object)) || !print_open_instance(&arguments, object))
         return false;
-    if (!arguments.printed && has_hidden_state(printer->python, object.type)) {
-        text_truncate(printer->out, start);
+    if (!arguments.printed && has_hidden_state(printer->python, object.type) &&
+        printer_rewind(printer, start))
         return print_opaque(printer, class_name, object.address);
-    }
     text_append_char(printer->out, ')');
     return true;
 }
