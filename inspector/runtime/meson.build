@@ -13,4 +13,9 @@ sources += files(
   'source/clues.c',
   'source/file.c',
   'source/statement.c',
+  'stacks/frames.c',
+  'stacks/groups.c',
+  'stacks/snapshot.c',
+  'stacks/tasks.c',
+  'stacks/threads.c',
 )

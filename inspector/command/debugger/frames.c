@@ -1,29 +1,30 @@
 /* Moving among the Python frames of the host's thread, and looking at the selected one. */
 #include "command/debugger/commands.h"
-#include "command/threads/picture.h"
+#include "command/threads/frame_report.h"
 #include "command/words.h"
 
 enum {
     LINES_AROUND = 5
 };
 
-static bool picture_selected(struct album *album, const struct selection *selection,
-                             struct frame_picture *picture)
+static bool describe_selected(struct frame_reader *reader, const struct selection *selection,
+                              struct stack_frame *frame)
 {
-    return picture_frame(album, selection_frame(selection), selection->place.level, picture) &&
-           picture_find_source(album, picture);
+    return frame_reader_describe(reader, selection_frame(selection), selection->place.level,
+                                 frame) &&
+           frame_reader_find_source(reader, frame);
 }
 
 bool frames_report_selected(struct request *request, const struct selection *selection)
 {
-    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
-    struct frame_picture picture;
-    if (!picture_selected(&album, selection, &picture))
+    CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
+    struct stack_frame frame;
+    if (!describe_selected(&reader, selection, &frame))
         return false;
     report_begin_record(request->report, "frame");
-    picture_report(request->report, &picture, 0);
+    bool is_reported = frame_report(request, &frame, 0);
     report_end(request->report);
-    return true;
+    return is_reported;
 }
 
 /* Leaves *number alone if there is no such argument. */
@@ -85,16 +86,16 @@ static bool run_down(struct request *request)
 static bool run_locals(struct request *request)
 {
     CLEANUP(selection_free) struct selection selection = {0};
-    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
-    struct frame_picture picture;
-    if (!selection_read(request, &selection) || !picture_selected(&album, &selection, &picture) ||
-        !picture_locals(&album, selection_frame(&selection), &picture))
+    CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
+    struct stack_frame frame;
+    if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame) ||
+        !frame_reader_add_locals(&reader, selection_frame(&selection), &frame) ||
+        !frame_report_locals(request, &frame, 0))
         return false;
-    picture_report_locals(request->report, &picture, 0);
-    if (album.damage)
-        report_incomplete(request->report, "%s", album.damage);
-    else if (!picture.local_count)
-        report_line(request->report, STYLE_FAINT, "No locals in %s.", picture.code->function);
+    if (reader.damage)
+        report_incomplete(request->report, "%s", reader.damage);
+    else if (!frame.local_count)
+        report_line(request->report, STYLE_FAINT, "No locals in %s.", frame.code->function);
     return true;
 }
 
@@ -132,12 +133,12 @@ static bool run_list(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(selection_free) struct selection selection = {0};
-    CLEANUP(album_free) struct album album = album_start(request, REPR_BRIEF);
-    struct frame_picture picture;
-    if (!selection_read(request, &selection) || !picture_selected(&album, &selection, &picture))
+    CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
+    struct stack_frame frame;
+    if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame))
         return false;
-    const struct source_file *file = picture.code->source;
-    int middle = picture.line == NO_LINE ? picture.code->first_line : picture.line;
+    const struct source_file *file = frame.code->source;
+    int middle = frame.line == NO_LINE ? frame.code->first_line : frame.line;
     uint64_t first = middle > LINES_AROUND ? (uint64_t)middle - LINES_AROUND : 1;
     if (!read_number(request, 0, &first))
         return false;
@@ -155,7 +156,7 @@ static bool run_list(struct request *request)
     report_begin_table(report, "lines", NULL);
     for (int number = (int)first; number <= (int)min_u64(last, file->line_count); number++) {
         if (report_begin_row(report)) {
-            report_source_line(report, source_text(file, number), number, number == picture.line);
+            report_source_line(report, source_text(file, number), number, number == frame.line);
             report_end(report);
         }
     }

@@ -1,37 +1,14 @@
+#include "command/session.h"
 #include "command/threads/commands.h"
-#include "command/threads/frames.h"
-#include "command/threads/likeness.h"
-#include "command/threads/steady.h"
-#include "command/threads/thread_picture.h"
+#include "command/threads/owners.h"
 
 enum {
-    FRAME_INDENT = 2,
-    TRACEBACK_INDENT = 4,
+    TRACEBACK_INDENT = 4
 };
 
-/* Its heading has more to say than who it is. */
-static bool stands_out(const struct thread_picture *picture)
+static void report_thread_keys(struct report *report, const struct stack_owner *owner)
 {
-    return picture->thread.is_attached || picture->fatal_signal || !picture->thread.state ||
-           picture->damage || picture->raised.type || picture->handled.type;
-}
-
-static bool group_threads(struct thread_pictures *pictures)
-{
-    CLEANUP(address_map_free) struct address_map groups = {0};
-    vector_for_each (picture, &pictures->threads) {
-        picture->likeness = (struct likeness){.owner = picture,
-                                              .frames = &picture->frames,
-                                              .trait = picture->thread.interpreter.address};
-        if (!stands_out(picture) && !likeness_join(&groups, &picture->likeness))
-            return false;
-    }
-    return true;
-}
-
-static void report_thread_keys(struct report *report, const struct thread_picture *picture)
-{
-    const struct thread *thread = &picture->thread;
+    const struct thread *thread = owner->thread.state;
     SCOPED_TEXT(signal);
     if (thread->id)
         report_integer(report, "id", thread->id);
@@ -46,49 +23,49 @@ static void report_thread_keys(struct report *report, const struct thread_pictur
         report_null(report, "interpreter");
     report_boolean(report, "holds_gil", thread->holds_gil);
     report_boolean(report, "attached", thread->is_attached);
-    if (picture->fatal_signal)
-        signal_spell(&signal, picture->fatal_signal);
+    if (owner->thread.fatal_signal)
+        signal_spell(&signal, owner->thread.fatal_signal);
     report_string(report, "signal", signal.bytes);
 }
 
-static void name_thread(struct report *report, const struct thread_picture *picture)
+static void name_thread(struct report *report, const struct stack_owner *owner)
 {
     SCOPED_TEXT(id);
-    thread_spell(&id, &picture->thread);
+    thread_spell(&id, owner->thread.state);
     report_span(report, STYLE_HEADING, "%s", text_string(&id));
-    if (picture->thread.name)
-        report_span(report, STYLE_NAME, " \"%s\"", picture->thread.name);
+    if (owner->name)
+        report_span(report, STYLE_NAME, " \"%s\"", owner->name);
 }
 
-static void report_who(struct report *report, const struct thread_picture *picture)
+static void report_who(struct report *report, const struct stack_owner *owner)
 {
-    if (picture->likeness.next)
-        report_span(report, STYLE_HEADING, "%zu threads: ", picture->likeness.follower_count + 1);
+    if (owner->group.next)
+        report_span(report, STYLE_HEADING, "%zu threads: ", owner->group.size);
     else
         report_span(report, STYLE_HEADING, "Thread ");
-    name_thread(report, picture);
-    for (const struct likeness *alike = picture->likeness.next; alike; alike = alike->next) {
+    name_thread(report, owner);
+    for (const struct stack_owner *next = owner->group.next; next; next = next->group.next) {
         report_span(report, STYLE_PLAIN, ", ");
-        name_thread(report, alike->owner);
+        name_thread(report, next);
     }
 }
 
-static void report_heading(struct request *request, const struct thread_picture *picture)
+static void report_heading(struct request *request, const struct stack_owner *owner)
 {
     struct report *report = request->report;
-    const struct thread *thread = &picture->thread;
+    const struct thread *thread = owner->thread.state;
     const struct target_description *target = target_describe(request->target);
-    report_who(report, picture);
+    report_who(report, owner);
     /* As an RLock among the locals names its owner. */
-    if (request_flag(request, "locals") && thread->ident && !picture->likeness.next)
+    if (request_flag(request, "locals") && thread->ident && !owner->group.next)
         report_span(report, STYLE_FAINT, "  ident %" PRIu64, thread->ident);
     if (thread->interpreter.id)
         report_span(report, STYLE_PLAIN, "  in interpreter %" PRId64, thread->interpreter.id);
     if (thread->is_attached)
         report_span(report, STYLE_WARNING, thread->holds_gil ? "  holds the GIL" : "  is attached");
-    if (picture->fatal_signal) {
+    if (owner->thread.fatal_signal) {
         SCOPED_TEXT(signal);
-        signal_spell(&signal, picture->fatal_signal);
+        signal_spell(&signal, owner->thread.fatal_signal);
         if (target->has_fault_address)
             text_printf(&signal, " at " ADDRESS, target->fault_address);
         report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));
@@ -96,83 +73,85 @@ static void report_heading(struct request *request, const struct thread_picture 
     report_line_end(report);
 }
 
-static void report_exception(struct report *report, const char *key, const char *verb,
-                             const struct exception_picture *exception)
+static bool report_exception(struct request *request, const char *key, const char *verb,
+                             const struct stack_exception *exception)
 {
+    struct report *report = request->report;
     if (!exception->type) {
         report_null(report, key);
-        return;
+        return true;
     }
-    const char *value = exception->value ? text_string(&exception->value->repr) : "";
-    report_span(report, STYLE_WARNING, "%*s%s ", FRAME_INDENT, "", verb);
-    if (exception->is_bare_argument)
-        report_line(report, STYLE_PLAIN, "%s(%s)", exception->type, value);
-    else
-        report_line(report, STYLE_PLAIN, "%s", value);
     report_begin_record(report, key);
     report_string(report, "type", exception->type);
-    kept_ref_report(report, "value", exception->value);
-    picture_report_all(report, "traceback", &exception->traceback, TRACEBACK_INDENT);
+    report_span(report, STYLE_WARNING, "%*s%s ", FRAME_INDENT, "", verb);
+    if (exception->is_bare_argument)
+        report_span(report, STYLE_PLAIN, "%s(", exception->type);
+    if (!exception->value)
+        report_null(report, "value");
+    else if (!ref_report_inline(request, "value", exception->value, frame_value_budget(request),
+                                NULL))
+        return false;
+    report_line(report, STYLE_PLAIN, "%s", exception->is_bare_argument ? ")" : "");
+    if (!frame_report_all(request, "traceback", &exception->traceback, TRACEBACK_INDENT))
+        return false;
     report_end(report);
+    return true;
 }
 
-static void report_thread(struct request *request, const struct thread_picture *picture)
+static bool report_thread(struct request *request, const struct stack_snapshot *snapshot,
+                          const struct stack_owner *owner)
 {
     struct report *report = request->report;
-    report_thread_keys(report, picture);
-    report_heading(request, picture);
-    picture_report_all(report, "frames", &picture->frames, FRAME_INDENT);
-    if (request_flag(request, "native"))
-        report_boolean(report, "unwound", !picture->unwinding_ended_early);
-    if (picture->unwinding_ended_early)
+    report_thread_keys(report, owner);
+    report_heading(request, owner);
+    if (!frame_report_all(request, "frames", &owner->frames, FRAME_INDENT))
+        return false;
+    if (snapshot->options.reads_native_frames)
+        report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
+    if (owner->thread.unwinding_ended_early)
         report_line(report, STYLE_WARNING, "  Not all of its C frames could be unwound.");
-    if (picture->damage) {
-        report_string(report, "damage", picture->damage);
-        report_line(report, STYLE_WARNING, "  Frames are missing: %s", picture->damage);
-    } else if (!picture->frames.count) {
+    if (owner->damage) {
+        report_string(report, "damage", owner->damage);
+        report_line(report, STYLE_WARNING, "  Frames are missing: %s", owner->damage);
+    } else if (!owner->frames.count) {
         report_line(report, STYLE_FAINT, "  It runs no Python code; --native shows its C frames.");
     }
-    report_exception(report, "raising", "Raising", &picture->raised);
-    report_exception(report, "handling", "Handling", &picture->handled);
+    return report_exception(request, "raising", "Raising", &owner->raised) &&
+           report_exception(request, "handling", "Handling", &owner->handled);
 }
 
-static void report_threads(struct request *request, const struct thread_pictures *pictures)
+static struct stack_options read_options(const struct request *request)
 {
-    struct report *report = request->report;
-    report_begin_table(report, "threads", NULL);
-    vector_for_each (picture, &pictures->threads) {
-        if (picture->likeness.follows || !report_begin_row(report))
-            continue;
-        if (picture != pictures->threads.items)
-            report_line_end(report);
-        report_thread(request, picture);
-        report_end(report);
+    struct stack_options options = owners_options(request);
+    options.reads_native_frames = request_flag(request, "native");
+    options.only_thread = request_option(request, "thread");
+
+    /* A core records its signal. Of a live process, only the debugger that caught it knows. */
+    const struct obhead_host *host = &request->session->host;
+    struct obhead_position position = {0};
+    char reason[OBHEAD_REASON_SIZE];
+    if (host->locate && host->locate(host->context, &position, reason)) {
+        options.signalled_thread_id = position.signalled_thread_id;
+        options.fatal_signal = position.fatal_signal;
     }
-    report_end(report);
-    report_integer(report, "other_threads", (int64_t)pictures->left_out);
-    if (pictures->left_out && pictures->threads.count)
-        report_line_end(report);
-    if (pictures->left_out)
-        report_line(report, STYLE_FAINT,
-                    "Threads that Python does not know: %zu; --native shows them.",
-                    pictures->left_out);
+    return options;
 }
 
 static bool run(struct request *request)
 {
-    CLEANUP(album_free) struct album album = frames_album(request);
-    struct thread_pictures pictures = {0};
-    bool read = steady_read(&album, (struct steady_reader){thread_pictures_take,
-                                                           thread_pictures_free, &pictures}) &&
-                (frames_show_all(request) || group_threads(&pictures));
-    vector_for_each (picture, &pictures.threads)
-        read = read && frames_find_sources(&album, &picture->frames) &&
-               frames_find_sources(&album, &picture->raised.traceback) &&
-               frames_find_sources(&album, &picture->handled.traceback);
-    if (read)
-        report_threads(request, &pictures);
-    thread_pictures_free(&pictures);
-    return read;
+    struct report *report = request->report;
+    CLEANUP(stack_snapshot_free) struct stack_snapshot snapshot = {0};
+    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &snapshot) ||
+        !owners_report(request, "threads", &snapshot, report_thread))
+        return false;
+    size_t others = snapshot.other_thread_count;
+    report_integer(report, "other_threads", (int64_t)others);
+    if (others && snapshot.owners.count)
+        report_line_end(report);
+    if (others)
+        report_line(report, STYLE_FAINT,
+                    "Threads that Python does not know: %zu; --native shows them.", others);
+    return true;
 }
 
 const struct command stack_command = {

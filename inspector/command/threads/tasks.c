@@ -1,215 +1,183 @@
 #include "command/threads/commands.h"
-#include "command/threads/frames.h"
-#include "command/threads/likeness.h"
-#include "command/threads/steady.h"
-#include "command/threads/task_picture.h"
+#include "command/threads/owners.h"
 
 enum {
-    FRAME_INDENT = 2
+    MOST_NAMED = MAX_NAMED_HOLDERS /* of the tasks that one line of text speaks of */
 };
 
-static void name_task(struct report *report, const struct task_pictures *pictures,
-                      const struct kept_ref *value)
+static void name_task(struct report *report, const struct stack_owner *task)
 {
-    const struct task_picture *picture = address_map_get(&pictures->by_address, value->address);
-    if (picture && picture->task.name)
-        report_span(report, STYLE_NAME, "\"%s\" ", picture->task.name);
-    if (picture)
-        report_span(report, STYLE_PLAIN, "at " ADDRESS, value->address);
-    else
-        report_span(report, STYLE_PLAIN, "%s", text_string(&value->repr));
+    if (task->name)
+        report_span(report, STYLE_NAME, "\"%s\" ", task->name);
+    report_span(report, STYLE_PLAIN, "at " ADDRESS, task->address);
 }
 
-static void name_tasks(struct report *report, const struct task_pictures *pictures,
-                       const struct kept_ref *const *values, size_t count)
+/* A task is shown by its name, and any other future by its value. */
+static bool name_futures(struct request *request, const struct stack_snapshot *snapshot,
+                         const address_t *futures, size_t count)
 {
     for (size_t i = 0; i < min_u64(count, MOST_NAMED); i++) {
-        report_span(report, STYLE_PLAIN, "%s", i ? ", " : "");
-        name_task(report, pictures, values[i]);
+        const struct stack_owner *task = address_map_get(&snapshot->tasks, futures[i]);
+        report_span(request->report, STYLE_PLAIN, "%s", i ? ", " : "");
+        if (task)
+            name_task(request->report, task);
+        else if (!ref_report_inline(request, NULL, futures[i], frame_value_budget(request), NULL))
+            return false;
     }
-    report_span(report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
+    report_span(request->report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
+    return true;
 }
 
-/* Whether another task waits for one of the same locks or queues, or some task holds one. */
-static bool is_contended(const struct task_pictures *pictures, const struct task_picture *picture)
+static void report_heading(struct report *report, const struct stack_owner *owner)
 {
-    vector_for_each (awaited, &picture->waiting_for) {
-        const struct primitive_picture *primitive =
-            address_map_get(&pictures->primitives, (*awaited)->address);
-        if (primitive->waiter_count > 1 || primitive->holder_count)
-            return true;
+    if (owner->group.next)
+        report_span(report, STYLE_HEADING, "%zu tasks: ", owner->group.size);
+    else
+        report_span(report, STYLE_HEADING, "Task ");
+    const struct stack_owner *next = owner;
+    for (size_t named = 0; next && named < MOST_NAMED; named++, next = next->group.next) {
+        report_span(report, STYLE_PLAIN, "%s", named ? ", " : "");
+        name_task(report, next);
     }
-    return false;
+    report_span(report, STYLE_PLAIN, "%s  ", next ? ", …" : "");
+    if (owner->task.thread_id)
+        report_line(report, STYLE_WARNING, "running in thread %d", owner->task.thread_id);
+    else if (owner->is_running)
+        report_line(report, STYLE_WARNING, "running");
+    else
+        report_line(report, STYLE_PLAIN, "%s", future_state_name(owner->task.state));
 }
 
-/* What a task alone waits for sets it apart no more than its name does; its type counts. */
-static uint64_t trait_of(const struct task_pictures *pictures, const struct task_picture *picture)
+static bool report_shared_primitives(struct request *request, const struct stack_snapshot *snapshot,
+                                     const task_addresses *awaited)
 {
-    uint64_t trait = picture->awaited ? (uintptr_t)picture->awaited->type : picture->task.state;
-    bool by_address = is_contended(pictures, picture);
-    vector_for_each (awaited, &picture->waiting_for)
-        trait = trait * 131 + (by_address ? (*awaited)->address : (uintptr_t)(*awaited)->type);
-    return trait;
-}
-
-static bool group_tasks(struct task_pictures *pictures)
-{
-    CLEANUP(address_map_free) struct address_map groups = {0};
-    vector_for_each (picture, &pictures->tasks) {
-        bool stands_out = picture->is_running || picture->exception || picture->gathered.count ||
-                          address_map_get(&pictures->by_address, picture->task.awaited) ||
-                          (picture->awaited && !picture->awaited->type);
-        picture->likeness = (struct likeness){
-            .owner = picture, .frames = &picture->frames, .trait = trait_of(pictures, picture)};
-        if (!stands_out && !likeness_join(&groups, &picture->likeness))
+    struct report *report = request->report;
+    vector_for_each (address, awaited) {
+        const struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *address);
+        report_span(report, STYLE_PLAIN, "%s", address != awaited->items ? ", for " : "");
+        report_span(report, STYLE_TYPE, "%s", primitive->type ? primitive->type : "no object");
+        report_span(report, STYLE_PLAIN, " at " ADDRESS "%s", *address,
+                    primitive->holder_count ? ", entered by " : "");
+        if (!name_futures(request, snapshot, primitive->holders, primitive->holder_count))
             return false;
     }
     return true;
 }
 
-static const struct task_picture *task_of(const struct likeness *likeness)
+static address_t outermost_primitive(const struct stack_owner *owner)
 {
-    return likeness->owner;
-}
-
-static void report_heading(struct report *report, const struct task_pictures *pictures,
-                           const struct task_picture *picture)
-{
-    const struct likeness *alike = picture->likeness.next;
-    if (alike)
-        report_span(report, STYLE_HEADING, "%zu tasks: ", picture->likeness.follower_count + 1);
-    else
-        report_span(report, STYLE_HEADING, "Task ");
-    name_task(report, pictures, picture->object);
-    for (size_t named = 1; alike && named < MOST_NAMED; named++, alike = alike->next) {
-        report_span(report, STYLE_PLAIN, ", ");
-        name_task(report, pictures, task_of(alike)->object);
-    }
-    report_span(report, STYLE_PLAIN, "%s  ", alike ? ", …" : "");
-    if (picture->thread)
-        report_line(report, STYLE_WARNING, "running in thread %d", picture->thread);
-    else if (picture->is_running)
-        report_line(report, STYLE_WARNING, "running");
-    else
-        report_line(report, STYLE_PLAIN, "%s", future_state_name(picture->task.state));
-}
-
-static void report_shared_primitives(struct report *report, const struct task_pictures *pictures,
-                                     const ref_list *awaited)
-{
-    for (size_t i = 0; i < awaited->count; i++) {
-        const struct kept_ref *value = awaited->items[i];
-        const struct primitive_picture *primitive =
-            address_map_get(&pictures->primitives, value->address);
-        report_span(report, STYLE_PLAIN, "%s", i ? ", for " : "");
-        report_span(report, STYLE_TYPE, "%s", value->type ? value->type : "no object");
-        report_span(report, STYLE_PLAIN, " at " ADDRESS "%s", value->address,
-                    primitive->holder_count ? ", entered by " : "");
-        name_tasks(report, pictures, primitive->holders, primitive->holder_count);
-    }
+    const task_addresses *awaited = &owner->wait.primitives.awaited;
+    return awaited->count ? awaited->items[awaited->count - 1] : 0;
 }
 
 /* In the order in which the heading names their tasks. */
-static void report_own_primitives(struct report *report, const struct task_picture *picture)
+static void report_own_primitives(struct report *report, const struct stack_snapshot *snapshot,
+                                  const struct stack_owner *owner)
 {
-    size_t outermost = picture->waiting_for.count - 1;
-    const char *type = picture->waiting_for.items[outermost]->type;
-    const struct likeness *alike = &picture->likeness;
-    report_span(report, STYLE_PLAIN, "one %s each, at", type ? type : "object");
-    for (size_t named = 0; alike && named < MOST_NAMED; named++, alike = alike->next) {
-        const ref_list *awaited = &task_of(alike)->waiting_for;
-        if (awaited->count)
-            report_span(report, STYLE_PLAIN, "%s " ADDRESS, named ? "," : "",
-                        awaited->items[awaited->count - 1]->address);
-    }
-    report_span(report, STYLE_PLAIN, "%s", alike ? ", …" : "");
+    const struct wait_primitive *first =
+        address_map_get(&snapshot->primitives, outermost_primitive(owner));
+    report_span(report, STYLE_PLAIN, "one %s each, at", first->type ? first->type : "object");
+    for (size_t named = 0; owner && named < MOST_NAMED; named++, owner = owner->group.next)
+        report_span(report, STYLE_PLAIN, "%s " ADDRESS, named ? "," : "",
+                    outermost_primitive(owner));
+    report_span(report, STYLE_PLAIN, "%s", owner ? ", …" : "");
 }
 
-static void report_wait(struct report *report, const struct task_pictures *pictures,
-                        const struct task_picture *picture)
+static bool report_awaited(struct request *request, const struct stack_snapshot *snapshot,
+                           const struct stack_owner *owner)
 {
-    if (picture->exception)
-        report_line(report, STYLE_WARNING, "  raised %s", text_string(&picture->exception->repr));
-    if (!picture->awaited)
-        return;
+    struct report *report = request->report;
+    const struct stack_wait *wait = &owner->wait;
     report_span(report, STYLE_PLAIN, "  awaiting ");
-    if (picture->waiting_for.count) {
-        if (picture->likeness.next && !is_contended(pictures, picture))
-            report_own_primitives(report, picture);
-        else
-            report_shared_primitives(report, pictures, &picture->waiting_for);
-    } else if (picture->likeness.next) {
-        report_span(report, STYLE_PLAIN, "one %s each", picture->awaited->type);
-    } else if (picture->gathered.count) {
-        report_span(report, STYLE_PLAIN, "gather() of %zu: ", picture->gathered.count);
-        name_tasks(report, pictures, picture->gathered.items, picture->gathered.count);
-    } else {
-        bool is_task = address_map_get(&pictures->by_address, picture->task.awaited);
-        report_span(report, STYLE_PLAIN, "%s", is_task ? "task " : "");
-        name_task(report, pictures, picture->awaited);
+    if (wait->primitives.awaited.count) {
+        if (!owner->group.next || stack_wait_is_contended(snapshot, wait))
+            return report_shared_primitives(request, snapshot, &wait->primitives.awaited);
+        report_own_primitives(report, snapshot, owner);
+        return true;
     }
-    report_line_end(report);
+    if (owner->group.next) {
+        report_span(report, STYLE_PLAIN, "one %s each", wait->future_type);
+        return true;
+    }
+    if (wait->gathered.count) {
+        report_span(report, STYLE_PLAIN, "gather() of %zu: ", wait->gathered.count);
+        return name_futures(request, snapshot, wait->gathered.items, wait->gathered.count);
+    }
+    if (address_map_get(&snapshot->tasks, wait->future))
+        report_span(report, STYLE_PLAIN, "task ");
+    return name_futures(request, snapshot, &wait->future, 1);
 }
 
-static void report_refs(struct report *report, const char *key, const ref_list *values)
+static bool report_task_lines(struct request *request, const struct stack_snapshot *snapshot,
+                              const struct stack_owner *owner)
 {
-    report_begin_list(report, key);
-    vector_for_each (value, values)
-        kept_ref_report(report, NULL, *value);
-    report_end(report);
+    struct report *report = request->report;
+    report_heading(report, owner);
+    if (owner->raised.value) {
+        report_span(report, STYLE_WARNING, "  raised ");
+        if (!ref_report_inline(request, NULL, owner->raised.value, frame_value_budget(request),
+                               NULL))
+            return false;
+        report_line_end(report);
+    }
+    if (owner->wait.future) {
+        if (!report_awaited(request, snapshot, owner))
+            return false;
+        report_line_end(report);
+    }
+    return true;
 }
 
-static void report_task(struct report *report, const struct task_pictures *pictures,
-                        const struct task_picture *picture)
+static bool report_refs(struct request *request, const char *key, const task_addresses *objects)
 {
-    report_heading(report, pictures, picture);
-    report_wait(report, pictures, picture);
-    kept_ref_report(report, "object", picture->object);
-    report_string(report, "name", picture->task.name);
-    report_string(report, "state", future_state_name(picture->task.state));
-    if (picture->thread)
-        report_integer(report, "running_in", picture->thread);
+    report_begin_list(request->report, key);
+    vector_for_each (object, objects) {
+        if (!ref_report(request, NULL, *object, frame_value_budget(request)))
+            return false;
+    }
+    report_end(request->report);
+    return true;
+}
+
+static bool report_task_keys(struct request *request, const struct stack_owner *owner)
+{
+    struct report *report = request->report;
+    struct repr_budget budget = frame_value_budget(request);
+    if (!ref_report(request, "object", owner->address, budget))
+        return false;
+    report_string(report, "name", owner->name);
+    report_string(report, "state", future_state_name(owner->task.state));
+    if (owner->task.thread_id)
+        report_integer(report, "running_in", owner->task.thread_id);
     else
         report_null(report, "running_in");
-    picture_report_all(report, "frames", &picture->frames, FRAME_INDENT);
-    kept_ref_report(report, "awaiting", picture->awaited);
-    report_refs(report, "gathering", &picture->gathered);
-    report_refs(report, "waiting_for", &picture->waiting_for);
-    report_refs(report, "entered", &picture->entered);
-    kept_ref_report(report, "exception", picture->exception);
-    picture_report_all(report, "traceback", &picture->traceback, FRAME_INDENT);
+    return ref_report(request, "awaiting", owner->wait.future, budget) &&
+           report_refs(request, "gathering", &owner->wait.gathered) &&
+           report_refs(request, "waiting_for", &owner->wait.primitives.awaited) &&
+           report_refs(request, "entered", &owner->wait.primitives.entered) &&
+           ref_report(request, "exception", owner->raised.value, budget);
 }
 
-static void report_tasks(struct report *report, const struct task_pictures *pictures)
+static bool report_task(struct request *request, const struct stack_snapshot *snapshot,
+                        const struct stack_owner *owner)
 {
-    report_begin_table(report, "tasks", NULL);
-    vector_for_each (picture, &pictures->tasks) {
-        if (picture->likeness.follows || !report_begin_row(report))
-            continue;
-        if (picture != pictures->tasks.items)
-            report_line_end(report);
-        report_task(report, pictures, picture);
-        report_end(report);
-    }
-    report_end(report);
-    if (!pictures->tasks.count)
-        report_line(report, STYLE_FAINT, "No asyncio tasks.");
+    return (report_is_json(request->report) ? report_task_keys(request, owner)
+                                            : report_task_lines(request, snapshot, owner)) &&
+           frame_report_all(request, "frames", &owner->frames, FRAME_INDENT) &&
+           frame_report_all(request, "traceback", &owner->raised.traceback, FRAME_INDENT);
 }
 
 static bool run(struct request *request)
 {
-    CLEANUP(album_free) struct album album = frames_album(request);
-    struct task_pictures pictures = {0};
-    bool read = steady_read(&album, (struct steady_reader){task_pictures_take, task_pictures_free,
-                                                           &pictures}) &&
-                (frames_show_all(request) || group_tasks(&pictures));
-    vector_for_each (picture, &pictures.tasks)
-        read = read && frames_find_sources(&album, &picture->frames) &&
-               frames_find_sources(&album, &picture->traceback);
-    if (read)
-        report_tasks(request->report, &pictures);
-    task_pictures_free(&pictures);
-    return read;
+    CLEANUP(stack_snapshot_free) struct stack_snapshot snapshot = {0};
+    struct stack_options options = owners_options(request);
+    options.finds_holders = !report_is_json(request->report);
+    if (!owners_read(request, options, stack_snapshot_read_tasks, &snapshot) ||
+        !owners_report(request, "tasks", &snapshot, report_task))
+        return false;
+    if (!snapshot.owners.count)
+        report_line(request->report, STYLE_FAINT, "No asyncio tasks.");
+    return true;
 }
 
 const struct command tasks_command = {

@@ -181,7 +181,8 @@ bool referrers_find(struct heap *heap, address_t object, struct referrers *refer
     }
     referrers->has_inferred = (int64_t)total.exact < refcount_of(heap->python, header).count;
     referrers->borrowed_count = total.borrowed;
-    referrers->count = total.exact + total.borrowed + (referrers->has_inferred ? total.inferred : 0);
+    referrers->count =
+        total.exact + total.borrowed + (referrers->has_inferred ? total.inferred : 0);
     return true;
 }
 

@@ -114,8 +114,8 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
         return false;
     /* An instance that may not be opened still shows whether it has attributes. */
     unsigned depth = printer->budget.instance_depth;
-    if (!depth ||
-        (printer_position(printer) > TANGLE_BYTES && address_map_get(&printer->tangled, object.address)))
+    if (!depth || (printer_position(printer) > TANGLE_BYTES &&
+                   address_map_get(&printer->tangled, object.address)))
         printer->budget.bytes = 0;
     printer->budget.instance_depth = depth ? depth - 1 : 0;
 

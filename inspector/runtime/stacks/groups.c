@@ -1,4 +1,5 @@
-#include "command/threads/likeness.h"
+/* Finds frames that repeat: recursion to fold, and owners with equal stacks to group. */
+#include "runtime/stacks/internal.h"
 
 enum {
     LONGEST_CYCLE = 64,
@@ -6,13 +7,13 @@ enum {
     FEWEST_FOLDED = 10,
 };
 
-static bool same_place(const struct frame_picture *one, const struct frame_picture *other)
+static bool same_place(const struct stack_frame *one, const struct stack_frame *other)
 {
     return one->code == other->code && one->line == other->line;
 }
 
 /* Folds the run of this period that starts here, and gives its length; 0 if it is too short. */
-static size_t fold_run(struct frame_picture *frames, size_t count, size_t period)
+static size_t fold_run(struct stack_frame *frames, size_t count, size_t period)
 {
     size_t length = period;
     while (length < count && same_place(&frames[length], &frames[length - period]))
@@ -26,7 +27,7 @@ static size_t fold_run(struct frame_picture *frames, size_t count, size_t period
     return length;
 }
 
-void likeness_fold(frame_pictures *frames)
+void stack_frames_fold(stack_frames *frames)
 {
     for (size_t start = 0; start < frames->count;) {
         size_t left = frames->count - start;
@@ -37,7 +38,7 @@ void likeness_fold(frame_pictures *frames)
     }
 }
 
-static bool same_frame(const struct frame_picture *one, const struct frame_picture *other)
+static bool same_frame(const struct stack_frame *one, const struct stack_frame *other)
 {
     if (!same_place(one, other) || one->local_count != other->local_count)
         return false;
@@ -49,7 +50,7 @@ static bool same_frame(const struct frame_picture *one, const struct frame_pictu
     return true;
 }
 
-static bool same_frames(const frame_pictures *one, const frame_pictures *other)
+static bool same_frames(const stack_frames *one, const stack_frames *other)
 {
     for (size_t i = 0; i < one->count && one->count == other->count; i++) {
         if (!same_frame(&one->items[i], &other->items[i]))
@@ -58,27 +59,42 @@ static bool same_frames(const frame_pictures *one, const frame_pictures *other)
     return one->count == other->count;
 }
 
-static uint64_t hash_frames(const frame_pictures *frames)
+static uint64_t hash_frames(const stack_frames *frames)
 {
     uint64_t hash = 0;
     vector_for_each (frame, frames) {
         hash = hash * 131 + (uintptr_t)frame->code + (uint64_t)frame->line;
         for (size_t i = 0; i < frame->local_count; i++)
-            hash = hash * 131 + frame->locals[i].value->address;
+            hash = hash * 131 + frame->locals[i].value;
     }
     return hash;
 }
 
-bool likeness_join(struct address_map *groups, struct likeness *likeness)
+static bool join_group(struct address_map *groups, struct stack_owner *owner)
 {
-    uint64_t hash = hash_frames(likeness->frames) + likeness->trait;
-    struct likeness *leader = address_map_get(groups, hash);
-    likeness->last = likeness;
-    if (!leader || leader->trait != likeness->trait ||
-        !same_frames(leader->frames, likeness->frames))
-        return address_map_put(groups, hash, likeness);
-    leader->last = leader->last->next = likeness;
-    leader->follower_count++;
-    likeness->follows = true;
+    uint64_t hash = hash_frames(&owner->frames) + owner->group.key;
+    struct stack_owner *first = address_map_get(groups, hash);
+    if (!first || first->group.key != owner->group.key ||
+        !same_frames(&first->frames, &owner->frames))
+        return address_map_put(groups, hash, owner);
+    first->group.last->group.next = owner;
+    first->group.last = owner;
+    first->group.size++;
+    owner->group.size = 0;
+    return true;
+}
+
+bool stack_snapshot_choose_shown(struct stack_snapshot *snapshot)
+{
+    CLEANUP(address_map_free) struct address_map groups = {0};
+    uint64_t group_count = 0;
+    vector_for_each (owner, &snapshot->owners) {
+        owner->group.size = 1;
+        owner->group.last = owner;
+        if (snapshot->options.groups_owners && !owner->group.is_refused &&
+            !join_group(&groups, owner))
+            return false;
+        owner->is_shown = owner->group.size && group_count++ < snapshot->options.limit;
+    }
     return true;
 }

@@ -1,0 +1,31 @@
+/* What `stack` and `tasks` do alike: take a snapshot of the stacks, and list their owners. */
+#pragma once
+
+#include "command/threads/frame_report.h"
+#include "runtime/stacks/snapshot.h"
+
+#define FRAME_OPTIONS                                                                      \
+    {.name = "locals", .help = "add each frame's arguments and variables", .letter = 'l'}, \
+        {.name = "full", .help = "do not cut the values"},                                 \
+    {                                                                                      \
+        .name = "all", .help = "do not fold recursion or group what is alike"              \
+    }
+
+enum {
+    FRAME_INDENT = 2
+};
+
+/* What FRAME_OPTIONS and --limit ask for. */
+struct stack_options owners_options(const struct request *request);
+
+/* Fills a zeroed snapshot with `read`. Where that meets damage in a process, lets the process run
+ * for a moment and starts again, a few times. Damage that stays makes the report incomplete. */
+MUST_CHECK bool owners_read(struct request *request, struct stack_options options,
+                            bool (*read)(struct stack_snapshot *snapshot),
+                            struct stack_snapshot *snapshot);
+
+/* A table with a row for each owner or group. */
+typedef bool owner_reporter(struct request *request, const struct stack_snapshot *snapshot,
+                            const struct stack_owner *owner);
+MUST_CHECK bool owners_report(struct request *request, const char *key,
+                              const struct stack_snapshot *snapshot, owner_reporter *report_owner);

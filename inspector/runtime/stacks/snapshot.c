@@ -1,0 +1,129 @@
+/* The parts of a snapshot that do not depend on whether its owners are threads or tasks. */
+#include "object/class.h"
+#include "runtime/stacks/internal.h"
+
+void stack_snapshot_free(struct stack_snapshot *snapshot)
+{
+    vector_for_each (owner, &snapshot->owners) {
+        vector_free(&owner->frames);
+        vector_free(&owner->wait.gathered);
+        primitives_free(&owner->wait.primitives);
+        vector_free(&owner->raised.traceback);
+        vector_free(&owner->handled.traceback);
+    }
+    vector_free(&snapshot->owners);
+    thread_list_free(&snapshot->threads);
+    address_map_free(&snapshot->tasks);
+    address_map_free(&snapshot->primitives);
+    frame_reader_free(&snapshot->reader);
+    *snapshot = (struct stack_snapshot){0};
+}
+
+bool stack_snapshot_finish_frames(struct stack_snapshot *snapshot, const frame_list *frames,
+                                  stack_frames *described)
+{
+    if (snapshot->options.folds_recursion)
+        stack_frames_fold(described);
+    vector_for_each (frame, described) {
+        if (snapshot->options.reads_locals && !frame->is_folded && !frame->code->is_native &&
+            !frame_reader_add_locals(&snapshot->reader, &frames->items[frame->level], frame))
+            return false;
+    }
+    return true;
+}
+
+bool stack_snapshot_read_type(struct stack_snapshot *snapshot, address_t address, const char **type)
+{
+    struct python *python = snapshot->reader.python;
+    struct object object;
+    *type = object_open(python, address, &object) ? repr_class_name(python, object) : NULL;
+    return *type || survive_damage(python, &snapshot->reader.damage);
+}
+
+bool stack_snapshot_read_exception(struct stack_snapshot *snapshot, struct thread_exception source,
+                                   struct stack_exception *exception)
+{
+    struct frame_reader *reader = &snapshot->reader;
+    struct class class;
+    exception->value = source.value;
+    exception->is_bare_argument = source.type != 0;
+    if (source.type) {
+        if (!class_open(reader->python, source.type, &class))
+            return survive_damage(reader->python, &reader->damage);
+        exception->type = class_name(reader->python, &class);
+    } else if (source.value &&
+               !stack_snapshot_read_type(snapshot, source.value, &exception->type)) {
+        return false;
+    }
+    if (exception->type &&
+        !frame_reader_describe_traceback(reader, source.traceback, &exception->traceback))
+        return survive_damage(reader->python, &reader->damage);
+    if (snapshot->options.folds_recursion)
+        stack_frames_fold(&exception->traceback);
+    return true;
+}
+
+struct value_check {
+    struct frame_reader *reader;
+    struct repr_budget budget;
+    struct address_map seen;
+};
+
+static bool check_value(struct value_check *check, address_t address)
+{
+    struct frame_reader *reader = check->reader;
+    CLEANUP(repr_free) struct repr repr = {0};
+    if (!address || reader->damage || address_map_get(&check->seen, address))
+        return true;
+    return address_map_put(&check->seen, address, check) && frame_reader_count_step(reader) &&
+           repr_make(reader->python, address, check->budget, &repr) &&
+           (!repr.damage.length || (reader->damage = text_keep(&repr.damage, &reader->arena)));
+}
+
+static bool check_owner(struct value_check *check, const struct stack_owner *owner)
+{
+    bool is_read = check_value(check, owner->kind == STACK_OF_TASK ? owner->address : 0) &&
+                   check_value(check, owner->wait.future) &&
+                   check_value(check, owner->raised.value) &&
+                   check_value(check, owner->handled.value);
+    vector_for_each (primitive, &owner->wait.primitives.awaited)
+        is_read = is_read && check_value(check, *primitive);
+    vector_for_each (frame, &owner->frames) {
+        for (size_t i = 0; i < frame->local_count; i++)
+            is_read = is_read && check_value(check, frame->locals[i].value);
+    }
+    return is_read;
+}
+
+bool stack_snapshot_check_values(struct stack_snapshot *snapshot, struct repr_budget budget,
+                                 size_t *value_count)
+{
+    struct value_check check = {.reader = &snapshot->reader, .budget = budget};
+    bool is_read = true;
+    vector_for_each (owner, &snapshot->owners)
+        is_read = is_read && (!owner->is_shown || check_owner(&check, owner));
+    *value_count = check.seen.count;
+    address_map_free(&check.seen);
+    return is_read;
+}
+
+static bool find_sources(struct frame_reader *reader, stack_frames *frames)
+{
+    vector_for_each (frame, frames) {
+        if (!frame_reader_find_source(reader, frame))
+            return false;
+    }
+    return true;
+}
+
+bool stack_snapshot_find_sources(struct stack_snapshot *snapshot)
+{
+    struct frame_reader *reader = &snapshot->reader;
+    vector_for_each (owner, &snapshot->owners) {
+        if (owner->is_shown && !(find_sources(reader, &owner->frames) &&
+                                 find_sources(reader, &owner->raised.traceback) &&
+                                 find_sources(reader, &owner->handled.traceback)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,123 @@
+/*
+ * The stacks of all threads, or of all asyncio tasks, at one moment. A snapshot holds the addresses
+ * of values and never their text, so its size follows the number of frames.
+ */
+#pragma once
+
+#include "object/text/repr.h"
+#include "runtime/primitives.h"
+#include "runtime/stacks/frames.h"
+
+enum {
+    MAX_NAMED_HOLDERS = 4
+};
+
+struct stack_options {
+    uint64_t limit; /* of the owners or groups that will be shown */
+    bool reads_locals;
+    bool folds_recursion;
+    bool groups_owners;
+
+    /* For threads: */
+    bool reads_native_frames;
+    const char *only_thread;   /* as thread_is_called() takes it, or NULL */
+    pid_t signalled_thread_id; /* these two are what a debugger knows of a live process */
+    int fatal_signal;
+
+    /* For tasks: */
+    bool finds_holders;
+};
+
+struct stack_exception {
+    const char *type;      /* NULL if there is no exception, or if `value` is no object */
+    address_t value;       /* 0 while only its type is known */
+    bool is_bare_argument; /* `value` has not been made an instance of `type` yet */
+    stack_frames traceback;
+};
+
+/* What an owner waits for, and which locks it holds meanwhile. */
+struct stack_wait {
+    address_t future; /* that will wake it, or 0 */
+    const char *future_type;
+    task_addresses gathered; /* the futures behind that one, if it comes from gather() */
+    struct primitives primitives;
+};
+
+/* A lock, a queue or their like that some owner waits for. */
+struct wait_primitive {
+    const char *type; /* NULL if no object is there */
+    size_t waiter_count;
+    size_t holder_count;
+    address_t holders[MAX_NAMED_HOLDERS];
+};
+
+/* Owners with the same frames, locals and key are shown as one group, under the first of them. */
+struct stack_group {
+    uint64_t key;
+    bool is_refused; /* the owner has something of its own to show */
+    size_t size;     /* 1 or more in the first of a group; 0 in the others */
+    struct stack_owner *next;
+    struct stack_owner *last; /* set in the first */
+};
+
+enum stack_owner_kind {
+    STACK_OF_THREAD,
+    STACK_OF_TASK,
+};
+
+struct stack_owner {
+    enum stack_owner_kind kind;
+    address_t address; /* of its task object or its thread state; 0 if it runs no Python */
+    const char *name;  /* or NULL */
+    bool is_running;
+    bool is_shown; /* it is the first of its group, and within the limit */
+    stack_frames frames;
+    const char *damage; /* why frames are missing, or NULL */
+    struct stack_wait wait;
+    struct stack_exception raised; /* on its way up; in a task, the one that ended it */
+    struct stack_exception handled;
+    struct stack_group group;
+    union {
+        struct {
+            const struct thread *state;
+            int fatal_signal; /* that it took, or 0 */
+            bool unwinding_ended_early;
+        } thread;
+        struct {
+            enum future_state state;
+            pid_t thread_id; /* that is running it; 0 if that is not known */
+        } task;
+    };
+};
+
+struct stack_snapshot {
+    struct stack_options options;
+    struct frame_reader reader; /* which has the first damage that was met */
+    struct thread_list threads;
+    VECTOR(struct stack_owner) owners; /* one that is not shown may have no frames and no wait */
+    size_t other_thread_count;         /* that Python does not know, and that are left out */
+    struct address_map tasks;          /* to their owners */
+    struct address_map primitives;     /* to a struct wait_primitive each */
+};
+
+/* Each fills a snapshot whose options and reader are set, and whose rest is zeroed. */
+
+/* The thread that took a fatal signal comes first, then the others from the oldest on. */
+MUST_CHECK bool stack_snapshot_read_threads(struct stack_snapshot *snapshot);
+
+/* Running tasks come first, then those that wait, then those that are done; each by name. */
+MUST_CHECK bool stack_snapshot_read_tasks(struct stack_snapshot *snapshot);
+void stack_snapshot_free(struct stack_snapshot *snapshot);
+
+/* Whether another owner waits for one of the same primitives, or some owner holds one. */
+bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);
+
+/*
+ * Reads the distinct values that the shown owners have, each as far as the budget goes, and notes
+ * any damage there. In a process, that may mean that a thread was paused halfway through a change.
+ */
+MUST_CHECK bool stack_snapshot_check_values(struct stack_snapshot *snapshot,
+                                            struct repr_budget budget, size_t *value_count);
+
+/* For the shown owners. Reads only files. */
+MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);
