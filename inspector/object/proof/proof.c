@@ -2,6 +2,7 @@
 
 #include "layout/release.h"
 #include "object/proof/steps.h"
+#include "target/modules/module.h"
 
 static bool fail_disproved(struct python *python)
 {
@@ -37,9 +38,32 @@ static bool fail_no_interpreter(struct python *python, const char *cause)
     return fail_disproved(python);
 }
 
+/* `type` is its own type, in any layout, once the dynamic loader has filled in the addresses. */
+static bool check_relocated(struct python *python)
+{
+    enum {
+        LONGEST_HEADER = 4 * WORD
+    };
+    const struct layout *layout = python->layout;
+    struct view type;
+    if (!read_view(python, python->type_type, layout->type.shape, &type) ||
+        layout->type.shape.size < LONGEST_HEADER ||
+        view_get(type, layout->type.flags) & TYPE_FLAG_READY ||
+        memmem(type.bytes, LONGEST_HEADER, &python->type_type, WORD))
+        return true;
+    address_t metatype = view_get(type, layout->object.type);
+    return (metatype && metatype != python->type_type - module_start(layout->interpreter)) ||
+           fail(ERROR_NOT_FOUND,
+                "the interpreter in %s has not started: the dynamic loader is still at work; "
+                "try again after Py_Initialize()",
+                target_describe(python->target)->name);
+}
+
 bool proof_make(struct python *python)
 {
     struct layout *layout = python->layout;
+    if (!check_relocated(python))
+        return false;
     if (layout->source == LAYOUT_FROM_DWARF ||
         (layout->assumption && layout->assumption->is_settled))
         return python_find_main_interpreter(python);
