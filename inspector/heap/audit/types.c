@@ -1,5 +1,6 @@
 /* What a type says of its instances must hold together. */
 #include "heap/audit/checks.h"
+#include "heap/audit/declared.h"
 #include "object/member.h"
 
 struct review {
@@ -70,15 +71,50 @@ static bool check_members(const struct review *review)
     return true;
 }
 
+static bool has_instances(const struct review *review)
+{
+    vector_for_each (tally, &review->inquiry->heap->census) {
+        if (tally->class == review->type->address)
+            return true;
+    }
+    return false;
+}
+
+/* Nothing is allocated with the size of an abstract base, or of a metatype of static types. */
+static bool is_size_unused(const struct review *review)
+{
+    const struct layout *layout = review->python->layout;
+    const struct type *type = review->type;
+    if (type->flags & TYPE_FLAG_TYPE_SUBCLASS)
+        return type->basicsize >= layout->type.shape.size;
+    return declared_word(review->python, layout->type.shape, type->address, "tp_subclasses") &&
+           !has_instances(review);
+}
+
 static bool check_size(const struct review *review)
 {
     const struct type *type = review->type;
     const struct type *base = type->base;
-    return !base || type->basicsize >= base->basicsize ||
+    return !base || type->basicsize >= base->basicsize || is_size_unused(review) ||
            inquiry_note(
                review->inquiry, review->finding,
                "%s has a tp_basicsize of %" PRIu64 ", less than the %" PRIu64 " of its base %s",
                name_of(review), type->basicsize, base->basicsize, type_name(review->python, base));
+}
+
+static bool check_metatype(const struct review *review)
+{
+    struct python *python = review->python;
+    const struct type *metatype =
+        type_at(python, view_get(review->type->view, python->layout->object.type));
+    const struct type *base = metatype ? metatype->base : NULL;
+    return !(review->type->flags & TYPE_FLAG_HEAP) || !base ||
+           metatype->basicsize >= base->basicsize ||
+           inquiry_note(review->inquiry, review->finding,
+                        "%s is a heap type, but its metatype %s has a tp_basicsize of %" PRIu64
+                        ", less than the %" PRIu64 " that this takes",
+                        name_of(review), type_name(python, metatype), metatype->basicsize,
+                        base->basicsize);
 }
 
 /* Two of CPython's own classes lack it in old releases, which no user can mend. */
@@ -111,6 +147,6 @@ bool types_check(struct inquiry *inquiry, struct worker *worker, address_t addre
         return true;
     review.finding.is_doubt =
         hand_holds_range(&inquiry->hands.running, address, python->layout->type.shape.size);
-    return check_size(&review) && check_dict_and_weaklist(&review) && check_members(&review) &&
-           check_traverse(&review);
+    return check_size(&review) && check_metatype(&review) && check_dict_and_weaklist(&review) &&
+           check_members(&review) && check_traverse(&review);
 }
