@@ -1,7 +1,7 @@
 /* Gathers the references to each suspect, and weighs which of them are beyond doubt. */
 #include "heap/audit/checks.h"
 #include "heap/audit/declared.h"
-#include "heap/graph/roots.h"
+#include "heap/audit/leftovers.h"
 
 enum {
     INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: its table's two are not in the count */
@@ -16,7 +16,9 @@ struct suspect {
 
 struct casework {
     struct inquiry *inquiry;
+    root_list roots;
     root_list variables;
+    struct leftovers leftovers;
     VECTOR(struct suspect) suspects;
     struct address_map by_address;
 };
@@ -28,7 +30,9 @@ static void casework_free(struct casework *casework)
         vector_free(&suspect->remains.finding.witnesses);
     }
     vector_free(&casework->suspects);
+    vector_free(&casework->roots);
     vector_free(&casework->variables);
+    free(casework->leftovers.is_reached);
     address_map_free(&casework->by_address);
 }
 
@@ -36,10 +40,9 @@ static void casework_free(struct casework *casework)
 static bool count_variables(struct casework *casework)
 {
     struct inquiry *inquiry = casework->inquiry;
-    CLEANUP(vector_free) root_list roots = {0};
-    if (!roots_list(inquiry->heap, &roots))
+    if (!roots_list(inquiry->heap, &casework->roots))
         return false;
-    vector_for_each (root, &roots) {
+    vector_for_each (root, &casework->roots) {
         if (root->kind != ROOT_LOCAL || !root->is_counted)
             continue;
         object_id id = object_set_id(inquiry->heap->objects, root->object);
@@ -206,8 +209,10 @@ static bool hear_reference(struct reference_visitor *visitor, const struct refer
         refcount_of(worker->python, (struct view){.bytes = hearing->holder->header});
     if (has_faulty_words(inquiry, holder) || is_frozen_tuple(holder, refcount) ||
         is_spare_arguments(inquiry, worker, hearing->holder) ||
-        (suspect->remains.state == REMAINS_ALIVE &&
-         may_be_borrowed(worker->python, holder, reference)))
+        (suspect->remains.state == REMAINS_ALIVE
+             ? may_be_borrowed(worker->python, holder, reference)
+             : leftovers_explain(&hearing->casework->leftovers, worker->python, hearing->holder->id,
+                                 suspect->remains.finding.former_type)))
         return true;
     if (hearing->is_changing < 0)
         hearing->is_changing = hand_holds_object(&inquiry->hands.running, worker, holder) ||
@@ -242,7 +247,8 @@ static bool hear_witnesses(struct casework *casework)
                                     (struct witness){.variable = variable->name}, true))
             return false;
     }
-    return heap_visit_all(inquiry->heap, "finding holders", hear_holder, casework);
+    return leftovers_find(inquiry->heap, &casework->roots, &casework->leftovers) &&
+           heap_visit_all(inquiry->heap, "finding holders", hear_holder, casework);
 }
 
 /* What Python can spell comes first. */

@@ -5,6 +5,7 @@ sources += files(
   'foreign.c',
   'hands.c',
   'leaks.c',
+  'leftovers.c',
   'neighbours.c',
   'pools.c',
   'remains.c',
