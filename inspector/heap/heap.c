@@ -6,6 +6,10 @@
 
 #include <sched.h>
 
+enum {
+    SMALL_HEAP = 250000 /* objects, whose references are all followed in a few milliseconds */
+};
+
 static struct header_form describe_header(const struct python *python)
 {
     const struct layout *layout = python->layout;
@@ -104,12 +108,22 @@ static bool has_found_a_type(struct heap *heap, const struct search *searches)
     return false;
 }
 
-/* To follow every reference doubles the cost, so that is kept for when it is needed. */
+/* To follow every reference doubles the cost, so in a large heap it takes a reason. */
+static bool complete_index(struct heap *heap, struct search *searches)
+{
+    if (!object_set_number(heap->objects))
+        return false;
+    bool is_needed = heap->objects->count <= SMALL_HEAP || heap->malloc_is_unread ||
+                     heap->unlisted_count || has_doubts(heap, searches);
+    return (is_needed || search_unexplained(heap, searches, &is_needed)) &&
+           (!is_needed || (search_everywhere(heap, searches) && object_set_number(heap->objects)));
+}
+
 static bool run_searches(struct heap *heap, struct search *searches)
 {
     if (!search_blocks(heap, searches))
         return false;
-    heap->followed_references = !has_found_a_type(heap, searches) || heap->survey.broken_chunk;
+    heap->malloc_is_unread = !has_found_a_type(heap, searches) || heap->survey.broken_chunk;
     if (!search_statics(searches))
         return false;
     for (unsigned i = 0; i < heap->worker_count; i++) {
@@ -120,10 +134,8 @@ static bool run_searches(struct heap *heap, struct search *searches)
                 return false;
         }
     }
-    return search_namespaces(heap, searches) &&
-           (!(heap->followed_references || has_doubts(heap, searches)) ||
-            search_everywhere(heap, searches)) &&
-           weigh_inferred_blocks(heap, searches) && object_set_number(heap->objects);
+    return search_namespaces(heap, searches) && complete_index(heap, searches) &&
+           weigh_inferred_blocks(heap, searches);
 }
 
 static bool find_objects(struct heap *heap)
@@ -136,6 +148,9 @@ static bool find_objects(struct heap *heap)
         claims_free(&searches[i].claims);
         vector_free(&searches[i].impostors);
         vector_free(&searches[i].doubtful);
+        vector_free(&searches[i].strays);
+        vector_free(&searches[i].large_blocks);
+        heap->may_be_damaged |= searches[i].saw_damage;
         vector_free(&searches[i].classes_and_modules);
     }
     address_map_free(&heap->doubtful);
@@ -153,8 +168,12 @@ static bool take_census(struct heap *heap)
         heap->bytes += (uint64_t)tally->bytes;
 
     const struct target_description *target = target_describe(heap->python->target);
+    uint64_t word = 0;
+    /* malloc's chunks cannot be followed past a header that was not saved. */
     if (!target->truncated)
-        return true;
+        return !heap->survey.broken_chunk ||
+               read_word(heap->python, heap->survey.broken_chunk + WORD, &word) ||
+               heap_survive(heap);
     error_set(ERROR_MISSING, 0,
               "%s is truncated, so objects may be missing; get a complete core, with a higher "
               "`ulimit -c` if that cut it",

@@ -52,7 +52,9 @@ struct heap {
     VECTOR(struct inferred_block) inferred_blocks; /* sorted */
     struct sketch *sketches;     /* by tile, once referrers_find() has drawn them */
     struct address_map doubtful; /* while objects are sought */
-    bool followed_references; /* to find objects, because the target's malloc could not be read */
+    bool malloc_is_unread;       /* it is not glibc's, or one of its heaps is cut */
+    uint64_t unlisted_count;     /* objects that no allocator shows, found by references to them */
+    bool may_be_damaged;         /* a reference led to no sound object; an audit can say why */
 
     struct worker workers[MAX_WORKERS];
     unsigned worker_count;

@@ -11,7 +11,8 @@ sources += files(
   'tally.c',
   'workers.c',
   'allocators/extents.c',
-  'allocators/glibc.c',
+  'allocators/glibc_chunks.c',
+  'allocators/glibc_heaps.c',
   'allocators/interior.c',
   'allocators/mimalloc.c',
   'allocators/obmalloc.c',
@@ -35,11 +36,13 @@ sources += files(
   'holders/tour.c',
   'holders/trails.c',
   'search/claims.c',
+  'search/evidence.c',
   'search/recognize.c',
   'search/search.c',
   'search/search_blocks.c',
   'search/search_references.c',
   'search/search_statics.c',
+  'search/search_unexplained.c',
 )
 
 subdir('audit')

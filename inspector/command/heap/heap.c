@@ -14,6 +14,24 @@ static int compare_counts(const void *left, const void *right)
     return compare_u64(first->class, second->class);
 }
 
+/* Only an audit can tell damage from an object that a thread is making or freeing. */
+static bool report_damage(struct request *request, const struct heap *heap)
+{
+    const struct audit *audit = heap->may_be_damaged ? study_audit(request) : &(struct audit){0};
+    if (!audit)
+        return false;
+    int64_t count = 0;
+    vector_for_each (finding, &audit->findings)
+        count += !finding->is_doubt && finding_spoils_census(finding);
+    report_count(request->report, "damaged", count);
+    if (count)
+        report_incomplete(request->report,
+                          "%s damaged object%s skipped, or counted with a false size; "
+                          "`obhead verify` says which",
+                          units_count(count).text, count == 1 ? " was" : "s were");
+    return true;
+}
+
 static bool run(struct request *request)
 {
     struct report *report = request->report;
@@ -32,13 +50,18 @@ static bool run(struct request *request)
 
     report_count(report, "objects", heap->objects->count);
     report_bytes(report, "bytes", (int64_t)heap->bytes);
-    report_boolean(report, "found_by_references", heap->followed_references);
+    report_boolean(report, "found_by_references", heap->malloc_is_unread || heap->unlisted_count);
+    report_count(report, "unlisted", (int64_t)heap->unlisted_count);
     report_line(report, STYLE_HEADING, "%s objects of %s types, %s",
                 units_count(heap->objects->count).text, units_count((int64_t)census.count).text,
                 units_bytes((int64_t)heap->bytes).text);
+    if (heap->unlisted_count)
+        report_line(report, STYLE_WARNING,
+                    "No allocator shows %s of them, so references were followed to find those.",
+                    units_count((int64_t)heap->unlisted_count).text);
     report_line_end(report);
     rows_report_census(request, &census, heap->bytes);
-    return study_conclude(request, heap);
+    return report_damage(request, heap) && study_conclude(request, heap);
 }
 
 const struct command heap_command = {

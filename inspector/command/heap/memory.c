@@ -189,7 +189,7 @@ static bool run(struct request *request)
     report_line_end(report);
     report_verdict(report, heap, account);
     report_arenas(request, account);
-    if (heap->followed_references)
+    if (heap->malloc_is_unread)
         report_line(report, STYLE_WARNING,
                     "Its malloc could not be walked, so that memory counts as other anonymous.");
     return study_conclude(request, heap);

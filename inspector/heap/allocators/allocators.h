@@ -4,7 +4,6 @@
 #include "heap/allocators/survey.h"
 
 enum {
-    SMALLEST_PAGE_SIZE = 4096,
     BLOCK_ALIGNMENT = 16,
 };
 
@@ -22,7 +21,16 @@ MUST_CHECK bool mimalloc_find_spans(struct python *python, struct survey *survey
 MUST_CHECK bool mimalloc_read_pool(struct python *python, const struct span *span,
                                    struct pool *pool);
 
-/* In a stretch of memory that the other two have no part of. */
-MUST_CHECK bool glibc_find_spans(struct python *python, struct survey *survey, struct window gap);
+/* Goes through the memory that the other two have no part of, in the order of the addresses. */
+struct glibc_search {
+    struct python *python;
+    struct survey *survey;
+    address_t at;
+    address_t limit;     /* where the next span of another allocator starts */
+    bool is_after_fence; /* which malloc sets where it could not extend the main heap */
+};
+
+/* Adds what starts from `at` up to `end`, and moves `at` past it, which may be beyond `end`. */
+MUST_CHECK bool glibc_find_spans(struct glibc_search *search, address_t end);
 MUST_CHECK bool glibc_read_pool(struct python *python, const struct survey *survey,
                                 const struct span *span, struct pool *pool);

@@ -4,11 +4,23 @@
 #include "base/vector.h"
 #include "target/target.h"
 
+enum {
+    SMALLEST_PAGE_SIZE = 4096
+};
+
 struct extents {
+    struct target *target;
     VECTOR(struct window) windows; /* sorted; vector_free() frees them */
 };
 
 MUST_CHECK bool extents_list(struct target *target, struct extents *extents);
+
+/* A visit that returns false ends the walk, which then returns false. */
+typedef bool stretch_visit(struct window stretch, void *context);
+
+/* The parts of a range that may hold a nonzero byte, in order. It reads none of them. */
+bool extents_visit(const struct extents *extents, address_t start, address_t end,
+                   stretch_visit *visit, void *context);
 
 /* NULL, and no error, unless all the bytes are there. */
 static inline const uint8_t *extents_peek(const struct extents *extents, address_t address,

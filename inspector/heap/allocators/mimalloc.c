@@ -63,8 +63,10 @@ bool mimalloc_find_spans(struct python *python, struct survey *survey)
              at = align_up(done, MIMALLOC_SEGMENT_ALIGNMENT)) {
             struct view segment = {at, window->bytes + (at - window->start)};
             done = at + 1;
-            if (!is_segment(layout, segment))
+            if (target_skip_untouched(python->target, at, at + header_size) == at + header_size ||
+                !is_segment(layout, segment))
                 continue;
+            survey->uses_mimalloc = true;
             done = at + view_get(segment, layout->mimalloc_segment.size);
             if (!add_pages(python, survey, segment))
                 return false;

@@ -7,7 +7,6 @@ enum {
     FEWEST_POOLS = 63,  /* in an arena, which loses one if it is not aligned */
     MOST_POOLS = 512,
     LARGEST_POOL = 1 << 16,
-    LARGEST_BLOCK = 512,
 };
 
 static bool peek_view(const struct survey *survey, address_t address, struct shape shape,
@@ -47,8 +46,8 @@ static uint32_t prove_arena(const struct layout *layout, const struct survey *su
         if (end % size == 0 && has_arena_extent(layout, arena, size) &&
             peek_view(survey, end - size, layout->obmalloc_pool.shape, &pool) &&
             view_get(pool, layout->obmalloc_pool.arena_index) == index &&
-            size - view_get(pool, layout->obmalloc_pool.last_offset) - 1 < LARGEST_BLOCK &&
-            view_get(pool, layout->obmalloc_pool.size_index) < LARGEST_BLOCK / WORD &&
+            size - view_get(pool, layout->obmalloc_pool.last_offset) - 1 < LARGEST_POOL_BLOCK &&
+            view_get(pool, layout->obmalloc_pool.size_index) < LARGEST_POOL_BLOCK / WORD &&
             view_get(pool, layout->obmalloc_pool.carved_size) - 1 < size)
             return size;
     }
@@ -190,7 +189,7 @@ bool obmalloc_read_pool(struct python *python, const struct survey *survey, cons
     uint64_t header_size = align_up(layout->obmalloc_pool.shape.size, BLOCK_ALIGNMENT);
     uint64_t block_size = survey->pool_size - view_get(view, layout->obmalloc_pool.last_offset);
     uint64_t carved_size = view_get(view, layout->obmalloc_pool.carved_size);
-    if (!block_size || block_size > LARGEST_BLOCK || block_size % WORD ||
+    if (!block_size || block_size > LARGEST_POOL_BLOCK || block_size % WORD ||
         carved_size < header_size || carved_size > survey->pool_size)
         return fail_at(ERROR_CORRUPT, pool->start,
                        "the header of the allocator's pool at " ADDRESS " is damaged", pool->start);

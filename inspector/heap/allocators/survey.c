@@ -23,7 +23,7 @@ static void sort_spans(struct survey *survey)
     survey->spans.count = kept;
 }
 
-/* Most of a thread's stack was never touched, and to look at each page of it would be slow. */
+/* Most of a thread's stack is unused, but gcore writes it out, and to read each page is slow. */
 static address_t skip_unused_stack(const struct target *target, const struct window *window)
 {
     if (window->size < 2 * WORD || load_word(window->bytes) || load_word(window->bytes + WORD))
@@ -39,22 +39,22 @@ static address_t skip_unused_stack(const struct target *target, const struct win
 
 static bool search_gaps(struct python *python, struct survey *survey)
 {
+    struct glibc_search search = {.python = python, .survey = survey};
     size_t known = survey->spans.count;
     size_t next = 0;
     vector_for_each (window, &survey->extents.windows) {
         address_t end = window->start + window->size;
-        for (address_t start = skip_unused_stack(python->target, window); start < end;) {
-            while (next < known && survey->spans.items[next].end <= start)
+        search.is_after_fence &=
+            search.at >= window->start || target_maps(python->target, search.at);
+        search.at = max_u64(search.at, skip_unused_stack(python->target, window));
+        while (search.at < end) {
+            while (next < known && survey->spans.items[next].end <= search.at)
                 next++;
-            struct span taken =
-                next < known ? survey->spans.items[next] : (struct span){.start = end, .end = end};
-            address_t gap_end = min_u64(taken.start, end);
-            if (start < gap_end &&
-                !glibc_find_spans(python, survey,
-                                  (struct window){start, gap_end - start,
-                                                  window->bytes + (start - window->start)}))
+            search.limit = next < known ? survey->spans.items[next].start : UINT64_MAX;
+            if (search.limit <= search.at)
+                search.at = survey->spans.items[next].end;
+            else if (!glibc_find_spans(&search, min_u64(search.limit, end)))
                 return false;
-            start = taken.end;
         }
     }
     return true;
@@ -100,23 +100,35 @@ const struct span *survey_span_at(const struct survey *survey, address_t address
 }
 
 /* A binary's data may share a mapping with what follows it, but never follows that. */
-bool survey_visit_statics(struct target *target, const struct survey *survey,
-                          bool (*visit)(struct window data, void *context), void *context)
+bool survey_visit_statics(struct target *target, const struct survey *survey, stretch_visit *visit,
+                          void *context)
 {
     struct regions regions = target_regions(target);
-    address_t end = 0;
-    vector_for_each (region, &regions) {
-        address_t start = max_u64(region->start, end);
-        if (!region->writable || start >= region->end)
-            continue;
-        for (end = start; target_module_at(target, end) && !survey_span_at(survey, end) &&
-                          extents_peek(&survey->extents, start, end - start + SMALLEST_PAGE_SIZE);)
-            end += SMALLEST_PAGE_SIZE;
-        struct window data = {start, end - start, extents_peek(&survey->extents, start, 1)};
-        if (data.size && !visit(data, context))
+    for (const struct region *region = regions.items; region < regions.items + regions.count;) {
+        address_t start = region->start;
+        address_t end = start;
+        /* Its initialized part and the rest are two mappings. */
+        do {
+            while (region->writable && end < region->end && target_module_at(target, end) &&
+                   !survey_span_at(survey, end))
+                end += SMALLEST_PAGE_SIZE;
+        } while (++region < regions.items + regions.count && region->start == end);
+        if (!extents_visit(&survey->extents, start, end, visit, context))
             return false;
     }
     return true;
+}
+
+bool survey_visit_gaps(const struct survey *survey, address_t start, address_t end,
+                       stretch_visit *visit, void *context)
+{
+    for (size_t i = survey_span_after(survey, start);
+         i < survey->spans.count && survey->spans.items[i].start < end; i++) {
+        if (!extents_visit(&survey->extents, start, survey->spans.items[i].start, visit, context))
+            return false;
+        start = survey->spans.items[i].end;
+    }
+    return extents_visit(&survey->extents, start, end, visit, context);
 }
 
 bool span_read_pool(struct python *python, const struct survey *survey, const struct span *span,
@@ -144,9 +156,6 @@ bool pool_find_free(struct python *python, const struct pool *pool, struct free_
     if (!(pool->free[0] | pool->free[1] | pool->free[2]))
         return true;
     uint64_t size = pool->carved * pool->block_size;
-    const uint8_t *bytes = read_bytes(python, pool->first, size);
-    if (!bytes)
-        return false;
     memset(blocks->bits, 0, align_up(pool->carved, 64) / 8);
 
     for (size_t list = 0; list < COUNT_OF(pool->free); list++) {
@@ -161,7 +170,9 @@ bool pool_find_free(struct python *python, const struct pool *pool, struct free_
             blocks->bits[index / 64] |= UINT64_C(1) << index % 64;
             blocks->count++;
             previous = block;
-            block = reveal_link(pool, load_word(bytes + offset));
+            if (!read_word(python, previous, &block))
+                return false;
+            block = reveal_link(pool, block);
         }
     }
     return true;

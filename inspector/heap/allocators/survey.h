@@ -18,13 +18,15 @@ struct span {
     address_t header; /* its arena_object or mi_page_t; for chunks, the end of their heap */
     enum allocator allocator;
     bool holds_no_objects;
+    bool heap_is_cut; /* the header after the last chunk of its heap is damaged, or was not saved */
 };
 
 struct survey {
     struct extents extents;
     VECTOR(struct span) spans; /* sorted and disjoint */
     uint32_t pool_size;        /* obmalloc's; 0 where that is not in use */
-    address_t broken_chunk;    /* where one of malloc's heaps stops making sense, or 0 */
+    bool uses_mimalloc;
+    address_t broken_chunk; /* where one of malloc's heaps is cut, or 0 */
 };
 
 /* The target must be a core, or captured. */
@@ -38,8 +40,12 @@ size_t survey_span_after(const struct survey *survey, address_t address);
 const struct span *survey_span_at(const struct survey *survey, address_t address);
 
 /* The binaries' writable data, a stretch at a time. A visit that returns false ends the walk. */
-bool survey_visit_statics(struct target *target, const struct survey *survey,
-                          bool (*visit)(struct window data, void *context), void *context);
+bool survey_visit_statics(struct target *target, const struct survey *survey, stretch_visit *visit,
+                          void *context);
+
+/* The same for all writable memory that no allocator has: stacks and direct mappings too. */
+bool survey_visit_gaps(const struct survey *survey, address_t start, address_t end,
+                       stretch_visit *visit, void *context);
 
 /* Blocks of one size side by side: a pool of obmalloc, a page of mimalloc, or a single chunk. */
 struct pool {
@@ -58,7 +64,8 @@ MUST_CHECK bool span_read_pool(struct python *python, const struct survey *surve
                                const struct span *span, address_t start, struct pool *pool);
 
 enum {
-    MAX_POOL_BLOCKS = 1 << 16
+    MAX_POOL_BLOCKS = 1 << 16,
+    LARGEST_POOL_BLOCK = 512, /* of obmalloc, which leaves larger ones to malloc */
 };
 
 struct free_blocks {

@@ -46,6 +46,13 @@ struct finding {
     uint64_t witness_count;
 };
 
+/* Whether it is about an object whose count, type or size cannot be believed. */
+static inline bool finding_spoils_census(const struct finding *finding)
+{
+    return finding->may_be_overwritten && finding->kind != FINDING_BROKEN_GC_LIST &&
+           finding->kind != FINDING_BROKEN_FREE_LIST;
+}
+
 struct audit {
     VECTOR(struct finding) findings; /* the certain ones first; then by kind and address */
     bool is_cut;                     /* there are more than MAX_FINDINGS */

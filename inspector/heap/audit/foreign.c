@@ -60,14 +60,16 @@ static address_t skip_unused(const struct scan *scan, address_t start, address_t
     return start;
 }
 
-static void take_used_words(const struct scan *scan, struct payload stretch)
+static bool take_used_words(struct window stretch, void *context)
 {
+    const struct scan *scan = context;
     address_t last = stretch.start + stretch.size;
     for (address_t start = stretch.start, end = 0; start < last; start = end) {
         end = last;
         start = skip_unused(scan, start, &end);
         take_words(scan, stretch.bytes + (start - stretch.start), end - start);
     }
+    return true;
 }
 
 static bool add_table(struct block_visitor *visitor, address_t address, uint64_t size)
@@ -132,14 +134,19 @@ static bool scan_pool(struct worker *worker, const struct span *span, const stru
     (void)span;
     const struct scan *scan = context;
     struct free_blocks free_blocks;
-    uint64_t size = pool->block_size;
-    const uint8_t *bytes = read_bytes(worker->python, pool->first, pool->carved * size);
-    if (!bytes || !pool_find_free(worker->python, pool, &free_blocks))
+    if (!pool_find_free(worker->python, pool, &free_blocks))
         return false;
     for (uint64_t i = 0; i < pool->carved; i++) {
-        struct payload block = {pool->first + i * size, size, bytes + i * size};
-        if (!is_free_block(&free_blocks, i) && is_foreign(scan, worker, &block))
-            take_used_words(scan, block);
+        if (is_free_block(&free_blocks, i))
+            continue;
+        struct payload block = payload_in_pool(worker->python, pool, i);
+        if (!block.bytes || !is_foreign(scan, worker, &block))
+            continue;
+        if (block.size <= BLOCK_HEAD_SIZE / 2)
+            take_used_words((struct window){block.start, block.size, block.bytes}, context);
+        else
+            extents_visit(&scan->heap->survey.extents, block.start, block.start + block.size,
+                          take_used_words, context);
     }
     return true;
 }
@@ -224,6 +231,19 @@ static bool list_spare_arrays(struct scan *scan, const struct thread_list *list)
     return scan->heap->python->version >= SPARES_IN_STATE_SINCE || list_static_spare_arrays(scan);
 }
 
+/* In glibc 2.43 several stacks may be one mapping. Each is taken to be less than half full. */
+static address_t stack_bottom(const struct target *target, const struct region *region,
+                              address_t sp)
+{
+    address_t bottom = region->start;
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        address_t other = target_thread(target, i)->sp;
+        if (other >= region->start && other < sp)
+            bottom = max_u64(bottom, align_up(other + (sp - other) / 2, WORD));
+    }
+    return bottom;
+}
+
 /* Of a thread's C stack, and of the chunk that holds its Python frames. */
 static bool list_unused(struct scan *scan, const struct thread_list *list)
 {
@@ -232,8 +252,8 @@ static bool list_unused(struct scan *scan, const struct thread_list *list)
         address_t sp = target_thread(python->target, i)->sp;
         const struct region *region = target_region_at(python->target, sp);
         if (region && region->kind != REGION_HEAP && region->kind != REGION_FILE &&
-            !vector_push(&scan->unused,
-                         (struct range){region->start, align_up(sp - RED_ZONE, WORD)}))
+            !vector_push(&scan->unused, (struct range){stack_bottom(python->target, region, sp),
+                                                       align_up(sp - RED_ZONE, WORD)}))
             return false;
     }
     vector_for_each (thread, &list->threads) {
@@ -254,20 +274,8 @@ static bool scan_window(struct worker *worker, size_t index, void *context)
 {
     const struct survey *survey = &worker->heap->survey;
     const struct window *window = &survey->extents.windows.items[index];
-    address_t last = window->start + window->size;
-    for (address_t start = window->start; start < last;) {
-        size_t next = survey_span_after(survey, start);
-        const struct span *span = next < survey->spans.count ? &survey->spans.items[next] : NULL;
-        if (span && span->start <= start) {
-            start = span->end;
-            continue;
-        }
-        address_t end = span ? min_u64(span->start, last) : last;
-        const uint8_t *bytes = window->bytes + (start - window->start);
-        take_used_words(context, (struct payload){start, end - start, bytes});
-        start = end;
-    }
-    return true;
+    return survey_visit_gaps(survey, window->start, window->start + window->size, take_used_words,
+                             context);
 }
 
 uint8_t *foreign_pointers_find(struct heap *heap)

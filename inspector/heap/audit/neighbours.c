@@ -18,17 +18,6 @@ static bool block_before(struct heap *heap, address_t address, struct block *blo
     return false;
 }
 
-/* The chunk before one of malloc's that is damaged cannot show that it is in use. */
-static bool chunk_before(struct heap *heap, address_t address, struct block *block)
-{
-    address_t chunk = heap->survey.broken_chunk;
-    if (!chunk || address - chunk > 8 * WORD || !survey_span_at(&heap->survey, chunk - 1))
-        return false;
-    (void)survey_block_at(heap->python, &heap->survey, chunk - 1, block);
-    block->start = block->pool.first;
-    return true;
-}
-
 /* One overrun may pass through several blocks, so it started before the first of them. */
 static void find_neighbour(struct heap *heap, const struct address_map *damaged,
                            struct finding *finding)
@@ -37,14 +26,13 @@ static void find_neighbour(struct heap *heap, const struct address_map *damaged,
     struct block block = {.start = finding->address};
     struct heap_object tenant;
     do {
-        if (!chunk_before(heap, block.start, &block) && !block_before(heap, block.start, &block))
+        if (!block_before(heap, block.start, &block))
             return;
     } while (address_map_get(damaged, block.start));
 
-    struct payload payload = {block.start, block.pool.block_size,
-                              read_bytes(heap->python, block.start, block.pool.block_size)};
+    struct payload payload = payload_in_pool(heap->python, &block.pool, block.index);
     finding->neighbour = (struct neighbour){.block = block.start,
-                                            .size = payload.size,
+                                            .size = block.pool.block_size,
                                             .is_free = block_is_free(worker->python, &block)};
     if (payload.bytes && !finding->neighbour.is_free && recognize_payload(&payload) &&
         recognize_object(worker, payload, &tenant))

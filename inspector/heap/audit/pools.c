@@ -35,8 +35,7 @@ static bool note_list(struct inquiry *inquiry, struct worker *worker, const stru
                       const struct pool *pool, address_t broken_at)
 {
     struct finding finding = finding_in(inquiry, span, pool, broken_at);
-    struct payload block = {broken_at, pool->block_size,
-                            read_bytes(worker->python, broken_at, pool->block_size)};
+    struct payload block = payload_read(worker->python, broken_at, pool->block_size);
     if (!block.bytes)
         return false;
     if (broken_at < pool->first)

@@ -15,13 +15,12 @@ struct site {
     struct payload payload; /* of an allocated block */
 };
 
-/* In a free chunk, or in a pool that is wholly free. A chunk is marked by the header after it. */
+/* In a free chunk, or in a pool that is wholly free. */
 static bool is_vacant(struct worker *worker, address_t address, struct pool *pool)
 {
     const struct survey *survey = &worker->heap->survey;
     const struct span *span = survey_span_at(survey, address);
-    return span && span_read_pool(worker->python, survey, span, pool->start, pool) &&
-           !pool->carved && pool->end != survey->broken_chunk;
+    return span && span_read_pool(worker->python, survey, span, pool->start, pool) && !pool->carved;
 }
 
 static struct site site_of(struct worker *worker, address_t address)
@@ -30,8 +29,7 @@ static struct site site_of(struct worker *worker, address_t address)
     struct block block;
     if (!survey_block_at(worker->python, survey, address, &block))
         return (struct site){.is_freed = is_vacant(worker, address, &block.pool)};
-    struct payload payload = {block.start, block.pool.block_size,
-                              read_bytes(worker->python, block.start, block.pool.block_size)};
+    struct payload payload = payload_in_pool(worker->python, &block.pool, block.index);
     if (!payload.bytes)
         return (struct site){0};
     if (block_is_free(worker->python, &block) ||

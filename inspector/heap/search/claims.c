@@ -5,9 +5,7 @@
 #include "heap/search/claims.h"
 
 #include "heap/graph/unknown_words.h"
-#include "heap/search/recognize.h"
-
-#include <math.h>
+#include "heap/search/evidence.h"
 
 struct field_record {
     uint64_t filled; /* words that are not 0, and do not point into their own struct */
@@ -24,23 +22,31 @@ struct claimant {
     unsigned depth;
 };
 
+/* A C type may ask for one block for an instance and its data, and point from one to the other. */
+static uint64_t size_of_tail(const struct claimant *claimant, struct payload payload,
+                             const struct heap_object *tenant, address_t address)
+{
+    address_t end = payload.start + payload.size;
+    bool is_tail = tenant->object.address == claimant->start && tenant->profile->fixed_size &&
+                   address >= payload.start + tenant->profile->fixed_size && address < end;
+    return is_tail && end - address > ROUNDING_SLACK ? end - address : 0;
+}
+
 /* The size of the block that starts there; 0 unless it is in use, and holds no object. */
-static uint64_t size_of_plain_block(struct worker *worker, address_t address)
+static uint64_t size_of_plain_block(struct worker *worker, const struct claimant *claimant,
+                                    address_t address)
 {
     const struct survey *survey = &worker->heap->survey;
     struct block block;
     struct heap_object object;
     if (address % WORD || !survey_block_at(worker->python, survey, address, &block))
         return 0;
-    struct payload payload = {block.start, block.pool.block_size,
-                              extents_peek(&survey->extents, block.start, block.pool.block_size)};
+    struct payload payload = payload_in_pool(worker->python, &block.pool, block.index);
     if (!payload.bytes)
         return 0;
-    bool may_be_object = recognize_payload(&payload);
-    if (payload.start != address || (may_be_object && recognize_object(worker, payload, &object)) ||
-        block_is_free(worker->python, &block))
-        return 0;
-    return payload.size;
+    if (recognize_payload(&payload) && recognize_object(worker, payload, &object))
+        return size_of_tail(claimant, payload, &object, address);
+    return payload.start != address || block_is_free(worker->python, &block) ? 0 : payload.size;
 }
 
 static bool claim_word(struct word_visitor *visitor, address_t location, uint64_t word)
@@ -57,7 +63,8 @@ static bool claim_word(struct word_visitor *visitor, address_t location, uint64_
         return false;
     record->filled++;
     struct claim claim = {
-        .block = {word, size_of_plain_block(visitor->worker, word), claimant->owner, location},
+        .block = {word, size_of_plain_block(visitor->worker, claimant, word), claimant->owner,
+                  location},
         .parent = claimant->start,
         .depth = claimant->depth,
         .field = field,

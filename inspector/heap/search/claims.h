@@ -3,6 +3,8 @@
 
 #include "heap/heap.h"
 
+#include <math.h>
+
 struct claim {
     struct inferred_block block;
     address_t parent; /* the owner, or the block of its own that holds the word */
@@ -10,6 +12,12 @@ struct claim {
     uint64_t field;   /* a hash of the owner's type and the offsets that lead to the word */
     double trust;
 };
+
+/* Whether claims_reserve() made it. */
+static inline bool claim_is_reserved(const struct claim *claim)
+{
+    return isinf(claim->trust);
+}
 
 /* One worker's. A zeroed one is empty. */
 struct claims {

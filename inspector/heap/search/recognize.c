@@ -1,11 +1,23 @@
 #include "heap/search/recognize.h"
 
+struct payload payload_read_saved(struct python *python, address_t start, uint64_t size)
+{
+    size = min_u64(size, -start % SMALLEST_PAGE_SIZE);
+    return (struct payload){start, size, size ? read_bytes(python, start, size) : NULL};
+}
+
+/* Up to its flags, of which a type has always written some. It may span two segments of a core. */
 static const uint8_t *peek_type(struct worker *worker, address_t address)
 {
-    return address % WORD || address < LOWEST_ADDRESS
-               ? NULL
-               : extents_peek(&worker->heap->survey.extents, address,
-                              worker->python->layout->type.shape.size);
+    const struct extents *extents = &worker->heap->survey.extents;
+    uint64_t size = worker->python->layout->type.flags.offset + WORD;
+    if (address % WORD || address < LOWEST_ADDRESS)
+        return NULL;
+    const uint8_t *bytes = extents_peek(extents, address, size);
+    bool is_split = !bytes && -address % SMALLEST_PAGE_SIZE < size &&
+                    extents_peek(extents, address, 1) &&
+                    extents_peek(extents, address + size - 1, 1);
+    return is_split ? read_bytes(worker->python, address, size) : bytes;
 }
 
 struct profile *recognize_new_type(struct worker *worker, address_t word)

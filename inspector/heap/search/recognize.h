@@ -50,15 +50,37 @@ __attribute__((always_inline)) static inline struct profile *recognize_header(st
 struct payload {
     address_t start;
     uint64_t size;
-    const uint8_t *bytes;
+    const uint8_t *bytes; /* only the head of a large one */
 };
+
+enum {
+    BLOCK_HEAD_SIZE = 512 /* holds any prefix, and a type's struct as far as its flags */
+};
+
+struct payload payload_read_saved(struct python *python, address_t start, uint64_t size);
+
+/*
+ * The rest of a large block may be untouched, left out of a copy, or stored apart in a core. So may
+ * part of its head, and then the payload is cut short. `bytes` is NULL if nothing of it was saved.
+ */
+static inline struct payload payload_read(struct python *python, address_t start, uint64_t size)
+{
+    const uint8_t *bytes = read_bytes(python, start, min_u64(size, BLOCK_HEAD_SIZE));
+    return bytes ? (struct payload){start, size, bytes} : payload_read_saved(python, start, size);
+}
+
+static inline struct payload payload_in_pool(struct python *python, const struct pool *pool,
+                                             uint64_t index)
+{
+    return payload_read(python, pool->first + index * pool->block_size, pool->block_size);
+}
 
 /* Leaves out what the debug allocator puts around it. False if that says it is no object. */
 static inline bool recognize_payload(struct payload *payload)
 {
     /* A large block is wrapped twice: once as an object, and again as raw memory. */
     char api = 'o';
-    while (payload->size > DEBUG_HEADER_SIZE) {
+    for (int wraps = 0; wraps < 2 && payload->size > DEBUG_HEADER_SIZE; wraps++) {
         uint64_t guard = load_word(payload->bytes + WORD) >> 8;
         if (guard != DEBUG_GUARD && guard != OLD_DEBUG_GUARD)
             break;

@@ -1,4 +1,4 @@
-/* For heap.c: the three ways in which objects are found, and what they share. */
+/* For heap.c: the ways in which objects are found, and what they share. */
 #pragma once
 
 #include "heap/search/claims.h"
@@ -9,7 +9,10 @@ struct search {
     struct claims claims;
     address_list impostors; /* what passes for an object, but is the inside of another's block */
     address_list doubtful;  /* what counts as an object only if something refers to it */
+    address_list strays;    /* objects that references lead to, and that the index lacks */
     address_list classes_and_modules;
+    VECTOR(struct window) large_blocks; /* that are in use and start with no object */
+    bool saw_damage;                    /* an exact reference led to no sound object */
 };
 
 MUST_CHECK bool search_count_parts(struct search *search, const struct heap_object *found,
@@ -41,5 +44,9 @@ MUST_CHECK bool search_statics(struct search *search);
 /* Whatever the objects in `holders` lead to and the index lacks. Empties the list. */
 MUST_CHECK bool search_references(struct search *search, address_list *holders);
 
-/* The same from everything that is known, for a malloc that cannot be walked. */
+/* Whether objects may lie outside the allocators, or inside large blocks that nothing owns. */
+MUST_CHECK bool search_unexplained(struct heap *heap, const struct search *searches,
+                                   bool *may_hold_objects);
+
+/* As search_references(), from the roots and from every object. They must be numbered. */
 MUST_CHECK bool search_everywhere(struct heap *heap, struct search *searches);

@@ -1,5 +1,6 @@
 /* Finds objects in the blocks that the allocators have handed out. */
-#include "heap/search/recognize.h"
+#include "heap/graph/unknown_words.h"
+#include "heap/search/evidence.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
 #include "object/kind.h"
@@ -8,9 +9,6 @@ enum {
     /* Objects/intobject.c and floatobject.c of Python 2: a link, then as many as fit. */
     NUMBER_BLOCK_SIZE = 1000,
     NUMBER_BLOCK_SLACK = 24,
-    ROUNDING_SLACK = 64,
-    PLAUSIBLE_COUNT = 1 << 20,
-    MALLOC_SLACK = 3 * WORD, /* the most that glibc adds to a small block */
 };
 
 /* A pool's objects go into the index by cells, with a lock only where pools may share one. */
@@ -47,7 +45,9 @@ static bool search_number_block(struct search *search, struct payload block)
 {
     struct worker *worker = search->worker;
     uint32_t size = worker->python->layout->machine_int.shape.size;
-    for (uint64_t at = WORD; at + size <= min_u64(block.size, NUMBER_BLOCK_SIZE); at += size) {
+    block.size = min_u64(block.size, NUMBER_BLOCK_SIZE);
+    block.bytes = read_bytes(worker->python, block.start, block.size);
+    for (uint64_t at = WORD; block.bytes && at + size <= block.size; at += size) {
         struct profile *profile = recognize_header(worker, block.bytes + at);
         if (!profile)
             continue;
@@ -62,74 +62,13 @@ static bool search_number_block(struct search *search, struct payload block)
     return true;
 }
 
-enum verdict {
-    VERDICT_OBJECT,
-    VERDICT_DOUBTFUL, /* damaged, or no object: it counts if something refers to it */
-    VERDICT_NO_OBJECT,
-};
-
-static bool is_on_its_ring(const struct worker *worker, const struct heap_object *found)
+static bool search_other_block(struct search *search, struct payload block)
 {
-    const struct layout *layout = worker->python->layout;
-    uint32_t size = layout->gc_head.shape.size;
-    address_t next = load_word(found->header - size + layout->gc_head.next.offset);
-    const uint8_t *neighbour =
-        extents_peek(&worker->heap->survey.extents, next & ~(uint64_t)GC_LINK_FLAGS, size);
-    return neighbour && (load_word(neighbour + layout->gc_head.previous.offset) &
-                         ~(uint64_t)GC_LINK_FLAGS) == found->object.address - size;
-}
-
-/* A C string that ends in a dead object's count leaves its type, but has text for links. */
-static inline enum verdict judge_gc_head(const struct worker *worker,
-                                         const struct heap_object *found, uint64_t count)
-{
-    const struct layout *layout = worker->python->layout;
-    const uint8_t *head = found->header - layout->gc_head.shape.size;
-    bool is_sane =
-        layout->gc_head.refs.present
-            ? load_word(head + layout->gc_head.refs.offset) + LOWEST_ADDRESS <= REFCOUNT_BITS
-            : load_word(head + layout->gc_head.next.offset) <= REFCOUNT_BITS ||
-                  load_word(head + layout->gc_head.previous.offset) <= REFCOUNT_BITS;
-    if (!is_sane)
-        return count < ' ' ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
-    return count < LOWEST_ADDRESS || is_on_its_ring(worker, found) ||
-                   refcount_of(worker->python, (struct view){.bytes = found->header}).immortal
-               ? VERDICT_OBJECT
-               : VERDICT_DOUBTFUL;
-}
-
-/* C code keeps structs that start with a number and a type, and strings over what is left of dead
- * objects. */
-static inline enum verdict judge(const struct worker *worker, const struct heap_object *found,
-                                 uint64_t size, struct payload block, const struct span *span)
-{
-    const struct python *python = worker->python;
-    const struct type *type = found->object.type;
-    uint64_t header_size = worker->header.size;
-    uint64_t count = load_word(found->header + worker->header.count_offset) & REFCOUNT_BITS;
-    /* A bare object() has nothing else to vouch for it, but it gets the smallest block. */
-    bool is_bare = size == header_size;
-    bool has_room = block.size > size + (span->allocator == ALLOCATOR_MALLOC ? MALLOC_SLACK : 0);
-    if (python->features.free_threaded && span->allocator != ALLOCATOR_MIMALLOC &&
-        size > block.size)
-        return VERDICT_NO_OBJECT;
-    if (python->features.free_threaded)
-        return is_bare && has_room ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
-    if (found->object.address != block.start && type->prefix.gc_head)
-        return type->basicsize <= block.size ? judge_gc_head(worker, found, count)
-                                             : VERDICT_NO_OBJECT;
-    if (type->kind == &type_kind)
-        return VERDICT_OBJECT;
-    /* Where a heap lies low, the link that ends a list is so small that a count could equal it. */
-    if (span->allocator == ALLOCATOR_MALLOC &&
-        glibc_starts_with_link(&worker->heap->survey, found->object.address))
-        return count < PLAUSIBLE_COUNT ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
-    if (!size || size > block.size)
-        return span->allocator == ALLOCATOR_MALLOC || block.size == header_size ? VERDICT_NO_OBJECT
-                                                                                : VERDICT_DOUBTFUL;
-    if (found->profile->fixed_size && block.size > 2 * size + ROUNDING_SLACK)
-        return VERDICT_NO_OBJECT;
-    return is_bare && (has_room || count >= ' ') ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
+    if (search->worker->python->features.python2 &&
+        block.size - (NUMBER_BLOCK_SIZE - NUMBER_BLOCK_SLACK) <= 2 * NUMBER_BLOCK_SLACK)
+        return search_number_block(search, block);
+    return block.size <= SMALL_BLOCK ||
+           vector_push(&search->large_blocks, (struct window){block.start, block.size, NULL});
 }
 
 static bool search_block(struct search *search, const struct span *span, struct payload block,
@@ -140,15 +79,16 @@ static bool search_block(struct search *search, const struct span *span, struct 
     uint64_t size = 0;
     bool may_be_object = recognize_payload(&block);
     if (!may_be_object || !recognize_object(worker, block, &found))
-        return !worker->python->features.python2 ||
-               block.size - (NUMBER_BLOCK_SIZE - NUMBER_BLOCK_SLACK) > 2 * NUMBER_BLOCK_SLACK ||
-               search_number_block(search, block);
+        return search_other_block(search, block);
 
     if (!size_in_block(worker->python, &found, &size) && !heap_survive_object(worker->heap))
         return false;
-    enum verdict verdict = judge(worker, &found, size, block, span);
+    enum verdict verdict = span->allocator == ALLOCATOR_MALLOC
+                               ? evidence_judge_in_malloc(worker, &found, size, block)
+                               : evidence_judge_in_pool(worker, &found, size, block);
     if (verdict != VERDICT_OBJECT)
-        return verdict == VERDICT_NO_OBJECT || vector_push(&search->doubtful, found.object.address);
+        return verdict == VERDICT_NO_OBJECT ? search_other_block(search, block)
+                                            : vector_push(&search->doubtful, found.object.address);
     return search_count(search, &found, size) &&
            add_neighbour(search, neighbours, found.object.address);
 }
@@ -160,14 +100,21 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
     struct python *python = worker->python;
     struct free_blocks free_blocks;
     uint64_t size = pool->block_size;
-    const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
-    if (!bytes || !pool_find_free(python, pool, &free_blocks))
+    bool is_small = size <= BLOCK_HEAD_SIZE;
+    const uint8_t *bytes = is_small ? read_bytes(python, pool->first, pool->carved * size) : NULL;
+    if ((is_small && !bytes) || !pool_find_free(python, pool, &free_blocks))
         return false;
     struct neighbours neighbours = {.owns_cells = span->allocator == ALLOCATOR_OBMALLOC};
     for (uint64_t i = 0; i < pool->carved; i++) {
-        __builtin_prefetch(bytes + i * size + PREFETCH_DISTANCE);
-        struct payload block = {pool->first + i * size, size, bytes + i * size};
-        if (!is_free_block(&free_blocks, i) && !search_block(search, span, block, &neighbours))
+        if (is_free_block(&free_blocks, i))
+            continue;
+        struct payload block =
+            is_small ? (struct payload){pool->first + i * size, size, bytes + i * size}
+                     : payload_in_pool(python, pool, i);
+        if (!block.bytes)
+            continue;
+        __builtin_prefetch(block.bytes + PREFETCH_DISTANCE);
+        if (!search_block(search, span, block, &neighbours))
             return false;
     }
     return index_neighbours(search, &neighbours);

@@ -52,7 +52,8 @@ static bool search_word(struct search *search, const struct window *window, addr
     *at += WORD;
     if (!found.profile || !is_certain(worker, &found) ||
         !size_in_block(worker->python, &found, &size) ||
-        size > window->size - (found.object.address - window->start) + found.profile->prefix)
+        !extents_peek(&worker->heap->survey.extents, found.object.address,
+                      size - found.profile->prefix))
         return true;
     *at = max_u64(*at, found.object.address + (size - found.profile->prefix) / WORD * WORD);
     return object_set_has(worker->heap->objects, found.object.address) ||

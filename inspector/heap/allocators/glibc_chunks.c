@@ -1,0 +1,86 @@
+/* Tells which of glibc's chunks are in use. Those in a thread's cache are marked so, but are not.
+ */
+#include "heap/allocators/glibc.h"
+
+enum {
+    LARGEST_CACHED_CHUNK = 1040,
+    LARGEST_FAST_CHUNK = 176,
+    SAFE_LINK_SHIFT = 12,   /* PROTECT_PTR() */
+    CACHE_CHUNK_SIZE = 656, /* of a tcache_perthread_struct */
+    OLD_CACHE_CHUNK_SIZE = 592,
+    ADDRESS_BITS = 48,
+};
+
+/* The size of the chunk whose block starts there; 0 if none can. */
+static uint64_t size_before(const struct survey *survey, address_t block)
+{
+    const uint8_t *word = block % BLOCK_ALIGNMENT || !block
+                              ? NULL
+                              : extents_peek(&survey->extents, block - WORD, WORD);
+    return word ? load_word(word) & ~(uint64_t)SIZE_FLAGS : 0;
+}
+
+/* A thread's cache is the first thing in its heap. */
+static bool is_cache(const struct survey *survey, address_t block)
+{
+    uint64_t size = size_before(survey, block);
+    return (size == CACHE_CHUNK_SIZE || size == OLD_CACHE_CHUNK_SIZE) &&
+           survey_span_at(survey, block) && !survey_span_at(survey, block - CHUNK_HEADER - 1);
+}
+
+/*
+ * What realloc() leaves in a thread's cache may still pass for a live object. Such a block starts
+ * with a link to the next, disguised from glibc 2.32, and a key, which alone malloc() clears: the
+ * cache's address, or from 2.34 a random number.
+ */
+static bool is_cached(const struct survey *survey, address_t block, uint64_t size)
+{
+    const uint8_t *words =
+        size <= LARGEST_CACHED_CHUNK ? extents_peek(&survey->extents, block, 2 * WORD) : NULL;
+    if (!words)
+        return false;
+    address_t next = load_word(words) ^ block >> SAFE_LINK_SHIFT;
+    uint64_t key = load_word(words + WORD);
+    return key >> ADDRESS_BITS ? !next || size_before(survey, next) == size : is_cache(survey, key);
+}
+
+/* It leads to the next chunk's header. Before glibc 2.32 it was not disguised. */
+bool glibc_starts_with_link(const struct survey *survey, address_t block)
+{
+    uint64_t size = size_before(survey, block);
+    const uint8_t *word = extents_peek(&survey->extents, block, WORD);
+    if (!word || !size || size > LARGEST_FAST_CHUNK)
+        return false;
+    address_t plain = load_word(word);
+    address_t revealed = plain ^ block >> SAFE_LINK_SHIFT;
+    return !revealed || size_before(survey, revealed + CHUNK_HEADER) == size ||
+           size_before(survey, plain + CHUNK_HEADER) == size;
+}
+
+bool glibc_read_pool(struct python *python, const struct survey *survey, const struct span *span,
+                     struct pool *pool)
+{
+    uint64_t word = 0;
+    if (!read_word(python, pool->start + WORD, &word))
+        return false;
+    uint64_t size = word & ~(uint64_t)SIZE_FLAGS;
+    if (size < CHUNK_HEADER || size > span->end - pool->start)
+        return fail_at(ERROR_CORRUPT, pool->start, "malloc's chunk at " ADDRESS " is damaged",
+                       pool->start);
+    pool->end = pool->start + size;
+    pool->first = pool->start + CHUNK_HEADER;
+    if (word & IS_MAPPED) {
+        pool->end = span->end;
+        pool->block_size = pool->end - pool->first;
+        pool->carved = 1;
+        return true;
+    }
+    /* The last chunk of a whole heap is its free end. Any other also has the next one's first word,
+     * and is taken to be in use if the word that would say so is lost. */
+    uint64_t next_word = span->heap_is_cut ? PREVIOUS_IN_USE : 0;
+    if (pool->end < span->header && !read_word(python, pool->end + WORD, &next_word))
+        return false;
+    pool->block_size = size - WORD;
+    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(survey, pool->first, size);
+    return true;
+}

@@ -1,0 +1,75 @@
+/*
+ * Whether what has an object's header is one. C code keeps structs that start with a number and a
+ * type, and its strings and structs lie over what is left of dead objects.
+ */
+#pragma once
+
+#include "heap/search/recognize.h"
+#include "object/kind.h"
+
+enum {
+    ROUNDING_SLACK = 64
+};
+
+enum verdict {
+    VERDICT_OBJECT,
+    VERDICT_DOUBTFUL, /* damaged, or no object: it counts if an exact reference leads to it */
+    VERDICT_NO_OBJECT,
+};
+
+/* The addresses of the objects before and after it in the collector's list; 0 if it has none. */
+void evidence_list_neighbours(const struct worker *worker, struct object object,
+                              address_t neighbours[2]);
+
+/* Whether one of those links back to it, which no other data does. */
+bool evidence_is_tracked(const struct worker *worker, struct object object);
+
+/* Whether it has the GC head that its type requires: linked, or as untracking leaves it. */
+bool evidence_has_sound_head(const struct worker *worker, struct object object);
+
+/* A C string that ends in a dead object's count leaves its type, but has text for links. */
+static inline enum verdict judge_gc_head(const struct worker *worker,
+                                         const struct heap_object *found, uint64_t count)
+{
+    const struct layout *layout = worker->python->layout;
+    const uint8_t *head = found->header - layout->gc_head.shape.size;
+    bool is_sane =
+        layout->gc_head.refs.present
+            ? load_word(head + layout->gc_head.refs.offset) + LOWEST_ADDRESS <= REFCOUNT_BITS
+            : load_word(head + layout->gc_head.next.offset) <= REFCOUNT_BITS ||
+                  load_word(head + layout->gc_head.previous.offset) <= REFCOUNT_BITS;
+    if (!is_sane)
+        return count < ' ' ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
+    return count < LOWEST_ADDRESS || evidence_is_tracked(worker, found->object) ||
+                   refcount_of(worker->python, (struct view){.bytes = found->header}).immortal
+               ? VERDICT_OBJECT
+               : VERDICT_DOUBTFUL;
+}
+
+/* For the header at the start of a block. `size` is 0 where the object claims an impossible one. */
+enum verdict evidence_judge_in_malloc(struct worker *worker, const struct heap_object *found,
+                                      uint64_t size, struct payload block);
+
+/* The same in a pool of Python's own. Inline, because this is asked of nearly every object. */
+static inline enum verdict evidence_judge_in_pool(const struct worker *worker,
+                                                  const struct heap_object *found, uint64_t size,
+                                                  struct payload block)
+{
+    const struct type *type = found->object.type;
+    uint64_t header_size = worker->header.size;
+    uint64_t count = load_word(found->header + worker->header.count_offset) & REFCOUNT_BITS;
+    /* A bare object() has nothing else to vouch for it, but it gets the smallest block. */
+    bool is_bare = size == header_size;
+    if (worker->python->features.free_threaded)
+        return is_bare && block.size > size ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
+    if (found->object.address != block.start && type->prefix.gc_head)
+        return type->basicsize <= block.size ? judge_gc_head(worker, found, count)
+                                             : VERDICT_NO_OBJECT;
+    if (type->kind == &type_kind)
+        return VERDICT_OBJECT;
+    if (!size || size > block.size)
+        return block.size == header_size ? VERDICT_NO_OBJECT : VERDICT_DOUBTFUL;
+    if (found->profile->fixed_size && block.size > 2 * size + ROUNDING_SLACK)
+        return VERDICT_DOUBTFUL;
+    return is_bare && (block.size > size || count >= ' ') ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
+}
