@@ -22,7 +22,8 @@
     each(dwarf_tag)
 
 #define LIBDWFL_FUNCTIONS(each) \
-    each(dwfl_attach_state) each(dwfl_begin) each(dwfl_end) each(dwfl_errmsg) each(dwfl_frame_pc) \
-    each(dwfl_frame_reg) each(dwfl_getthread_frames) each(dwfl_module_info) each(dwfl_report_end) \
-    each(dwfl_report_module) each(dwfl_thread_state_register_pc) each(dwfl_thread_state_registers)
+    each(dwarf_cfi_addrframe) each(dwarf_frame_cfa) each(dwarf_frame_info) \
+    each(dwarf_frame_register) each(dwfl_addrmodule) each(dwfl_begin) each(dwfl_end) \
+    each(dwfl_errmsg) each(dwfl_module_dwarf_cfi) each(dwfl_module_eh_cfi) each(dwfl_module_info) \
+    each(dwfl_report_end) each(dwfl_report_module)
 /* clang-format on */

@@ -10,7 +10,6 @@ sources += files(
   'shared_library.c',
   'target.c',
   'threads.c',
-  'unwind.c',
   'worker.c',
   'core/core.c',
   'core/core_notes.c',
@@ -35,6 +34,12 @@ sources += files(
   'process/pause.c',
   'process/process.c',
   'process/refusal.c',
+  'unwind/expression.c',
+  'unwind/machine_code.c',
+  'unwind/prologue.c',
+  'unwind/recovery.c',
+  'unwind/step.c',
+  'unwind/unwind.c',
 )
 libraries += [dependency('libelf'), dependency('libdeflate'), dependency('threads'), dependency('dl')]
 

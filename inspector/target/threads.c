@@ -14,6 +14,11 @@ enum {
     AARCH64_COUNT = 34,
 };
 
+/* The kernel's PID_MAX_LIMIT. */
+enum {
+    LARGEST_THREAD_ID = 1 << 22
+};
+
 size_t register_count(unsigned machine)
 {
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
@@ -30,7 +35,11 @@ void thread_set_registers(struct thread *thread, unsigned machine, const void *r
 {
     memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
     bool is_x86 = machine == EM_X86_64;
-    thread->public.has_registers = true;
+    /* A snapshot has zeros for all but two registers of a thread that was left asleep. */
+    size_t count = 0;
+    for (size_t index = 0; index < register_count(machine); index++)
+        count += thread->registers[index] != 0;
+    thread->public.has_registers = count > 2;
     thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC];
     thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
     if (is_x86)
@@ -74,6 +83,33 @@ static const struct native_thread *find_by_stack(const struct target *target, ui
     return found && !found->thread_pointer ? found : NULL;
 }
 
+/* From 2.34 glibc tells debuggers where a descriptor has the id: in bits, a count and an offset. */
+static bool read_published_id_offset(struct target *target, uint32_t *offset)
+{
+    vector_for_each (module, &target->modules) {
+        address_t address = 0;
+        if (strcmp(basename(module_path(*module)), "libc.so.6") == 0)
+            return module_find_export(*module, "_thread_db_pthread_tid", &address) &&
+                   target_read(target, address + 2 * sizeof *offset, offset, sizeof *offset);
+    }
+    return false;
+}
+
+/* The id that a thread's descriptor records. It is 0 once the thread has ended, or after a fork. */
+static pid_t read_recorded_id(struct target *target, uint64_t pthread)
+{
+    /* musl's three layouts come first, because glibc has no small number in those places. */
+    uint32_t offsets[] = {32, 48, 56, target->machine == EM_X86_64 ? 720 : 208};
+    size_t count = read_published_id_offset(target, offsets) ? 1 : COUNT_OF(offsets);
+    for (size_t index = 0; index < count; index++) {
+        pid_t id = 0;
+        if (target_read(target, pthread + offsets[index], &id, sizeof id) && id > 0 &&
+            id <= LARGEST_THREAD_ID)
+            return id;
+    }
+    return 0;
+}
+
 bool target_is_pthread(const struct target *target, address_t thread_pointer, uint64_t pthread)
 {
     /* On x86-64 the thread pointer is the descriptor's address; on aarch64 it is its end. */
@@ -81,10 +117,20 @@ bool target_is_pthread(const struct target *target, address_t thread_pointer, ui
     return thread_pointer && thread_pointer - pthread <= reach;
 }
 
-const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread)
+const struct native_thread *target_find_pthread(struct target *target, uint64_t pthread)
 {
-    vector_for_each (thread, &target->threads)
+    bool all_have_pointers = true;
+    vector_for_each (thread, &target->threads) {
         if (target_is_pthread(target, thread->public.thread_pointer, pthread))
             return &thread->public;
+        all_have_pointers &= thread->public.thread_pointer != 0;
+    }
+    pid_t id = all_have_pointers ? 0 : read_recorded_id(target, pthread);
+    if (!id)
+        return NULL;
+    vector_for_each (thread, &target->threads)
+        if (thread->public.id == id && !thread->public.thread_pointer)
+            return &thread->public;
+    /* gcore records a container's threads under their ids outside it. */
     return find_by_stack(target, pthread);
 }

@@ -8,7 +8,7 @@ struct native_thread {
     pid_t outer_id; /* as we see it, which differs for a process in a container */
     bool took_fatal_signal;
     bool crashed;       /* it faulted or aborted, as against being sent a signal */
-    bool has_registers; /* a thread in uninterruptible sleep has at most `pc` and `sp` */
+    bool has_registers; /* a thread that was not stopped has at most `pc` and `sp` */
     address_t pc;
     address_t sp;
     address_t thread_pointer; /* fs_base or tpidr_el0; 0 if it was not recorded */
@@ -29,7 +29,7 @@ enum {
 uint64_t native_thread_register(const struct native_thread *thread, size_t index);
 
 /* The thread for which pthread_self() gives this value, or NULL. */
-const struct native_thread *target_find_pthread(const struct target *target, uint64_t pthread);
+const struct native_thread *target_find_pthread(struct target *target, uint64_t pthread);
 
 /* Whether the thread with this thread pointer is the one with this pthread_t. */
 bool target_is_pthread(const struct target *target, address_t thread_pointer, uint64_t pthread);
@@ -51,6 +51,9 @@ enum {
     NATIVE_STACK_MAX_FRAMES = 1 << 20
 };
 
-/* Needs a core, a host, or a process that is paused or captured. One thread at a time. */
+/*
+ * Needs a core, a host, or a process that is paused or captured. One thread at a time. Of a thread
+ * that has only `pc` and `sp`, it gives the frames that can be proved.
+ */
 MUST_CHECK bool target_unwind(struct target *target, const struct native_thread *thread,
                               struct native_stack *stack);
