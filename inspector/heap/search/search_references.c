@@ -54,6 +54,18 @@ static bool admit(struct search *search, const struct heap_object *found, uint64
     return search_admit(search, found, size);
 }
 
+/* A dead object that waits for reuse has its type, and for a count 0 or a link to the next. */
+static bool may_be_overwritten(struct worker *worker, const uint8_t *header)
+{
+    if (!header)
+        return false;
+    uint64_t count = load_word(header + worker->header.count_offset);
+    bool is_dead = worker->header.count_mask
+                       ? !count || extents_peek(&worker->heap->survey.extents, count, WORD)
+                       : !refcount_of(worker->python, (struct view){.bytes = header}).count;
+    return !is_dead || !recognize_type(worker, load_word(header + worker->header.type_offset));
+}
+
 /* For an address that the index lacks. */
 static bool follow_stray(const struct trail *trail, struct worker *worker, address_t address,
                          bool is_exact)
@@ -62,7 +74,7 @@ static bool follow_stray(const struct trail *trail, struct worker *worker, addre
     struct heap_object found;
     uint64_t size = 0;
     if (!recognize_stray(worker, address, &found)) {
-        trail->search->saw_damage |= is_exact;
+        trail->search->saw_damage |= is_exact && may_be_overwritten(worker, found.header);
         return true;
     }
     if (!is_exact && !is_evident(worker, &found))
