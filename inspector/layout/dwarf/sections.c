@@ -58,6 +58,25 @@ static bool read_elf_header(Elf *elf, struct debug_section *section)
     return true;
 }
 
+/* gcc gives each type unit of a .dwo file a section of its own. No linker joins them, so we do. */
+static bool append_section(const struct debug_sections *sections, struct debug_section *whole,
+                           struct debug_section *part)
+{
+    bool is_read = debug_section_read(sections, whole) && debug_section_read(sections, part);
+    bool is_mapped = !whole->inflated;
+    uint8_t *joined = is_read ? realloc(whole->inflated, whole->size + part->size + 1) : NULL;
+    if (joined) {
+        if (is_mapped && whole->size)
+            memcpy(joined, whole->bytes, whole->size);
+        if (part->size)
+            memcpy(joined + whole->size, part->bytes, part->size);
+        whole->bytes = whole->inflated = joined;
+        whole->size += part->size;
+    }
+    free(part->inflated);
+    return joined || (is_read && fail_no_memory());
+}
+
 static bool add_section(struct debug_sections *sections, Elf_Scn *stored, size_t names)
 {
     GElf_Shdr header;
@@ -82,7 +101,9 @@ static bool add_section(struct debug_sections *sections, Elf_Scn *stored, size_t
     if (is_gnu ? !read_gnu_header(&section)
                : header.sh_flags & SHF_COMPRESSED && !read_elf_header(sections->elf, &section))
         return fail_damaged(sections, section.name);
-    return vector_push(&sections->all, section);
+    struct debug_section *earlier = debug_section_named(sections, section.name);
+    return earlier ? append_section(sections, earlier, &section)
+                   : vector_push(&sections->all, section);
 }
 
 bool debug_sections_open(struct debug_sections *sections, int descriptor, const char *path)

@@ -12,7 +12,7 @@ struct debug_section {
     size_t header_size;   /* of what comes before the compressed bytes; 0 if there are none */
     unsigned compression; /* ELFCOMPRESS_..., or 0 */
     const uint8_t *bytes; /* NULL until it is read */
-    void *inflated;
+    void *inflated; /* the bytes, if they are ours: inflated, or joined from several sections */
 };
 
 struct debug_sections {
