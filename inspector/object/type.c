@@ -180,19 +180,20 @@ const char *type_short_name(const struct type *type)
 }
 
 /* Objects/typeobject.c: such a type's tp_subclasses holds its index there, plus one. */
-bool type_interpreter_state(struct python *python, const struct type *type, address_t *state)
+bool type_state_in(struct python *python, const struct type *type, address_t interpreter,
+                   address_t *state)
 {
     const struct layout *layout = python->layout;
     *state = 0;
     if (!layout->static_type_state.shape.size || !(type->flags & TYPE_FLAG_STATIC_BUILTIN) ||
-        !python->interpreter)
+        !interpreter)
         return true;
 
     uint64_t index = view_get(type->view, layout->type.subclasses) - 1;
     struct field tables[] = {layout->interpreter_state.builtin_types,
                              layout->interpreter_state.extension_types};
     for (size_t i = 0; i < COUNT_OF(tables) && !*state; i++) {
-        address_t entry = python->interpreter + tables[i].offset + index * tables[i].size;
+        address_t entry = interpreter + tables[i].offset + index * tables[i].size;
         address_t owner = 0;
         if (!check_proved(python, tables[i]) ||
             (index < tables[i].count &&
@@ -202,6 +203,11 @@ bool type_interpreter_state(struct python *python, const struct type *type, addr
             *state = entry;
     }
     return true;
+}
+
+bool type_interpreter_state(struct python *python, const struct type *type, address_t *state)
+{
+    return type_state_in(python, type, python->interpreter, state);
 }
 
 bool type_dict(struct python *python, const struct type *type, address_t *dict)

@@ -82,6 +82,10 @@ MUST_CHECK bool type_dict(struct python *python, const struct type *type, addres
 MUST_CHECK bool type_interpreter_state(struct python *python, const struct type *type,
                                        address_t *state);
 
+/* The same for any interpreter, each of which has its own. */
+MUST_CHECK bool type_state_in(struct python *python, const struct type *type, address_t interpreter,
+                              address_t *state);
+
 /* By tp_base: whether its instances start with the other type's fields. */
 bool type_extends(const struct type *type, address_t other);
 

@@ -1,6 +1,7 @@
 #include "object/types/subclasses.h"
 
 #include "base/nearest.h"
+#include "object/chain.h"
 #include "object/kind.h"
 
 void type_list_free(struct type_list *list)
@@ -28,16 +29,9 @@ static bool add_referent(struct child_visitor *visitor, const struct child *chil
 }
 
 /* Objects/typeobject.c: weak references, as a dict's values; in Python 2, in a list. */
-static bool visit_registry(struct listing *listing, const struct type *type)
+static bool visit_registry(struct listing *listing, address_t address)
 {
     struct python *python = listing->python;
-    const struct layout *layout = python->layout;
-    address_t address = view_get(type->view, layout->type.subclasses);
-    address_t state = 0;
-    if (!type_interpreter_state(python, type, &state) ||
-        (state && !read_field(python, state, layout->static_type_state.subclasses, &address)))
-        return false;
-
     const struct kind *kind = python->features.python2 ? &list_kind : &dict_kind;
     struct child_visitor visitor = {.visit = add_referent, .context = listing};
     struct object registry;
@@ -45,10 +39,69 @@ static bool visit_registry(struct listing *listing, const struct type *type)
                         kind->items(python, registry, &visitor));
 }
 
+static bool visit_registry_in(struct listing *listing, const struct type *type,
+                              address_t interpreter)
+{
+    struct python *python = listing->python;
+    address_t state = 0;
+    address_t address = 0;
+    return type_state_in(python, type, interpreter, &state) &&
+           (!state ||
+            read_field(python, state, python->layout->static_type_state.subclasses, &address)) &&
+           visit_registry(listing, address);
+}
+
+/* From 3.12 a static builtin type has a registry in each interpreter. */
+static bool visit_registries(struct listing *listing, const struct type *type)
+{
+    struct python *python = listing->python;
+    const struct layout *layout = python->layout;
+    address_t state = 0;
+    address_t next = 0;
+    if (!type_interpreter_state(python, type, &state))
+        return false;
+    if (!state)
+        return visit_registry(listing, view_get(type->view, layout->type.subclasses));
+    if (!visit_registry_in(listing, type, python->interpreter) ||
+        !python_first_interpreter(python, &next))
+        return false;
+    for (struct chain chain = {0}; next && next != python->interpreter;) {
+        if (!chain_step(&chain, next, "interpreters") || !visit_registry_in(listing, type, next) ||
+            !read_field(python, next, layout->interpreter_state.next, &next))
+            return false;
+    }
+    return true;
+}
+
+/* Static types are in the registries of all interpreters. */
+static bool drop_repeats(struct type_list *list, size_t start, struct address_map *seen)
+{
+    size_t kept = start;
+    for (size_t i = start; i < list->types.count; i++) {
+        const struct type *found = list->types.items[i];
+        if (address_map_get(seen, found->address))
+            continue;
+        list->types.items[kept++] = found;
+        if (!address_map_put(seen, found->address, list))
+            return false;
+    }
+    list->types.count = kept;
+    return true;
+}
+
+static bool append_unseen(struct python *python, const struct type *type, struct type_list *list,
+                          struct address_map *seen)
+{
+    size_t start = list->types.count;
+    return (visit_registries(&(struct listing){python, list}, type) ||
+            survive_damage(python, &list->damage)) &&
+           drop_repeats(list, start, seen);
+}
+
 bool subclasses_direct(struct python *python, const struct type *type, struct type_list *list)
 {
-    return visit_registry(&(struct listing){python, list}, type) ||
-           survive_damage(python, &list->damage);
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    return append_unseen(python, type, list, &seen);
 }
 
 bool subclasses_all(struct python *python, const struct type *type, struct type_list *list)
@@ -57,18 +110,8 @@ bool subclasses_all(struct python *python, const struct type *type, struct type_
     if (!vector_push(&list->types, type) || !address_map_put(&seen, type->address, list))
         return false;
     for (size_t next = 0; next < list->types.count; next++) {
-        size_t kept = list->types.count;
-        if (!subclasses_direct(python, list->types.items[next], list))
+        if (!append_unseen(python, list->types.items[next], list, &seen))
             return false;
-        for (size_t i = kept; i < list->types.count; i++) {
-            const struct type *found = list->types.items[i];
-            if (address_map_get(&seen, found->address))
-                continue;
-            list->types.items[kept++] = found;
-            if (!address_map_put(&seen, found->address, list))
-                return false;
-        }
-        list->types.count = kept;
     }
     return true;
 }

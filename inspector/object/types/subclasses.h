@@ -11,7 +11,7 @@ struct type_list {
 
 void type_list_free(struct type_list *list);
 
-/* Appends what type.__subclasses__() gives. */
+/* Appends what type.__subclasses__() gives, in the main interpreter and then in each other one. */
 MUST_CHECK bool subclasses_direct(struct python *python, const struct type *type,
                                   struct type_list *list);
 
