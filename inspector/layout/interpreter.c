@@ -25,13 +25,22 @@ static struct module *find_by_export(struct target *target, bool likely, struct 
     return NULL;
 }
 
+/* Such a program still exports what its own shared libraries use, but none of them needs this. */
+void interpreter_allow_hidden_exports(struct binary *binary)
+{
+    if (!binary_exports(binary, "Py_Finalize") || !binary_exports(binary, INTERPRETER_EXPORT))
+        binary_use_symbol_table(binary);
+}
+
 struct module *interpreter_find(struct target *target)
 {
     /* Files named like Python's are tried first, so that the others need not be opened. */
     struct error unopened = {0};
     struct module *module = find_by_export(target, true, &unopened);
-    if (module || (module = find_by_export(target, false, &unopened)))
+    if (module || (module = find_by_export(target, false, &unopened))) {
+        interpreter_allow_hidden_exports(module_binary(module));
         return module;
+    }
     if (unopened.code) {
         error_set(unopened.code, unopened.address, "%s", unopened.message);
         return NULL;
@@ -40,8 +49,10 @@ struct module *interpreter_find(struct target *target)
     /* A program that links libpython statically need not export it. */
     module = target_module_count(target) ? target_module(target, 0) : NULL;
     address_t address = 0;
-    if (module && module_find_symbol(module, INTERPRETER_EXPORT, &address))
+    if (module && module_find_symbol(module, INTERPRETER_EXPORT, &address)) {
+        interpreter_allow_hidden_exports(module_binary(module));
         return module;
+    }
     error_set(ERROR_UNSUPPORTED, 0,
               "%s is not a Python process: neither %s nor its libraries hold CPython; "
               "if it is a launcher or a shell script, name the process that it started",

@@ -117,6 +117,6 @@ bool release_version(struct target *target, struct module *interpreter, uint32_t
 /* Objects/object.c defines one under Py_GIL_DISABLED, and one under Py_DEBUG's Py_REF_DEBUG. */
 unsigned release_flavour(struct binary *interpreter)
 {
-    return (binary_exports(interpreter, "_Py_DecRefShared") ? FLAVOUR_FREE_THREADED : 0) |
-           (binary_exports(interpreter, "_Py_NegativeRefcount") ? FLAVOUR_DEBUG : 0);
+    return (binary_defines(interpreter, "_Py_DecRefShared") ? FLAVOUR_FREE_THREADED : 0) |
+           (binary_defines(interpreter, "_Py_NegativeRefcount") ? FLAVOUR_DEBUG : 0);
 }

@@ -64,7 +64,7 @@ unsigned series_of_other_headers(struct binary *binary, unsigned expected)
 /* Py_TRACE_REFS, which a debug build once implied, changes every object's header. */
 static bool has_usual_abi(struct binary *interpreter, unsigned series)
 {
-    return !binary_exports(interpreter, "PyModule_Create2TraceRefs") &&
+    return !binary_defines(interpreter, "PyModule_Create2TraceRefs") &&
            (series >= DEBUG_ABI_IS_USUAL_SINCE || !(release_flavour(interpreter) & FLAVOUR_DEBUG));
 }
 

@@ -122,7 +122,9 @@ bool survey_read_usual(struct survey *survey)
 static bool recognise_interpreter(struct survey *survey)
 {
     static const char *const private_struct = "propertyobject";
-    survey->layout.is_interpreter = binary_exports(survey->binary, INTERPRETER_EXPORT);
+    if (binary_is_program(survey->binary))
+        interpreter_allow_hidden_exports(survey->binary);
+    survey->layout.is_interpreter = binary_defines(survey->binary, INTERPRETER_EXPORT);
     if (survey->layout.is_interpreter) {
         survey->layout.series = series_of_interpreter(survey->binary);
         return true;

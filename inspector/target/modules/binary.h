@@ -17,7 +17,19 @@ const char *binary_build_id(const struct binary *binary);
 
 /* ELF's e_machine. */
 unsigned binary_machine(const struct binary *binary);
+
+/* Whether it can be run. A debug file cannot. */
+bool binary_is_program(const struct binary *binary);
 bool binary_exports(struct binary *binary, const char *name);
+
+/*
+ * A program that was linked without -rdynamic exports little of the libraries in it. After this
+ * call, the global symbols of its symbol table stand in for exports, except in binary_exports().
+ */
+void binary_use_symbol_table(struct binary *binary);
+
+/* Whether it exports the name, or has such a stand-in. */
+bool binary_defines(struct binary *binary, const char *name);
 
 /* The first bytes of an exported variable, as the file has them. */
 bool binary_read_export(struct binary *binary, const char *name, void *buffer, size_t size);

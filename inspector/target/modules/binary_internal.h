@@ -25,6 +25,8 @@ struct binary {
     const char *build_id;
     Elf *elf; /* NULL until its sections are needed */
 
+    bool hides_exports; /* see binary_use_symbol_table() */
+
     struct binary *debug_file; /* only a separate one */
     struct binary *shared_debug_file;
     bool sought_locally;
@@ -47,6 +49,11 @@ bool binary_dynamic_entry(const struct binary *binary, size_t index, Elf64_Dyn *
 /* 0 if the dynamic section lacks the tag. */
 uint64_t binary_dynamic_value(const struct binary *binary, int64_t tag);
 bool binary_find_export(const struct binary *binary, const char *name, Elf64_Sym *symbol);
+
+/* The file or its debug file, whichever has a .symtab; or NULL. */
+struct binary *binary_with_symbols(struct binary *binary);
+bool symbols_find(struct mapped_file symbols, struct mapped_file names, const char *name,
+                  Elf64_Sym *symbol);
 
 /* The dynamic symbols, which need no section header, and the string table of their names. */
 size_t binary_export_count(const struct binary *binary);

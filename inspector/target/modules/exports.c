@@ -141,16 +141,59 @@ size_t binary_export_count(const struct binary *binary)
     return last + 1;
 }
 
+bool binary_is_program(const struct binary *binary)
+{
+    return binary->header.e_entry && binary_segment_at(binary, binary->header.e_entry);
+}
+
 bool binary_exports(struct binary *binary, const char *name)
 {
     Elf64_Sym symbol;
     return binary_find_export(binary, name, &symbol);
 }
 
+struct binary *binary_with_symbols(struct binary *binary)
+{
+    struct binary *file =
+        binary_section_bytes(binary, ".symtab").bytes ? binary : binary_local_debug_file(binary);
+    return file && binary_section_bytes(file, ".symtab").bytes ? file : NULL;
+}
+
+void binary_use_symbol_table(struct binary *binary)
+{
+    binary->hides_exports = true;
+}
+
+bool symbols_find(struct mapped_file symbols, struct mapped_file names, const char *name,
+                  Elf64_Sym *symbol)
+{
+    /* Global symbols come last. Link-time optimisation may have made the wanted one local. */
+    struct search search = {symbols, names, name, symbol};
+    for (uint64_t index = symbols.size / sizeof *symbol; index--;)
+        if (is_match(&search, index))
+            return true;
+    return false;
+}
+
+static bool find_definition(struct binary *binary, const char *name, Elf64_Sym *symbol)
+{
+    if (binary_find_export(binary, name, symbol))
+        return true;
+    struct binary *file = binary->hides_exports ? binary_with_symbols(binary) : NULL;
+    return file && symbols_find(binary_section_bytes(file, ".symtab"),
+                                binary_section_bytes(file, ".strtab"), name, symbol);
+}
+
+bool binary_defines(struct binary *binary, const char *name)
+{
+    Elf64_Sym symbol;
+    return find_definition(binary, name, &symbol);
+}
+
 bool binary_read_export(struct binary *binary, const char *name, void *buffer, size_t size)
 {
     Elf64_Sym symbol;
-    return (binary_find_export(binary, name, &symbol) &&
+    return (find_definition(binary, name, &symbol) &&
             binary_read(binary, symbol.st_value, buffer, size)) ||
            fail(ERROR_NOT_FOUND, "%s exports no data named %s", binary->path, name);
 }

@@ -171,13 +171,23 @@ bool target_find_modules_in_regions(struct target *target)
     return (!target->modules.count || target_add_vdso(target)) && target_index_modules(target);
 }
 
+/* A snapshot carries the symbol table, so this serves also where the file is gone. */
+static bool find_hidden_export(struct module *module, const char *name, Elf64_Sym *symbol)
+{
+    LOCK_TARGET(module->target);
+    struct symbol_sections sections;
+    return module_find_symbol_sections(module, &sections) &&
+           symbols_find(sections.symbols, sections.names, name, symbol);
+}
+
 bool module_find_export(struct module *module, const char *name, address_t *address)
 {
     const struct binary *binary = module_binary(module);
     Elf64_Sym symbol;
     if (!binary)
         return false;
-    if (!binary_find_export(binary, name, &symbol))
+    if (!binary_find_export(binary, name, &symbol) &&
+        !(binary->hides_exports && find_hidden_export(module, name, &symbol)))
         return fail(ERROR_NOT_FOUND, "%s does not export %s", module->path, name);
     *address = module_bias(module) + symbol.st_value;
     return true;

@@ -39,9 +39,8 @@ static bool add_symbols(struct symbol_table *table, struct mapped_file symbols,
 bool module_find_symbol_sections(struct module *module, struct symbol_sections *sections)
 {
     struct binary *file = module_binary(module);
-    if (file && !binary_section_bytes(file, ".symtab").bytes)
-        file = binary_local_debug_file(file);
-    if (file && binary_section_bytes(file, ".symtab").bytes) {
+    file = file ? binary_with_symbols(file) : NULL;
+    if (file) {
         *sections = (struct symbol_sections){module->start, binary_section_bytes(file, ".symtab"),
                                              binary_section_bytes(file, ".strtab")};
         return true;
