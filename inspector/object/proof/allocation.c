@@ -2,6 +2,7 @@
 #include "layout/release.h"
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
+#include "target/regions.h"
 
 enum {
     LARGEST_GC_HEAD = 4 * WORD
@@ -40,6 +41,29 @@ static bool has_pages(struct python *python, address_t segment)
     return end && index == end;
 }
 
+static bool has_segment_size(struct python *python, address_t segment)
+{
+    const struct layout *layout = python->layout;
+    uint64_t size = peek_field(python, segment, layout->mimalloc_segment.size);
+    return size && size == peek_field(python, segment, layout->mimalloc_segment.slice_count) *
+                               MIMALLOC_SLICE_SIZE;
+}
+
+/* An interpreter that has ended points to no object, but its segments are still there. */
+static address_t search_segment(struct python *python)
+{
+    struct regions regions = target_regions(python->target);
+    vector_for_each (region, &regions) {
+        for (address_t at = align_up(region->start, MIMALLOC_SEGMENT_ALIGNMENT);
+             region->writable && at - region->start < region->saved;
+             at += MIMALLOC_SEGMENT_ALIGNMENT) {
+            if (has_segment_size(python, at))
+                return at;
+        }
+    }
+    return 0;
+}
+
 /* A free-threaded build always uses it; another only if it is asked to. */
 void prove_mimalloc(struct python *python)
 {
@@ -49,10 +73,10 @@ void prove_mimalloc(struct python *python)
     address_t segment =
         peek_field(python, python->interpreter, layout->interpreter_state.sys_dict) &
         -(address_t)MIMALLOC_SEGMENT_ALIGNMENT;
-    uint64_t size = peek_field(python, segment, layout->mimalloc_segment.size);
-    uint64_t slices = peek_field(python, segment, layout->mimalloc_segment.slice_count);
-    if (!python->features.free_threaded && (!size || size != slices * MIMALLOC_SLICE_SIZE))
+    if (!python->features.free_threaded && !has_segment_size(python, segment))
         return;
+    if (!segment)
+        segment = search_segment(python);
     /* Under Py_DEBUG each page has keys that scramble its free lists. */
     bool is_debug = release_flavour(module_binary(layout->interpreter)) & FLAVOUR_DEBUG;
     if (layout->mimalloc_page.keys.present != is_debug || !has_pages(python, segment))
