@@ -166,23 +166,48 @@ static uint64_t bytes_outside_spans(const struct survey *survey, address_t start
     return bytes;
 }
 
+static bool take_end(struct window stretch, void *end)
+{
+    *(address_t *)end = stretch.start + stretch.size;
+    return false;
+}
+
+/*
+ * In glibc 2.43 several stacks may be one mapping. Each ends with its thread's own data; where the
+ * thread pointer is not known, with the touched pages that follow the stack pointer.
+ */
+static address_t stack_end(const struct heap *heap, const struct native_thread *thread,
+                           const struct region *region)
+{
+    address_t end = region->end;
+    if (thread->thread_pointer > thread->sp && thread->thread_pointer < end)
+        return align_up(thread->thread_pointer + 1, SMALLEST_PAGE_SIZE);
+    if (!thread->thread_pointer && region->kind != REGION_STACK)
+        extents_visit(&heap->survey.extents, thread->sp, end, take_end, &end);
+    return end;
+}
+
 static bool account_regions(const struct heap *heap, struct account *account)
 {
     struct target *target = heap->python->target;
     struct regions regions = target_regions(target);
-    CLEANUP(free_pointer) address_t *stack_tops = calloc(regions.count + 1, sizeof *stack_tops);
-    if (!stack_tops)
+    CLEANUP(free_pointer) bool *holds_stack = calloc(regions.count + 1, sizeof *holds_stack);
+    if (!holds_stack)
         return fail_no_memory();
     for (size_t i = 0; i < target_thread_count(target); i++) {
-        address_t top = target_thread(target, i)->sp;
-        const struct region *region = target_region_at(target, top);
-        if (region)
-            stack_tops[region - regions.items] = top;
+        const struct native_thread *thread = target_thread(target, i);
+        const struct region *region = target_region_at(target, thread->sp);
+        if (!region)
+            continue;
+        holds_stack[region - regions.items] = true;
+        account->stacks +=
+            bytes_outside_spans(&heap->survey, thread->sp, stack_end(heap, thread, region));
     }
     vector_for_each (region, &regions) {
-        address_t top = stack_tops[region - regions.items];
-        uint64_t bytes = bytes_outside_spans(&heap->survey, top ? top : region->start, region->end);
-        if (top || region->kind == REGION_STACK)
+        if (holds_stack[region - regions.items])
+            continue;
+        uint64_t bytes = bytes_outside_spans(&heap->survey, region->start, region->end);
+        if (region->kind == REGION_STACK)
             account->stacks += bytes;
         else if (region->kind == REGION_FILE || target_module_at(target, region->start))
             account->files += region->readable ? bytes : 0;

@@ -82,3 +82,20 @@ def test_segments_sorted_by_size(start, interpreter, tmp_path):
     check_blocks(shuffled)
     assert shuffled.json("heap")["types"] == core.json("heap")["types"]
     assert shuffled.json("verify", "--leaks", status=1) == core.json("verify", "--leaks", status=1)
+
+
+@pytest.mark.kinds("live", "core")
+def test_stacks_that_share_a_mapping(start, interpreter, kind, tmp_path):
+    program = tmp_path / "sleepers.py"
+    program.write_text(
+        "import fixture, threading, time\n"
+        "for _ in range(20):\n"
+        "    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()\n"
+        "fixture.pause()\n"
+    )
+    used = []
+    for release in "2.41", "2.43":
+        process = start_on(start, interpreter, release, program)
+        regions = (process if kind == "live" else process.core()).json("memory")["regions"]
+        used += [region["bytes"] for region in regions if region["name"] == "stacks"]
+    assert used[1] == pytest.approx(used[0], rel=0.5)
