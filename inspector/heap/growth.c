@@ -1,8 +1,8 @@
 #include "heap/growth.h"
 
-#include "heap/holders/bundles.h"
 #include "heap/holders/holders.h"
 #include "heap/holders/labels.h"
+#include "heap/holders/path_groups.h"
 #include "heap/instances.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
@@ -33,6 +33,8 @@ static void settle(change_list *changes)
             sum.bytes += items[i].bytes;
             sum.new_count += items[i].new_count;
             sum.new_bytes += items[i].new_bytes;
+            sum.is_inferred |= items[i].is_inferred;
+            sum.inferred_bytes += items[i].inferred_bytes;
         }
         if (sum.count || sum.bytes)
             items[kept++] = sum;
@@ -44,13 +46,12 @@ static void settle(change_list *changes)
 bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)
 {
     vector_for_each (tally, &old->census) {
-        if (!vector_push(changes, (struct change){tally_name(old->python, tally), -tally->count,
-                                                  -tally->bytes, 0, 0}))
+        if (!vector_push(changes, (struct change){.name = tally_name(old->python, tally), .count = -tally->count, .bytes = -tally->bytes}))
             return false;
     }
     vector_for_each (tally, &new->census) {
         if (!vector_push(changes, (struct change){tally_name(new->python, tally), tally->count,
-                                                  tally->bytes, tally->count, tally->bytes}))
+                                                  tally->bytes, tally->count, .new_bytes = tally->bytes}))
             return false;
     }
     settle(changes);
@@ -61,6 +62,8 @@ struct named {
     const char *expression;
     address_t object;
     uint64_t bytes;
+    uint64_t inferred_bytes;
+    bool is_inferred;
 };
 
 /* One heap's largest holders. */
@@ -81,6 +84,7 @@ static bool name_holders(struct side *side)
     struct heap *heap = side->retention->graph->heap;
     CLEANUP(trails_free) struct trails trails = {0};
     if (!holders_choose(side->retention, &side->holders) ||
+        !retention_weigh_inferred(side->retention, &side->holders) ||
         !holders_find_trails(side->retention, &side->holders, &trails))
         return false;
     vector_for_each (holder, &side->holders) {
@@ -92,7 +96,7 @@ static bool name_holders(struct side *side)
             return false;
         route_append_expression(&route, &name);
         struct named named = {text_keep(&name, &heap->python->arena),
-                              object_set_address(heap->objects, holder->id), holder->bytes};
+                              object_set_address(heap->objects, holder->id), holder->bytes, holder->inferred_bytes, route.is_inferred};
         if (!named.expression || !vector_push(&side->named, named))
             return false;
     }
@@ -142,7 +146,8 @@ static bool compare_sides(const struct side *old, const struct side *new, change
         int64_t before = id ? (int64_t)retention_of(old->retention, id) : 0;
         struct change change = {.name = named->expression,
                                 .bytes = (int64_t)named->bytes - before,
-                                .new_bytes = (int64_t)named->bytes};
+                                .new_bytes = (int64_t)named->bytes,
+.is_inferred = named->is_inferred, .inferred_bytes = (int64_t)named->inferred_bytes};
         if (!vector_push(changes, change) || !address_map_put(&matched, id, changes))
             return false;
     }
@@ -154,7 +159,7 @@ static bool compare_sides(const struct side *old, const struct side *new, change
         object_id id = find_counterpart(new, old, named);
         int64_t after = id ? (int64_t)retention_of(new->retention, id) : 0;
         struct change change = {
-            .name = named->expression, .bytes = after - (int64_t)named->bytes, .new_bytes = after};
+            .name = named->expression, .bytes = after - (int64_t)named->bytes, .new_bytes = after, .is_inferred = named->is_inferred};
         if (change.bytes < 0 && !vector_push(changes, change))
             return false;
     }
@@ -188,22 +193,17 @@ static bool add_paths(const struct graph *graph, const id_list *instances,
                       const struct change *type, bool is_new, change_list *changes)
 {
     CLEANUP(trails_free) struct trails trails = {0};
-    CLEANUP(bundles_free) struct bundles bundles = {0};
-    if (!trails_find(graph, instances, &trails) || !bundles_make(&trails, instances, &bundles))
+    CLEANUP(path_groups_free) struct path_groups groups = {0};
+    if (!trails_find(graph, instances, &trails) || !path_groups_make(&trails, instances, &groups))
         return false;
-    for (size_t i = 0; i < min_u64(bundles.with_count.count, MAX_BUNDLES); i++) {
-        const struct bundle *bundle = &bundles.with_count.items[i];
-        CLEANUP(route_free) struct route route = {0};
-        SCOPED_TEXT(expression);
-        if (!route_make(&trails, bundle->example, &route))
-            return false;
-        if (route.root.name)
-            bundles_append_expression(&bundles, &route, &expression);
-        else
-            text_append(&expression, label_roots(route.root.kind));
-        struct change change = {.name = text_keep(&expression, &graph->heap->python->arena),
-                                .count = is_new ? bundle->count : -(int64_t)bundle->count,
-                                .new_count = is_new ? bundle->count : 0};
+    vector_for_each (group, &groups.all) {
+        const struct route *route = &group->route;
+        struct change change = {.name = label_roots(route->root.kind),
+                                .count = is_new ? group->count : -(int64_t)group->count,
+                                .new_count = is_new ? group->count : 0,
+                                .is_inferred = route->is_inferred};
+        if (route->root.name)
+            change.name = text_keep(&group->pattern, &graph->heap->python->arena);
         change.bytes = change.count * (type->new_bytes / type->new_count);
         if (!change.name || !vector_push(changes, change))
             return false;

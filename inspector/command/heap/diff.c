@@ -1,4 +1,5 @@
 #include "command/heap/commands.h"
+#include "command/heap/rows.h"
 #include "command/heap/study.h"
 #include "heap/growth.h"
 #include "report/units.h"
@@ -19,6 +20,7 @@ static const struct column type_columns[] = {
 static const struct column holder_columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_retained", COLUMN_RIGHT, STYLE_FAINT},
+    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
     {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
@@ -27,6 +29,7 @@ static const struct column path_columns[] = {
     {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_count", COLUMN_RIGHT, STYLE_FAINT},
     {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
     {"THROUGH", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
@@ -65,6 +68,9 @@ static void report_holders(struct report *report, const change_list *changes)
         report_string(report, "expression", change->name);
         report_bytes(report, "retained", change->bytes);
         report_bytes(report, "new_retained", change->new_bytes);
+        report_boolean(report, "inferred", change->is_inferred);
+        report_bytes(report, "new_inferred_bytes", change->inferred_bytes);
+        rows_mark_inferred(report, change->is_inferred, (uint64_t)change->inferred_bytes, (uint64_t)change->new_bytes);
         report_cell(report, "retained", "%s%s", plus(change->bytes),
                     units_bytes(change->bytes).text);
         report_end(report);
@@ -80,6 +86,8 @@ static void report_path(struct report *report, const struct change *type, const 
     report_string(report, "expression", path->name);
     report_count(report, "count", path->count);
     report_count(report, "new_count", path->new_count);
+    report_boolean(report, "inferred", path->is_inferred);
+    rows_mark_inferred(report, path->is_inferred, 0, 0);
     report_cell(report, "count", "+%s", units_count(path->count).text);
     report_end(report);
 }

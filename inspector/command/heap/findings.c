@@ -26,6 +26,7 @@ struct sighting {
     address_t holder; /* 0 for a root */
     struct text via;
     struct text expression;
+    bool is_inferred;
 };
 
 static void sighting_free(struct sighting *sighting)
@@ -89,6 +90,7 @@ static bool sight_object(const struct trails *trails, address_t address, struct 
     if (!find_route(trails, address, &route))
         return false;
     route_append_expression(&route, &sighting->expression);
+    sighting->is_inferred = route.is_inferred;
     if (route.steps.count > 1) {
         const struct step *last = &route.steps.items[route.steps.count - 1];
         sighting->holder = last[-1].object;
@@ -143,6 +145,7 @@ static bool sight_witness(const struct trails *trails, const struct witness *wit
         via.text = via.name;
     }
     route_append_expression(&route, &sighting->expression);
+    sighting->is_inferred = route.is_inferred || reference.kind == REFERENCE_INFERRED;
     if (!route.steps.count)
         text_printf(&sighting->expression, ADDRESS, holder.address);
     text_append(&sighting->expression, via.text);
@@ -175,6 +178,7 @@ static bool report_sighting(struct request *request, const char *key,
 {
     report_string(request->report, "via", string_or_null(&sighting->via));
     report_string(request->report, "expression", string_or_null(&sighting->expression));
+    report_boolean(request->report, "inferred", sighting->is_inferred);
     return report_object(request, key, sighting->holder);
 }
 
@@ -193,7 +197,7 @@ static void print_sighting(struct request *request, const struct sighting *sight
     report_span(request->report, STYLE_PLAIN, "  held as ");
     report_span(request->report, STYLE_NAME, "%s", text_string(&sighting->expression));
     print_object(request, "    by ", sighting->holder);
-    report_line_end(request->report);
+    report_line(request->report, STYLE_WARNING, "%s", sighting->is_inferred ? "  inferred" : "");
 }
 
 static bool report_witnesses(struct request *request, const struct trails *trails,
@@ -238,6 +242,7 @@ static bool report_neighbour(struct request *request, const struct trails *trail
     report_boolean(report, "free", neighbour->is_free);
     report_boolean(report, "buffer", neighbour->is_buffer);
     report_string(report, "expression", string_or_null(&sighting.expression));
+    report_boolean(report, "inferred", sighting.is_inferred);
     report_end(report);
 
     report_span(report, STYLE_PLAIN, "  if a neighbour overran: ");
@@ -247,7 +252,7 @@ static bool report_neighbour(struct request *request, const struct trails *trail
                     neighbour->is_free ? "free " : "", neighbour->size, neighbour->block);
     if (sighting.expression.length)
         report_span(report, STYLE_NAME, ", %s", text_string(&sighting.expression));
-    report_line_end(report);
+    report_line(report, STYLE_WARNING, "%s", sighting.is_inferred ? "  inferred" : "");
     return true;
 }
 

@@ -13,6 +13,7 @@ enum {
 static const struct column columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
     {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
@@ -21,6 +22,7 @@ static const struct column columns[] = {
 static const struct column shared_columns[] = {
     {"SHARED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
     {"AMONG THE PARTS OF", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
@@ -32,7 +34,7 @@ static bool report_holder(struct request *request, const struct trails *trails,
     struct report *report = request->report;
     const struct heap *heap = trails->graph->heap;
     SCOPED_TEXT(types);
-    if (!rows_report_holder(request, trails, holder->id))
+    if (!rows_report_holder(request, trails, holder))
         return false;
     report_bytes(report, "retained", (int64_t)holder->bytes);
     report_count(report, "count", (int64_t)holder->count);

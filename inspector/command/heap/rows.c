@@ -3,6 +3,10 @@
 #include "command/ref.h"
 #include "report/units.h"
 
+enum {
+    SMALLEST_MARKED_PART = 1000 /* a smaller part of a holder would show as 0.0% */
+};
+
 static const struct column census_columns[] = {
     {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "share", COLUMN_RIGHT, STYLE_FAINT},
@@ -16,16 +20,21 @@ const char *rows_root_name(enum root_kind kind)
     static const char *const names[] = {
         [ROOT_MODULE] = "module",           [ROOT_LOCAL] = "local",   [ROOT_THREAD] = "thread",
         [ROOT_INTERPRETER] = "interpreter", [ROOT_STATIC] = "static", [ROOT_C] = "c",
-        [ROOT_GARBAGE] = "garbage",
+        [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "unknown", [ROOT_GARBAGE] = "garbage",
     };
     return names[kind];
 }
 
 const char *rows_root_meaning(enum root_kind kind)
 {
-    if (kind == ROOT_GARBAGE)
-        return "cyclic garbage";
-    return kind == ROOT_C ? "held from C" : "static or immortal";
+    static const char *const meanings[] = {
+        [ROOT_STATIC] = "static or immortal",
+        [ROOT_C] = "held from C",
+        [ROOT_UNCOLLECTABLE] = "uncollectable",
+        [ROOT_UNKNOWN] = "held from C, or garbage",
+        [ROOT_GARBAGE] = "cyclic garbage",
+    };
+    return meanings[kind];
 }
 
 void rows_report_start(struct request *request, const struct route *route)
@@ -34,14 +43,27 @@ void rows_report_start(struct request *request, const struct route *route)
     route_append_operand(route, &operand);
     report_string(request->report, "root", rows_root_name(route->root.kind));
     report_text(request->report, "operand", &operand);
+    report_boolean(request->report, "inferred", route->is_inferred);
 }
 
-bool rows_report_holder(struct request *request, const struct trails *trails, object_id id)
+void rows_mark_inferred(struct report *report, bool is_inferred, uint64_t inferred_bytes,
+                        uint64_t bytes)
+{
+    if (is_inferred)
+        report_cell(report, "mark", "inferred");
+    else if (inferred_bytes && inferred_bytes >= bytes / SMALLEST_MARKED_PART)
+        report_cell(report, "mark", "%s inferred", units_share(inferred_bytes, bytes).text);
+}
+
+bool rows_report_holder(struct request *request, const struct trails *trails, const struct holder *holder)
 {
     struct report *report = request->report;
+    object_id id = holder->id;
     CLEANUP(route_free) struct route route = {0};
     SCOPED_TEXT(expression);
+    report_bytes(report, "inferred_bytes", (int64_t)holder->inferred_bytes);
     if (!id) {
+        report_boolean(report, "inferred", false);
         report_null(report, "object");
         report_null(report, "expression");
         report_cell(report, "expression", "the whole process");
@@ -54,6 +76,7 @@ bool rows_report_holder(struct request *request, const struct trails *trails, ob
     route_append_expression(&route, &expression);
     report_text(report, "expression", &expression);
     rows_report_start(request, &route);
+    rows_mark_inferred(report, route.is_inferred, holder->inferred_bytes, holder->bytes);
     if (!route.root.name)
         report_cell(report, "expression", "%s (%s)", text_string(&expression),
                     rows_root_meaning(route.root.kind));

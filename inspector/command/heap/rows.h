@@ -2,18 +2,23 @@
 #pragma once
 
 #include "command/command.h"
+#include "heap/holders/retention.h"
 #include "heap/holders/route.h"
 
 /* A word for JSON; and for text, a phrase for a root that has no name. */
 const char *rows_root_name(enum root_kind kind);
 const char *rows_root_meaning(enum root_kind kind);
 
-/* Into the open row: the kind of its "root", and an "operand" that leads to its end. */
+/* Into the open row: the kind of its "root", an "operand" for its end, and "inferred". */
 void rows_report_start(struct request *request, const struct route *route);
 
-/* Into the open row: its "object" and "expression", and the above. NO_OBJECT is all the roots. */
+/* The open row's cell "mark": whether its path is inferred, or else what part of its bytes is. */
+void rows_mark_inferred(struct report *report, bool is_inferred, uint64_t inferred_bytes,
+                        uint64_t bytes);
+
+/* Into the open row: its "object", "expression" and "inferred_bytes", and all the above. */
 MUST_CHECK bool rows_report_holder(struct request *request, const struct trails *trails,
-                                   object_id id);
+                                   const struct holder *holder);
 
 /* The table "types", with each one's share of `bytes`. */
 void rows_report_census(struct request *request, const tally_list *tallies, uint64_t bytes);

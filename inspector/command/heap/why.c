@@ -6,11 +6,10 @@
 #include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "heap/graph/c_variables.h"
-#include "heap/holders/bundles.h"
+#include "heap/holders/path_groups.h"
 #include "report/units.h"
 
 enum {
-    LONGEST_UNMERGED = 20, /* steps of a lone path that is shown exactly */
     STEPS_IN_TEXT = 40,
     COUNT_WIDTH = 11,
     PATH_COLUMN = COUNT_WIDTH + sizeof " through " - 1,
@@ -63,38 +62,88 @@ static void show_steps(struct request *request, const struct route *route)
     }
 }
 
-static void explain_root(struct request *request, struct heap *heap, const struct route *route)
+static void explain_obstacle(struct request *request, const struct survivor *survivor,
+                             const struct route *cycle)
 {
     struct report *report = request->report;
-    const char *start = route->steps.count == 1 ? "It" : "That path's first object";
+    const char *type = survivor->type ? type_name(request->python, survivor->type) : NULL;
+    static const char *const names[] = {
+        [OBSTACLE_UNSEEN_COUNT] = "unseen-count", [OBSTACLE_INFERRED] = "inferred",
+        [OBSTACLE_BACK_POINTER] = "back-pointer", [OBSTACLE_OWN_TRAVERSE] = "own-traverse",
+        [OBSTACLE_FINALIZER] = "finalizer",       [OBSTACLE_FROZEN] = "frozen",
+        [OBSTACLE_NO_TRAVERSE] = "no-traverse",
+    };
+    static const char *const reasons[] = {
+        [OBSTACLE_UNSEEN_COUNT] = "Its reference count does not show all that may hold it.",
+        [OBSTACLE_INFERRED] = "An inferred pointer stands for a part of its count. If that pointer "
+                              "owns no reference, C code does.",
+        [OBSTACLE_BACK_POINTER] = "Its own C data points back to it, and may keep it for C code.",
+        [OBSTACLE_FINALIZER] = "The cycle has a finalizer that the collector does not run.",
+        [OBSTACLE_FROZEN] = "gc.freeze() has hidden the cycle from the collector.",
+    };
+    report_string(report, "obstacle", names[survivor->obstacle]);
+    report_string(report, "obstacle_type", type);
+    if (survivor->obstacle == OBSTACLE_NO_TRAVERSE)
+        report_line(report, STYLE_PLAIN,
+                    "The cycle passes through %s, a C type with no tp_traverse.%s", type,
+                    cycle->is_inferred ? " If an inferred step owns no reference, C code does." : "");
+    else if (survivor->obstacle == OBSTACLE_OWN_TRAVERSE)
+        report_line(report, STYLE_PLAIN,
+                    "The collector frees the cycle only if the tp_traverse of %s visits this field.",
+                    type);
+    else
+        report_line(report, STYLE_PLAIN, "%s", reasons[survivor->obstacle]);
+}
+
+static bool explain_cycle(struct request *request, const struct trails *trails, object_id root)
+{
+    struct report *report = request->report;
+    const struct survivor *survivor = address_map_get(&trails->survivors, root);
+    CLEANUP(route_free) struct route cycle = {0};
+    SCOPED_TEXT(expression);
+    if (!route_make_cycle(trails, root, &cycle))
+        return false;
+    if (survivor)
+        explain_obstacle(request, survivor, &cycle);
+    if (!cycle.steps.count)
+        return true;
+    route_append_expression(&cycle, &expression);
+    report_begin_record(report, "cycle");
+    if (!report_route(request, &cycle, &expression))
+        return false;
+    report_end(report);
+    report_line_end(report);
+    report_line(report, STYLE_PLAIN, "The cycle:");
+    show_steps(request, &cycle);
+    return true;
+}
+
+static void explain_root(struct request *request, struct heap *heap, const struct route *route)
+{
+    static const char *const verdicts[] = {
+        [ROOT_STATIC] = "is static or immortal, and is never freed.",
+        [ROOT_C] = "is held from C, or by a running expression, or its count has leaked.",
+        [ROOT_UNCOLLECTABLE] = "a cycle holds it that the collector can never free.",
+        [ROOT_UNKNOWN] = "it is not known whether C code holds it or it is garbage.",
+        [ROOT_GARBAGE] = "it is cyclic garbage that the collector has not freed yet.",
+    };
+    struct report *report = request->report;
+    enum root_kind kind = route->root.kind;
     SCOPED_TEXT(variables);
-    if (route->root.kind == ROOT_GARBAGE) {
-        report_line(
-            report, STYLE_HEADING,
-            "No root reaches it: it is cyclic garbage that the collector has not freed yet.");
-    } else if (route->root.kind == ROOT_STATIC) {
-        report_line(report, STYLE_HEADING, "%s is static or immortal, and is never freed.", start);
-    } else if (route->root.kind == ROOT_C) {
+    if (route->root.name)
+        return;
+    report_line(report, STYLE_HEADING, "%s %s",
+                kind > ROOT_C             ? "No root reaches it:"
+                : route->steps.count == 1 ? "It"
+                                          : "That path's first object",
+                verdicts[kind]);
+    if (kind == ROOT_C || kind == ROOT_UNKNOWN)
         c_variables_append(heap, route->root.object, &variables);
-        report_line(report, STYLE_HEADING,
-                    "%s is held from C, or by a running expression, or its count has leaked.",
-                    start);
-    }
     if (variables.length) {
         report_text(report, "c_variables", &variables);
         report_line(report, STYLE_PLAIN, "C variables that point to it: %s",
                     text_string(&variables));
     }
-}
-
-static bool is_a_path(enum root_kind root, size_t length)
-{
-    return root < ROOT_STATIC || (root != ROOT_GARBAGE && length > 1);
-}
-
-static bool has_path(const struct route *route)
-{
-    return is_a_path(route->root.kind, route->steps.count);
 }
 
 static bool explain_object(struct request *request)
@@ -114,7 +163,7 @@ static bool explain_object(struct request *request)
     route_append_expression(&route, &expression);
     report_string(report, "root", rows_root_name(route.root.kind));
 
-    bool is_path = has_path(&route);
+    bool is_path = route_is_path(&route);
     report_begin_list(report, "paths");
     if (!is_path)
         report_end(report);
@@ -125,11 +174,18 @@ static bool explain_object(struct request *request)
     if (is_path)
         report_end(report);
 
-    if (is_path)
-        report_line(report, STYLE_HEADING, "%s", text_string(&expression));
+    if (is_path) {
+        report_span(report, STYLE_HEADING, "%s", text_string(&expression));
+        report_line(report, STYLE_WARNING, "%s", route.is_inferred ? "  inferred" : "");
+    }
     explain_root(request, graph->heap, &route);
+    object_id root = route.steps.items->id;
+    if (trails.cycles.components.number && !explain_cycle(request, &trails, root))
+        return false;
     if (route.steps.count > 1) {
         report_line_end(report);
+        if (trails.cycles.components.number)
+            report_line(report, STYLE_PLAIN, "The path to the object:");
         show_steps(request, &route);
     }
     return study_conclude(request, graph->heap);
@@ -151,21 +207,18 @@ static void show_path(struct report *report, const char *path, size_t note_width
     report_span(report, STYLE_NAME, "%s", path);
 }
 
-static bool show_bundle(struct report *report, const struct bundle *bundle,
-                        const struct route *route, const char *expression)
+static bool show_group(struct report *report, const struct path_group *group)
 {
-    bool is_inferred = false;
-    vector_for_each (step, &route->steps)
-        is_inferred |= step->is_inferred;
+    const struct route *route = &group->route;
     SCOPED_TEXT(note);
     const char *root = rows_root_meaning(route->root.kind);
-    if (!route->root.name && has_path(route))
+    if (!route->root.name && route_is_path(route))
         text_printf(&note, "  (%s)", root);
-    text_append(&note, is_inferred ? "  inferred" : "");
-    report_span(report, STYLE_PLAIN, "%*s ", COUNT_WIDTH, units_count(bundle->count).text);
-    if (has_path(route)) {
+    text_append(&note, route->is_inferred ? "  inferred" : "");
+    report_span(report, STYLE_PLAIN, "%*s ", COUNT_WIDTH, units_count(group->count).text);
+    if (route_is_path(route)) {
         report_span(report, STYLE_PLAIN, "through ");
-        show_path(report, expression, note.length);
+        show_path(report, text_string(path_group_expression(group)), note.length);
     } else {
         report_span(report, STYLE_WARNING, "%s", root);
         report_span(report, STYLE_FAINT, ", such as " ADDRESS,
@@ -175,29 +228,20 @@ static bool show_bundle(struct report *report, const struct bundle *bundle,
     return text_check(&note);
 }
 
-static bool report_bundles(struct request *request, const struct trails *trails,
-                           const struct bundles *bundles, bool with_path)
+/* JSON has two tables. Text has one, so that the largest group comes first whichever it is in. */
+static bool report_groups(struct request *request, const struct path_groups *groups, bool with_path)
 {
     struct report *report = request->report;
-    size_t count = min_u64(bundles->with_count.count, MAX_BUNDLES);
     report_begin_table(report, with_path ? "paths" : "pathless", NULL);
-    for (size_t i = 0; i < count; i++) {
-        const struct bundle *bundle = &bundles->with_count.items[i];
-        CLEANUP(route_free) struct route route = {0};
-        SCOPED_TEXT(expression);
-        if (is_a_path(bundle->root, bundle->depth) != with_path || !report_begin_row(report))
+    vector_for_each (group, &groups->all) {
+        bool belongs = (!report_is_json(report) || route_is_path(&group->route)) == with_path;
+        if (!belongs || !report_begin_row(report))
             continue;
-        if (!route_make(trails, bundle->example, &route))
-            return false;
-        if (bundle->count == 1 && route.steps.count <= LONGEST_UNMERGED)
-            route_append_expression(&route, &expression);
-        else
-            bundles_append_expression(bundles, &route, &expression);
-        report_count(report, "count", bundle->count);
-        if (!report_route(request, &route, &expression))
+        report_count(report, "count", group->count);
+        if (!report_route(request, &group->route, path_group_expression(group)))
             return false;
         report_end(report);
-        if (!show_bundle(report, bundle, &route, text_string(&expression)))
+        if (!show_group(report, group))
             return false;
     }
     report_end(report);
@@ -209,21 +253,17 @@ static bool explain_type(struct request *request, const char *type)
     struct report *report = request->report;
     CLEANUP(vector_free) id_list wanted = {0};
     CLEANUP(trails_free) struct trails trails = {0};
-    CLEANUP(bundles_free) struct bundles bundles = {0};
+    CLEANUP(path_groups_free) struct path_groups groups = {0};
     struct graph *graph = NULL;
     if (!selection_make(request, type, &wanted) ||
         !(graph = study_graph(request, request->subject)) ||
-        !trails_find(graph, &wanted, &trails) || !bundles_make(&trails, &wanted, &bundles) ||
-        !report_bundles(request, &trails, &bundles, true) ||
-        !report_bundles(request, &trails, &bundles, false))
+        !trails_find(graph, &wanted, &trails) || !path_groups_make(&trails, &wanted, &groups) ||
+        !report_groups(request, &groups, true) || !report_groups(request, &groups, false))
         return false;
-    int64_t others = 0;
-    for (size_t i = MAX_BUNDLES; i < bundles.with_count.count; i++)
-        others += bundles.with_count.items[i].count;
-    report_count(report, "others", others);
-    if (others)
+    report_count(report, "others", groups.others);
+    if (groups.others)
         report_line(report, STYLE_FAINT, "%*s through rarer paths", COUNT_WIDTH,
-                    units_count(others).text);
+                    units_count(groups.others).text);
     return study_conclude(request, graph->heap);
 }
 

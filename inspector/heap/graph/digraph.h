@@ -10,6 +10,9 @@ enum {
     EDGE_OBSCURE = 1 << 1,  /* Python has no good spelling for it */
     EDGE_INFERRED = 1 << 2, /* it may be no reference at all */
     EDGE_SHIFT = 3,
+
+    /* An inferred edge from an object to itself, through a block of its own. */
+    EDGE_BACK_POINTER = EDGE_OBSCURE | EDGE_INFERRED,
 };
 
 struct digraph {
@@ -21,6 +24,11 @@ struct digraph {
 static inline object_id edge_target(uint32_t edge)
 {
     return edge >> EDGE_SHIFT;
+}
+
+static inline bool edge_is_back_pointer(uint32_t edge)
+{
+    return (edge & EDGE_BACK_POINTER) == EDGE_BACK_POINTER;
 }
 
 /* Where the node's next edge is; 0 after its last. */

@@ -38,6 +38,8 @@ static bool add_edge(struct reference_visitor *visitor, const struct reference *
         return true;
     batch->has_inferred |= is_inferred;
     uint32_t flags = is_inferred ? EDGE_INFERRED : reference_is_obscure(reference) * EDGE_OBSCURE;
+    if (reference->block_location && target == batch->last_id)
+        flags = EDGE_BACK_POINTER;
     return vector_push(&batch->edges, target << EDGE_SHIFT | flags);
 }
 
@@ -93,25 +95,30 @@ static bool add_tile(struct worker *worker, size_t index, void *context)
     return is_noted;
 }
 
-/* An inferred edge to an object whose count is wholly explained is a stale or borrowed pointer. */
-static void weigh_inferred_edges(struct builder *builder)
+/* An inferred edge to an object whose count is wholly explained is a stale or borrowed pointer.
+ * `sort` is EDGE_INFERRED, or EDGE_BACK_POINTER for those that are least likely to own. */
+static void weigh_inferred_edges(struct builder *builder, struct graph *graph, uint32_t sort)
 {
     uint32_t *edges = builder->links->edges;
     vector_for_each (stretch, &builder->inferring) {
         for (uint64_t at = stretch->first; at <= stretch->last; at++) {
-            if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] <= 0)
+            if ((edges[at] & EDGE_BACK_POINTER) == sort &&
+                builder->counts[edge_target(edges[at])] <= 0)
                 edges[at] &= EDGE_LAST;
         }
     }
     vector_for_each (stretch, &builder->inferring) {
         for (uint64_t at = stretch->first; at <= stretch->last; at++) {
-            if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] > 0)
-                builder->counts[edge_target(edges[at])]--;
+            object_id id = edge_target(edges[at]);
+            if ((edges[at] & EDGE_BACK_POINTER) != sort || builder->counts[id] <= 0)
+                continue;
+            if (!--builder->counts[id])
+                graph->inferred_targets[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
         }
     }
 }
 
-static void settle_counts(struct builder *builder, struct graph *graph)
+static bool settle_counts(struct builder *builder, struct graph *graph)
 {
     const uint32_t *edges = builder->links->edges;
     int32_t *counts = builder->counts;
@@ -122,12 +129,17 @@ static void settle_counts(struct builder *builder, struct graph *graph)
     }
     vector_for_each (root, &graph->roots)
         counts[object_set_id(graph->heap->objects, root->object)] -= root->is_counted;
-    weigh_inferred_edges(builder);
+    weigh_inferred_edges(builder, graph, EDGE_INFERRED);
+    weigh_inferred_edges(builder, graph, EDGE_BACK_POINTER);
     int8_t *surplus = graph->surplus;
-    for (object_id id = graph->links.count; id; id--) {
+    for (object_id id = 1, last = graph->links.count; id <= last; id++) {
         int32_t count = counts[id] < INT8_MIN ? INT8_MIN : counts[id];
         surplus[id] = (int8_t)(count > INT8_MAX ? INT8_MAX : count);
+        if (count > INT8_MAX && count < ENDLESS_COUNT / 2 &&
+            !vector_push(&graph->large_surpluses, (struct large_surplus){id, count}))
+            return false;
     }
+    return true;
 }
 
 /* Each takes a word of some object, and each word is in memory. What is not used is not touched. */
@@ -152,12 +164,12 @@ static bool build(struct graph *graph)
         counts && (links->first = flat_array(links->count, sizeof *links->first)) &&
         (links->edges = flat_array(builder.capacity, sizeof *links->edges)) &&
         (graph->surplus = flat_array(links->count, sizeof *graph->surplus)) &&
+        (graph->inferred_targets = flat_array(links->count / CHAR_BIT, 1)) &&
         roots_list(heap, &graph->roots) &&
         heap_run(heap, "following references", heap->objects->tiles.count, add_tile, &builder);
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         vector_free(&builder.batches[i].edges);
-    if (built)
-        settle_counts(&builder, graph);
+    built = built && settle_counts(&builder, graph);
     vector_free(&builder.inferring);
     return built;
 }
@@ -183,8 +195,26 @@ void graph_destroy(struct graph *graph)
     free(graph->links.first);
     free(graph->links.edges);
     free(graph->surplus);
+    vector_free(&graph->large_surpluses);
+    free(graph->inferred_targets);
     vector_free(&graph->roots);
     free(graph);
+}
+
+static int compare_surplus_ids(const void *left, const void *right)
+{
+    return compare_u64(((const struct large_surplus *)left)->id,
+                       ((const struct large_surplus *)right)->id);
+}
+
+int32_t graph_surplus(const struct graph *graph, object_id id)
+{
+    const struct large_surplus *large =
+        graph->surplus[id] == INT8_MAX && graph->large_surpluses.count
+            ? bsearch(&(struct large_surplus){.id = id}, graph->large_surpluses.items,
+                      graph->large_surpluses.count, sizeof *large, compare_surplus_ids)
+            : NULL;
+    return large ? large->count : graph->surplus[id];
 }
 
 bool graph_list_anchors(const struct graph *graph, id_list *anchors)

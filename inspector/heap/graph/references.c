@@ -1,5 +1,6 @@
 #include "heap/graph/references.h"
 
+#include "heap/graph/registry.h"
 #include "heap/graph/unknown_words.h"
 
 static inline bool offer(struct reference_visitor *visitor, const struct reference *reference)
@@ -21,7 +22,11 @@ static bool offer_child(struct child_visitor *children, const struct child *chil
 static bool offer_word(struct inferred_visitor *inferred, address_t location, uint64_t word,
                        address_t block_location)
 {
-    return offer(inferred->context,
+    struct reference_visitor *visitor = inferred->context;
+    if (block_location && object_set_has(visitor->worker->heap->objects, word) &&
+        registry_key_at(visitor->worker, location, word))
+        return true;
+    return offer(visitor,
                  &(struct reference){REFERENCE_INFERRED, word, location, NULL, block_location});
 }
 

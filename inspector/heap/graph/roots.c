@@ -1,5 +1,6 @@
 #include "heap/graph/roots.h"
 
+#include "heap/graph/interned.h"
 #include "heap/graph/signal_handlers.h"
 #include "object/dict.h"
 #include "object/string.h"
@@ -126,6 +127,17 @@ static bool add_signal_handlers(struct heap *heap, root_list *roots)
     return true;
 }
 
+/* Several interpreters may share one table. */
+static bool add_interned(struct heap *heap, address_t dict, const char *owner, root_list *roots)
+{
+    vector_for_each (root, roots) {
+        if (root->object == dict)
+            return true;
+    }
+    const char *name = arena_printf(&heap->python->arena, "<interned strings of %s>", owner);
+    return !dict || (name && vector_push(roots, (struct root){ROOT_INTERPRETER, dict, name, true}));
+}
+
 bool roots_list(struct heap *heap, root_list *roots)
 {
     struct python *python = heap->python;
@@ -144,6 +156,11 @@ bool roots_list(struct heap *heap, root_list *roots)
         struct child_visitor visitor = {.visit = add_child, .context = &listing};
         if (!holdings_visit_interpreter(python, interpreter->address, &visitor) &&
             !heap_survive(heap))
+            return false;
+        address_t interned = interned_find_in_state(heap, interpreter->address);
+        if (!interned && !interpreter->id)
+            interned = interned_find_in_statics(heap);
+        if (!add_interned(heap, interned, listing.owner, roots))
             return false;
     }
     return add_signal_handlers(heap, roots);

@@ -51,10 +51,12 @@ static uint32_t find_loop(const struct bundle *all, const struct bundle *step, e
     return 0;
 }
 
-static bool join(struct merger *merger, object_id id, struct bundle step, enum step_sort sort)
+/* Steps that are spelled alike share a bundle, whatever the types of their holders are. */
+static bool join(struct merger *merger, object_id id, struct bundle step, uint64_t spelling,
+                 enum step_sort sort)
 {
     struct bundles *bundles = merger->bundles;
-    uint64_t key = hash_mix(step.label, step.parent);
+    uint64_t key = hash_mix(spelling, step.parent);
     uint32_t *index = address_map_get(&merger->successors, key);
     if (!index) {
         index = arena_alloc(&merger->arena, 1, sizeof *index);
@@ -72,6 +74,15 @@ static bool join(struct merger *merger, object_id id, struct bundle step, enum s
     bundles->all.items[*index].varies |= bundles->all.items[*index].item != step.item;
     bundles->by_id[id] = *index;
     return true;
+}
+
+/* Each class has its own copy of the name of a slot. */
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0;
+    while (*name)
+        hash = hash_mix(hash, (uint8_t)*name++);
+    return hash;
 }
 
 static bool merge_reference(struct reference_visitor *visitor, const struct reference *reference)
@@ -97,7 +108,7 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
         is_item = child->via == VIA_INDEX || child->via == VIA_ELEMENT ||
                   (child->via == VIA_KEY && !in_namespace);
         name = is_item       ? VIA_LOCAL + (uint64_t)child->via
-               : child->name ? (uintptr_t)child->name
+               : child->name ? hash_name(child->name)
                              : child->key;
         step.item = !is_item ? 0 : child->via == VIA_KEY ? child->key : child->index;
     } else if (reference->kind == REFERENCE_KEY) {
@@ -107,10 +118,11 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
     /* Instances of any class have a __dict__, so only what comes after it can tell a repeat. */
     step.label = hash_mix(hash_mix(name, type->address),
                           in_namespace ? bundles->all.items[step.parent].label : 0);
+    uint64_t spelling = hash_mix(name, reference->kind);
     if (is_item || step.is_namespace)
-        return join(merger, id, step, STEP_ITEM);
+        return join(merger, id, step, spelling, STEP_ITEM);
     bool is_built_in = type == type->kind_type && !in_namespace;
-    return join(merger, id, step, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
+    return join(merger, id, step, spelling, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
 }
 
 static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
@@ -118,14 +130,13 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
     const struct trails *trails = merger->trails;
     struct heap *heap = trails->graph->heap;
     bool is_root = trails->holder[id] == id;
-    if ((is_root || holds_more) && !heap_object_by_id(heap, id, &merger->holder))
+    if (holds_more && !heap_object_by_id(heap, id, &merger->holder))
         return false;
     if (is_root) {
         struct root root = trails_root(trails, id);
-        uint64_t label =
-            hash_mix(root.name ? root.object : merger->holder.object.type->address, root.kind);
+        uint64_t label = hash_mix(root.name ? root.object : 0, root.kind);
         struct bundle start = {.label = label, .item = id, .root = root.kind};
-        if (!join(merger, id, start, STEP_ITEM))
+        if (!join(merger, id, start, label, STEP_ITEM))
             return false;
     }
     return !holds_more || merger->bundles->by_id[id] == ON_A_PATH ||

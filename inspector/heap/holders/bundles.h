@@ -3,10 +3,6 @@
 
 #include "heap/holders/route.h"
 
-enum {
-    MAX_BUNDLES = 200 /* that a report names */
-};
-
 struct bundle {
     uint32_t parent;   /* an index in `all`; 0 for one that starts at a root */
     uint64_t label;    /* a hash of the step from there */

@@ -163,6 +163,39 @@ static bool tally_tile(struct worker *worker, size_t index, void *context)
     return true;
 }
 
+/* Without its inferred edges, an object would be held from C, and so be retained by nothing. */
+static bool weigh_inferred(const struct description *description)
+{
+    const struct retention *retention = description->retention;
+    const struct graph *graph = retention->graph;
+    const struct dominators *tree = &retention->tree;
+    CLEANUP(free_pointer) bool *is_inferred = flat_array(tree->last_rank, sizeof *is_inferred);
+    if (!is_inferred)
+        return false;
+    for (uint32_t rank = 1; rank <= tree->last_rank; rank++) {
+        uint32_t above = tree->dominator[rank];
+        if (description->holder_by_rank[rank] == description->holder_by_rank[above] &&
+            (is_inferred[above] || graph_is_inferred_target(graph, tree->id[rank])))
+            is_inferred[rank] = true;
+    }
+    for (object_id id = 1; id <= graph->links.count; id++) {
+        if (!is_inferred[dominators_place(tree, id)] && !graph_is_inferred_target(graph, id))
+            continue;
+        size_t index = holder_of(description, id);
+        struct holder *holder = index ? &description->holders->items[index - 1] : NULL;
+        if (holder && holder->id && holder->id != id)
+            holder->inferred_bytes += retention_own_bytes(retention, id);
+    }
+    return true;
+}
+
+bool retention_weigh_inferred(const struct retention *retention, holder_list *holders)
+{
+    CLEANUP(description_free)
+    struct description description = {.retention = retention, .holders = holders};
+    return place_holders(&description) && weigh_inferred(&description);
+}
+
 bool retention_describe(const struct retention *retention, holder_list *holders)
 {
     struct heap *heap = retention->graph->heap;
@@ -171,7 +204,7 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
     CLEANUP(description_free)
     struct description description = {
         .retention = retention, .holders = holders, .tallies = tallies};
-    if (!tallies || !place_holders(&description))
+    if (!tallies || !place_holders(&description) || !weigh_inferred(&description))
         return false;
 
     bool going = heap_run(heap, "sorting objects by holder", heap->objects->tiles.count, tally_tile,

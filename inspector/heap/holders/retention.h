@@ -43,6 +43,7 @@ struct holder {
     object_id id;   /* NO_OBJECT for the roots as a whole */
     bool is_shared; /* it stands for what lies under it, but under none of the other holders */
     uint64_t bytes;
+    uint64_t inferred_bytes; /* of those, what it would not retain without the inferred edges */
     uint64_t count;
     tally_list types;
 };
@@ -54,6 +55,9 @@ void holder_list_free(holder_list *holders);
 /* Gives each holder, of at most 65,535, its count, bytes and types. An object goes to the nearest
  * that dominates it. */
 MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);
+
+/* Gives each only its `inferred_bytes`. */
+MUST_CHECK bool retention_weigh_inferred(const struct retention *retention, holder_list *holders);
 
 /* Drops the objects that go to a holder which is not `is_shared`. */
 MUST_CHECK bool retention_keep_shared(const struct retention *retention, const holder_list *holders,

@@ -172,6 +172,7 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
         !spelling_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.merit == MERIT_INFERRED;
+    route->is_inferred |= step.is_inferred;
 
     enum passage before = *passage;
     *passage = reference_is_namespace(&link.reference) ? PASSAGE_NAMESPACE
@@ -200,15 +201,22 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     return vector_push(&route->steps, step);
 }
 
-bool route_make(const struct trails *trails, object_id id, struct route *route)
+static bool has_exact_edge(const struct graph *graph, object_id holder, object_id target)
+{
+    digraph_for_each_edge (at, &graph->links, holder) {
+        uint32_t edge = graph->links.edges[at];
+        if (edge_target(edge) == target && !(edge & EDGE_INFERRED))
+            return true;
+    }
+    return false;
+}
+
+/* The chain has the last step first. */
+static bool add_steps(const struct trails *trails, object_id root, id_list chain,
+                      struct route *route)
 {
     struct heap *heap = trails->graph->heap;
-    CLEANUP(vector_free) id_list chain = {0};
-    for (; trails->holder[id] != id; id = trails->holder[id]) {
-        if (!vector_push(&chain, id))
-            return false;
-    }
-    if (!add_root(trails, id, route))
+    if (!add_root(trails, root, route))
         return false;
     enum passage passage = route->root.kind == ROOT_LOCAL ? PASSAGE_VARIABLE : PASSAGE_NONE;
     while (chain.count) {
@@ -217,7 +225,10 @@ bool route_make(const struct trails *trails, object_id id, struct route *route)
                                 .via = {"…", "…", NULL, false},
                                 .omitted = chain.count - MAX_ROUTE_STEPS / 2};
             step.object = object_set_address(heap->objects, step.id);
-            chain.count = MAX_ROUTE_STEPS / 2 - 1;
+            for (; chain.count >= MAX_ROUTE_STEPS / 2; chain.count--)
+                step.is_inferred |=
+                    !has_exact_edge(trails->graph, chain.items[chain.count], chain.items[chain.count - 1]);
+            route->is_inferred |= step.is_inferred;
             passage = PASSAGE_NONE;
             if (!vector_push(&route->steps, step))
                 return false;
@@ -226,6 +237,25 @@ bool route_make(const struct trails *trails, object_id id, struct route *route)
             return false;
     }
     return true;
+}
+
+bool route_make(const struct trails *trails, object_id id, struct route *route)
+{
+    CLEANUP(vector_free) id_list chain = {0};
+    for (; trails->holder[id] != id; id = trails->holder[id]) {
+        if (!vector_push(&chain, id))
+            return false;
+    }
+    return add_steps(trails, id, chain, route);
+}
+
+bool route_make_cycle(const struct trails *trails, object_id root, struct route *route)
+{
+    CLEANUP(vector_free) id_list chain = {0};
+    const struct survivor *survivor = address_map_get(&trails->survivors, root);
+    return cycles_trace(trails->graph, &trails->cycles, root, survivor ? survivor->next : NO_OBJECT,
+                        &chain) &&
+           (!chain.count || add_steps(trails, root, chain, route));
 }
 
 void route_free(struct route *route)

@@ -19,6 +19,7 @@ struct step {
 struct route {
     struct root root;
     VECTOR(struct step) steps; /* root first; a __dict__ or a variable's cell is none */
+    bool is_inferred;          /* some step is */
     struct arena arena;
 };
 
@@ -36,7 +37,16 @@ MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *hol
 
 /* For an object that the trails have reached. `route` starts zeroed. */
 MUST_CHECK bool route_make(const struct trails *trails, object_id id, struct route *route);
+
+/* From a root that no other root reaches back to itself. It has no steps if there is no cycle. */
+MUST_CHECK bool route_make_cycle(const struct trails *trails, object_id root, struct route *route);
 void route_free(struct route *route);
+
+/* Whether it says more than the kind of its root does. */
+static inline bool route_is_path(const struct route *route)
+{
+    return route->root.name || (route->root.kind <= ROOT_C && route->steps.count > 1);
+}
 
 /* All its steps in a row. */
 void route_append_expression(const struct route *route, struct text *out);

@@ -120,20 +120,32 @@ static bool start_at_surplus(struct search *search)
     return expand(search);
 }
 
-static bool start_at_garbage(struct search *search, const id_list *wanted)
+static bool start_at(struct search *search, object_id id)
+{
+    if (!is_reached(search->trails, id))
+        reach(search, id, id);
+    return expand(search);
+}
+
+/* What a survivor holds survives too, so only the rest is garbage. */
+static bool start_at_cycles(struct search *search, const id_list *wanted)
 {
     struct trails *trails = search->trails;
-    CLEANUP(vector_free) id_list sources = {0};
+    const id_list *order = &trails->cycles.components.order;
     if (!search->missing)
         return true;
     vector_for_each (id, wanted)
         trails->holder[*id] = is_reached(trails, *id) ? trails->holder[*id] : NO_OBJECT;
-    if (!digraph_list_sources(&trails->graph->links, trails->holder, &sources))
+    if (!cycles_find(trails->graph, trails->holder, &trails->cycles))
         return false;
-    vector_for_each (source, &sources) {
-        if (!is_reached(trails, *source))
-            reach(search, *source, *source);
-        if (!expand(search))
+    vector_for_each (survivor, &trails->cycles.survivors) {
+        if (!is_reached(trails, survivor->id) &&
+            !(address_map_put(&trails->survivors, survivor->id, survivor) &&
+              start_at(search, survivor->id)))
+            return false;
+    }
+    for (size_t i = order->count; i--;) {
+        if (!start_at(search, order->items[i]))
             return false;
     }
     return true;
@@ -153,7 +165,7 @@ bool trails_find(const struct graph *graph, const id_list *wanted, struct trails
     bool found = start_at_modules(&search) && start_at_roots(&search, ROOT_LOCAL) &&
                  allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
                  start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
-                 start_at_surplus(&search) && start_at_garbage(&search, wanted);
+                 start_at_surplus(&search) && start_at_cycles(&search, wanted);
     vector_free(&search.held_back);
     return found;
 }
@@ -163,19 +175,22 @@ void trails_free(struct trails *trails)
     free(trails->holder);
     free(trails->order);
     address_map_free(&trails->named_roots);
+    cycles_free(&trails->cycles);
+    address_map_free(&trails->survivors);
 }
 
 struct root trails_root(const struct trails *trails, object_id id)
 {
     struct heap *heap = trails->graph->heap;
     const struct root *named = address_map_get(&trails->named_roots, id);
+    const struct survivor *survivor = address_map_get(&trails->survivors, id);
     struct root root = {.kind = ROOT_C, .object = object_set_address(heap->objects, id)};
     struct view header;
     if (named)
         return *named;
     if (trails->graph->surplus[id] <= 0)
-        root.kind = ROOT_GARBAGE;
-    else if (heap_is_static(heap, root.object) ||
+        root.kind = survivor ? survivor->kind : ROOT_GARBAGE;
+    if (heap_is_static(heap, root.object) ||
              (read_view(heap->python, root.object, heap->python->layout->object.shape, &header) &&
               refcount_of(heap->python, header).immortal))
         root.kind = ROOT_STATIC;

@@ -1,7 +1,7 @@
 /* For each object, the holder through which the shortest useful path from a root reaches it. */
 #pragma once
 
-#include "heap/graph/graph.h"
+#include "heap/holders/cycles.h"
 
 struct trails {
     const struct graph *graph;
@@ -9,6 +9,10 @@ struct trails {
     object_id *order;  /* each object that was reached, after its holder */
     uint32_t reached;
     struct address_map named_roots;
+
+    /* Only if the roots do not reach all that are wanted. */
+    struct cycles cycles;
+    struct address_map survivors; /* by id: those of the cycles that start a trail */
 };
 
 /*

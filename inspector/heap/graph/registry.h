@@ -1,0 +1,13 @@
+/*
+ * A binding generator such as pybind11 or nanobind maps the address of each C++ value to the object
+ * that wraps it. The entries of such a registry point to the objects, and own no reference.
+ */
+#pragma once
+
+#include "heap/heap.h"
+
+/*
+ * The key, if the word at `location` is the object's entry; else 0. It is one if the object's class
+ * has a metatype written in C, and the word before it is the address of the object's C++ value.
+ */
+address_t registry_key_at(struct worker *worker, address_t location, address_t object);
