@@ -46,12 +46,15 @@ static void settle(change_list *changes)
 bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)
 {
     vector_for_each (tally, &old->census) {
-        if (!vector_push(changes, (struct change){.name = tally_name(old->python, tally), .count = -tally->count, .bytes = -tally->bytes}))
+        if (!vector_push(changes, (struct change){.name = tally_name(old->python, tally),
+                                                  .count = -tally->count,
+                                                  .bytes = -tally->bytes}))
             return false;
     }
     vector_for_each (tally, &new->census) {
-        if (!vector_push(changes, (struct change){tally_name(new->python, tally), tally->count,
-                                                  tally->bytes, tally->count, .new_bytes = tally->bytes}))
+        if (!vector_push(changes,
+                         (struct change){tally_name(new->python, tally), tally->count, tally->bytes,
+                                         tally->count, .new_bytes = tally->bytes}))
             return false;
     }
     settle(changes);
@@ -96,7 +99,8 @@ static bool name_holders(struct side *side)
             return false;
         route_append_expression(&route, &name);
         struct named named = {text_keep(&name, &heap->python->arena),
-                              object_set_address(heap->objects, holder->id), holder->bytes, holder->inferred_bytes, route.is_inferred};
+                              object_set_address(heap->objects, holder->id), holder->bytes,
+                              holder->inferred_bytes, route.is_inferred};
         if (!named.expression || !vector_push(&side->named, named))
             return false;
     }
@@ -147,7 +151,8 @@ static bool compare_sides(const struct side *old, const struct side *new, change
         struct change change = {.name = named->expression,
                                 .bytes = (int64_t)named->bytes - before,
                                 .new_bytes = (int64_t)named->bytes,
-.is_inferred = named->is_inferred, .inferred_bytes = (int64_t)named->inferred_bytes};
+                                .is_inferred = named->is_inferred,
+                                .inferred_bytes = (int64_t)named->inferred_bytes};
         if (!vector_push(changes, change) || !address_map_put(&matched, id, changes))
             return false;
     }
@@ -158,8 +163,10 @@ static bool compare_sides(const struct side *old, const struct side *new, change
             continue;
         object_id id = find_counterpart(new, old, named);
         int64_t after = id ? (int64_t)retention_of(new->retention, id) : 0;
-        struct change change = {
-            .name = named->expression, .bytes = after - (int64_t)named->bytes, .new_bytes = after, .is_inferred = named->is_inferred};
+        struct change change = {.name = named->expression,
+                                .bytes = after - (int64_t)named->bytes,
+                                .new_bytes = after,
+                                .is_inferred = named->is_inferred};
         if (change.bytes < 0 && !vector_push(changes, change))
             return false;
     }

@@ -9,7 +9,7 @@ struct change {
     int64_t bytes;
     int64_t new_count;
     int64_t new_bytes;
-    bool is_inferred; /* its path has an inferred step */
+    bool is_inferred;       /* its path has an inferred step */
     int64_t inferred_bytes; /* of a holder's `new_bytes`, what rests on inferred edges */
 };
 

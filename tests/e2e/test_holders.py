@@ -156,7 +156,13 @@ def test_diff_of_what_two_holders_share(start, interpreter):
     answer = obhead_json("diff", before.path, process.pid)
     assert answer["shared"] == pytest.approx(5e6, abs=10_000)
     assert answer["paths"] == [
-        {"type": "bytearray", "expression": "__main__.first[*]", "count": 50000, "new_count": 50000}
+        {
+            "type": "bytearray",
+            "expression": "__main__.first[*]",
+            "count": 50000,
+            "new_count": 50000,
+            "inferred": False,
+        }
     ]
     assert "+50,000  50,000  bytearray  __main__.first[*]" in obhead("diff", before, process).stdout
 

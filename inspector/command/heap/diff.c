@@ -70,7 +70,8 @@ static void report_holders(struct report *report, const change_list *changes)
         report_bytes(report, "new_retained", change->new_bytes);
         report_boolean(report, "inferred", change->is_inferred);
         report_bytes(report, "new_inferred_bytes", change->inferred_bytes);
-        rows_mark_inferred(report, change->is_inferred, (uint64_t)change->inferred_bytes, (uint64_t)change->new_bytes);
+        rows_mark_inferred(report, change->is_inferred, (uint64_t)change->inferred_bytes,
+                           (uint64_t)change->new_bytes);
         report_cell(report, "retained", "%s%s", plus(change->bytes),
                     units_bytes(change->bytes).text);
         report_end(report);

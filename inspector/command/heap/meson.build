@@ -3,6 +3,7 @@ sources += files(
   'find.c',
   'findings.c',
   'heap.c',
+  'leak_report.c',
   'memory.c',
   'referrers.c',
   'retained.c',

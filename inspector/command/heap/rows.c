@@ -18,9 +18,15 @@ static const struct column census_columns[] = {
 const char *rows_root_name(enum root_kind kind)
 {
     static const char *const names[] = {
-        [ROOT_MODULE] = "module",           [ROOT_LOCAL] = "local",   [ROOT_THREAD] = "thread",
-        [ROOT_INTERPRETER] = "interpreter", [ROOT_STATIC] = "static", [ROOT_C] = "c",
-        [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "unknown", [ROOT_GARBAGE] = "garbage",
+        [ROOT_MODULE] = "module",
+        [ROOT_LOCAL] = "local",
+        [ROOT_THREAD] = "thread",
+        [ROOT_INTERPRETER] = "interpreter",
+        [ROOT_STATIC] = "static",
+        [ROOT_C] = "c",
+        [ROOT_UNCOLLECTABLE] = "uncollectable",
+        [ROOT_UNKNOWN] = "unknown",
+        [ROOT_GARBAGE] = "garbage",
     };
     return names[kind];
 }
@@ -28,10 +34,8 @@ const char *rows_root_name(enum root_kind kind)
 const char *rows_root_meaning(enum root_kind kind)
 {
     static const char *const meanings[] = {
-        [ROOT_STATIC] = "static or immortal",
-        [ROOT_C] = "held from C",
-        [ROOT_UNCOLLECTABLE] = "uncollectable",
-        [ROOT_UNKNOWN] = "held from C, or garbage",
+        [ROOT_STATIC] = "static or immortal",   [ROOT_C] = "held from C",
+        [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "held from C, or garbage",
         [ROOT_GARBAGE] = "cyclic garbage",
     };
     return meanings[kind];
@@ -55,7 +59,8 @@ void rows_mark_inferred(struct report *report, bool is_inferred, uint64_t inferr
         report_cell(report, "mark", "%s inferred", units_share(inferred_bytes, bytes).text);
 }
 
-bool rows_report_holder(struct request *request, const struct trails *trails, const struct holder *holder)
+bool rows_report_holder(struct request *request, const struct trails *trails,
+                        const struct holder *holder)
 {
     struct report *report = request->report;
     object_id id = holder->id;

@@ -1,81 +1,35 @@
 #include "command/heap/commands.h"
 #include "command/heap/findings.h"
+#include "command/heap/leak_report.h"
 #include "command/heap/study.h"
-#include "command/ref.h"
-#include "heap/audit/leaks.h"
 #include "report/units.h"
 
-static const struct column leak_columns[] = {
-    {"LEAKED", "count", COLUMN_RIGHT, STYLE_PLAIN},
-    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
-    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
-    {"SUCH AS", "example.address", 0, STYLE_FAINT},
-    {"VALUE", "example.repr", COLUMN_SHRINKS, STYLE_PLAIN},
-    {0},
-};
-
-static bool find_leaks(struct request *request, struct leaks *leaks)
+/* Leaves in `found`, and puts in `fresh`, only what the baseline lacks. */
+static bool compare_with_baseline(struct request *request, const struct audit *audit,
+                                  struct leak_report *found, struct audit *fresh)
 {
-    const char *name = request_option(request, "baseline");
     CLEANUP(leaks_free) struct leaks old = {0};
-    const struct graph *graph = study_graph(request, request->subject);
-    if (!graph || !leaks_find(graph, leaks))
-        return false;
-    if (!name)
-        return true;
-    struct subject *baseline = request_open_other(request, name);
-    const struct graph *old_graph = baseline ? study_graph(request, baseline) : NULL;
-    return old_graph && leaks_find(old_graph, &old) &&
-           leaks_subtract(graph->heap, leaks, old_graph->heap, &old) &&
-           study_conclude(request, old_graph->heap);
+    CLEANUP(audit_free) struct audit old_audit = {0};
+    struct subject *baseline = request_open_other(request, request_option(request, "baseline"));
+    const struct graph *graph = baseline ? study_graph(request, baseline) : NULL;
+    return graph && leaks_find(graph, true, &old) && baseline_subtract_leaks(&found->leaks, &old) &&
+           baseline_find_growth(&found->leaks, &old, &found->growth) &&
+           (!audit->findings.count || audit_heap(graph->heap, &old_audit)) &&
+           baseline_subtract_findings(audit, &old_audit, fresh) &&
+           study_conclude(request, graph->heap);
 }
 
-/* Text has them only by type. */
-static void report_leaked_objects(struct request *request, const struct leaks *leaks)
+static void report_known(struct report *report, size_t count)
 {
-    struct report *report = request->report;
-    vector_for_each (leak, &leaks->objects) {
-        if (!report_is_json(report) || !report_begin_row(report))
-            continue;
-        report_string(report, "kind", "refcount-too-high");
-        report_address(report, "address", leak->object);
-        report_format(report, "message",
-                      "this %s has a count above its references, and no root reaches it",
-                      tally_name(request->python, &(struct tally){.class = leak->class}));
-        report_null(report, "holder");
-        report_end(report);
-    }
+    report_count(report, "in_baseline", (int64_t)count);
+    if (count)
+        report_line(report, STYLE_FAINT, "Left out: %s finding%s that the baseline has too.",
+                    units_count((int64_t)count).text, count == 1 ? "" : "s");
 }
 
-static bool report_leaked_types(struct request *request, const struct leaks *leaks)
+static void view_free(struct audit *view)
 {
-    struct report *report = request->report;
-    CLEANUP(address_map_free) struct address_map examples = {0};
-    vector_for_each (leak, &leaks->objects) {
-        if (!address_map_put(&examples, leak->class, (void *)leak))
-            return false;
-    }
-    if (leaks->classes.count) {
-        report_span(report, STYLE_WARNING, "refcount-too-high");
-        report_line(report, STYLE_PLAIN,
-                    ": no root reaches these, and their counts are above their references");
-    }
-    report_begin_table(report, "leaks", leak_columns);
-    vector_for_each (tally, &leaks->classes) {
-        const struct leak *example = address_map_get(&examples, tally->class);
-        if (!report_begin_row(report))
-            continue;
-        report_string(report, "type", tally_name(request->python, tally));
-        report_count(report, "count", tally->count);
-        report_bytes(report, "bytes", tally->bytes);
-        if (!ref_report(request, "example", example->object, ref_cell_budget(request)))
-            return false;
-        report_end(report);
-    }
-    report_end(report);
-    if (leaks->classes.count)
-        report_line_end(report);
-    return true;
+    vector_free(&view->findings);
 }
 
 static void report_verdict(struct report *report, const struct heap *heap, uint64_t count,
@@ -93,15 +47,23 @@ static void report_verdict(struct report *report, const struct heap *heap, uint6
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    CLEANUP(leaks_free) struct leaks leaks = {0};
+    CLEANUP(leak_report_free) struct leak_report leaks = {0};
+    CLEANUP(view_free) struct audit fresh = {0};
     CLEANUP(trails_free) struct trails trails = {0};
-    bool wants_leaks = request_flag(request, "leaks") || request_option(request, "baseline");
+    bool has_baseline = request_option(request, "baseline");
+    bool wants_leaks = request_flag(request, "leaks") || has_baseline;
     const struct audit *audit = study_audit(request);
-    if (!audit || (wants_leaks && !find_leaks(request, &leaks)))
+    struct graph *graph = NULL;
+    if (!audit || (wants_leaks && !((graph = study_graph(request, request->subject)) &&
+                                    leaks_find(graph, has_baseline, &leaks.leaks))))
         return false;
+    size_t with_known = audit->findings.count;
+    if (has_baseline && !compare_with_baseline(request, audit, &leaks, &fresh))
+        return false;
+    audit = has_baseline ? &fresh : audit;
     if (audit->findings.count) {
-        struct graph *graph = study_graph(request, request->subject);
-        if (!graph || !findings_find_trails(graph, audit, &trails))
+        if (!(graph = study_graph(request, request->subject)) ||
+            !findings_find_trails(graph, audit, &trails))
             return false;
     }
     size_t certain = 0;
@@ -111,9 +73,9 @@ static bool run(struct request *request)
     report_begin_table(report, "findings", NULL);
     if (!findings_report(request, audit, &trails, false))
         return false;
-    report_leaked_objects(request, &leaks);
+    leak_report_findings(request, &leaks);
     report_end(report);
-    if (wants_leaks && !report_leaked_types(request, &leaks))
+    if (wants_leaks && !leak_report_types(request, &leaks))
         return false;
     if (certain < audit->findings.count)
         report_line(
@@ -123,8 +85,10 @@ static bool run(struct request *request)
     if (!findings_report(request, audit, &trails, true))
         return false;
     report_end(report);
+    if (has_baseline)
+        report_known(report, with_known - audit->findings.count);
     const struct heap *heap = study_heap(request, request->subject);
-    report_verdict(report, heap, certain + leaks.objects.count, audit->is_cut);
+    report_verdict(report, heap, certain + leak_report_count(&leaks), audit->is_cut);
     return study_conclude(request, heap);
 }
 
@@ -140,8 +104,10 @@ const struct command verify_command = {
     .text_rows = 20,
     .options =
         {
-            {.name = "leaks", .help = "also the objects that a lost reference keeps alive"},
-            {.name = "baseline", .value = "CORE", .help = "only the leaks that are new since then"},
+            {.name = "leaks", .help = "also the objects that can never be used or freed"},
+            {.name = "baseline",
+             .value = "CORE",
+             .help = "only what is new since then, and counts that grew"},
         },
     .run = run,
 };

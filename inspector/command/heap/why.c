@@ -84,13 +84,13 @@ static void explain_obstacle(struct request *request, const struct survivor *sur
     report_string(report, "obstacle", names[survivor->obstacle]);
     report_string(report, "obstacle_type", type);
     if (survivor->obstacle == OBSTACLE_NO_TRAVERSE)
-        report_line(report, STYLE_PLAIN,
-                    "The cycle passes through %s, a C type with no tp_traverse.%s", type,
-                    cycle->is_inferred ? " If an inferred step owns no reference, C code does." : "");
+        report_line(
+            report, STYLE_PLAIN, "The cycle passes through %s, a C type with no tp_traverse.%s",
+            type, cycle->is_inferred ? " If an inferred step owns no reference, C code does." : "");
     else if (survivor->obstacle == OBSTACLE_OWN_TRAVERSE)
-        report_line(report, STYLE_PLAIN,
-                    "The collector frees the cycle only if the tp_traverse of %s visits this field.",
-                    type);
+        report_line(
+            report, STYLE_PLAIN,
+            "The collector frees the cycle only if the tp_traverse of %s visits this field.", type);
     else
         report_line(report, STYLE_PLAIN, "%s", reasons[survivor->obstacle]);
 }

@@ -1,70 +1,183 @@
 #include "heap/audit/leaks.h"
 
-#include "heap/audit/foreign.h"
+#include "heap/audit/pointer_count.h"
+#include "heap/holders/cycles.h"
 #include "heap/size.h"
+#include "object/kind.h"
+
+/* An object's mark only rises. */
+enum mark {
+    MARK_NONE,
+    MARK_BEHIND_SURPLUS, /* an object with a count to spare reaches it */
+    MARK_IN_USE,
+};
 
 struct marking {
     const struct graph *graph;
-    uint8_t *is_reached; /* by id */
+    uint32_t *marks; /* by id */
     id_list pending;
+    struct cycles cycles;
+    pointer_count_list counts;
 };
 
 static void marking_free(struct marking *marking)
 {
-    free(marking->is_reached);
+    free(marking->marks);
     vector_free(&marking->pending);
+    cycles_free(&marking->cycles);
+    vector_free(&marking->counts);
 }
 
-static bool reach(struct marking *marking, object_id id)
+static bool raise_mark(struct marking *marking, object_id id, enum mark mark)
 {
-    if (!id || marking->is_reached[id])
+    if (!id || marking->marks[id] >= mark)
         return true;
-    marking->is_reached[id] = true;
+    marking->marks[id] = mark;
     return vector_push(&marking->pending, id);
 }
 
-static bool spread(struct marking *marking)
+static bool mark_from(struct marking *marking, object_id id, enum mark mark)
 {
     const struct digraph *links = &marking->graph->links;
+    if (!raise_mark(marking, id, mark))
+        return false;
     while (marking->pending.count) {
         object_id holder = marking->pending.items[--marking->pending.count];
         digraph_for_each_edge (at, links, holder) {
-            if (!reach(marking, edge_target(links->edges[at])))
+            if (!raise_mark(marking, edge_target(links->edges[at]), mark))
                 return false;
         }
     }
     return true;
 }
 
-static bool is_lasting(struct heap *heap, const struct heap_object *found)
+static bool has_edge(const struct graph *graph, object_id id, uint32_t flags)
 {
-    return refcount_of(heap->python, (struct view){.bytes = found->header}).immortal ||
-           heap_is_static(heap, found->object.address);
+    digraph_for_each_edge (at, &graph->links, id) {
+        uint32_t edge = graph->links.edges[at];
+        if (edge_target(edge) && (edge & flags) == flags)
+            return true;
+    }
+    return false;
 }
 
-/* Only an object with a count to spare can be held from outside the graph. */
-static bool mark(struct marking *marking)
+static bool has_excess(const struct graph *graph, object_id id)
+{
+    return graph->surplus[id] > 0 ||
+           (graph_is_inferred_target(graph, id) && has_edge(graph, id, EDGE_BACK_POINTER));
+}
+
+static bool mark_from_graph(struct marking *marking)
 {
     const struct graph *graph = marking->graph;
     struct heap *heap = graph->heap;
-    CLEANUP(free_pointer) uint8_t *is_pointed_to = foreign_pointers_find(heap);
-    if (!is_pointed_to)
-        return false;
     vector_for_each (root, &graph->roots) {
-        if (!reach(marking, object_set_id(heap->objects, root->object)))
+        if (!mark_from(marking, object_set_id(heap->objects, root->object), MARK_IN_USE))
             return false;
     }
     for (object_id id = 1; id <= graph->links.count; id++) {
         struct heap_object found;
-        if (!spread(marking))
-            return false;
-        if (marking->is_reached[id] || graph->surplus[id] <= 0)
+        if (graph->surplus[id] <= 0 || marking->marks[id] == MARK_IN_USE)
             continue;
-        if (!heap_object_by_id(heap, id, &found) ||
-            ((is_pointed_to[id] || is_lasting(heap, &found)) && !reach(marking, id)))
+        if (!heap_object_by_id(heap, id, &found))
+            return false;
+        bool is_lasting =
+            refcount_of(heap->python, (struct view){.bytes = found.header}).immortal ||
+            heap_is_static(heap, found.object.address);
+        if (!mark_from(marking, id, is_lasting ? MARK_IN_USE : MARK_BEHIND_SURPLUS))
             return false;
     }
-    return spread(marking);
+    return true;
+}
+
+/* The objects that C code may hold: by a count to spare, or in place of an inferred edge. */
+static bool list_suspects(struct marking *marking, bool with_reachable)
+{
+    const struct graph *graph = marking->graph;
+    struct heap *heap = graph->heap;
+    for (object_id id = 1; id <= graph->links.count; id++) {
+        struct heap_object found;
+        bool is_in_use = marking->marks[id] == MARK_IN_USE;
+        if (is_in_use ? !(with_reachable && has_excess(graph, id))
+                      : graph->surplus[id] <= 0 && !graph_is_inferred_target(graph, id) &&
+                            !has_edge(graph, id, EDGE_INFERRED))
+            continue;
+        if (!heap_object_by_id(heap, id, &found))
+            return false;
+        struct refcount refcount = refcount_of(heap->python, (struct view){.bytes = found.header});
+        /* C code refers to a static type by its name, and needs no pointer to it. */
+        if (is_in_use && (refcount.immortal || refcount.deferred ||
+                          (is_class(found.object) && heap_is_static(heap, found.object.address))))
+            continue;
+        if (!vector_push(&marking->counts, (struct pointer_count){.id = id}))
+            return false;
+    }
+    return true;
+}
+
+/* Whoever shares an object's block may use the references in it. */
+static bool mark_from_c(struct marking *marking)
+{
+    const struct graph *graph = marking->graph;
+    vector_for_each (count, &marking->counts) {
+        bool may_be_held =
+            graph->surplus[count->id] > 0 || graph_is_inferred_target(graph, count->id);
+        if (may_be_held && count->owners && !mark_from(marking, count->id, MARK_IN_USE))
+            return false;
+        digraph_for_each_edge (at, &graph->links, count->id) {
+            uint32_t edge = graph->links.edges[at];
+            if (count->to_blocks && edge & EDGE_INFERRED &&
+                !mark_from(marking, edge_target(edge), MARK_IN_USE))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool list_excesses(const struct marking *marking, struct leaks *leaks)
+{
+    const struct graph *graph = marking->graph;
+    vector_for_each (count, &marking->counts) {
+        struct heap_object found;
+        if (!has_excess(graph, count->id))
+            continue;
+        if (!heap_object_by_id(graph->heap, count->id, &found))
+            return false;
+        bool points_back = has_edge(graph, count->id, EDGE_BACK_POINTER);
+        struct excess excess = {found.object.address, class_address_of(graph->heap->python, &found),
+                                .references = graph_surplus(graph, count->id) + points_back};
+        int64_t explained = (int64_t)count->owners + (points_back && count->to_blocks);
+        excess.unexplained = excess.references > explained ? excess.references - explained : 0;
+        excess.references -= (int64_t)min_u64(count->from_objects, (uint64_t)excess.references);
+        bool is_leaked = graph->surplus[count->id] > 0 && marking->marks[count->id] != MARK_IN_USE;
+        if (!vector_push(&leaks->excesses, excess) ||
+            (is_leaked && !vector_push(&leaks->of[LEAK_COUNT].objects,
+                                       (struct leak){excess.object, excess.class})))
+            return false;
+    }
+    return true;
+}
+
+static bool list_cycles(const struct marking *marking, struct leak_list *list)
+{
+    struct heap *heap = marking->graph->heap;
+    const struct components *components = &marking->cycles.components;
+    CLEANUP(address_map_free) struct address_map types = {0}; /* by component */
+    vector_for_each (survivor, &marking->cycles.survivors) {
+        if (survivor->obstacle == OBSTACLE_NO_TRAVERSE && !marking->marks[survivor->id] &&
+            !address_map_put(&types, components->number[survivor->id], (void *)survivor->type))
+            return false;
+    }
+    vector_for_each (id, &components->order) {
+        const struct type *type = address_map_get(&types, components->number[*id]);
+        struct heap_object found;
+        if (type && !(heap_object_by_id(heap, *id, &found) &&
+                      (!type_extends(found.object.type, type->address) ||
+                       vector_push(&list->objects, (struct leak){found.object.address,
+                                                                 found.object.type->address}))))
+            return false;
+    }
+    return true;
 }
 
 static int compare_leaks(const void *left, const void *right)
@@ -76,11 +189,12 @@ static int compare_leaks(const void *left, const void *right)
     return compare_u64(first->object, second->object);
 }
 
-static bool tally_leaks(struct heap *heap, struct leaks *leaks)
+bool leak_list_settle(struct heap *heap, struct leak_list *list)
 {
-    tally_list *classes = &leaks->classes;
+    tally_list *classes = &list->classes;
     classes->count = 0;
-    vector_for_each (leak, &leaks->objects) {
+    vector_sort(&list->objects, compare_leaks);
+    vector_for_each (leak, &list->objects) {
         struct heap_object found;
         uint64_t bytes = 0;
         bool is_first = !classes->count || classes->items[classes->count - 1].class != leak->class;
@@ -95,86 +209,24 @@ static bool tally_leaks(struct heap *heap, struct leaks *leaks)
     return true;
 }
 
-bool leaks_find(const struct graph *graph, struct leaks *leaks)
+bool leaks_find(const struct graph *graph, bool with_reachable, struct leaks *leaks)
 {
-    struct heap *heap = graph->heap;
+    struct heap *heap = leaks->heap = graph->heap;
     CLEANUP(marking_free) struct marking marking = {.graph = graph};
-    if (!(marking.is_reached = flat_array(graph->links.count, 1)) || !mark(&marking))
-        return false;
-    for (object_id id = 1; id <= graph->links.count; id++) {
-        struct heap_object found;
-        if (!marking.is_reached[id] && graph->surplus[id] > 0 &&
-            !(heap_object_by_id(heap, id, &found) &&
-              vector_push(&leaks->objects, (struct leak){found.object.address,
-                                                         class_address_of(heap->python, &found)})))
-            return false;
-    }
-    vector_sort(&leaks->objects, compare_leaks);
-    return tally_leaks(heap, leaks);
-}
-
-/* How many leaks of the classes with one name the baseline has, and that are yet to be matched. */
-struct allowance {
-    const char *name;
-    int64_t count;
-};
-
-typedef VECTOR(struct allowance) allowance_list;
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(((const struct allowance *)left)->name, ((const struct allowance *)right)->name);
-}
-
-static bool list_allowances(struct heap *heap, const struct leaks *leaks, allowance_list *list)
-{
-    vector_for_each (tally, &leaks->classes) {
-        if (!vector_push(list, (struct allowance){tally_name(heap->python, tally), tally->count}))
-            return false;
-    }
-    vector_sort(list, compare_names);
-    size_t kept = 0;
-    vector_for_each (allowance, list) {
-        if (kept && !compare_names(allowance, &list->items[kept - 1]))
-            list->items[kept - 1].count += allowance->count;
-        else
-            list->items[kept++] = *allowance;
-    }
-    list->count = kept;
-    return true;
-}
-
-static bool take_allowance(struct heap *heap, const allowance_list *list, const struct leak *leak)
-{
-    struct allowance key = {tally_name(heap->python, &(struct tally){.class = leak->class}), 0};
-    struct allowance *found = bsearch(&key, list->items, list->count, sizeof key, compare_names);
-    return found && found->count-- > 0;
-}
-
-bool leaks_subtract(struct heap *heap, struct leaks *leaks, struct heap *old_heap,
-                    const struct leaks *old)
-{
-    CLEANUP(vector_free) allowance_list allowances = {0};
-    if (!old->objects.count)
-        return true;
-    if (!list_allowances(old_heap, old, &allowances))
-        return false;
-    /* The very same objects go first, and then any others of their classes. */
-    for (int must_be_same = 1; must_be_same >= 0; must_be_same--) {
-        size_t kept = 0;
-        vector_for_each (leak, &leaks->objects) {
-            bool may_match = !must_be_same || bsearch(leak, old->objects.items, old->objects.count,
-                                                      sizeof *leak, compare_leaks);
-            if (!may_match || !take_allowance(heap, &allowances, leak))
-                leaks->objects.items[kept++] = *leak;
-        }
-        leaks->objects.count = kept;
-    }
-    return tally_leaks(heap, leaks);
+    return (marking.marks = flat_array(graph->links.count, sizeof *marking.marks)) &&
+           mark_from_graph(&marking) && cycles_find(graph, marking.marks, &marking.cycles) &&
+           list_suspects(&marking, with_reachable) && pointer_counts_take(graph, &marking.counts) &&
+           mark_from_c(&marking) && list_excesses(&marking, leaks) &&
+           list_cycles(&marking, &leaks->of[LEAK_CYCLE]) &&
+           leak_list_settle(heap, &leaks->of[LEAK_COUNT]) &&
+           leak_list_settle(heap, &leaks->of[LEAK_CYCLE]);
 }
 
 void leaks_free(struct leaks *leaks)
 {
-    vector_free(&leaks->objects);
-    vector_free(&leaks->classes);
+    for (size_t kind = 0; kind < LEAK_KINDS; kind++) {
+        vector_free(&leaks->of[kind].objects);
+        vector_free(&leaks->of[kind].classes);
+    }
+    vector_free(&leaks->excesses);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'audit.c',
+  'baseline.c',
   'casework.c',
   'collector.c',
   'foreign.c',
@@ -7,6 +8,7 @@ sources += files(
   'leaks.c',
   'leftovers.c',
   'neighbours.c',
+  'pointer_count.c',
   'pools.c',
   'remains.c',
   'sizes.c',

@@ -14,8 +14,8 @@ enum root_kind {
     ROOT_STATIC,        /* static or immortal */
     ROOT_C,             /* its count is higher than the references to it */
     ROOT_UNCOLLECTABLE, /* only a cycle holds it, which the collector cannot free */
-    ROOT_UNKNOWN,       /* no root reaches it, but C code may hold it or the collector may keep it */
-    ROOT_GARBAGE,       /* only a cycle holds it, until the collector runs */
+    ROOT_UNKNOWN, /* no root reaches it, but C code may hold it or the collector may keep it */
+    ROOT_GARBAGE, /* only a cycle holds it, until the collector runs */
 };
 
 struct root {

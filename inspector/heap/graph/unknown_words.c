@@ -1,6 +1,6 @@
 #include "heap/graph/unknown_words.h"
 
-bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
+static bool visit_run(address_t start, uint64_t count, struct word_visitor *visitor)
 {
     const uint8_t *bytes = read_bytes(visitor->worker->python, start, count * WORD);
     for (uint64_t i = 0; bytes && i < count; i++) {
@@ -9,6 +9,21 @@ bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
             return false;
     }
     return bytes != NULL;
+}
+
+bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
+{
+    if (count <= SCAN_STEP / WORD)
+        return visit_run(start, count, visitor);
+    struct target *target = visitor->worker->python->target;
+    address_t end = start + count * WORD;
+    while ((start = target_skip_untouched(target, start, end)) < end) {
+        address_t stop = min_u64(align_up(start + 1, SCAN_STEP), end);
+        if (!visit_run(start, (stop - start) / WORD, visitor))
+            return false;
+        start = stop;
+    }
+    return true;
 }
 
 /* A C type may give ob_size a meaning of its own, so the block has the last word. */

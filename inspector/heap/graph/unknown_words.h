@@ -5,7 +5,8 @@
 #include "object/kind.h"
 
 enum {
-    SMALL_BLOCK = 512 /* only one of these is searched for more blocks */
+    SMALL_BLOCK = 512, /* only one of these is searched for more blocks */
+    SCAN_STEP = 4096,  /* a scan for pointers asks this often what it may skip */
 };
 
 /* How far an object's blocks reach: to a struct, and that struct's array. More would wander into a
@@ -22,6 +23,7 @@ struct word_visitor {
     void *context;
 };
 
+/* Skips the pages of a large range that can hold no pointer. */
 MUST_CHECK bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor);
 
 /* Those in the object itself. */

@@ -217,7 +217,8 @@ static bool search_back(const struct graph *graph, const uint32_t *component, ob
 bool cycles_trace(const struct graph *graph, const struct cycles *cycles, object_id id,
                   object_id next, id_list *chain)
 {
-    CLEANUP(free_pointer) object_id *holder = calloc((size_t)graph->links.count + 1, sizeof *holder);
+    CLEANUP(free_pointer)
+    object_id *holder = calloc((size_t)graph->links.count + 1, sizeof *holder);
     if (!(holder || fail_no_memory()) ||
         !search_back(graph, cycles->components.number, id, next, holder))
         return false;

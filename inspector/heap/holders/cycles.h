@@ -38,8 +38,9 @@ MUST_CHECK bool cycles_find(const struct graph *graph, const uint32_t *reached,
 void cycles_free(struct cycles *cycles);
 
 /*
- * The shortest way from the object back to itself, last step first, and so starting with the object.
- * Its first step leads to `next`, unless that is NO_OBJECT. Empty if the object is on no cycle.
+ * The shortest way from the object back to itself, last step first, and so starting with the
+ * object. Its first step leads to `next`, unless that is NO_OBJECT. Empty if the object is on no
+ * cycle.
  */
 MUST_CHECK bool cycles_trace(const struct graph *graph, const struct cycles *cycles, object_id id,
                              object_id next, id_list *chain);

@@ -76,6 +76,8 @@ static bool set_footing(struct builder *builder, const struct heap_object *found
         text_append(&text, prefix);
         if (label)
             label_append(label, &text);
+        if (label && label->kind == LABEL_INFERRED)
+            text_append(&text, " inferred");
         text_printf(&text, text.length ? " (%s)" : "(%s)", class);
         if (!(footing.text = labeler_keep(builder->labeler, &text)) ||
             !(known = add_footing(builder, key, footing)))

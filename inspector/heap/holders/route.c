@@ -226,8 +226,8 @@ static bool add_steps(const struct trails *trails, object_id root, id_list chain
                                 .omitted = chain.count - MAX_ROUTE_STEPS / 2};
             step.object = object_set_address(heap->objects, step.id);
             for (; chain.count >= MAX_ROUTE_STEPS / 2; chain.count--)
-                step.is_inferred |=
-                    !has_exact_edge(trails->graph, chain.items[chain.count], chain.items[chain.count - 1]);
+                step.is_inferred |= !has_exact_edge(trails->graph, chain.items[chain.count],
+                                                    chain.items[chain.count - 1]);
             route->is_inferred |= step.is_inferred;
             passage = PASSAGE_NONE;
             if (!vector_push(&route->steps, step))

@@ -191,8 +191,8 @@ struct root trails_root(const struct trails *trails, object_id id)
     if (trails->graph->surplus[id] <= 0)
         root.kind = survivor ? survivor->kind : ROOT_GARBAGE;
     if (heap_is_static(heap, root.object) ||
-             (read_view(heap->python, root.object, heap->python->layout->object.shape, &header) &&
-              refcount_of(heap->python, header).immortal))
+        (read_view(heap->python, root.object, heap->python->layout->object.shape, &header) &&
+         refcount_of(heap->python, header).immortal))
         root.kind = ROOT_STATIC;
     return root;
 }

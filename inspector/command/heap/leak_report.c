@@ -1,0 +1,181 @@
+#include "command/heap/leak_report.h"
+
+#include "command/ref.h"
+#include "report/units.h"
+
+static const struct column leak_columns[] = {
+    {"LEAKED", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
+    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"SUCH AS", "example.address", 0, STYLE_FAINT},
+    {"VALUE", "example.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {0},
+};
+
+static const struct column growth_columns[] = {
+    {"REFERENCES", "references", COLUMN_RIGHT, STYLE_PLAIN},
+    {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
+    {"SUCH AS", "example.address", 0, STYLE_FAINT},
+    {"VALUE", "example.repr", COLUMN_SHRINKS, STYLE_PLAIN},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    const char *of_one;
+    const char *of_all;
+} kinds[] = {
+    [LEAK_COUNT] = {"refcount-too-high", "has a count above its references, and no root reaches it",
+                    "no root reaches these, and their counts are above their references"},
+    [LEAK_CYCLE] = {"uncollectable-cycle",
+                    "is on a cycle that no root reaches, and its C type has no tp_traverse",
+                    "no root reaches these cycles through C types with no tp_traverse"},
+};
+
+static const char growth_kind[] = "unexplained-references";
+
+void leak_report_free(struct leak_report *found)
+{
+    leaks_free(&found->leaks);
+    vector_free(&found->growth);
+}
+
+uint64_t leak_report_count(const struct leak_report *found)
+{
+    uint64_t count = 0;
+    for (size_t kind = 0; kind < LEAK_KINDS; kind++)
+        count += found->leaks.of[kind].objects.count;
+    vector_for_each (growth, &found->growth)
+        count += growth->unexplained > 0;
+    return count;
+}
+
+static bool begin_finding(struct report *report, const char *kind, address_t address)
+{
+    if (!report_is_json(report) || !report_begin_row(report))
+        return false;
+    report_string(report, "kind", kind);
+    report_address(report, "address", address);
+    report_null(report, "holder");
+    return true;
+}
+
+void leak_report_findings(struct request *request, const struct leak_report *found)
+{
+    struct report *report = request->report;
+    for (size_t kind = 0; kind < LEAK_KINDS; kind++) {
+        vector_for_each (leak, &found->leaks.of[kind].objects) {
+            if (!begin_finding(report, kinds[kind].name, leak->object))
+                continue;
+            report_format(report, "message", "this %s %s",
+                          tally_name(request->python, &(struct tally){.class = leak->class}),
+                          kinds[kind].of_one);
+            report_end(report);
+        }
+    }
+    vector_for_each (growth, &found->growth) {
+        if (!growth->unexplained || !begin_finding(report, growth_kind, growth->example))
+            continue;
+        report_format(report, "message",
+                      "the counts of %s objects have gained %" PRId64 " that no pointer explains",
+                      growth->type, growth->unexplained);
+        report_end(report);
+    }
+}
+
+static void print_heading(struct report *report, const char *kind, const char *meaning)
+{
+    report_span(report, STYLE_WARNING, "%s", kind);
+    report_line(report, STYLE_PLAIN, ": %s", meaning);
+}
+
+static bool report_classes(struct request *request, const struct leaks *leaks, enum leak_kind kind)
+{
+    struct report *report = request->report;
+    CLEANUP(address_map_free) struct address_map examples = {0};
+    vector_for_each (leak, &leaks->of[kind].objects) {
+        if (!address_map_put(&examples, leak->class, leak))
+            return false;
+    }
+    vector_for_each (tally, &leaks->of[kind].classes) {
+        const struct leak *example = address_map_get(&examples, tally->class);
+        if (!report_begin_row(report))
+            continue;
+        report_string(report, "kind", kinds[kind].name);
+        report_string(report, "type", tally_name(request->python, tally));
+        report_count(report, "count", tally->count);
+        report_bytes(report, "bytes", tally->bytes);
+        if (!ref_report(request, "example", example->object, ref_cell_budget(request)))
+            return false;
+        report_end(report);
+    }
+    return true;
+}
+
+/* JSON has one table, and text one for each kind. */
+static bool report_leaks(struct request *request, const struct leaks *leaks)
+{
+    struct report *report = request->report;
+    if (report_is_json(report)) {
+        report_begin_table(report, "leaks", NULL);
+        bool is_done = report_classes(request, leaks, LEAK_COUNT) &&
+                       report_classes(request, leaks, LEAK_CYCLE);
+        report_end(report);
+        return is_done;
+    }
+    for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++) {
+        if (!leaks->of[kind].classes.count)
+            continue;
+        print_heading(report, kinds[kind].name, kinds[kind].of_all);
+        report_begin_table(report, "leaks", leak_columns);
+        if (!report_classes(request, leaks, kind))
+            return false;
+        report_end(report);
+        report_line_end(report);
+    }
+    return true;
+}
+
+static int64_t gain_of(const struct reference_growth *growth, bool unexplained)
+{
+    return unexplained ? growth->unexplained : growth->references - growth->unexplained;
+}
+
+static bool report_growth(struct request *request, const reference_growth_list *list,
+                          bool unexplained)
+{
+    struct report *report = request->report;
+    bool has_rows = false;
+    vector_for_each (growth, list)
+        has_rows |= gain_of(growth, unexplained) > 0;
+    if (has_rows && unexplained)
+        print_heading(report, growth_kind, "these counts have grown, and no pointer explains it");
+    else if (has_rows)
+        report_line(
+            report, STYLE_FAINT,
+            "These counts have grown too. They are no findings, because C code may hold them:");
+    report_begin_table(report, unexplained ? "unexplained" : "held_from_c", growth_columns);
+    vector_for_each (growth, list) {
+        int64_t gain = gain_of(growth, unexplained);
+        if (!gain || !report_begin_row(report))
+            continue;
+        report_string(report, "type", growth->type);
+        report_count(report, "references", gain);
+        report_cell(report, "references", "+%s", units_count(gain).text);
+        if (!ref_report(request, "example", growth->example, ref_cell_budget(request)))
+            return false;
+        report_end(report);
+    }
+    report_end(report);
+    if (has_rows)
+        report_line_end(report);
+    return true;
+}
+
+bool leak_report_types(struct request *request, const struct leak_report *found)
+{
+    return report_leaks(request, &found->leaks) &&
+           (!request_option(request, "baseline") ||
+            (report_growth(request, &found->growth, true) &&
+             report_growth(request, &found->growth, false)));
+}
