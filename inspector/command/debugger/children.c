@@ -70,7 +70,7 @@ static bool is_own(const struct attribute *attribute)
 {
     bool is_member =
         attribute->storage == OBHEAD_STORAGE_SLOT || attribute->storage == OBHEAD_STORAGE_MEMBER;
-    return (attribute->value.object || attribute->value.repr) &&
+    return (attribute_stored(attribute).object || attribute->value.repr) &&
            (!attribute->from_type || is_member);
 }
 
@@ -82,9 +82,10 @@ static bool take_attributes(struct page *page, struct object object)
     vector_for_each (attribute, &list.attributes) {
         bool is_inherited = is_class(object) && attribute->owner.address != object.address;
         struct obhead_value *child = is_own(attribute) && !is_inherited ? next_child(page) : NULL;
+        struct member_value value = attribute_stored(attribute);
         if (child &&
             !(value_give(&page->request, attribute->name, attribute->name_length, &child->name) &&
-              value_give_member(&page->request, &attribute->value, child)))
+              value_give_member(&page->request, &value, child)))
             return false;
     }
     return true;

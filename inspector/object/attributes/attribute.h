@@ -54,6 +54,14 @@ void attribute_list_free(struct attribute_list *list);
 /* In a list for one name: the one that is not shadowed, or NULL. */
 const struct attribute *attribute_list_winner(const struct attribute_list *list);
 
+/* Its value, or the entry in a class's own MRO that a get would run as a descriptor. */
+static inline struct member_value attribute_stored(const struct attribute *attribute)
+{
+    return attribute->storage == OBHEAD_STORAGE_DESCRIPTOR && !attribute->from_type
+               ? (struct member_value){.object = attribute->entry.address}
+               : attribute->value;
+}
+
 static inline bool is_dunder(const char *name, size_t length)
 {
     return length > 4 && memcmp(name, "__", 2) == 0 && memcmp(name + length - 2, "__", 2) == 0;

@@ -19,6 +19,15 @@ bool descriptor_is_method(const struct python *python, struct object entry)
             kind == &static_method_kind);
 }
 
+/* A get through the class, with no instance, gives such a descriptor itself. */
+static bool gives_itself(const struct python *python, struct object entry)
+{
+    const struct kind *kind = entry.type->kind;
+    return descriptor_gets_as_built_in(python, entry) &&
+           (kind == &property_kind || kind == &member_descriptor_kind ||
+            kind == &getset_descriptor_kind || kind == &tuple_getter_kind);
+}
+
 /* A descriptor that was copied into an unrelated class refuses its instances. */
 static bool find_applicable_owner(struct python *python, struct object object, struct object entry,
                                   const struct type **owner)
@@ -205,12 +214,15 @@ bool descriptor_classify(struct python *python, struct object object, struct att
     if (!object_open(python, attribute->value.object, &attribute->entry))
         return false;
     struct object entry = attribute->entry;
-    if (!attribute->from_type || !view_get(entry.type->view, layout->type.descr_get) ||
-        descriptor_is_method(python, entry))
+    if (!view_get(entry.type->view, layout->type.descr_get) ||
+        descriptor_is_method(python, entry) ||
+        (!attribute->from_type && gives_itself(python, entry)))
         return true;
 
     attribute->storage = OBHEAD_STORAGE_DESCRIPTOR;
     attribute->value.object = 0;
+    if (!attribute->from_type)
+        return true;
     /* A classic instance looks in its own dict first, whatever its class holds. */
     attribute->intercepts = view_get(entry.type->view, layout->type.descr_set) &&
                             object.type->kind != &classic_instance_kind;

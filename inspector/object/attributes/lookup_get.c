@@ -63,15 +63,6 @@ static bool get_from_descriptor(struct trace *trace, const struct attribute *att
     return trace_end(trace, OUTCOME_RUNS_CODE, "the getter of the %s in %s would run", type, owner);
 }
 
-/* Asked through their class, these hand out themselves. */
-static bool gives_itself(const struct python *python, struct object entry)
-{
-    const struct kind *kind = entry.type->kind;
-    return descriptor_gets_as_built_in(python, entry) &&
-           (kind == &property_kind || kind == &member_descriptor_kind ||
-            kind == &getset_descriptor_kind);
-}
-
 static bool get_attribute(struct trace *trace, const struct attribute *attribute)
 {
     struct python *python = trace->python;
@@ -89,13 +80,9 @@ static bool get_attribute(struct trace *trace, const struct attribute *attribute
         return trace_end(trace, OUTCOME_MISSING, "it is %s that is not set", what);
     }
     case OBHEAD_STORAGE_CLASS:
-        if (!attribute->entry.type ||
-            !view_get(attribute->entry.type->view, python->layout->type.descr_get) ||
-            gives_itself(python, attribute->entry))
-            return end_with_value(trace, attribute, "the dict");
-        return descriptor_is_method(python, attribute->entry)
+        return attribute->entry.type && descriptor_is_method(python, attribute->entry)
                    ? get_method(trace, attribute)
-                   : get_from_descriptor(trace, attribute);
+                   : end_with_value(trace, attribute, "the dict");
     case OBHEAD_STORAGE_DESCRIPTOR:
         return get_from_descriptor(trace, attribute);
     }

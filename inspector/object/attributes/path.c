@@ -55,11 +55,12 @@ static bool fail_runs_code(struct walk *walk, const char *name, const char *reas
     if (!attribute_list_make(walk->python, walk->object, NULL, &list))
         return false;
     vector_for_each (attribute, &list.attributes) {
-        if (attribute->value.object && !attribute->shadowed && !strcmp(attribute->name, name))
+        address_t stored = attribute_stored(attribute).object;
+        if (stored && !attribute->shadowed && !strcmp(attribute->name, name))
             return fail(ERROR_NOT_FOUND,
                         "%.*s.%s cannot be followed without running code: %s; for what is stored "
                         "under that name, go on from " ADDRESS,
-                        walk->done, walk->path, name, reason, attribute->value.object);
+                        walk->done, walk->path, name, reason, stored);
     }
     return fail(ERROR_NOT_FOUND,
                 "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
