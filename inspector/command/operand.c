@@ -103,7 +103,7 @@ bool operand_open(struct request *request, const char *text, const struct path_e
     if (error->code == ERROR_MISSING)
         remedy = "take a core that holds all of the process's memory";
     else if (end->holder)
-        remedy = "its holder has a dangling reference, which `obhead attrs` on the holder shows";
+        remedy = "its holder has a dangling reference, which `obhead verify` describes";
     if (!error_is_damage() || strstr(error->message, "; "))
         return false;
     return fail_at(error->code, error->address, "%s; %s", error->message, remedy);

@@ -15,6 +15,7 @@ sources += files(
   'anatomy/anatomy.c',
   'anatomy/meaning.c',
   'anatomy/sharing.c',
+  'attributes/array_path.c',
   'attributes/attribute.c',
   'attributes/descriptor.c',
   'attributes/frame_path.c',

@@ -24,3 +24,10 @@ def test_a_cleared_traceback_is_no_damage(target):
     assert thread["handling"]["value"]["repr"] == "KeyError(1)"
     if target.interpreter.version >= (3, 11):
         assert thread["handling"]["traceback"] == []
+
+
+@pytest.mark.program("suspended")
+@pytest.mark.interpreters("2.7", "3.12")
+def test_a_frame_on_no_stack_names_its_variables(target):
+    message = target.error("print", "__main__.frame.f_locals['elsewhere']")
+    assert message.rstrip().endswith("it has values for reason, detail")

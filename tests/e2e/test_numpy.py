@@ -51,3 +51,27 @@ def test_dtypes_print_as_str_gives_them(process):
     for index, dtype in enumerate(process.answers["dtypes"]):
         printed = process.json("print", f"__main__.ARRAYS[{index}]")["object"]["repr"]
         assert f" dtype={dtype}, size=" in printed
+
+
+def test_paths_reach_items_and_shapes(process):
+    for path, expected in process.answers["paths"].items():
+        value = process.json("print", f"__main__.{path}")["object"]
+        assert [value["type"], value["repr"]] == expected, path
+    rows = process.json("attrs", "__main__.view")["attributes"]
+    shown = {row["name"]: row["stored"]["repr"] for row in rows if row.get("stored")}
+    assert shown["shape"] == process.answers["paths"]["view.shape"][1]
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("grid[0]", "one integer for each of its dimensions, of which it has 3"),
+        ("small[:1]", "one integer for each of its dimensions, of which it has 1"),
+        ("grid[0, 3, 0]", "no index 3 in dimension 1"),
+        ("RECORDS['plain'][0]", "from the 16 bytes at 0x"),
+        ("masked[0]", "MaskedArray.__getitem__ would run"),
+        ("masked.shape", "without running code"),
+    ],
+)
+def test_what_numpy_would_have_to_make_is_refused(process, path, message):
+    assert message in process.error("print", f"__main__.{path}")

@@ -3,7 +3,7 @@
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/attributes/attribute.h"
-#include "object/attributes/frame_path.h"
+#include "object/attributes/computed_path.h"
 #include "object/attributes/lookup.h"
 #include "object/kind.h"
 #include "runtime/thread_local.h"
@@ -124,14 +124,14 @@ static bool report_stored(struct request *request, struct path_end stored,
     return true;
 }
 
-/* Leaves `end` zeroed unless the name is one such as gi_frame, which a path can follow. */
-static bool follow_frame_getter(struct python *python, struct object object, const char *name,
-                                struct path_end *end)
+/* Leaves `end` zeroed unless the name is one such as gi_frame or shape, which a path can follow. */
+static bool follow_computed_getter(struct python *python, struct object object, const char *name,
+                                   struct path_end *end)
 {
     SCOPED_TEXT(step);
     text_printf(&step, ".%s", name);
     const char *next = text_string(&step);
-    return frame_path_follow(python, object, next, &next, end);
+    return computed_path_follow(python, object, next, &next, end);
 }
 
 /* Its code is never run, but what a C getter would merely hand out can be shown. */
@@ -145,8 +145,8 @@ static bool report_descriptor(struct request *request, struct object object,
     if (!ref_report(request, "descriptor", attribute->entry.address, REPR_BRIEF))
         return false;
     struct path_end stored = {{.object = attribute->backing_value}, attribute->backing_location, 0};
-    bool is_unmade = is_c_getter && !stored.value.object &&
-                     !follow_frame_getter(python, object, attribute->name, &stored) &&
+    bool is_unmade = is_c_getter && !stored.value.object && !attribute->shadowed &&
+                     !follow_computed_getter(python, object, attribute->name, &stored) &&
                      error_last()->code == ERROR_NOT_FOUND;
     if (stored.value.object || stored.value.repr)
         return report_stored(request, stored, budget);

@@ -123,8 +123,8 @@ static bool run(struct request *request)
     if (!operand_class_or_instance(request, request->arguments[0], &class))
         return false;
     if (has_tree && !class.type)
-        return fail(ERROR_UNSUPPORTED,
-                    "a classic class keeps no list of subclasses; `obhead referrers` finds them");
+        return fail(ERROR_UNSUPPORTED, "a classic class keeps no list of subclasses; `obhead "
+                                       "referrers` shows the tuples that are their __bases__");
     if (!profiler_start(&profiler, request) || !profiler_add(&profiler, &class) ||
         (is_full && !profile_descendants(&profiler, class.type)) ||
         !profile_report_facts(request, profiler.profiles.items) ||

@@ -6,6 +6,10 @@
 #include "object/frames/variables.h"
 #include "object/string.h"
 
+enum {
+    MAX_NAMES_TEXT = 1000 /* leaves room for the rest of a message */
+};
+
 struct walk {
     struct python *python;
     const char *path;
@@ -58,22 +62,30 @@ static bool fail_no_variable(struct python *python, const struct frame *frame, c
     CLEANUP(vector_free) variable_list variables = {0};
     struct nearest nearest = {.wanted = name};
     SCOPED_TEXT(function);
+    SCOPED_TEXT(names);
+    size_t left_out = 0;
     if (!variables_list(python, frame, &variables) ||
         !string_append_field(python, frame->code, python->layout->code.name, &function))
         return false;
     vector_for_each (variable, &variables) {
         SCOPED_TEXT(bound);
-        if (string_append(python, variable->name, &bound))
-            nearest_offer(&nearest, text_string(&bound));
+        if (!string_append(python, variable->name, &bound))
+            continue;
+        nearest_offer(&nearest, text_string(&bound));
+        if (names.length < MAX_NAMES_TEXT)
+            text_printf(&names, "%s%.100s", names.length ? ", " : "", text_string(&bound));
+        else
+            left_out++;
     }
     if (*nearest.name)
         return fail(ERROR_NOT_FOUND, "the frame of %s has no variable '%s'; did you mean '%s'?",
                     text_string(&function), name, nearest.name);
-    return fail(
-        ERROR_NOT_FOUND,
-        "the frame of %s has no value for '%s'; `obhead stack --locals` lists the variables "
-        "that are bound",
-        text_string(&function), name);
+    /* No command lists the variables of a frame that is on no stack, so the message does. */
+    if (left_out)
+        text_printf(&names, " and %zu more", left_out);
+    return fail(ERROR_NOT_FOUND, "the frame of %s has no value for '%s'; it has %s%s",
+                text_string(&function), name, names.length ? "values for " : "none at all",
+                text_string(&names));
 }
 
 bool frame_path_variable(struct python *python, const struct frame *frame, const char *name,

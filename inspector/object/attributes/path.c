@@ -1,7 +1,7 @@
 #include "object/attributes/path.h"
 
 #include "base/nearest.h"
-#include "object/attributes/frame_path.h"
+#include "object/attributes/computed_path.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/lookup.h"
 #include "object/instance.h"
@@ -247,7 +247,7 @@ bool path_follow(struct python *python, address_t object, const char *path, size
             return fail(ERROR_NOT_FOUND, "%.*s is a C value and no object; end the path there",
                         walk.done, path);
         if (!object_open(python, end->value.object, &walk.object) ||
-            !frame_path_follow(python, walk.object, path, &next, end) ||
+            !computed_path_follow(python, walk.object, path, &next, end) ||
             (next == path + walk.done && !take_step(&walk, &next)))
             return false;
     }

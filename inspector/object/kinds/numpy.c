@@ -1,19 +1,8 @@
-/* numpy's arrays. */
+#include "object/kinds/numpy.h"
+
 #include "object/kind.h"
-#include "object/kinds/numpy_dtype.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
-
-struct ndarray {
-    address_t fields; /* where they start, after the PyObject */
-    address_t data;
-    address_t shape;
-    const uint8_t *extents;
-    uint32_t rank;
-    uint64_t count;
-    struct dtype dtype;
-    bool owns_data;
-};
 
 static bool count_items(struct python *python, struct object object, struct ndarray *array)
 {
@@ -31,7 +20,7 @@ static bool count_items(struct python *python, struct object object, struct ndar
                    "the ndarray at " ADDRESS " has an impossible shape", object.address);
 }
 
-static bool read_ndarray(struct python *python, struct object object, struct ndarray *array)
+bool ndarray_open(struct python *python, struct object object, struct ndarray *array)
 {
     address_t start = object.address + python->layout->object.shape.size;
     const uint8_t *fields = read_bytes(python, start, NDARRAY_KNOWN_BYTES);
@@ -41,6 +30,7 @@ static bool read_ndarray(struct python *python, struct object object, struct nda
         .fields = start,
         .data = load_word(fields + NDARRAY_DATA),
         .shape = load_word(fields + NDARRAY_SHAPE),
+        .strides = load_word(fields + NDARRAY_STRIDES),
         .rank = (uint32_t)load_unsigned(fields + NDARRAY_RANK, sizeof(int32_t)),
         .owns_data = load_unsigned(fields + NDARRAY_FLAGS, sizeof(int32_t)) & NDARRAY_OWNS_DATA,
     };
@@ -53,7 +43,7 @@ static bool ndarray_blocks(struct python *python, struct object object,
                            struct block_visitor *visitor)
 {
     struct ndarray array;
-    return read_ndarray(python, object, &array) &&
+    return ndarray_open(python, object, &array) &&
            (!array.rank || visitor->visit(visitor, array.shape, (uint64_t)array.rank * 2 * WORD)) &&
            (!array.owns_data || !array.data ||
             (check_count(object.address, array.count * array.dtype.item_size) &&
@@ -67,23 +57,30 @@ static bool ndarray_items(struct python *python, struct object object,
     struct ndarray array;
     struct child base = {.via = VIA_ATTRIBUTE, .name = "base"};
     struct child dtype = {.via = VIA_ATTRIBUTE, .name = "dtype"};
-    return read_ndarray(python, object, &array) &&
+    return ndarray_open(python, object, &array) &&
            children_visit_word(python, array.fields + NDARRAY_BASE, base, visitor) &&
            children_visit_word(python, array.fields + NDARRAY_DTYPE, dtype, visitor) &&
            (!array.owns_data ||
             dtype_visit_objects(python, &array.dtype, array.data, array.count, visitor));
 }
 
+void ndarray_append_tuple(struct text *out, const struct ndarray *array, const uint8_t *words)
+{
+    text_append_char(out, '(');
+    for (size_t i = 0; i < array->rank; i++)
+        text_printf(out, "%s%" PRId64, i ? ", " : "", (int64_t)load_word(words + i * WORD));
+    text_append(out, array->rank == 1 ? ",)" : ")");
+}
+
 static bool print_ndarray(struct printer *printer, struct object object)
 {
     struct text *out = printer->out;
     struct ndarray array;
-    if (!read_ndarray(printer->python, object, &array))
+    if (!ndarray_open(printer->python, object, &array))
         return false;
-    text_printf(out, "%s(shape=(", type_name(printer->python, object.type));
-    for (size_t i = 0; i < array.rank; i++)
-        text_printf(out, "%s%" PRIu64, i ? ", " : "", load_word(array.extents + i * WORD));
-    text_append(out, array.rank == 1 ? ",), dtype=" : "), dtype=");
+    text_printf(out, "%s(shape=", type_name(printer->python, object.type));
+    ndarray_append_tuple(out, &array, array.extents);
+    text_append(out, ", dtype=");
     if (!dtype_print(printer, &array.dtype))
         return false;
     text_printf(out, ", size=%" PRIu64 ", nbytes=%" PRIu64 "%s)", array.count,

@@ -42,6 +42,12 @@ bool dtype_open(struct python *python, address_t address, struct dtype *dtype)
            read_member(python, dtype->object, "flags", &dtype->flags);
 }
 
+const struct type *dtype_scalar_type(struct python *python, const struct dtype *dtype)
+{
+    address_t address = 0;
+    return read_member(python, dtype->object, "type", &address) ? type_at(python, address) : NULL;
+}
+
 static bool read_pointer(struct python *python, const struct dtype *dtype, uint32_t in_numpy_1,
                          uint32_t in_numpy_2, address_t *pointer)
 {
@@ -233,12 +239,9 @@ static bool print_new_style(struct printer *printer, struct object dtype)
 }
 
 /* A dtype that an extension has registered, such as bfloat16, is named by its scalar type. */
-static bool print_user_defined(struct printer *printer, struct object dtype)
+static bool print_user_defined(struct printer *printer, const struct dtype *dtype)
 {
-    address_t address = 0;
-    const struct type *scalar = read_member(printer->python, dtype, "type", &address)
-                                    ? type_at(printer->python, address)
-                                    : NULL;
+    const struct type *scalar = dtype_scalar_type(printer->python, dtype);
     if (scalar)
         text_append(printer->out, type_short_name(scalar));
     return scalar != NULL;
@@ -267,7 +270,7 @@ bool dtype_print(struct printer *printer, const struct dtype *dtype)
     if (dtype->number >= DTYPE_FIRST_NEW_STYLE)
         return print_new_style(printer, dtype->object);
     if (dtype->number >= DTYPE_FIRST_USER_DEFINED)
-        return print_user_defined(printer, dtype->object);
+        return print_user_defined(printer, dtype);
 
     struct text *out = printer->out;
     const char *name = dtype->sort < COUNT_OF(names) ? names[dtype->sort] : NULL;

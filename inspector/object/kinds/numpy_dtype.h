@@ -17,6 +17,9 @@ struct dtype {
 
 MUST_CHECK bool dtype_open(struct python *python, address_t address, struct dtype *dtype);
 
+/* dtype.type; NULL on failure. */
+const struct type *dtype_scalar_type(struct python *python, const struct dtype *dtype);
+
 /* The objects in `count` adjacent items, each as VIA_FIELD under the name of its record field. */
 bool dtype_visit_objects(struct python *python, const struct dtype *dtype, address_t data,
                          uint64_t count, struct child_visitor *visitor);

@@ -1,5 +1,6 @@
 /* numpy's numbers. numpy/arrayscalars.h puts the C value right after the PyObject. */
 #include "object/kind.h"
+#include "object/kinds/numpy.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
 
@@ -49,6 +50,30 @@ static double load_float(const uint8_t *bytes, uint32_t size)
     return size == sizeof(float) ? shorten(value, FLT_MANT_DIG, FLT_MIN_EXP) : value;
 }
 
+bool numpy_append_number(struct text *out, uint64_t sort, const uint8_t *bytes, uint64_t size)
+{
+    uint64_t part = sort == 'c' ? size / 2 : size;
+    struct field field = {.size = (uint32_t)part, .is_signed = true};
+    if (part != 1 && part != 2 && part != 4 && part != 8)
+        return false;
+    if (sort == 'b') {
+        text_append(out, *bytes ? "True" : "False");
+    } else if (sort == 'i') {
+        text_printf(out, "%" PRId64, (int64_t)load_field(bytes, field));
+    } else if (sort == 'u') {
+        text_printf(out, "%" PRIu64, load_unsigned(bytes, field.size));
+    } else if (sort == 'f' && part > 1) {
+        real_append(out, load_float(bytes, field.size), REAL_WITH_POINT);
+    } else if (sort == 'c' && part > 1) {
+        real_append(out, load_float(bytes, field.size), REAL_BARE);
+        real_append(out, load_float(bytes + part, field.size), REAL_WITH_SIGN);
+        text_append_char(out, 'j');
+    } else {
+        return false;
+    }
+    return true;
+}
+
 /* The type's name gives the sort of number by its first letter, and ends in the number of bits. */
 static bool print_scalar(struct printer *printer, struct object object)
 {
@@ -62,20 +87,7 @@ static bool print_scalar(struct printer *printer, struct object object)
     if (!bytes)
         return false;
     text_printf(out, "%s(", type_name(python, object.type));
-    if (*name == 'b') {
-        text_append(out, *bytes ? "True" : "False");
-    } else if (*name == 'f') {
-        real_append(out, load_float(bytes, size), REAL_WITH_POINT);
-    } else if (*name == 'c') {
-        real_append(out, load_float(bytes, size / 2), REAL_BARE);
-        real_append(out, load_float(bytes + size / 2, size / 2), REAL_WITH_SIGN);
-        text_append_char(out, 'j');
-    } else if (*name == 'u') {
-        text_printf(out, "%" PRIu64, load_unsigned(bytes, size));
-    } else {
-        struct field field = {.size = size, .is_signed = true};
-        text_printf(out, "%" PRId64, (int64_t)load_field(bytes, field));
-    }
+    numpy_append_number(out, *name == 'l' ? 'i' : (uint8_t)*name, bytes, size);
     text_append_char(out, ')');
     return true;
 }

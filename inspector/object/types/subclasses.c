@@ -152,9 +152,10 @@ static bool fail_no_name(struct python *python, const char *name, const struct t
                       strchr(name, '.') ? type_name(python, *type) : type_short_name(*type));
     if (*nearest.name)
         return fail(ERROR_NOT_FOUND, "no type is named %s; did you mean %s?", name, nearest.name);
-    return fail(ERROR_NOT_FOUND,
-                "no type is named %s; `obhead type` on object with --subclasses lists them all",
-                name);
+    return fail(
+        ERROR_NOT_FOUND,
+        "no type is named %s; `obhead type` on object with --subclasses --limit 0 lists them all",
+        name);
 }
 
 bool subclasses_named(struct python *python, const char *name, struct type_list *list)

@@ -1,0 +1,165 @@
+#include "object/attributes/array_path.h"
+
+#include "object/attributes/literal.h"
+#include "object/class.h"
+#include "object/kind.h"
+#include "object/kinds/numpy.h"
+#include "object/library_facts.h"
+
+struct walk {
+    struct python *python;
+    struct object object;
+    struct ndarray array;
+    const uint8_t *strides;
+    const char *path;
+    int done; /* how much of the path has led to the array */
+    const char **next;
+    struct path_end *end;
+};
+
+/* A subclass, such as a masked array, may give the name another meaning. */
+static bool is_inherited(struct walk *walk, const char *name, bool *inherited)
+{
+    struct object as_base = {walk->object.address, walk->object.type->kind_type};
+    struct special own;
+    struct special base;
+    if (!class_find_special(walk->python, walk->object, name, &own) ||
+        !class_find_special(walk->python, as_base, name, &base))
+        return false;
+    *inherited = base.owner && own.method.address == base.method.address;
+    return true;
+}
+
+static bool arrive_at_value(struct walk *walk, const char *type, struct text *repr,
+                            address_t location)
+{
+    const char *kept = text_keep(repr, &walk->python->arena);
+    *walk->end =
+        (struct path_end){{.type_name = type, .repr = kept}, location, walk->object.address};
+    return kept != NULL;
+}
+
+static bool take_attribute(struct walk *walk)
+{
+    const struct ndarray *array = &walk->array;
+    const struct {
+        const char *name;
+        uint64_t number;
+        const uint8_t *tuple;
+    } getters[] = {
+        {"shape", 0, array->extents},
+        {"strides", 0, walk->strides},
+        {"ndim", array->rank, NULL},
+        {"size", array->count, NULL},
+        {"itemsize", array->dtype.item_size, NULL},
+        {"nbytes", array->count * array->dtype.item_size, NULL},
+    };
+    const char *name = *walk->next + 1;
+    size_t length = path_name_length(name);
+    for (size_t i = 0; i < COUNT_OF(getters); i++) {
+        bool has_getter = false;
+        bool has_usual_rules = false;
+        if (strlen(getters[i].name) != length || memcmp(getters[i].name, name, length) != 0)
+            continue;
+        if (!is_inherited(walk, getters[i].name, &has_getter) ||
+            !is_inherited(walk, "__getattribute__", &has_usual_rules))
+            return false;
+        if (!has_getter || !has_usual_rules)
+            break;
+        SCOPED_TEXT(repr);
+        if (getters[i].tuple)
+            ndarray_append_tuple(&repr, array, getters[i].tuple);
+        else
+            text_printf(&repr, "%" PRIu64, getters[i].number);
+        *walk->next = name + length;
+        return arrive_at_value(walk, getters[i].tuple ? "tuple" : "int", &repr, 0);
+    }
+    return true;
+}
+
+static bool fail_makes_array(const struct walk *walk)
+{
+    return fail(ERROR_NOT_FOUND,
+                "numpy would make a new array of that part of %.*s; give one integer for each of "
+                "its dimensions, of which it has %" PRIu32,
+                walk->done, walk->path, walk->array.rank);
+}
+
+static bool apply_index(const struct walk *walk, const struct literal *index, uint32_t dimension,
+                        address_t *location)
+{
+    if (dimension == walk->array.rank || index->kind != LITERAL_INTEGER)
+        return fail_makes_array(walk);
+    uint64_t extent = load_word(walk->array.extents + (size_t)dimension * WORD);
+    int64_t wanted = strtoll(index->text, NULL, 10); /* saturates, which is out of range too */
+    uint64_t position = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
+    *location += position * load_word(walk->strides + (size_t)dimension * WORD);
+    return position < extent || fail(ERROR_NOT_FOUND,
+                                     "%.*s has no index %s in dimension %" PRIu32
+                                     "; give one within its length of %" PRIu64,
+                                     walk->done, walk->path, index->text, dimension, extent);
+}
+
+/* Takes [1, 2] and [1][2] alike. */
+static bool locate_item(struct walk *walk, address_t *location)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    uint32_t dimension = 0;
+    *location = walk->array.data;
+    do {
+        struct literal key;
+        if (**walk->next != '[')
+            return fail_makes_array(walk);
+        ++*walk->next;
+        if (!literal_parse_list(walk->next, ']', &arena, &key))
+            return error_last()->code == ERROR_USAGE && fail_makes_array(walk);
+        bool is_tuple = key.kind == LITERAL_TUPLE;
+        for (size_t i = 0; i < (is_tuple ? key.length : 1); i++) {
+            if (!apply_index(walk, is_tuple ? &key.items[i] : &key, dimension++, location))
+                return false;
+        }
+    } while (dimension < walk->array.rank);
+    return true;
+}
+
+static bool take_item(struct walk *walk)
+{
+    struct python *python = walk->python;
+    const struct dtype *dtype = &walk->array.dtype;
+    address_t location = 0;
+    bool has_usual_items = false;
+    if (!is_inherited(walk, "__getitem__", &has_usual_items))
+        return false;
+    if (!has_usual_items)
+        return true;
+    const uint8_t *bytes =
+        locate_item(walk, &location) ? read_bytes(python, location, dtype->item_size) : NULL;
+    if (!bytes)
+        return false;
+    if (dtype->number == DTYPE_OBJECT && dtype->item_size == WORD) {
+        address_t item = load_word(bytes); /* numpy gives None for NULL */
+        *walk->end = (struct path_end){
+            {.object = item ? item : python->none}, item ? location : 0, walk->object.address};
+        return true;
+    }
+    SCOPED_TEXT(repr);
+    if (dtype->number >= DTYPE_FIRST_USER_DEFINED || dtype->byte_order == '>' ||
+        !numpy_append_number(&repr, dtype->sort, bytes, dtype->item_size))
+        return fail(ERROR_NOT_FOUND,
+                    "%.*s is made only when Python asks for it, from the %" PRIu64
+                    " bytes at " ADDRESS "; a path reaches only items that are objects or numbers",
+                    (int)(*walk->next - walk->path), walk->path, dtype->item_size, location);
+    const struct type *scalar = dtype_scalar_type(python, dtype);
+    return scalar && arrive_at_value(walk, type_name(python, scalar), &repr, location);
+}
+
+bool array_path_follow(struct python *python, struct object object, const char *path,
+                       const char **next, struct path_end *end)
+{
+    struct walk walk = {python, object, .path = path, .done = (int)(*next - path), next, end};
+    if (!ndarray_open(python, object, &walk.array))
+        return false;
+    walk.strides = read_bytes(python, walk.array.strides, (uint64_t)walk.array.rank * WORD);
+    return walk.strides &&
+           (**next == '[' ? take_item(&walk) : **next != '.' || take_attribute(&walk));
+}

@@ -1,0 +1,24 @@
+/* numpy's arrays and numbers, for the paths that lead into an array. */
+#pragma once
+
+#include "object/kinds/numpy_dtype.h"
+
+struct ndarray {
+    address_t fields; /* where they start, after the PyObject */
+    address_t data;
+    address_t shape;
+    address_t strides;
+    const uint8_t *extents;
+    uint32_t rank;
+    uint64_t count;
+    struct dtype dtype;
+    bool owns_data;
+};
+
+MUST_CHECK bool ndarray_open(struct python *python, struct object object, struct ndarray *array);
+
+/* A word for each dimension, as a tuple of ints. */
+void ndarray_append_tuple(struct text *out, const struct ndarray *array, const uint8_t *words);
+
+/* A little-endian number of this dtype.kind. False, with no error set, if it cannot be decoded. */
+bool numpy_append_number(struct text *out, uint64_t sort, const uint8_t *bytes, uint64_t size);
