@@ -120,4 +120,6 @@ def test_aarch64_with_signed_return_addresses(start, tmp_path):
     whole, unproved = compare(core, process.answers)
     functions = [frame["function"] for frame in native(whole["recursively"])]
     assert functions[:7] == ["recurses"] * 6 + ["sleep_recursively"]
+    functions = [frame["function"] for frame in native(whole["in_signal_handler"])]
+    assert functions[:4] == ["fixed_frame", None, "raise", "sleep_in_signal_handler"]
     assert unproved == UNPROVABLE

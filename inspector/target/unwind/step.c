@@ -256,6 +256,30 @@ static enum step step_out_of_bad_call(const struct unwinder *unwinder, const str
     return target_read(unwinder->target, sp, &caller->pc, REGISTER_SIZE) ? STEP_TAKEN : STEP_FAILED;
 }
 
+/* On aarch64 the kernel gives its code for returning from a signal handler no usable CFI. */
+static bool is_aarch64_signal_return(const struct unwinder *unwinder, address_t pc)
+{
+    static const uint32_t code[] = {0xd2801168, 0xd4000001}; /* mov x8, rt_sigreturn; svc 0 */
+    const uint8_t *bytes = unwinder->is_x86 ? NULL : code_bytes(unwinder->target, pc, sizeof code);
+    return bytes && memcmp(bytes, code, sizeof code) == 0;
+}
+
+/* The kernel's rt_sigframe has a siginfo, then a ucontext with x0 to x30, sp and pc. */
+static enum step step_by_signal_frame(const struct unwinder *unwinder, const struct cursor *callee,
+                                      struct cursor *caller)
+{
+    enum {
+        REGISTERS_OFFSET = 128 + 176 + 8
+    };
+    address_t saved = cursor_sp(unwinder, callee) + REGISTERS_OFFSET;
+    *caller = (struct cursor){.is_running = true, .known = UINT32_MAX};
+    return target_read(unwinder->target, saved, caller->registers, sizeof caller->registers) &&
+                   target_read(unwinder->target, saved + sizeof caller->registers, &caller->pc,
+                               sizeof caller->pc)
+               ? STEP_TAKEN
+               : STEP_FAILED;
+}
+
 /* Not every C library marks _start as the first function. */
 static bool is_in_entry_routine(const struct unwinder *unwinder, const struct cursor *cursor)
 {
@@ -270,7 +294,9 @@ enum step cursor_step(struct unwinder *unwinder, struct cursor *cursor)
     CLEANUP(free_pointer) Dwarf_Frame *rules = find_rules(unwinder, cursor_call_site(cursor));
     struct cursor caller = {0};
     enum step step = STEP_FAILED;
-    if (rules)
+    if (is_aarch64_signal_return(unwinder, cursor->pc))
+        step = step_by_signal_frame(unwinder, cursor, &caller);
+    else if (rules)
         step = step_by_rules(unwinder, rules, *cursor, &caller);
     else if (is_code(unwinder->target, cursor->pc))
         step = step_by_frame_record(unwinder, cursor, &caller);
