@@ -4,7 +4,7 @@ An old GDB has to be told that it is too old, so Python 2 must be able to parse 
 """
 
 
-def _load_obhead():  # noqa: ANN202
+def _load_obhead():
     # type: () -> None
     import sys
 
