@@ -61,7 +61,8 @@ static bool stream_fields(struct request *request, address_t address, struct rep
     CLEANUP(repr_free) struct repr repr = {0};
     if (!report_is_open(report))
         return true;
-    write_identity(request, address);
+    if (report_is_json(report))
+        write_identity(request, address);
     report_begin_string(report, "repr");
     bool is_written = repr_stream(request->python, address, budget,
                                   (struct repr_sink){append_piece, report}, &repr);

@@ -56,7 +56,13 @@ static void add_span(struct report *report, enum style style, const char *format
         return;
     struct text *span = &report->scratch;
     text_truncate(span, 0);
-    text_vprintf(span, format, arguments);
+    /* Most spans are a constant or one string, and vsnprintf() would be most of their cost. */
+    if (!strcmp(format, "%s"))
+        text_append(span, va_arg(arguments, const char *));
+    else if (!strchr(format, '%'))
+        text_append(span, format);
+    else
+        text_vprintf(span, format, arguments);
 
     /* Blanks at the end stay outside the colour, where the end of the line can drop them. */
     size_t length = length_without_blanks(span);

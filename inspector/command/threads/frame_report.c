@@ -25,14 +25,14 @@ bool frame_report_locals(struct request *request, const struct stack_frame *fram
     static const char *const roles[] = {
         [ROLE_ARGUMENT] = "arg", [ROLE_LOCAL] = "", [ROLE_FREE] = "free"};
     struct report *report = request->report;
+    struct repr_budget budget = frame_value_budget(request);
     report_begin_record(report, "locals");
     for (size_t i = 0; i < frame->local_count; i++) {
         const struct frame_local *local = &frame->locals[i];
         report_span(report, STYLE_FAINT, "%*s%-5s", indent, "", roles[local->role]);
         report_span(report, STYLE_NAME, "%s", local->name);
         report_span(report, STYLE_PLAIN, " = ");
-        if (!ref_report_inline(request, local->name, local->value, frame_value_budget(request),
-                               NULL))
+        if (!ref_report_inline(request, local->name, local->value, budget, NULL))
             return false;
         report_line_end(report);
     }
