@@ -19,7 +19,8 @@ struct command_option {
 
 /* What is opened before the command runs, from the TARGET that then leads its arguments. */
 enum command_needs {
-    NEEDS_PYTHON, /* a target, its layout, and a pause for as long as the command runs */
+    NEEDS_PYTHON, /* a target, its layout, and one moment of it */
+    NEEDS_HEAP,   /* the same, and a process is copied at once */
     NEEDS_NOTHING,
     NEEDS_TARGET, /* a target alone, not yet paused */
 };
@@ -50,7 +51,10 @@ struct command {
     unsigned text_rows; /* the --limit of text output when none is given; 0 for all */
     struct command_option options[COMMAND_MAX_OPTIONS];
 
-    /* False, with the error set, is exit status 2; but 3 for damage after the first row. */
+    /*
+     * False, with the error set, is exit status 2; but 3 for damage after the first row. On a
+     * process it may be run again, with a new report, if the moment that it read did not hold.
+     */
     bool (*run)(struct request *request);
 };
 
@@ -68,7 +72,7 @@ MUST_CHECK bool request_number(const struct request *request, const char *name, 
 struct target_options request_target_options(const struct request *request);
 struct layout_options request_layout_options(const struct request *request);
 
-/* One more target, named as TARGET is, and paused if it is a process. The request owns it. */
+/* One more target, named as TARGET is, and copied if it is a process. The request owns it. */
 struct subject *request_open_other(struct request *request, const char *name);
 
 /* Lets paused processes run on, for a command that has read all that it needs of them. */

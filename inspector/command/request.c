@@ -40,8 +40,9 @@ struct subject *request_open_other(struct request *request, const char *name)
 {
     struct subject *other = &request->session->other;
     struct target_options options = request_target_options(request);
-    subject_close(other);
-    other->target = subject_open_target(name, &options);
+    if (!other->target)
+        other->target = subject_open_target(name, &options);
+    other->method = READ_FROM_COPY;
     return other->target && session_open_python(request->session, other) ? other : NULL;
 }
 

@@ -7,16 +7,22 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    /* Until a command on a process has this much to write, it can still be run again. */
+    HELD_BACK_BYTES = 4 << 20
+};
+
 static bool write_output(void *context, const char *bytes, size_t length)
 {
     const struct obhead_output *output = ((struct obhead_session *)context)->output;
-    return output->write(output->context, bytes, length) ||
-           fail(ERROR_SYSTEM, "the answer could not be written: %s", strerror(errno));
+    return session_commit(context) &&
+           (output->write(output->context, bytes, length) ||
+            fail(ERROR_SYSTEM, "the answer could not be written: %s", strerror(errno)));
 }
 
-static bool must_wait(void *session)
+static bool must_wait(void *session, size_t length)
 {
-    return session_holds_target(session);
+    return session_reads_process(session) && length < HELD_BACK_BYTES;
 }
 
 static struct report *create_report(struct obhead_session *session,
@@ -43,6 +49,8 @@ static bool open_target(struct obhead_session *session, const struct invocation 
 {
     if (invocation->has_target)
         return session_open_own(session);
+    if (session->subject.target)
+        return true;
     struct target_options options = session_target_options(session);
     const char *pid = invocation_option(invocation, "pid");
     session->subject.target = pid ? subject_open_process(pid, &options)
@@ -59,7 +67,9 @@ static bool open_what_is_needed(struct obhead_session *session, const struct inv
         return true;
     if (!open_target(session, invocation))
         return false;
-    if (needs == NEEDS_PYTHON)
+    if (needs == NEEDS_HEAP)
+        session->subject.method = READ_FROM_COPY;
+    if (needs != NEEDS_TARGET)
         return session_open_python(session, &session->subject);
     if (target_describe(session->subject.target)->kind == TARGET_PROCESS)
         session_defer_stops(session);
@@ -114,24 +124,40 @@ static enum obhead_status finish(struct obhead_session *session, struct report *
     return outcome.incomplete ? OBHEAD_INCOMPLETE : OBHEAD_ANSWERED;
 }
 
-static enum obhead_status run_report(struct obhead_session *session,
-                                     const struct invocation *invocation, struct report *report)
+static enum obhead_status conclude(struct obhead_session *session, struct report *report,
+                                   bool answered)
 {
-    bool answered = answer(session, invocation, report);
-    answered &= error_check_memory();
     session_set_message(session, ""); /* a host's callback may have made calls of its own */
     bool stands = answered || (error_is_damage() && report_has_rows(report));
+    if (answered && session->warning.length)
+        report_string(report, "warning", session->warning.bytes);
     if (!answered)
         report_incomplete(report, "%s", error_last()->message);
-    if (!stands)
-        refuse(session);
-    session_resume(session);
     if (stands)
         return finish(session, report);
+    refuse(session);
     /* JSON that has begun to leave must still end as JSON. */
     if (report_has_written(report) && report_is_json(report))
         finish(session, report);
     return OBHEAD_NO_ANSWER;
+}
+
+static enum obhead_status run_report(struct obhead_session *session,
+                                     const struct invocation *invocation)
+{
+    for (;;) {
+        struct report *report = create_report(session, invocation);
+        if (!report)
+            return refuse(session);
+        bool answered = answer(session, invocation, report);
+        answered &= error_check_memory();
+        bool repeats = session_must_repeat(session) && !report_has_written(report);
+        enum obhead_status status =
+            repeats ? OBHEAD_NO_ANSWER : conclude(session, report, answered);
+        report_destroy(report);
+        if (!repeats)
+            return status;
+    }
 }
 
 enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
@@ -148,11 +174,9 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
     invocation.has_target = invocation.has_host || session_has_opened(session);
     session->output = output;
     error_watch_memory();
-    bool parsed = invocation_parse(&invocation, word_count, words);
-    struct report *report = parsed ? create_report(session, &invocation) : NULL;
-    enum obhead_status status = report ? run_report(session, &invocation, report) : refuse(session);
-
-    report_destroy(report);
+    enum obhead_status status = invocation_parse(&invocation, word_count, words)
+                                    ? run_report(session, &invocation)
+                                    : refuse(session);
     subject_close(&session->other);
     /* What was learned while memory was short may be wrong. */
     if (!invocation.has_target || !error_check_memory())

@@ -45,6 +45,7 @@ void obhead_session_destroy(struct obhead_session *session)
     text_free(&session->opened_core);
     arena_free(&session->results);
     text_free(&session->message);
+    text_free(&session->warning);
     free(session);
 }
 
@@ -72,6 +73,8 @@ void session_set_message(struct obhead_session *session, const char *message)
 {
     text_free(&session->message);
     escape_bytes(&session->message, message, strlen(message), ESCAPE_CONTROLS);
+    if (session->warning.length)
+        text_printf(&session->message, "%s%s", *message ? "; " : "", session->warning.bytes);
 }
 
 bool session_choose_files(struct obhead_session *session, const struct invocation *invocation)
@@ -139,6 +142,11 @@ bool session_open_own(struct obhead_session *session)
     return session->subject.target;
 }
 
+static bool is_process(const struct subject *subject)
+{
+    return subject->target && target_describe(subject->target)->kind == TARGET_PROCESS;
+}
+
 bool session_open_python(struct obhead_session *session, struct subject *subject)
 {
     if (subject->python)
@@ -146,9 +154,9 @@ bool session_open_python(struct obhead_session *session, struct subject *subject
     struct layout_options options = session_layout_options(session);
     if (!subject->layout && !(subject->layout = layout_create(subject->target, &options)))
         return false;
-    if (target_describe(subject->target)->kind == TARGET_PROCESS) {
+    if (is_process(subject)) {
         session_defer_stops(session);
-        if (!target_pause(subject->target))
+        if (!target_begin_moment(subject->target, subject->method))
             return false;
     }
     subject->python = python_create(subject->target, subject->layout);
@@ -183,6 +191,7 @@ bool session_end_call(struct obhead_session *session, bool succeeded)
         if (!session->output)
             obhead_session_reset(session);
     }
+    session_resume(session);
     session_set_message(session, succeeded ? "" : error_last()->message);
     session_let_go(session);
     return succeeded;
@@ -190,11 +199,12 @@ bool session_end_call(struct obhead_session *session, bool succeeded)
 
 void session_let_go(struct obhead_session *session)
 {
-    if (!session->opened_pid)
+    text_free(&session->warning);
+    session->subject.method = READ_IN_PLACE;
+    if (!is_process(&session->subject) || session->is_frozen)
         return;
-    session_resume(session);
-    if (!session->is_frozen)
-        subject_forget(&session->subject);
+    subject_forget(&session->subject);
+    target_reset_moment(session->subject.target, true);
 }
 
 void session_defer_stops(struct obhead_session *session)
@@ -209,25 +219,66 @@ void session_defer_stops(struct obhead_session *session)
     session->defers_stops = !pthread_sigmask(SIG_BLOCK, &stops, &session->outer_signals);
 }
 
-static bool is_held(const struct subject *subject)
+bool session_reads_process(const struct obhead_session *session)
 {
-    return subject->target && target_describe(subject->target)->kind == TARGET_PROCESS &&
-           target_is_paused(subject->target);
+    return is_process(&session->subject) || is_process(&session->other);
 }
 
-bool session_holds_target(struct obhead_session *session)
+static void resume(struct obhead_session *session, struct subject *subject)
 {
-    return is_held(&session->subject) || is_held(&session->other);
+    if (!is_process(subject))
+        return;
+    target_end_moment(subject->target);
+    pid_t thread = target_take_disturbed_thread(subject->target);
+    if (thread && !session->warning.length)
+        text_printf(&session->warning,
+                    "the pause ended a system call of thread %d of %s early, as a signal does, "
+                    "so a program that does not repeat the call has lost data or seen an error",
+                    thread, target_describe(subject->target)->name);
 }
 
 void session_resume(struct obhead_session *session)
 {
-    /* A copy counts as paused, and must go on doing so. */
-    if (is_held(&session->subject) && !session->is_frozen)
-        target_resume(session->subject.target);
-    if (is_held(&session->other))
-        target_resume(session->other.target);
+    resume(session, &session->subject);
+    resume(session, &session->other);
     if (session->defers_stops)
         pthread_sigmask(SIG_SETMASK, &session->outer_signals, NULL);
     session->defers_stops = false;
+}
+
+static bool has_lost_moment(const struct subject *subject)
+{
+    return is_process(subject) && target_lost_moment(subject->target);
+}
+
+static void start_over(struct subject *subject)
+{
+    if (!is_process(subject))
+        return;
+    subject_forget(subject);
+    target_reset_moment(subject->target, false);
+    /* A layout that is not from DWARF keeps what was proved of it, perhaps from the lost moment. */
+    if (subject->layout && subject->layout->source != LAYOUT_FROM_DWARF) {
+        layout_destroy(subject->layout);
+        subject->layout = NULL;
+    }
+}
+
+bool session_must_repeat(struct obhead_session *session)
+{
+    session_resume(session);
+    if (!has_lost_moment(&session->subject) && !has_lost_moment(&session->other))
+        return false;
+    start_over(&session->subject);
+    start_over(&session->other);
+    return true;
+}
+
+bool session_commit(struct obhead_session *session)
+{
+    if ((is_process(&session->subject) && !target_commit_to_moment(session->subject.target)) ||
+        (is_process(&session->other) && !target_commit_to_moment(session->other.target)))
+        return false;
+    session_resume(session);
+    return true;
 }

@@ -32,6 +32,7 @@ struct obhead_session {
     bool defers_stops;
     sigset_t outer_signals;
     struct text message;
+    struct text warning;  /* of a system call that a pause ended early, until it has been said */
     struct arena results; /* the strings that the last call gave out */
     struct chosen_frame chosen_frame;
     VECTOR(struct watch) watches;
@@ -66,6 +67,15 @@ struct request session_request(struct obhead_session *session);
 /* Starts a call that is no command: a request about the session's own target, without a report. */
 MUST_CHECK bool session_begin_call(struct obhead_session *session, struct request *request);
 
+/*
+ * Lets the processes run on. True if what was read of one is not of one moment, and has been
+ * dropped: the caller must then do its work again, from session_begin_call() on.
+ */
+bool session_must_repeat(struct obhead_session *session);
+
+/* Before part of an answer is given out. A failure makes session_must_repeat() true. */
+MUST_CHECK bool session_commit(struct obhead_session *session);
+
 /* Gives `succeeded` back, or false if memory ran short; then the error is the session's message. */
 bool session_end_call(struct obhead_session *session, bool succeeded);
 
@@ -74,8 +84,8 @@ void session_let_go(struct obhead_session *session);
 
 /* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */
 void session_defer_stops(struct obhead_session *session);
-bool session_holds_target(struct obhead_session *session);
+bool session_reads_process(const struct obhead_session *session);
 void session_resume(struct obhead_session *session);
 
-/* For obhead_message(). */
+/* For obhead_message(), which gives any warning after it. */
 void session_set_message(struct obhead_session *session, const char *message);

@@ -1,7 +1,7 @@
 /* A target, with all that has been learned of it. Under a debugger it outlasts a command. */
 #pragma once
 
-#include "target/target.h"
+#include "target/moment.h"
 
 struct layout;
 struct layout_options;
@@ -11,7 +11,8 @@ struct subject {
     struct target *target;
     struct layout *layout;
     struct python *python;
-    void *kept; /* see subject_keep() */
+    enum read_method method; /* of a process: the cheapest way that can serve the question */
+    void *kept;              /* see subject_keep() */
     void (*destroy_kept)(void *kept);
 };
 

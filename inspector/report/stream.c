@@ -76,10 +76,9 @@ static void write_pending(struct report *report)
     struct text *pending = &report->pending;
     report_require(report, text_check(pending) && text_check(&report->path) &&
                                text_check(&report->line) && text_check(&report->scratch));
-    if (report_is_open(report) && pending->length) {
-        report->has_written = true;
-        report_require(report, options->write(options->context, pending->bytes, pending->length));
-    }
+    if (report_is_open(report) && pending->length)
+        report->has_written |= report_require(
+            report, options->write(options->context, pending->bytes, pending->length));
     text_truncate(pending, 0);
 }
 
@@ -87,7 +86,8 @@ void report_drain(struct report *report)
 {
     const struct report_options *options = &report->options;
     if (report->pending.length >= DRAIN_BYTES &&
-        !(options->must_wait && options->must_wait(options->context)))
+        (report->has_written || !options->must_wait ||
+         !options->must_wait(options->context, report->pending.length)))
         write_pending(report);
 }
 

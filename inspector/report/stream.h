@@ -7,8 +7,8 @@
 struct report_options {
     /* False, with the error set, ends the report. A piece is made of whole characters. */
     bool (*write)(void *context, const char *bytes, size_t length);
-    /* While this is true, output gathers in memory. May be NULL. */
-    bool (*must_wait)(void *context);
+    /* Whether so many bytes of output, the first, must still gather in memory. May be NULL. */
+    bool (*must_wait)(void *context, size_t length);
     void *context;
     const struct progress *progress;
     uint64_t row_limit; /* 0 for all */

@@ -3,6 +3,7 @@
  * quicker, gives its regions and threads, and never shows unsaved memory as zeros.
  */
 #include "target/internal.h"
+#include "target/process/thread_status.h"
 
 #include <string.h>
 
@@ -44,7 +45,8 @@ static bool is_the_hosts(struct target *target)
 
 static bool add_thread(void *context, pid_t id)
 {
-    return process_add_thread(context, id);
+    struct thread_status status = thread_status_read(id);
+    return status.activity == THREAD_DEAD || process_add_thread(context, id, &status);
 }
 
 /* A debugger calls us on the thread that is the tracer, so the registers are ours to read. */

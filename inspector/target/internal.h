@@ -4,6 +4,7 @@
 #include "base/address_map.h"
 #include "target/modules/binary_internal.h"
 #include "target/modules/module.h"
+#include "target/moment.h"
 #include "target/regions.h"
 #include "target/threads.h"
 
@@ -57,6 +58,7 @@ struct symbol_sections {
 struct page_cache {
     struct address_map windows; /* by the address of each page that they cover */
     VECTOR(struct window *) owned;
+    uint64_t bytes;
 };
 
 struct target {
@@ -72,6 +74,8 @@ struct target {
     VECTOR(struct window) extents;
     VECTOR(struct window) joined; /* copies of ranges that span extents */
     uint64_t joined_size;
+    bool is_captured;
+    struct bulk_data *bulk_data; /* what a capture left out, if anything */
 
     /* How many bytes it could read from the address on; NULL for a core. */
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
@@ -98,10 +102,19 @@ struct target {
     pid_t live_thread; /* /proc and memory are out of reach through a thread that has exited */
     const char *root;  /* of its file system, if that is not ours */
     pid_t own_pid;     /* as it sees itself */
+    int memory;        /* the descriptor of /proc/PID/mem, or -1 */
+    int page_map;      /* the same for pagemap */
     atomic_bool has_exited;
+
+    /* Of its pauses. */
     struct tracer *tracer;
-    bool is_captured;
-    bool counts_as_paused; /* from a capture until the caller itself resumes */
+    enum read_method method;
+    bool is_in_moment;
+    bool is_committed;
+    atomic_bool has_lost_moment;
+    unsigned failed_pauses;
+    pid_t disturbed_thread;
+    uint64_t longest_pause; /* in microseconds */
 };
 
 static inline void unlock_target(struct target **target)
@@ -134,6 +147,20 @@ bool target_keep(struct target *target, const char *string, const char **kept);
 /* 0 if the auxiliary vector lacks it. */
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
 
+/* Drops what was read, and reads the mappings again. False if they could not be read. */
+bool target_refresh(struct target *target);
+
+/* moment.c */
+
+/* After memory was fetched: fails if it is too late for the moment, or more than it should keep. */
+MUST_CHECK bool target_check_fetch(struct target *target, address_t address);
+
+/* Fails for bulk data that has changed since the pause. */
+bool target_lacks_data(struct target *target, address_t address);
+
+/* capture.c */
+MUST_CHECK bool capture_make(struct target *target, bool omits_bulk_data);
+
 /* memory.c */
 
 /* What the target itself holds, with no help from its binaries. Sets no reliable error. */
@@ -154,6 +181,8 @@ void page_cache_free(struct page_cache *cache);
 
 /* regions.c */
 void region_set_path(struct region *region, char *path);
+bool region_is_anonymous(const struct region *region); /* private, and zero until written */
+bool region_is_device(const struct region *region);
 bool target_parse_maps(struct target *target, const char *maps);
 
 /* module.c */
@@ -196,27 +225,28 @@ void thread_set_registers(struct thread *thread, unsigned machine, const void *r
 /* process.c */
 bool process_load(struct target *target, pid_t pid);
 bool process_load_regions(struct target *target);
+bool process_mark_undumped(struct target *target);
 bool process_runs_the_same_program(const struct target *target, pid_t thread);
 
 /* Reads /proc/THREAD/NAME; false with errno set. */
 bool process_read_file(pid_t thread, const char *name, struct text *out);
 
-/* The text after "KEY:\t" in a status file, or "". */
+/* The text after "KEY:" in a status file, or "". */
 const char *status_field(const struct text *status, const char *key);
 bool status_is_dead(const struct text *status);
+
+/* The last of the ids that a line such as NSpid lists; `id` if there is no such line. */
+pid_t status_innermost_id(const struct text *status, const char *key, pid_t id);
 
 /* Calls `visit` with the id of each thread, until it gives false. */
 bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context);
 
 /* Adds a thread, with its registers if the calling thread has it stopped under ptrace. */
-bool process_add_thread(struct target *target, pid_t id);
+struct thread_status;
+bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status);
 
 /* refusal.c: sets the error for a process that we may not, or can no longer, read. */
 bool process_refused(const struct target *target, pid_t thread, int error_number);
-
-/* pause.c */
-bool tracer_start(struct target *target);
-void tracer_stop(struct target *target);
 
 /* snapshot_notes.c */
 void snapshot_write_symbols(struct target *target, struct text *notes);

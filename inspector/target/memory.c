@@ -1,5 +1,5 @@
 /* Decides where the bytes at an address come from, and says why when they come from nowhere. */
-#include "target/internal.h"
+#include "target/process/bulk_data.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -29,6 +29,20 @@ static bool find_extent(const struct target *target, address_t address, struct w
     if (extent)
         *window = *extent;
     return extent && covers(extent, address, 1);
+}
+
+/* The extent, less what a capture left out. It covers the range as far as the extent does. */
+static bool narrow_extent(struct target *target, address_t address, uint64_t size,
+                          struct window *extent)
+{
+    return !target->bulk_data ||
+           bulk_data_narrow(target->bulk_data, address,
+                            min_u64(size, extent->start + extent->size - address), extent);
+}
+
+struct windows target_extents(const struct target *target)
+{
+    return (struct windows){target->extents.items, target->extents.count};
 }
 
 /* Only a segment that was never writable is sure to be in memory as it is in the file. */
@@ -80,7 +94,9 @@ static bool explain_missing(struct target *target, address_t address)
 /* The most that lies side by side at the address, in a core or a capture. */
 static bool find_piece(struct target *target, address_t address, struct window *window)
 {
-    if (find_extent(target, address, window) || find_in_binary(target, address, window))
+    if (find_extent(target, address, window))
+        return narrow_extent(target, address, 1, window);
+    if (find_in_binary(target, address, window))
         return true;
     /* A captured process has run on, so only what it cannot change may still be asked of it. */
     const struct region *region = target->fetch ? target_region_at(target, address) : NULL;
@@ -145,7 +161,7 @@ static bool is_read_in_pages(const struct target *target)
 bool target_window(struct target *target, address_t address, uint64_t size, struct window *window)
 {
     if (find_extent(target, address, window) && covers(window, address, size))
-        return true;
+        return narrow_extent(target, address, size, window);
     if (size == 0) {
         *window = (struct window){address, 0, (const uint8_t *)""};
         return true;
@@ -166,7 +182,7 @@ bool target_stored_window(struct target *target, address_t address, uint64_t siz
                           struct window *window)
 {
     if (find_extent(target, address, window) && covers(window, address, size))
-        return true;
+        return narrow_extent(target, address, size, window);
     return target->fetch && size && size <= UINT64_MAX - address &&
            page_cache_window(target, address, size, window);
 }
@@ -225,6 +241,8 @@ void target_drop_memory(struct target *target)
     vector_free(&target->joined);
     target->joined_size = 0;
     vector_free(&target->extents);
+    bulk_data_destroy(target->bulk_data);
+    target->bulk_data = NULL;
     file_unmap(&target->file);
     close_descriptor(&target->descriptor);
     target->descriptor = -1;

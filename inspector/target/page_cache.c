@@ -34,9 +34,10 @@ static struct window *fetch_window(struct target *target, address_t start, uint6
         window = grown;
         size_t count = target->fetch(target, start + done, (uint8_t *)(window + 1) + done, step);
         done += count;
-        if (count < step) {
+        target->cache.bytes += count;
+        if (!target_check_fetch(target, start) ||
+            (count < step && !fail_at(ERROR_MISSING, start + done, "not readable"))) {
             free(window);
-            error_set(ERROR_MISSING, start + done, "not readable");
             return NULL;
         }
         *window = (struct window){start, done, (uint8_t *)(window + 1)};
@@ -89,4 +90,5 @@ void page_cache_free(struct page_cache *cache)
         free(*window);
     vector_free(&cache->owned);
     address_map_free(&cache->windows);
+    cache->bytes = 0;
 }

@@ -43,6 +43,25 @@ void region_set_path(struct region *region, char *path)
     region->path = path;
 }
 
+static bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool region_is_anonymous(const struct region *region)
+{
+    if (region->shared || region->kind == REGION_KERNEL)
+        return false;
+    return !region->path || strcmp(region->path, "/dev/zero") == 0 ||
+           (region->deleted && strcmp(region->path, "/anon_hugepage") == 0);
+}
+
+bool region_is_device(const struct region *region)
+{
+    return region->path && starts_with(region->path, "/dev/") &&
+           strcmp(region->path, "/dev/zero") != 0 && !starts_with(region->path, "/dev/shm/");
+}
+
 static void restore_newlines(char *path)
 {
     for (char *escape = path; (escape = strstr(escape, "\\012"));) {
@@ -53,7 +72,8 @@ static void restore_newlines(char *path)
 
 static void set_name(struct region *region, char *name)
 {
-    if (!*name || strncmp(name, "[anon:", strlen("[anon:")) == 0)
+    /* Before Linux 4.5, a thread's stack is named [stack:TID]. */
+    if (!*name || starts_with(name, "[anon:") || starts_with(name, "[stack:"))
         region->kind = REGION_ANONYMOUS;
     else if (strcmp(name, "[heap]") == 0)
         region->kind = REGION_HEAP;
@@ -88,7 +108,7 @@ static bool parse_line(char *line, struct region *region)
     };
     region->end = *dash == '-' ? strtoull(dash + 1, NULL, 16) : 0;
     region->saved = region->readable ? region->end - region->start : 0;
-    line += strcspn(line, " ");
+    region->inode = strtoull(line, &line, 10);
     set_name(region, line + strspn(line, " "));
     return region->start < region->end;
 }

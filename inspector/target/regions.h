@@ -17,12 +17,14 @@ struct region {
     enum region_kind kind;
     const char *path; /* of a REGION_FILE, without " (deleted)"; else NULL */
     uint64_t file_offset;
+    uint64_t inode; /* only a process has it */
     uint64_t saved; /* how many bytes from the start a core or a capture holds; else all readable */
     bool readable;  /* gcore calls everything readable */
     bool writable;
     bool executable;
     bool shared; /* a core does not record it */
     bool deleted;
+    bool is_undumped; /* marked MADV_DONTDUMP; read only for a snapshot */
 };
 
 struct regions {

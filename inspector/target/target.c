@@ -1,4 +1,4 @@
-#include "target/internal.h"
+#include "target/process/pages.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -28,7 +28,7 @@ struct target *target_create(enum target_kind kind, const struct target_options 
         return NULL;
     }
     target->description.kind = kind;
-    target->descriptor = -1;
+    target->descriptor = target->memory = target->page_map = -1;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
@@ -61,7 +61,8 @@ void target_destroy(struct target *target)
 {
     if (!target)
         return;
-    target_resume(target);
+    target_end_moment(target);
+    pages_close(target);
     unwinder_destroy(target->unwinder);
     for (struct module *module = target->newest_module; module; module = module->older)
         module_destroy(module);
@@ -99,13 +100,11 @@ uint64_t target_auxiliary_value(const struct target *target, uint64_t type)
     return 0;
 }
 
-/* False if what is mapped now could not be learnt. */
-static bool refresh(struct target *target)
+bool target_refresh(struct target *target)
 {
     if (!target->fetch)
         return true;
     target->is_captured = false;
-    target->counts_as_paused = false;
     target_drop_memory(target);
     unwinder_destroy(target->unwinder);
     target->unwinder = NULL;
@@ -113,29 +112,9 @@ static bool refresh(struct target *target)
                                                    : process_load_regions(target);
 }
 
-bool target_pause(struct target *target)
-{
-    if (target_is_paused(target))
-        return true;
-    if (tracer_start(target) && refresh(target))
-        return true;
-    target_resume(target);
-    return false;
-}
-
-void target_resume(struct target *target)
-{
-    tracer_stop(target);
-    target->counts_as_paused = false;
-}
-
-bool target_is_paused(const struct target *target)
-{
-    return target->description.kind != TARGET_PROCESS || target->tracer || target->counts_as_paused;
-}
-
 void target_forget(struct target *target)
 {
+    target_end_moment(target);
     /* If the process is gone, the next read says so. */
-    refresh(target);
+    target_refresh(target);
 }

@@ -28,7 +28,7 @@ struct target *target_open_host(const struct obhead_host *host,
                                 const struct obhead_inferior *inferior,
                                 const struct target_options *options);
 
-/* Resumes the target if it is paused. Takes NULL. */
+/* Resumes a process that is paused. Takes NULL. */
 void target_destroy(struct target *target);
 
 struct target_description {
@@ -54,9 +54,9 @@ struct window {
 
 /*
  * A window that covers at least [address, address + size), and as much around it as is free to
- * give. It is valid until the target is paused, forgotten or destroyed. Fails with ERROR_MISSING.
- * `size` may be any number read from a damaged target: no memory is set aside for bytes that are
- * not there. Several threads may call this at once.
+ * give. It is valid until the target is read anew, forgotten or destroyed. Fails with
+ * ERROR_MISSING. `size` may be any number read from a damaged target: no memory is set aside for
+ * bytes that are not there. Several threads may call this at once.
  */
 MUST_CHECK bool target_window(struct target *target, address_t address, uint64_t size,
                               struct window *window);
@@ -70,24 +70,29 @@ MUST_CHECK bool target_read(struct target *target, address_t address, void *buff
  */
 address_t target_skip_untouched(struct target *target, address_t start, address_t end);
 
+/*
+ * All that a core or a capture holds in its file, in order of address, for sweeps and guesses. A
+ * buffer that a capture left out reads as zeros here, until target_window() has been asked for it.
+ */
+struct windows {
+    const struct window *items;
+    size_t count;
+};
+
+struct windows target_extents(const struct target *target);
+
 /* Whether the process had this address mapped, saved or not: a wild pointer has not. */
 bool target_maps(struct target *target, address_t address);
 
 /* Fails with ERROR_MISSING once a read has found that the process is gone. */
 MUST_CHECK bool target_check_still_there(const struct target *target);
 
-/* Stops every thread of a process and drops what was read before. Other targets need nothing. */
-MUST_CHECK bool target_pause(struct target *target);
-void target_resume(struct target *target);
-bool target_is_paused(const struct target *target);
-
 /* Drops all memory read so far, because the target has run. */
 void target_forget(struct target *target);
 
 /*
- * For work on a whole heap. Copies the memory of a process or a host to an unnamed file, resumes
- * the process, and from then on gives windows as a core does: large, and at no cost. A pause that
- * is in force is used, so earlier windows stay valid and agree with the copy. Until the target is
- * resumed or forgotten it counts as paused. A core needs nothing.
+ * For work on a whole heap: from then on windows are as a core's, large and at no cost. The memory
+ * of a process or a host is copied to an unnamed file for that. In a moment that is read in place,
+ * this fails with ERROR_CANCELLED, and the next moment is a copy; see moment.h.
  */
 MUST_CHECK bool target_capture(struct target *target);

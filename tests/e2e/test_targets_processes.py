@@ -150,10 +150,11 @@ def test_killed_while_it_is_read(interpreter, start):
 
 @one
 def test_another_tracer_is_named(interpreter, start):
-    process = start(interpreter, "situations")
+    """It matters only where a thread must be stopped."""
+    process = start(interpreter, "signals_for_a_writer")
     assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, process.pid, None, None) == 0
     tracer = process.status()["TracerPid"]
-    assert f"already traced by process {tracer} (" in process.error("attrs", "__main__.parcel")
+    assert f"already traced by process {tracer} (" in process.error("stack")
 
 
 def test_another_user_is_named():

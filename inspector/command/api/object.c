@@ -33,8 +33,11 @@ bool obhead_read_header(struct obhead_session *session, uint64_t address,
                         struct obhead_header *header)
 {
     struct request request;
-    return session_end_call(session, session_begin_call(session, &request) &&
-                                         read_header(&request, address, header));
+    bool done = false;
+    do
+        done = session_begin_call(session, &request) && read_header(&request, address, header);
+    while (session_must_repeat(session));
+    return session_end_call(session, done);
 }
 
 static bool give_value(struct request *request, const struct member_value *member,
@@ -94,9 +97,12 @@ struct obhead_attributes *obhead_list_attributes(struct obhead_session *session,
 {
     struct request request;
     struct owned_attributes *owned = NULL;
-    bool listed = session_begin_call(session, &request) &&
-                  (owned = arena_alloc(&session->results, 1, sizeof *owned)) &&
-                  list_attributes(&request, address, limits, &owned->attributes);
+    bool listed = false;
+    do
+        listed = session_begin_call(session, &request) &&
+                 (owned = arena_alloc(&session->results, 1, sizeof *owned)) &&
+                 list_attributes(&request, address, limits, &owned->attributes);
+    while (session_must_repeat(session));
     if (!session_end_call(session, listed) || !owned)
         return NULL;
     owned->arena = session->results;

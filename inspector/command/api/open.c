@@ -27,6 +27,16 @@ static void close_opened(struct obhead_session *session)
         text_free(&session->files[i]);
 }
 
+static bool read_interpreter(struct obhead_session *session)
+{
+    struct request request;
+    bool begun = false;
+    do
+        begun = session_begin_call(session, &request);
+    while (session_must_repeat(session));
+    return begun;
+}
+
 /* It reads the interpreter at once, so that what is no Python is refused here. */
 static bool open_own(struct obhead_session *session, int pid, const char *core,
                      const struct obhead_files *files)
@@ -38,11 +48,10 @@ static bool open_own(struct obhead_session *session, int pid, const char *core,
     close_opened(session);
     session->opened_pid = pid;
     text_append(&session->opened_core, core);
-    struct request request;
     bool named = pid > 0 || *core ||
                  fail(ERROR_USAGE, "no target was named; give a process id above 0, or a path");
     bool opened = named && text_check(&session->opened_core) &&
-                  (!files || keep_files(session, files)) && session_begin_call(session, &request);
+                  (!files || keep_files(session, files)) && read_interpreter(session);
     if (!session_end_call(session, opened))
         close_opened(session);
     return opened;
@@ -61,9 +70,8 @@ bool obhead_open_core(struct obhead_session *session, const char *path,
 
 bool obhead_session_freeze(struct obhead_session *session)
 {
-    struct request request;
-    bool stands_still = session_begin_call(session, &request) &&
-                        (!session->opened_pid || target_capture(request.target));
+    session->subject.method = READ_FROM_FULL_COPY;
+    bool stands_still = read_interpreter(session);
     session->is_frozen = stands_still && session->opened_pid;
     return session_end_call(session, stands_still);
 }

@@ -50,9 +50,12 @@ bool obhead_resolve(struct obhead_session *session, uint64_t start, const char *
     struct request request;
     struct path_end end;
     *value = (struct obhead_value){0};
-    return session_end_call(session, session_begin_call(session, &request) &&
-                                         follow(&request, start, path, &end) &&
-                                         value_give_member(&request, &end.value, value));
+    bool done = false;
+    do
+        done = session_begin_call(session, &request) && follow(&request, start, path, &end) &&
+               value_give_member(&request, &end.value, value);
+    while (session_must_repeat(session));
+    return session_end_call(session, done);
 }
 
 static struct repr_budget budget_of(const struct obhead_limits *limits)
@@ -104,6 +107,10 @@ bool obhead_describe(struct obhead_session *session, uint64_t address,
                      const struct obhead_limits *limits, struct obhead_value *value)
 {
     struct request request;
-    return session_end_call(session, session_begin_call(session, &request) &&
-                                         value_describe(&request, address, limits, value));
+    bool done = false;
+    do
+        done = session_begin_call(session, &request) &&
+               value_describe(&request, address, limits, value);
+    while (session_must_repeat(session));
+    return session_end_call(session, done);
 }

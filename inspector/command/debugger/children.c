@@ -91,9 +91,10 @@ static bool take_attributes(struct page *page, struct object object)
     return true;
 }
 
-static bool fill_page(struct obhead_session *session, address_t address, struct page *page)
+static bool try_page(struct obhead_session *session, address_t address, struct page *page)
 {
     struct object object;
+    page->position = 0;
     if (!session_begin_call(session, &page->request) ||
         !object_open(page->request.python, address, &object))
         return false;
@@ -104,6 +105,15 @@ static bool fill_page(struct obhead_session *session, address_t address, struct 
             return false;
     }
     return (!value_has_items(object) || take_items(page, object)) && take_attributes(page, object);
+}
+
+static bool fill_page(struct obhead_session *session, address_t address, struct page *page)
+{
+    bool filled = false;
+    do
+        filled = try_page(session, address, page);
+    while (session_must_repeat(session));
+    return filled;
 }
 
 bool obhead_count_children(struct obhead_session *session, uint64_t address, uint64_t *count)

@@ -186,5 +186,6 @@ const struct command diff_command = {
     .max_arguments = 1,
     .text_rows = 15,
     .options = {{.name = "no-holders", .help = "compare the types alone, which is quicker"}},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -42,5 +42,6 @@ const struct command find_command = {
     .max_arguments = 1,
     .text_rows = 25,
     .options = {SELECTION_OPTIONS},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -77,5 +77,6 @@ const struct command heap_command = {
     .options = {{.name = "sort",
                  .value = "bytes|count",
                  .help = "the order of the types; bytes by default"}},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -205,5 +205,6 @@ const struct command memory_command = {
     .examples = "obhead memory 4711\n"
                 "obhead memory core.4711 --classes",
     .options = {{.name = "classes", .help = "add the small blocks' size classes"}},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -115,5 +115,6 @@ const struct command referrers_command = {
     .max_arguments = 1,
     .text_rows = 25,
     .options = {DOT_OPTIONS, DOT_VALUES_OPTION},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -125,5 +125,6 @@ const struct command retained_command = {
                 "obhead retained core.4711 shop.cache._RECENT",
     .max_arguments = 1,
     .text_rows = 15,
+    .needs = NEEDS_HEAP,
     .run = run,
 };

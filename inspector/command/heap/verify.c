@@ -109,5 +109,6 @@ const struct command verify_command = {
              .value = "CORE",
              .help = "only what is new since then, and counts that grew"},
         },
+    .needs = NEEDS_HEAP,
     .run = run,
 };

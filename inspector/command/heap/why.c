@@ -297,5 +297,6 @@ const struct command why_command = {
                 SELECTION_OPTIONS,
                 DOT_OPTIONS,
                 DOT_VALUES_OPTION},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -95,5 +95,6 @@ const struct command export_command = {
                 {"output", "FILE", "the file to write, or to replace", 'o'},
                 {"values", NULL, "add dict keys, strings and numbers, which may be secret", 0},
                 {"addresses", NULL, "add each object's address to its name (heapsnapshot)", 0}},
+    .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -27,7 +27,7 @@ static bool take_thread(struct heap *heap, const struct native_thread *thread, u
                         struct hand *hand)
 {
     address_t end = thread ? stack_end(heap, thread->sp) : 0;
-    if (!end || !thread->has_registers) {
+    if (!end) {
         hand->is_unknown = true;
         return true;
     }

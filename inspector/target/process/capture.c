@@ -2,62 +2,57 @@
 #include "target/process/copy.h"
 #include "target/scratch.h"
 
-#include <errno.h>
+#include <sys/mman.h>
 
-static uint64_t plan(struct target *target, struct pieces *pieces)
+/* The pages that the copy went through are mapped already, which saves their faults. */
+static bool map_copy(struct target *target, struct copy *copy)
 {
-    uint64_t offset = 0;
-    vector_for_each (region, &target->regions) {
-        if (!region_is_private_state(target, region))
-            continue;
-        pieces->items[pieces->count++] =
-            (struct piece){region, offset, region->end - region->start};
-        offset += region->end - region->start;
-    }
-    return offset;
-}
-
-static bool adopt(struct target *target, struct pieces pieces)
-{
-    if (!vector_reserve(&target->extents, pieces.count))
-        return false;
-    vector_for_each (region, &target->regions)
-        region->saved = 0;
-    vector_for_each (piece, &pieces) {
-        piece->region->saved = piece->saved;
-        target_add_extent(target, (struct window){piece->region->start, piece->saved,
-                                                  target->file.bytes + piece->offset});
-    }
-    target->is_captured = true;
-    target->counts_as_paused = true;
+    if (!copy->mapping.bytes)
+        return file_map(copy->descriptor, &target->file) || fail_no_memory();
+    void *bytes =
+        mremap((void *)copy->mapping.bytes, copy->mapping.size, copy->size, MREMAP_MAYMOVE);
+    if (bytes == MAP_FAILED)
+        return fail_no_memory();
+    target->file = (struct mapped_file){bytes, copy->size};
+    copy->mapping = (struct mapped_file){0};
     return true;
 }
 
-static bool copy_and_resume(struct target *target, int descriptor)
+static bool adopt(struct target *target, struct copy *copy)
 {
-    CLEANUP(free_pointer) struct piece *items = calloc(target->regions.count, sizeof *items);
-    struct pieces pieces = {items, 0};
-    if (!items)
-        return fail_no_memory();
-    if (!copy_prepare_file(descriptor, plan(target, &pieces)))
-        return scratch_write_failed(errno);
-    int write_error = 0;
-    if (!copy_pieces(target, pieces, descriptor, &write_error))
-        return write_error && scratch_write_failed(write_error);
-    tracer_stop(target);
-    return (file_map(descriptor, &target->file) || fail_no_memory()) && adopt(target, pieces);
+    if (!vector_reserve(&target->extents, copy->saved.count) || !map_copy(target, copy))
+        return false;
+    vector_for_each (piece, &copy->saved)
+        if (copy->bulk_data && !bulk_data_add_ranges(copy->bulk_data, piece))
+            return false;
+    vector_for_each (region, &target->regions)
+        region->saved = 0;
+    vector_for_each (piece, &copy->saved) {
+        if (piece->start == piece->region->start)
+            piece->region->saved = piece->size;
+        target_add_extent(
+            target, (struct window){piece->start, piece->size, target->file.bytes + piece->offset});
+    }
+    if (copy->bulk_data && copy->bulk_data->ranges.count) {
+        target->bulk_data = copy->bulk_data;
+        copy->bulk_data = NULL;
+    }
+    target->descriptor = copy->descriptor;
+    target->is_captured = true;
+    return true;
 }
 
-bool target_capture(struct target *target)
+bool capture_make(struct target *target, bool omits_bulk_data)
 {
-    if (!target->fetch || (target->is_captured && target_is_paused(target)))
-        return true;
     if (!target->regions.count)
         return fail(ERROR_UNSUPPORTED,
                     "the debugger cannot list the mappings of its inferior; save a core with "
                     "`gcore`, and use that");
-    if (!target_pause(target))
-        return false;
-    target->descriptor = scratch_create(copy_estimate_size(target));
-    return target->descriptor >= 0 && copy_and_resume(target, target->descriptor);
+    CLEANUP(copy_free)
+    struct copy copy = {target, scratch_create(copy_estimate_size(target)),
+                        .omits_bulk_data = omits_bulk_data};
+    if (copy.descriptor >= 0 && copy_state(&copy) && adopt(target, &copy))
+        return true;
+    close_descriptor(&copy.descriptor);
+    return copy.write_error && scratch_write_failed(copy.write_error);
 }

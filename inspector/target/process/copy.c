@@ -1,41 +1,37 @@
+/*
+ * Most of the time of a plain copy goes into the kernel's finding pages for the file. So those are
+ * found and mapped beforehand, and during the pause each byte is moved once, straight into them.
+ */
 #include "target/process/copy.h"
 
-#include "target/worker.h"
+#include "target/process/pages.h"
+#include "target/process/pause.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sched.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 enum {
-    BATCH_SIZE = 512 << 10, /* stays in a core's own cache between reading and writing */
-    BATCH_PAGES = BATCH_SIZE / SMALLEST_PAGE,
-    MAX_THREADS = 4, /* more only queue for the file's lock */
     LARGEST_COPIED_FILE = 64 << 20,
+    LEAST_ROOM_TO_GROW = 1 << 20,
+    MOST_ROOM_TO_GROW = 64 << 20,
+    BYTES_PER_MICROSECOND = 16000,
+    POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
 };
 
-/* Larger ones are reservations, such as ASan's shadow, whose page map alone takes minutes. */
+/* Larger ones are reservations, such as ASan's shadow. */
 #define LARGEST_REGION (UINT64_C(1) << 40)
 
-/* Bits of an entry in /proc/PID/pagemap. */
-#define PAGE_PRESENT (UINT64_C(1) << 63)
-#define PAGE_SWAPPED (UINT64_C(1) << 62)
-#define PAGE_GUARD (UINT64_C(1) << 58)
-
-bool region_is_private_state(struct target *target, const struct region *region)
+/* Whether a region holds state of the process that no file has, and is safe to read. */
+static bool is_private_state(struct target *target, const struct region *region)
 {
-    /* Reading shared memory would allocate the pages of it that nobody has touched. */
     uint64_t size = region->end - region->start;
     if (!region->readable || region->shared || region->kind == REGION_KERNEL ||
-        size >= LARGEST_REGION)
+        region_is_device(region) || size >= LARGEST_REGION)
         return false;
-    if (!region->path)
+    if (region_is_anonymous(region))
         return true;
-    if (strncmp(region->path, "/dev/", strlen("/dev/")) == 0 ||
-        strcmp(region->path, "/anon_hugepage") == 0)
-        return strcmp(region->path, "/dev/zero") == 0 || region->deleted;
     struct module *module = target_module_at(target, region->start);
     if (!module)
         return region->writable && size <= LARGEST_COPIED_FILE;
@@ -47,6 +43,12 @@ bool region_is_private_state(struct target *target, const struct region *region)
            (relocated && start < region->end && region->start < start + relocated->p_memsz);
 }
 
+static bool is_constant(struct target *target, const struct region *region)
+{
+    return region->readable && !is_private_state(target, region) &&
+           target_module_at(target, region->start);
+}
+
 uint64_t copy_estimate_size(const struct target *target)
 {
     SCOPED_TEXT(status);
@@ -56,201 +58,307 @@ uint64_t copy_estimate_size(const struct target *target)
                    strtoull(status_field(&status, "VmSwap"), NULL, 10));
 }
 
-bool copy_prepare_file(int descriptor, uint64_t size)
+uint64_t copy_estimate_microseconds(uint64_t size)
+{
+    return size / BYTES_PER_MICROSECOND;
+}
+
+static bool fail_to_write(struct copy *copy)
+{
+    copy->write_error = errno;
+    return fail(ERROR_SYSTEM, "cannot write the copy");
+}
+
+static bool resize_file(struct copy *copy, uint64_t size)
 {
     /* Passing this limit would raise SIGXFSZ in our host. */
     struct rlimit limit;
     errno = EFBIG;
-    return (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) &&
-           ftruncate(descriptor, (off_t)size) == 0;
+    return ((getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) &&
+            ftruncate(copy->descriptor, (off_t)size) == 0) ||
+           fail_to_write(copy);
 }
 
-struct job {
-    struct target *target;
-    struct pieces pieces;
-    int output;
-    int page_map; /* -1 if there is none */
-    uint64_t page_size;
-    uint64_t total;
-
-    pthread_mutex_t lock; /* guards the rest, and each piece's `saved` */
-    size_t next_piece;
-    uint64_t next_offset;
-    uint64_t done;
-    int write_error;
-    bool cancelled;
-};
-
-/* Part of a piece. */
-struct batch {
-    struct piece *piece;
-    uint64_t skipped;
-    uint64_t size;
-    uint64_t done_before;
-};
-
-static bool take_batch(struct job *job, struct batch *batch)
+static bool lay_out_areas(struct copy *copy)
 {
-    pthread_mutex_lock(&job->lock);
-    while (job->next_piece < job->pieces.count &&
-           job->next_offset >= job->pieces.items[job->next_piece].saved) {
-        job->next_piece++;
-        job->next_offset = 0;
+    vector_for_each (region, &copy->target->regions) {
+        if (region->is_undumped || !is_private_state(copy->target, region))
+            continue;
+        uint64_t room =
+            LEAST_ROOM_TO_GROW + min_u64((region->end - region->start) / 16, MOST_ROOM_TO_GROW);
+        struct area area = {(max_u64(region->start, room) - room) & -(address_t)BATCH_SIZE,
+                            align_up(region->end + room, BATCH_SIZE), 0};
+        for (; copy->areas.count && copy->areas.items[copy->areas.count - 1].end >= area.start;) {
+            const struct area *last = &copy->areas.items[--copy->areas.count];
+            area = (struct area){min_u64(last->start, area.start), max_u64(last->end, area.end), 0};
+        }
+        if (!vector_push(&copy->areas, area))
+            return false;
     }
-    bool taken = job->next_piece < job->pieces.count && !job->write_error && !job->cancelled;
-    if (taken) {
-        struct piece *piece = &job->pieces.items[job->next_piece];
-        /* Writes that are aligned in the file let the kernel use large pages for it. */
-        uint64_t room = BATCH_SIZE - (piece->offset + job->next_offset) % BATCH_SIZE;
-        *batch = (struct batch){piece, job->next_offset,
-                                min_u64(piece->saved - job->next_offset, room), job->done};
-        job->next_offset += batch->size;
-        job->done += batch->size;
+    vector_for_each (area, &copy->areas) {
+        area->offset = copy->size;
+        copy->size += area->end - area->start;
     }
-    pthread_mutex_unlock(&job->lock);
-    return taken;
+    return true;
 }
 
-/* A private anonymous page that is neither in memory nor swapped out has never been written. */
-static void find_touched_pages(const struct job *job, const struct batch *batch, bool *touched)
+/* A region that no area covers goes to the end of the file. */
+static bool place_regions(struct copy *copy,
+                          bool (*is_wanted)(struct target *target, const struct region *region),
+                          piece_list *pieces)
 {
-    uint64_t entries[BATCH_PAGES];
-    size_t count = batch->size / job->page_size;
-    address_t start = batch->piece->region->start + batch->skipped;
-    bool is_known = job->page_map >= 0 && !batch->piece->region->path &&
-                    batch->piece->region->kind != REGION_KERNEL &&
-                    pread(job->page_map, entries, count * sizeof *entries,
-                          (off_t)(start / job->page_size * sizeof *entries)) ==
-                        (ssize_t)(count * sizeof *entries);
-    for (size_t page = 0; page < count; page++)
-        touched[page] = !is_known || (entries[page] & (PAGE_PRESENT | PAGE_SWAPPED) &&
-                                      !(entries[page] & PAGE_GUARD));
-}
-
-/* Moves [*first, *end) on to the next run of marked pages. */
-static bool next_run(const bool *marked, size_t count, size_t *first, size_t *end)
-{
-    for (*first = *end; *first < count && !marked[*first];)
-        ++*first;
-    for (*end = *first; *end < count && marked[*end];)
-        ++*end;
-    return *first < count;
-}
-
-/* Gives the number of pages before the first that could not be read. */
-static size_t read_batch(const struct job *job, const struct batch *batch, const bool *touched,
-                         uint8_t *buffer)
-{
-    size_t count = batch->size / job->page_size;
-    address_t start = batch->piece->region->start + batch->skipped;
-    for (size_t first = 0, end = 0; next_run(touched, count, &first, &end);) {
-        uint64_t skipped = first * job->page_size;
-        size_t got = job->target->fetch(job->target, start + skipped, buffer + skipped,
-                                        (end - first) * job->page_size);
-        if (first + got / job->page_size < end)
-            return first + got / job->page_size;
+    vector_for_each (region, &copy->target->regions) {
+        if (region->is_undumped || !is_wanted(copy->target, region))
+            continue;
+        struct piece piece = {region, region->start, region->end - region->start, copy->size};
+        const struct area *area = vector_last_at_most(&copy->areas, start, region->start);
+        if (area && region->end <= area->end)
+            piece.offset = area->offset + (region->start - area->start);
+        else
+            copy->size += piece.size;
+        if (!vector_push(pieces, piece))
+            return false;
     }
-    return count;
+    return resize_file(copy, copy->size);
 }
 
-static void copy_batch(struct job *job, const struct batch *batch, uint8_t *buffer)
+static size_t read_pages(const struct copy *copy, const struct batch *batch, size_t first,
+                         size_t end, uint8_t *buffer)
 {
-    bool wanted[BATCH_PAGES] = {0};
-    uint64_t page_size = job->page_size;
-    find_touched_pages(job, batch, wanted);
-    size_t count = read_batch(job, batch, wanted, buffer);
-    for (size_t page = 0; page < count; page++)
-        wanted[page] = wanted[page] && !bytes_are_zero(buffer + page * page_size, page_size);
-
-    bool written = true;
-    for (size_t first = 0, end = 0; written && next_run(wanted, count, &first, &end);)
-        written = file_write_at(job->output, buffer + first * page_size, (end - first) * page_size,
-                                batch->piece->offset + batch->skipped + first * page_size);
-    int write_error = written ? 0 : errno;
-
-    pthread_mutex_lock(&job->lock);
-    if (write_error)
-        job->write_error = write_error;
-    if (count * page_size < batch->size)
-        batch->piece->saved = min_u64(batch->piece->saved, batch->skipped + count * page_size);
-    pthread_mutex_unlock(&job->lock);
+    uint64_t size = batch->page_size;
+    return pages_read(copy->target, batch->piece.region, batch->states[first],
+                      batch->piece.start + first * size, buffer, (end - first) * size) /
+           size;
 }
 
-static void *help(void *context)
+static bool write_marked(struct copy *copy, const struct batch *batch, const uint8_t *marks,
+                         const uint8_t *bytes)
 {
-    CLEANUP(free_pointer) uint8_t *buffer = aligned_alloc(SMALLEST_PAGE, BATCH_SIZE);
-    for (struct batch batch; buffer && take_batch(context, &batch);)
-        copy_batch(context, &batch, buffer);
-    return NULL;
-}
-
-/* The calling thread's share, which includes reporting. */
-static bool lead(struct job *job)
-{
-    CLEANUP(free_pointer) uint8_t *buffer = aligned_alloc(SMALLEST_PAGE, BATCH_SIZE);
-    bool going = buffer || fail_no_memory();
-    for (struct batch batch; going && take_batch(job, &batch);) {
-        copy_batch(job, &batch, buffer);
-        going = progress_report(job->target->options.progress, "copying memory", batch.done_before,
-                                job->total);
+    uint64_t size = batch->page_size;
+    for (size_t first = 0, end = 0; first < batch->page_count; first = end) {
+        end = run_end(marks, first, batch->page_count);
+        if (marks[first] &&
+            !file_write_at(copy->descriptor, bytes + first * size, (end - first) * size,
+                           batch->piece.offset + first * size))
+            return fail_to_write(copy);
     }
-    pthread_mutex_lock(&job->lock);
-    job->cancelled = !going;
-    pthread_mutex_unlock(&job->lock);
-    return going;
+    return true;
 }
 
-static size_t count_helpers(const struct job *job)
+/* One page with pointers stands for its batch, which saves reading most of a heap of objects. */
+static bool choose_pages_to_prepare(struct copy *copy, struct batch *batch, uint8_t *is_prepared)
 {
-    cpu_set_t processors;
-    if (!job->target->live_thread || job->total < (uint64_t)4 * BATCH_SIZE ||
-        sched_getaffinity(0, sizeof processors, &processors) != 0)
-        return 0;
-    return min_u64((uint64_t)CPU_COUNT(&processors), MAX_THREADS) - 1;
+    size_t sample = batch->page_count - 1;
+    while (batch->states[sample] == PAGE_UNTOUCHED)
+        sample--;
+    for (size_t page = 0; page < batch->page_count; page++)
+        is_prepared[page] = batch->states[page] != PAGE_UNTOUCHED;
+    if (!read_pages(copy, batch, sample, sample + 1, batch->buffer) ||
+        page_holds_pointers(copy->target, batch->buffer, batch->page_size))
+        return true;
+
+    for (size_t first = 0, end = 0; first < batch->page_count; first = end) {
+        end = run_end(batch->states, first, batch->page_count);
+        if (read_pages(copy, batch, first, end, batch->buffer + first * batch->page_size) <
+            end - first)
+            return true;
+    }
+    struct bulk_data *data = region_is_anonymous(batch->piece.region) ? copy->bulk_data : NULL;
+    if (data && !bulk_data_find(data, batch))
+        return false;
+    for (size_t page = 0; page < batch->page_count; page++)
+        is_prepared[page] =
+            !(data && data->is_omitted[batch->piece.offset / batch->page_size + page]) &&
+            !bytes_are_zero(batch->buffer + page * batch->page_size, batch->page_size);
+    return true;
 }
 
-/* Some sandboxes give a map that is all zeros, so it must first show a page that is in use. */
-static int open_page_map(struct target *target, uint64_t page_size)
+/* Writing zeros claims the room on the disk, so that a full disk is an error and no SIGBUS. */
+static bool prepare_batch(struct batch *batch, void *context)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/pagemap", target->live_thread);
-    int descriptor = target->live_thread ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    address_t in_use = target_auxiliary_value(target, AT_RANDOM);
-    uint64_t entry = 0;
-    if (pread(descriptor, &entry, sizeof entry, (off_t)(in_use / page_size * sizeof entry)) > 0 &&
-        entry & (PAGE_PRESENT | PAGE_SWAPPED))
-        return descriptor;
-    close_descriptor(&descriptor);
-    return -1;
+    static uint8_t zeros[BATCH_SIZE];
+    struct copy *copy = context;
+    uint64_t size = batch->page_size;
+    uint8_t *is_prepared = copy->is_prepared + batch->piece.offset / size;
+    if (!choose_pages_to_prepare(copy, batch, is_prepared) ||
+        !write_marked(copy, batch, is_prepared, zeros))
+        return false;
+    for (size_t first = 0, end = 0; first < batch->page_count; first = end) {
+        end = run_end(is_prepared, first, batch->page_count);
+        if (is_prepared[first])
+            madvise((uint8_t *)copy->mapping.bytes + batch->piece.offset + first * size,
+                    (end - first) * size, POPULATE_WRITE);
+    }
+    return true;
+}
+
+static bool load_regions(struct copy *copy)
+{
+    return !copy->omits_undumped || process_mark_undumped(copy->target);
+}
+
+static bool prepare(struct copy *copy)
+{
+    CLEANUP(vector_free) piece_list pieces = {0};
+    if (!target_refresh(copy->target) || !load_regions(copy) || !lay_out_areas(copy) ||
+        !place_regions(copy, is_private_state, &pieces))
+        return false;
+    uint64_t page_count = copy->size / pages_size(copy->target);
+    void *bytes = mmap(NULL, copy->size, PROT_READ | PROT_WRITE, MAP_SHARED, copy->descriptor, 0);
+    /* Without a mapping, which some file systems refuse, the copy is only slower. */
+    if (bytes == MAP_FAILED)
+        return true;
+    copy->mapping = (struct mapped_file){bytes, copy->size};
+    return ((copy->is_prepared = calloc(page_count, 1)) || fail_no_memory()) &&
+           (!copy->omits_bulk_data ||
+            (copy->bulk_data = bulk_data_create(copy->target, page_count))) &&
+           batches_run(copy->target, &pieces, "preparing to copy memory", prepare_batch, copy);
+}
+
+static bool note_unreadable(struct copy *copy, const struct batch *batch, size_t page)
+{
+    LOCK_TARGET(copy->target);
+    address_t start = batch->piece.start + page * batch->page_size;
+    return target_check_still_there(copy->target) &&
+           vector_push(&copy->unreadable, (struct piece){.start = start, .size = batch->page_size});
+}
+
+static bool copy_through_buffer(struct copy *copy, const struct batch *batch, size_t first,
+                                size_t end, uint8_t *needs_write)
+{
+    uint64_t size = batch->page_size;
+    for (size_t page = first; page < end; page++) {
+        size_t stop = page + read_pages(copy, batch, page, end, batch->buffer + page * size);
+        for (; page < stop; page++)
+            needs_write[page] = !bytes_are_zero(batch->buffer + page * size, size);
+        if (page < end && !note_unreadable(copy, batch, page))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_batch(struct batch *batch, void *context)
+{
+    static const uint8_t none[BATCH_PAGES];
+    struct copy *copy = context;
+    uint64_t size = batch->page_size;
+    uint64_t base = batch->piece.offset / size;
+    bool is_mapped = batch->piece.offset < copy->mapping.size;
+    const uint8_t *is_prepared = is_mapped ? copy->is_prepared + base : none;
+    if (is_mapped && copy->bulk_data) {
+        bulk_data_check_batch(copy->bulk_data, batch);
+        for (size_t page = 0; page < batch->page_count; page++)
+            if (copy->bulk_data->is_omitted[base + page])
+                batch->states[page] = PAGE_UNTOUCHED;
+    }
+
+    uint8_t needs_write[BATCH_PAGES] = {0};
+    for (size_t first = 0, end = 0; first < batch->page_count; first = end) {
+        end = run_end(is_prepared, first, run_end(batch->states, first, batch->page_count));
+        if (batch->states[first] == PAGE_UNTOUCHED)
+            continue;
+        if (is_prepared[first])
+            first += read_pages(copy, batch, first, end,
+                                (uint8_t *)copy->mapping.bytes + (base + first) * size);
+        if (!copy_through_buffer(copy, batch, first, end, needs_write))
+            return false;
+    }
+    return write_marked(copy, batch, needs_write, batch->buffer);
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    return compare_u64(((const struct piece *)left)->start, ((const struct piece *)right)->start);
+}
+
+static bool add_readable_parts(struct copy *copy, const piece_list *pieces)
+{
+    vector_sort(&copy->unreadable, compare_pieces);
+    size_t next = 0;
+    vector_for_each (piece, pieces) {
+        address_t end = piece->start + piece->size;
+        for (address_t start = piece->start; start < end;) {
+            struct piece gap = {.start = end};
+            if (next < copy->unreadable.count && copy->unreadable.items[next].start < end)
+                gap = copy->unreadable.items[next++];
+            struct piece part = {piece->region, start, gap.start - start,
+                                 piece->offset + (start - piece->start)};
+            if (part.size && !vector_push(&copy->saved, part))
+                return false;
+            start = gap.start + gap.size;
+        }
+    }
+    copy->unreadable.count = 0;
+    vector_sort(&copy->saved, compare_pieces);
+    return true;
 }
 
 /* Once a process is killed its pages look untouched, so a copy counts only if it outlived it. */
 static bool is_still_there(struct target *target)
 {
     uint8_t byte = 0;
-    return !target->live_thread ||
-           target->fetch(target, target->modules.items[0]->start, &byte, 1) ||
-           fail(ERROR_NOT_FOUND, "%s exited while it was being read; use a core of it instead",
-                target->description.name);
+    if (target->live_thread)
+        target->fetch(target, target_auxiliary_value(target, AT_RANDOM), &byte, 1);
+    return target_check_still_there(target);
 }
 
-bool copy_pieces(struct target *target, struct pieces pieces, int descriptor, int *write_error)
+static bool copy_regions(struct copy *copy,
+                         bool (*is_wanted)(struct target *target, const struct region *region))
 {
-    uint64_t page_size = target->live_thread ? (uint64_t)getpagesize() : SMALLEST_PAGE;
-    CLEANUP(close_descriptor) int page_map = open_page_map(target, page_size);
-    struct job job = {target,   pieces,    descriptor,
-                      page_map, page_size, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t index = 0; index < pieces.count; index++)
-        job.total += pieces.items[index].saved;
+    CLEANUP(vector_free) piece_list pieces = {0};
+    return place_regions(copy, is_wanted, &pieces) &&
+           batches_run(copy->target, &pieces, "copying memory", copy_batch, copy) &&
+           is_still_there(copy->target) && add_readable_parts(copy, &pieces);
+}
 
-    pthread_t helpers[MAX_THREADS];
-    size_t count = 0;
-    for (size_t wanted = count_helpers(&job);
-         count < wanted && worker_start(&helpers[count], help, &job);)
-        count++;
-    bool finished = lead(&job);
-    while (count)
-        pthread_join(helpers[--count], NULL);
-    *write_error = job.write_error;
-    return finished && !job.write_error && is_still_there(target);
+static bool start_afresh(struct copy *copy)
+{
+    copy_free(copy);
+    copy->size = align_up(copy->first_offset, BATCH_SIZE);
+    return resize_file(copy, 0);
+}
+
+static uint64_t expected_microseconds(const struct copy *copy)
+{
+    uint64_t size = copy_estimate_size(copy->target);
+    uint64_t omitted = copy->bulk_data ? copy->bulk_data->found_bytes : 0;
+    return copy_estimate_microseconds(size - min_u64(size, omitted));
+}
+
+bool copy_state(struct copy *copy)
+{
+    struct target *target = copy->target;
+    if (target->description.kind != TARGET_PROCESS)
+        return start_afresh(copy) && load_regions(copy) && copy_regions(copy, is_private_state);
+    for (bool stood_still = false; !stood_still;) {
+        if (!start_afresh(copy) || !prepare(copy) ||
+            !pause_begin(target, (struct pause_options){expected_microseconds(copy), 0}))
+            return false;
+        if (copy->bulk_data)
+            bulk_data_check_headers(copy->bulk_data);
+        bool copied = load_regions(copy) && copy_regions(copy, is_private_state);
+        stood_still = pause_end(target);
+        if (!copied)
+            return false;
+    }
+    return true;
+}
+
+bool copy_constants(struct copy *copy)
+{
+    /* The areas have pages that were prepared or written for whatever lay there earlier. */
+    copy->areas.count = 0;
+    return copy_regions(copy, is_constant);
+}
+
+void copy_free(struct copy *copy)
+{
+    vector_free(&copy->saved);
+    vector_free(&copy->areas);
+    vector_free(&copy->unreadable);
+    file_unmap(&copy->mapping);
+    bulk_data_destroy(copy->bulk_data);
+    free(copy->is_prepared);
+    copy->bulk_data = NULL;
+    copy->is_prepared = NULL;
 }

@@ -1,29 +1,44 @@
-/* Copies a process's memory to a file, as quickly as the machine allows. */
+/* Copies a process's memory to a file, with as little of the work as possible inside the pause. */
 #pragma once
 
-#include "target/internal.h"
+#include "target/process/bulk_data.h"
 
-/* One region's place in the file. */
-struct piece {
-    struct region *region;
+/* Addresses that map to the file one to one, with room for the regions there to grow. */
+struct area {
+    address_t start;
+    address_t end;
     uint64_t offset;
-    uint64_t saved; /* how much to copy; afterwards, how much was there up to the first gap */
 };
 
-struct pieces {
-    struct piece *items;
-    size_t count;
-};
+/* The caller sets the first group of fields, and zeroes the rest. */
+struct copy {
+    struct target *target;
+    int descriptor;        /* of an empty file; pages that are zero stay holes in it */
+    uint64_t first_offset; /* the file's start is left to the caller */
+    bool omits_undumped;   /* what the process keeps out of cores */
+    bool omits_bulk_data;
 
-/* Whether a region holds state of the process that no file has, and is safe to read. */
-bool region_is_private_state(struct target *target, const struct region *region);
+    piece_list saved;            /* what the file holds, in order of address */
+    uint64_t size;               /* of the file */
+    struct bulk_data *bulk_data; /* the caller may take it */
+    struct mapped_file mapping;  /* of the prepared start of the file; the caller may take it */
+    atomic_int write_error;      /* an errno, if the copy failed for the file's sake */
+
+    VECTOR(struct area) areas;
+    uint8_t *is_prepared; /* by page of the mapping: it is in the page cache, and mapped */
+    piece_list unreadable;
+};
 
 /* How much of its private memory the process has touched: about what a copy takes on disk. */
 uint64_t copy_estimate_size(const struct target *target);
 
-/* Grows an empty file to hold the pieces. False with errno set. */
-bool copy_prepare_file(int descriptor, uint64_t size);
+/* A low estimate of the pause for a copy of that size. */
+uint64_t copy_estimate_microseconds(uint64_t size);
 
-/* Pages that are zero are left as holes. If a write fails, `*write_error` is its errno. */
-MUST_CHECK bool copy_pieces(struct target *target, struct pieces pieces, int descriptor,
-                            int *write_error);
+/* Copies one moment of all that no file holds. A process is paused for that, and resumed. */
+MUST_CHECK bool copy_state(struct copy *copy);
+
+/* Adds the code and constants of the modules, which need no pause. */
+MUST_CHECK bool copy_constants(struct copy *copy);
+
+void copy_free(struct copy *copy);

@@ -1,152 +1,263 @@
 /*
- * Pauses a process so that it runs on whatever becomes of us: it is sent no signal, and the kernel
- * lets go of it when its tracer ends. That tracer is a thread of its own, because the end of the
- * tracer is the only way to let go of a thread that never stopped.
+ * The kernel lets go of a process when its tracer ends. That tracer is a thread of its own, because
+ * its end is the only way to let go of a thread that never stopped, and because it must be free to
+ * end the pause at its limit.
  */
+#include "target/process/pause.h"
+
 #include "base/clock.h"
-#include "target/internal.h"
+#include "target/process/tracee.h"
 #include "target/worker.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <sys/ptrace.h>
+#include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
 /* In microseconds. */
 enum {
     SPIN_TIME = 200,
     POLL_TIME = 50,
-    SEIZE_INTERVAL = 2000,
+    SHORTEST_OBSERVATION = 1000,
+    LONGEST_OBSERVATION = 50000,
     RELEASE_INTERVAL = 20000,
-    PATIENCE_WITH_SLEEPERS = 100000,
-    PATIENCE = 5000000,
+    FIRST_PATIENCE = 50000, /* with a thread that does not stop, while the others are held */
+    FIRST_BACKOFF = 1000,
+    LONGEST_BACKOFF = 100000,
+    TOTAL_PATIENCE = 10000000,
 };
 
 enum {
-    SEIZE_TRIES = 5
+    MAX_IDLE_TRAPS = 256, /* each takes a descriptor, of which a process often has only 1,024 */
+    MAX_FAILED_PAUSES = 8,
+    SEIZE_TRIES = 5, /* the tracer of an earlier pause may not quite have ended */
 };
 
-enum tracee_state {
-    TRACEE_RUNNING,
-    TRACEE_STOPPED,
-    TRACEE_ASLEEP, /* in the kernel, where it will stop before it runs any more of the program */
-    TRACEE_DEAD,
-};
-
-struct tracee {
-    pid_t id;
-    enum tracee_state state;
-    int signal; /* that it was about to take */
-};
+#define TRACER_NAME "obhead-tracer"
 
 struct tracer {
     struct target *target;
+    struct pause_options options;
+    unsigned attempt;
+    uint64_t patience;
     pthread_t thread;
     sem_t has_paused;
     sem_t may_resume;
     VECTOR(struct tracee) tracees;
     struct address_map seen;
+
     bool succeeded;
+    bool may_try_again; /* after a failure */
+    bool timed_out;
     struct error error;
+    atomic_bool has_expired;
+    bool stood_still;
+    uint64_t began_at; /* when it first held a thread */
 };
 
-static bool seize(void *context, pid_t id)
+/* False if the time passes first. */
+static bool wait_for_post(sem_t *semaphore, uint64_t microseconds)
+{
+    uint64_t end = monotonic_microseconds() + microseconds;
+    struct timespec deadline = {(time_t)(end / 1000000), (long)(end % 1000000) * 1000};
+    return TEMP_FAILURE_RETRY(sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline)) == 0;
+}
+
+static bool add_if_new(void *context, pid_t id)
 {
     struct tracer *tracer = context;
-    if (address_map_get(&tracer->seen, (address_t)id))
-        return true;
-    if (!address_map_put(&tracer->seen, (address_t)id, tracer) ||
-        !vector_push(&tracer->tracees, (struct tracee){id, TRACEE_DEAD, 0}))
-        return false;
-    for (int tries = 1; ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0; tries++) {
-        int error_number = errno;
-        SCOPED_TEXT(status);
-        if (!process_read_file(id, "status", &status) || status_is_dead(&status))
-            return true;
-        if (!process_runs_the_same_program(tracer->target, id))
-            return false;
-        /* The tracer of an earlier pause may not quite have ended. */
-        if (tries == SEIZE_TRIES)
-            return process_refused(tracer->target, id, error_number);
-        usleep(SEIZE_INTERVAL);
-    }
-    ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
-    tracer->tracees.items[tracer->tracees.count - 1].state = TRACEE_RUNNING;
-    return true;
+    return address_map_get(&tracer->seen, (address_t)id) ||
+           (address_map_put(&tracer->seen, (address_t)id, tracer) &&
+            vector_push(&tracer->tracees, tracee_create(id)));
 }
 
-/*
- * Collecting a stop would clear the signal that it holds, which would then be lost if we were
- * killed. So the stop is only looked at.
- */
-static void look_for_stop(struct tracee *tracee)
+static bool list_threads(struct tracer *tracer)
 {
-    siginfo_t stop = {0};
-    if (waitid(P_PID, (id_t)tracee->id, &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) !=
-        0)
-        tracee->state = TRACEE_DEAD;
-    else if (stop.si_pid)
-        tracee->state = stop.si_code == CLD_TRAPPED ? TRACEE_STOPPED : TRACEE_DEAD;
-    if (tracee->state == TRACEE_STOPPED && stop.si_status >> 8 != PTRACE_EVENT_STOP)
-        tracee->signal = stop.si_status;
+    pid_t pid = tracer->target->description.pid;
+    return process_each_thread(pid, add_if_new, tracer) ||
+           (error_last()->code == ERROR_NOT_FOUND && process_refused(tracer->target, pid, ESRCH));
 }
 
-/* A leader that has exited is not reported while other threads live. */
-static void look_for_excuse(struct tracee *tracee, uint64_t waited)
+/* A thread that wakes during a wait of this length would probably wake during the pause too. */
+static void observe_threads(struct tracer *tracer)
+{
+    uint64_t failures = tracer->target->failed_pauses;
+    uint64_t wait = max_u64(tracer->options.expected_microseconds / 2,
+                            failures ? (uint64_t)SHORTEST_OBSERVATION << failures : 0);
+    if (wait < SHORTEST_OBSERVATION)
+        return;
+    usleep((useconds_t)min_u64(wait, LONGEST_OBSERVATION));
+    vector_for_each (tracee, &tracer->tracees) {
+        struct tracee later = tracee_create(tracee->id);
+        later.wakes_often |=
+            tracee->wakes_often || later.status.switches != tracee->status.switches;
+        *tracee = later;
+    }
+}
+
+static bool is_another_obhead(pid_t tracer)
+{
+    SCOPED_TEXT(name);
+    return process_read_file(tracer, "comm", &name) && text_equals(&name, TRACER_NAME "\n");
+}
+
+static bool refuse_seizing(struct tracer *tracer, struct tracee *tracee, int error_number)
 {
     SCOPED_TEXT(status);
-    if (!process_read_file(tracee->id, "status", &status) || status_is_dead(&status))
+    if (!process_read_file(tracee->id, "status", &status) || status_is_dead(&status)) {
         tracee->state = TRACEE_DEAD;
-    else if (waited > PATIENCE_WITH_SLEEPERS && *status_field(&status, "State") == 'D')
-        tracee->state = TRACEE_ASLEEP;
+        return true;
+    }
+    if (!process_runs_the_same_program(tracer->target, tracee->id))
+        return false;
+    tracer->may_try_again =
+        tracer->attempt < SEIZE_TRIES ||
+        is_another_obhead((pid_t)strtol(status_field(&status, "TracerPid"), NULL, 10));
+    return process_refused(tracer->target, tracee->id, error_number);
 }
 
-static bool wait_for(const struct tracer *tracer, struct tracee *tracee, uint64_t start)
+static enum tracee_policy policy_for(const struct tracer *tracer, const struct tracee *tracee)
 {
-    while (tracee->state == TRACEE_RUNNING) {
-        look_for_stop(tracee);
-        uint64_t waited = monotonic_microseconds() - start;
-        if (tracee->state != TRACEE_RUNNING)
-            break;
-        if (waited > PATIENCE)
-            return fail(ERROR_SYSTEM, "thread %d of %s did not stop within %d seconds; try again",
-                        tracee->id, tracer->target->description.name, PATIENCE / 1000000);
-        if (waited < SPIN_TIME) {
-            sched_yield();
-        } else {
-            look_for_excuse(tracee, waited);
-            usleep(POLL_TIME);
+    if (!tracer->target->failed_pauses && !tracee_is_worth_holding(tracee))
+        return POLICY_WATCH;
+    return tracee - tracer->tracees.items < MAX_IDLE_TRAPS ? POLICY_HOLD : POLICY_INTERRUPT;
+}
+
+static bool is_settled(const struct tracee *tracee)
+{
+    return tracee->state != TRACEE_UNSETTLED && tracee->state != TRACEE_INTERRUPTED;
+}
+
+static bool settle_threads(struct tracer *tracer, bool only_running)
+{
+    for (uint64_t start = monotonic_microseconds();;) {
+        const struct tracee *late = NULL;
+        vector_for_each (tracee, &tracer->tracees) {
+            if (is_settled(tracee) || (only_running && tracee->status.activity != THREAD_RUNNING))
+                continue;
+            if (!tracee_settle(tracee, policy_for(tracer, tracee)) &&
+                !refuse_seizing(tracer, tracee, errno))
+                return false;
+            if (tracee->is_seized && !tracer->began_at)
+                tracer->began_at = monotonic_microseconds();
+            late = is_settled(tracee) ? late : tracee;
         }
+        if (!late)
+            return true;
+        uint64_t waited = monotonic_microseconds() - start;
+        if (waited > tracer->patience) {
+            tracer->may_try_again = tracer->timed_out = true;
+            return fail(ERROR_SYSTEM,
+                        "thread %d of %s stays busy in the kernel, and cannot be stopped safely "
+                        "there; try again",
+                        late->id, tracer->target->description.name);
+        }
+        if (waited < SPIN_TIME)
+            sched_yield();
+        else
+            usleep(POLL_TIME);
+    }
+}
+
+static bool is_asleep(const struct tracer *tracer)
+{
+    vector_for_each (tracee, &tracer->tracees)
+        if (tracee->wakes_often)
+            return false;
+    return !tracer->target->failed_pauses;
+}
+
+/* Running threads come first, because they take longest to stop and the others may work meanwhile.
+ */
+static bool hold_threads(struct tracer *tracer)
+{
+    if (!is_asleep(tracer))
+        return settle_threads(tracer, true) && settle_threads(tracer, false);
+    vector_for_each (tracee, &tracer->tracees)
+        if (tracee->state != TRACEE_DEAD)
+            tracee->state = TRACEE_WATCHED;
+    return true;
+}
+
+/* A thread may start another until it is held, so the list is read until it has nothing new. */
+static bool stop_process(struct tracer *tracer)
+{
+    if (!list_threads(tracer))
+        return false;
+    observe_threads(tracer);
+    for (size_t known = 0; known < tracer->tracees.count;) {
+        known = tracer->tracees.count;
+        if (!hold_threads(tracer) || !list_threads(tracer))
+            return false;
     }
     return true;
 }
 
-/* A thread may start another until it has stopped, so the list is read until it stands still. */
-static bool stop_threads(struct tracer *tracer)
+static bool load_process(struct tracer *tracer)
 {
     struct target *target = tracer->target;
-    uint64_t start = monotonic_microseconds();
-    size_t done = 0;
-    do {
-        for (; done < tracer->tracees.count; done++)
-            if (!wait_for(tracer, &tracer->tracees.items[done], start))
-                return false;
-        if (!process_each_thread(target->description.pid, seize, tracer))
-            return error_last()->code == ERROR_NOT_FOUND &&
-                   process_refused(target, target->description.pid, ESRCH);
-    } while (done < tracer->tracees.count);
-
     target->threads.count = 0;
+    if (!target_refresh(target))
+        return false;
     vector_for_each (tracee, &tracer->tracees)
-        if (tracee->state != TRACEE_DEAD && !process_add_thread(target, tracee->id))
+        if (tracee->state != TRACEE_DEAD &&
+            !process_add_thread(target, tracee->id, &tracee->status))
             return false;
     if (!target->threads.count)
         return process_refused(target, target->description.pid, ESRCH);
     target->live_thread = target->threads.items[0].public.outer_id;
     return true;
+}
+
+static void check_watched_threads(struct tracer *tracer)
+{
+    tracer->stood_still = true;
+    vector_for_each (tracee, &tracer->tracees) {
+        if (tracee->state != TRACEE_WATCHED || thread_stayed_in_kernel(tracee->id, &tracee->status))
+            continue;
+        tracer->stood_still = false;
+        if (thread_ended_write_early(tracee->id, &tracee->status))
+            tracer->target->disturbed_thread = tracee->id;
+    }
+}
+
+/* The end of the tracer would detach too, but only some time after pthread_join() has returned. */
+static void release_threads(struct tracer *tracer, bool only_stopped)
+{
+    vector_for_each (tracee, &tracer->tracees) {
+        if (!tracee->is_seized || (only_stopped && tracee->state != TRACEE_STOPPED))
+            continue;
+        tracee_remove_traps(tracee);
+        if (tracee->state != TRACEE_STOPPED)
+            continue;
+        if (tracee_call_was_cut(tracee))
+            tracer->target->disturbed_thread = tracee->id;
+        tracee_detach(tracee);
+    }
+}
+
+static void *trace(void *context)
+{
+    struct tracer *tracer = context;
+    pthread_setname_np(pthread_self(), TRACER_NAME);
+    tracer->succeeded = stop_process(tracer) && load_process(tracer);
+    if (!tracer->succeeded)
+        tracer->error = *error_last();
+    sem_post(&tracer->has_paused);
+    if (tracer->options.limit_microseconds && tracer->began_at)
+        tracer->has_expired =
+            !wait_for_post(&tracer->may_resume, tracer->options.limit_microseconds);
+    else
+        TEMP_FAILURE_RETRY(sem_wait(&tracer->may_resume));
+    check_watched_threads(tracer);
+    release_threads(tracer, true);
+    release_threads(tracer, false);
+    if (tracer->began_at)
+        tracer->target->longest_pause =
+            max_u64(tracer->target->longest_pause, monotonic_microseconds() - tracer->began_at);
+    return NULL;
 }
 
 /* The leader is left to its parent, which may be our host. */
@@ -161,69 +272,88 @@ static bool release_if_dead(void *context, pid_t id)
     return true;
 }
 
-/*
- * A thread in execve() waits until we release the threads that it has killed, while seizing waits
- * for execve() to end. The tracer cannot break that circle, so its caller does.
- */
-static void wait_for_pause(struct tracer *tracer)
+static bool start_tracer(struct tracer *tracer)
 {
-    for (;;) {
-        struct timespec deadline;
-        clock_gettime(CLOCK_MONOTONIC, &deadline);
-        long nanoseconds = deadline.tv_nsec + 1000L * RELEASE_INTERVAL;
-        deadline =
-            (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-        if (sem_clockwait(&tracer->has_paused, CLOCK_MONOTONIC, &deadline) == 0)
-            return;
-        process_each_thread(tracer->target->description.pid, release_if_dead, tracer->target);
-    }
-}
-
-static void *trace(void *context)
-{
-    struct tracer *tracer = context;
-    tracer->succeeded = stop_threads(tracer);
-    if (!tracer->succeeded)
-        tracer->error = *error_last();
-    sem_post(&tracer->has_paused);
-    while (sem_wait(&tracer->may_resume) != 0 && errno == EINTR)
-        continue;
-
-    /* Our end would do this too, but only some time after pthread_join() has returned. */
-    vector_for_each (tracee, &tracer->tracees)
-        if (tracee->state == TRACEE_STOPPED)
-            ptrace(PTRACE_DETACH, tracee->id, NULL, (uintptr_t)tracee->signal);
-    return NULL;
-}
-
-bool tracer_start(struct target *target)
-{
-    struct tracer *tracer = calloc(1, sizeof *tracer);
-    if (!tracer)
-        return fail_no_memory();
-    tracer->target = target;
     sem_init(&tracer->has_paused, 0, 0);
     sem_init(&tracer->may_resume, 0, 0);
-    if (!worker_start(&tracer->thread, trace, tracer)) {
-        free(tracer);
+    if (!worker_start(&tracer->thread, trace, tracer))
         return false;
-    }
-    target->tracer = tracer;
-    wait_for_pause(tracer);
-    return tracer->succeeded || fail(tracer->error.code, "%s", tracer->error.message);
+    /*
+     * A thread in execve() waits until we release the threads that it has killed, while seizing
+     * waits for execve() to end. The tracer cannot break that circle, so its caller does.
+     */
+    while (!wait_for_post(&tracer->has_paused, RELEASE_INTERVAL))
+        process_each_thread(tracer->target->description.pid, release_if_dead, tracer->target);
+    return true;
 }
 
-void tracer_stop(struct target *target)
+static void join_tracer(struct tracer *tracer)
 {
-    struct tracer *tracer = target->tracer;
-    if (!tracer)
-        return;
     sem_post(&tracer->may_resume);
     pthread_join(tracer->thread, NULL);
     sem_destroy(&tracer->has_paused);
     sem_destroy(&tracer->may_resume);
     vector_free(&tracer->tracees);
     address_map_free(&tracer->seen);
+}
+
+/* The process runs between attempts, so that neither waiting for it nor for another obhead holds
+ * it. */
+static bool pause_patiently(struct target *target, struct pause_options options,
+                            struct tracer *tracer)
+{
+    uint64_t start = monotonic_microseconds();
+    uint64_t patience = FIRST_PATIENCE;
+    uint64_t backoff = FIRST_BACKOFF;
+    for (unsigned attempt = 1;; attempt++) {
+        *tracer = (struct tracer){target, options, attempt, .patience = patience};
+        if (!start_tracer(tracer))
+            return false;
+        if (tracer->succeeded)
+            return true;
+        join_tracer(tracer);
+        if (!tracer->may_try_again || monotonic_microseconds() - start > TOTAL_PATIENCE)
+            return fail(tracer->error.code, "%s", tracer->error.message);
+        if (!progress_report(target->options.progress, "waiting to pause the process", 0, 0))
+            return false;
+        /* Two obheads that each got some of the threads must not meet again. */
+        usleep((useconds_t)(backoff + hash_mix(start, (uint64_t)gettid()) % backoff));
+        backoff = min_u64(2 * backoff, LONGEST_BACKOFF);
+        patience += tracer->timed_out ? patience / 2 : 0;
+    }
+}
+
+bool pause_begin(struct target *target, struct pause_options options)
+{
+    if (target->failed_pauses >= MAX_FAILED_PAUSES)
+        return fail(ERROR_SYSTEM,
+                    "%s kept running while it was read: it is traced by another program, or a "
+                    "thread keeps waking from a call that a stop would cut short; detach the "
+                    "tracer, or run obhead with sudo (in a container, with --cap-add PERFMON)",
+                    target->description.name);
+    struct tracer *tracer = malloc(sizeof *tracer);
+    if (!(tracer || fail_no_memory()) || !pause_patiently(target, options, tracer)) {
+        free(tracer);
+        return false;
+    }
+    target->tracer = tracer;
+    return true;
+}
+
+bool pause_has_expired(const struct target *target)
+{
+    return target->tracer && target->tracer->has_expired;
+}
+
+bool pause_end(struct target *target)
+{
+    struct tracer *tracer = target->tracer;
+    if (!tracer)
+        return true;
+    join_tracer(tracer);
+    bool stood_still = tracer->stood_still;
     free(tracer);
     target->tracer = NULL;
+    target->failed_pauses += !stood_still;
+    return stood_still;
 }

@@ -1,5 +1,6 @@
-/* A process on this machine, through /proc and process_vm_readv(). */
-#include "target/internal.h"
+/* A process on this machine, as /proc describes it. */
+#include "target/process/pages.h"
+#include "target/process/thread_status.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 bool process_read_file(pid_t thread, const char *name, struct text *out)
@@ -21,9 +23,9 @@ bool process_read_file(pid_t thread, const char *name, struct text *out)
 const char *status_field(const struct text *status, const char *key)
 {
     char pattern[32];
-    int length = snprintf(pattern, sizeof pattern, "\n%s:\t", key);
+    int length = snprintf(pattern, sizeof pattern, "\n%s:", key);
     const char *found = strstr(text_string(status), pattern);
-    return found ? found + length : "";
+    return found ? found + length + strspn(found + length, " \t") : "";
 }
 
 bool status_is_dead(const struct text *status)
@@ -32,8 +34,7 @@ bool status_is_dead(const struct text *status)
     return !state || state == 'Z' || state == 'X';
 }
 
-/* NSpid and NStgid list the ids from our namespace inwards. */
-static pid_t innermost_id(const struct text *status, const char *key, pid_t id)
+pid_t status_innermost_id(const struct text *status, const char *key, pid_t id)
 {
     for (char *rest = (char *)status_field(status, key); *rest && *rest != '\n';) {
         id = (pid_t)strtol(rest, &rest, 10);
@@ -64,33 +65,52 @@ static size_t read_register_set(pid_t id, uintptr_t type, void *buffer, size_t s
     return ptrace(PTRACE_GETREGSET, id, type, &vector) == 0 ? vector.iov_len : 0;
 }
 
-/* The last two words of this file are the stack pointer and the program counter. */
-static void read_sleeping_position(struct thread *thread, unsigned machine)
+/*
+ * Only a stop gives a thread's registers. But glibc tells the kernel of a list that lies in the
+ * thread's descriptor, whose first and third words point to itself on x86-64.
+ */
+static address_t find_thread_pointer(struct target *target, pid_t id)
 {
-    SCOPED_TEXT(call);
-    address_t sp = 0;
-    address_t pc = 0;
-    if (!process_read_file(thread->public.outer_id, "syscall", &call))
-        return;
-    for (const char *word = text_string(&call); (word = strchr(word, ' '));) {
-        sp = pc;
-        pc = strtoull(++word, NULL, 16);
+    address_t list = 0;
+    size_t size = 0;
+    uint64_t words[128];
+    if (target->machine != EM_X86_64 || syscall(SYS_get_robust_list, id, &list, &size) != 0 ||
+        target->fetch(target, list - sizeof words, words, sizeof words) != sizeof words)
+        return 0;
+    for (size_t index = COUNT_OF(words) - 2; index--;) {
+        address_t address = list - sizeof words + index * sizeof *words;
+        if (words[index] == address && words[index + 2] == address)
+            return address;
     }
-    thread_set_position(thread, machine, pc, sp);
+    return 0;
 }
 
-bool process_add_thread(struct target *target, pid_t id)
+static void set_sleeping_registers(struct target *target, struct thread *thread,
+                                   const struct thread_status *status)
 {
-    struct thread thread = {.public = {.id = id, .outer_id = id}};
-    SCOPED_TEXT(status);
-    if (target->own_pid != target->description.pid && process_read_file(id, "status", &status))
-        thread.public.id = innermost_id(&status, "NSpid", id);
+    /* Where a call's arguments are in user_regs_struct. On aarch64 they are the first registers. */
+    static const size_t x86_64_places[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
+    enum {
+        X86_64_FS_BASE = 21
+    };
+    bool is_x86 = target->machine == EM_X86_64;
+    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
+        thread->registers[is_x86 ? x86_64_places[index] : index] = status->call.arguments[index];
+    thread_set_position(thread, target->machine, status->pc, status->sp);
+    thread->public.thread_pointer = find_thread_pointer(target, thread->public.outer_id);
+    if (is_x86)
+        thread->registers[X86_64_FS_BASE] = thread->public.thread_pointer;
+}
 
+bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status)
+{
+    struct thread thread = {.public = {.id = status->inner_id, .outer_id = id}};
     uint64_t registers[NATIVE_THREAD_REGISTERS] = {0};
-    if (read_register_set(id, NT_PRSTATUS, registers, sizeof registers))
-        thread_set_registers(&thread, target->machine, registers);
-    else
-        read_sleeping_position(&thread, target->machine);
+    if (!read_register_set(id, NT_PRSTATUS, registers, sizeof registers)) {
+        set_sleeping_registers(target, &thread, status);
+        return vector_push(&target->threads, thread);
+    }
+    thread_set_registers(&thread, target->machine, registers);
     siginfo_t stop;
     thread.public.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
                             signal_is_crash(stop.si_signo, stop.si_code);
@@ -118,24 +138,6 @@ static pid_t find_live_thread(pid_t pid)
     return thread;
 }
 
-static size_t fetch(struct target *target, address_t address, void *buffer, size_t size)
-{
-    size_t done = 0;
-    /* One call moves at most 2 GB. */
-    while (done < size) {
-        struct iovec ours = {(char *)buffer + done, size - done};
-        struct iovec theirs = {.iov_len = size - done};
-        memcpy(&theirs.iov_base, &(address_t){address + done}, sizeof theirs.iov_base);
-        ssize_t count = process_vm_readv(target->live_thread, &ours, 1, &theirs, 1, 0);
-        if (count < 0 && errno == ESRCH)
-            target->has_exited = true;
-        if (count <= 0)
-            break;
-        done += (size_t)count;
-    }
-    return done;
-}
-
 /* All that was learnt of a process is void after execve(), which writes a new vector. */
 bool process_runs_the_same_program(const struct target *target, pid_t thread)
 {
@@ -159,8 +161,29 @@ bool process_load_regions(struct target *target)
     target->has_exited = !maps.length;
     if (target->has_exited)
         return process_refused(target, target->live_thread, ESRCH);
-    return process_runs_the_same_program(target, target->live_thread) &&
+    return (pages_open(target) || process_refused(target, target->live_thread, errno)) &&
+           process_runs_the_same_program(target, target->live_thread) &&
            target_parse_maps(target, text_string(&maps)) && target_find_modules_in_regions(target);
+}
+
+/* MADV_DONTDUMP shows only in smaps. */
+bool process_mark_undumped(struct target *target)
+{
+    SCOPED_TEXT(details);
+    if (!process_read_file(target->live_thread, "smaps", &details))
+        return process_refused(target, target->live_thread, errno);
+    struct region *region = NULL;
+    for (char *rest = details.bytes; rest;) {
+        const char *line = strsep(&rest, "\n");
+        char *end = NULL;
+        address_t number = strtoull(line, &end, 16);
+        if (*end == '-')
+            region = (struct region *)target_region_at(target, number);
+        else if (region && strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0 &&
+                 strstr(line, " dd"))
+            region->is_undumped = true;
+    }
+    return true;
 }
 
 static bool is_shared_with_us(pid_t thread, const char *name)
@@ -192,7 +215,7 @@ static bool load_identity(struct target *target, pid_t pid)
     /* The id of any thread will do. */
     target->description.pid = (pid_t)strtol(status_field(&status, "Tgid"), NULL, 10);
     target->description.name = arena_printf(&target->arena, "process %d", target->description.pid);
-    target->own_pid = innermost_id(&status, "NStgid", target->description.pid);
+    target->own_pid = status_innermost_id(&status, "NStgid", target->description.pid);
     target->live_thread = status_is_dead(&status) ? find_live_thread(pid) : pid;
     if (!target->description.name)
         return false;
@@ -236,7 +259,7 @@ static bool load_architecture(struct target *target)
 
 bool process_load(struct target *target, pid_t pid)
 {
-    target->fetch = fetch;
+    target->fetch = pages_fetch;
     return load_identity(target, pid) && load_auxiliary_vector(target) &&
            process_load_regions(target) && load_architecture(target);
 }

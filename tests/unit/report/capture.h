@@ -25,8 +25,9 @@ static bool capture_write(void *context, const char *bytes, size_t length)
     return !capture->broken;
 }
 
-static bool capture_must_wait(void *context)
+static bool capture_must_wait(void *context, size_t length)
 {
+    (void)length;
     return ((struct capture *)context)->waiting;
 }
 

@@ -4,7 +4,7 @@
 #include "unit.h"
 
 #include "target/files.h"
-#include "target/target.h"
+#include "target/process/pause.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -83,6 +83,12 @@ static inline struct target *open_child(pid_t child)
     struct target *target = target_open_process(child, NULL);
     assert_works(target);
     return target;
+}
+
+/* With no limit on its length. */
+static inline bool pause_child(struct target *target)
+{
+    return pause_begin(target, (struct pause_options){0});
 }
 
 static inline uint64_t word_at(struct target *target, const volatile void *pointer)

@@ -97,7 +97,7 @@ TEST(process_that_exits_while_it_is_read)
     struct target *target = open_child(child);
     child_end(child);
     assert_missing(target, address_of(pages), 8, "exited");
-    assert_false(target_pause(target));
+    assert_false(pause_child(target));
     assert_non_null(strstr(error_last()->message, "exited"));
     target_destroy(target);
 }
@@ -107,7 +107,7 @@ TEST(capture_stands_still_while_the_process_runs_on)
     pid_t child = child_start(open_gap, count);
     struct target *target = open_child(child);
     assert_works(target_capture(target));
-    assert_true(target_is_paused(target));
+    assert_true(target_is_in_moment(target));
     uint64_t captured = word_at(target, &counter);
 
     struct target *running = open_child(child);
@@ -118,8 +118,8 @@ TEST(capture_stands_still_while_the_process_runs_on)
     assert_holds_the_pages(target);
     assert_missing(target, address_of(shared), 1, "");
 
-    target_resume(target);
-    assert_works(target_pause(target));
+    target_end_moment(target);
+    assert_works(pause_child(target));
     assert_true(word_at(target, &counter) > captured);
     target_destroy(target);
     child_end(child);
@@ -133,7 +133,7 @@ TEST(snapshot)
     struct target *target = open_child(child);
     struct snapshot_summary summary;
     assert_works(target_snapshot(target, path, "layout", 6, &summary));
-    assert_false(target_is_paused(target));
+    assert_status_comes_to(child, "TracerPid:\t0\n");
     target_destroy(target);
     child_end(child);
 

@@ -43,13 +43,13 @@ static void start_worker(void)
 
 static void assert_pauses_the_worker(struct target *target, size_t thread_count)
 {
-    assert_works(target_pause(target));
+    assert_works(pause_child(target));
     assert_int_equal(target_thread_count(target), thread_count);
     uint64_t count = worker->count;
     usleep(5000);
     assert_int_equal(worker->count, count);
     assert_int_equal(word_at(target, &worker->count), count);
-    target_resume(target);
+    pause_end(target);
     for (int tries = 0; worker->count == count && tries < 10000; tries++)
         usleep(1000);
     assert_true(worker->count > count);
@@ -72,7 +72,7 @@ TEST(stopped_process_stays_stopped)
     assert_status_comes_to(worker->id, "T (stopped)");
     uint64_t count = worker->count;
     struct target *target = open_child(child);
-    assert_works(target_pause(target));
+    assert_works(pause_child(target));
     target_destroy(target);
     assert_status_comes_to(worker->id, "T (stopped)");
     assert_int_equal(worker->count, count);
@@ -134,10 +134,10 @@ TEST(threads_that_come_and_go)
     pid_t child = child_start(NULL, churn_threads);
     struct target *target = open_child(child);
     for (int round = 0; round < 200; round++) {
-        assert_works(target_pause(target));
+        assert_works(pause_child(target));
         for (size_t index = 0; index < target_thread_count(target); index++)
-            assert_true(target_thread(target, index)->has_registers);
-        target_resume(target);
+            assert_int_not_equal(target_thread(target, index)->sp, 0);
+        pause_end(target);
     }
     target_destroy(target);
     child_end(child);
@@ -173,7 +173,7 @@ TEST(process_that_calls_exec)
     for (int tried = 0; tried < 150;) {
         struct target *target = target_open_process(child, NULL);
         tried += target != NULL;
-        if (target && !target_pause(target))
+        if (target && !pause_child(target))
             assert_string_equal(error_last()->code == ERROR_NOT_FOUND ? "" : error_last()->message,
                                 "");
         target_destroy(target);
@@ -202,7 +202,7 @@ TEST(finds_and_unwinds_a_pthread)
     while (worker->count < 1000)
         sched_yield();
     struct target *target = open_child(child);
-    assert_works(target_pause(target));
+    assert_works(pause_child(target));
     assert_null(target_find_pthread(target, address_of(worker)));
     assert_int_equal(target_find_pthread(target, pthread_self())->id, child);
     const struct native_thread *thread = target_find_pthread(target, worker->pthread);
@@ -246,7 +246,7 @@ TEST(unwinds_through_a_signal_handler)
         sched_yield();
     struct target *target = open_child(child);
     struct native_stack stack = {0};
-    assert_works(target_pause(target) && target_unwind(target, target_thread(target, 0), &stack));
+    assert_works(pause_child(target) && target_unwind(target, target_thread(target, 0), &stack));
     assert_true(stack.complete);
     assert_true(frame_of(target, &stack, "stop_at_fault") < frame_of(target, &stack, "fault"));
     free(stack.frames);

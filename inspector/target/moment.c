@@ -1,0 +1,116 @@
+#include "target/moment.h"
+
+#include "target/process/copy.h"
+#include "target/process/pause.h"
+
+enum {
+    /* Starting over costs a second pause and a few milliseconds, whatever the size of the process.
+     */
+    SHORTEST_LIMIT_MICROSECONDS = 5000,
+    MAX_BYTES_IN_PLACE = 64 << 20,
+};
+
+static bool lose(struct target *target, enum read_method needed)
+{
+    target->method = max_u64(target->method, needed);
+    target->has_lost_moment = true;
+    return fail(ERROR_CANCELLED, "%s must be read again", target->description.name);
+}
+
+static bool is_read_in_place(const struct target *target)
+{
+    return target->is_in_moment && !target->is_captured;
+}
+
+static bool pause_briefly(struct target *target)
+{
+    uint64_t limit = copy_estimate_microseconds(copy_estimate_size(target));
+    return pause_begin(target,
+                       (struct pause_options){0, max_u64(limit, SHORTEST_LIMIT_MICROSECONDS)});
+}
+
+bool target_begin_moment(struct target *target, enum read_method least)
+{
+    if (target_is_in_moment(target))
+        return true;
+    target->method = max_u64(target->method, least);
+    target->is_committed = false;
+    target->is_in_moment = target->method == READ_IN_PLACE
+                               ? pause_briefly(target)
+                               : capture_make(target, target->method == READ_FROM_COPY);
+    return target->is_in_moment;
+}
+
+bool target_is_in_moment(const struct target *target)
+{
+    return target->description.kind != TARGET_PROCESS || target->is_in_moment;
+}
+
+void target_end_moment(struct target *target)
+{
+    if (!pause_end(target))
+        target->has_lost_moment = true;
+    target->is_in_moment = false;
+}
+
+bool target_lost_moment(const struct target *target)
+{
+    return target->has_lost_moment;
+}
+
+bool target_commit_to_moment(struct target *target)
+{
+    if (target->has_lost_moment || is_read_in_place(target))
+        return lose(target, READ_FROM_COPY);
+    target->is_committed = true;
+    return true;
+}
+
+void target_reset_moment(struct target *target, bool is_new_question)
+{
+    target->has_lost_moment = false;
+    if (is_new_question) {
+        target->method = READ_IN_PLACE;
+        target->failed_pauses = 0;
+    }
+}
+
+pid_t target_take_disturbed_thread(struct target *target)
+{
+    pid_t thread = target->disturbed_thread;
+    target->disturbed_thread = 0;
+    return thread;
+}
+
+bool target_capture(struct target *target)
+{
+    if (!target->fetch || target->is_captured)
+        return true;
+    /* The file of a copy is prepared before the pause, and this pause has begun. */
+    if (is_read_in_place(target))
+        return lose(target, READ_FROM_COPY);
+    return target->description.kind == TARGET_PROCESS
+               ? target_begin_moment(target, READ_FROM_FULL_COPY)
+               : capture_make(target, false);
+}
+
+/* What a file backs is exempt, since modules keep what they learn of it beyond the moment. */
+bool target_check_fetch(struct target *target, address_t address)
+{
+    const struct region *region =
+        is_read_in_place(target) ? target_region_at(target, address) : NULL;
+    if (region && (region->writable || !region->path) &&
+        (pause_has_expired(target) || target->cache.bytes > MAX_BYTES_IN_PLACE))
+        return lose(target, READ_FROM_COPY);
+    return true;
+}
+
+bool target_lacks_data(struct target *target, address_t address)
+{
+    if (!target->is_committed && !target->has_exited)
+        return lose(target, READ_FROM_FULL_COPY);
+    return fail_at(ERROR_MISSING, address,
+                   "the buffer at " ADDRESS " changed after the pause, which had left it out; "
+                   "save the process with `obhead snapshot`, and use that",
+                   address);
+}
