@@ -217,7 +217,10 @@ void line_table_destroy(struct line_table *table);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* threads.c */
-void thread_set_position(struct thread *thread, unsigned machine, address_t pc, address_t sp);
+struct thread_status;
+void thread_set_sleeping(struct thread *thread, unsigned machine, const struct thread_status *status);
+void thread_set_recovered(struct thread *thread, unsigned machine,
+                          struct recovered_registers recovered);
 size_t register_count(unsigned machine);
 bool signal_is_crash(int signal, int code);
 void thread_set_registers(struct thread *thread, unsigned machine, const void *registers);
@@ -242,7 +245,6 @@ pid_t status_innermost_id(const struct text *status, const char *key, pid_t id);
 bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context);
 
 /* Adds a thread, with its registers if the calling thread has it stopped under ptrace. */
-struct thread_status;
 bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status);
 
 /* refusal.c: sets the error for a process that we may not, or can no longer, read. */

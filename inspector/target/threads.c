@@ -1,14 +1,19 @@
 #include "target/internal.h"
+#include "target/process/thread_status.h"
 
 #include <signal.h>
 #include <string.h>
 
 /* Places in the kernel's user_regs_struct and user_pt_regs. */
 enum {
+    X86_64_FP = 4,
     X86_64_PC = 16,
+    X86_64_CS = 17,
     X86_64_SP = 19,
     X86_64_FS_BASE = 21,
     X86_64_COUNT = 27,
+    AARCH64_FP = 29,
+    AARCH64_LINK = 30,
     AARCH64_SP = 31,
     AARCH64_PC = 32,
     AARCH64_COUNT = 34,
@@ -24,22 +29,35 @@ size_t register_count(unsigned machine)
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
 }
 
-void thread_set_position(struct thread *thread, unsigned machine, address_t pc, address_t sp)
+void thread_set_sleeping(struct thread *thread, unsigned machine, const struct thread_status *status)
 {
+    static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
     bool is_x86 = machine == EM_X86_64;
-    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = pc;
-    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP] = sp;
+    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
+        thread->registers[is_x86 ? x86_64_arguments[index] : index] = status->call.arguments[index];
+    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = status->pc;
+    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP] = status->sp;
+    if (is_x86)
+        thread->registers[X86_64_FS_BASE] = thread->public.thread_pointer;
+}
+
+void thread_set_recovered(struct thread *thread, unsigned machine,
+                          struct recovered_registers recovered)
+{
+    thread->registers[machine == EM_X86_64 ? X86_64_FP : AARCH64_FP] = recovered.frame_pointer;
+    if (machine == EM_AARCH64)
+        thread->registers[AARCH64_LINK] = recovered.link;
 }
 
 void thread_set_registers(struct thread *thread, unsigned machine, const void *registers)
 {
     memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
     bool is_x86 = machine == EM_X86_64;
-    /* A snapshot has zeros for all but two registers of a thread that was left asleep. */
-    size_t count = 0;
-    for (size_t index = 0; index < register_count(machine); index++)
-        count += thread->registers[index] != 0;
-    thread->public.has_registers = count > 2;
+    /* A snapshot has zeros in these places for a thread that was left asleep. */
+    size_t first = is_x86 ? X86_64_CS : SYSTEM_CALL_ARGUMENTS;
+    size_t end = is_x86 ? X86_64_CS + 1 : AARCH64_FP;
+    thread->public.has_registers =
+        !bytes_are_zero((uint8_t *)(thread->registers + first), (end - first) * sizeof(uint64_t));
     thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC];
     thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
     if (is_x86)

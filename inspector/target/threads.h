@@ -8,7 +8,7 @@ struct native_thread {
     pid_t outer_id; /* as we see it, which differs for a process in a container */
     bool took_fatal_signal;
     bool crashed;       /* it faulted or aborted, as against being sent a signal */
-    bool has_registers; /* a thread that was not stopped has at most `pc` and `sp` */
+    bool has_registers; /* a thread that was not stopped has `pc`, `sp` and its call's arguments */
     address_t pc;
     address_t sp;
     address_t thread_pointer; /* fs_base or tpidr_el0; 0 if it was not recorded */
@@ -40,11 +40,18 @@ struct native_frame {
     address_t sp;        /* the frame's own variables lie from here up to its caller's `sp` */
 };
 
+/* Registers of a thread that was not stopped, as far as its stack proves them; else 0. */
+struct recovered_registers {
+    uint64_t frame_pointer;
+    uint64_t link;
+};
+
 /* Innermost first. */
 struct native_stack {
     struct native_frame *frames; /* the caller frees them */
     size_t count;
     bool complete; /* false if unwinding stopped before the thread's first function */
+    struct recovered_registers recovered;
 };
 
 enum {

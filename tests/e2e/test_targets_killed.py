@@ -3,10 +3,10 @@
 import random
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
+from harness.pauses import is_traced
 from harness.places import OBHEAD
 
 pytestmark = pytest.mark.interpreters("3.12")
@@ -35,15 +35,14 @@ def test_killed_at_random_moments(interpreter, start, tmp_path, kills):
         with subprocess.Popen(chance.choice(commands), stdout=subprocess.DEVNULL) as reader:
             # Most of a run is not the pause, so most kills wait for that to begin.
             if chance.random() < 0.75:
-                while reader.poll() is None and process.status()["TracerPid"] == "0":
+                while reader.poll() is None and not is_traced(process.pid):
                     pass
             time.sleep(chance.choice([0, chance.uniform(0, 0.004)]))
-            killed_in_a_pause += process.status()["TracerPid"] != "0"
+            killed_in_a_pause += is_traced(process.pid)
             reader.kill()
         wait_for_progress(process)
 
-    for status in Path(f"/proc/{process.pid}/task").glob("*/status"):
-        assert "TracerPid:\t0\n" in status.read_text()
+    assert not is_traced(process.pid)
     counts = process.resume()
     assert counts["arrived"] == counts["sent"]
     assert {path.name for path in tmp_path.iterdir()} <= {"snapshot"}

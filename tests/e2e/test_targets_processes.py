@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.pauses import is_traced
 from harness.places import FIXTURES, OBHEAD, UnavailableError
 from harness.runners import obhead, obhead_error, run
 from harness.situations import assert_reads_parcel, copy_of, in_namespaces, without_capabilities
@@ -128,9 +129,9 @@ def test_named_by_one_of_its_threads(interpreter, start):
 @one
 def test_killed_while_it_is_read(interpreter, start):
     def kill_in_a_read(process):
-        command = [OBHEAD, "print", str(process), "__main__.history", "--full"]
+        command = [OBHEAD, "print", str(process), "__main__.held", "--full"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as reader:
-            while process.status()["TracerPid"] == "0":
+            while not is_traced(process.pid):
                 if select.select([reader.stdout], [], [], 0.001)[0]:
                     break
             process.child.kill()
@@ -140,10 +141,10 @@ def test_killed_while_it_is_read(interpreter, start):
 
     # On a busy machine the kill can come too late, and then the answer is whole.
     for _ in range(10):
-        status, output = kill_in_a_read(start(interpreter, "shop", 100000))
+        status, output = kill_in_a_read(start(interpreter, "heartbeat", "rows", 100000))
         if status:
             break
-        assert output.count("Order(") == 100000
+        assert output.count("(") == 100000
     assert status in (2, 3)
     assert "exited" in output
 

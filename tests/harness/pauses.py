@@ -35,6 +35,12 @@ def context_switches(pid: int) -> dict[str, list[str]]:
     }
 
 
+def is_traced(pid: int) -> bool:
+    """Whether any thread is; one that sleeps may be left alone."""
+    paths = Path(f"/proc/{pid}/task").glob("*/status")
+    return any("TracerPid:\t0\n" not in path.read_text() for path in paths)
+
+
 def memory_kilobytes(pid: int) -> dict[str, int]:
     """Rss, Private_Dirty and the like."""
     text = Path(f"/proc/{pid}/smaps_rollup").read_text()

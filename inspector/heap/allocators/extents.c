@@ -18,31 +18,25 @@ static bool add(struct extents *extents, struct window window)
     return true;
 }
 
-/* A copy of a process may have a region in several windows, with nothing of use between them. */
-static bool add_region(struct extents *extents, const struct region *region)
-{
-    address_t end = region->start + region->saved;
-    for (address_t at = region->start; at < end;) {
-        struct window window;
-        address_t touched = target_skip_untouched(extents->target, at, end);
-        if (touched == end || !target_window(extents->target, touched, 1, &window))
-            break;
-        address_t start = max_u64(at, window.start);
-        at = min_u64(window.start + window.size, end);
-        if (!add(extents,
-                 (struct window){start, at - start, window.bytes + (start - window.start)}))
-            return false;
-    }
-    return true;
-}
-
 bool extents_list(struct target *target, struct extents *extents)
 {
     struct regions regions = target_regions(target);
+    struct windows stored = target_extents(target);
     extents->target = target;
+    size_t first = 0;
     vector_for_each (region, &regions) {
-        if (region->writable && !add_region(extents, region))
-            return false;
+        while (first < stored.count &&
+               stored.items[first].start + stored.items[first].size <= region->start)
+            first++;
+        for (size_t i = first;
+             region->writable && i < stored.count && stored.items[i].start < region->end; i++) {
+            const struct window *window = &stored.items[i];
+            address_t start = max_u64(region->start, window->start);
+            address_t end = min_u64(region->end, window->start + window->size);
+            if (!add(extents,
+                     (struct window){start, end - start, window->bytes + (start - window->start)}))
+                return false;
+        }
     }
     return true;
 }

@@ -47,12 +47,16 @@ static bool can_hold(const struct glibc_search *search, address_t start, uint64_
                                      target_maps(search->python->target, start + size - 1));
 }
 
-/* A failed read can be costly, so only a chain that is surely a heap asks the target itself. */
+/*
+ * A header that peeks as zero may lie in what a capture left out. One that cannot be peeked at is
+ * costly to ask for, so only a chain that is surely a heap does that.
+ */
 static bool read_header(const struct glibc_search *search, const struct chain *chain,
                         struct chunk_header *header)
 {
-    return peek(search, chain->stop, header, sizeof *header) ||
-           (chain->count >= CONVINCING_CHUNKS &&
+    bool is_stored = peek(search, chain->stop, header, sizeof *header);
+    return (is_stored && header->size) ||
+           ((is_stored || chain->count >= CONVINCING_CHUNKS) &&
             target_read(search->python->target, chain->stop, header, sizeof *header));
 }
 

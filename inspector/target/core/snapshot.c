@@ -5,7 +5,7 @@
 #include "target/process/copy.h"
 
 #include <errno.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 typedef VECTOR(Elf64_Phdr) segment_list;
@@ -105,6 +105,27 @@ static bool write_headers(struct snapshot *snapshot)
            write_at(snapshot, snapshot->notes.bytes, notes->p_filesz, notes->p_offset);
 }
 
+/*
+ * GDB cannot unwind a thread without its frame pointer, which only a stop would have given. So the
+ * stacks are unwound from the file, which has the memory of the same moment.
+ */
+static void recover_registers(struct snapshot *snapshot)
+{
+    struct target *target = snapshot->copy.target;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", snapshot->file.descriptor);
+    struct target *saved = target_open_core(path, &(struct target_options){.sysroot = target->root});
+    for (size_t index = 0; saved && index < target_thread_count(saved); index++) {
+        const struct native_thread *thread = target_thread(saved, index);
+        struct native_stack stack;
+        if (thread->has_registers || !target_unwind(saved, thread, &stack))
+            continue;
+        thread_set_recovered(&target->threads.items[index], target->machine, stack.recovered);
+        free(stack.frames);
+    }
+    target_destroy(saved);
+}
+
 static bool save(struct snapshot *snapshot, struct target *target, struct mapped_file attachment)
 {
     struct copy *copy = &snapshot->copy;
@@ -114,8 +135,13 @@ static bool save(struct snapshot *snapshot, struct target *target, struct mapped
                           .omits_undumped = true};
     if (!copy_state(copy) || !copy_constants(copy))
         return copy->write_error && output_file_failed(&snapshot->file, copy->write_error);
-    return snapshot_write_notes(target, attachment, &snapshot->notes) &&
-           list_segments(copy, &snapshot->segments) && write_headers(snapshot);
+    size_t symbols_size = snapshot->notes.length;
+    if (!snapshot_write_notes(target, attachment, &snapshot->notes) ||
+        !list_segments(copy, &snapshot->segments) || !write_headers(snapshot))
+        return false;
+    recover_registers(snapshot);
+    text_truncate(&snapshot->notes, symbols_size);
+    return snapshot_write_notes(target, attachment, &snapshot->notes) && write_headers(snapshot);
 }
 
 bool target_snapshot(struct target *target, const char *path, const void *attachment,

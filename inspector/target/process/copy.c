@@ -4,13 +4,13 @@
  */
 #include "target/process/copy.h"
 
+#include "target/output_file.h"
 #include "target/process/pages.h"
 #include "target/process/pause.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum {
     LARGEST_COPIED_FILE = 64 << 20,
@@ -71,11 +71,8 @@ static bool fail_to_write(struct copy *copy)
 
 static bool resize_file(struct copy *copy, uint64_t size)
 {
-    /* Passing this limit would raise SIGXFSZ in our host. */
-    struct rlimit limit;
     errno = EFBIG;
-    return ((getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) &&
-            ftruncate(copy->descriptor, (off_t)size) == 0) ||
+    return (output_file_may_reach(size) && ftruncate(copy->descriptor, (off_t)size) == 0) ||
            fail_to_write(copy);
 }
 

@@ -211,16 +211,22 @@ static bool load_process(struct tracer *tracer)
     return true;
 }
 
-static void check_watched_threads(struct tracer *tracer)
+static bool watched_threads_slept(const struct tracer *tracer)
 {
-    tracer->stood_still = true;
-    vector_for_each (tracee, &tracer->tracees) {
-        if (tracee->state != TRACEE_WATCHED || thread_stayed_in_kernel(tracee->id, &tracee->status))
-            continue;
-        tracer->stood_still = false;
-        if (thread_ended_write_early(tracee->id, &tracee->status))
+    vector_for_each (tracee, &tracer->tracees)
+        if (tracee->state == TRACEE_WATCHED &&
+            !thread_stayed_in_kernel(tracee->id, &tracee->status))
+            return false;
+    return true;
+}
+
+/* The kernel gives the signals of a stopped thread to another, even those that are ignored. */
+static void check_writers(const struct tracer *tracer)
+{
+    vector_for_each (tracee, &tracer->tracees)
+        if (tracer->began_at && tracee->state != TRACEE_STOPPED &&
+            thread_ended_write_early(tracee->id, &tracee->status))
             tracer->target->disturbed_thread = tracee->id;
-    }
 }
 
 /* The end of the tracer would detach too, but only some time after pthread_join() has returned. */
@@ -251,7 +257,7 @@ static void *trace(void *context)
             !wait_for_post(&tracer->may_resume, tracer->options.limit_microseconds);
     else
         TEMP_FAILURE_RETRY(sem_wait(&tracer->may_resume));
-    check_watched_threads(tracer);
+    tracer->stood_still = watched_threads_slept(tracer);
     release_threads(tracer, true);
     release_threads(tracer, false);
     if (tracer->began_at)
@@ -291,6 +297,7 @@ static void join_tracer(struct tracer *tracer)
 {
     sem_post(&tracer->may_resume);
     pthread_join(tracer->thread, NULL);
+    check_writers(tracer);
     sem_destroy(&tracer->has_paused);
     sem_destroy(&tracer->may_resume);
     vector_free(&tracer->tracees);

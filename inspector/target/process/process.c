@@ -85,29 +85,13 @@ static address_t find_thread_pointer(struct target *target, pid_t id)
     return 0;
 }
 
-static void set_sleeping_registers(struct target *target, struct thread *thread,
-                                   const struct thread_status *status)
-{
-    /* Where a call's arguments are in user_regs_struct. On aarch64 they are the first registers. */
-    static const size_t x86_64_places[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
-    enum {
-        X86_64_FS_BASE = 21
-    };
-    bool is_x86 = target->machine == EM_X86_64;
-    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
-        thread->registers[is_x86 ? x86_64_places[index] : index] = status->call.arguments[index];
-    thread_set_position(thread, target->machine, status->pc, status->sp);
-    thread->public.thread_pointer = find_thread_pointer(target, thread->public.outer_id);
-    if (is_x86)
-        thread->registers[X86_64_FS_BASE] = thread->public.thread_pointer;
-}
-
 bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status)
 {
     struct thread thread = {.public = {.id = status->inner_id, .outer_id = id}};
     uint64_t registers[NATIVE_THREAD_REGISTERS] = {0};
     if (!read_register_set(id, NT_PRSTATUS, registers, sizeof registers)) {
-        set_sleeping_registers(target, &thread, status);
+        thread.public.thread_pointer = find_thread_pointer(target, id);
+        thread_set_sleeping(&thread, target->machine, status);
         return vector_push(&target->threads, thread);
     }
     thread_set_registers(&thread, target->machine, registers);

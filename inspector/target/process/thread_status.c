@@ -94,10 +94,22 @@ bool thread_stayed_in_kernel(pid_t id, const struct thread_status *before)
 
 bool thread_ended_write_early(pid_t id, const struct thread_status *before)
 {
+    enum {
+        POLL_MICROSECONDS = 100,
+        MAX_POLLS = 1000,
+    };
     struct thread_status now = {0};
-    return before->writes != UINT64_MAX && read_writes(id, &now) && now.writes != before->writes &&
-           system_call_fell_short(id, &before->call,
-                                  (int64_t)(now.bytes_written - before->bytes_written));
+    /* A thread that was woken may still be waiting for a processor. */
+    for (int polls = 0; before->writes != UINT64_MAX && polls < MAX_POLLS; polls++) {
+        bool is_asleep = read_call(id, &now);
+        if (!read_writes(id, &now) || (is_asleep && now.writes == before->writes))
+            break;
+        if (now.writes != before->writes)
+            return system_call_fell_short(id, &before->call,
+                                          (int64_t)(now.bytes_written - before->bytes_written));
+        usleep(POLL_MICROSECONDS);
+    }
+    return false;
 }
 
 uint64_t thread_cpu_microseconds(pid_t id)

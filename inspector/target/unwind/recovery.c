@@ -53,6 +53,7 @@ static struct trial try_frame_pointer(struct unwinder *unwinder, const struct cu
 {
     struct trial trial = {.caller = *cursor};
     cursor_set(&trial.caller, unwinder->numbers.frame_pointer, value);
+    trial.caller.recovered.frame_pointer = value;
     if (cursor_step(unwinder, &trial.caller) != STEP_TAKEN)
         return trial;
     trial.match = match_caller(unwinder, cursor, &trial.caller);
@@ -140,6 +141,7 @@ static bool recover_link_register(struct unwinder *unwinder, struct cursor *curs
     for (address_t link = 0; (link = next_call_of(unwinder, function, link));) {
         struct cursor caller = *cursor;
         cursor_set(&caller, unwinder->numbers.return_address, link);
+        caller.recovered.link = link;
         if (cursor_step(unwinder, &caller) != STEP_TAKEN)
             continue;
         struct cursor next = caller;

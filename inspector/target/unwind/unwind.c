@@ -37,6 +37,6 @@ bool target_unwind(struct target *target, const struct native_thread *thread,
         }
         step = cursor_step_with_recovery(unwinder, &cursor);
     }
-    *stack = (struct native_stack){frames.items, frames.count, step == STEP_AT_END};
+    *stack = (struct native_stack){frames.items, frames.count, step == STEP_AT_END, cursor.recovered};
     return true;
 }

@@ -33,6 +33,7 @@ struct cursor {
     bool is_guessed; /* its callee had no call frame information */
     uint32_t known;  /* a bit for each register */
     uint64_t registers[DWARF_REGISTERS];
+    struct recovered_registers recovered;
 };
 
 static inline bool cursor_knows(const struct cursor *cursor, uint64_t number)

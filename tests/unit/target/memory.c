@@ -159,12 +159,37 @@ TEST(snapshot)
     rmdir(root);
 }
 
+/* glibc puts such guards between the stacks of threads, where the kernel has them. */
+static void install_guard(void)
+{
+    enum {
+        GUARD_INSTALL = 102 /* MADV_GUARD_INSTALL, from Linux 6.13 */
+    };
+    madvise(pages + 2 * PAGE, PAGE, GUARD_INSTALL);
+}
+
+TEST(copies_go_on_after_an_unreadable_page)
+{
+    CLEANUP(close_descriptor) int file = memfd_create("short", 0);
+    assert_int_equal(write(file, "f", 1), 1);
+    uint8_t *file_pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    pid_t child = child_start(install_guard, NULL);
+    struct target *target = open_child(child);
+    assert_works(target_capture(target));
+    assert_int_equal(word_at(target, pages + 3 * PAGE + 8), 3);
+    assert_int_equal(word_at(target, file_pages), 'f');
+    assert_missing(target, address_of(file_pages + PAGE), 1, "cannot be read");
+    target_destroy(target);
+    child_end(child);
+}
+
 static size_t host_reads;
+static address_t refused_page;
 
 static bool read_for_host(void *context, address_t address, void *buffer, size_t size)
 {
     host_reads++;
-    return target_read(context, address, buffer, size);
+    return refused_page - address >= size && target_read(context, address, buffer, size);
 }
 
 TEST(host)
@@ -189,18 +214,22 @@ TEST(host)
     assert_int_equal(host_reads, reads + 1);
     target_destroy(target);
 
+    /* Before Linux 4.5, a thread's stack has such a name. */
     SCOPED_TEXT(maps);
-    text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0\n", address_of(pages),
+    refused_page = address_of(pages + 2 * PAGE);
+    text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0 [stack:7]\n", address_of(pages),
                 address_of(pages + (MAPPED + 1) * PAGE));
     described.maps = text_string(&maps);
     target = target_open_host(&host, &described, NULL);
     assert_works(target && target_capture(target));
     reads = host_reads;
     assert_int_equal(word_at(target, pages + 7 * PAGE + 8), 7);
+    assert_missing(target, refused_page, 1, "cannot be read");
     assert_missing(target, address_of(pages + MAPPED * PAGE), 1, "cannot be read");
     assert_int_equal(host_reads, reads);
     target_destroy(target);
 
+    refused_page = 0;
     described.local_pid = child;
     target = target_open_host(&host, &described, NULL);
     reads = host_reads;
@@ -221,6 +250,7 @@ int main(void)
         cmocka_unit_test(process_that_exits_while_it_is_read),
         cmocka_unit_test(capture_stands_still_while_the_process_runs_on),
         cmocka_unit_test(snapshot),
+        cmocka_unit_test(copies_go_on_after_an_unreadable_page),
         cmocka_unit_test(host),
     };
     return cmocka_run_group_tests(tests, map_memory, NULL);
