@@ -123,3 +123,18 @@ def test_aarch64_with_signed_return_addresses(start, tmp_path):
     functions = [frame["function"] for frame in native(whole["in_signal_handler"])]
     assert functions[:4] == ["fixed_frame", None, "raise", "sleep_in_signal_handler"]
     assert unproved == UNPROVABLE
+
+
+@pytest.mark.interpreters("2.7", "3.10", "3.15")  # 3.15 is built with frame pointers.
+def test_a_sleeping_process_and_its_snapshot_agree_with_its_core(start, interpreter, tmp_path):
+    library = tmp_path / "sleepers.so"
+    run(["gcc", "-O2", "-fno-omit-frame-pointer", "-shared", "-fPIC", SOURCE, "-o", library])
+    process = start(interpreter, "sleeping", library, *set(SLEEPERS) - UNPROVABLE)
+    live = stacks(process)
+    obhead_json("snapshot", process, "-o", tmp_path / "snapshot")
+    assert stacks(tmp_path / "snapshot") == live
+    for name, thread in stacks(process.core()).items():
+        assert live[name]["unwound"], name
+        assert live[name]["id"] == thread["id"]
+        # A signal that interrupts a system call may move the pc back to restart it.
+        assert native(live[name])[1:] == native(thread)[1:], name
