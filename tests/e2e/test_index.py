@@ -54,7 +54,7 @@ def test_an_object_that_shares_a_block_with_its_data(unlisted, fillers):
 
 @pytest.mark.interpreters("3.12")
 def test_buffers_of_cffi(start, interpreter, tmp_path):
-    python = Interpreter("cffi", (3, 12), conda.environment("corpus-3.12") / "bin/python")
+    python = Interpreter("cffi", (3, 12), conda.environment("corpus-sample") / "bin/python")
     program = tmp_path / "buffers.py"
     program.write_text(
         "import cffi, fixture\n"
