@@ -95,6 +95,13 @@ def test_a_small_size_is_a_fault_once_it_is_used(unlisted):
     }
 
 
+@pytest.mark.interpreters("3.8", "3.12")
+def test_only_an_extension_may_leave_instances_uncounted(unlisted):
+    process = unlisted("uncounted", 0)
+    (finding,) = process.json("verify", status=1)["findings"]
+    assert (finding["kind"], finding["address"]) == ("refcount-too-low", process.answers)
+
+
 @pytest.mark.interpreters.with_args(lambda python: True)
 def test_a_finalized_interpreter_is_sound(start, interpreter):
     core = start(interpreter, "finalized", "main").core(crashes=True)

@@ -2,6 +2,7 @@
 #include "heap/audit/checks.h"
 #include "heap/audit/declared.h"
 #include "heap/audit/leftovers.h"
+#include "target/modules/module.h"
 
 enum {
     INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: its table's two are not in the count */
@@ -152,11 +153,20 @@ static bool is_read_only_member(struct python *python, struct object holder, add
     return false;
 }
 
+/* An extension that frees its instances by itself may as well not count their type for them. */
+static bool may_borrow_type(struct python *python, const struct type *type)
+{
+    address_t dealloc = view_get(type->view, python->layout->type.dealloc);
+    return (python->version < C_INSTANCES_OWN_TYPE_SINCE ||
+            target_module_at(python->target, dealloc) != python->layout->interpreter) &&
+           type_is_from_c(python, type);
+}
+
 static bool may_be_borrowed(struct python *python, struct object holder,
                             const struct reference *reference)
 {
     if (reference->kind == REFERENCE_TYPE)
-        return python->version < C_INSTANCES_OWN_TYPE_SINCE && type_is_from_c(python, holder.type);
+        return may_borrow_type(python, holder.type);
     return is_read_only_member(python, holder, reference->location);
 }
 
