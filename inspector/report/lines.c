@@ -57,12 +57,12 @@ static void add_span(struct report *report, enum style style, const char *format
     struct text *span = &report->scratch;
     text_truncate(span, 0);
     /* Most spans are a constant or one string, and vsnprintf() would be most of their cost. */
-    if (!strcmp(format, "%s"))
-        text_append(span, va_arg(arguments, const char *));
-    else if (!strchr(format, '%'))
-        text_append(span, format);
-    else
+    bool is_one_string = !strcmp(format, "%s");
+    const char *string = is_one_string ? va_arg(arguments, const char *) : format;
+    if (!is_one_string && strchr(format, '%'))
         text_vprintf(span, format, arguments);
+    else if (string)
+        text_append(span, string);
 
     /* Blanks at the end stay outside the colour, where the end of the line can drop them. */
     size_t length = length_without_blanks(span);

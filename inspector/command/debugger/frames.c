@@ -21,8 +21,10 @@ bool frames_report_selected(struct request *request, const struct selection *sel
     struct stack_frame frame;
     if (!describe_selected(&reader, selection, &frame))
         return false;
+    CLEANUP(value_printer_free)
+    struct value_printer values = {.request = request, .budget = REPR_BRIEF};
     report_begin_record(request->report, "frame");
-    bool is_reported = frame_report(request, &frame, 0);
+    bool is_reported = frame_report(&values, &frame, 0);
     report_end(request->report);
     return is_reported;
 }
@@ -85,12 +87,14 @@ static bool run_down(struct request *request)
 
 static bool run_locals(struct request *request)
 {
+    CLEANUP(value_printer_free)
+    struct value_printer values = {.request = request, .budget = REPR_BRIEF};
     CLEANUP(selection_free) struct selection selection = {0};
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame) ||
         !frame_reader_add_locals(&reader, selection_frame(&selection), &frame) ||
-        !frame_report_locals(request, &frame, 0))
+        !frame_report_locals(&values, &frame, 0))
         return false;
     if (reader.damage)
         report_incomplete(request->report, "%s", reader.damage);

@@ -4,11 +4,6 @@ enum {
     LEVEL_WIDTH = 5 /* "#12  " */
 };
 
-struct repr_budget frame_value_budget(const struct request *request)
-{
-    return request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
-}
-
 static void report_names(struct report *report, const char *key, const struct stack_frame *frame,
                          enum variable_role role)
 {
@@ -20,19 +15,18 @@ static void report_names(struct report *report, const char *key, const struct st
     report_end(report);
 }
 
-bool frame_report_locals(struct request *request, const struct stack_frame *frame, int indent)
+bool frame_report_locals(struct value_printer *values, const struct stack_frame *frame, int indent)
 {
     static const char *const roles[] = {
         [ROLE_ARGUMENT] = "arg", [ROLE_LOCAL] = "", [ROLE_FREE] = "free"};
-    struct report *report = request->report;
-    struct repr_budget budget = frame_value_budget(request);
+    struct report *report = values->request->report;
     report_begin_record(report, "locals");
     for (size_t i = 0; i < frame->local_count; i++) {
         const struct frame_local *local = &frame->locals[i];
         report_span(report, STYLE_FAINT, "%*s%-5s", indent, "", roles[local->role]);
         report_span(report, STYLE_NAME, "%s", local->name);
         report_span(report, STYLE_PLAIN, " = ");
-        if (!ref_report_inline(request, local->name, local->value, budget, NULL))
+        if (!value_print(values, local->name, local->value))
             return false;
         report_line_end(report);
     }
@@ -128,9 +122,9 @@ static void report_python_lines(struct report *report, const struct stack_frame 
         report_line(report, STYLE_FAINT, "%*s%s", indent + LEVEL_WIDTH + 2, "", statement);
 }
 
-bool frame_report(struct request *request, const struct stack_frame *frame, int indent)
+bool frame_report(struct value_printer *values, const struct stack_frame *frame, int indent)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     /* In text, the helpers that CPython inlines into its calls would only be noise. */
     if (frame->code->is_native && (report_is_json(report) || !frame->code->is_interpreters))
         report_inlined_calls(report, frame->code, indent);
@@ -140,13 +134,13 @@ bool frame_report(struct request *request, const struct stack_frame *frame, int 
         report_native_line(report, frame, indent);
     else
         report_python_lines(report, frame, indent);
-    return !frame->locals || frame_report_locals(request, frame, indent + LEVEL_WIDTH - 1);
+    return !frame->locals || frame_report_locals(values, frame, indent + LEVEL_WIDTH - 1);
 }
 
-bool frame_report_all(struct request *request, const char *key, const stack_frames *frames,
+bool frame_report_all(struct value_printer *values, const char *key, const stack_frames *frames,
                       int indent)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     size_t folded = 0;
     report_begin_list(report, key);
     vector_for_each (frame, frames) {
@@ -159,7 +153,7 @@ bool frame_report_all(struct request *request, const char *key, const stack_fram
                         folded);
         folded = 0;
         report_begin_record(report, NULL);
-        if (!frame_report(request, frame, indent))
+        if (!frame_report(values, frame, indent))
             return false;
         report_end(report);
     }

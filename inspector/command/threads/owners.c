@@ -5,7 +5,6 @@
 enum {
     MOST_ATTEMPTS = 6,
     FIRST_WAIT_NANOSECONDS = 500000, /* it doubles, for a machine too busy to run the target */
-    CHECKED_VALUE_BYTES = 16 * 1024,
 };
 
 struct stack_options owners_options(const struct request *request)
@@ -17,46 +16,85 @@ struct stack_options owners_options(const struct request *request)
                                   .groups_owners = !shows_all};
 }
 
-bool owners_read(struct request *request, struct stack_options options,
-                 bool (*read)(struct stack_snapshot *snapshot), struct stack_snapshot *snapshot)
+void owners_free(struct owners *owners)
 {
+    stack_snapshot_free(&owners->snapshot);
+    value_printer_free(&owners->values);
+}
+
+static bool keep_list(struct value_printer *values, const task_addresses *objects)
+{
+    size_t count = report_is_json(values->request->report) ? objects->count
+                                                           : min_u64(objects->count, MOST_NAMED);
+    for (size_t i = 0; i < count; i++) {
+        if (!value_printer_keep(values, objects->items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Every value that the owner's row can show. */
+static bool keep_values(struct value_printer *values, const struct stack_owner *owner)
+{
+    const struct stack_wait *wait = &owner->wait;
+    vector_for_each (frame, &owner->frames) {
+        for (size_t i = 0; i < frame->local_count; i++) {
+            if (!value_printer_keep(values, frame->locals[i].value))
+                return false;
+        }
+    }
+    return (owner->kind != STACK_OF_TASK || value_printer_keep(values, owner->address)) &&
+           value_printer_keep(values, owner->raised.value) &&
+           value_printer_keep(values, owner->handled.value) &&
+           value_printer_keep(values, wait->future) && keep_list(values, &wait->gathered) &&
+           keep_list(values, &wait->primitives.awaited) &&
+           keep_list(values, &wait->primitives.entered);
+}
+
+bool owners_read(struct request *request, struct stack_options options,
+                 bool (*read)(struct stack_snapshot *snapshot), struct owners *owners)
+{
+    struct stack_snapshot *snapshot = &owners->snapshot;
     bool is_process = target_describe(request->target)->kind == TARGET_PROCESS;
-    struct repr_budget budget = frame_value_budget(request);
-    budget.bytes = min_u64(budget.bytes, CHECKED_VALUE_BYTES);
-    size_t value_count = 0;
+    struct repr_budget budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
     for (unsigned attempt = 1;; attempt++) {
         snapshot->options = options;
         snapshot->reader = frame_reader_start(request->python);
-        /* Once a value has been written, it is too late to read the process again. */
-        if (!read(snapshot) ||
-            (is_process && !stack_snapshot_check_values(snapshot, budget, &value_count)))
+        owners->values = (struct value_printer){.request = request, .budget = budget};
+        if (!read(snapshot))
             return false;
-        if (!snapshot->reader.damage || !is_process || attempt == MOST_ATTEMPTS)
+        /* Once a damaged value has been printed, it is too late to read the process again. */
+        vector_for_each (owner, &snapshot->owners) {
+            if (is_process && owner->is_shown && !keep_values(&owners->values, owner))
+                return false;
+        }
+        if (!(snapshot->reader.damage || owners->values.damage) || !is_process ||
+            attempt == MOST_ATTEMPTS)
             break;
-        stack_snapshot_free(snapshot);
+        owners_free(owners);
         request_resume(request);
         nanosleep(&(struct timespec){.tv_nsec = (long)FIRST_WAIT_NANOSECONDS << attempt}, NULL);
         if (!request_pause_again(request))
             return false;
     }
+    if (is_process && !owners->values.needs_target)
+        request_resume(request);
     if (snapshot->reader.damage)
         report_incomplete(request->report, "%s", snapshot->reader.damage);
-    else if (is_process && !value_count)
-        request_resume(request); /* with no value to print, only source files are left to read */
     return stack_snapshot_find_sources(snapshot);
 }
 
-bool owners_report(struct request *request, const char *key, const struct stack_snapshot *snapshot,
-                   owner_reporter *report_owner)
+bool owners_report(struct owners *owners, const char *key, owner_reporter *report_owner)
 {
-    struct report *report = request->report;
+    const struct stack_snapshot *snapshot = &owners->snapshot;
+    struct report *report = owners->values.request->report;
     report_begin_table(report, key, NULL);
     vector_for_each (owner, &snapshot->owners) {
         if (!owner->group.size || !report_begin_row(report))
             continue;
         if (owner != snapshot->owners.items)
             report_line_end(report);
-        if (!report_owner(request, snapshot, owner))
+        if (!report_owner(&owners->values, snapshot, owner))
             return false;
         report_end(report);
     }

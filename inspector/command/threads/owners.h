@@ -12,20 +12,27 @@
     }
 
 enum {
-    FRAME_INDENT = 2
+    FRAME_INDENT = 2,
+    MOST_NAMED = MAX_NAMED_HOLDERS, /* of the tasks that one line of text speaks of */
 };
 
 /* What FRAME_OPTIONS and --limit ask for. */
 struct stack_options owners_options(const struct request *request);
 
-/* Fills a zeroed snapshot with `read`. Where that meets damage in a process, lets the process run
- * for a moment and starts again, a few times. Damage that stays makes the report incomplete. */
+/* What one command lists. It starts zeroed. */
+struct owners {
+    struct stack_snapshot snapshot;
+    struct value_printer values;
+};
+
+void owners_free(struct owners *owners);
+
+/* Takes the snapshot with `read`. Where that meets damage in a process, lets the process run for a
+ * moment and starts again, a few times. Damage that stays makes the report incomplete. */
 MUST_CHECK bool owners_read(struct request *request, struct stack_options options,
-                            bool (*read)(struct stack_snapshot *snapshot),
-                            struct stack_snapshot *snapshot);
+                            bool (*read)(struct stack_snapshot *snapshot), struct owners *owners);
 
 /* A table with a row for each owner or group. */
-typedef bool owner_reporter(struct request *request, const struct stack_snapshot *snapshot,
+typedef bool owner_reporter(struct value_printer *values, const struct stack_snapshot *snapshot,
                             const struct stack_owner *owner);
-MUST_CHECK bool owners_report(struct request *request, const char *key,
-                              const struct stack_snapshot *snapshot, owner_reporter *report_owner);
+MUST_CHECK bool owners_report(struct owners *owners, const char *key, owner_reporter *report_owner);

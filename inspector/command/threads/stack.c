@@ -73,10 +73,10 @@ static void report_heading(struct request *request, const struct stack_owner *ow
     report_line_end(report);
 }
 
-static bool report_exception(struct request *request, const char *key, const char *verb,
+static bool report_exception(struct value_printer *values, const char *key, const char *verb,
                              const struct stack_exception *exception)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     if (!exception->type) {
         report_null(report, key);
         return true;
@@ -86,25 +86,22 @@ static bool report_exception(struct request *request, const char *key, const cha
     report_span(report, STYLE_WARNING, "%*s%s ", FRAME_INDENT, "", verb);
     if (exception->is_bare_argument)
         report_span(report, STYLE_PLAIN, "%s(", exception->type);
-    if (!exception->value)
-        report_null(report, "value");
-    else if (!ref_report_inline(request, "value", exception->value, frame_value_budget(request),
-                                NULL))
+    if (!value_print(values, "value", exception->value))
         return false;
     report_line(report, STYLE_PLAIN, "%s", exception->is_bare_argument ? ")" : "");
-    if (!frame_report_all(request, "traceback", &exception->traceback, TRACEBACK_INDENT))
+    if (!frame_report_all(values, "traceback", &exception->traceback, TRACEBACK_INDENT))
         return false;
     report_end(report);
     return true;
 }
 
-static bool report_thread(struct request *request, const struct stack_snapshot *snapshot,
+static bool report_thread(struct value_printer *values, const struct stack_snapshot *snapshot,
                           const struct stack_owner *owner)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     report_thread_keys(report, owner);
-    report_heading(request, owner);
-    if (!frame_report_all(request, "frames", &owner->frames, FRAME_INDENT))
+    report_heading(values->request, owner);
+    if (!frame_report_all(values, "frames", &owner->frames, FRAME_INDENT))
         return false;
     if (snapshot->options.reads_native_frames)
         report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
@@ -116,8 +113,8 @@ static bool report_thread(struct request *request, const struct stack_snapshot *
     } else if (!owner->frames.count) {
         report_line(report, STYLE_FAINT, "  It runs no Python code; --native shows its C frames.");
     }
-    return report_exception(request, "raising", "Raising", &owner->raised) &&
-           report_exception(request, "handling", "Handling", &owner->handled);
+    return report_exception(values, "raising", "Raising", &owner->raised) &&
+           report_exception(values, "handling", "Handling", &owner->handled);
 }
 
 static struct stack_options read_options(const struct request *request)
@@ -140,13 +137,13 @@ static struct stack_options read_options(const struct request *request)
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    CLEANUP(stack_snapshot_free) struct stack_snapshot snapshot = {0};
-    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &snapshot) ||
-        !owners_report(request, "threads", &snapshot, report_thread))
+    CLEANUP(owners_free) struct owners owners = {0};
+    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &owners) ||
+        !owners_report(&owners, "threads", report_thread))
         return false;
-    size_t others = snapshot.other_thread_count;
+    size_t others = owners.snapshot.other_thread_count;
     report_integer(report, "other_threads", (int64_t)others);
-    if (others && snapshot.owners.count)
+    if (others && owners.snapshot.owners.count)
         report_line_end(report);
     if (others)
         report_line(report, STYLE_FAINT,

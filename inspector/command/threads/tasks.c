@@ -1,10 +1,6 @@
 #include "command/threads/commands.h"
 #include "command/threads/owners.h"
 
-enum {
-    MOST_NAMED = MAX_NAMED_HOLDERS /* of the tasks that one line of text speaks of */
-};
-
 static void name_task(struct report *report, const struct stack_owner *task)
 {
     if (task->name)
@@ -13,18 +9,18 @@ static void name_task(struct report *report, const struct stack_owner *task)
 }
 
 /* A task is shown by its name, and any other future by its value. */
-static bool name_futures(struct request *request, const struct stack_snapshot *snapshot,
+static bool name_futures(struct value_printer *values, const struct stack_snapshot *snapshot,
                          const address_t *futures, size_t count)
 {
     for (size_t i = 0; i < min_u64(count, MOST_NAMED); i++) {
         const struct stack_owner *task = address_map_get(&snapshot->tasks, futures[i]);
-        report_span(request->report, STYLE_PLAIN, "%s", i ? ", " : "");
+        report_span(values->request->report, STYLE_PLAIN, "%s", i ? ", " : "");
         if (task)
-            name_task(request->report, task);
-        else if (!ref_report_inline(request, NULL, futures[i], frame_value_budget(request), NULL))
+            name_task(values->request->report, task);
+        else if (!value_print(values, NULL, futures[i]))
             return false;
     }
-    report_span(request->report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
+    report_span(values->request->report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
     return true;
 }
 
@@ -48,17 +44,18 @@ static void report_heading(struct report *report, const struct stack_owner *owne
         report_line(report, STYLE_PLAIN, "%s", future_state_name(owner->task.state));
 }
 
-static bool report_shared_primitives(struct request *request, const struct stack_snapshot *snapshot,
+static bool report_shared_primitives(struct value_printer *values,
+                                     const struct stack_snapshot *snapshot,
                                      const task_addresses *awaited)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     vector_for_each (address, awaited) {
         const struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *address);
         report_span(report, STYLE_PLAIN, "%s", address != awaited->items ? ", for " : "");
         report_span(report, STYLE_TYPE, "%s", primitive->type ? primitive->type : "no object");
         report_span(report, STYLE_PLAIN, " at " ADDRESS "%s", *address,
                     primitive->holder_count ? ", entered by " : "");
-        if (!name_futures(request, snapshot, primitive->holders, primitive->holder_count))
+        if (!name_futures(values, snapshot, primitive->holders, primitive->holder_count))
             return false;
     }
     return true;
@@ -83,15 +80,15 @@ static void report_own_primitives(struct report *report, const struct stack_snap
     report_span(report, STYLE_PLAIN, "%s", owner ? ", …" : "");
 }
 
-static bool report_awaited(struct request *request, const struct stack_snapshot *snapshot,
+static bool report_awaited(struct value_printer *values, const struct stack_snapshot *snapshot,
                            const struct stack_owner *owner)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     const struct stack_wait *wait = &owner->wait;
     report_span(report, STYLE_PLAIN, "  awaiting ");
     if (wait->primitives.awaited.count) {
         if (!owner->group.next || stack_wait_is_contended(snapshot, wait))
-            return report_shared_primitives(request, snapshot, &wait->primitives.awaited);
+            return report_shared_primitives(values, snapshot, &wait->primitives.awaited);
         report_own_primitives(report, snapshot, owner);
         return true;
     }
@@ -101,49 +98,48 @@ static bool report_awaited(struct request *request, const struct stack_snapshot 
     }
     if (wait->gathered.count) {
         report_span(report, STYLE_PLAIN, "gather() of %zu: ", wait->gathered.count);
-        return name_futures(request, snapshot, wait->gathered.items, wait->gathered.count);
+        return name_futures(values, snapshot, wait->gathered.items, wait->gathered.count);
     }
     if (address_map_get(&snapshot->tasks, wait->future))
         report_span(report, STYLE_PLAIN, "task ");
-    return name_futures(request, snapshot, &wait->future, 1);
+    return name_futures(values, snapshot, &wait->future, 1);
 }
 
-static bool report_task_lines(struct request *request, const struct stack_snapshot *snapshot,
+static bool report_task_lines(struct value_printer *values, const struct stack_snapshot *snapshot,
                               const struct stack_owner *owner)
 {
-    struct report *report = request->report;
+    struct report *report = values->request->report;
     report_heading(report, owner);
     if (owner->raised.value) {
         report_span(report, STYLE_WARNING, "  raised ");
-        if (!ref_report_inline(request, NULL, owner->raised.value, frame_value_budget(request),
-                               NULL))
+        if (!value_print(values, NULL, owner->raised.value))
             return false;
         report_line_end(report);
     }
     if (owner->wait.future) {
-        if (!report_awaited(request, snapshot, owner))
+        if (!report_awaited(values, snapshot, owner))
             return false;
         report_line_end(report);
     }
     return true;
 }
 
-static bool report_refs(struct request *request, const char *key, const task_addresses *objects)
+static bool report_refs(struct value_printer *values, const char *key,
+                        const task_addresses *objects)
 {
-    report_begin_list(request->report, key);
+    report_begin_list(values->request->report, key);
     vector_for_each (object, objects) {
-        if (!ref_report(request, NULL, *object, frame_value_budget(request)))
+        if (!value_print(values, NULL, *object))
             return false;
     }
-    report_end(request->report);
+    report_end(values->request->report);
     return true;
 }
 
-static bool report_task_keys(struct request *request, const struct stack_owner *owner)
+static bool report_task_keys(struct value_printer *values, const struct stack_owner *owner)
 {
-    struct report *report = request->report;
-    struct repr_budget budget = frame_value_budget(request);
-    if (!ref_report(request, "object", owner->address, budget))
+    struct report *report = values->request->report;
+    if (!value_print(values, "object", owner->address))
         return false;
     report_string(report, "name", owner->name);
     report_string(report, "state", future_state_name(owner->task.state));
@@ -151,31 +147,31 @@ static bool report_task_keys(struct request *request, const struct stack_owner *
         report_integer(report, "running_in", owner->task.thread_id);
     else
         report_null(report, "running_in");
-    return ref_report(request, "awaiting", owner->wait.future, budget) &&
-           report_refs(request, "gathering", &owner->wait.gathered) &&
-           report_refs(request, "waiting_for", &owner->wait.primitives.awaited) &&
-           report_refs(request, "entered", &owner->wait.primitives.entered) &&
-           ref_report(request, "exception", owner->raised.value, budget);
+    return value_print(values, "awaiting", owner->wait.future) &&
+           report_refs(values, "gathering", &owner->wait.gathered) &&
+           report_refs(values, "waiting_for", &owner->wait.primitives.awaited) &&
+           report_refs(values, "entered", &owner->wait.primitives.entered) &&
+           value_print(values, "exception", owner->raised.value);
 }
 
-static bool report_task(struct request *request, const struct stack_snapshot *snapshot,
+static bool report_task(struct value_printer *values, const struct stack_snapshot *snapshot,
                         const struct stack_owner *owner)
 {
-    return (report_is_json(request->report) ? report_task_keys(request, owner)
-                                            : report_task_lines(request, snapshot, owner)) &&
-           frame_report_all(request, "frames", &owner->frames, FRAME_INDENT) &&
-           frame_report_all(request, "traceback", &owner->raised.traceback, FRAME_INDENT);
+    return (report_is_json(values->request->report) ? report_task_keys(values, owner)
+                                                    : report_task_lines(values, snapshot, owner)) &&
+           frame_report_all(values, "frames", &owner->frames, FRAME_INDENT) &&
+           frame_report_all(values, "traceback", &owner->raised.traceback, FRAME_INDENT);
 }
 
 static bool run(struct request *request)
 {
-    CLEANUP(stack_snapshot_free) struct stack_snapshot snapshot = {0};
+    CLEANUP(owners_free) struct owners owners = {0};
     struct stack_options options = owners_options(request);
     options.finds_holders = !report_is_json(request->report);
-    if (!owners_read(request, options, stack_snapshot_read_tasks, &snapshot) ||
-        !owners_report(request, "tasks", &snapshot, report_task))
+    if (!owners_read(request, options, stack_snapshot_read_tasks, &owners) ||
+        !owners_report(&owners, "tasks", report_task))
         return false;
-    if (!snapshot.owners.count)
+    if (!owners.snapshot.owners.count)
         report_line(request->report, STYLE_FAINT, "No asyncio tasks.");
     return true;
 }

@@ -1,5 +1,6 @@
 /* The parts of a snapshot that do not depend on whether its owners are threads or tasks. */
 #include "object/class.h"
+#include "object/text/repr.h"
 #include "runtime/stacks/internal.h"
 
 void stack_snapshot_free(struct stack_snapshot *snapshot)
@@ -61,50 +62,6 @@ bool stack_snapshot_read_exception(struct stack_snapshot *snapshot, struct threa
     if (snapshot->options.folds_recursion)
         stack_frames_fold(&exception->traceback);
     return true;
-}
-
-struct value_check {
-    struct frame_reader *reader;
-    struct repr_budget budget;
-    struct address_map seen;
-};
-
-static bool check_value(struct value_check *check, address_t address)
-{
-    struct frame_reader *reader = check->reader;
-    CLEANUP(repr_free) struct repr repr = {0};
-    if (!address || reader->damage || address_map_get(&check->seen, address))
-        return true;
-    return address_map_put(&check->seen, address, check) && frame_reader_count_step(reader) &&
-           repr_make(reader->python, address, check->budget, &repr) &&
-           (!repr.damage.length || (reader->damage = text_keep(&repr.damage, &reader->arena)));
-}
-
-static bool check_owner(struct value_check *check, const struct stack_owner *owner)
-{
-    bool is_read = check_value(check, owner->kind == STACK_OF_TASK ? owner->address : 0) &&
-                   check_value(check, owner->wait.future) &&
-                   check_value(check, owner->raised.value) &&
-                   check_value(check, owner->handled.value);
-    vector_for_each (primitive, &owner->wait.primitives.awaited)
-        is_read = is_read && check_value(check, *primitive);
-    vector_for_each (frame, &owner->frames) {
-        for (size_t i = 0; i < frame->local_count; i++)
-            is_read = is_read && check_value(check, frame->locals[i].value);
-    }
-    return is_read;
-}
-
-bool stack_snapshot_check_values(struct stack_snapshot *snapshot, struct repr_budget budget,
-                                 size_t *value_count)
-{
-    struct value_check check = {.reader = &snapshot->reader, .budget = budget};
-    bool is_read = true;
-    vector_for_each (owner, &snapshot->owners)
-        is_read = is_read && (!owner->is_shown || check_owner(&check, owner));
-    *value_count = check.seen.count;
-    address_map_free(&check.seen);
-    return is_read;
 }
 
 static bool find_sources(struct frame_reader *reader, stack_frames *frames)

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "object/text/repr.h"
 #include "runtime/primitives.h"
 #include "runtime/stacks/frames.h"
 
@@ -111,13 +110,6 @@ void stack_snapshot_free(struct stack_snapshot *snapshot);
 
 /* Whether another owner waits for one of the same primitives, or some owner holds one. */
 bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);
-
-/*
- * Reads the distinct values that the shown owners have, each as far as the budget goes, and notes
- * any damage there. In a process, that may mean that a thread was paused halfway through a change.
- */
-MUST_CHECK bool stack_snapshot_check_values(struct stack_snapshot *snapshot,
-                                            struct repr_budget budget, size_t *value_count);
 
 /* For the shown owners. Reads only files. */
 MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);
