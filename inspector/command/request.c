@@ -42,7 +42,7 @@ struct subject *request_open_other(struct request *request, const char *name)
     struct target_options options = request_target_options(request);
     if (!other->target)
         other->target = subject_open_target(name, &options);
-    other->method = READ_FROM_COPY;
+    other->needs.copy = true;
     return other->target && session_open_python(request->session, other) ? other : NULL;
 }
 

@@ -67,8 +67,11 @@ static bool open_what_is_needed(struct obhead_session *session, const struct inv
         return true;
     if (!open_target(session, invocation))
         return false;
-    if (needs == NEEDS_HEAP)
-        session->subject.method = READ_FROM_COPY;
+    /* A whole value may be written before its end is read, when it is too late to start over. */
+    session->subject.needs =
+        (struct moment_needs){.copy = needs == NEEDS_HEAP,
+                              .whole_buffers = invocation_option(invocation, "full") ||
+                                               invocation_option(invocation, "raw")};
     if (needs != NEEDS_TARGET)
         return session_open_python(session, &session->subject);
     if (target_describe(session->subject.target)->kind == TARGET_PROCESS)

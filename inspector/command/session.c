@@ -156,7 +156,7 @@ bool session_open_python(struct obhead_session *session, struct subject *subject
         return false;
     if (is_process(subject)) {
         session_defer_stops(session);
-        if (!target_begin_moment(subject->target, subject->method))
+        if (!target_begin_moment(subject->target, subject->needs))
             return false;
     }
     subject->python = python_create(subject->target, subject->layout);
@@ -200,7 +200,7 @@ bool session_end_call(struct obhead_session *session, bool succeeded)
 void session_let_go(struct obhead_session *session)
 {
     text_free(&session->warning);
-    session->subject.method = READ_IN_PLACE;
+    session->subject.needs = (struct moment_needs){0};
     if (!is_process(&session->subject) || session->is_frozen)
         return;
     subject_forget(&session->subject);

@@ -11,8 +11,8 @@ struct subject {
     struct target *target;
     struct layout *layout;
     struct python *python;
-    enum read_method method; /* of a process: the cheapest way that can serve the question */
-    void *kept;              /* see subject_keep() */
+    struct moment_needs needs; /* of the question in hand, if the target is a process */
+    void *kept;                /* see subject_keep() */
     void (*destroy_kept)(void *kept);
 };
 

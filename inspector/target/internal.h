@@ -108,7 +108,7 @@ struct target {
 
     /* Of its pauses. */
     struct tracer *tracer;
-    enum read_method method;
+    struct moment_needs needs;
     bool is_in_moment;
     bool is_committed;
     atomic_bool has_lost_moment;
@@ -218,7 +218,8 @@ void unwinder_destroy(struct unwinder *unwinder);
 
 /* threads.c */
 struct thread_status;
-void thread_set_sleeping(struct thread *thread, unsigned machine, const struct thread_status *status);
+void thread_set_sleeping(struct thread *thread, unsigned machine,
+                         const struct thread_status *status);
 void thread_set_recovered(struct thread *thread, unsigned machine,
                           struct recovered_registers recovered);
 size_t register_count(unsigned machine);

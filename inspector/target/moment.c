@@ -10,9 +10,9 @@ enum {
     MAX_BYTES_IN_PLACE = 64 << 20,
 };
 
-static bool lose(struct target *target, enum read_method needed)
+static bool lose(struct target *target, bool *unmet_need)
 {
-    target->method = max_u64(target->method, needed);
+    *unmet_need = true;
     target->has_lost_moment = true;
     return fail(ERROR_CANCELLED, "%s must be read again", target->description.name);
 }
@@ -29,15 +29,15 @@ static bool pause_briefly(struct target *target)
                        (struct pause_options){0, max_u64(limit, SHORTEST_LIMIT_MICROSECONDS)});
 }
 
-bool target_begin_moment(struct target *target, enum read_method least)
+bool target_begin_moment(struct target *target, struct moment_needs needs)
 {
     if (target_is_in_moment(target))
         return true;
-    target->method = max_u64(target->method, least);
+    target->needs.copy |= needs.copy;
+    target->needs.whole_buffers |= needs.whole_buffers;
     target->is_committed = false;
-    target->is_in_moment = target->method == READ_IN_PLACE
-                               ? pause_briefly(target)
-                               : capture_make(target, target->method == READ_FROM_COPY);
+    target->is_in_moment = target->needs.copy ? capture_make(target, !target->needs.whole_buffers)
+                                              : pause_briefly(target);
     return target->is_in_moment;
 }
 
@@ -61,7 +61,7 @@ bool target_lost_moment(const struct target *target)
 bool target_commit_to_moment(struct target *target)
 {
     if (target->has_lost_moment || is_read_in_place(target))
-        return lose(target, READ_FROM_COPY);
+        return lose(target, &target->needs.copy);
     target->is_committed = true;
     return true;
 }
@@ -70,7 +70,7 @@ void target_reset_moment(struct target *target, bool is_new_question)
 {
     target->has_lost_moment = false;
     if (is_new_question) {
-        target->method = READ_IN_PLACE;
+        target->needs = (struct moment_needs){0};
         target->failed_pauses = 0;
     }
 }
@@ -88,9 +88,10 @@ bool target_capture(struct target *target)
         return true;
     /* The file of a copy is prepared before the pause, and this pause has begun. */
     if (is_read_in_place(target))
-        return lose(target, READ_FROM_COPY);
+        return lose(target, &target->needs.copy);
     return target->description.kind == TARGET_PROCESS
-               ? target_begin_moment(target, READ_FROM_FULL_COPY)
+               ? target_begin_moment(target,
+                                     (struct moment_needs){.copy = true, .whole_buffers = true})
                : capture_make(target, false);
 }
 
@@ -101,14 +102,14 @@ bool target_check_fetch(struct target *target, address_t address)
         is_read_in_place(target) ? target_region_at(target, address) : NULL;
     if (region && (region->writable || !region->path) &&
         (pause_has_expired(target) || target->cache.bytes > MAX_BYTES_IN_PLACE))
-        return lose(target, READ_FROM_COPY);
+        return lose(target, &target->needs.copy);
     return true;
 }
 
 bool target_lacks_data(struct target *target, address_t address)
 {
     if (!target->is_committed && !target->has_exited)
-        return lose(target, READ_FROM_FULL_COPY);
+        return lose(target, &target->needs.whole_buffers);
     return fail_at(ERROR_MISSING, address,
                    "the buffer at " ADDRESS " changed after the pause, which had left it out; "
                    "save the process with `obhead snapshot`, and use that",

@@ -7,16 +7,16 @@
 
 #include "target/target.h"
 
-enum read_method {
-    /* Pages are read as they are needed, in a pause that ends before a copy would be done. */
-    READ_IN_PLACE,
-    /* From a copy, which leaves out large buffers until they are needed. */
-    READ_FROM_COPY,
-    READ_FROM_FULL_COPY,
+/* A moment that was lost may have shown that more is needed than the caller knew. */
+struct moment_needs {
+    /* Else pages are read as they are needed, in a pause that ends before a copy would be done. */
+    bool copy;
+    /* Else a copy leaves out large buffers, and fetches them later if they have not changed. */
+    bool whole_buffers;
 };
 
-/* Drops what was read before. It may choose a later way, if an earlier moment needed that. */
-MUST_CHECK bool target_begin_moment(struct target *target, enum read_method least);
+/* Drops what was read before. */
+MUST_CHECK bool target_begin_moment(struct target *target, struct moment_needs needs);
 
 /* Whether a moment has begun, and not yet ended. */
 bool target_is_in_moment(const struct target *target);

@@ -29,7 +29,8 @@ size_t register_count(unsigned machine)
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
 }
 
-void thread_set_sleeping(struct thread *thread, unsigned machine, const struct thread_status *status)
+void thread_set_sleeping(struct thread *thread, unsigned machine,
+                         const struct thread_status *status)
 {
     static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
     bool is_x86 = machine == EM_X86_64;

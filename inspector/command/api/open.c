@@ -70,7 +70,7 @@ bool obhead_open_core(struct obhead_session *session, const char *path,
 
 bool obhead_session_freeze(struct obhead_session *session)
 {
-    session->subject.method = READ_FROM_FULL_COPY;
+    session->subject.needs = (struct moment_needs){.copy = true, .whole_buffers = true};
     bool stands_still = read_interpreter(session);
     session->is_frozen = stands_still && session->opened_pid;
     return session_end_call(session, stands_still);

@@ -89,7 +89,10 @@ OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t 
 OBHEAD_API enum obhead_status obhead_run_line(struct obhead_session *session, const char *line,
                                               const struct obhead_output *output);
 
-/* Why the last call failed, in one line that is safe for a terminal; else "". */
+/*
+ * Why the last call failed, and whether its pause ended a system call of the process early, in one
+ * line that is safe for a terminal; else "".
+ */
 OBHEAD_API const char *obhead_message(const struct obhead_session *session);
 
 #ifdef __cplusplus

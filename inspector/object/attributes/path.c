@@ -54,7 +54,12 @@ static bool fail_runs_code(struct walk *walk, const char *name, const char *reas
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     if (!attribute_list_make(walk->python, walk->object, NULL, &list))
         return false;
+    const char *command = "attrs";
     vector_for_each (attribute, &list.attributes) {
+        /* A C getter works from C fields, which `attrs` does not list. */
+        if (attribute->entry.type && attribute->entry.type->kind == &getset_descriptor_kind &&
+            !attribute->shadowed && !strcmp(attribute->name, name))
+            command = "header";
         address_t stored = attribute_stored(attribute).object;
         if (stored && !attribute->shadowed && !strcmp(attribute->name, name))
             return fail(ERROR_NOT_FOUND,
@@ -63,9 +68,9 @@ static bool fail_runs_code(struct walk *walk, const char *name, const char *reas
                         walk->done, walk->path, name, reason, stored);
     }
     return fail(ERROR_NOT_FOUND,
-                "%.*s.%s cannot be followed without running code: %s; `obhead attrs` on %.*s "
+                "%.*s.%s cannot be followed without running code: %s; `obhead %s` on %.*s "
                 "shows what is stored",
-                walk->done, walk->path, name, reason, walk->done, walk->path);
+                walk->done, walk->path, name, reason, command, walk->done, walk->path);
 }
 
 static bool step_to_attribute(struct walk *walk, const char *name)
@@ -133,6 +138,15 @@ static bool resolve_index(struct walk *walk, const struct literal *key, uint64_t
                 walk->done, walk->path, key->text, length);
 }
 
+/* `print` shows the items only of the containers and strings that it has a kind for. */
+static const char *item_hint(const struct kind *kind, bool is_built_in)
+{
+    if (kind->length || kind == &range_kind)
+        return "`obhead print --full` shows what it holds";
+    return is_built_in ? "`obhead header` shows its C fields"
+                       : "`obhead attrs` shows its attributes";
+}
+
 /* A __getitem__ written in Python may give something else than what is stored. */
 static bool check_item_access(struct walk *walk)
 {
@@ -147,8 +161,8 @@ static bool check_item_access(struct walk *walk)
     if (getter.owner && (!is_built_in || !kind->items || !kind->length))
         return fail(ERROR_NOT_FOUND,
                     "an item of %.*s cannot be had without running code: %s.__getitem__ would run; "
-                    "`obhead print` shows what it holds",
-                    walk->done, walk->path, getter.owner);
+                    "%s",
+                    walk->done, walk->path, getter.owner, item_hint(kind, is_built_in));
     return getter.owner ||
            fail(ERROR_NOT_FOUND, "%.*s is a %s, which has no items to index; use `obhead print`",
                 walk->done, walk->path, type);
@@ -168,8 +182,8 @@ static bool step_to_item(struct walk *walk, const struct literal *key, int end)
         return false;
     if (!walk->object.type->kind->items(python, walk->object, &visitor) || search.saw_damage)
         return search.found;
-    return fail(ERROR_NOT_FOUND, "%.*s has no key %.*s; `obhead print` shows its keys", walk->done,
-                walk->path, end - walk->done - 2, walk->path + walk->done + 1);
+    return fail(ERROR_NOT_FOUND, "%.*s has no key %.*s; `obhead print --full` shows its keys",
+                walk->done, walk->path, end - walk->done - 2, walk->path + walk->done + 1);
 }
 
 /* Whether `.__dict__` would make a dict of values that the instance holds without one. */

@@ -114,7 +114,8 @@ static void recover_registers(struct snapshot *snapshot)
     struct target *target = snapshot->copy.target;
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", snapshot->file.descriptor);
-    struct target *saved = target_open_core(path, &(struct target_options){.sysroot = target->root});
+    struct target *saved =
+        target_open_core(path, &(struct target_options){.sysroot = target->root});
     for (size_t index = 0; saved && index < target_thread_count(saved); index++) {
         const struct native_thread *thread = target_thread(saved, index);
         struct native_stack stack;

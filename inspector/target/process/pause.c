@@ -224,8 +224,8 @@ static bool watched_threads_slept(const struct tracer *tracer)
 static void check_writers(const struct tracer *tracer)
 {
     vector_for_each (tracee, &tracer->tracees)
-        if (tracer->began_at && tracee->state != TRACEE_STOPPED &&
-            thread_ended_write_early(tracee->id, &tracee->status))
+        if (tracer->began_at && (thread_ended_write_early(tracee->id, &tracee->first_status) ||
+                                 thread_ended_write_early(tracee->id, &tracee->status)))
             tracer->target->disturbed_thread = tracee->id;
 }
 

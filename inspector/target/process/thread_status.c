@@ -45,7 +45,7 @@ static struct thread_status read_counters(pid_t id)
 {
     SCOPED_TEXT(file);
     if (!process_read_file(id, "status", &file) || status_is_dead(&file))
-        return (struct thread_status){THREAD_DEAD};
+        return (struct thread_status){THREAD_DEAD, .writes = UINT64_MAX};
     char state = *status_field(&file, "State");
     uint64_t voluntary = number_in(&file, "voluntary_ctxt_switches", 10);
     return (struct thread_status){

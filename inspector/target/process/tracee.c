@@ -20,6 +20,7 @@ struct tracee tracee_create(pid_t id)
     struct thread_status status = thread_status_read(id);
     return (struct tracee){.id = id,
                            .state = status.activity == THREAD_DEAD ? TRACEE_DEAD : TRACEE_UNSETTLED,
+                           .first_status = status,
                            .status = status,
                            .wakes_often = status.activity == THREAD_RUNNING,
                            .timer = -1,

@@ -16,6 +16,7 @@ enum tracee_state {
 struct tracee {
     pid_t id;
     enum tracee_state state;
+    struct thread_status first_status;
     struct thread_status status; /* as last read */
     bool wakes_often;            /* it has been seen to run, so it is unlikely to stay asleep */
 

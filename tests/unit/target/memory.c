@@ -217,8 +217,8 @@ TEST(host)
     /* Before Linux 4.5, a thread's stack has such a name. */
     SCOPED_TEXT(maps);
     refused_page = address_of(pages + 2 * PAGE);
-    text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0 [stack:7]\n", address_of(pages),
-                address_of(pages + (MAPPED + 1) * PAGE));
+    text_printf(&maps, "%" PRIx64 "-%" PRIx64 " rw-p 00000000 00:00 0 [stack:7]\n",
+                address_of(pages), address_of(pages + (MAPPED + 1) * PAGE));
     described.maps = text_string(&maps);
     target = target_open_host(&host, &described, NULL);
     assert_works(target && target_capture(target));
