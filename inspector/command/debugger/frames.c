@@ -24,9 +24,9 @@ bool frames_report_selected(struct request *request, const struct selection *sel
     CLEANUP(value_printer_free)
     struct value_printer values = {.request = request, .budget = REPR_BRIEF};
     report_begin_record(request->report, "frame");
-    bool is_reported = frame_report(&values, &frame, 0);
+    frame_report(&values, &frame, 0);
     report_end(request->report);
-    return is_reported;
+    return !values.has_failed;
 }
 
 /* Leaves *number alone if there is no such argument. */
@@ -93,14 +93,14 @@ static bool run_locals(struct request *request)
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame) ||
-        !frame_reader_add_locals(&reader, selection_frame(&selection), &frame) ||
-        !frame_report_locals(&values, &frame, 0))
+        !frame_reader_add_locals(&reader, selection_frame(&selection), &frame))
         return false;
+    frame_report_locals(&values, &frame, 0);
     if (reader.damage)
         report_incomplete(request->report, "%s", reader.damage);
     else if (!frame.local_count)
         report_line(request->report, STYLE_FAINT, "No locals in %s.", frame.code->function);
-    return true;
+    return !values.has_failed;
 }
 
 static void report_source_line(struct report *report, const char *text, int number, bool is_current)

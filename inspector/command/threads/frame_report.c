@@ -15,7 +15,7 @@ static void report_names(struct report *report, const char *key, const struct st
     report_end(report);
 }
 
-bool frame_report_locals(struct value_printer *values, const struct stack_frame *frame, int indent)
+void frame_report_locals(struct value_printer *values, const struct stack_frame *frame, int indent)
 {
     static const char *const roles[] = {
         [ROLE_ARGUMENT] = "arg", [ROLE_LOCAL] = "", [ROLE_FREE] = "free"};
@@ -26,14 +26,12 @@ bool frame_report_locals(struct value_printer *values, const struct stack_frame 
         report_span(report, STYLE_FAINT, "%*s%-5s", indent, "", roles[local->role]);
         report_span(report, STYLE_NAME, "%s", local->name);
         report_span(report, STYLE_PLAIN, " = ");
-        if (!value_print(values, local->name, local->value))
-            return false;
+        value_print(values, local->name, local->value);
         report_line_end(report);
     }
     report_end(report);
     report_names(report, "arguments", frame, ROLE_ARGUMENT);
     report_names(report, "free_variables", frame, ROLE_FREE);
-    return true;
 }
 
 static const char *statement_of(const struct stack_frame *frame)
@@ -122,7 +120,7 @@ static void report_python_lines(struct report *report, const struct stack_frame 
         report_line(report, STYLE_FAINT, "%*s%s", indent + LEVEL_WIDTH + 2, "", statement);
 }
 
-bool frame_report(struct value_printer *values, const struct stack_frame *frame, int indent)
+void frame_report(struct value_printer *values, const struct stack_frame *frame, int indent)
 {
     struct report *report = values->request->report;
     /* In text, the helpers that CPython inlines into its calls would only be noise. */
@@ -134,10 +132,11 @@ bool frame_report(struct value_printer *values, const struct stack_frame *frame,
         report_native_line(report, frame, indent);
     else
         report_python_lines(report, frame, indent);
-    return !frame->locals || frame_report_locals(values, frame, indent + LEVEL_WIDTH - 1);
+    if (frame->locals)
+        frame_report_locals(values, frame, indent + LEVEL_WIDTH - 1);
 }
 
-bool frame_report_all(struct value_printer *values, const char *key, const stack_frames *frames,
+void frame_report_all(struct value_printer *values, const char *key, const stack_frames *frames,
                       int indent)
 {
     struct report *report = values->request->report;
@@ -153,10 +152,8 @@ bool frame_report_all(struct value_printer *values, const char *key, const stack
                         folded);
         folded = 0;
         report_begin_record(report, NULL);
-        if (!frame_report(values, frame, indent))
-            return false;
+        frame_report(values, frame, indent);
         report_end(report);
     }
     report_end(report);
-    return true;
 }

@@ -5,11 +5,9 @@
 #include "runtime/stacks/frames.h"
 
 /* Each writes keys into the open record, or lines that start `indent` columns in. */
-MUST_CHECK bool frame_report(struct value_printer *values, const struct stack_frame *frame,
-                             int indent);
-MUST_CHECK bool frame_report_locals(struct value_printer *values, const struct stack_frame *frame,
-                                    int indent);
+void frame_report(struct value_printer *values, const struct stack_frame *frame, int indent);
+void frame_report_locals(struct value_printer *values, const struct stack_frame *frame, int indent);
 
 /* A list of frames, with a line in place of each run of folded ones. */
-MUST_CHECK bool frame_report_all(struct value_printer *values, const char *key,
-                                 const stack_frames *frames, int indent);
+void frame_report_all(struct value_printer *values, const char *key, const stack_frames *frames,
+                      int indent);

@@ -22,33 +22,27 @@ void owners_free(struct owners *owners)
     value_printer_free(&owners->values);
 }
 
-static bool keep_list(struct value_printer *values, const task_addresses *objects)
+static void keep_list(struct value_printer *values, const task_addresses *objects)
 {
-    size_t count = report_is_json(values->request->report) ? objects->count
-                                                           : min_u64(objects->count, MOST_NAMED);
-    for (size_t i = 0; i < count; i++) {
-        if (!value_printer_keep(values, objects->items[i]))
-            return false;
-    }
-    return true;
+    size_t most = report_is_json(values->request->report) ? SIZE_MAX : MOST_NAMED;
+    for (size_t i = 0; i < min_u64(objects->count, most); i++)
+        value_printer_keep(values, objects->items[i]);
 }
 
 /* Every value that the owner's row can show. */
-static bool keep_values(struct value_printer *values, const struct stack_owner *owner)
+static void keep_values(struct value_printer *values, const struct stack_owner *owner)
 {
-    const struct stack_wait *wait = &owner->wait;
     vector_for_each (frame, &owner->frames) {
-        for (size_t i = 0; i < frame->local_count; i++) {
-            if (!value_printer_keep(values, frame->locals[i].value))
-                return false;
-        }
+        for (size_t i = 0; i < frame->local_count; i++)
+            value_printer_keep(values, frame->locals[i].value);
     }
-    return (owner->kind != STACK_OF_TASK || value_printer_keep(values, owner->address)) &&
-           value_printer_keep(values, owner->raised.value) &&
-           value_printer_keep(values, owner->handled.value) &&
-           value_printer_keep(values, wait->future) && keep_list(values, &wait->gathered) &&
-           keep_list(values, &wait->primitives.awaited) &&
-           keep_list(values, &wait->primitives.entered);
+    value_printer_keep(values, owner->kind == STACK_OF_TASK ? owner->address : 0);
+    value_printer_keep(values, owner->raised.value);
+    value_printer_keep(values, owner->handled.value);
+    value_printer_keep(values, owner->wait.future);
+    keep_list(values, &owner->wait.gathered);
+    keep_list(values, &owner->wait.primitives.awaited);
+    keep_list(values, &owner->wait.primitives.entered);
 }
 
 bool owners_read(struct request *request, struct stack_options options,
@@ -65,9 +59,11 @@ bool owners_read(struct request *request, struct stack_options options,
             return false;
         /* Once a damaged value has been printed, it is too late to read the process again. */
         vector_for_each (owner, &snapshot->owners) {
-            if (is_process && owner->is_shown && !keep_values(&owners->values, owner))
-                return false;
+            if (is_process && owner->is_shown)
+                keep_values(&owners->values, owner);
         }
+        if (owners->values.has_failed)
+            return false;
         if (!(snapshot->reader.damage || owners->values.damage) || !is_process ||
             attempt == MOST_ATTEMPTS)
             break;
@@ -94,7 +90,8 @@ bool owners_report(struct owners *owners, const char *key, owner_reporter *repor
             continue;
         if (owner != snapshot->owners.items)
             report_line_end(report);
-        if (!report_owner(&owners->values, snapshot, owner))
+        report_owner(&owners->values, snapshot, owner);
+        if (owners->values.has_failed)
             return false;
         report_end(report);
     }

@@ -33,6 +33,6 @@ MUST_CHECK bool owners_read(struct request *request, struct stack_options option
                             bool (*read)(struct stack_snapshot *snapshot), struct owners *owners);
 
 /* A table with a row for each owner or group. */
-typedef bool owner_reporter(struct value_printer *values, const struct stack_snapshot *snapshot,
+typedef void owner_reporter(struct value_printer *values, const struct stack_snapshot *snapshot,
                             const struct stack_owner *owner);
 MUST_CHECK bool owners_report(struct owners *owners, const char *key, owner_reporter *report_owner);

@@ -73,36 +73,32 @@ static void report_heading(struct request *request, const struct stack_owner *ow
     report_line_end(report);
 }
 
-static bool report_exception(struct value_printer *values, const char *key, const char *verb,
+static void report_exception(struct value_printer *values, const char *key, const char *verb,
                              const struct stack_exception *exception)
 {
     struct report *report = values->request->report;
     if (!exception->type) {
         report_null(report, key);
-        return true;
+        return;
     }
     report_begin_record(report, key);
     report_string(report, "type", exception->type);
     report_span(report, STYLE_WARNING, "%*s%s ", FRAME_INDENT, "", verb);
     if (exception->is_bare_argument)
         report_span(report, STYLE_PLAIN, "%s(", exception->type);
-    if (!value_print(values, "value", exception->value))
-        return false;
+    value_print(values, "value", exception->value);
     report_line(report, STYLE_PLAIN, "%s", exception->is_bare_argument ? ")" : "");
-    if (!frame_report_all(values, "traceback", &exception->traceback, TRACEBACK_INDENT))
-        return false;
+    frame_report_all(values, "traceback", &exception->traceback, TRACEBACK_INDENT);
     report_end(report);
-    return true;
 }
 
-static bool report_thread(struct value_printer *values, const struct stack_snapshot *snapshot,
+static void report_thread(struct value_printer *values, const struct stack_snapshot *snapshot,
                           const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
     report_thread_keys(report, owner);
     report_heading(values->request, owner);
-    if (!frame_report_all(values, "frames", &owner->frames, FRAME_INDENT))
-        return false;
+    frame_report_all(values, "frames", &owner->frames, FRAME_INDENT);
     if (snapshot->options.reads_native_frames)
         report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
     if (owner->thread.unwinding_ended_early)
@@ -113,8 +109,8 @@ static bool report_thread(struct value_printer *values, const struct stack_snaps
     } else if (!owner->frames.count) {
         report_line(report, STYLE_FAINT, "  It runs no Python code; --native shows its C frames.");
     }
-    return report_exception(values, "raising", "Raising", &owner->raised) &&
-           report_exception(values, "handling", "Handling", &owner->handled);
+    report_exception(values, "raising", "Raising", &owner->raised);
+    report_exception(values, "handling", "Handling", &owner->handled);
 }
 
 static struct stack_options read_options(const struct request *request)

@@ -9,7 +9,7 @@ static void name_task(struct report *report, const struct stack_owner *task)
 }
 
 /* A task is shown by its name, and any other future by its value. */
-static bool name_futures(struct value_printer *values, const struct stack_snapshot *snapshot,
+static void name_futures(struct value_printer *values, const struct stack_snapshot *snapshot,
                          const address_t *futures, size_t count)
 {
     for (size_t i = 0; i < min_u64(count, MOST_NAMED); i++) {
@@ -17,11 +17,10 @@ static bool name_futures(struct value_printer *values, const struct stack_snapsh
         report_span(values->request->report, STYLE_PLAIN, "%s", i ? ", " : "");
         if (task)
             name_task(values->request->report, task);
-        else if (!value_print(values, NULL, futures[i]))
-            return false;
+        else
+            value_print(values, NULL, futures[i]);
     }
     report_span(values->request->report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
-    return true;
 }
 
 static void report_heading(struct report *report, const struct stack_owner *owner)
@@ -44,7 +43,7 @@ static void report_heading(struct report *report, const struct stack_owner *owne
         report_line(report, STYLE_PLAIN, "%s", future_state_name(owner->task.state));
 }
 
-static bool report_shared_primitives(struct value_printer *values,
+static void report_shared_primitives(struct value_printer *values,
                                      const struct stack_snapshot *snapshot,
                                      const task_addresses *awaited)
 {
@@ -55,10 +54,8 @@ static bool report_shared_primitives(struct value_printer *values,
         report_span(report, STYLE_TYPE, "%s", primitive->type ? primitive->type : "no object");
         report_span(report, STYLE_PLAIN, " at " ADDRESS "%s", *address,
                     primitive->holder_count ? ", entered by " : "");
-        if (!name_futures(values, snapshot, primitive->holders, primitive->holder_count))
-            return false;
+        name_futures(values, snapshot, primitive->holders, primitive->holder_count);
     }
-    return true;
 }
 
 static address_t outermost_primitive(const struct stack_owner *owner)
@@ -80,87 +77,74 @@ static void report_own_primitives(struct report *report, const struct stack_snap
     report_span(report, STYLE_PLAIN, "%s", owner ? ", …" : "");
 }
 
-static bool report_awaited(struct value_printer *values, const struct stack_snapshot *snapshot,
-                           const struct stack_owner *owner)
+static void report_wait(struct value_printer *values, const struct stack_snapshot *snapshot,
+                        const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
     const struct stack_wait *wait = &owner->wait;
-    report_span(report, STYLE_PLAIN, "  awaiting ");
-    if (wait->primitives.awaited.count) {
-        if (!owner->group.next || stack_wait_is_contended(snapshot, wait))
-            return report_shared_primitives(values, snapshot, &wait->primitives.awaited);
-        report_own_primitives(report, snapshot, owner);
-        return true;
-    }
-    if (owner->group.next) {
-        report_span(report, STYLE_PLAIN, "one %s each", wait->future_type);
-        return true;
-    }
-    if (wait->gathered.count) {
-        report_span(report, STYLE_PLAIN, "gather() of %zu: ", wait->gathered.count);
-        return name_futures(values, snapshot, wait->gathered.items, wait->gathered.count);
-    }
-    if (address_map_get(&snapshot->tasks, wait->future))
-        report_span(report, STYLE_PLAIN, "task ");
-    return name_futures(values, snapshot, &wait->future, 1);
-}
-
-static bool report_task_lines(struct value_printer *values, const struct stack_snapshot *snapshot,
-                              const struct stack_owner *owner)
-{
-    struct report *report = values->request->report;
-    report_heading(report, owner);
     if (owner->raised.value) {
         report_span(report, STYLE_WARNING, "  raised ");
-        if (!value_print(values, NULL, owner->raised.value))
-            return false;
+        value_print(values, NULL, owner->raised.value);
         report_line_end(report);
     }
-    if (owner->wait.future) {
-        if (!report_awaited(values, snapshot, owner))
-            return false;
-        report_line_end(report);
+    if (!wait->future)
+        return;
+    report_span(report, STYLE_PLAIN, "  awaiting ");
+    if (wait->primitives.awaited.count) {
+        if (owner->group.next && !stack_wait_is_contended(snapshot, wait))
+            report_own_primitives(report, snapshot, owner);
+        else
+            report_shared_primitives(values, snapshot, &wait->primitives.awaited);
+    } else if (owner->group.next) {
+        report_span(report, STYLE_PLAIN, "one %s each", wait->future_type);
+    } else if (wait->gathered.count) {
+        report_span(report, STYLE_PLAIN, "gather() of %zu: ", wait->gathered.count);
+        name_futures(values, snapshot, wait->gathered.items, wait->gathered.count);
+    } else {
+        if (address_map_get(&snapshot->tasks, wait->future))
+            report_span(report, STYLE_PLAIN, "task ");
+        name_futures(values, snapshot, &wait->future, 1);
     }
-    return true;
+    report_line_end(report);
 }
 
-static bool report_refs(struct value_printer *values, const char *key,
+static void report_refs(struct value_printer *values, const char *key,
                         const task_addresses *objects)
 {
     report_begin_list(values->request->report, key);
-    vector_for_each (object, objects) {
-        if (!value_print(values, NULL, *object))
-            return false;
-    }
+    vector_for_each (object, objects)
+        value_print(values, NULL, *object);
     report_end(values->request->report);
-    return true;
 }
 
-static bool report_task_keys(struct value_printer *values, const struct stack_owner *owner)
+static void report_task_keys(struct value_printer *values, const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
-    if (!value_print(values, "object", owner->address))
-        return false;
+    value_print(values, "object", owner->address);
     report_string(report, "name", owner->name);
     report_string(report, "state", future_state_name(owner->task.state));
     if (owner->task.thread_id)
         report_integer(report, "running_in", owner->task.thread_id);
     else
         report_null(report, "running_in");
-    return value_print(values, "awaiting", owner->wait.future) &&
-           report_refs(values, "gathering", &owner->wait.gathered) &&
-           report_refs(values, "waiting_for", &owner->wait.primitives.awaited) &&
-           report_refs(values, "entered", &owner->wait.primitives.entered) &&
-           value_print(values, "exception", owner->raised.value);
+    value_print(values, "awaiting", owner->wait.future);
+    report_refs(values, "gathering", &owner->wait.gathered);
+    report_refs(values, "waiting_for", &owner->wait.primitives.awaited);
+    report_refs(values, "entered", &owner->wait.primitives.entered);
+    value_print(values, "exception", owner->raised.value);
 }
 
-static bool report_task(struct value_printer *values, const struct stack_snapshot *snapshot,
+static void report_task(struct value_printer *values, const struct stack_snapshot *snapshot,
                         const struct stack_owner *owner)
 {
-    return (report_is_json(values->request->report) ? report_task_keys(values, owner)
-                                                    : report_task_lines(values, snapshot, owner)) &&
-           frame_report_all(values, "frames", &owner->frames, FRAME_INDENT) &&
-           frame_report_all(values, "traceback", &owner->raised.traceback, FRAME_INDENT);
+    if (report_is_json(values->request->report)) {
+        report_task_keys(values, owner);
+    } else {
+        report_heading(values->request->report, owner);
+        report_wait(values, snapshot, owner);
+    }
+    frame_report_all(values, "frames", &owner->frames, FRAME_INDENT);
+    frame_report_all(values, "traceback", &owner->raised.traceback, FRAME_INDENT);
 }
 
 static bool run(struct request *request)

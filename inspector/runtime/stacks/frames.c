@@ -68,38 +68,26 @@ bool frame_reader_describe(struct frame_reader *reader, const struct frame *fram
             address_map_put(&reader->codes, frame->code, described->code));
 }
 
-static bool add_traceback_entries(struct frame_reader *reader, address_t traceback,
-                                  stack_frames *frames)
-{
-    struct chain chain = {0};
-    while (traceback) {
-        struct frame frame;
-        struct stack_frame described;
-        int line = 0;
-        if (!chain_step(&chain, traceback, "entries of a traceback") ||
-            !traceback_open(reader->python, traceback, &frame, &line, &traceback) ||
-            !frame_reader_describe(reader, &frame, 0, &described))
-            return false;
-        described.line = line;
-        if (!vector_push(frames, described))
-            return false;
-    }
-    return true;
-}
-
 bool frame_reader_describe_traceback(struct frame_reader *reader, address_t traceback,
                                      stack_frames *frames)
 {
-    bool is_whole = add_traceback_entries(reader, traceback, frames);
-    /* A traceback starts at the outermost frame. */
-    struct stack_frame *items = frames->items;
-    for (size_t i = 0; i < frames->count / 2; i++) {
-        struct stack_frame outer = items[i];
-        items[i] = items[frames->count - 1 - i];
-        items[frames->count - 1 - i] = outer;
+    CLEANUP(vector_free) stack_frames outermost_first = {0};
+    bool is_whole = true;
+    for (struct chain chain = {0}; traceback && is_whole;) {
+        struct frame frame;
+        struct stack_frame entry;
+        int line = 0;
+        is_whole = chain_step(&chain, traceback, "entries of a traceback") &&
+                   traceback_open(reader->python, traceback, &frame, &line, &traceback) &&
+                   frame_reader_describe(reader, &frame, 0, &entry) &&
+                   vector_push(&outermost_first, (struct stack_frame){entry.code, .line = line});
     }
-    for (size_t i = 0; i < frames->count; i++)
-        items[i].level = i;
+    for (size_t level = 0; level < outermost_first.count; level++) {
+        struct stack_frame entry = outermost_first.items[outermost_first.count - 1 - level];
+        entry.level = level;
+        if (!vector_push(frames, entry))
+            return false;
+    }
     return is_whole;
 }
 
