@@ -35,8 +35,9 @@ def limited(request):
     starter = [OBHEAD] if request.param == "program" else library
     preload = sanitizer_environment() if request.param == "library" else {}
 
-    def limited(*words, status, **environment):
-        return run([*LIMITED, *starter, *words], status=status, environment=preload | environment)
+    def limited(*words, status, size=200, **environment):
+        command = ["prlimit", f"--fsize={size}", *starter, *words]
+        return run(command, status=status, environment=preload | environment)
 
     return limited
 
@@ -60,7 +61,7 @@ def test_a_layout_is_not_saved(interpreter, limited, tmp_path):
 
 @pytest.mark.needs_dwarf
 def test_the_cache_is_left_empty(target, limited, tmp_path):
-    limited("info", target, status=0, XDG_CACHE_HOME=str(tmp_path))
+    limited("info", target, status=0, size=0, XDG_CACHE_HOME=str(tmp_path))
     assert not list(tmp_path.glob("obhead/*"))
     target.text("info", environment={"XDG_CACHE_HOME": str(tmp_path)})
     assert list(tmp_path.glob("obhead/*"))
