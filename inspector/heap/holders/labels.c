@@ -270,7 +270,7 @@ const char *label_roots(enum root_kind kind)
         [ROOT_STATIC] = "(static or immortal)",
         [ROOT_C] = "(held from C)",
         [ROOT_UNCOLLECTABLE] = "(uncollectable)",
-        [ROOT_UNKNOWN] = "(held from C, or garbage)",
+        [ROOT_UNKNOWN] = "(perhaps held from C)",
         [ROOT_GARBAGE] = "(cyclic garbage)",
     };
     return names[kind];
