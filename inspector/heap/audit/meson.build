@@ -1,6 +1,7 @@
 sources += files(
   'audit.c',
   'baseline.c',
+  'c_words.c',
   'casework.c',
   'collector.c',
   'foreign.c',

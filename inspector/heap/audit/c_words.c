@@ -1,0 +1,296 @@
+#include "heap/audit/c_words.h"
+
+#include "heap/audit/declared.h"
+#include "heap/audit/hands.h"
+#include "heap/graph/references.h"
+#include "heap/search/recognize.h"
+#include "heap/size.h"
+#include "object/dict.h"
+#include "object/kind.h"
+#include "runtime/threads.h"
+#include "target/regions.h"
+
+enum {
+    SMALLEST_TABLE_LOG2 = 3 /* Objects/dictobject.c: PyDict_LOG_MINSIZE */
+};
+
+struct range {
+    address_t start;
+    address_t end;
+};
+
+typedef VECTOR(struct range) range_list; /* sorted */
+
+struct search {
+    struct heap *heap;
+    const struct object_set *wanted;
+    c_word_visit *visit;
+    void *context;
+    struct object_set *known;   /* the blocks that the kinds describe, by their starts */
+    struct address_map running; /* the objects that hold running frames */
+    range_list gaps;            /* the parts of stacks that are not in use */
+    range_list states;          /* of the interpreters and their threads */
+};
+
+/* One worker's place in the search. */
+struct source {
+    const struct search *search;
+    struct worker *worker;
+    address_t owner;
+};
+
+static void search_free(struct search *search)
+{
+    object_set_destroy(search->known);
+    address_map_free(&search->running);
+    vector_free(&search->gaps);
+    vector_free(&search->states);
+}
+
+bool c_words_want(struct object_set *wanted, address_t address)
+{
+    return address >> 32 >= TILE_TABLES || object_set_add(wanted, address, tile_bit_of(address));
+}
+
+static bool add_known_block(struct block_visitor *visitor, address_t address, uint64_t size)
+{
+    (void)size;
+    return c_words_want(visitor->context, address);
+}
+
+static bool list_known_blocks(struct worker *worker, const struct heap_object *found, void *context)
+{
+    struct block_visitor visitor = {add_known_block, context};
+    /* An array's data may hold pointers that its kind does not describe. */
+    if (!found->profile->has_blocks || found->object.type->kind == &ndarray_kind)
+        return true;
+    return size_visit_known_blocks(worker->python, found->object, &visitor) ||
+           heap_survive_object(worker->heap);
+}
+
+static bool add_range(range_list *ranges, address_t start, address_t end)
+{
+    return start >= end || vector_push(ranges, (struct range){start, end});
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    return compare_u64(((const struct range *)left)->start, ((const struct range *)right)->start);
+}
+
+static bool is_within(const range_list *ranges, address_t address)
+{
+    const struct range *range = vector_last_at_most(ranges, start, address);
+    return range && address < range->end;
+}
+
+/* Where stacks share a mapping, it is not known where one ends, so only the lowest has a gap. */
+static bool add_stack_gap(struct search *search, address_t sp)
+{
+    struct target *target = search->heap->python->target;
+    const struct region *stack = target_region_at(target, sp);
+    if (!stack || stack->kind == REGION_FILE || survey_span_at(&search->heap->survey, sp))
+        return true;
+    for (size_t i = 0; i < target_thread_count(target); i++) {
+        if (target_thread(target, i)->sp - stack->start < sp - stack->start)
+            return true;
+    }
+    return add_range(&search->gaps, stack->start, sp - RED_ZONE);
+}
+
+static bool list_ranges(struct search *search)
+{
+    struct python *python = search->heap->python;
+    const struct layout *layout = python->layout;
+    CLEANUP(thread_list_free) struct thread_list list = {0};
+    if (!thread_list_make(python, &list))
+        return false;
+    vector_for_each (each, &list.interpreters) {
+        if (!add_range(&search->states, each->address,
+                       each->address + layout->interpreter_state.shape.size))
+            return false;
+    }
+    vector_for_each (each, &list.threads) {
+        struct shape shape = layout->thread_state.shape;
+        if (!add_range(&search->states, each->state,
+                       each->state + layout->whole_thread_state.shape.size) ||
+            !add_range(&search->gaps, declared_word(python, shape, each->state, "datastack_top"),
+                       declared_word(python, shape, each->state, "datastack_limit")) ||
+            (each->native && !add_stack_gap(search, each->native->sp)))
+            return false;
+    }
+    vector_sort(&search->gaps, compare_ranges);
+    vector_sort(&search->states, compare_ranges);
+    return true;
+}
+
+static inline bool is_wanted(const struct search *search, uint64_t value)
+{
+    return object_set_has(search->wanted, value & -(uint64_t)WORD);
+}
+
+static bool offer(const struct source *source, address_t location, uint64_t value)
+{
+    const struct search *search = source->search;
+    struct python *python = source->worker->python;
+    struct c_word word = {location, value, .owner = source->owner};
+    word.is_in_interpreter =
+        is_within(&search->states, location) ||
+        target_module_at(python->target, location) == python->layout->interpreter;
+    return is_within(&search->gaps, location) ||
+           search->visit(source->worker, &word, search->context);
+}
+
+static bool search_stretch(struct window stretch, void *context)
+{
+    const struct source *source = context;
+    for (uint64_t at = 0; at + WORD <= stretch.size; at += WORD) {
+        uint64_t value = load_word(stretch.bytes + at);
+        if (is_wanted(source->search, value) && !offer(source, stretch.start + at, value))
+            return false;
+    }
+    return true;
+}
+
+static bool search_words(struct source source, struct payload block, address_t owner)
+{
+    source.owner = owner;
+    return block.size <= BLOCK_HEAD_SIZE / 2
+               ? search_stretch((struct window){block.start, block.size, block.bytes}, &source)
+               : extents_visit(&source.search->heap->survey.extents, block.start,
+                               block.start + block.size, search_stretch, &source);
+}
+
+static bool lies_elsewhere(struct reference_visitor *visitor, const struct reference *reference)
+{
+    return reference->location != *(const address_t *)visitor->context;
+}
+
+/* A kind may leave fields out of its references: a module's definition, an array's allocator. */
+static bool search_fields(struct source source, const struct heap_object *found)
+{
+    struct worker *worker = source.worker;
+    const struct type *type = found->object.type;
+    for (uint64_t at = worker->header.size; at < type->kind_type->basicsize; at += WORD) {
+        struct c_word word = {found->object.address + at, .is_unlisted_field = true};
+        struct reference_visitor visitor = {lies_elsewhere, worker, &word.location, false};
+        if (!read_word(worker->python, word.location, &word.value))
+            return heap_survive_object(worker->heap);
+        if (!is_wanted(source.search, word.value) || (int64_t)at == type->weaklistoffset)
+            continue;
+        if (references_visit(found, &visitor)
+                ? !source.search->visit(worker, &word, source.search->context)
+                : !visitor.stopped)
+            return false;
+    }
+    return true;
+}
+
+static bool search_object(struct source source, struct payload block,
+                          const struct heap_object *found)
+{
+    const struct profile *profile = found->profile;
+    const struct kind *kind = found->object.type->kind;
+    if ((kind == &module_kind || (kind != &plain_kind && kind->shape == KIND_SHAPE(object))) &&
+        !search_fields(source, found))
+        return false;
+    /* The graph has no edges for the value stack of a running frame. */
+    if (address_map_get(&source.search->running, found->object.address))
+        return search_words(source, block, 0);
+    /* The rest of the block has what its last user left. */
+    if (profile->fixed_size)
+        block.size = min_u64(block.size, profile->fixed_size);
+    return !(profile_is_opaque(profile) || profile->is_namespace) ||
+           search_words(source, block, found->object.address);
+}
+
+/* One that no dict has waits for the next, with its old entries. */
+static bool is_dict_table(struct python *python, struct payload block)
+{
+    const struct layout *layout = python->layout;
+    struct view table = {block.start, block.bytes};
+    struct dict_cursor cursor;
+    return !python->features.python2 && block.size >= layout->dict_keys.shape.size &&
+           (view_get(table, layout->dict_keys.size) == 1U << SMALLEST_TABLE_LOG2 ||
+            view_get(table, layout->dict_keys.log2_size) == SMALLEST_TABLE_LOG2) &&
+           dict_open_keys(python, block.start, &cursor) &&
+           block.size - dict_keys_size(&cursor) < 4 * WORD;
+}
+
+static bool search_block(struct source source, struct payload block)
+{
+    const struct heap *heap = source.search->heap;
+    const struct object_set *known = source.search->known;
+    struct heap_object found;
+    bool may_be_object = recognize_payload(&block);
+    if (may_be_object && recognize_object(source.worker, block, &found) &&
+        object_set_has(heap->objects, found.object.address))
+        return search_object(source, block, &found);
+    /* A free-threaded list has its capacity before its items. */
+    if (object_set_has(known, block.start) ||
+        (block.size > WORD && object_set_has(known, block.start + WORD)) ||
+        (may_be_object && recognize_spare(source.worker, block)) ||
+        is_dict_table(source.worker->python, block))
+        return true;
+    const struct inferred_block *inferred =
+        vector_last_at_most(&heap->inferred_blocks, start, block.start);
+    return search_words(source, block,
+                        inferred && inferred->start == block.start ? inferred->owner : 0);
+}
+
+static bool search_pool(struct worker *worker, const struct span *span, const struct pool *pool,
+                        void *context)
+{
+    (void)span;
+    struct free_blocks unused;
+    if (!pool_find_free(worker->python, pool, &unused))
+        return false;
+    for (uint32_t i = 0; i < pool->carved; i++) {
+        struct payload block = is_free_block(&unused, i) ? (struct payload){0}
+                                                         : payload_in_pool(worker->python, pool, i);
+        if (block.bytes && !search_block((struct source){context, worker, 0}, block))
+            return false;
+    }
+    return true;
+}
+
+/* The first jobs are the allocators' spans, and the others what each window has outside those. */
+static bool search_part(struct worker *worker, size_t index, void *context)
+{
+    const struct survey *survey = &worker->heap->survey;
+    if (index < survey->spans.count)
+        return heap_visit_pools(worker, &survey->spans.items[index], search_pool, context);
+    struct window window = survey->extents.windows.items[index - survey->spans.count];
+    return survey_visit_gaps(survey, window.start, window.start + window.size, search_stretch,
+                             &(struct source){context, worker, 0});
+}
+
+static bool search_registers(const struct search *search)
+{
+    struct target *target = search->heap->python->target;
+    for (size_t i = 0; i < target_thread_count(target) * NATIVE_THREAD_REGISTERS; i++) {
+        uint64_t value = native_thread_register(target_thread(target, i / NATIVE_THREAD_REGISTERS),
+                                                i % NATIVE_THREAD_REGISTERS);
+        if (is_wanted(search, value) &&
+            !offer(&(struct source){search, search->heap->workers, 0}, 0, value))
+            return false;
+    }
+    return true;
+}
+
+bool c_words_visit(const struct graph *graph, const struct object_set *wanted, c_word_visit *visit,
+                   void *context)
+{
+    static const char stage[] = "counting pointers in C";
+    struct heap *heap = graph->heap;
+    CLEANUP(search_free) struct search search = {heap, wanted, visit, .context = context};
+    vector_for_each (root, &graph->roots) {
+        if (root->kind == ROOT_THREAD && !root->is_counted &&
+            !address_map_put(&search.running, root->object, heap))
+            return false;
+    }
+    size_t parts = heap->survey.spans.count + heap->survey.extents.windows.count;
+    return (search.known = object_set_create()) && list_ranges(&search) &&
+           heap_visit_all(heap, stage, list_known_blocks, search.known) &&
+           heap_run(heap, stage, parts, search_part, &search) && search_registers(&search);
+}
