@@ -34,7 +34,11 @@ VERDICTS = {
 
 
 def test_garbage_is_what_the_collector_frees(target, interpreter):
-    finalizer = ("uncollectable", "finalizer", None) if interpreter.version < (3,) else GARBAGE
+    finalizer = (
+        ("uncollectable", "finalizer", "__main__.Finalized")
+        if interpreter.version < (3,)
+        else GARBAGE
+    )
 
     def check(case):
         answer = target.json("why", case["address"])
@@ -55,6 +59,12 @@ def test_why_names_the_type_and_shows_the_cycle(target):
     assert "can never free" in text
     assert "wrappers.Node, a C type with no tp_traverse" in text
     assert re.search(r"The cycle:\n.* wrappers.Node\n.* \.member +list\n.* \[0\] +wrappers", text)
+
+
+@one_python
+def test_the_picture_has_the_cycle(target):
+    dot = target.text("why", target.answers["cases"]["member"]["address"], "--dot")
+    assert sorted(re.findall(r'-> .*label="([^"]+)"', dot)) == [".member", "[0]", "[1]"]
 
 
 def test_cycles_without_tp_traverse_are_leaks(target):

@@ -35,7 +35,7 @@ const char *rows_root_meaning(enum root_kind kind)
 {
     static const char *const meanings[] = {
         [ROOT_STATIC] = "static or immortal",   [ROOT_C] = "held from C",
-        [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "perhaps held from C",
+        [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "not known if collectable",
         [ROOT_GARBAGE] = "cyclic garbage",
     };
     return meanings[kind];

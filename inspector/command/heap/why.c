@@ -78,7 +78,8 @@ static void explain_obstacle(struct request *request, const struct survivor *sur
         [OBSTACLE_INFERRED] = "An inferred pointer stands for a part of its count. If that pointer "
                               "owns no reference, C code does.",
         [OBSTACLE_BACK_POINTER] = "Its own C data points back to it, and may keep it for C code.",
-        [OBSTACLE_FINALIZER] = "The cycle has a finalizer that the collector does not run.",
+        [OBSTACLE_FINALIZER] =
+            "The collector leaves a cycle alone if it has to run a finalizer in it.",
         [OBSTACLE_FROZEN] = "gc.freeze() has hidden the cycle from the collector.",
     };
     report_string(report, "obstacle", names[survivor->obstacle]);
@@ -124,7 +125,7 @@ static void explain_root(struct request *request, struct heap *heap, const struc
         [ROOT_STATIC] = "is static or immortal, and is never freed.",
         [ROOT_C] = "is held from C, or by a running expression, or its count has leaked.",
         [ROOT_UNCOLLECTABLE] = "a cycle holds it that the collector can never free.",
-        [ROOT_UNKNOWN] = "it is not known whether C code holds it or it is garbage.",
+        [ROOT_UNKNOWN] = "it is not known whether the collector will free it.",
         [ROOT_GARBAGE] = "it is cyclic garbage that the collector has not freed yet.",
     };
     struct report *report = request->report;

@@ -206,6 +206,36 @@ static bool draw_path(struct scene *scene, object_id end)
     return true;
 }
 
+/* Adds the steps that the path to `end` lacks, of the cycle that it starts on. */
+static bool draw_cycle(struct scene *scene, object_id end)
+{
+    const object_id *holders = scene->trails.holder;
+    CLEANUP(vector_free) id_list chain = {0};
+    object_id from = end;
+    while (holders[from] != from)
+        from = holders[from];
+    if (scene->trails.cycles.components.number && !trails_trace_cycle(&scene->trails, from, &chain))
+        return false;
+    if (chain.count > 2 * (size_t)STEPS_AT_EACH_END) {
+        dot_edge(&scene->drawing.dot, node_of(scene, from), node_of(scene, from), DOT_DOTTED,
+                 "a long cycle");
+        return true;
+    }
+    for (object_id holder = from; chain.count;) {
+        object_id id = chain.items[--chain.count];
+        bool is_drawn = drawing_has(&scene->drawing, node_of(scene, id));
+        if (is_drawn || scene->labeler.owners[id] != holder) {
+            if (!(is_drawn && chain.count && holders[id] == holder) &&
+                !(draw_step(scene, id, DOT_PLAIN, false) &&
+                  draw_link(scene, holder, id, node_of(scene, from))))
+                return false;
+            from = id;
+        }
+        holder = id;
+    }
+    return true;
+}
+
 static bool draw_why_object(struct scene *scene, struct request *request)
 {
     struct object object;
@@ -214,7 +244,8 @@ static bool draw_why_object(struct scene *scene, struct request *request)
     return operand_object(request, request->arguments[0], &object) && scene_open_heap(scene) &&
            (graph = study_graph(request, request->subject)) && study_id(scene->heap, object, &id) &&
            trails_find(graph, &(id_list){&id, 1, 1}, &scene->trails) &&
-           begin_about(scene, DOT_DOWN, "What keeps alive", object) && draw_path(scene, id);
+           begin_about(scene, DOT_DOWN, "What keeps alive", object) && draw_path(scene, id) &&
+           draw_cycle(scene, id);
 }
 
 static bool draw_why_type(struct scene *scene, struct request *request, const char *type)

@@ -106,8 +106,7 @@ static bool has_legacy_finalizer(struct python *python, struct object object)
     if (object.type->kind == &classic_instance_kind)
         return class_find_special(python, object, "__del__", &method) && method.method.address;
     const struct c_struct *declaration = python->layout->type.shape.declaration;
-    return object.type->kind != &generator_kind &&
-           struct_follow(declaration, "tp_del", strlen("tp_del"), &slot) == PATH_FOUND &&
+    return struct_follow(declaration, "tp_del", strlen("tp_del"), &slot) == PATH_FOUND &&
            load_word(object.type->view.bytes + slot.offset);
 }
 
@@ -137,7 +136,8 @@ static bool review_object(struct review *review, object_id id)
     if (frozen_has(&review->frozen, &found))
         consider(review, (struct survivor){.id = id, .obstacle = OBSTACLE_FROZEN});
     if (has_legacy_finalizer(python, found.object))
-        consider(review, (struct survivor){.id = id, .obstacle = OBSTACLE_FINALIZER});
+        consider(review, (struct survivor){
+                             .id = id, .obstacle = OBSTACLE_FINALIZER, .type = found.object.type});
     const struct type *base = c_base_of(python, found.object.type);
     review->fields =
         (struct survivor){.id = id, .obstacle = obstacle_in_fields(python, base), .type = base};
@@ -153,8 +153,10 @@ static enum root_kind kind_of(const struct review *review, bool is_alone)
     case OBSTACLE_NO_TRAVERSE:
         return only_points_back ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
     case OBSTACLE_FROZEN:
-    case OBSTACLE_FINALIZER:
         return ROOT_UNCOLLECTABLE;
+    case OBSTACLE_FINALIZER:
+        /* Python 2 spares a generator only while it is suspended in a `try` or a `with`. */
+        return survivor->type->kind == &generator_kind ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
     default:
         return only_points_back ? ROOT_C : ROOT_UNKNOWN;
     }

@@ -24,7 +24,7 @@ struct survivor {
     enum obstacle obstacle;
     enum root_kind kind;
     object_id next;          /* where the edge that is the obstacle leads; else NO_OBJECT */
-    const struct type *type; /* whose field that edge is */
+    const struct type *type; /* whose field that edge is, or that has the finalizer */
 };
 
 struct cycles {

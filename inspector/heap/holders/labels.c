@@ -270,7 +270,7 @@ const char *label_roots(enum root_kind kind)
         [ROOT_STATIC] = "(static or immortal)",
         [ROOT_C] = "(held from C)",
         [ROOT_UNCOLLECTABLE] = "(uncollectable)",
-        [ROOT_UNKNOWN] = "(perhaps held from C)",
+        [ROOT_UNKNOWN] = "(not known if collectable)",
         [ROOT_GARBAGE] = "(cyclic garbage)",
     };
     return names[kind];

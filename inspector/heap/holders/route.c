@@ -252,9 +252,7 @@ bool route_make(const struct trails *trails, object_id id, struct route *route)
 bool route_make_cycle(const struct trails *trails, object_id root, struct route *route)
 {
     CLEANUP(vector_free) id_list chain = {0};
-    const struct survivor *survivor = address_map_get(&trails->survivors, root);
-    return cycles_trace(trails->graph, &trails->cycles, root, survivor ? survivor->next : NO_OBJECT,
-                        &chain) &&
+    return trails_trace_cycle(trails, root, &chain) &&
            (!chain.count || add_steps(trails, root, chain, route));
 }
 

@@ -179,6 +179,13 @@ void trails_free(struct trails *trails)
     address_map_free(&trails->survivors);
 }
 
+bool trails_trace_cycle(const struct trails *trails, object_id root, id_list *chain)
+{
+    const struct survivor *survivor = address_map_get(&trails->survivors, root);
+    return cycles_trace(trails->graph, &trails->cycles, root, survivor ? survivor->next : NO_OBJECT,
+                        chain);
+}
+
 struct root trails_root(const struct trails *trails, object_id id)
 {
     struct heap *heap = trails->graph->heap;

@@ -24,5 +24,8 @@ MUST_CHECK bool trails_find(const struct graph *graph, const id_list *wanted,
                             struct trails *trails);
 void trails_free(struct trails *trails);
 
+/* For a root that no other reaches: its cycle, as cycles_trace() gives it. */
+MUST_CHECK bool trails_trace_cycle(const struct trails *trails, object_id root, id_list *chain);
+
 /* For an object that is its own holder. One that the graph found has no name. */
 struct root trails_root(const struct trails *trails, object_id id);
