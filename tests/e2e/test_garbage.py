@@ -1,5 +1,6 @@
 """The verdict on objects that no root reaches, against gc.collect(); and the marks of inference."""
 
+import html
 import re
 
 import pytest
@@ -64,7 +65,8 @@ def test_why_names_the_type_and_shows_the_cycle(target):
 @one_python
 def test_the_picture_has_the_cycle(target):
     dot = target.text("why", target.answers["cases"]["member"]["address"], "--dot")
-    assert sorted(re.findall(r'-> .*label="([^"]+)"', dot)) == [".member", "[0]", "[1]"]
+    labels = re.findall(r"-> .*label=< (.+) >", html.unescape(dot))
+    assert sorted(labels) == [".member", "[0]", "[1]"]
 
 
 def test_cycles_without_tp_traverse_are_leaks(target):

@@ -11,7 +11,8 @@
 #include "target/regions.h"
 
 enum {
-    SMALLEST_TABLE_LOG2 = 3 /* Objects/dictobject.c: PyDict_LOG_MINSIZE */
+    SMALLEST_TABLE_LOG2 = 3, /* Objects/dictobject.c: PyDict_LOG_MINSIZE */
+    BLOCK_ALIGNMENT = 16,
 };
 
 struct range {
@@ -37,6 +38,7 @@ struct source {
     const struct search *search;
     struct worker *worker;
     address_t owner;
+    bool is_unlisted;
 };
 
 static void search_free(struct search *search)
@@ -133,7 +135,7 @@ static bool offer(const struct source *source, address_t location, uint64_t valu
 {
     const struct search *search = source->search;
     struct python *python = source->worker->python;
-    struct c_word word = {location, value, .owner = source->owner};
+    struct c_word word = {location, value, source->owner, .is_unlisted_field = source->is_unlisted};
     word.is_in_interpreter =
         is_within(&search->states, location) ||
         target_module_at(python->target, location) == python->layout->interpreter;
@@ -155,7 +157,7 @@ static bool search_stretch(struct window stretch, void *context)
 static bool search_words(struct source source, struct payload block, address_t owner)
 {
     source.owner = owner;
-    return block.size <= BLOCK_HEAD_SIZE / 2
+    return block.size <= BLOCK_HEAD_SIZE / 2 && !source.is_unlisted
                ? search_stretch((struct window){block.start, block.size, block.bytes}, &source)
                : extents_visit(&source.search->heap->survey.extents, block.start,
                                block.start + block.size, search_stretch, &source);
@@ -172,7 +174,8 @@ static bool search_fields(struct source source, const struct heap_object *found)
     struct worker *worker = source.worker;
     const struct type *type = found->object.type;
     for (uint64_t at = worker->header.size; at < type->kind_type->basicsize; at += WORD) {
-        struct c_word word = {found->object.address + at, .is_unlisted_field = true};
+        struct c_word word = {found->object.address + at, .owner = found->object.address,
+                              .is_unlisted_field = true};
         struct reference_visitor visitor = {lies_elsewhere, worker, &word.location, false};
         if (!read_word(worker->python, word.location, &word.value))
             return heap_survive_object(worker->heap);
@@ -197,11 +200,18 @@ static bool search_object(struct source source, struct payload block,
     /* The graph has no edges for the value stack of a running frame. */
     if (address_map_get(&source.search->running, found->object.address))
         return search_words(source, block, 0);
-    /* The rest of the block has what its last user left. */
-    if (profile->fixed_size)
-        block.size = min_u64(block.size, profile->fixed_size);
-    return !(profile_is_opaque(profile) || profile->is_namespace) ||
-           search_words(source, block, found->object.address);
+    if (!profile_is_opaque(profile) && !profile->is_namespace)
+        return true;
+    uint64_t size = profile->fixed_size ? min_u64(block.size, profile->fixed_size) : block.size;
+    struct payload rest = {block.start + size, .size = block.size - size};
+    block.size = size;
+    if (!search_words(source, block, found->object.address))
+        return false;
+    /* A C type may allocate more than its tp_basicsize, as cffi does. Less is the allocator's
+     * rounding, which has what the block's last user left. */
+    source.is_unlisted = true;
+    return rest.size < BLOCK_ALIGNMENT || size % WORD ||
+           search_words(source, rest, found->object.address);
 }
 
 /* One that no dict has waits for the next, with its old entries. */
@@ -248,7 +258,7 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
     for (uint32_t i = 0; i < pool->carved; i++) {
         struct payload block = is_free_block(&unused, i) ? (struct payload){0}
                                                          : payload_in_pool(worker->python, pool, i);
-        if (block.bytes && !search_block((struct source){context, worker, 0}, block))
+        if (block.bytes && !search_block((struct source){context, .worker = worker}, block))
             return false;
     }
     return true;
@@ -262,7 +272,7 @@ static bool search_part(struct worker *worker, size_t index, void *context)
         return heap_visit_pools(worker, &survey->spans.items[index], search_pool, context);
     struct window window = survey->extents.windows.items[index - survey->spans.count];
     return survey_visit_gaps(survey, window.start, window.start + window.size, search_stretch,
-                             &(struct source){context, worker, 0});
+                             &(struct source){context, .worker = worker});
 }
 
 static bool search_registers(const struct search *search)
@@ -272,7 +282,7 @@ static bool search_registers(const struct search *search)
         uint64_t value = native_thread_register(target_thread(target, i / NATIVE_THREAD_REGISTERS),
                                                 i % NATIVE_THREAD_REGISTERS);
         if (is_wanted(search, value) &&
-            !offer(&(struct source){search, search->heap->workers, 0}, 0, value))
+            !offer(&(struct source){search, .worker = search->heap->workers}, 0, value))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@ struct c_word {
     address_t location; /* 0 for a register */
     uint64_t value;
     address_t owner;        /* the object that it lies in, or in an inferred block of; else 0 */
-    bool is_unlisted_field; /* of an object whose kind does not give it as a reference */
+    bool is_unlisted_field; /* of an object, for which the graph has no edge */
     bool is_in_interpreter; /* its variables, or the state of an interpreter or a thread */
 };
 

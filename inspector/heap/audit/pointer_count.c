@@ -172,8 +172,8 @@ static bool count_word(struct worker *worker, const struct c_word *word, void *c
         return true;
     struct subject_tally *tally = part->tally;
     bool is_header = part->kind == PART_HEADER;
-    if (word->is_unlisted_field) {
-        __atomic_fetch_add(&tally->from_objects, is_header, __ATOMIC_RELAXED);
+    if (word->is_unlisted_field && is_header) {
+        __atomic_fetch_add(&tally->from_objects, word->owner != tally->object, __ATOMIC_RELAXED);
         return true;
     }
     /* The interpreter's arrays of spare lists and dicts go on pointing to those that were taken. */
