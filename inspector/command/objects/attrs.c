@@ -110,17 +110,13 @@ static bool report_stored(struct request *request, struct path_end stored,
         report_cell(report, "value.type", "%s", stored.value.type_name);
         return ref_report_value(request, "stored", &stored.value, budget);
     }
-    CLEANUP(repr_free) struct repr repr = {0};
-    struct object object;
-    if (!repr_make(request->python, stored.value.object, budget, &repr))
+    /* Text has one column for both keys. */
+    if (!ref_report(request, report_is_json(report) ? "stored" : "value", stored.value.object,
+                    budget))
         return false;
-    ref_report_made(request, "stored", stored.value.object, &repr);
     report_address(report, "stored_at", stored.location);
-    report_cell(report, "value.repr", "%s", text_string(&repr.text));
     if (stored.location)
         report_cell(report, "location", ADDRESS, stored.location);
-    if (object_open(request->python, stored.value.object, &object))
-        report_cell(report, "value.type", "%s", ref_class_name(request->python, object));
     return true;
 }
 

@@ -79,13 +79,15 @@ static bool report_tree(struct request *request, const struct type *type)
     return reported;
 }
 
-static bool profile_descendants(struct profiler *profiler, const struct type *type)
+static bool profile_descendants(struct profiler *profiler, const struct type *type, size_t *omitted)
 {
     struct python *python = profiler->request->python;
     CLEANUP(type_list_free) struct type_list list = {0};
     if (!subclasses_all(python, type, &list))
         return false;
-    for (size_t i = 1; i < list.types.count; i++) {
+    size_t shown = min_u64(list.types.count - 1, report_row_limit(profiler->request->report));
+    *omitted = list.types.count - 1 - shown;
+    for (size_t i = 1; i <= shown; i++) {
         struct class class = {.address = list.types.items[i]->address, .type = list.types.items[i]};
         if ((!type_dict(python, class.type, &class.dict) && !request_survive(profiler->request)) ||
             !profiler_add(profiler, &class))
@@ -94,10 +96,11 @@ static bool profile_descendants(struct profiler *profiler, const struct type *ty
     return true;
 }
 
-static bool report_descendants(const struct profiler *profiler)
+static bool report_descendants(const struct profiler *profiler, size_t omitted)
 {
     struct report *report = profiler->request->report;
     report_begin_table(report, "descendants", NULL);
+    report_skip_rows(report, omitted);
     for (size_t i = 1; i < profiler->profiles.count; i++) {
         const struct type_profile *profile = &profiler->profiles.items[i];
         if (!report_begin_row(report))
@@ -119,6 +122,7 @@ static bool run(struct request *request)
     bool is_full = request_flag(request, "full");
     bool has_tree = is_full || request_flag(request, "subclasses");
     CLEANUP(profiler_free) struct profiler profiler = {0};
+    size_t omitted = 0;
     struct class class;
     if (!operand_class_or_instance(request, request->arguments[0], &class))
         return false;
@@ -126,7 +130,7 @@ static bool run(struct request *request)
         return fail(ERROR_UNSUPPORTED, "a classic class keeps no list of subclasses; `obhead "
                                        "referrers` shows the tuples that are their __bases__");
     if (!profiler_start(&profiler, request) || !profiler_add(&profiler, &class) ||
-        (is_full && !profile_descendants(&profiler, class.type)) ||
+        (is_full && !profile_descendants(&profiler, class.type, &omitted)) ||
         !profile_report_facts(request, profiler.profiles.items) ||
         (has_tree && !report_tree(request, class.type)))
         return false;
@@ -135,7 +139,7 @@ static bool run(struct request *request)
     if (has_tree && !is_full && !report_is_json(request->report))
         return true;
     return profile_report_tables(&profiler, profiler.profiles.items) &&
-           (!is_full || report_descendants(&profiler));
+           (!is_full || report_descendants(&profiler, omitted));
 }
 
 const struct command type_command = {

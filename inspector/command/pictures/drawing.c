@@ -1,5 +1,6 @@
 #include "command/pictures/drawing.h"
 
+#include "base/utf8.h"
 #include "command/pictures/destination.h"
 #include "command/pictures/dot_options.h"
 
@@ -20,15 +21,38 @@ bool drawing_start(struct drawing *drawing, struct request *request)
 
 void drawing_free(struct drawing *drawing)
 {
+    if (drawing->is_in_report)
+        report_end_string(drawing->request->report);
     export_file_close(&drawing->file);
     text_free(&drawing->dot);
     address_map_free(&drawing->drawn);
 }
 
+static bool write_dot(struct drawing *drawing)
+{
+    struct report *report = drawing->request->report;
+    struct text *dot = &drawing->dot;
+    if (!text_check(dot))
+        return false;
+    if (drawing->file.output.path) {
+        text_append_bytes(&drawing->file.pending, dot->bytes, dot->length);
+    } else if (report_is_json(report)) {
+        if (!drawing->is_in_report)
+            report_begin_string(report, "dot");
+        drawing->is_in_report = true;
+        report_append_string(report, dot->bytes, dot->length);
+    } else {
+        report_raw(report, dot->bytes, dot->length);
+    }
+    text_truncate(dot, 0);
+    return export_file_drain(&drawing->file);
+}
+
 bool drawing_add(struct drawing *drawing, const struct dot_node *node)
 {
     dot_node(&drawing->dot, node);
-    return address_map_put(&drawing->drawn, node->id, drawing);
+    return address_map_put(&drawing->drawn, node->id, drawing) &&
+           (drawing->dot.length < PIECE_BYTES || write_dot(drawing));
 }
 
 bool drawing_remark(struct drawing *drawing, uint64_t *id, const char *format, ...)
@@ -46,16 +70,11 @@ bool drawing_remark(struct drawing *drawing, uint64_t *id, const char *format, .
 bool drawing_finish(struct drawing *drawing)
 {
     struct report *report = drawing->request->report;
-    struct text *dot = &drawing->dot;
-    dot_end(dot);
-    if (!text_check(dot))
+    dot_end(&drawing->dot);
+    if (!write_dot(drawing))
         return false;
-    if (!request_flag(drawing->request, "output")) {
-        report_text(report, "dot", dot);
-        report_raw(report, dot->bytes, dot->length);
+    if (!drawing->file.output.path)
         return true;
-    }
-    text_append_bytes(&drawing->file.pending, dot->bytes, dot->length);
     if (!destination_publish(drawing->request, &drawing->file))
         return false;
     report_line(report, STYLE_PLAIN, "Saved the graph to %s", drawing->file.output.path);

@@ -9,7 +9,8 @@
 struct drawing {
     struct request *request;
     struct export_file file;
-    struct text dot;
+    struct text dot;          /* the part that has not been written yet */
+    bool is_in_report;        /* the report's string has begun, and must be ended */
     struct address_map drawn; /* the ids of its nodes */
 };
 
