@@ -75,8 +75,7 @@ static void explain_obstacle(struct request *request, const struct survivor *sur
     };
     static const char *const reasons[] = {
         [OBSTACLE_UNSEEN_COUNT] = "Its reference count does not show all that may hold it.",
-        [OBSTACLE_INFERRED] = "An inferred pointer stands for a part of its count. If that pointer "
-                              "owns no reference, C code does.",
+        [OBSTACLE_INFERRED] = "If an inferred pointer to it owns no reference, C code does.",
         [OBSTACLE_BACK_POINTER] = "Its own C data points back to it, and may keep it for C code.",
         [OBSTACLE_FINALIZER] =
             "The collector leaves a cycle alone if it has to run a finalizer in it.",
@@ -289,7 +288,8 @@ const struct command why_command = {
         "Gives the shortest useful path to the object from a module, a running frame or another\n"
         "root, as an expression that can be pasted back. A step that Python cannot spell is in\n"
         "angle brackets. With --type, merges the paths of all instances: [*] stands for any\n"
-        "item, and … follows a step that repeats.",
+        "item, and … follows a step that repeats. Where no root reaches the object, shows the\n"
+        "cycle that holds it, and says whether the collector can free that.",
     .examples = "obhead why core.4711 0x7f3a1c2b4e50\n"
                 "obhead why 4711 --type shop.Order",
     .max_arguments = 1,

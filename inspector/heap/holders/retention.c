@@ -164,8 +164,9 @@ static bool tally_tile(struct worker *worker, size_t index, void *context)
 }
 
 /* Without its inferred edges, an object would be held from C, and so be retained by nothing. */
-static bool weigh_inferred(const struct description *description)
+static bool weigh_inferred(void *context)
 {
+    const struct description *description = context;
     const struct retention *retention = description->retention;
     const struct graph *graph = retention->graph;
     const struct dominators *tree = &retention->tree;
@@ -204,11 +205,11 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
     CLEANUP(description_free)
     struct description description = {
         .retention = retention, .holders = holders, .tallies = tallies};
-    if (!tallies || !place_holders(&description) || !weigh_inferred(&description))
+    if (!tallies || !place_holders(&description))
         return false;
 
-    bool going = heap_run(heap, "sorting objects by holder", heap->objects->tiles.count, tally_tile,
-                          &description);
+    bool going = heap_run_beside(heap, weigh_inferred, "sorting objects by holder",
+                                 heap->objects->tiles.count, tally_tile, &description);
     for (size_t i = 0; i < map_count; i++) {
         going = going && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
         address_map_free(&tallies[i]);
