@@ -1,5 +1,7 @@
 #include "layout/interpreter.h"
 
+#include "layout/linkage.h"
+
 #include <string.h>
 
 static bool is_named_like_python(const struct module *module)
@@ -52,6 +54,14 @@ struct module *interpreter_find(struct target *target)
     if (module && module_find_symbol(module, INTERPRETER_EXPORT, &address)) {
         interpreter_allow_hidden_exports(module_binary(module));
         return module;
+    }
+    struct binary *executable = module ? module_binary(module) : NULL;
+    if (executable && linkage_libpython(executable)) {
+        error_set(ERROR_NOT_FOUND, 0,
+                  "the interpreter in %s has not started: the dynamic loader has yet to load %s; "
+                  "try again after Py_Initialize()",
+                  target_describe(target)->name, linkage_libpython(executable));
+        return NULL;
     }
     error_set(ERROR_UNSUPPORTED, 0,
               "%s is not a Python process: neither %s nor its libraries hold CPython; "

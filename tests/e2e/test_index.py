@@ -9,7 +9,7 @@ import pytest
 
 from harness import conda
 from harness.interpreters import Interpreter
-from harness.runners import TIMEOUT_SECONDS, obhead_error
+from harness.runners import TIMEOUT_SECONDS, gdb, obhead_error
 
 pytestmark = pytest.mark.interpreters("3.8", "3.12", "3.14t")
 
@@ -117,7 +117,7 @@ def test_what_a_subinterpreter_leaves_is_sound(start, interpreter):
     assert [each["address"] for each in process.json("verify", status=1)["findings"]] == [freed]
 
 
-@pytest.mark.interpreters("3.12", "3.14t")
+@pytest.mark.interpreters("2.7", "3.12", "3.14t")
 def test_a_process_in_the_dynamic_loader(interpreter, tmp_path):
     """The loader waits for a writer to open the pipe, before it has relocated anything."""
     pipe = tmp_path / "pipe"
@@ -131,5 +131,7 @@ def test_a_process_in_the_dynamic_loader(interpreter, tmp_path):
                 time.sleep(0.001)
             for command in "info", "stack", "heap", "verify":
                 assert "has not started" in obhead_error(command, child.pid)
+            gdb("-p", child.pid, "--readnever", "-ex", "gcore core", cwd=tmp_path)
+            assert "has not started" in obhead_error("verify", tmp_path / "core")
         finally:
             child.kill()

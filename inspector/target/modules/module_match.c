@@ -87,7 +87,10 @@ static bool relocations_agree(struct module *module, const struct binary *binary
         const uint8_t *found = relocation.r_offset - constant->p_vaddr < constant->p_memsz
                                    ? stored_bytes(module, bias + relocation.r_offset, sizeof wanted)
                                    : NULL;
-        if (found && memcmp(found, &wanted, sizeof wanted) != 0)
+        /* Until the loader has filled it in, the word is 0 or the addend, as the linker left it. */
+        if (found && memcmp(found, &wanted, sizeof wanted) != 0 &&
+            memcmp(found, &relocation.r_addend, sizeof wanted) != 0 &&
+            !bytes_are_zero(found, sizeof wanted))
             return false;
     }
     return true;
