@@ -19,7 +19,8 @@ def _written_ranges(pid: int) -> Iterator[range]:
 
 def find_pointers(process: Target, addresses: Collection[int]) -> dict[int, int]:
     """The location and the value of every aligned word that holds one of the addresses."""
-    wanted, found = set(addresses), {}
+    wanted = set(addresses)
+    found: dict[int, int] = {}
     for span in _written_ranges(process.pid):
         for start in span[::CHUNK]:
             chunk = process.read(start, min(CHUNK, span.stop - start))
