@@ -78,11 +78,11 @@ static void write_options(struct report *report, const struct command *command, 
             write_heading(report, "Options of every command");
         else if (i == 0)
             write_heading(report, "Options");
-        SCOPED_TEXT(spelling);
+        SCOPED_TEXT(reference_name);
         if (option->letter)
-            text_printf(&spelling, "-%c, ", option->letter);
-        text_printf(&spelling, "--%s %s", option->name, option->value ? option->value : "");
-        write_entry(report, 20, text_string(&spelling), option->help);
+            text_printf(&reference_name, "-%c, ", option->letter);
+        text_printf(&reference_name, "--%s %s", option->name, option->value ? option->value : "");
+        write_entry(report, 20, text_string(&reference_name), option->help);
 
         report_begin_record(report, NULL);
         report_string(report, "name", option->name);

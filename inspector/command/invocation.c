@@ -93,28 +93,28 @@ bool invocation_number(const struct invocation *invocation, const char *name, ui
            fail(ERROR_USAGE, "--%s cannot be '%s'; give a whole number, 0 or more", name, value);
 }
 
-/* `spelling` is "--name" or "-n". */
+/* `reference_name` is "--name" or "-n". */
 static const struct command_option *find_option(const struct invocation *invocation,
-                                                const char *spelling)
+                                                const char *reference_name)
 {
     const struct command *command = invocation->command;
-    bool is_long = spelling[1] == '-';
-    struct nearest nearest = {.wanted = spelling + 1 + is_long};
+    bool is_long = reference_name[1] == '-';
+    struct nearest nearest = {.wanted = reference_name + 1 + is_long};
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, invocation->has_target, i)); i++) {
-        if (spells(spelling, option))
+        if (spells(reference_name, option))
             return option;
         nearest_offer(&nearest, option->name);
     }
     if (*nearest.name)
-        error_set(ERROR_USAGE, 0, "there is no option %s; did you mean --%s?", spelling,
+        error_set(ERROR_USAGE, 0, "there is no option %s; did you mean --%s?", reference_name,
                   nearest.name);
     else if (command)
         error_set(ERROR_USAGE, 0, "%s has no option %s; 'obhead help %s' lists its options",
-                  command->name, spelling, command->name);
+                  command->name, reference_name, command->name);
     else
         error_set(ERROR_USAGE, 0, "there is no option %s before a command; see 'obhead help'",
-                  spelling);
+                  reference_name);
     return NULL;
 }
 
@@ -139,8 +139,9 @@ static bool parse_option(struct invocation *invocation, const char *const **word
                          const char *const *end)
 {
     const char *equals = strchrnul(**word, '=');
-    const char *spelling = arena_copy(&invocation->arena, **word, (size_t)(equals - **word));
-    const struct command_option *option = spelling ? find_option(invocation, spelling) : NULL;
+    const char *reference_name = arena_copy(&invocation->arena, **word, (size_t)(equals - **word));
+    const struct command_option *option =
+        reference_name ? find_option(invocation, reference_name) : NULL;
     if (!option)
         return false;
     if (*equals && !option->value)

@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-extern const struct topic objects_topic, threads_topic, heap_topic, pictures_topic, builds_topic,
+extern const struct topic objects_topic, threads_topic, heap_topic, export_topic, builds_topic,
     debugger_topic;
 
 const struct topic *const topics[] = {&objects_topic,
                                       &threads_topic,
                                       &debugger_topic,
                                       &heap_topic,
-                                      &pictures_topic,
+                                      &export_topic,
                                       &builds_topic,
                                       NULL};
 

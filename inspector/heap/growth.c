@@ -85,17 +85,17 @@ static void side_free(struct side *side)
 static bool name_holders(struct side *side)
 {
     struct heap *heap = side->retention->graph->heap;
-    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     if (!holders_choose(side->retention, &side->holders) ||
         !retention_weigh_inferred(side->retention, &side->holders) ||
-        !holders_find_trails(side->retention, &side->holders, &trails))
+        !holders_find_paths(side->retention, &side->holders, &shortest))
         return false;
     vector_for_each (holder, &side->holders) {
         CLEANUP(route_free) struct route route = {0};
         SCOPED_TEXT(name);
         if (holder->is_shared)
             continue;
-        if (!route_make(&trails, holder->id, &route))
+        if (!route_make(&shortest, holder->id, &route))
             return false;
         route_append_expression(&route, &name);
         struct named named = {text_keep(&name, &heap->python->arena),
@@ -199,9 +199,10 @@ static bool list_instances(struct heap *heap, const char *type, id_list *instanc
 static bool add_paths(const struct graph *graph, const id_list *instances,
                       const struct change *type, bool is_new, change_list *changes)
 {
-    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     CLEANUP(path_groups_free) struct path_groups groups = {0};
-    if (!trails_find(graph, instances, &trails) || !path_groups_make(&trails, instances, &groups))
+    if (!shortest_paths_find(graph, instances, &shortest) ||
+        !path_groups_make(&shortest, instances, &groups))
         return false;
     vector_for_each (group, &groups.all) {
         const struct route *route = &group->route;

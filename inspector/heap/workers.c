@@ -125,21 +125,21 @@ bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit, voi
     return true;
 }
 
-struct tour {
+struct graph_walk {
     heap_visit *visit;
     void *context;
 };
 
-static bool tour_tile(struct worker *worker, size_t index, void *context)
+static bool walk_tile(struct worker *worker, size_t index, void *context)
 {
-    const struct tour *tour = context;
-    return heap_visit_tile(worker, index, tour->visit, tour->context);
+    const struct graph_walk *walk = context;
+    return heap_visit_tile(worker, index, walk->visit, walk->context);
 }
 
 bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit, void *context)
 {
-    return heap_run(heap, stage, heap->objects->tiles.count, tour_tile,
-                    &(struct tour){visit, context});
+    return heap_run(heap, stage, heap->objects->tiles.count, walk_tile,
+                    &(struct graph_walk){visit, context});
 }
 
 bool heap_visit_pools(struct worker *worker, const struct span *span, pool_visit *visit,

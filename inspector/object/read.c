@@ -63,11 +63,11 @@ bool read_c_string(struct python *python, address_t address, struct text *out)
         const uint8_t *bytes = read_bytes(python, address + length, 1);
         if (!bytes)
             return false;
-        uint64_t at_hand = min_u64(python->window.start + python->window.size - (address + length),
-                                   MAX_C_STRING - length);
-        size_t taken = strnlen((const char *)bytes, at_hand);
+        uint64_t available = min_u64(
+            python->window.start + python->window.size - (address + length), MAX_C_STRING - length);
+        size_t taken = strnlen((const char *)bytes, available);
         text_append_bytes(out, bytes, taken);
-        if (taken < at_hand)
+        if (taken < available)
             return text_check(out);
         length += taken;
     }

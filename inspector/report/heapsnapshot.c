@@ -6,7 +6,7 @@
 #include "report/heapsnapshot.h"
 
 #include "base/escape.h"
-#include "heap/holders/tour.h"
+#include "heap/holders/graph_walk.h"
 #include "heap/size.h"
 #include "report/json.h"
 
@@ -132,8 +132,8 @@ static bool write_row(struct writer *writer, const uint32_t *fields, size_t coun
 static bool list_anchors(struct writer *writer)
 {
     const struct graph *graph = writer->graph;
-    CLEANUP(trails_free) struct trails trails = {0};
-    if (!tour_find_trails(graph, &trails))
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
+    if (!graph_walk_find_paths(graph, &shortest))
         return false;
     vector_for_each (root, &graph->roots) {
         struct anchor anchor = {object_set_id(graph->heap->objects, root->object), root->name};
@@ -142,9 +142,9 @@ static bool list_anchors(struct writer *writer)
     }
     for (object_id id = 1; id <= graph->links.count; id++) {
         bool has_surplus = graph->surplus[id] > 0;
-        if (!has_surplus && trails.holder[id] != id)
+        if (!has_surplus && shortest.holder[id] != id)
             continue;
-        struct root root = trails_root(&trails, id);
+        struct root root = shortest_paths_root(&shortest, id);
         if ((has_surplus || !root.name) &&
             !vector_push(&writer->anchors[root.name ? ROOT_C : root.kind],
                          (struct anchor){id, NULL}))
@@ -157,7 +157,7 @@ static void write_header(struct writer *writer)
 {
     const struct graph *graph = writer->graph;
     for (object_id id = 1; id <= graph->links.count; id++)
-        writer->summary->references += tour_count_edges(graph, id);
+        writer->summary->references += graph_walk_count_edges(graph, id);
     uint64_t edges = writer->summary->references + ROOT_KINDS;
     for (size_t i = 0; i < ROOT_KINDS; i++)
         edges += writer->anchors[i].count;
@@ -242,7 +242,7 @@ static bool write_object(struct worker *worker, const struct heap_object *found,
         writer->summary->oversized = found->object.address;
     uint32_t node[] = {AS_OBJECT, name, viewer_id(writer, found->object.address),
                        (uint32_t)min_u64(bytes, UINT32_MAX),
-                       tour_count_edges(writer->graph, found->id)};
+                       graph_walk_count_edges(writer->graph, found->id)};
     return write_row(writer, node, NODE_FIELDS);
 }
 
@@ -265,7 +265,7 @@ static bool write_nodes(struct writer *writer)
     bool going = write_root(writer, "", 1, ROOT_KINDS);
     for (unsigned kind = 0; going && kind < ROOT_KINDS; kind++)
         going = write_root(writer, label_roots(kind), 2 + kind, writer->anchors[kind].count);
-    return going && tour_objects(heap, "writing objects", write_object, writer);
+    return going && graph_walk_objects(heap, "writing objects", write_object, writer);
 }
 
 static bool write_edge(struct writer *writer, enum edge_type type, uint32_t name, uint32_t node)
@@ -297,7 +297,7 @@ static bool write_references(struct worker *worker, const struct heap_object *ho
 {
     (void)worker;
     const struct writer *writer = context;
-    return tour_edges(writer->graph, holder, write_reference, context);
+    return graph_walk_edges(writer->graph, holder, write_reference, context);
 }
 
 /* sys.modules is what holds the modules, but a path reads best when it starts at one. */
@@ -323,7 +323,7 @@ static bool write_edges(struct writer *writer)
     for (unsigned kind = 0; going && kind < ROOT_KINDS; kind++)
         going = write_anchors(writer, kind);
     return going &&
-           tour_objects(writer->graph->heap, "writing references", write_references, writer);
+           graph_walk_objects(writer->graph->heap, "writing references", write_references, writer);
 }
 
 bool heapsnapshot_write(struct export_file *file, const struct graph *graph,

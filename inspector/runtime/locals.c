@@ -19,10 +19,10 @@ struct match {
     bool has_variable;
 };
 
-void locals_spell(struct text *out, const struct thread *thread, size_t level)
+void locals_format(struct text *out, const struct thread *thread, size_t level)
 {
     text_append_char(out, LOCAL_PATH_MARK);
-    thread_spell(out, thread);
+    thread_format(out, thread);
     text_printf(out, "/%zu:", level);
 }
 
@@ -100,9 +100,9 @@ static bool fail_ambiguous(const char *path, const struct wanted *wanted, const 
                            const struct match *other)
 {
     SCOPED_TEXT(choices);
-    locals_spell(&choices, one->thread, one->level);
+    locals_format(&choices, one->thread, one->level);
     text_printf(&choices, "%s or ", wanted->variable);
-    locals_spell(&choices, other->thread, other->level);
+    locals_format(&choices, other->thread, other->level);
     return fail(ERROR_USAGE, "%s fits more than one thread; name one, as in %s%s", path,
                 text_string(&choices), wanted->variable);
 }

@@ -16,4 +16,4 @@ MUST_CHECK bool locals_follow_marked_path(struct python *python, const char *pat
                                           struct path_end *end);
 
 /* Appends what comes before a variable's name. `level` counts from the innermost frame. */
-void locals_spell(struct text *out, const struct thread *thread, size_t level);
+void locals_format(struct text *out, const struct thread *thread, size_t level);

@@ -1,6 +1,6 @@
 sources += files(
   'evaluators.c',
-  'holdings.c',
+  'state_references.c',
   'locals.c',
   'modules.c',
   'primitives.c',

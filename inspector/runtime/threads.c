@@ -256,7 +256,7 @@ const struct thread *thread_list_find(const struct python *python, const struct 
     return found;
 }
 
-void thread_spell(struct text *out, const struct thread *thread)
+void thread_format(struct text *out, const struct thread *thread)
 {
     if (thread->id)
         text_printf(out, "%d", thread->id);
@@ -273,8 +273,8 @@ bool thread_is_called(const struct thread *thread, const char *word)
     struct thread from_outside = *thread;
     if (thread->native)
         from_outside.id = thread->native->outer_id;
-    thread_spell(&inner, thread);
-    thread_spell(&outer, &from_outside);
+    thread_format(&inner, thread);
+    thread_format(&outer, &from_outside);
     return text_equals(&inner, word) || text_equals(&outer, word) ||
            (thread->name && strcmp(thread->name, word) == 0);
 }
@@ -285,7 +285,7 @@ bool thread_fail_not_found(const char *word)
                 word);
 }
 
-void signal_spell(struct text *out, int number)
+void signal_format(struct text *out, int number)
 {
     const char *name = sigabbrev_np(number);
     if (name)

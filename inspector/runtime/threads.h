@@ -47,7 +47,7 @@ const struct thread *thread_list_find(const struct python *python, const struct 
                                       pid_t id, address_t thread_pointer);
 
 /* Appends its system id, and for a sub-interpreter a dot and that one's id. */
-void thread_spell(struct text *out, const struct thread *thread);
+void thread_format(struct text *out, const struct thread *thread);
 
 /* Whether the word is that spelling, its name, or its id as seen from outside a container. */
 bool thread_is_called(const struct thread *thread, const char *word);
@@ -56,4 +56,4 @@ bool thread_is_called(const struct thread *thread, const char *word);
 bool thread_fail_not_found(const char *word);
 
 /* Appends its name, such as SIGSEGV. */
-void signal_spell(struct text *out, int number);
+void signal_format(struct text *out, int number);

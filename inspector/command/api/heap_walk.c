@@ -1,6 +1,6 @@
 /* The heap's objects one by one, read a tile at a time on the caller's thread. */
 #include "base/escape.h"
-#include "command/heap/study.h"
+#include "command/heap/heap_cache.h"
 #include "command/session.h"
 #include "heap/size.h"
 #include "obhead/objects.h"
@@ -51,7 +51,7 @@ static bool read_on(struct obhead_heap_walk *walk)
     if (!session_open_own(session) || !session_open_python(session, &session->subject))
         return false;
     struct request request = session_request(session);
-    struct heap *heap = study_heap(&request, request.subject);
+    struct heap *heap = cached_heap(&request, request.subject);
     if (!heap)
         return false;
     while (!walk->objects.count && walk->next_tile < heap->objects->tiles.count)

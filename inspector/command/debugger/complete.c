@@ -40,9 +40,9 @@ static void offer_options(struct completer *completer, const struct command *com
 {
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, true, i)); i++) {
-        SCOPED_TEXT(spelling);
-        text_printf(&spelling, "--%s", option->name);
-        offer(completer, text_string(&spelling));
+        SCOPED_TEXT(reference_name);
+        text_printf(&reference_name, "--%s", option->name);
+        offer(completer, text_string(&reference_name));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
+#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
-#include "command/heap/study.h"
 #include "heap/growth.h"
 #include "report/units.h"
 
@@ -129,9 +129,9 @@ static bool report_shared(struct report *report, const struct retention *old,
 static bool open_both(struct request *request, struct subject **old, struct subject **new)
 {
     struct subject *other = NULL;
-    if (!study_heap(request, request->subject) ||
+    if (!cached_heap(request, request->subject) ||
         !(other = request_open_other(request, request->arguments[0])) ||
-        !study_heap(request, other))
+        !cached_heap(request, other))
         return false;
     *old = request_has_host(request) ? other : request->subject;
     *new = request_has_host(request) ? request->subject : other;
@@ -147,14 +147,14 @@ static bool run(struct request *request)
     struct subject *new = NULL;
     if (!open_both(request, &old, &new))
         return false;
-    struct heap *before = study_heap(request, old);
-    struct heap *after = study_heap(request, new);
+    struct heap *before = cached_heap(request, old);
+    struct heap *after = cached_heap(request, new);
     if (!growth_by_type(before, after, &types))
         return false;
     const struct retention *earlier = NULL;
     const struct retention *later = NULL;
     if (!request_flag(request, "no-holders") &&
-        !((earlier = study_retention(request, old)) && (later = study_retention(request, new)) &&
+        !((earlier = cached_retention(request, old)) && (later = cached_retention(request, new)) &&
           growth_by_holder(earlier, later, &holders)))
         return false;
 
@@ -169,7 +169,7 @@ static bool run(struct request *request)
     report_types(report, &types);
     report_holders(report, &holders);
     return (!later || report_shared(report, earlier, later, &holders, &types)) &&
-           study_conclude(request, before) && study_conclude(request, after);
+           heap_report_damage(request, before) && heap_report_damage(request, after);
 }
 
 const struct command diff_command = {

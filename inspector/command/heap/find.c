@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
-#include "command/heap/selection.h"
-#include "command/heap/study.h"
+#include "command/heap/heap_cache.h"
+#include "command/heap/instance_filter.h"
 #include "command/ref.h"
 
 static const struct column columns[] = {
@@ -13,9 +13,9 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(vector_free) id_list instances = {0};
-    if (!selection_make(request, request->arguments[0], &instances))
+    if (!instance_filter_report(request, request->arguments[0], &instances))
         return false;
-    const struct heap *heap = study_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request, request->subject);
     report_begin_table(report, "objects", columns);
     size_t shown = min_u64(instances.count, report_row_limit(report));
     report_skip_rows(report, instances.count - shown);
@@ -26,7 +26,7 @@ static bool run(struct request *request)
         report_end(report);
     }
     report_end(report);
-    return study_conclude(request, heap);
+    return heap_report_damage(request, heap);
 }
 
 const struct command find_command = {
@@ -41,7 +41,7 @@ const struct command find_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .text_rows = 25,
-    .options = {SELECTION_OPTIONS},
+    .options = {INSTANCE_FILTER_OPTIONS},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -55,7 +55,8 @@ static void swap_false_edges(struct graph *graph, const struct audit *audit, uin
     }
 }
 
-bool findings_find_trails(struct graph *graph, const struct audit *audit, struct trails *trails)
+bool findings_find_paths(struct graph *graph, const struct audit *audit,
+                         struct shortest_paths *shortest)
 {
     CLEANUP(vector_free) id_list wanted = {0};
     vector_for_each (finding, &audit->findings) {
@@ -69,25 +70,27 @@ bool findings_find_trails(struct graph *graph, const struct audit *audit, struct
     }
     uint32_t firsts[MAX_FINDINGS] = {0};
     swap_false_edges(graph, audit, firsts);
-    bool found = trails_find(graph, &wanted, trails);
+    bool found = shortest_paths_find(graph, &wanted, shortest);
     swap_false_edges(graph, audit, firsts);
     return found;
 }
 
 /* Leaves the route empty where the index lacks the object, or damage hides the way. */
-static bool find_route(const struct trails *trails, address_t address, struct route *route)
+static bool find_route(const struct shortest_paths *shortest, address_t address,
+                       struct route *route)
 {
-    object_id id = object_set_id(trails->graph->heap->objects, address);
-    if (!id || route_make(trails, id, route))
+    object_id id = object_set_id(shortest->graph->heap->objects, address);
+    if (!id || route_make(shortest, id, route))
         return true;
     route->steps.count = 0;
     return error_is_damage();
 }
 
-static bool sight_object(const struct trails *trails, address_t address, struct sighting *sighting)
+static bool sight_object(const struct shortest_paths *shortest, address_t address,
+                         struct sighting *sighting)
 {
     CLEANUP(route_free) struct route route = {0};
-    if (!find_route(trails, address, &route))
+    if (!find_route(shortest, address, &route))
         return false;
     route_append_expression(&route, &sighting->expression);
     sighting->is_inferred = route.is_inferred;
@@ -119,16 +122,17 @@ static const char *name_as_variable(const struct graph *graph, const struct refe
 }
 
 /* An attribute is shown as its object's, whether or not this build keeps it in a dict. */
-static bool sight_witness(const struct trails *trails, const struct witness *witness,
+static bool sight_witness(const struct shortest_paths *shortest, const struct witness *witness,
                           struct sighting *sighting)
 {
-    struct python *python = trails->graph->heap->python;
+    struct python *python = shortest->graph->heap->python;
     CLEANUP(route_free) struct route route = {0};
     struct reference reference = witness->referrer.reference;
     struct object holder;
-    struct spelling via;
-    const char *variable =
-        witness->variable ? witness->variable : name_as_variable(trails->graph, &witness->referrer);
+    struct reference_name via;
+    const char *variable = witness->variable
+                               ? witness->variable
+                               : name_as_variable(shortest->graph, &witness->referrer);
     if (variable) {
         text_append(&sighting->expression, variable);
         return true;
@@ -136,8 +140,8 @@ static bool sight_witness(const struct trails *trails, const struct witness *wit
     reference.child = &witness->referrer.child;
     sighting->holder = witness->referrer.holder;
     if (!object_open(python, sighting->holder, &holder) ||
-        !find_route(trails, holder.address, &route) ||
-        !spelling_make(python, holder, &reference, &route.arena, &via))
+        !find_route(shortest, holder.address, &route) ||
+        !reference_name_make(python, holder, &reference, &route.arena, &via))
         return false;
     if (via.name && route.steps.count > 1 &&
         strcmp(route.steps.items[route.steps.count - 1].via.text, ".__dict__") == 0) {
@@ -200,7 +204,7 @@ static void print_sighting(struct request *request, const struct sighting *sight
     report_line(request->report, STYLE_WARNING, "%s", sighting->is_inferred ? "  inferred" : "");
 }
 
-static bool report_witnesses(struct request *request, const struct trails *trails,
+static bool report_witnesses(struct request *request, const struct shortest_paths *shortest,
                              const struct finding *finding)
 {
     struct report *report = request->report;
@@ -211,7 +215,7 @@ static bool report_witnesses(struct request *request, const struct trails *trail
     for (size_t i = 0; i < shown; i++) {
         CLEANUP(sighting_free) struct sighting sighting = {0};
         report_begin_record(report, NULL);
-        if (!sight_witness(trails, &finding->witnesses.items[i], &sighting) ||
+        if (!sight_witness(shortest, &finding->witnesses.items[i], &sighting) ||
             !report_sighting(request, "object", &sighting))
             return false;
         report_end(report);
@@ -224,7 +228,7 @@ static bool report_witnesses(struct request *request, const struct trails *trail
     return true;
 }
 
-static bool report_neighbour(struct request *request, const struct trails *trails,
+static bool report_neighbour(struct request *request, const struct shortest_paths *shortest,
                              const struct neighbour *neighbour)
 {
     struct report *report = request->report;
@@ -234,7 +238,7 @@ static bool report_neighbour(struct request *request, const struct trails *trail
         return true;
     }
     report_begin_record(report, "neighbour");
-    if (!sight_object(trails, neighbour->object, &sighting) ||
+    if (!sight_object(shortest, neighbour->object, &sighting) ||
         !report_object(request, "object", neighbour->object))
         return false;
     report_address(report, "address", neighbour->block);
@@ -256,14 +260,14 @@ static bool report_neighbour(struct request *request, const struct trails *trail
     return true;
 }
 
-static bool report_finding(struct request *request, const struct trails *trails,
+static bool report_finding(struct request *request, const struct shortest_paths *shortest,
                            const struct finding *finding)
 {
     struct report *report = request->report;
     CLEANUP(sighting_free) struct sighting sighting = {0};
-    if (!sight_object(trails, finding->address, &sighting) ||
+    if (!sight_object(shortest, finding->address, &sighting) ||
         (!sighting.expression.length && finding->witnesses.count &&
-         !sight_witness(trails, finding->witnesses.items, &sighting)))
+         !sight_witness(shortest, finding->witnesses.items, &sighting)))
         return false;
     report_string(report, "kind", kind_names[finding->kind]);
     report_address(report, "address", finding->address);
@@ -275,20 +279,20 @@ static bool report_finding(struct request *request, const struct trails *trails,
     if (!finding->witnesses.count)
         print_sighting(request, &sighting);
     if (!report_sighting(request, "holder", &sighting) ||
-        !report_witnesses(request, trails, finding) ||
-        !report_neighbour(request, trails, &finding->neighbour))
+        !report_witnesses(request, shortest, finding) ||
+        !report_neighbour(request, shortest, &finding->neighbour))
         return false;
     report_line_end(report);
     return true;
 }
 
 bool findings_report(struct request *request, const struct audit *audit,
-                     const struct trails *trails, bool doubts)
+                     const struct shortest_paths *shortest, bool doubts)
 {
     vector_for_each (finding, &audit->findings) {
         if (finding->is_doubt != doubts || !report_begin_row(request->report))
             continue;
-        if (!report_finding(request, trails, finding))
+        if (!report_finding(request, shortest, finding))
             return false;
         report_end(request->report);
     }

@@ -3,12 +3,12 @@
 
 #include "command/command.h"
 #include "heap/audit/audit.h"
-#include "heap/holders/trails.h"
+#include "heap/holders/shortest_paths.h"
 
-/* Finds the trails that the rows will need. `trails` starts zeroed. */
-MUST_CHECK bool findings_find_trails(struct graph *graph, const struct audit *audit,
-                                     struct trails *trails);
+/* Finds the trails that the rows will need. `shortest` starts zeroed. */
+MUST_CHECK bool findings_find_paths(struct graph *graph, const struct audit *audit,
+                                    struct shortest_paths *shortest);
 
 /* Rows of the open table: the doubts, or else the certain findings. */
 MUST_CHECK bool findings_report(struct request *request, const struct audit *audit,
-                                const struct trails *trails, bool doubts);
+                                const struct shortest_paths *shortest, bool doubts);

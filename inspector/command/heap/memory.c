@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
+#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
-#include "command/heap/study.h"
 #include "report/units.h"
 
 enum {
@@ -178,10 +178,10 @@ static void report_verdict(struct report *report, const struct heap *heap,
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    const struct account *account = study_account(request);
+    const struct account *account = cached_account(request);
     if (!account)
         return false;
-    const struct heap *heap = study_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request, request->subject);
     report_regions(report, heap, account);
     report_allocators(report, account);
     report_size_classes(request, account);
@@ -192,7 +192,7 @@ static bool run(struct request *request)
     if (heap->malloc_is_unread)
         report_line(report, STYLE_WARNING,
                     "Its malloc could not be walked, so that memory counts as other anonymous.");
-    return study_conclude(request, heap);
+    return heap_report_damage(request, heap);
 }
 
 const struct command memory_command = {

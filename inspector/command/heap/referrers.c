@@ -1,12 +1,12 @@
 #include "heap/graph/referrers.h"
 
+#include "command/export/dot_options.h"
 #include "command/heap/commands.h"
-#include "command/heap/study.h"
+#include "command/heap/heap_cache.h"
 #include "command/operand.h"
-#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "heap/graph/roots.h"
-#include "heap/holders/spelling.h"
+#include "heap/holders/reference_name.h"
 #include "report/units.h"
 
 static const struct column columns[] = {
@@ -25,11 +25,11 @@ static bool report_referrer(void *context, const struct referrer *referrer)
     struct report *report = request->report;
     CLEANUP(arena_free) struct arena arena = {0};
     struct object holder;
-    struct spelling via;
+    struct reference_name via;
     if (!report_begin_row(report))
         return fail(ERROR_CANCELLED, "the answer has ended");
     if (!object_open(request->python, referrer->holder, &holder) ||
-        !spelling_make(request->python, holder, &referrer->reference, &arena, &via))
+        !reference_name_make(request->python, holder, &referrer->reference, &arena, &via))
         return false;
     bool is_attribute = referrer->owner && via.name;
     bool is_inferred = referrer->reference.kind == REFERENCE_INFERRED;
@@ -73,7 +73,7 @@ static bool run(struct request *request)
     struct view header;
     struct heap *heap = NULL;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(heap = study_heap(request, request->subject)) ||
+        !(heap = cached_heap(request, request->subject)) ||
         !read_view(request->python, object.address, request->layout->object.shape, &header) ||
         !referrers_find(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
         !ref_report(request, "object", object.address, REPR_BRIEF))
@@ -99,7 +99,7 @@ static bool run(struct request *request)
         report_line(report, STYLE_FAINT,
                     "Its count has %s more, from C code or a running expression.",
                     units_count(unexplained).text);
-    return study_conclude(request, heap);
+    return heap_report_damage(request, heap);
 }
 
 const struct command referrers_command = {

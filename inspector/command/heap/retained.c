@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
+#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
-#include "command/heap/study.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "report/units.h"
@@ -28,13 +28,13 @@ static const struct column shared_columns[] = {
     {0},
 };
 
-static bool report_holder(struct request *request, const struct trails *trails,
+static bool report_holder(struct request *request, const struct shortest_paths *shortest,
                           const struct holder *holder)
 {
     struct report *report = request->report;
-    const struct heap *heap = trails->graph->heap;
+    const struct heap *heap = shortest->graph->heap;
     SCOPED_TEXT(types);
-    if (!rows_report_holder(request, trails, holder))
+    if (!rows_report_holder(request, shortest, holder))
         return false;
     report_bytes(report, "retained", (int64_t)holder->bytes);
     report_count(report, "count", (int64_t)holder->count);
@@ -59,7 +59,7 @@ static bool report_holders(struct request *request, const struct ranking *rankin
     vector_for_each (holder, holders) {
         if (holder->is_shared != shared || !report_begin_row(report))
             continue;
-        if (!report_holder(request, &ranking->trails, holder))
+        if (!report_holder(request, &ranking->shortest, holder))
             return false;
         report_end(report);
     }
@@ -79,13 +79,13 @@ static void report_whole(struct report *report, const struct heap *heap)
 
 static bool report_largest(struct request *request)
 {
-    const struct ranking *ranking = study_ranking(request);
+    const struct ranking *ranking = cached_ranking(request);
     if (!ranking)
         return false;
-    const struct heap *heap = ranking->trails.graph->heap;
+    const struct heap *heap = ranking->shortest.graph->heap;
     report_whole(request->report, heap);
     return report_holders(request, ranking, false) && report_holders(request, ranking, true) &&
-           study_conclude(request, heap);
+           heap_report_damage(request, heap);
 }
 
 static bool report_one(struct request *request)
@@ -95,8 +95,9 @@ static bool report_one(struct request *request)
     struct object object;
     object_id id = NO_OBJECT;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(retention = study_retention(request, request->subject)) ||
-        !study_id(retention->graph->heap, object, &id) || !ranking_make(retention, id, &ranking))
+        !(retention = cached_retention(request, request->subject)) ||
+        !heap_find_id(retention->graph->heap, object, &id) ||
+        !ranking_make(retention, id, &ranking))
         return false;
     report_whole(request->report, retention->graph->heap);
     if (!report_holders(request, &ranking, false))
@@ -105,7 +106,7 @@ static bool report_one(struct request *request)
         report_line_end(request->report);
         rows_report_census(request, &ranking.holders.items->types, ranking.holders.items->bytes);
     }
-    return study_conclude(request, retention->graph->heap);
+    return heap_report_damage(request, retention->graph->heap);
 }
 
 static bool run(struct request *request)

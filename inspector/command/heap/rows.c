@@ -59,7 +59,7 @@ void rows_mark_inferred(struct report *report, bool is_inferred, uint64_t inferr
         report_cell(report, "mark", "%s inferred", units_share(inferred_bytes, bytes).text);
 }
 
-bool rows_report_holder(struct request *request, const struct trails *trails,
+bool rows_report_holder(struct request *request, const struct shortest_paths *shortest,
                         const struct holder *holder)
 {
     struct report *report = request->report;
@@ -74,8 +74,8 @@ bool rows_report_holder(struct request *request, const struct trails *trails,
         report_cell(report, "expression", "the whole process");
         return true;
     }
-    address_t address = object_set_address(trails->graph->heap->objects, id);
-    if (!route_make(trails, id, &route) ||
+    address_t address = object_set_address(shortest->graph->heap->objects, id);
+    if (!route_make(shortest, id, &route) ||
         (report_is_json(report) && !ref_report(request, "object", address, REPR_BRIEF)))
         return false;
     route_append_expression(&route, &expression);

@@ -17,7 +17,7 @@ void rows_mark_inferred(struct report *report, bool is_inferred, uint64_t inferr
                         uint64_t bytes);
 
 /* Into the open row: its "object", "expression" and "inferred_bytes", and all the above. */
-MUST_CHECK bool rows_report_holder(struct request *request, const struct trails *trails,
+MUST_CHECK bool rows_report_holder(struct request *request, const struct shortest_paths *shortest,
                                    const struct holder *holder);
 
 /* The table "types", with each one's share of `bytes`. */

@@ -1,7 +1,7 @@
 #include "command/heap/commands.h"
 #include "command/heap/findings.h"
+#include "command/heap/heap_cache.h"
 #include "command/heap/leak_report.h"
-#include "command/heap/study.h"
 #include "report/units.h"
 
 /* Leaves in `found`, and puts in `fresh`, only what the baseline lacks. */
@@ -11,12 +11,12 @@ static bool compare_with_baseline(struct request *request, const struct audit *a
     CLEANUP(leaks_free) struct leaks old = {0};
     CLEANUP(audit_free) struct audit old_audit = {0};
     struct subject *baseline = request_open_other(request, request_option(request, "baseline"));
-    const struct graph *graph = baseline ? study_graph(request, baseline) : NULL;
+    const struct graph *graph = baseline ? cached_graph(request, baseline) : NULL;
     return graph && leaks_find(graph, true, &old) && baseline_subtract_leaks(&found->leaks, &old) &&
            baseline_find_growth(&found->leaks, &old, &found->growth) &&
            (!audit->findings.count || audit_heap(graph->heap, &old_audit)) &&
            baseline_subtract_findings(audit, &old_audit, fresh) &&
-           study_conclude(request, graph->heap);
+           heap_report_damage(request, graph->heap);
 }
 
 static void report_known(struct report *report, size_t count)
@@ -49,12 +49,12 @@ static bool run(struct request *request)
     struct report *report = request->report;
     CLEANUP(leak_report_free) struct leak_report leaks = {0};
     CLEANUP(view_free) struct audit fresh = {0};
-    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     bool has_baseline = request_option(request, "baseline");
     bool wants_leaks = request_flag(request, "leaks") || has_baseline;
-    const struct audit *audit = study_audit(request);
+    const struct audit *audit = cached_audit(request);
     struct graph *graph = NULL;
-    if (!audit || (wants_leaks && !((graph = study_graph(request, request->subject)) &&
+    if (!audit || (wants_leaks && !((graph = cached_graph(request, request->subject)) &&
                                     leaks_find(graph, has_baseline, &leaks.leaks))))
         return false;
     size_t with_known = audit->findings.count;
@@ -62,8 +62,8 @@ static bool run(struct request *request)
         return false;
     audit = has_baseline ? &fresh : audit;
     if (audit->findings.count) {
-        if (!(graph = study_graph(request, request->subject)) ||
-            !findings_find_trails(graph, audit, &trails))
+        if (!(graph = cached_graph(request, request->subject)) ||
+            !findings_find_paths(graph, audit, &shortest))
             return false;
     }
     size_t certain = 0;
@@ -71,7 +71,7 @@ static bool run(struct request *request)
         certain += !finding->is_doubt;
 
     report_begin_table(report, "findings", NULL);
-    if (!findings_report(request, audit, &trails, false))
+    if (!findings_report(request, audit, &shortest, false))
         return false;
     leak_report_findings(request, &leaks);
     report_end(report);
@@ -82,14 +82,14 @@ static bool run(struct request *request)
             report, STYLE_FAINT,
             "These are no findings, because a thread may be halfway through changing them:");
     report_begin_table(report, "doubts", NULL);
-    if (!findings_report(request, audit, &trails, true))
+    if (!findings_report(request, audit, &shortest, true))
         return false;
     report_end(report);
     if (has_baseline)
         report_known(report, with_known - audit->findings.count);
-    const struct heap *heap = study_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request, request->subject);
     report_verdict(report, heap, certain + leak_report_count(&leaks), audit->is_cut);
-    return study_conclude(request, heap);
+    return heap_report_damage(request, heap);
 }
 
 const struct command verify_command = {

@@ -1,9 +1,9 @@
+#include "command/export/dot_options.h"
 #include "command/heap/commands.h"
+#include "command/heap/heap_cache.h"
+#include "command/heap/instance_filter.h"
 #include "command/heap/rows.h"
-#include "command/heap/selection.h"
-#include "command/heap/study.h"
 #include "command/operand.h"
-#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "heap/graph/c_variables.h"
 #include "heap/holders/path_groups.h"
@@ -95,13 +95,14 @@ static void explain_obstacle(struct request *request, const struct survivor *sur
         report_line(report, STYLE_PLAIN, "%s", reasons[survivor->obstacle]);
 }
 
-static bool explain_cycle(struct request *request, const struct trails *trails, object_id root)
+static bool explain_cycle(struct request *request, const struct shortest_paths *shortest,
+                          object_id root)
 {
     struct report *report = request->report;
-    const struct survivor *survivor = address_map_get(&trails->survivors, root);
+    const struct survivor *survivor = address_map_get(&shortest->survivors, root);
     CLEANUP(route_free) struct route cycle = {0};
     SCOPED_TEXT(expression);
-    if (!route_make_cycle(trails, root, &cycle))
+    if (!route_make_cycle(shortest, root, &cycle))
         return false;
     if (survivor)
         explain_obstacle(request, survivor, &cycle);
@@ -149,15 +150,17 @@ static void explain_root(struct request *request, struct heap *heap, const struc
 static bool explain_object(struct request *request)
 {
     struct report *report = request->report;
-    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     CLEANUP(route_free) struct route route = {0};
     SCOPED_TEXT(expression);
     struct object object;
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(graph = study_graph(request, request->subject)) || !study_id(graph->heap, object, &id) ||
-        !trails_find(graph, &(id_list){&id, 1, 1}, &trails) || !route_make(&trails, id, &route) ||
+        !(graph = cached_graph(request, request->subject)) ||
+        !heap_find_id(graph->heap, object, &id) ||
+        !shortest_paths_find(graph, &(id_list){&id, 1, 1}, &shortest) ||
+        !route_make(&shortest, id, &route) ||
         !ref_report(request, "object", object.address, REPR_BRIEF))
         return false;
     route_append_expression(&route, &expression);
@@ -180,15 +183,15 @@ static bool explain_object(struct request *request)
     }
     explain_root(request, graph->heap, &route);
     object_id root = route.steps.items->id;
-    if (trails.cycles.components.number && !explain_cycle(request, &trails, root))
+    if (shortest.cycles.components.number && !explain_cycle(request, &shortest, root))
         return false;
     if (route.steps.count > 1) {
         report_line_end(report);
-        if (trails.cycles.components.number)
+        if (shortest.cycles.components.number)
             report_line(report, STYLE_PLAIN, "The path to the object:");
         show_steps(request, &route);
     }
-    return study_conclude(request, graph->heap);
+    return heap_report_damage(request, graph->heap);
 }
 
 /* A path that cannot be pasted back anyway breaks before a dot, and goes on under its start. */
@@ -252,19 +255,20 @@ static bool explain_type(struct request *request, const char *type)
 {
     struct report *report = request->report;
     CLEANUP(vector_free) id_list wanted = {0};
-    CLEANUP(trails_free) struct trails trails = {0};
+    CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     CLEANUP(path_groups_free) struct path_groups groups = {0};
     struct graph *graph = NULL;
-    if (!selection_make(request, type, &wanted) ||
-        !(graph = study_graph(request, request->subject)) ||
-        !trails_find(graph, &wanted, &trails) || !path_groups_make(&trails, &wanted, &groups) ||
-        !report_groups(request, &groups, true) || !report_groups(request, &groups, false))
+    if (!instance_filter_report(request, type, &wanted) ||
+        !(graph = cached_graph(request, request->subject)) ||
+        !shortest_paths_find(graph, &wanted, &shortest) ||
+        !path_groups_make(&shortest, &wanted, &groups) || !report_groups(request, &groups, true) ||
+        !report_groups(request, &groups, false))
         return false;
     report_count(report, "others", groups.others);
     if (groups.others)
         report_line(report, STYLE_FAINT, "%*s through rarer paths", COUNT_WIDTH,
                     units_count(groups.others).text);
-    return study_conclude(request, graph->heap);
+    return heap_report_damage(request, graph->heap);
 }
 
 static bool run(struct request *request)
@@ -295,7 +299,7 @@ const struct command why_command = {
     .max_arguments = 1,
     .text_rows = 15,
     .options = {{.name = "type", .value = "TYPE", .help = "explain all its instances at once"},
-                SELECTION_OPTIONS,
+                INSTANCE_FILTER_OPTIONS,
                 DOT_OPTIONS,
                 DOT_VALUES_OPTION},
     .needs = NEEDS_HEAP,

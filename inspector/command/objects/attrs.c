@@ -197,7 +197,7 @@ static void report_thread(struct report *report, const struct thread *thread)
         return;
     }
     SCOPED_TEXT(id);
-    thread_spell(&id, thread);
+    thread_format(&id, thread);
     report_begin_record(report, "thread");
     report_integer(report, "id", thread->id);
     report_string(report, "name", thread->name);

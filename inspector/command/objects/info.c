@@ -28,7 +28,7 @@ static void report_target(struct request *request)
     report_labelled(report, "Architecture", "architecture", target->architecture);
 
     SCOPED_TEXT(signal);
-    signal_spell(&signal, target->fatal_signal);
+    signal_format(&signal, target->fatal_signal);
     report_labelled(report, "Signal", "signal", target->fatal_signal ? text_string(&signal) : NULL);
     report_boolean(report, "truncated", target->truncated);
     if (target->truncated)

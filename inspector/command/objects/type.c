@@ -1,7 +1,7 @@
 #include "command/class_operand.h"
+#include "command/export/dot_options.h"
 #include "command/objects/commands.h"
 #include "command/objects/type_profile.h"
-#include "command/pictures/dot_options.h"
 #include "command/ref.h"
 #include "object/types/subclasses.h"
 

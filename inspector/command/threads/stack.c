@@ -24,14 +24,14 @@ static void report_thread_keys(struct report *report, const struct stack_owner *
     report_boolean(report, "holds_gil", thread->holds_gil);
     report_boolean(report, "attached", thread->is_attached);
     if (owner->thread.fatal_signal)
-        signal_spell(&signal, owner->thread.fatal_signal);
+        signal_format(&signal, owner->thread.fatal_signal);
     report_string(report, "signal", signal.bytes);
 }
 
 static void name_thread(struct report *report, const struct stack_owner *owner)
 {
     SCOPED_TEXT(id);
-    thread_spell(&id, owner->thread.state);
+    thread_format(&id, owner->thread.state);
     report_span(report, STYLE_HEADING, "%s", text_string(&id));
     if (owner->name)
         report_span(report, STYLE_NAME, " \"%s\"", owner->name);
@@ -65,7 +65,7 @@ static void report_heading(struct request *request, const struct stack_owner *ow
         report_span(report, STYLE_WARNING, thread->holds_gil ? "  holds the GIL" : "  is attached");
     if (owner->thread.fatal_signal) {
         SCOPED_TEXT(signal);
-        signal_spell(&signal, owner->thread.fatal_signal);
+        signal_format(&signal, owner->thread.fatal_signal);
         if (target->has_fault_address)
             text_printf(&signal, " at " ADDRESS, target->fault_address);
         report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));

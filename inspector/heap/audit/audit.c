@@ -1,21 +1,22 @@
 #include "heap/audit/checks.h"
 
-bool inquiry_note(struct inquiry *inquiry, struct finding finding, const char *format, ...)
+bool verify_add_finding(struct verify_context *verify, struct finding finding, const char *format,
+                        ...)
 {
-    struct audit *audit = inquiry->audit;
+    struct audit *audit = verify->audit;
     SCOPED_TEXT(message);
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&message, format, arguments);
     va_end(arguments);
 
-    pthread_mutex_lock(&inquiry->heap->lock);
+    pthread_mutex_lock(&verify->heap->lock);
     /* Room for repeats and doubts, which must not crowd the rest out. */
     bool is_full = audit->findings.count >= (size_t)MAX_FINDINGS * (finding.is_doubt ? 1 : 64);
     audit->is_cut |= is_full && !finding.is_doubt;
     bool noted = is_full || ((finding.message = text_keep(&message, &audit->arena)) &&
                              vector_push(&audit->findings, finding));
-    pthread_mutex_unlock(&inquiry->heap->lock);
+    pthread_mutex_unlock(&verify->heap->lock);
     if (is_full || !noted)
         vector_free(&finding.witnesses);
     return noted;
@@ -57,11 +58,11 @@ static void sort_findings(struct audit *audit)
 }
 
 /* What follows from a false size or layout would only hide it. */
-static bool mark_faulty(struct inquiry *inquiry)
+static bool mark_faulty(struct verify_context *verify)
 {
-    vector_for_each (finding, &inquiry->audit->findings) {
+    vector_for_each (finding, &verify->audit->findings) {
         if ((finding->kind == FINDING_BAD_SIZE || finding->kind == FINDING_BAD_TYPE_LAYOUT) &&
-            !address_map_put(&inquiry->faulty, finding->address, inquiry))
+            !address_map_put(&verify->faulty, finding->address, verify))
             return false;
     }
     return true;
@@ -69,16 +70,16 @@ static bool mark_faulty(struct inquiry *inquiry)
 
 bool audit_heap(struct heap *heap, struct audit *audit)
 {
-    struct inquiry inquiry = {.heap = heap, .audit = audit};
-    bool done = hands_read(heap, &inquiry.hands) && sweep_objects(&inquiry) &&
-                pools_check(&inquiry) && mark_faulty(&inquiry) && casework_run(&inquiry);
+    struct verify_context verify = {.heap = heap, .audit = audit};
+    bool done = thread_pointers_read(heap, &verify.thread_pointers) && sweep_objects(&verify) &&
+                pools_check(&verify) && mark_faulty(&verify) && refcount_check_run(&verify);
     if (done)
         sort_findings(audit);
-    done = done && neighbours_find(&inquiry);
-    hands_free(&inquiry.hands);
-    free(inquiry.balance);
-    vector_free(&inquiry.strays);
-    address_map_free(&inquiry.faulty);
+    done = done && neighbours_find(&verify);
+    thread_pointers_free(&verify.thread_pointers);
+    free(verify.balance);
+    vector_free(&verify.strays);
+    address_map_free(&verify.faulty);
     return done;
 }
 

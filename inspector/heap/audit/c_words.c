@@ -1,7 +1,7 @@
 #include "heap/audit/c_words.h"
 
 #include "heap/audit/declared.h"
-#include "heap/audit/hands.h"
+#include "heap/audit/thread_pointers.h"
 #include "heap/graph/references.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"

@@ -84,18 +84,19 @@ static bool is_other_at_fault(struct worker *worker, address_t other, enum direc
            (!links.is_tracked || !is_answered(python, other, &links, !direction));
 }
 
-static bool is_being_linked(const struct inquiry *inquiry, struct worker *worker, address_t head,
-                            address_t other)
+static bool is_being_linked(const struct verify_context *verify, struct worker *worker,
+                            address_t head, address_t other)
 {
-    const struct hand *hand = &inquiry->hands.running;
+    const struct pointer_set *pointers = &verify->thread_pointers.running;
     struct links links = {0};
-    bool is_held = hand_holds_block(hand, worker, head) || hand_holds_block(hand, worker, other);
+    bool is_held = pointer_set_has_block(pointers, worker, head) ||
+                   pointer_set_has_block(pointers, worker, other);
     return is_held || (read_links(worker->python, other, &links) &&
-                       (hand_holds_block(hand, worker, links.to[FORWARD]) ||
-                        hand_holds_block(hand, worker, links.to[BACKWARD])));
+                       (pointer_set_has_block(pointers, worker, links.to[FORWARD]) ||
+                        pointer_set_has_block(pointers, worker, links.to[BACKWARD])));
 }
 
-static bool note_break(struct inquiry *inquiry, struct worker *worker, address_t head,
+static bool note_break(struct verify_context *verify, struct worker *worker, address_t head,
                        address_t other, enum direction direction)
 {
     struct python *python = worker->python;
@@ -104,20 +105,20 @@ static bool note_break(struct inquiry *inquiry, struct worker *worker, address_t
     struct links links;
     struct finding finding = {
         .kind = FINDING_BROKEN_GC_LIST,
-        .is_doubt = is_being_linked(inquiry, worker, head, other),
+        .is_doubt = is_being_linked(verify, worker, head, other),
     };
     if (is_other_at_fault(worker, other, direction, &is_freed))
         head = other;
     finding.address = head + size;
     finding.may_be_overwritten = !is_freed;
     if (is_freed)
-        return inquiry_note(inquiry, finding,
-                            "it was freed while the collector still had it on a list");
+        return verify_add_finding(verify, finding,
+                                  "it was freed while the collector still had it on a list");
     return read_links(python, head, &links) &&
-           inquiry_note(inquiry, finding,
-                        "its links in the collector's list, " ADDRESS " forward and " ADDRESS
-                        " back, do not both lead back to it",
-                        links.to[FORWARD], links.to[BACKWARD]);
+           verify_add_finding(verify, finding,
+                              "its links in the collector's list, " ADDRESS " forward and " ADDRESS
+                              " back, do not both lead back to it",
+                              links.to[FORWARD], links.to[BACKWARD]);
 }
 
 /* Not if it is static, nor if it is a type made as static ones are, as numpy's dtypes are. */
@@ -128,7 +129,7 @@ static bool has_head(struct worker *worker, struct object object)
            object_prefix(worker->python, object, &prefix) && prefix.gc_head;
 }
 
-bool collector_check(struct inquiry *inquiry, struct worker *worker,
+bool collector_check(struct verify_context *verify, struct worker *worker,
                      const struct heap_object *found)
 {
     struct python *python = worker->python;
@@ -138,7 +139,7 @@ bool collector_check(struct inquiry *inquiry, struct worker *worker,
         return true;
     for (enum direction direction = FORWARD; direction <= BACKWARD; direction++) {
         if (!is_answered(python, head, &links, direction) && has_head(worker, found->object) &&
-            !note_break(inquiry, worker, head, links.to[direction], direction))
+            !note_break(verify, worker, head, links.to[direction], direction))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 #include "heap/audit/foreign.h"
 
 #include "heap/audit/declared.h"
-#include "heap/audit/hands.h"
+#include "heap/audit/thread_pointers.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
 #include "object/dict.h"
@@ -31,7 +31,7 @@ struct scan {
     uint8_t *is_pointed_to;
     struct object_set *tables;   /* the blocks whose references the graph has, by their starts */
     VECTOR(struct range) unused; /* what returned calls and reused objects left behind */
-    struct hands hands;
+    struct thread_pointers thread_pointers;
 };
 
 static inline void take_word(const struct scan *scan, uint64_t word)
@@ -112,7 +112,7 @@ static bool is_spare_table(const struct scan *scan, struct worker *worker, struc
     return is_smallest && is_given_up(worker, table) &&
            dict_open_keys(worker->python, block.start, &cursor) &&
            block.size - dict_keys_size(&cursor) < LARGEST_SLACK &&
-           !hand_holds_range(&scan->hands.any, block.start, block.size);
+           !pointer_set_has_range(&scan->thread_pointers.any, block.start, block.size);
 }
 
 static bool is_foreign(const struct scan *scan, struct worker *worker, struct payload *block)
@@ -288,13 +288,13 @@ uint8_t *foreign_pointers_find(struct heap *heap)
     CLEANUP(thread_list_free) struct thread_list list = {0};
     bool found = scan.is_pointed_to && scan.tables && thread_list_make(heap->python, &list) &&
                  list_unused(&scan, &list) && list_spare_arrays(&scan, &list) &&
-                 scan_threads(&scan, &list) && hands_read(heap, &scan.hands) &&
+                 scan_threads(&scan, &list) && thread_pointers_read(heap, &scan.thread_pointers) &&
                  heap_visit_all(heap, stage, list_tables, &scan) &&
                  heap_run(heap, stage, heap->survey.spans.count, scan_span, &scan) &&
                  heap_run(heap, stage, heap->survey.extents.windows.count, scan_window, &scan);
     object_set_destroy(scan.tables);
     vector_free(&scan.unused);
-    hands_free(&scan.hands);
+    thread_pointers_free(&scan.thread_pointers);
     if (!found) {
         free(scan.is_pointed_to);
         return NULL;

@@ -88,12 +88,12 @@ static bool find_owners(struct heap *heap, const neighbour_list *unowned)
                                            &(struct claim){unowned, &starts, heap, 0});
 }
 
-bool neighbours_find(struct inquiry *inquiry)
+bool neighbours_find(struct verify_context *verify)
 {
-    struct heap *heap = inquiry->heap;
+    struct heap *heap = verify->heap;
     CLEANUP(address_map_free) struct address_map damaged = {0};
     CLEANUP(vector_free) neighbour_list unowned = {0};
-    vector_for_each (finding, &inquiry->audit->findings) {
+    vector_for_each (finding, &verify->audit->findings) {
         struct block block;
         /* A false size alone leaves the start of its block whole. */
         if (finding->may_be_overwritten && finding->kind != FINDING_BAD_SIZE &&
@@ -101,7 +101,7 @@ bool neighbours_find(struct inquiry *inquiry)
             !address_map_put(&damaged, block.start, finding))
             return false;
     }
-    vector_for_each (finding, &inquiry->audit->findings) {
+    vector_for_each (finding, &verify->audit->findings) {
         struct neighbour *neighbour = &finding->neighbour;
         if (finding->may_be_overwritten && !finding->is_doubt)
             find_neighbour(heap, &damaged, finding);

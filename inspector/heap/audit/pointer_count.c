@@ -42,10 +42,10 @@ struct entry {
 struct counter {
     struct heap *heap;
     struct subject_tally *tallies;
-    VECTOR(struct part) parts;     /* sorted */
-    struct object_set *part_words; /* a bit for each word of each part */
-    VECTOR(struct entry) entries;  /* of registries */
-    struct subject_tally *at_hand; /* while its parts are listed */
+    VECTOR(struct part) parts;       /* sorted */
+    struct object_set *part_words;   /* a bit for each word of each part */
+    VECTOR(struct entry) entries;    /* of registries */
+    struct subject_tally *available; /* while its parts are listed */
 };
 
 static void counter_free(struct counter *counter)
@@ -64,7 +64,7 @@ static bool add_part(struct counter *counter, enum part_kind kind, address_t sta
             return false;
     }
     return !size ||
-           vector_push(&counter->parts, (struct part){start, size, kind, counter->at_hand});
+           vector_push(&counter->parts, (struct part){start, size, kind, counter->available});
 }
 
 static bool add_text_block(struct block_visitor *visitor, address_t address, uint64_t size)
@@ -93,7 +93,7 @@ static bool count_referent(struct counter *counter, const struct heap_object *fo
     bool has_callback = false;
     bool is_read = object_visit_children(counter->heap->python, found->object,
                                          &(struct child_visitor){note_callback, &has_callback, 0});
-    counter->at_hand->from_objects += has_callback;
+    counter->available->from_objects += has_callback;
     return is_read;
 }
 
@@ -112,7 +112,7 @@ static bool add_contents(struct counter *counter, const struct heap_object *foun
         return count_referent(counter, found);
     if (!profile_is_opaque(found->profile) || is_class(object))
         return true;
-    counter->at_hand->may_be_registered = true;
+    counter->available->may_be_registered = true;
     return add_part(counter, PART_CONTENT, object.address + header,
                     object.type->basicsize - header) &&
            inferred_visit(heap->workers, found,
@@ -130,9 +130,9 @@ static bool list_parts(struct counter *counter, const pointer_count_list *counts
         struct heap_object found;
         if (!heap_object_by_id(counter->heap, counts->items[i].id, &found))
             return false;
-        counter->at_hand = &counter->tallies[i];
-        counter->at_hand->object = found.object.address;
-        counter->at_hand->may_have_been_spare =
+        counter->available = &counter->tallies[i];
+        counter->available->object = found.object.address;
+        counter->available->may_have_been_spare =
             found.object.type->kind == &list_kind || found.object.type->kind == &dict_kind;
         /* A frame's references carry tags in their low bits. */
         if (!add_part(counter, PART_HEADER, found.object.address, WORD) ||

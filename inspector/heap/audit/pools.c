@@ -2,15 +2,15 @@
 #include "heap/audit/checks.h"
 #include "heap/search/recognize.h"
 
-static struct finding finding_in(const struct inquiry *inquiry, const struct span *span,
+static struct finding finding_in(const struct verify_context *verify, const struct span *span,
                                  const struct pool *pool, address_t address)
 {
-    const struct hand *hand = &inquiry->hands.running;
+    const struct pointer_set *pointers = &verify->thread_pointers.running;
     return (struct finding){
         .kind = FINDING_BROKEN_FREE_LIST,
         .address = address,
-        .is_doubt = hand_holds_range(hand, pool->start, pool->end - pool->start) ||
-                    hand_holds_range(hand, span->header, WORD),
+        .is_doubt = pointer_set_has_range(pointers, pool->start, pool->end - pool->start) ||
+                    pointer_set_has_range(pointers, span->header, WORD),
         .may_be_overwritten = true,
     };
 }
@@ -31,46 +31,46 @@ static address_t find_former(struct worker *worker, struct payload block, const 
     return block.start;
 }
 
-static bool note_list(struct inquiry *inquiry, struct worker *worker, const struct span *span,
+static bool note_list(struct verify_context *verify, struct worker *worker, const struct span *span,
                       const struct pool *pool, address_t broken_at)
 {
-    struct finding finding = finding_in(inquiry, span, pool, broken_at);
+    struct finding finding = finding_in(verify, span, pool, broken_at);
     struct payload block = payload_read(worker->python, broken_at, pool->block_size);
     if (!block.bytes)
         return false;
     if (broken_at < pool->first)
-        return inquiry_note(inquiry, finding,
-                            "this pool's list of free blocks starts at " ADDRESS
-                            ", which is none of its blocks",
-                            pool->free[0]);
+        return verify_add_finding(verify, finding,
+                                  "this pool's list of free blocks starts at " ADDRESS
+                                  ", which is none of its blocks",
+                                  pool->free[0]);
     finding.address = find_former(worker, block, &finding.former_type);
     address_t link = load_word(block.bytes);
     bool is_circle = link - pool->first < pool->carved * pool->block_size &&
                      (link - pool->first) % pool->block_size == 0;
     finding.may_be_overwritten = !is_circle;
     return is_circle
-               ? inquiry_note(inquiry, finding,
-                              "the list of free blocks runs in a circle here, as it does when "
-                              "the block at " ADDRESS " is freed twice",
-                              link)
-               : inquiry_note(inquiry, finding,
-                              "this free block of %" PRIu64 " bytes links to " ADDRESS
-                              ", which is no block of its pool: it was written to after it "
-                              "was freed",
-                              pool->block_size, link);
+               ? verify_add_finding(
+                     verify, finding,
+                     "the list of free blocks runs in a circle here, as it does when "
+                     "the block at " ADDRESS " is freed twice",
+                     link)
+               : verify_add_finding(verify, finding,
+                                    "this free block of %" PRIu64 " bytes links to " ADDRESS
+                                    ", which is no block of its pool: it was written to after it "
+                                    "was freed",
+                                    pool->block_size, link);
 }
 
-static bool check_pool(struct inquiry *inquiry, struct worker *worker, const struct span *span,
-                       struct pool *pool)
+static bool check_pool(struct verify_context *verify, struct worker *worker,
+                       const struct span *span, struct pool *pool)
 {
     struct free_blocks free_blocks;
     if (!span_read_pool(worker->python, &worker->heap->survey, span, pool->end, pool))
         return error_last()->code == ERROR_CORRUPT &&
-               inquiry_note(inquiry, finding_in(inquiry, span, pool, pool->start), "%s",
-                            error_last()->message);
+               verify_add_finding(verify, finding_in(verify, span, pool, pool->start), "%s",
+                                  error_last()->message);
     return pool_find_free(worker->python, pool, &free_blocks) &&
-           (!free_blocks.broken_at ||
-            note_list(inquiry, worker, span, pool, free_blocks.broken_at));
+           (!free_blocks.broken_at || note_list(verify, worker, span, pool, free_blocks.broken_at));
 }
 
 static bool check_span(struct worker *worker, size_t index, void *context)
@@ -86,9 +86,9 @@ static bool check_span(struct worker *worker, size_t index, void *context)
 
 /* Any thread may be inside malloc, and a chain of chunks may be a stale copy of one. So a break is
  * certain only in a heap that holds live objects, and where no thread is at work. */
-static bool check_malloc(struct inquiry *inquiry)
+static bool check_malloc(struct verify_context *verify)
 {
-    struct heap *heap = inquiry->heap;
+    struct heap *heap = verify->heap;
     address_t chunk = heap->survey.broken_chunk;
     const struct span *span = chunk ? survey_span_at(&heap->survey, chunk - 1) : NULL;
     struct pool last = {0};
@@ -108,19 +108,19 @@ static bool check_malloc(struct inquiry *inquiry)
     struct finding finding = {
         .kind = FINDING_BROKEN_FREE_LIST,
         .address = chunk + 2 * WORD,
-        .is_doubt =
-            hand_holds_range(&inquiry->hands.innermost, last.start, chunk + 4 * WORD - last.start),
+        .is_doubt = pointer_set_has_range(&verify->thread_pointers.innermost, last.start,
+                                          chunk + 4 * WORD - last.start),
         .may_be_overwritten = true,
     };
-    return !holds_objects || inquiry_note(inquiry, finding,
-                                          "malloc's size word before this block is " ADDRESS
-                                          ", which no chunk can have",
-                                          size);
+    return !holds_objects || verify_add_finding(verify, finding,
+                                                "malloc's size word before this block is " ADDRESS
+                                                ", which no chunk can have",
+                                                size);
 }
 
-bool pools_check(struct inquiry *inquiry)
+bool pools_check(struct verify_context *verify)
 {
-    struct heap *heap = inquiry->heap;
-    return heap_run(heap, "checking free lists", heap->survey.spans.count, check_span, inquiry) &&
-           check_malloc(inquiry);
+    struct heap *heap = verify->heap;
+    return heap_run(heap, "checking free lists", heap->survey.spans.count, check_span, verify) &&
+           check_malloc(verify);
 }

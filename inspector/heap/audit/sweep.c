@@ -10,7 +10,7 @@ enum {
 
 /* Each worker counts in bytes of its own, so that none waits for another over a popular object. */
 struct share {
-    _Alignas(CACHE_LINE) struct inquiry *inquiry;
+    _Alignas(CACHE_LINE) struct verify_context *verify;
     const struct object_set *objects;
     uint8_t *counts; /* by id */
     id_list carries; /* an id for each time that its byte ran over */
@@ -41,26 +41,27 @@ static bool check_size(struct share *share, struct worker *worker, const struct 
     struct finding finding = {
         .kind = FINDING_BAD_SIZE,
         .address = found->object.address,
-        .is_doubt = hand_holds_object(&share->inquiry->hands.running, worker, found->object),
+        .is_doubt =
+            pointer_set_has_object(&share->verify->thread_pointers.running, worker, found->object),
         .may_be_overwritten = true,
     };
-    return inquiry_note(share->inquiry, finding, "%s", text_string(&share->fault));
+    return verify_add_finding(share->verify, finding, "%s", text_string(&share->fault));
 }
 
 static bool sweep_object(struct worker *worker, const struct heap_object *found, void *context)
 {
     struct share *share = (struct share *)context + worker->index;
-    struct inquiry *inquiry = share->inquiry;
+    struct verify_context *verify = share->verify;
     const struct type *type = found->object.type;
     struct refcount refcount = refcount_of(worker->python, (struct view){.bytes = found->header});
-    inquiry->balance[found->id] =
+    verify->balance[found->id] =
         refcount.immortal || refcount.deferred || refcount.count > ENDLESS_COUNT
             ? ENDLESS_COUNT
             : (int32_t)refcount.count;
     share->fault.length = 0;
     return check_size(share, worker, found) &&
-           (!type->prefix.gc_head || collector_check(inquiry, worker, found)) &&
-           (type->kind != &type_kind || types_check(inquiry, worker, found->object.address)) &&
+           (!type->prefix.gc_head || collector_check(verify, worker, found)) &&
+           (type->kind != &type_kind || types_check(verify, worker, found->object.address)) &&
            (!profile_has_references(found->profile) || share->fault.length ||
             is_frozen_tuple(found->object, refcount) ||
             references_visit(found,
@@ -73,17 +74,18 @@ static void subtract(int32_t *balance, int32_t count)
         *balance -= count;
 }
 
-static bool settle(struct inquiry *inquiry, const struct share *share, struct address_map *seen)
+static bool settle(struct verify_context *verify, const struct share *share,
+                   struct address_map *seen)
 {
     for (object_id id = 1; id <= share->objects->count; id++)
-        subtract(&inquiry->balance[id], share->counts[id]);
+        subtract(&verify->balance[id], share->counts[id]);
     vector_for_each (id, &share->carries)
-        subtract(&inquiry->balance[*id], UINT8_MAX + 1);
+        subtract(&verify->balance[*id], UINT8_MAX + 1);
     for (size_t i = 0; i < share->strays.capacity; i++) {
         const struct address_map_entry *entry = &share->strays.entries[i];
         if (entry->value && !address_map_get(seen, entry->key) &&
-            !(address_map_put(seen, entry->key, inquiry) &&
-              vector_push(&inquiry->strays, entry->key)))
+            !(address_map_put(seen, entry->key, verify) &&
+              vector_push(&verify->strays, entry->key)))
             return false;
     }
     if (!share->has_too_many_strays)
@@ -92,23 +94,23 @@ static bool settle(struct inquiry *inquiry, const struct share *share, struct ad
               "more than %d references lead to no object, and the rest were "
               "not examined",
               MAX_STRAYS);
-    return heap_survive(inquiry->heap);
+    return heap_survive(verify->heap);
 }
 
-bool sweep_objects(struct inquiry *inquiry)
+bool sweep_objects(struct verify_context *verify)
 {
-    struct heap *heap = inquiry->heap;
+    struct heap *heap = verify->heap;
     struct share shares[MAX_WORKERS] = {0};
     CLEANUP(address_map_free) struct address_map seen = {0};
-    bool going = (inquiry->balance = flat_array(heap->objects->count, sizeof *inquiry->balance));
+    bool going = (verify->balance = flat_array(heap->objects->count, sizeof *verify->balance));
     for (unsigned i = 0; going && i < heap->worker_count; i++) {
-        shares[i].inquiry = inquiry;
+        shares[i].verify = verify;
         shares[i].objects = heap->objects;
         going = (shares[i].counts = flat_array(heap->objects->count, sizeof *shares[i].counts));
     }
     going = going && heap_visit_all(heap, "checking objects", sweep_object, shares);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        going = going && settle(inquiry, &shares[i], &seen);
+        going = going && settle(verify, &shares[i], &seen);
         free(shares[i].counts);
         text_free(&shares[i].fault);
         vector_free(&shares[i].carries);

@@ -4,7 +4,7 @@
 #include "object/member.h"
 
 struct review {
-    struct inquiry *inquiry;
+    struct verify_context *verify;
     struct python *python;
     const struct type *type;
     struct finding finding;
@@ -22,14 +22,15 @@ static bool check_place(const struct review *review, const char *what, const cha
     const struct type *type = review->type;
     int64_t header_size = review->python->layout->object.shape.size;
     if (offset < (may_show_header ? 0 : header_size))
-        return inquiry_note(review->inquiry, review->finding,
-                            "%s puts %s%s at offset %" PRId64
-                            ", over the object's header of %" PRId64 " bytes",
-                            name_of(review), what, name, offset, header_size);
+        return verify_add_finding(review->verify, review->finding,
+                                  "%s puts %s%s at offset %" PRId64
+                                  ", over the object's header of %" PRId64 " bytes",
+                                  name_of(review), what, name, offset, header_size);
     return (uint64_t)offset + size <= type->basicsize || (type->itemsize && *name) ||
-           inquiry_note(review->inquiry, review->finding,
-                        "%s puts %s%s at offset %" PRId64 ", outside its tp_basicsize of %" PRIu64,
-                        name_of(review), what, name, offset, type->basicsize);
+           verify_add_finding(review->verify, review->finding,
+                              "%s puts %s%s at offset %" PRId64
+                              ", outside its tp_basicsize of %" PRIu64,
+                              name_of(review), what, name, offset, type->basicsize);
 }
 
 /* An offset that it inherits is its base's fault. */
@@ -73,7 +74,7 @@ static bool check_members(const struct review *review)
 
 static bool has_instances(const struct review *review)
 {
-    vector_for_each (tally, &review->inquiry->heap->census) {
+    vector_for_each (tally, &review->verify->heap->census) {
         if (tally->class == review->type->address)
             return true;
     }
@@ -96,8 +97,8 @@ static bool check_size(const struct review *review)
     const struct type *type = review->type;
     const struct type *base = type->base;
     return !base || type->basicsize >= base->basicsize || is_size_unused(review) ||
-           inquiry_note(
-               review->inquiry, review->finding,
+           verify_add_finding(
+               review->verify, review->finding,
                "%s has a tp_basicsize of %" PRIu64 ", less than the %" PRIu64 " of its base %s",
                name_of(review), type->basicsize, base->basicsize, type_name(review->python, base));
 }
@@ -110,11 +111,11 @@ static bool check_metatype(const struct review *review)
     const struct type *base = metatype ? metatype->base : NULL;
     return !(review->type->flags & TYPE_FLAG_HEAP) || !base ||
            metatype->basicsize >= base->basicsize ||
-           inquiry_note(review->inquiry, review->finding,
-                        "%s is a heap type, but its metatype %s has a tp_basicsize of %" PRIu64
-                        ", less than the %" PRIu64 " that this takes",
-                        name_of(review), type_name(python, metatype), metatype->basicsize,
-                        base->basicsize);
+           verify_add_finding(
+               review->verify, review->finding,
+               "%s is a heap type, but its metatype %s has a tp_basicsize of %" PRIu64
+               ", less than the %" PRIu64 " that this takes",
+               name_of(review), type_name(python, metatype), metatype->basicsize, base->basicsize);
 }
 
 /* Two of CPython's own classes lack it in old releases, which no user can mend. */
@@ -129,14 +130,14 @@ static bool check_traverse(const struct review *review)
     const struct type *type = review->type;
     return !(type->flags & TYPE_FLAG_GC) || is_known_to_lack_traverse(type) ||
            view_get(type->view, review->python->layout->type_tables.traverse) ||
-           inquiry_note(review->inquiry, review->finding,
-                        "%s has Py_TPFLAGS_HAVE_GC but no tp_traverse", name_of(review));
+           verify_add_finding(review->verify, review->finding,
+                              "%s has Py_TPFLAGS_HAVE_GC but no tp_traverse", name_of(review));
 }
 
-bool types_check(struct inquiry *inquiry, struct worker *worker, address_t address)
+bool types_check(struct verify_context *verify, struct worker *worker, address_t address)
 {
     struct python *python = worker->python;
-    struct review review = {inquiry,
+    struct review review = {verify,
                             python,
                             type_at(python, address),
                             {.kind = FINDING_BAD_TYPE_LAYOUT, .address = address}};
@@ -145,8 +146,8 @@ bool types_check(struct inquiry *inquiry, struct worker *worker, address_t addre
     /* Until it is ready it has not inherited anything. */
     if (!(review.type->flags & TYPE_FLAG_READY))
         return true;
-    review.finding.is_doubt =
-        hand_holds_range(&inquiry->hands.running, address, python->layout->type.shape.size);
+    review.finding.is_doubt = pointer_set_has_range(&verify->thread_pointers.running, address,
+                                                    python->layout->type.shape.size);
     return check_size(&review) && check_metatype(&review) && check_dict_and_weaklist(&review) &&
            check_members(&review) && check_traverse(&review);
 }

@@ -4,8 +4,8 @@
 #include "heap/graph/signal_handlers.h"
 #include "object/dict.h"
 #include "object/string.h"
-#include "runtime/holdings.h"
 #include "runtime/locals.h"
+#include "runtime/state_references.h"
 
 struct listing {
     struct python *python;
@@ -64,11 +64,12 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
     SCOPED_TEXT(owner);
     SCOPED_TEXT(prefix);
     text_append(&owner, "thread ");
-    thread_spell(&owner, thread);
+    thread_format(&owner, thread);
     struct listing listing = {heap->python, roots, ROOT_THREAD, text_string(&owner), NULL};
     struct child_visitor visitor = {.visit = add_child, .context = &listing};
     if (!stack_read(heap->python, thread, &stack) || !note_damage(heap, stack.damage) ||
-        !(holdings_visit_thread(heap->python, thread->state, &visitor) || heap_survive(heap)))
+        !(thread_state_visit_references(heap->python, thread->state, &visitor) ||
+          heap_survive(heap)))
         return false;
     vector_for_each (frame, &stack.hidden) {
         if (!add_frame(&listing, frame) && !heap_survive_object(heap))
@@ -76,7 +77,7 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
     }
     for (size_t level = 0; level < stack.frames.count; level++) {
         text_truncate(&prefix, 0);
-        locals_spell(&prefix, thread, level);
+        locals_format(&prefix, thread, level);
         listing.locals_prefix = text_string(&prefix);
         if (!add_frame(&listing, &stack.frames.items[level]) && !heap_survive(heap))
             return false;
@@ -154,7 +155,7 @@ bool roots_list(struct heap *heap, root_list *roots)
         text_printf(&owner, "interpreter %" PRId64, interpreter->id);
         struct listing listing = {python, roots, ROOT_INTERPRETER, text_string(&owner), NULL};
         struct child_visitor visitor = {.visit = add_child, .context = &listing};
-        if (!holdings_visit_interpreter(python, interpreter->address, &visitor) &&
+        if (!interpreter_visit_references(python, interpreter->address, &visitor) &&
             !heap_survive(heap))
             return false;
         address_t interned = interned_find_in_state(heap, interpreter->address);

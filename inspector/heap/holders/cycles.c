@@ -1,7 +1,7 @@
 #include "heap/holders/cycles.h"
 
 #include "heap/graph/frozen.h"
-#include "heap/holders/tour.h"
+#include "heap/holders/graph_walk.h"
 #include "object/class.h"
 #include "object/kind.h"
 #include "target/modules/module.h"
@@ -142,7 +142,7 @@ static bool review_object(struct review *review, object_id id)
     review->fields =
         (struct survivor){.id = id, .obstacle = obstacle_in_fields(python, base), .type = base};
     return review->fields.obstacle <= review->survivor.obstacle ||
-           tour_edges(review->graph, &found, review_edge, review);
+           graph_walk_edges(review->graph, &found, review_edge, review);
 }
 
 static enum root_kind kind_of(const struct review *review, bool is_alone)

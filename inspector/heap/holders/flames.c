@@ -1,6 +1,6 @@
 #include "heap/holders/flames.h"
 
-#include "heap/holders/tour.h"
+#include "heap/holders/graph_walk.h"
 
 enum {
     PLAIN_NESTING = 16,     /* the depth from which containers in containers count as repeats */
@@ -24,7 +24,7 @@ struct builder {
     const struct retention *retention;
     struct labeler *labeler;
     flame_list *flames;
-    struct trails trails;
+    struct shortest_paths shortest;
     uint32_t *by_id; /* the index of its footing; once it is placed, of its flame */
     uint32_t placed;
     VECTOR(const struct footing *) footings;
@@ -36,7 +36,7 @@ struct builder {
 
 static void builder_free(struct builder *builder)
 {
-    trails_free(&builder->trails);
+    shortest_paths_free(&builder->shortest);
     free(builder->by_id);
     vector_free(&builder->footings);
     address_map_free(&builder->known_footings);
@@ -102,11 +102,11 @@ static const char *name_holder(struct builder *builder, const struct heap_object
 }
 
 /* Most of a large program's code is shared among all roots. Modules make that readable. */
-static const char *find_module(const struct trails *trails, object_id id)
+static const char *find_module(const struct shortest_paths *shortest, object_id id)
 {
-    for (unsigned steps = 0; steps < MAX_FLAME_DEPTH && trails->holder[id] != id; steps++)
-        id = trails->holder[id];
-    const struct root *root = address_map_get(&trails->named_roots, id);
+    for (unsigned steps = 0; steps < MAX_FLAME_DEPTH && shortest->holder[id] != id; steps++)
+        id = shortest->holder[id];
+    const struct root *root = address_map_get(&shortest->named_roots, id);
     return root && root->kind == ROOT_MODULE ? root->name : NULL;
 }
 
@@ -131,7 +131,7 @@ static bool name_target(void *context, const struct heap_object *holder,
     const struct dominators *tree = &builder->retention->tree;
     struct heap_object found = {.id = target};
     struct label label;
-    if (builder->by_id[target] || builder->trails.holder[target] != holder->id ||
+    if (builder->by_id[target] || builder->shortest.holder[target] != holder->id ||
         target == holder->id)
         return true;
     bool is_shared = dominators_above(tree, target) != tree->rank[holder->id];
@@ -146,7 +146,7 @@ static bool name_target(void *context, const struct heap_object *holder,
     struct footing footing = {.group = is_shared ? shared : NULL,
                               .is_item = label.kind == LABEL_ITEM};
     if (!dominators_above(tree, target))
-        footing.module = find_module(&builder->trails, holder->id);
+        footing.module = find_module(&builder->shortest, holder->id);
     return set_footing(builder, &found, footing, is_shared ? builder->holder_name : "", &label);
 }
 
@@ -155,14 +155,14 @@ static bool name_object(struct worker *worker, const struct heap_object *found, 
     (void)worker;
     struct builder *builder = context;
     builder->holder_name = NULL;
-    if (builder->trails.holder[found->id] == found->id) {
-        struct root root = trails_root(&builder->trails, found->id);
+    if (builder->shortest.holder[found->id] == found->id) {
+        struct root root = shortest_paths_root(&builder->shortest, found->id);
         struct footing footing = {.group = root.kind == ROOT_MODULE ? NULL : label_roots(root.kind),
                                   .is_on_ground = true};
         if (!set_footing(builder, found, footing, root.name ? root.name : "", NULL))
             return false;
     }
-    return tour_edges(builder->retention->graph, found, name_target, builder);
+    return graph_walk_edges(builder->retention->graph, found, name_target, builder);
 }
 
 /* A module's functions hold its globals too, and yet those are the module's to any reader. */
@@ -254,10 +254,10 @@ bool flames_make(const struct retention *retention, struct labeler *labeler, fla
     const struct graph *graph = retention->graph;
     CLEANUP(builder_free)
     struct builder builder = {.retention = retention, .labeler = labeler, .flames = flames};
-    if (!tour_find_trails(graph, &builder.trails) ||
+    if (!graph_walk_find_paths(graph, &builder.shortest) ||
         !(builder.by_id = flat_array(graph->links.count, sizeof *builder.by_id)) ||
         !add_footing(&builder, 0, (struct footing){0}) ||
-        !tour_objects(graph->heap, "naming holders", name_object, &builder))
+        !graph_walk_objects(graph->heap, "naming holders", name_object, &builder))
         return false;
     join_modules(&builder);
     return place_objects(&builder);

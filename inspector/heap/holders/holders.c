@@ -208,15 +208,15 @@ bool holders_choose(const struct retention *retention, holder_list *holders)
     return pick(&chooser, holders);
 }
 
-bool holders_find_trails(const struct retention *retention, const holder_list *holders,
-                         struct trails *trails)
+bool holders_find_paths(const struct retention *retention, const holder_list *holders,
+                        struct shortest_paths *shortest)
 {
     CLEANUP(vector_free) id_list wanted = {0};
     vector_for_each (holder, holders) {
         if (holder->id && !vector_push(&wanted, holder->id))
             return false;
     }
-    return trails_find(retention->graph, &wanted, trails);
+    return shortest_paths_find(retention->graph, &wanted, shortest);
 }
 
 bool ranking_make(const struct retention *retention, object_id id, struct ranking *ranking)
@@ -225,12 +225,12 @@ bool ranking_make(const struct retention *retention, object_id id, struct rankin
     return (id ? vector_push(holders, (struct holder){.id = id})
                : holders_choose(retention, holders)) &&
            retention_describe(retention, holders) &&
-           holders_find_trails(retention, holders, &ranking->trails);
+           holders_find_paths(retention, holders, &ranking->shortest);
 }
 
 void ranking_free(struct ranking *ranking)
 {
     holder_list_free(&ranking->holders);
-    trails_free(&ranking->trails);
+    shortest_paths_free(&ranking->shortest);
     *ranking = (struct ranking){0};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heap/holders/retention.h"
-#include "heap/holders/trails.h"
+#include "heap/holders/shortest_paths.h"
 
 enum {
     MAX_HOLDERS = 500
@@ -13,13 +13,13 @@ enum {
 MUST_CHECK bool holders_choose(const struct retention *retention, holder_list *holders);
 
 /* Trails that reach each of them. */
-MUST_CHECK bool holders_find_trails(const struct retention *retention, const holder_list *holders,
-                                    struct trails *trails);
+MUST_CHECK bool holders_find_paths(const struct retention *retention, const holder_list *holders,
+                                   struct shortest_paths *shortest);
 
 /* Holders that have been described, and the trails to them. */
 struct ranking {
     holder_list holders;
-    struct trails trails;
+    struct shortest_paths shortest;
 };
 
 /* Of one object, or for NO_OBJECT of the largest holders. `ranking` starts zeroed, and ends so. */

@@ -1,6 +1,6 @@
 #include "heap/holders/labels.h"
 
-#include "heap/holders/spelling.h"
+#include "heap/holders/reference_name.h"
 #include "heap/size.h"
 #include "object/class.h"
 #include "object/dict.h"
@@ -82,26 +82,26 @@ static const char *remember(struct labeler *labeler, struct address_map *map, ui
     return kept && address_map_put(map, key, (void *)kept) ? kept : NULL;
 }
 
-static bool spell_item(struct labeler *labeler, struct object holder, address_t key,
-                       struct arena *arena, struct spelling *spelling)
+static bool format_item(struct labeler *labeler, struct object holder, address_t key,
+                        struct arena *arena, struct reference_name *reference_name)
 {
     struct child child = {.via = VIA_KEY, .key = key};
     struct reference item = {.kind = REFERENCE_CHILD, .child = &child};
-    return spelling_make(labeler->heap->python, holder, &item, arena, spelling);
+    return reference_name_make(labeler->heap->python, holder, &item, arena, reference_name);
 }
 
 static bool label_data_key(struct labeler *labeler, struct object holder, address_t key,
                            struct label *label)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct spelling spelling;
+    struct reference_name reference_name;
     *label = any_item;
     if (!labeler->shows_values)
         return true;
-    if (!spell_item(labeler, holder, key, &arena, &spelling))
+    if (!format_item(labeler, holder, key, &arena, &reference_name))
         return false;
     text_truncate(&labeler->latest, 0);
-    text_append(&labeler->latest, spelling.text);
+    text_append(&labeler->latest, reference_name.text);
     *label = (struct label){.kind = LABEL_KEY, .text = text_string(&labeler->latest)};
     return text_check(&labeler->latest);
 }
@@ -113,10 +113,10 @@ static bool label_name_key(struct labeler *labeler, struct object holder, addres
     const char *name = address_map_get(&labeler->by_key, key);
     if (!name) {
         CLEANUP(arena_free) struct arena arena = {0};
-        struct spelling spelling;
-        if (!spell_item(labeler, holder, key, &arena, &spelling) ||
-            !(name =
-                  remember(labeler, &labeler->by_key, key, spelling.name ? spelling.name + 1 : "")))
+        struct reference_name reference_name;
+        if (!format_item(labeler, holder, key, &arena, &reference_name) ||
+            !(name = remember(labeler, &labeler->by_key, key,
+                              reference_name.name ? reference_name.name + 1 : "")))
             return false;
     }
     *label = (struct label){.kind = kind, .text = name};
@@ -161,14 +161,15 @@ static bool label_inferred(struct labeler *labeler, struct object holder,
                            const struct reference *reference, struct label *label)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct spelling spelling;
+    struct reference_name reference_name;
     /* Offsets are aligned, which leaves the lowest bit to tell a block from a word. */
     uint64_t offset = reference->block_location ? reference->block_location - holder.address + 1
                                                 : reference->location - holder.address;
     *label = (struct label){LABEL_INFERRED, address_map_get(&labeler->by_offset, offset), 0};
     return label->text ||
-           (spelling_make(labeler->heap->python, holder, reference, &arena, &spelling) &&
-            (label->text = remember(labeler, &labeler->by_offset, offset, spelling.pattern)));
+           (reference_name_make(labeler->heap->python, holder, reference, &arena,
+                                &reference_name) &&
+            (label->text = remember(labeler, &labeler->by_offset, offset, reference_name.pattern)));
 }
 
 bool label_reference(struct labeler *labeler, const struct heap_object *holder,

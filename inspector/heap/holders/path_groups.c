@@ -1,6 +1,6 @@
 #include "heap/holders/path_groups.h"
 
-#include "heap/holders/bundles.h"
+#include "heap/holders/merged_paths.h"
 
 enum {
     MAX_PATHS = 200,
@@ -14,9 +14,9 @@ static void group_free(struct path_group *group)
     text_free(&group->exact);
 }
 
-static bool has_path(const struct bundle *bundle)
+static bool has_path(const struct merged_path *merged)
 {
-    return bundle->root < ROOT_STATIC || (bundle->root <= ROOT_C && bundle->depth > 1);
+    return merged->root < ROOT_STATIC || (merged->root <= ROOT_C && merged->depth > 1);
 }
 
 static struct path_group *find_pathless(const struct path_groups *groups, enum root_kind kind)
@@ -40,15 +40,16 @@ static struct path_group *find_alike(const struct path_groups *groups,
     return NULL;
 }
 
-static bool add_bundle(const struct trails *trails, const struct bundles *bundles,
-                       const struct bundle *bundle, struct path_groups *groups)
+static bool add_merged_path(const struct shortest_paths *shortest,
+                            const struct merged_paths *merged_paths,
+                            const struct merged_path *merged, struct path_groups *groups)
 {
-    CLEANUP(group_free) struct path_group group = {.count = bundle->count};
-    struct path_group *known = has_path(bundle) ? NULL : find_pathless(groups, bundle->root);
+    CLEANUP(group_free) struct path_group group = {.count = merged->count};
+    struct path_group *known = has_path(merged) ? NULL : find_pathless(groups, merged->root);
     if (!known) {
-        if (!route_make(trails, bundle->example, &group.route))
+        if (!route_make(shortest, merged->example, &group.route))
             return false;
-        bundles_append_expression(bundles, &group.route, &group.pattern);
+        merged_paths_append_expression(merged_paths, &group.route, &group.pattern);
         if (group.count == 1 && group.route.steps.count <= LONGEST_UNMERGED)
             route_append_expression(&group.route, &group.exact);
         known = find_alike(groups, &group);
@@ -78,17 +79,17 @@ static int compare_groups(const void *left, const void *right)
                                          : compare_u64(second->count, first->count);
 }
 
-bool path_groups_make(const struct trails *trails, const id_list *wanted,
+bool path_groups_make(const struct shortest_paths *shortest, const id_list *wanted,
                       struct path_groups *groups)
 {
-    CLEANUP(bundles_free) struct bundles bundles = {0};
+    CLEANUP(merged_paths_free) struct merged_paths merged_paths = {0};
     size_t paths = 0;
-    if (!bundles_make(trails, wanted, &bundles))
+    if (!merged_paths_make(shortest, wanted, &merged_paths))
         return false;
-    vector_for_each (bundle, &bundles.with_count) {
-        if (has_path(bundle) && paths++ >= MAX_PATHS)
-            groups->others += bundle->count;
-        else if (!add_bundle(trails, &bundles, bundle, groups))
+    vector_for_each (merged, &merged_paths.with_count) {
+        if (has_path(merged) && paths++ >= MAX_PATHS)
+            groups->others += merged->count;
+        else if (!add_merged_path(shortest, &merged_paths, merged, groups))
             return false;
     }
     vector_sort(&groups->all, compare_groups);

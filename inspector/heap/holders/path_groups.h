@@ -16,7 +16,7 @@ struct path_groups {
 };
 
 /* Objects that have no path are grouped by the kind of their root. `groups` starts zeroed. */
-MUST_CHECK bool path_groups_make(const struct trails *trails, const id_list *wanted,
+MUST_CHECK bool path_groups_make(const struct shortest_paths *shortest, const id_list *wanted,
                                  struct path_groups *groups);
 void path_groups_free(struct path_groups *groups);
 

@@ -10,7 +10,7 @@
 enum {
     MERIT_INFERRED = 1,
     MERIT_OBSCURE,
-    MERIT_SPELLED,
+    MERIT_NAMED,
 };
 
 static bool consider(struct reference_visitor *visitor, const struct reference *reference)
@@ -20,14 +20,14 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
         return true;
     unsigned merit = reference->kind == REFERENCE_INFERRED ? MERIT_INFERRED
                      : reference_is_obscure(reference)     ? MERIT_OBSCURE
-                                                           : MERIT_SPELLED;
+                                                           : MERIT_NAMED;
     if (merit > link->merit) {
         link->merit = merit;
         link->reference = *reference;
         link->child = reference->child ? *reference->child : (struct child){0};
         link->reference.child = &link->child;
     }
-    return merit != MERIT_SPELLED;
+    return merit != MERIT_NAMED;
 }
 
 bool route_find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
@@ -92,10 +92,10 @@ enum passage {
     PASSAGE_VARIABLE,
 };
 
-static bool add_root(const struct trails *trails, object_id id, struct route *route)
+static bool add_root(const struct shortest_paths *shortest, object_id id, struct route *route)
 {
-    struct python *python = trails->graph->heap->python;
-    struct root root = route->root = trails_root(trails, id);
+    struct python *python = shortest->graph->heap->python;
+    struct root root = route->root = shortest_paths_root(shortest, id);
     struct path_end end;
     const char *name = root.name ? root.name : arena_printf(&route->arena, ADDRESS, root.object);
     bool is_python = !root.name || root.kind == ROOT_LOCAL;
@@ -115,7 +115,7 @@ static bool join_namespace(struct python *python, struct route *route, struct st
     struct step *dict = &route->steps.items[route->steps.count - 1];
     if (!step->via.name || !spells(python, dict[-1].object, step->via.name, step->object))
         return false;
-    step->via = (struct spelling){step->via.name, step->via.name, NULL, true};
+    step->via = (struct reference_name){step->via.name, step->via.name, NULL, true};
     *dict = *step;
     return true;
 }
@@ -131,7 +131,7 @@ static bool spell_as_delegate(struct python *python, struct route *route, addres
     const char *text = arena_printf(&route->arena, ".%s", generator_attributes(generator).delegate);
     if (!text || !leads_to(python, holder, text, step->object))
         return false;
-    step->via = (struct spelling){text, text, NULL, true};
+    step->via = (struct reference_name){text, text, NULL, true};
     return true;
 }
 
@@ -169,7 +169,7 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     struct link link = {.target = step.object};
     struct heap_object holder;
     if (!heap_object_by_id(heap, last->id, &holder) || !route_find_link(heap, &holder, &link) ||
-        !spelling_make(python, holder.object, &link.reference, &route->arena, &step.via))
+        !reference_name_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.merit == MERIT_INFERRED;
     route->is_inferred |= step.is_inferred;
@@ -212,11 +212,11 @@ static bool has_exact_edge(const struct graph *graph, object_id holder, object_i
 }
 
 /* The chain has the last step first. */
-static bool add_steps(const struct trails *trails, object_id root, id_list chain,
+static bool add_steps(const struct shortest_paths *shortest, object_id root, id_list chain,
                       struct route *route)
 {
-    struct heap *heap = trails->graph->heap;
-    if (!add_root(trails, root, route))
+    struct heap *heap = shortest->graph->heap;
+    if (!add_root(shortest, root, route))
         return false;
     enum passage passage = route->root.kind == ROOT_LOCAL ? PASSAGE_VARIABLE : PASSAGE_NONE;
     while (chain.count) {
@@ -226,7 +226,7 @@ static bool add_steps(const struct trails *trails, object_id root, id_list chain
                                 .omitted = chain.count - MAX_ROUTE_STEPS / 2};
             step.object = object_set_address(heap->objects, step.id);
             for (; chain.count >= MAX_ROUTE_STEPS / 2; chain.count--)
-                step.is_inferred |= !has_exact_edge(trails->graph, chain.items[chain.count],
+                step.is_inferred |= !has_exact_edge(shortest->graph, chain.items[chain.count],
                                                     chain.items[chain.count - 1]);
             route->is_inferred |= step.is_inferred;
             passage = PASSAGE_NONE;
@@ -239,21 +239,21 @@ static bool add_steps(const struct trails *trails, object_id root, id_list chain
     return true;
 }
 
-bool route_make(const struct trails *trails, object_id id, struct route *route)
+bool route_make(const struct shortest_paths *shortest, object_id id, struct route *route)
 {
     CLEANUP(vector_free) id_list chain = {0};
-    for (; trails->holder[id] != id; id = trails->holder[id]) {
+    for (; shortest->holder[id] != id; id = shortest->holder[id]) {
         if (!vector_push(&chain, id))
             return false;
     }
-    return add_steps(trails, id, chain, route);
+    return add_steps(shortest, id, chain, route);
 }
 
-bool route_make_cycle(const struct trails *trails, object_id root, struct route *route)
+bool route_make_cycle(const struct shortest_paths *shortest, object_id root, struct route *route)
 {
     CLEANUP(vector_free) id_list chain = {0};
-    return trails_trace_cycle(trails, root, &chain) &&
-           (!chain.count || add_steps(trails, root, chain, route));
+    return shortest_paths_trace_cycle(shortest, root, &chain) &&
+           (!chain.count || add_steps(shortest, root, chain, route));
 }
 
 void route_free(struct route *route)

@@ -1,8 +1,8 @@
 /* The path from a root to one object, with each step named. */
 #pragma once
 
-#include "heap/holders/spelling.h"
-#include "heap/holders/trails.h"
+#include "heap/holders/reference_name.h"
+#include "heap/holders/shortest_paths.h"
 
 enum {
     MAX_ROUTE_STEPS = 1000 /* a longer route keeps this many, half from each end */
@@ -11,7 +11,7 @@ enum {
 struct step {
     object_id id;
     address_t object;
-    struct spelling via; /* for the root, its name or else its address */
+    struct reference_name via; /* for the root, its name or else its address */
     bool is_inferred;
     uint64_t omitted; /* steps left out just before this one */
 };
@@ -36,10 +36,12 @@ MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *hol
                                 struct link *link);
 
 /* For an object that the trails have reached. `route` starts zeroed. */
-MUST_CHECK bool route_make(const struct trails *trails, object_id id, struct route *route);
+MUST_CHECK bool route_make(const struct shortest_paths *shortest, object_id id,
+                           struct route *route);
 
 /* From a root that no other root reaches back to itself. It has no steps if there is no cycle. */
-MUST_CHECK bool route_make_cycle(const struct trails *trails, object_id root, struct route *route);
+MUST_CHECK bool route_make_cycle(const struct shortest_paths *shortest, object_id root,
+                                 struct route *route);
 void route_free(struct route *route);
 
 /* Whether it says more than the kind of its root does. */

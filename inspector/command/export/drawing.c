@@ -1,8 +1,8 @@
-#include "command/pictures/drawing.h"
+#include "command/export/drawing.h"
 
 #include "base/utf8.h"
-#include "command/pictures/destination.h"
-#include "command/pictures/dot_options.h"
+#include "command/export/destination.h"
+#include "command/export/dot_options.h"
 
 bool drawing_is_wanted(const struct request *request)
 {

@@ -1,4 +1,4 @@
-#include "heap/audit/hands.h"
+#include "heap/audit/thread_pointers.h"
 
 #include "heap/size.h"
 #include "object/children.h"
@@ -24,21 +24,21 @@ static address_t stack_end(struct heap *heap, address_t sp)
 }
 
 static bool take_thread(struct heap *heap, const struct native_thread *thread, uint64_t depth,
-                        struct hand *hand)
+                        struct pointer_set *pointers)
 {
     address_t end = thread ? stack_end(heap, thread->sp) : 0;
     if (!end) {
-        hand->is_unknown = true;
+        pointers->is_unknown = true;
         return true;
     }
     for (size_t i = 0; i < NATIVE_THREAD_REGISTERS; i++) {
-        if (!vector_push(&hand->words, native_thread_register(thread, i)))
+        if (!vector_push(&pointers->words, native_thread_register(thread, i)))
             return false;
     }
     end = min_u64(end, thread->sp + depth);
     for (address_t at = align_up(thread->sp - RED_ZONE, WORD); at + WORD <= end; at += WORD) {
         const uint8_t *word = extents_peek(&heap->survey.extents, at, WORD);
-        if (word && load_word(word) && !vector_push(&hand->words, load_word(word)))
+        if (word && load_word(word) && !vector_push(&pointers->words, load_word(word)))
             return false;
     }
     return true;
@@ -49,7 +49,7 @@ static int compare_words(const void *left, const void *right)
     return compare_u64(*(const address_t *)left, *(const address_t *)right);
 }
 
-bool hands_read(struct heap *heap, struct hands *hands)
+bool thread_pointers_read(struct heap *heap, struct thread_pointers *thread_pointers)
 {
     struct target *target = heap->python->target;
     CLEANUP(thread_list_free) struct thread_list list = {0};
@@ -57,76 +57,80 @@ bool hands_read(struct heap *heap, struct hands *hands)
         return false;
     vector_for_each (thread, &list.threads) {
         bool runs = thread->is_attached && !(thread->native && thread->native->crashed);
-        if (runs && !take_thread(heap, thread->native, INNERMOST_STACK, &hands->running))
+        if (runs && !take_thread(heap, thread->native, INNERMOST_STACK, &thread_pointers->running))
             return false;
     }
     /* An interpreter that is starting or ending may not know the thread that works on it. */
     bool any_may_run = !list.threads.count || list.damage;
     for (size_t i = 0; i < target_thread_count(target); i++) {
         const struct native_thread *thread = target_thread(target, i);
-        if (!take_thread(heap, thread, WHOLE_STACK, &hands->any))
+        if (!take_thread(heap, thread, WHOLE_STACK, &thread_pointers->any))
             return false;
         if (!thread->crashed &&
-            (!take_thread(heap, thread, INNERMOST_STACK, &hands->innermost) ||
-             (any_may_run && !take_thread(heap, thread, INNERMOST_STACK, &hands->running))))
+            (!take_thread(heap, thread, INNERMOST_STACK, &thread_pointers->innermost) ||
+             (any_may_run &&
+              !take_thread(heap, thread, INNERMOST_STACK, &thread_pointers->running))))
             return false;
     }
     if (!target_thread_count(target))
-        hands->any.is_unknown = hands->innermost.is_unknown = true;
-    vector_sort(&hands->innermost.words, compare_words);
-    vector_sort(&hands->running.words, compare_words);
-    vector_sort(&hands->any.words, compare_words);
+        thread_pointers->any.is_unknown = thread_pointers->innermost.is_unknown = true;
+    vector_sort(&thread_pointers->innermost.words, compare_words);
+    vector_sort(&thread_pointers->running.words, compare_words);
+    vector_sort(&thread_pointers->any.words, compare_words);
     return true;
 }
 
-void hands_free(struct hands *hands)
+void thread_pointers_free(struct thread_pointers *thread_pointers)
 {
-    vector_free(&hands->running.words);
-    vector_free(&hands->innermost.words);
-    vector_free(&hands->any.words);
+    vector_free(&thread_pointers->running.words);
+    vector_free(&thread_pointers->innermost.words);
+    vector_free(&thread_pointers->any.words);
 }
 
-bool hand_holds_range(const struct hand *hand, address_t start, uint64_t size)
+bool pointer_set_has_range(const struct pointer_set *pointers, address_t start, uint64_t size)
 {
     size_t low = 0;
-    for (size_t high = hand->words.count; low < high;) {
+    for (size_t high = pointers->words.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (hand->words.items[middle] < start)
+        if (pointers->words.items[middle] < start)
             low = middle + 1;
         else
             high = middle;
     }
-    return hand->is_unknown || (low < hand->words.count && hand->words.items[low] - start < size);
+    return pointers->is_unknown ||
+           (low < pointers->words.count && pointers->words.items[low] - start < size);
 }
 
-bool hand_holds_block(const struct hand *hand, struct worker *worker, address_t address)
+bool pointer_set_has_block(const struct pointer_set *pointers, struct worker *worker,
+                           address_t address)
 {
     struct block block;
-    if (hand->words.count &&
+    if (pointers->words.count &&
         survey_block_at(worker->python, &worker->heap->survey, address, &block))
-        return hand_holds_range(hand, block.start, block.pool.block_size);
-    return hand_holds_range(hand, address - LARGEST_PREFIX,
-                            LARGEST_PREFIX + worker->python->layout->object.shape.size);
+        return pointer_set_has_range(pointers, block.start, block.pool.block_size);
+    return pointer_set_has_range(pointers, address - LARGEST_PREFIX,
+                                 LARGEST_PREFIX + worker->python->layout->object.shape.size);
 }
 
 struct search {
-    const struct hand *hand;
+    const struct pointer_set *pointers;
     bool is_held;
 };
 
 static bool search_block(struct block_visitor *visitor, address_t address, uint64_t size)
 {
     struct search *search = visitor->context;
-    search->is_held = hand_holds_range(search->hand, address, size);
+    search->is_held = pointer_set_has_range(search->pointers, address, size);
     return !search->is_held;
 }
 
-bool hand_holds_object(const struct hand *hand, struct worker *worker, struct object object)
+bool pointer_set_has_object(const struct pointer_set *pointers, struct worker *worker,
+                            struct object object)
 {
-    struct search search = {hand, false};
-    if (!hand->words.count)
-        return hand->is_unknown;
-    return hand_holds_block(hand, worker, object.address) ||
+    struct search search = {pointers, false};
+    if (!pointers->words.count)
+        return pointers->is_unknown;
+    return pointer_set_has_block(pointers, worker, object.address) ||
            (!size_visit_known_blocks(worker->python, object,
                                      &(struct block_visitor){search_block, &search}) &&
             search.is_held);

@@ -1,4 +1,4 @@
-#include "runtime/holdings.h"
+#include "runtime/state_references.h"
 
 /* Include/cpython/pystate.h and Include/internal/pycore_interp_structs.h: the inner structs whose
  * object pointers are all references, and the pointers that are none. */
@@ -69,15 +69,16 @@ static bool visit_struct(struct python *python, address_t base, const char *name
     return true;
 }
 
-bool holdings_visit_thread(struct python *python, address_t state, struct child_visitor *visitor)
+bool thread_state_visit_references(struct python *python, address_t state,
+                                   struct child_visitor *visitor)
 {
     const struct layout *layout = python->layout;
     return visit_struct(python, state, "", layout->thread_state.shape.declaration, visitor) &&
            visit_struct(python, state, "", layout->whole_thread_state.shape.declaration, visitor);
 }
 
-bool holdings_visit_interpreter(struct python *python, address_t interpreter,
-                                struct child_visitor *visitor)
+bool interpreter_visit_references(struct python *python, address_t interpreter,
+                                  struct child_visitor *visitor)
 {
     return visit_struct(python, interpreter, "",
                         python->layout->interpreter_state.shape.declaration, visitor);

@@ -1,4 +1,4 @@
-#include "heap/holders/spelling.h"
+#include "heap/holders/reference_name.h"
 
 #include "object/attributes/literal.h"
 #include "object/attributes/path.h"
@@ -99,29 +99,31 @@ static void append_inferred(struct object holder, const struct reference *refere
                 reference->block_location ? ".<*>" : "");
 }
 
-bool spelling_make(struct python *python, struct object holder, const struct reference *reference,
-                   struct arena *arena, struct spelling *spelling)
+bool reference_name_make(struct python *python, struct object holder,
+                         const struct reference *reference, struct arena *arena,
+                         struct reference_name *reference_name)
 {
     SCOPED_TEXT(text);
     SCOPED_TEXT(name);
-    *spelling = (struct spelling){0};
+    *reference_name = (struct reference_name){0};
     if (reference->kind == REFERENCE_CHILD) {
-        spelling->is_python =
-            append_child(python, holder, reference->child, &text, &spelling->pattern);
+        reference_name->is_python =
+            append_child(python, holder, reference->child, &text, &reference_name->pattern);
         text_append_char(&name, '.');
         if (reference->child->via == VIA_KEY &&
             append_identifier(python, reference->child->key, &name) &&
-            !(spelling->name = text_keep(&name, arena)))
+            !(reference_name->name = text_keep(&name, arena)))
             return false;
     } else if (reference->kind == REFERENCE_KEY) {
         text_append(&text, "{<key>}");
     } else if (reference->kind == REFERENCE_TYPE) {
         text_append(&text, ".__class__");
-        spelling->is_python = true;
+        reference_name->is_python = true;
     } else {
         append_inferred(holder, reference, &text);
     }
-    spelling->text = text_keep(&text, arena);
-    spelling->pattern = spelling->pattern ? spelling->pattern : spelling->text;
-    return spelling->text != NULL;
+    reference_name->text = text_keep(&text, arena);
+    reference_name->pattern =
+        reference_name->pattern ? reference_name->pattern : reference_name->text;
+    return reference_name->text != NULL;
 }

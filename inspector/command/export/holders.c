@@ -1,13 +1,13 @@
 /* `why --dot` and `referrers --dot`. An arrow leads from a holder to what it holds. */
-#include "command/heap/selection.h"
-#include "command/heap/study.h"
+#include "command/export/dot_options.h"
+#include "command/export/drawing.h"
+#include "command/heap/heap_cache.h"
+#include "command/heap/instance_filter.h"
 #include "command/operand.h"
-#include "command/pictures/dot_options.h"
-#include "command/pictures/drawing.h"
 #include "command/ref.h"
 #include "heap/graph/referrers.h"
-#include "heap/holders/bundles.h"
 #include "heap/holders/labels.h"
+#include "heap/holders/merged_paths.h"
 #include "report/units.h"
 
 #include <stdio.h>
@@ -21,28 +21,29 @@ struct scene {
     struct drawing drawing;
     struct labeler labeler;
     struct heap *heap;
-    struct trails trails;
-    struct bundles bundles; /* for --type, where a node is a bundle and not an object */
+    struct shortest_paths shortest;
+    struct merged_paths merged_paths; /* for --type, where a node is a bundle and not an object */
 };
 
 static void scene_free(struct scene *scene)
 {
     drawing_free(&scene->drawing);
     labeler_free(&scene->labeler);
-    trails_free(&scene->trails);
-    bundles_free(&scene->bundles);
+    shortest_paths_free(&scene->shortest);
+    merged_paths_free(&scene->merged_paths);
 }
 
 static bool scene_open_heap(struct scene *scene)
 {
     struct request *request = scene->drawing.request;
-    return (scene->heap = study_heap(request, request->subject)) &&
+    return (scene->heap = cached_heap(request, request->subject)) &&
            labeler_start(&scene->labeler, scene->heap, request_flag(request, "values"));
 }
 
 static bool scene_finish(struct scene *scene)
 {
-    return drawing_finish(&scene->drawing) && study_conclude(scene->drawing.request, scene->heap);
+    return drawing_finish(&scene->drawing) &&
+           heap_report_damage(scene->drawing.request, scene->heap);
 }
 
 static bool begin_about(struct scene *scene, enum dot_direction direction, const char *question,
@@ -101,38 +102,39 @@ static bool draw_root(struct scene *scene, const struct root *root, uint64_t nod
 
 static uint64_t node_of(const struct scene *scene, object_id id)
 {
-    return scene->bundles.by_id ? scene->bundles.by_id[id]
-                                : object_set_address(scene->heap->objects, id);
+    return scene->merged_paths.by_id ? scene->merged_paths.by_id[id]
+                                     : object_set_address(scene->heap->objects, id);
 }
 
-static const struct bundle *bundle_of(const struct scene *scene, object_id id)
+static const struct merged_path *merged_path_of(const struct scene *scene, object_id id)
 {
-    return scene->bundles.by_id ? &scene->bundles.all.items[scene->bundles.by_id[id]] : NULL;
+    return scene->merged_paths.by_id ? &scene->merged_paths.all.items[scene->merged_paths.by_id[id]]
+                                     : NULL;
 }
 
 /* `is_many` says that it stands for all that some "[*]" above it leads to. */
 static bool draw_step(struct scene *scene, object_id id, enum dot_role role, bool is_many)
 {
-    const struct bundle *bundle = bundle_of(scene, id);
+    const struct merged_path *merged = merged_path_of(scene, id);
     address_t address = object_set_address(scene->heap->objects, id);
     struct dot_node node = {
         .id = node_of(scene, id), .role = role, .footnote = is_many ? "" : NULL};
     char count[sizeof(struct figure) + sizeof " instances"];
     char example[sizeof "such as 0x" + 2 * sizeof address];
-    if (bundle && bundle->count) {
-        snprintf(count, sizeof count, "%s instance%s", units_count(bundle->count).text,
-                 bundle->count == 1 ? "" : "s");
+    if (merged && merged->count) {
+        snprintf(count, sizeof count, "%s instance%s", units_count(merged->count).text,
+                 merged->count == 1 ? "" : "s");
         snprintf(example, sizeof example, "such as " ADDRESS, address);
         node.role = DOT_SUBJECT;
         node.detail = count;
-        node.footnote = bundle->count > 1 ? example : NULL;
+        node.footnote = merged->count > 1 ? example : NULL;
     }
     return draw_object(scene, address, node);
 }
 
 static bool draw_link(struct scene *scene, object_id holder_id, object_id id, uint64_t from)
 {
-    const struct bundle *bundle = bundle_of(scene, id);
+    const struct merged_path *merged = merged_path_of(scene, id);
     struct link link = {.target = object_set_address(scene->heap->objects, id)};
     struct heap_object holder;
     struct label label;
@@ -140,9 +142,9 @@ static bool draw_link(struct scene *scene, object_id holder_id, object_id id, ui
         !route_find_link(scene->heap, &holder, &link) ||
         !label_reference(&scene->labeler, &holder, &link.reference, &label))
         return false;
-    if (bundle && bundle->varies)
+    if (merged && merged->varies)
         label_generalize(&label);
-    if (bundle && bundle->repeats)
+    if (merged && merged->repeats)
         dot_edge(&scene->drawing.dot, node_of(scene, id), node_of(scene, id), DOT_DOTTED,
                  "and so on");
     return draw_reference(scene, from, node_of(scene, id), &label);
@@ -151,7 +153,7 @@ static bool draw_link(struct scene *scene, object_id holder_id, object_id id, ui
 /* The root first. A __dict__ on the way is left out, as in the text. */
 static bool list_steps(const struct scene *scene, object_id end, id_list *steps)
 {
-    const object_id *holder = scene->trails.holder;
+    const object_id *holder = scene->shortest.holder;
     for (object_id id = end;; id = holder[id]) {
         bool is_namespace = id != end && scene->labeler.owners[id] == holder[id];
         if (!is_namespace && !vector_push(steps, id))
@@ -169,7 +171,7 @@ static bool list_steps(const struct scene *scene, object_id end, id_list *steps)
 
 static bool draw_start(struct scene *scene, object_id id, bool is_end, bool is_many)
 {
-    struct root root = trails_root(&scene->trails, id);
+    struct root root = shortest_paths_root(&scene->shortest, id);
     return drawing_has(&scene->drawing, node_of(scene, id)) ||
            (draw_step(scene, id, is_end ? DOT_SUBJECT : DOT_ROOT, is_many) &&
             (root.kind == ROOT_MODULE || draw_root(scene, &root, node_of(scene, id))));
@@ -181,13 +183,13 @@ static bool draw_path(struct scene *scene, object_id end)
     CLEANUP(vector_free) id_list steps = {0};
     if (!list_steps(scene, end, &steps))
         return false;
-    const struct bundle *bundle = bundle_of(scene, steps.items[0]);
-    bool is_many = bundle && bundle->varies;
+    const struct merged_path *merged = merged_path_of(scene, steps.items[0]);
+    bool is_many = merged && merged->varies;
     if (!draw_start(scene, steps.items[0], steps.count == 1, is_many))
         return false;
     for (size_t i = 1; i < steps.count; i++) {
         uint64_t from = node_of(scene, steps.items[i - 1]);
-        if (!bundle && i == STEPS_AT_EACH_END && steps.count > 2 * (size_t)STEPS_AT_EACH_END + 1) {
+        if (!merged && i == STEPS_AT_EACH_END && steps.count > 2 * (size_t)STEPS_AT_EACH_END + 1) {
             uint64_t before = from;
             i = steps.count - STEPS_AT_EACH_END;
             if (!drawing_remark(drawing, &from, "%s more objects",
@@ -196,11 +198,11 @@ static bool draw_path(struct scene *scene, object_id end)
             dot_edge(&drawing->dot, before, from, DOT_DOTTED, "");
         }
         object_id id = steps.items[i];
-        bundle = bundle_of(scene, id);
-        is_many |= bundle && (bundle->varies || bundle->repeats);
+        merged = merged_path_of(scene, id);
+        is_many |= merged && (merged->varies || merged->repeats);
         if (!drawing_has(drawing, node_of(scene, id)) &&
             !(draw_step(scene, id, id == end ? DOT_SUBJECT : DOT_PLAIN, is_many) &&
-              draw_link(scene, scene->trails.holder[id], id, from)))
+              draw_link(scene, scene->shortest.holder[id], id, from)))
             return false;
     }
     return true;
@@ -209,12 +211,13 @@ static bool draw_path(struct scene *scene, object_id end)
 /* Adds the steps that the path to `end` lacks, of the cycle that it starts on. */
 static bool draw_cycle(struct scene *scene, object_id end)
 {
-    const object_id *holders = scene->trails.holder;
+    const object_id *holders = scene->shortest.holder;
     CLEANUP(vector_free) id_list chain = {0};
     object_id from = end;
     while (holders[from] != from)
         from = holders[from];
-    if (scene->trails.cycles.components.number && !trails_trace_cycle(&scene->trails, from, &chain))
+    if (scene->shortest.cycles.components.number &&
+        !shortest_paths_trace_cycle(&scene->shortest, from, &chain))
         return false;
     if (chain.count > 2 * (size_t)STEPS_AT_EACH_END) {
         dot_edge(&scene->drawing.dot, node_of(scene, from), node_of(scene, from), DOT_DOTTED,
@@ -242,8 +245,9 @@ static bool draw_why_object(struct scene *scene, struct request *request)
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
     return operand_object(request, request->arguments[0], &object) && scene_open_heap(scene) &&
-           (graph = study_graph(request, request->subject)) && study_id(scene->heap, object, &id) &&
-           trails_find(graph, &(id_list){&id, 1, 1}, &scene->trails) &&
+           (graph = cached_graph(request, request->subject)) &&
+           heap_find_id(scene->heap, object, &id) &&
+           shortest_paths_find(graph, &(id_list){&id, 1, 1}, &scene->shortest) &&
            begin_about(scene, DOT_DOWN, "What keeps alive", object) && draw_path(scene, id) &&
            draw_cycle(scene, id);
 }
@@ -254,10 +258,10 @@ static bool draw_why_type(struct scene *scene, struct request *request, const ch
     SCOPED_TEXT(caption);
     struct class class;
     struct graph *graph = NULL;
-    if (!selection_find(request, type, &class, &wanted) || !scene_open_heap(scene) ||
-        !(graph = study_graph(request, request->subject)) ||
-        !trails_find(graph, &wanted, &scene->trails) ||
-        !bundles_make(&scene->trails, &wanted, &scene->bundles))
+    if (!instance_filter_find(request, type, &class, &wanted) || !scene_open_heap(scene) ||
+        !(graph = cached_graph(request, request->subject)) ||
+        !shortest_paths_find(graph, &wanted, &scene->shortest) ||
+        !merged_paths_make(&scene->shortest, &wanted, &scene->merged_paths))
         return false;
     text_printf(&caption, "What keeps alive %s instance%s of %s",
                 units_count((int64_t)wanted.count).text, wanted.count == 1 ? "" : "s",
@@ -267,11 +271,11 @@ static bool draw_why_type(struct scene *scene, struct request *request, const ch
     uint64_t paths = min_u64(report_row_limit(request->report), MAX_PATHS);
     int64_t others = 0;
     uint64_t remark = 0;
-    for (size_t i = 0; i < scene->bundles.with_count.count; i++) {
-        const struct bundle *bundle = &scene->bundles.with_count.items[i];
-        if (i < paths && !draw_path(scene, bundle->example))
+    for (size_t i = 0; i < scene->merged_paths.with_count.count; i++) {
+        const struct merged_path *merged = &scene->merged_paths.with_count.items[i];
+        if (i < paths && !draw_path(scene, merged->example))
             return false;
-        others += drawing_has(&scene->drawing, node_of(scene, bundle->example)) ? 0 : bundle->count;
+        others += drawing_has(&scene->drawing, node_of(scene, merged->example)) ? 0 : merged->count;
     }
     return text_check(&caption) &&
            (!others || drawing_remark(&scene->drawing, &remark, "%s through rarer paths",

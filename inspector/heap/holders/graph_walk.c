@@ -1,6 +1,6 @@
-#include "heap/holders/tour.h"
+#include "heap/holders/graph_walk.h"
 
-bool tour_objects(struct heap *heap, const char *stage, heap_visit *visit, void *context)
+bool graph_walk_objects(struct heap *heap, const char *stage, heap_visit *visit, void *context)
 {
     const struct progress *progress = target_progress(heap->python->target);
     size_t count = heap->objects->tiles.count;
@@ -43,8 +43,8 @@ static bool pair(struct reference_visitor *visitor, const struct reference *refe
     return pairing->visit(pairing->context, pairing->holder, reference, edge_target(edge));
 }
 
-bool tour_edges(const struct graph *graph, const struct heap_object *holder, edge_visit *visit,
-                void *context)
+bool graph_walk_edges(const struct graph *graph, const struct heap_object *holder,
+                      edge_visit *visit, void *context)
 {
     const struct digraph *links = &graph->links;
     struct pairing pairing = {links, holder, skip_dropped(links, links->first[holder->id]), visit,
@@ -57,7 +57,7 @@ bool tour_edges(const struct graph *graph, const struct heap_object *holder, edg
                    "the object at " ADDRESS " could not be read again", holder->object.address);
 }
 
-uint32_t tour_count_edges(const struct graph *graph, object_id holder)
+uint32_t graph_walk_count_edges(const struct graph *graph, object_id holder)
 {
     uint32_t count = 0;
     digraph_for_each_edge (at, &graph->links, holder)
@@ -65,12 +65,12 @@ uint32_t tour_count_edges(const struct graph *graph, object_id holder)
     return count;
 }
 
-bool tour_find_trails(const struct graph *graph, struct trails *trails)
+bool graph_walk_find_paths(const struct graph *graph, struct shortest_paths *shortest)
 {
     CLEANUP(vector_free) id_list all = {0};
     if (!vector_reserve(&all, graph->links.count))
         return false;
     for (object_id id = 1; id <= graph->links.count; id++)
         all.items[all.count++] = id;
-    return trails_find(graph, &all, trails);
+    return shortest_paths_find(graph, &all, shortest);
 }

@@ -6,35 +6,37 @@
 
 #include "heap/heap.h"
 
-struct hand {
+struct pointer_set {
     address_list words; /* sorted */
     bool is_unknown;    /* a thread's registers could not be had, so it may hold anything */
 };
 
-struct hands {
+struct thread_pointers {
     /* Threads that may run Python code now, and that did not crash. They stand at any instruction,
      * so only their innermost calls count. */
-    struct hand running;
+    struct pointer_set running;
 
     /* The same calls of every thread that did not crash, for malloc, which needs no GIL. */
-    struct hand innermost;
+    struct pointer_set innermost;
 
     /* Every call of every thread. These have let other code run, so little is left unfinished. */
-    struct hand any;
+    struct pointer_set any;
 };
 
 enum {
     RED_ZONE = 128 /* below the stack pointer, where a function that calls none keeps its words */
 };
 
-/* `hands` starts zeroed. */
-MUST_CHECK bool hands_read(struct heap *heap, struct hands *hands);
-void hands_free(struct hands *hands);
+/* `thread_pointers` starts zeroed. */
+MUST_CHECK bool thread_pointers_read(struct heap *heap, struct thread_pointers *thread_pointers);
+void thread_pointers_free(struct thread_pointers *thread_pointers);
 
-bool hand_holds_range(const struct hand *hand, address_t start, uint64_t size);
+bool pointer_set_has_range(const struct pointer_set *pointers, address_t start, uint64_t size);
 
 /* The block around the address; outside the allocators, the room of a header there. */
-bool hand_holds_block(const struct hand *hand, struct worker *worker, address_t address);
+bool pointer_set_has_block(const struct pointer_set *pointers, struct worker *worker,
+                           address_t address);
 
 /* Its own block, or one that it owns. */
-bool hand_holds_object(const struct hand *hand, struct worker *worker, struct object object);
+bool pointer_set_has_object(const struct pointer_set *pointers, struct worker *worker,
+                            struct object object);

@@ -3,7 +3,7 @@
 
 #include "heap/holders/route.h"
 
-struct bundle {
+struct merged_path {
     uint32_t parent;   /* an index in `all`; 0 for one that starts at a root */
     uint64_t label;    /* a hash of the step from there */
     uint64_t item;     /* the index or key of the first step that it took in */
@@ -16,18 +16,18 @@ struct bundle {
     bool is_namespace; /* it ends at a __dict__, whose keys are never merged */
 };
 
-struct bundles {
-    VECTOR(struct bundle) all;        /* from 1 */
-    VECTOR(struct bundle) with_count; /* those that end at wanted objects, the most first */
+struct merged_paths {
+    VECTOR(struct merged_path) all;        /* from 1 */
+    VECTOR(struct merged_path) with_count; /* those that end at wanted objects, the most first */
     uint32_t *by_id;
 };
 
-/* `bundles` starts zeroed. */
-MUST_CHECK bool bundles_make(const struct trails *trails, const id_list *wanted,
-                             struct bundles *bundles);
-void bundles_free(struct bundles *bundles);
+/* `merged_paths` starts zeroed. */
+MUST_CHECK bool merged_paths_make(const struct shortest_paths *shortest, const id_list *wanted,
+                                  struct merged_paths *merged_paths);
+void merged_paths_free(struct merged_paths *merged_paths);
 
 /* The expression of a route to a bundle's example, with `[*]` where it varies and `…` after a step
  * that repeats. */
-void bundles_append_expression(const struct bundles *bundles, const struct route *route,
-                               struct text *out);
+void merged_paths_append_expression(const struct merged_paths *merged_paths,
+                                    const struct route *route, struct text *out);

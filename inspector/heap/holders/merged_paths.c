@@ -1,4 +1,4 @@
-#include "heap/holders/bundles.h"
+#include "heap/holders/merged_paths.h"
 
 enum {
     LONGEST_LOOP = 8,   /* steps after which a repeat is still noticed */
@@ -10,8 +10,8 @@ enum {
 #define ON_A_PATH UINT32_MAX /* in `by_id`, until the object has its bundle */
 
 struct merger {
-    const struct trails *trails;
-    struct bundles *bundles;
+    const struct shortest_paths *shortest;
+    struct merged_paths *merged_paths;
     struct address_map successors; /* a hash of a bundle and a label, to the next bundle's index */
     struct arena arena;
     struct heap_object holder;
@@ -25,7 +25,7 @@ enum step_sort {
 };
 
 /* Whether the steps from `earlier` to `parent` are the same as those that led to `earlier`. */
-static bool repeats_whole_turn(const struct bundle *all, uint32_t earlier, uint32_t parent)
+static bool repeats_whole_turn(const struct merged_path *all, uint32_t earlier, uint32_t parent)
 {
     for (uint32_t before = all[earlier].parent; parent != earlier; before = all[before].parent) {
         if (!before || all[before].label != all[parent].label)
@@ -36,7 +36,8 @@ static bool repeats_whole_turn(const struct bundle *all, uint32_t earlier, uint3
 }
 
 /* The bundle a few steps back that a step with this label has led to before, or 0. */
-static uint32_t find_loop(const struct bundle *all, const struct bundle *step, enum step_sort sort)
+static uint32_t find_loop(const struct merged_path *all, const struct merged_path *step,
+                          enum step_sort sort)
 {
     uint32_t index = step->parent;
     if (step->depth > DEEPEST)
@@ -52,27 +53,27 @@ static uint32_t find_loop(const struct bundle *all, const struct bundle *step, e
 }
 
 /* Steps that are spelled alike share a bundle, whatever the types of their holders are. */
-static bool join(struct merger *merger, object_id id, struct bundle step, uint64_t spelling,
-                 enum step_sort sort)
+static bool join(struct merger *merger, object_id id, struct merged_path step,
+                 uint64_t reference_name, enum step_sort sort)
 {
-    struct bundles *bundles = merger->bundles;
-    uint64_t key = hash_mix(spelling, step.parent);
+    struct merged_paths *merged_paths = merger->merged_paths;
+    uint64_t key = hash_mix(reference_name, step.parent);
     uint32_t *index = address_map_get(&merger->successors, key);
     if (!index) {
         index = arena_alloc(&merger->arena, 1, sizeof *index);
         if (!index || !address_map_put(&merger->successors, key, index))
             return false;
-        step.depth = bundles->all.items[step.parent].depth + 1;
-        *index = find_loop(bundles->all.items, &step, sort);
-        bundles->all.items[*index].repeats = true;
+        step.depth = merged_paths->all.items[step.parent].depth + 1;
+        *index = find_loop(merged_paths->all.items, &step, sort);
+        merged_paths->all.items[*index].repeats = true;
         if (!*index) {
-            *index = (uint32_t)bundles->all.count;
-            if (!vector_push(&bundles->all, step))
+            *index = (uint32_t)merged_paths->all.count;
+            if (!vector_push(&merged_paths->all, step))
                 return false;
         }
     }
-    bundles->all.items[*index].varies |= bundles->all.items[*index].item != step.item;
-    bundles->by_id[id] = *index;
+    merged_paths->all.items[*index].varies |= merged_paths->all.items[*index].item != step.item;
+    merged_paths->by_id[id] = *index;
     return true;
 }
 
@@ -88,16 +89,17 @@ static uint64_t hash_name(const char *name)
 static bool merge_reference(struct reference_visitor *visitor, const struct reference *reference)
 {
     struct merger *merger = visitor->context;
-    struct bundles *bundles = merger->bundles;
+    struct merged_paths *merged_paths = merger->merged_paths;
     const struct child *child = reference->child;
     object_id id = object_set_id(visitor->worker->heap->objects, reference->target);
-    if (bundles->by_id[id] != ON_A_PATH || merger->trails->holder[id] != merger->holder.id)
+    if (merged_paths->by_id[id] != ON_A_PATH || merger->shortest->holder[id] != merger->holder.id)
         return true;
 
-    struct bundle step = {.parent = bundles->by_id[merger->holder.id],
-                          .root = bundles->all.items[bundles->by_id[merger->holder.id]].root,
-                          .is_namespace = reference_is_namespace(reference)};
-    bool in_namespace = bundles->all.items[step.parent].is_namespace;
+    struct merged_path step = {
+        .parent = merged_paths->by_id[merger->holder.id],
+        .root = merged_paths->all.items[merged_paths->by_id[merger->holder.id]].root,
+        .is_namespace = reference_is_namespace(reference)};
+    bool in_namespace = merged_paths->all.items[step.parent].is_namespace;
     bool is_item = true;
     uint64_t name = reference->kind;
     if (reference->kind == REFERENCE_INFERRED) {
@@ -117,52 +119,52 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
     const struct type *type = merger->holder.object.type;
     /* Instances of any class have a __dict__, so only what comes after it can tell a repeat. */
     step.label = hash_mix(hash_mix(name, type->address),
-                          in_namespace ? bundles->all.items[step.parent].label : 0);
-    uint64_t spelling = hash_mix(name, reference->kind);
+                          in_namespace ? merged_paths->all.items[step.parent].label : 0);
+    uint64_t reference_name = hash_mix(name, reference->kind);
     if (is_item || step.is_namespace)
-        return join(merger, id, step, spelling, STEP_ITEM);
+        return join(merger, id, step, reference_name, STEP_ITEM);
     bool is_built_in = type == type->kind_type && !in_namespace;
-    return join(merger, id, step, spelling, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
+    return join(merger, id, step, reference_name, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
 }
 
 static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
 {
-    const struct trails *trails = merger->trails;
-    struct heap *heap = trails->graph->heap;
-    bool is_root = trails->holder[id] == id;
+    const struct shortest_paths *shortest = merger->shortest;
+    struct heap *heap = shortest->graph->heap;
+    bool is_root = shortest->holder[id] == id;
     if (holds_more && !heap_object_by_id(heap, id, &merger->holder))
         return false;
     if (is_root) {
-        struct root root = trails_root(trails, id);
+        struct root root = shortest_paths_root(shortest, id);
         uint64_t label = hash_mix(root.name ? root.object : 0, root.kind);
-        struct bundle start = {.label = label, .item = id, .root = root.kind};
+        struct merged_path start = {.label = label, .item = id, .root = root.kind};
         if (!join(merger, id, start, label, STEP_ITEM))
             return false;
     }
-    return !holds_more || merger->bundles->by_id[id] == ON_A_PATH ||
+    return !holds_more || merger->merged_paths->by_id[id] == ON_A_PATH ||
            references_visit(&merger->holder, &(struct reference_visitor){
                                                  merge_reference, heap->workers, merger, false});
 }
 
 static bool merge(struct merger *merger, const id_list *wanted)
 {
-    const struct trails *trails = merger->trails;
-    uint32_t *by_id = merger->bundles->by_id;
-    const struct progress *progress = target_progress(trails->graph->heap->python->target);
-    CLEANUP(free_pointer) bool *holds_more = flat_array(trails->graph->links.count, sizeof(bool));
+    const struct shortest_paths *shortest = merger->shortest;
+    uint32_t *by_id = merger->merged_paths->by_id;
+    const struct progress *progress = target_progress(shortest->graph->heap->python->target);
+    CLEANUP(free_pointer) bool *holds_more = flat_array(shortest->graph->links.count, sizeof(bool));
     if (!holds_more)
         return false;
     vector_for_each (end, wanted) {
-        for (object_id id = *end; !by_id[id]; id = trails->holder[id]) {
+        for (object_id id = *end; !by_id[id]; id = shortest->holder[id]) {
             by_id[id] = ON_A_PATH;
-            holds_more[trails->holder[id]] |= trails->holder[id] != id;
+            holds_more[shortest->holder[id]] |= shortest->holder[id] != id;
         }
     }
-    for (uint32_t i = 0; i < trails->reached; i++) {
-        object_id id = trails->order[i];
+    for (uint32_t i = 0; i < shortest->reached; i++) {
+        object_id id = shortest->order[i];
         if ((by_id[id] && !merge_holder(merger, id, holds_more[id])) ||
             (i % REPORT_EVERY == 0 &&
-             !progress_report(progress, "merging paths", i, trails->reached)))
+             !progress_report(progress, "merging paths", i, shortest->reached)))
             return false;
     }
     return true;
@@ -170,88 +172,91 @@ static bool merge(struct merger *merger, const id_list *wanted)
 
 static int compare_counts(const void *left, const void *right)
 {
-    const struct bundle *first = left;
-    const struct bundle *second = right;
+    const struct merged_path *first = left;
+    const struct merged_path *second = right;
     if (first->count != second->count)
         return first->count < second->count ? 1 : -1;
     return compare_u64(first->example, second->example);
 }
 
 /* The example is the one nearest to its root, whose route repeats nothing that it need not. */
-static bool count_ends(const struct trails *trails, const id_list *wanted, struct bundles *bundles)
+static bool count_ends(const struct shortest_paths *shortest, const id_list *wanted,
+                       struct merged_paths *merged_paths)
 {
-    CLEANUP(free_pointer) bool *is_wanted = flat_array(trails->graph->links.count, sizeof(bool));
+    CLEANUP(free_pointer) bool *is_wanted = flat_array(shortest->graph->links.count, sizeof(bool));
     if (!is_wanted)
         return false;
     vector_for_each (id, wanted)
-        is_wanted[*id] = bundles->by_id[*id] != ON_A_PATH;
-    for (uint32_t i = 0; i < trails->reached; i++) {
-        object_id id = trails->order[i];
-        if (is_wanted[id] && !bundles->all.items[bundles->by_id[id]].count++)
-            bundles->all.items[bundles->by_id[id]].example = id;
+        is_wanted[*id] = merged_paths->by_id[*id] != ON_A_PATH;
+    for (uint32_t i = 0; i < shortest->reached; i++) {
+        object_id id = shortest->order[i];
+        if (is_wanted[id] && !merged_paths->all.items[merged_paths->by_id[id]].count++)
+            merged_paths->all.items[merged_paths->by_id[id]].example = id;
     }
-    vector_for_each (bundle, &bundles->all) {
-        if (bundle->count && !vector_push(&bundles->with_count, *bundle))
+    vector_for_each (merged, &merged_paths->all) {
+        if (merged->count && !vector_push(&merged_paths->with_count, *merged))
             return false;
     }
-    vector_sort(&bundles->with_count, compare_counts);
+    vector_sort(&merged_paths->with_count, compare_counts);
     return true;
 }
 
-bool bundles_make(const struct trails *trails, const id_list *wanted, struct bundles *bundles)
+bool merged_paths_make(const struct shortest_paths *shortest, const id_list *wanted,
+                       struct merged_paths *merged_paths)
 {
-    struct merger merger = {.trails = trails, .bundles = bundles};
-    bundles->by_id = flat_array(trails->graph->links.count, sizeof *bundles->by_id);
-    bool merged = bundles->by_id && vector_push(&bundles->all, (struct bundle){0}) &&
-                  merge(&merger, wanted) && count_ends(trails, wanted, bundles);
+    struct merger merger = {.shortest = shortest, .merged_paths = merged_paths};
+    merged_paths->by_id = flat_array(shortest->graph->links.count, sizeof *merged_paths->by_id);
+    bool merged = merged_paths->by_id && vector_push(&merged_paths->all, (struct merged_path){0}) &&
+                  merge(&merger, wanted) && count_ends(shortest, wanted, merged_paths);
     address_map_free(&merger.successors);
     arena_free(&merger.arena);
     return merged;
 }
 
-void bundles_free(struct bundles *bundles)
+void merged_paths_free(struct merged_paths *merged_paths)
 {
-    vector_free(&bundles->all);
-    vector_free(&bundles->with_count);
-    free(bundles->by_id);
+    vector_free(&merged_paths->all);
+    vector_free(&merged_paths->with_count);
+    free(merged_paths->by_id);
 }
 
-static const struct bundle *bundle_of(const struct bundles *bundles, const struct step *step)
+static const struct merged_path *merged_path_of(const struct merged_paths *merged_paths,
+                                                const struct step *step)
 {
-    return &bundles->all.items[bundles->by_id[step->id]];
+    return &merged_paths->all.items[merged_paths->by_id[step->id]];
 }
 
-static bool is_first_of_its_label(const struct bundles *bundles, const struct route *route,
-                                  const struct step *step)
+static bool is_first_of_its_label(const struct merged_paths *merged_paths,
+                                  const struct route *route, const struct step *step)
 {
     const struct step *first = route->steps.items;
-    while (bundle_of(bundles, first)->label != bundle_of(bundles, step)->label)
+    while (merged_path_of(merged_paths, first)->label != merged_path_of(merged_paths, step)->label)
         first++;
     return first == step;
 }
 
 /* A turn of a loop is dropped only if each of its steps is shown elsewhere. */
-void bundles_append_expression(const struct bundles *bundles, const struct route *route,
-                               struct text *out)
+void merged_paths_append_expression(const struct merged_paths *merged_paths,
+                                    const struct route *route, struct text *out)
 {
     size_t lengths[DEEPEST + 1] = {0}; /* of the text before the step at each depth */
     size_t least_length = 0;
     uint32_t depth = 0;
     vector_for_each (step, &route->steps) {
-        const struct bundle *bundle = bundle_of(bundles, step);
-        if (step != route->steps.items && bundle == bundle_of(bundles, step - 1))
+        const struct merged_path *merged = merged_path_of(merged_paths, step);
+        if (step != route->steps.items && merged == merged_path_of(merged_paths, step - 1))
             continue;
-        if (bundle->depth <= depth && lengths[bundle->depth])
-            text_truncate(out, max_u64(lengths[bundle->depth], least_length));
-        depth = bundle->depth;
+        if (merged->depth <= depth && lengths[merged->depth])
+            text_truncate(out, max_u64(lengths[merged->depth], least_length));
+        depth = merged->depth;
         lengths[depth] = out->length;
-        if (step == route->steps.items && !route->root.name && bundle->varies)
+        if (step == route->steps.items && !route->root.name && merged->varies)
             text_append(out, "*");
         else
-            text_append(out, bundle->varies ? step->via.pattern : step->via.text);
-        if (bundle->repeats)
+            text_append(out, merged->varies ? step->via.pattern : step->via.text);
+        if (merged->repeats)
             text_append(out, "…");
-        if (is_first_of_its_label(bundles, route, step))
+        if (is_first_of_its_label(merged_paths, route, step))
             least_length = out->length;
     }
 }

@@ -4,4 +4,4 @@ extern const struct command export_command;
 
 static const struct command *const commands[] = {&export_command, NULL};
 
-const struct topic pictures_topic = {"Pictures", commands};
+const struct topic export_topic = {"Pictures", commands};

@@ -1,7 +1,7 @@
-#include "command/heap/selection.h"
+#include "command/heap/instance_filter.h"
 
 #include "command/class_operand.h"
-#include "command/heap/study.h"
+#include "command/heap/heap_cache.h"
 #include "heap/instances.h"
 #include "heap/path_memo.h"
 #include "object/attributes/literal.h"
@@ -162,8 +162,8 @@ static bool find_classic_class(struct heap *heap, const char *name, struct class
     return count == 1 || fail_at(failure.code, failure.address, "%s", failure.message);
 }
 
-bool selection_find(struct request *request, const char *type, struct class *class,
-                    id_list *instances)
+bool instance_filter_find(struct request *request, const char *type, struct class *class,
+                          id_list *instances)
 {
     CLEANUP(filter_free) struct filter filter = {.instances = instances};
     CLEANUP(address_map_free) struct address_map classes = {0};
@@ -172,7 +172,7 @@ bool selection_find(struct request *request, const char *type, struct class *cla
         if (!parse_condition(condition, &filter))
             return false;
     }
-    struct heap *heap = study_heap(request, request->subject);
+    struct heap *heap = cached_heap(request, request->subject);
     return heap && (operand_class(request, type, class) || find_classic_class(heap, type, class)) &&
            address_map_put(&classes, class->address, heap) &&
            (!request_flag(request, "subclasses") || add_subclasses(heap, class, &classes)) &&
@@ -180,10 +180,10 @@ bool selection_find(struct request *request, const char *type, struct class *cla
            (!filter.conditions.count || !instances->count || apply(heap, &filter));
 }
 
-bool selection_make(struct request *request, const char *type, id_list *instances)
+bool instance_filter_report(struct request *request, const char *type, id_list *instances)
 {
     struct class class;
-    if (!selection_find(request, type, &class, instances))
+    if (!instance_filter_find(request, type, &class, instances))
         return false;
     struct report *report = request->report;
     const char *name = class_name(request->python, &class);

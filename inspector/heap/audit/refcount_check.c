@@ -9,14 +9,14 @@ enum {
 };
 
 struct suspect {
-    struct remains remains; /* REMAINS_ALIVE for a count that seems too low */
-    int64_t allowed;        /* so many references are no fault */
+    struct dead_object dead; /* REMAINS_ALIVE for a count that seems too low */
+    int64_t allowed;         /* so many references are no fault */
     int64_t refcount;
     int64_t certain; /* of its witnesses, those that no thread could be changing */
 };
 
-struct casework {
-    struct inquiry *inquiry;
+struct refcount_check {
+    struct verify_context *verify;
     root_list roots;
     root_list variables;
     struct leftovers leftovers;
@@ -24,46 +24,45 @@ struct casework {
     struct address_map by_address;
 };
 
-static void casework_free(struct casework *casework)
+static void refcount_check_free(struct refcount_check *check)
 {
-    vector_for_each (suspect, &casework->suspects) {
-        text_free(&suspect->remains.message);
-        vector_free(&suspect->remains.finding.witnesses);
+    vector_for_each (suspect, &check->suspects) {
+        text_free(&suspect->dead.message);
+        vector_free(&suspect->dead.finding.witnesses);
     }
-    vector_free(&casework->suspects);
-    vector_free(&casework->roots);
-    vector_free(&casework->variables);
-    free(casework->leftovers.is_reached);
-    address_map_free(&casework->by_address);
+    vector_free(&check->suspects);
+    vector_free(&check->roots);
+    vector_free(&check->variables);
+    free(check->leftovers.is_reached);
+    address_map_free(&check->by_address);
 }
 
 /* A value stack's top is not known while it runs, so of the roots only variables are believed. */
-static bool count_variables(struct casework *casework)
+static bool count_variables(struct refcount_check *check)
 {
-    struct inquiry *inquiry = casework->inquiry;
-    if (!roots_list(inquiry->heap, &casework->roots))
+    struct verify_context *verify = check->verify;
+    if (!roots_list(verify->heap, &check->roots))
         return false;
-    vector_for_each (root, &casework->roots) {
+    vector_for_each (root, &check->roots) {
         if (root->kind != ROOT_LOCAL || !root->is_counted)
             continue;
-        object_id id = object_set_id(inquiry->heap->objects, root->object);
-        inquiry->balance[id] -= id != NO_OBJECT;
-        if (!vector_push(&casework->variables, *root) ||
-            (!id && !vector_push(&inquiry->strays, root->object)))
+        object_id id = object_set_id(verify->heap->objects, root->object);
+        verify->balance[id] -= id != NO_OBJECT;
+        if (!vector_push(&check->variables, *root) ||
+            (!id && !vector_push(&verify->strays, root->object)))
             return false;
     }
     return true;
 }
 
-static bool suspect_strays(struct casework *casework)
+static bool suspect_strays(struct refcount_check *check)
 {
-    struct inquiry *inquiry = casework->inquiry;
-    vector_for_each (address, &inquiry->strays) {
+    struct verify_context *verify = check->verify;
+    vector_for_each (address, &verify->strays) {
         struct suspect suspect = {0};
-        if (!remains_examine(inquiry->heap->workers, *address, &suspect.remains) ||
-            (suspect.remains.state != REMAINS_ALIVE &&
-             !vector_push(&casework->suspects, suspect))) {
-            text_free(&suspect.remains.message);
+        if (!dead_object_examine(verify->heap->workers, *address, &suspect.dead) ||
+            (suspect.dead.state != OBJECT_ALIVE && !vector_push(&check->suspects, suspect))) {
+            text_free(&suspect.dead.message);
             return false;
         }
     }
@@ -88,10 +87,10 @@ static bool has_counts_elsewhere(struct python *python, struct object object)
                DICT_UNIQUE_ID_SHIFT;
 }
 
-static bool suspect_counts(struct casework *casework)
+static bool suspect_counts(struct refcount_check *check)
 {
-    struct heap *heap = casework->inquiry->heap;
-    const int32_t *balance = casework->inquiry->balance;
+    struct heap *heap = check->verify->heap;
+    const int32_t *balance = check->verify->balance;
     for (object_id id = 1; id <= heap->objects->count; id++) {
         struct heap_object found;
         if (balance[id] >= 0)
@@ -103,42 +102,42 @@ static bool suspect_counts(struct casework *casework)
             continue;
         int64_t count = refcount_of(heap->python, (struct view){.bytes = found.header}).count;
         struct suspect suspect = {.allowed = count + uncounted, .refcount = count};
-        suspect.remains.finding = (struct finding){
+        suspect.dead.finding = (struct finding){
             .kind = FINDING_REFCOUNT_TOO_LOW,
             .address = found.object.address,
         };
-        if (!vector_push(&casework->suspects, suspect))
+        if (!vector_push(&check->suspects, suspect))
             return false;
     }
     return true;
 }
 
 /* Neither the collector nor any object or variable knows of it. */
-static bool is_private(const struct inquiry *inquiry, struct worker *worker,
+static bool is_private(const struct verify_context *verify, struct worker *worker,
                        const struct heap_object *holder)
 {
-    return inquiry->balance[holder->id] ==
+    return verify->balance[holder->id] ==
                refcount_of(worker->python, (struct view){.bytes = holder->header}).count &&
            !collector_tracks(worker, holder);
 }
 
-static bool has_faulty_words(const struct inquiry *inquiry, struct object object)
+static bool has_faulty_words(const struct verify_context *verify, struct object object)
 {
-    if (object.type->kind != &type_kind && address_map_get(&inquiry->faulty, object.address))
+    if (object.type->kind != &type_kind && address_map_get(&verify->faulty, object.address))
         return true;
     for (const struct type *type = object.type; type; type = type->base) {
-        if (address_map_get(&inquiry->faulty, type->address))
+        if (address_map_get(&verify->faulty, type->address))
             return true;
     }
     return false;
 }
 
 /* Objects/descrobject.c: a property kept a tuple for its getter's argument, uncleared. */
-static bool is_spare_arguments(const struct inquiry *inquiry, struct worker *worker,
+static bool is_spare_arguments(const struct verify_context *verify, struct worker *worker,
                                const struct heap_object *holder)
 {
     return worker->python->version < PROPERTY_KEEPS_ARGUMENTS_BEFORE &&
-           holder->object.type->kind == &tuple_kind && is_private(inquiry, worker, holder);
+           holder->object.type->kind == &tuple_kind && is_private(verify, worker, holder);
 }
 
 /* Nothing obliges an extension to own what a member that cannot be set points to. */
@@ -171,27 +170,27 @@ static bool may_be_borrowed(struct python *python, struct object holder,
 }
 
 /* Until its maker hands it over or to the collector, an object's fields may be anything. */
-static bool is_being_made(const struct inquiry *inquiry, struct worker *worker,
+static bool is_being_made(const struct verify_context *verify, struct worker *worker,
                           const struct heap_object *holder)
 {
-    return is_private(inquiry, worker, holder) &&
-           hand_holds_block(&inquiry->hands.any, worker, holder->object.address);
+    return is_private(verify, worker, holder) &&
+           pointer_set_has_block(&verify->thread_pointers.any, worker, holder->object.address);
 }
 
 /* Py_DECREF() of a field that is cleared only afterwards may run any code meanwhile. */
-static bool is_being_released(const struct inquiry *inquiry, struct worker *worker,
+static bool is_being_released(const struct verify_context *verify, struct worker *worker,
                               struct object holder, const struct suspect *suspect)
 {
-    const struct hand *hand = &inquiry->hands.any;
-    return suspect->remains.state == REMAINS_DYING &&
-           hand_holds_range(hand, suspect->remains.finding.address, 1) &&
-           hand_holds_object(hand, worker, holder);
+    const struct pointer_set *pointers = &verify->thread_pointers.any;
+    return suspect->dead.state == OBJECT_DYING &&
+           pointer_set_has_range(pointers, suspect->dead.finding.address, 1) &&
+           pointer_set_has_object(pointers, worker, holder);
 }
 
 static bool add_witness(struct heap *heap, struct suspect *suspect, struct witness witness,
                         bool is_certain)
 {
-    struct finding *finding = &suspect->remains.finding;
+    struct finding *finding = &suspect->dead.finding;
     pthread_mutex_lock(&heap->lock);
     suspect->certain += is_certain;
     bool added =
@@ -201,7 +200,7 @@ static bool add_witness(struct heap *heap, struct suspect *suspect, struct witne
 }
 
 struct hearing {
-    const struct casework *casework;
+    const struct refcount_check *check;
     const struct heap_object *holder;
     int is_changing; /* -1 until it is needed */
 };
@@ -209,31 +208,32 @@ struct hearing {
 static bool hear_reference(struct reference_visitor *visitor, const struct reference *reference)
 {
     struct hearing *hearing = visitor->context;
-    struct suspect *suspect = address_map_get(&hearing->casework->by_address, reference->target);
+    struct suspect *suspect = address_map_get(&hearing->check->by_address, reference->target);
     if (!suspect || !reference_is_counted(reference))
         return true;
-    const struct inquiry *inquiry = hearing->casework->inquiry;
+    const struct verify_context *verify = hearing->check->verify;
     struct worker *worker = visitor->worker;
     struct object holder = hearing->holder->object;
     struct refcount refcount =
         refcount_of(worker->python, (struct view){.bytes = hearing->holder->header});
-    if (has_faulty_words(inquiry, holder) || is_frozen_tuple(holder, refcount) ||
-        is_spare_arguments(inquiry, worker, hearing->holder) ||
-        (suspect->remains.state == REMAINS_ALIVE
+    if (has_faulty_words(verify, holder) || is_frozen_tuple(holder, refcount) ||
+        is_spare_arguments(verify, worker, hearing->holder) ||
+        (suspect->dead.state == OBJECT_ALIVE
              ? may_be_borrowed(worker->python, holder, reference)
-             : leftovers_explain(&hearing->casework->leftovers, worker->python, hearing->holder->id,
-                                 suspect->remains.finding.former_type)))
+             : leftovers_explain(&hearing->check->leftovers, worker->python, hearing->holder->id,
+                                 suspect->dead.finding.former_type)))
         return true;
     if (hearing->is_changing < 0)
-        hearing->is_changing = hand_holds_object(&inquiry->hands.running, worker, holder) ||
-                               is_being_made(inquiry, worker, hearing->holder);
+        hearing->is_changing =
+            pointer_set_has_object(&verify->thread_pointers.running, worker, holder) ||
+            is_being_made(verify, worker, hearing->holder);
     struct witness witness = {.referrer = {.holder = holder.address, .reference = *reference}};
     if (reference->child)
         witness.referrer.child = *reference->child;
     witness.referrer.reference.child = NULL;
     return add_witness(worker->heap, suspect, witness,
                        !hearing->is_changing &&
-                           !is_being_released(inquiry, worker, holder, suspect));
+                           !is_being_released(verify, worker, holder, suspect));
 }
 
 static bool hear_holder(struct worker *worker, const struct heap_object *holder, void *context)
@@ -244,21 +244,21 @@ static bool hear_holder(struct worker *worker, const struct heap_object *holder,
                             &(struct reference_visitor){hear_reference, worker, &hearing, false});
 }
 
-static bool hear_witnesses(struct casework *casework)
+static bool hear_witnesses(struct refcount_check *check)
 {
-    struct inquiry *inquiry = casework->inquiry;
-    vector_for_each (suspect, &casework->suspects) {
-        if (!address_map_put(&casework->by_address, suspect->remains.finding.address, suspect))
+    struct verify_context *verify = check->verify;
+    vector_for_each (suspect, &check->suspects) {
+        if (!address_map_put(&check->by_address, suspect->dead.finding.address, suspect))
             return false;
     }
-    vector_for_each (variable, &casework->variables) {
-        struct suspect *suspect = address_map_get(&casework->by_address, variable->object);
-        if (suspect && !add_witness(inquiry->heap, suspect,
-                                    (struct witness){.variable = variable->name}, true))
+    vector_for_each (variable, &check->variables) {
+        struct suspect *suspect = address_map_get(&check->by_address, variable->object);
+        if (suspect &&
+            !add_witness(verify->heap, suspect, (struct witness){.variable = variable->name}, true))
             return false;
     }
-    return leftovers_find(inquiry->heap, &casework->roots, &casework->leftovers) &&
-           heap_visit_all(inquiry->heap, "finding holders", hear_holder, casework);
+    return leftovers_find(verify->heap, &check->roots, &check->leftovers) &&
+           heap_visit_all(verify->heap, "finding holders", hear_holder, check);
 }
 
 /* What Python can spell comes first. */
@@ -271,36 +271,37 @@ static int compare_witnesses(const void *left, const void *right)
     return referrers_compare(first, second);
 }
 
-static bool judge(struct inquiry *inquiry, struct suspect *suspect)
+static bool judge(struct verify_context *verify, struct suspect *suspect)
 {
-    struct worker *worker = inquiry->heap->workers;
-    struct finding finding = suspect->remains.finding;
+    struct worker *worker = verify->heap->workers;
+    struct finding finding = suspect->dead.finding;
     struct object object;
     if ((int64_t)finding.witness_count <= suspect->allowed)
         return true;
-    suspect->remains.finding = (struct finding){0};
+    suspect->dead.finding = (struct finding){0};
     vector_sort(&finding.witnesses, compare_witnesses);
-    finding.is_doubt = suspect->certain <= suspect->allowed ||
-                       hand_holds_block(&inquiry->hands.running, worker, finding.address);
-    if (suspect->remains.state != REMAINS_ALIVE)
-        return inquiry_note(inquiry, finding, "%s", text_string(&suspect->remains.message));
+    finding.is_doubt =
+        suspect->certain <= suspect->allowed ||
+        pointer_set_has_block(&verify->thread_pointers.running, worker, finding.address);
+    if (suspect->dead.state != OBJECT_ALIVE)
+        return verify_add_finding(verify, finding, "%s", text_string(&suspect->dead.message));
     const char *name = object_open(worker->python, finding.address, &object)
                            ? type_name(worker->python, object.type)
                            : "object";
-    return inquiry_note(inquiry, finding,
-                        "this %s has a count of %" PRId64 ", but %" PRId64 " references own it",
-                        name, suspect->refcount,
-                        (int64_t)finding.witness_count - (suspect->allowed - suspect->refcount));
+    return verify_add_finding(
+        verify, finding, "this %s has a count of %" PRId64 ", but %" PRId64 " references own it",
+        name, suspect->refcount,
+        (int64_t)finding.witness_count - (suspect->allowed - suspect->refcount));
 }
 
-bool casework_run(struct inquiry *inquiry)
+bool refcount_check_run(struct verify_context *verify)
 {
-    CLEANUP(casework_free) struct casework casework = {.inquiry = inquiry};
-    if (!count_variables(&casework) || !suspect_strays(&casework) || !suspect_counts(&casework) ||
-        (casework.suspects.count && !hear_witnesses(&casework)))
+    CLEANUP(refcount_check_free) struct refcount_check check = {.verify = verify};
+    if (!count_variables(&check) || !suspect_strays(&check) || !suspect_counts(&check) ||
+        (check.suspects.count && !hear_witnesses(&check)))
         return false;
-    vector_for_each (suspect, &casework.suspects) {
-        if (!judge(inquiry, suspect))
+    vector_for_each (suspect, &check.suspects) {
+        if (!judge(verify, suspect))
             return false;
     }
     return true;

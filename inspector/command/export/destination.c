@@ -1,4 +1,4 @@
-#include "command/pictures/destination.h"
+#include "command/export/destination.h"
 
 #include "layout/survey.h"
 

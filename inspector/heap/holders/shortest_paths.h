@@ -3,7 +3,7 @@
 
 #include "heap/holders/cycles.h"
 
-struct trails {
+struct shortest_paths {
     const struct graph *graph;
     object_id *holder; /* by id: NO_OBJECT if it was not reached, and a root's own id for a root */
     object_id *order;  /* each object that was reached, after its holder */
@@ -17,15 +17,16 @@ struct trails {
 
 /*
  * Searches until it has reached all that are wanted. It prefers modules to frames as a start, and
- * edges that Python can spell to those that it cannot, and those to inferred ones. `trails` starts
- * zeroed.
+ * edges that Python can spell to those that it cannot, and those to inferred ones. `shortest`
+ * starts zeroed.
  */
-MUST_CHECK bool trails_find(const struct graph *graph, const id_list *wanted,
-                            struct trails *trails);
-void trails_free(struct trails *trails);
+MUST_CHECK bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
+                                    struct shortest_paths *shortest);
+void shortest_paths_free(struct shortest_paths *shortest);
 
 /* For a root that no other reaches: its cycle, as cycles_trace() gives it. */
-MUST_CHECK bool trails_trace_cycle(const struct trails *trails, object_id root, id_list *chain);
+MUST_CHECK bool shortest_paths_trace_cycle(const struct shortest_paths *shortest, object_id root,
+                                           id_list *chain);
 
 /* For an object that is its own holder. One that the graph found has no name. */
-struct root trails_root(const struct trails *trails, object_id id);
+struct root shortest_paths_root(const struct shortest_paths *shortest, object_id id);

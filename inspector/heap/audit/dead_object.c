@@ -59,26 +59,26 @@ static void append_excerpt(struct python *python, struct object object, struct t
 }
 
 static void describe_typed(struct worker *worker, struct object object, struct view header,
-                           const struct site *site, struct remains *remains)
+                           const struct site *site, struct dead_object *dead)
 {
     struct python *python = worker->python;
     struct refcount refcount = refcount_of(python, header);
-    const char *name = remains->finding.former_type = type_name(python, object.type);
+    const char *name = dead->finding.former_type = type_name(python, object.type);
     uint64_t word = load_word(header.bytes + python->layout->object.refcount.offset);
     /* A type's own free list may link its objects through their counts. */
     bool is_plausible = python->features.free_threaded || llabs((int64_t)word) < INT32_MAX ||
                         llabs((int32_t)word) < UINT8_MAX ||
                         extents_peek(&worker->heap->survey.extents, word, WORD);
     if (site->is_allocated && !is_plausible) {
-        remains->finding.may_be_overwritten = true;
-        text_printf(&remains->message, "the count of this %s was overwritten with " ADDRESS, name,
+        dead->finding.may_be_overwritten = true;
+        text_printf(&dead->message, "the count of this %s was overwritten with " ADDRESS, name,
                     word);
         return;
     }
     if (!site->is_freed && !refcount.count)
-        remains->state = REMAINS_DYING;
-    text_printf(&remains->message, "it is freed, and seems to have been a %s", name);
-    append_excerpt(python, object, &remains->message);
+        dead->state = OBJECT_DYING;
+    text_printf(&dead->message, "it is freed, and seems to have been a %s", name);
+    append_excerpt(python, object, &dead->message);
 }
 
 /* Objects/floatobject.c before 3.14, and Python 2's intobject.c: spares link through ob_type. */
@@ -96,10 +96,10 @@ static bool is_spare_number(struct worker *worker, struct view header, const str
 }
 
 static void describe_untyped(struct worker *worker, struct view header, const struct site *site,
-                             struct remains *remains)
+                             struct dead_object *dead)
 {
     struct python *python = worker->python;
-    struct text *message = &remains->message;
+    struct text *message = &dead->message;
     struct heap_object tenant;
     /* The debug allocator's header may have been overwritten too. */
     uint64_t offset = header.address - site->payload.start;
@@ -112,12 +112,12 @@ static void describe_untyped(struct worker *worker, struct view header, const st
         text_printf(message, "no object starts there: its block now holds the %s at " ADDRESS,
                     type_name(python, tenant.object.type), tenant.object.address);
     } else if (is_spare_number(worker, header, site)) {
-        remains->finding.former_type = python->features.python2 ? NULL : "float";
+        dead->finding.former_type = python->features.python2 ? NULL : "float";
         text_printf(message, "it is freed, and seems to have been %s",
                     python->features.python2 ? "an int or a float" : "a float");
     } else if (is_at_start || heap_is_static(worker->heap, header.address)) {
-        remains->finding.kind = FINDING_BAD_TYPE;
-        remains->finding.may_be_overwritten = true;
+        dead->finding.kind = FINDING_BAD_TYPE;
+        dead->finding.may_be_overwritten = true;
         text_printf(message,
                     "its ob_type, " ADDRESS
                     ", is no type: it was overwritten, or freed and its block used again",
@@ -131,45 +131,45 @@ static void describe_untyped(struct worker *worker, struct view header, const st
 
 /* An object that outgrows its block is not in the index either. */
 static bool examine_living(struct worker *worker, address_t address, const struct site *site,
-                           struct remains *remains)
+                           struct dead_object *dead)
 {
     struct heap_object found;
     if (site->is_allocated &&
         !(heap_object_open(worker, address, &found) &&
-          sizes_examine(worker, &found, &(struct recent_pools){0}, &remains->message)))
+          sizes_examine(worker, &found, &(struct recent_pools){0}, &dead->message)))
         return false;
-    remains->state = remains->message.length ? REMAINS_DEAD : REMAINS_ALIVE;
-    remains->finding.kind = FINDING_BAD_SIZE;
-    remains->finding.may_be_overwritten = true;
+    dead->state = dead->message.length ? OBJECT_DEAD : OBJECT_ALIVE;
+    dead->finding.kind = FINDING_BAD_SIZE;
+    dead->finding.may_be_overwritten = true;
     return true;
 }
 
-bool remains_examine(struct worker *worker, address_t address, struct remains *remains)
+bool dead_object_examine(struct worker *worker, address_t address, struct dead_object *dead)
 {
     struct python *python = worker->python;
     struct view header;
     struct object object;
-    remains->state = REMAINS_DEAD;
-    remains->finding = (struct finding){.kind = FINDING_DANGLING_REFERENCE, .address = address};
+    dead->state = OBJECT_DEAD;
+    dead->finding = (struct finding){.kind = FINDING_DANGLING_REFERENCE, .address = address};
     struct site site = site_of(worker, address);
     if (object_open(python, address, &object)) {
         if (!site.is_freed)
-            return examine_living(worker, address, &site, remains);
+            return examine_living(worker, address, &site, dead);
     } else if (error_last()->code != ERROR_CORRUPT) {
-        remains->state = REMAINS_ALIVE;
+        dead->state = OBJECT_ALIVE;
         return heap_survive(worker->heap);
     }
 
     if (address % WORD || !read_view(python, address, python->layout->object.shape, &header)) {
-        text_append(&remains->message, address % WORD ? "no object can lie at such an address"
-                                                      : "nothing is mapped there");
-        return text_check(&remains->message);
+        text_append(&dead->message, address % WORD ? "no object can lie at such an address"
+                                                   : "nothing is mapped there");
+        return text_check(&dead->message);
     }
     object =
         (struct object){address, type_at(python, view_get(header, python->layout->object.type))};
     if (object.type)
-        describe_typed(worker, object, header, &site, remains);
+        describe_typed(worker, object, header, &site, dead);
     else
-        describe_untyped(worker, header, &site, remains);
-    return text_check(&remains->message);
+        describe_untyped(worker, header, &site, dead);
+    return text_check(&dead->message);
 }

@@ -1,7 +1,7 @@
 /* `type --dot`. An arrow leads from a class to its base. */
 #include "command/class_operand.h"
-#include "command/pictures/dot_options.h"
-#include "command/pictures/drawing.h"
+#include "command/export/dot_options.h"
+#include "command/export/drawing.h"
 #include "command/ref.h"
 #include "object/types/subclasses.h"
 #include "report/units.h"

@@ -4,8 +4,9 @@
 #include "object/children.h"
 
 /* Its exceptions, dict, context, hooks and running loop. */
-bool holdings_visit_thread(struct python *python, address_t state, struct child_visitor *visitor);
+bool thread_state_visit_references(struct python *python, address_t state,
+                                   struct child_visitor *visitor);
 
 /* Its modules, sys, builtins, codecs, warning filters and hooks; not its caches. */
-bool holdings_visit_interpreter(struct python *python, address_t interpreter,
-                                struct child_visitor *visitor);
+bool interpreter_visit_references(struct python *python, address_t interpreter,
+                                  struct child_visitor *visitor);

@@ -1,4 +1,4 @@
-#include "heap/holders/trails.h"
+#include "heap/holders/shortest_paths.h"
 
 #include "object/kind.h"
 
@@ -10,33 +10,33 @@ enum {
 #define WANTED UINT32_MAX
 
 struct search {
-    struct trails *trails;
+    struct shortest_paths *shortest;
     uint32_t missing;  /* of the wanted */
     uint32_t expanded; /* of `order` */
     uint32_t avoided;  /* edge flags */
     id_list held_back; /* holders with such an edge to an object that had not been reached */
 };
 
-static inline bool is_reached(const struct trails *trails, object_id id)
+static inline bool is_reached(const struct shortest_paths *shortest, object_id id)
 {
-    return trails->holder[id] && trails->holder[id] != WANTED;
+    return shortest->holder[id] && shortest->holder[id] != WANTED;
 }
 
 static inline void reach(struct search *search, object_id id, object_id holder)
 {
-    struct trails *trails = search->trails;
-    search->missing -= trails->holder[id] == WANTED;
-    trails->holder[id] = holder;
-    trails->order[trails->reached++] = id;
+    struct shortest_paths *shortest = search->shortest;
+    search->missing -= shortest->holder[id] == WANTED;
+    shortest->holder[id] = holder;
+    shortest->order[shortest->reached++] = id;
 }
 
 static inline bool follow_edges(struct search *search, object_id holder)
 {
-    const struct digraph *links = &search->trails->graph->links;
+    const struct digraph *links = &search->shortest->graph->links;
     bool holds_back = false;
     digraph_for_each_edge (at, links, holder) {
         object_id target = edge_target(links->edges[at]);
-        if (!target || is_reached(search->trails, target))
+        if (!target || is_reached(search->shortest, target))
             continue;
         if (links->edges[at] & search->avoided)
             holds_back = true;
@@ -48,13 +48,13 @@ static inline bool follow_edges(struct search *search, object_id holder)
 
 static bool expand(struct search *search)
 {
-    struct trails *trails = search->trails;
-    const struct progress *progress = target_progress(trails->graph->heap->python->target);
-    while (search->missing && search->expanded < trails->reached) {
-        if (!follow_edges(search, trails->order[search->expanded++]) ||
+    struct shortest_paths *shortest = search->shortest;
+    const struct progress *progress = target_progress(shortest->graph->heap->python->target);
+    while (search->missing && search->expanded < shortest->reached) {
+        if (!follow_edges(search, shortest->order[search->expanded++]) ||
             (search->expanded % REPORT_EVERY == 0 &&
              !progress_report(progress, "finding paths", search->expanded,
-                              trails->graph->links.count)))
+                              shortest->graph->links.count)))
             return false;
     }
     return true;
@@ -74,17 +74,17 @@ static bool allow_edges(struct search *search, uint32_t flags)
 
 static bool reach_root(struct search *search, const struct root *root)
 {
-    struct trails *trails = search->trails;
-    object_id id = object_set_id(trails->graph->heap->objects, root->object);
-    if (!id || is_reached(trails, id))
+    struct shortest_paths *shortest = search->shortest;
+    object_id id = object_set_id(shortest->graph->heap->objects, root->object);
+    if (!id || is_reached(shortest, id))
         return true;
     reach(search, id, id);
-    return address_map_put(&trails->named_roots, id, (void *)root);
+    return address_map_put(&shortest->named_roots, id, (void *)root);
 }
 
 static bool start_at_roots(struct search *search, enum root_kind kind)
 {
-    vector_for_each (root, &search->trails->graph->roots) {
+    vector_for_each (root, &search->shortest->graph->roots) {
         if (root->kind == kind && !reach_root(search, root))
             return false;
     }
@@ -95,16 +95,16 @@ static bool start_at_roots(struct search *search, enum root_kind kind)
  * in sys.modules. */
 static bool start_at_modules(struct search *search)
 {
-    struct trails *trails = search->trails;
-    vector_for_each (root, &trails->graph->roots) {
+    struct shortest_paths *shortest = search->shortest;
+    vector_for_each (root, &shortest->graph->roots) {
         struct object module;
         if (root->kind == ROOT_MODULE &&
-            object_open(trails->graph->heap->python, root->object, &module) &&
+            object_open(shortest->graph->heap->python, root->object, &module) &&
             module.type->kind == &module_kind && !reach_root(search, root))
             return false;
     }
-    for (uint32_t count = trails->reached; search->expanded < count;) {
-        if (!follow_edges(search, trails->order[search->expanded++]))
+    for (uint32_t count = shortest->reached; search->expanded < count;) {
+        if (!follow_edges(search, shortest->order[search->expanded++]))
             return false;
     }
     return start_at_roots(search, ROOT_MODULE);
@@ -112,9 +112,9 @@ static bool start_at_modules(struct search *search)
 
 static bool start_at_surplus(struct search *search)
 {
-    const struct graph *graph = search->trails->graph;
+    const struct graph *graph = search->shortest->graph;
     for (object_id id = 1; search->missing && id <= graph->links.count; id++) {
-        if (graph->surplus[id] > 0 && !is_reached(search->trails, id))
+        if (graph->surplus[id] > 0 && !is_reached(search->shortest, id))
             reach(search, id, id);
     }
     return expand(search);
@@ -122,7 +122,7 @@ static bool start_at_surplus(struct search *search)
 
 static bool start_at(struct search *search, object_id id)
 {
-    if (!is_reached(search->trails, id))
+    if (!is_reached(search->shortest, id))
         reach(search, id, id);
     return expand(search);
 }
@@ -130,17 +130,17 @@ static bool start_at(struct search *search, object_id id)
 /* What a survivor holds survives too, so only the rest is garbage. */
 static bool start_at_cycles(struct search *search, const id_list *wanted)
 {
-    struct trails *trails = search->trails;
-    const id_list *order = &trails->cycles.components.order;
+    struct shortest_paths *shortest = search->shortest;
+    const id_list *order = &shortest->cycles.components.order;
     if (!search->missing)
         return true;
     vector_for_each (id, wanted)
-        trails->holder[*id] = is_reached(trails, *id) ? trails->holder[*id] : NO_OBJECT;
-    if (!cycles_find(trails->graph, trails->holder, &trails->cycles))
+        shortest->holder[*id] = is_reached(shortest, *id) ? shortest->holder[*id] : NO_OBJECT;
+    if (!cycles_find(shortest->graph, shortest->holder, &shortest->cycles))
         return false;
-    vector_for_each (survivor, &trails->cycles.survivors) {
-        if (!is_reached(trails, survivor->id) &&
-            !(address_map_put(&trails->survivors, survivor->id, survivor) &&
+    vector_for_each (survivor, &shortest->cycles.survivors) {
+        if (!is_reached(shortest, survivor->id) &&
+            !(address_map_put(&shortest->survivors, survivor->id, survivor) &&
               start_at(search, survivor->id)))
             return false;
     }
@@ -151,16 +151,17 @@ static bool start_at_cycles(struct search *search, const id_list *wanted)
     return true;
 }
 
-bool trails_find(const struct graph *graph, const id_list *wanted, struct trails *trails)
+bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
+                         struct shortest_paths *shortest)
 {
-    struct search search = {.trails = trails, .avoided = EDGE_OBSCURE | EDGE_INFERRED};
-    trails->graph = graph;
-    if (!(trails->holder = flat_array(graph->links.count, sizeof *trails->holder)) ||
-        !(trails->order = flat_array(graph->links.count, sizeof *trails->order)))
+    struct search search = {.shortest = shortest, .avoided = EDGE_OBSCURE | EDGE_INFERRED};
+    shortest->graph = graph;
+    if (!(shortest->holder = flat_array(graph->links.count, sizeof *shortest->holder)) ||
+        !(shortest->order = flat_array(graph->links.count, sizeof *shortest->order)))
         return false;
     vector_for_each (id, wanted) {
-        search.missing += trails->holder[*id] != WANTED;
-        trails->holder[*id] = WANTED;
+        search.missing += shortest->holder[*id] != WANTED;
+        shortest->holder[*id] = WANTED;
     }
     bool found = start_at_modules(&search) && start_at_roots(&search, ROOT_LOCAL) &&
                  allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
@@ -170,32 +171,33 @@ bool trails_find(const struct graph *graph, const id_list *wanted, struct trails
     return found;
 }
 
-void trails_free(struct trails *trails)
+void shortest_paths_free(struct shortest_paths *shortest)
 {
-    free(trails->holder);
-    free(trails->order);
-    address_map_free(&trails->named_roots);
-    cycles_free(&trails->cycles);
-    address_map_free(&trails->survivors);
+    free(shortest->holder);
+    free(shortest->order);
+    address_map_free(&shortest->named_roots);
+    cycles_free(&shortest->cycles);
+    address_map_free(&shortest->survivors);
 }
 
-bool trails_trace_cycle(const struct trails *trails, object_id root, id_list *chain)
+bool shortest_paths_trace_cycle(const struct shortest_paths *shortest, object_id root,
+                                id_list *chain)
 {
-    const struct survivor *survivor = address_map_get(&trails->survivors, root);
-    return cycles_trace(trails->graph, &trails->cycles, root, survivor ? survivor->next : NO_OBJECT,
-                        chain);
+    const struct survivor *survivor = address_map_get(&shortest->survivors, root);
+    return cycles_trace(shortest->graph, &shortest->cycles, root,
+                        survivor ? survivor->next : NO_OBJECT, chain);
 }
 
-struct root trails_root(const struct trails *trails, object_id id)
+struct root shortest_paths_root(const struct shortest_paths *shortest, object_id id)
 {
-    struct heap *heap = trails->graph->heap;
-    const struct root *named = address_map_get(&trails->named_roots, id);
-    const struct survivor *survivor = address_map_get(&trails->survivors, id);
+    struct heap *heap = shortest->graph->heap;
+    const struct root *named = address_map_get(&shortest->named_roots, id);
+    const struct survivor *survivor = address_map_get(&shortest->survivors, id);
     struct root root = {.kind = ROOT_C, .object = object_set_address(heap->objects, id)};
     struct view header;
     if (named)
         return *named;
-    if (trails->graph->surplus[id] <= 0)
+    if (shortest->graph->surplus[id] <= 0)
         root.kind = survivor ? survivor->kind : ROOT_GARBAGE;
     if (heap_is_static(heap, root.object) ||
         (read_view(heap->python, root.object, heap->python->layout->object.shape, &header) &&
