@@ -130,10 +130,13 @@ static bool is_settled(const struct tracee *tracee)
     return tracee->state != TRACEE_UNSETTLED && tracee->state != TRACEE_INTERRUPTED;
 }
 
+/* Only time without progress counts as waiting, since one round over many threads is long too. */
 static bool settle_threads(struct tracer *tracer, bool only_running)
 {
-    for (uint64_t start = monotonic_microseconds();;) {
+    size_t fewest_late = SIZE_MAX;
+    for (uint64_t start = 0;;) {
         const struct tracee *late = NULL;
+        size_t late_count = 0;
         vector_for_each (tracee, &tracer->tracees) {
             if (is_settled(tracee) || (only_running && tracee->status.activity != THREAD_RUNNING))
                 continue;
@@ -143,9 +146,14 @@ static bool settle_threads(struct tracer *tracer, bool only_running)
             if (tracee->is_seized && !tracer->began_at)
                 tracer->began_at = monotonic_microseconds();
             late = is_settled(tracee) ? late : tracee;
+            late_count += !is_settled(tracee);
         }
         if (!late)
             return true;
+        if (late_count < fewest_late) {
+            fewest_late = late_count;
+            start = monotonic_microseconds();
+        }
         uint64_t waited = monotonic_microseconds() - start;
         if (waited > tracer->patience) {
             tracer->may_try_again = tracer->timed_out = true;

@@ -5,10 +5,12 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 enum {
     TIMER_NANOSECONDS = 20000,
+    SPARE_DESCRIPTORS = 32,
 #ifdef __x86_64__
     BREAKPOINT_LENGTH = sizeof(long),
 #else
@@ -25,13 +27,21 @@ int trap_choose_signal(const struct thread_status *status)
     return 0;
 }
 
+/* A pause also opens files, and each gets the lowest free number. So traps leave the highest. */
+static bool leaves_spare_descriptors(int descriptor)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           (rlim_t)descriptor + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
 static int set_trap(pid_t id, int signal, struct perf_event_attr event)
 {
     event.size = sizeof event;
     event.disabled = event.exclude_kernel = event.exclude_hv = true;
     int descriptor =
         signal ? (int)syscall(SYS_perf_event_open, &event, id, -1, -1, PERF_FLAG_FD_CLOEXEC) : -1;
-    if (descriptor >= 0 &&
+    if (descriptor >= 0 && leaves_spare_descriptors(descriptor) &&
         fcntl(descriptor, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, id}) == 0 &&
         fcntl(descriptor, F_SETSIG, signal) == 0 && fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
         ioctl(descriptor, PERF_EVENT_IOC_REFRESH, 1) == 0)

@@ -12,7 +12,7 @@
 /* A signal that the thread neither blocks nor handles, and ignores by default; else 0. */
 int trap_choose_signal(const struct thread_status *status);
 
-/* Each fires once, and gives a descriptor to close, or -1 if the system allows no such event. */
+/* Each fires once, and gives a descriptor to close, or -1 if no such event can be had. */
 
 /* A timer that fires as soon as the thread is found in user mode. */
 int trap_set_timer(pid_t id, int signal);
