@@ -64,8 +64,10 @@ static bool list_segments(const struct copy *copy, segment_list *segments)
     if (!vector_push(segments, (Elf64_Phdr){.p_type = PT_NOTE, .p_align = 4}))
         return false;
     vector_for_each (region, &copy->target->regions) {
+        /* GDB looks for a library even in an empty segment, and at 0 would read the notes again. */
+        struct piece unsaved = {.start = region->start, .offset = copy->size};
         if ((piece == last || piece->start != region->start) &&
-            !add_segment(segments, region, (struct piece){.start = region->start}))
+            !add_segment(segments, region, unsaved))
             return false;
         for (; piece < last && piece->region == region; piece++)
             if (!add_segment(segments, region, *piece))
