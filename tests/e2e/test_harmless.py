@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -62,20 +63,35 @@ def test_every_short_write_is_reported_without_perf(interpreter, start):
     assert sum("warning" in answer for answer in answers) == process.resume()["short_writes"]
 
 
-@one
-def test_write_that_a_pause_ends_early_is_reported(interpreter, start):
-    """While the main thread is stopped, the kernel gives its signals to another thread."""
-    process = start(interpreter, "signals_for_a_writer")
+def message_under_ignored_signals(process):
+    """What obhead says in the first run during which the program's write returns."""
     command = [OBHEAD, "heap", str(process)]
+    written = process.folder / "written"
     for _ in range(200):
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as reader:
             while reader.poll() is None:
                 process.child.send_signal(signal.SIGCHLD)
             message = reader.stderr.read().decode()
-        if (process.folder / "written").exists():
+        if message or written.exists():
             break
-        assert not message
-    assert f"system call of thread {process.answers} " in message
+    while message and not written.exists():
+        time.sleep(0.01)
+    return message
+
+
+@one
+def test_write_that_a_pause_ends_early_is_reported(interpreter, start):
+    """While the main thread is stopped, the kernel gives its signals to another thread."""
+    process = start(interpreter, "signals_for_a_writer")
+    assert f"system call of thread {process.answers} " in message_under_ignored_signals(process)
+
+
+@one
+@pytest.mark.parametrize("call", ["writev", "sendmsg"])
+def test_vector_write_that_a_pause_ends_early_is_reported(interpreter, start, call):
+    """A thread that is attached to is woken even by a signal that it ignores."""
+    process = start(interpreter, "vector_writes", call)
+    assert f"system call of thread {process.pid} " in message_under_ignored_signals(process)
 
 
 @one

@@ -3,6 +3,7 @@
 #include "target/internal.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -98,6 +99,9 @@ bool thread_ended_write_early(pid_t id, const struct thread_status *before)
         POLL_MICROSECONDS = 100,
         MAX_POLLS = 1000,
     };
+    /* The vectors of a writev() are in memory that the thread may have used again. */
+    if (before->call.number != SYS_write)
+        return false;
     struct thread_status now = {0};
     /* A thread that was woken may still be waiting for a processor. */
     for (int polls = 0; before->writes != UINT64_MAX && polls < MAX_POLLS; polls++) {
@@ -190,12 +194,57 @@ static bool is_blocking(pid_t id, uint64_t descriptor)
            !(number_in(&details, "flags", 8) & O_NONBLOCK);
 }
 
-bool system_call_fell_short(pid_t id, const struct system_call *call, int64_t result)
+static bool read_memory(pid_t id, address_t address, void *buffer, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", id);
+    CLEANUP(close_descriptor) int memory = open(path, O_RDONLY | O_CLOEXEC);
+    return memory >= 0 && pread(memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+static uint64_t bytes_in_vectors(pid_t id, address_t address, uint64_t count)
+{
+    struct iovec vectors[IOV_MAX];
+    if (count > IOV_MAX || !read_memory(id, address, vectors, count * sizeof *vectors))
+        return 0;
+    uint64_t total = 0;
+    while (count)
+        total += vectors[--count].iov_len;
+    return total;
+}
+
+static uint64_t bytes_in_message(pid_t id, address_t address)
+{
+    struct msghdr message;
+    return read_memory(id, address, &message, sizeof message)
+               ? bytes_in_vectors(id, (uintptr_t)message.msg_iov, message.msg_iovlen)
+               : 0;
+}
+
+/* How many bytes the call waits to move, if its descriptor blocks. 0 if any number will do. */
+static uint64_t bytes_awaited(pid_t id, const struct system_call *call)
 {
     const uint64_t *arguments = call->arguments;
-    bool wants_all = call->number == SYS_write ||
-                     (call->number == SYS_sendto && !(arguments[3] & MSG_DONTWAIT)) ||
-                     (call->number == SYS_recvfrom && arguments[3] & MSG_WAITALL);
-    return wants_all && result > 0 && (uint64_t)result < arguments[2] &&
-           is_blocking(id, arguments[0]);
+    switch (call->number) {
+    case SYS_write:
+        return arguments[2];
+    case SYS_writev:
+        return bytes_in_vectors(id, arguments[1], arguments[2]);
+    case SYS_sendto:
+        return arguments[3] & MSG_DONTWAIT ? 0 : arguments[2];
+    case SYS_sendmsg:
+        return arguments[2] & MSG_DONTWAIT ? 0 : bytes_in_message(id, arguments[1]);
+    case SYS_recvfrom:
+        return arguments[3] & MSG_WAITALL ? arguments[2] : 0;
+    case SYS_recvmsg:
+        return arguments[2] & MSG_WAITALL ? bytes_in_message(id, arguments[1]) : 0;
+    default:
+        return 0;
+    }
+}
+
+bool system_call_fell_short(pid_t id, const struct system_call *call, int64_t result)
+{
+    return result > 0 && (uint64_t)result < bytes_awaited(id, call) &&
+           is_blocking(id, call->arguments[0]);
 }

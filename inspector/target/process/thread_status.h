@@ -59,5 +59,8 @@ enum interruption system_call_interruption(const struct system_call *call);
 /* Whether the call has replaced the thread's signal mask until it returns. */
 bool system_call_replaces_mask(const struct system_call *call);
 
-/* Whether a blocking transfer that gave this result has moved fewer bytes than it was asked to. */
+/*
+ * Whether a blocking transfer that gave this result has moved fewer bytes than it was asked to.
+ * Unless it is a plain write(), the thread must not have run since.
+ */
 bool system_call_fell_short(pid_t id, const struct system_call *call, int64_t result);
