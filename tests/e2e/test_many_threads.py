@@ -9,7 +9,6 @@ from harness.pauses import context_switches
 from harness.runners import gdb
 
 
-
 @pytest.mark.interpreters("3.12")
 def test_threads_outnumber_descriptors(interpreter, start):
     def limit_descriptors():
