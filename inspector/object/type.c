@@ -13,7 +13,19 @@ static bool fail_no_type(address_t address)
     return fail_at(ERROR_CORRUPT, address, "no type object at " ADDRESS, address);
 }
 
-/* A type's type is a subclass of `type`, and so on up to `type` itself. */
+static bool derives_from_type(struct python *python, address_t type)
+{
+    for (unsigned depth = 0; type && type != python->type_type; depth++)
+        if (depth == MAX_METATYPE_DEPTH ||
+            !read_field(python, type, python->layout->type.base, &type))
+            return false;
+    return type;
+}
+
+/*
+ * A type's type is a subclass of `type`, and so on up to `type` itself. The chain can also be a
+ * circle, because assigning to __class__ can make a metaclass its own type.
+ */
 static bool check_metatypes(struct python *python, address_t type)
 {
     const struct layout *layout = python->layout;
@@ -25,13 +37,13 @@ static bool check_metatypes(struct python *python, address_t type)
         if (metatype == python->type_type)
             return true;
         if (!metatype || metatype % WORD)
-            break;
+            return fail_no_type(type);
         if (!read_field(python, metatype, layout->type.flags, &flags))
             return false;
         if (!(flags & TYPE_FLAG_TYPE_SUBCLASS))
-            break;
+            return fail_no_type(type);
     }
-    return fail_no_type(type);
+    return derives_from_type(python, metatype) || fail_no_type(type);
 }
 
 /* An extension's static type has no ob_type until PyType_Ready() gives it one. */

@@ -60,13 +60,15 @@ static const struct type *c_base_of(struct python *python, const struct type *ty
     return type;
 }
 
-static enum obstacle obstacle_in_fields(struct python *python, const struct type *base)
+/* A subclass in Python calls its base's tp_traverse even if the base lacks Py_TPFLAGS_HAVE_GC. */
+static enum obstacle obstacle_in_fields(struct python *python, const struct type *type,
+                                        const struct type *base)
 {
     address_t traverse = view_get(base->view, python->layout->type_tables.traverse);
     /* Modules/_functoolsmodule.c: the cache traverses its links' fields as its own. */
     if (!base->base || base->kind == &lru_link_kind)
         return OBSTACLE_NONE;
-    if (!traverse || !(base->flags & TYPE_FLAG_GC))
+    if (!traverse || !(type->flags & TYPE_FLAG_GC))
         return OBSTACLE_NO_TRAVERSE;
     return base == base->kind_type ||
                    target_module_at(python->target, traverse) == python->layout->interpreter
@@ -139,8 +141,8 @@ static bool review_object(struct review *review, object_id id)
         consider(review, (struct survivor){
                              .id = id, .obstacle = OBSTACLE_FINALIZER, .type = found.object.type});
     const struct type *base = c_base_of(python, found.object.type);
-    review->fields =
-        (struct survivor){.id = id, .obstacle = obstacle_in_fields(python, base), .type = base};
+    review->fields = (struct survivor){
+        .id = id, .obstacle = obstacle_in_fields(python, found.object.type, base), .type = base};
     return review->fields.obstacle <= review->survivor.obstacle ||
            graph_walk_edges(review->graph, &found, review_edge, review);
 }

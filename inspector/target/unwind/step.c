@@ -303,6 +303,7 @@ enum step cursor_step(struct unwinder *unwinder, struct cursor *cursor)
     else if (cursor_knows(cursor, unwinder->numbers.frame_pointer))
         step = step_out_of_bad_call(unwinder, cursor, &caller);
     caller.pc &= unwinder->address_mask;
+    caller.recovered = cursor->recovered;
     if (step == STEP_TAKEN && !can_be_caller(unwinder, cursor, &caller))
         step = STEP_FAILED;
     if (step == STEP_TAKEN)
