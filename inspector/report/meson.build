@@ -13,4 +13,4 @@ sources += files(
   'values.c',
   'wrap.c',
 )
-libraries += [dependency('jansson'), dependency('smartcols', version: '>= 2.36')]
+libraries += [dependency('jansson')]

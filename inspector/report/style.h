@@ -5,7 +5,7 @@
 
 #define STYLE_RESET "\033[0m"
 
-/* NULL for plain text. */
+/* Returns NULL for plain text. */
 static inline const char *style_sequence(enum style style)
 {
     static const char *const sequences[] = {

@@ -1,4 +1,4 @@
-/* How a table's rows gather. */
+/* Collects a table's rows and cells until they are drawn. */
 #include "base/error.h"
 #include "base/escape.h"
 #include "report/table_state.h"
@@ -36,6 +36,7 @@ void table_destroy(struct table *table)
     vector_free(&table->cells);
     text_free(&table->contents);
     text_free(&table->notes);
+    text_free(&table->line);
     free(table);
 }
 
@@ -61,8 +62,10 @@ bool table_add_row(struct table *table, size_t parent, size_t *row)
 {
     struct row added = {.parent = table->is_tree ? parent : TABLE_NO_ROW,
                         .notes_before = table->notes.length};
-    if (added.parent != TABLE_NO_ROW)
+    if (added.parent != TABLE_NO_ROW) {
         added.depth = table->rows.items[parent].depth + 1;
+        table->rows.items[parent].last_child = table->rows.count;
+    }
     for (size_t i = 0; i < table->column_count; i++)
         if (!vector_push(&table->cells, (struct cell){0}))
             return false;

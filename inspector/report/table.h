@@ -1,6 +1,6 @@
 /*
- * A table in text. Rows gather, and are drawn a batch at a time, so that memory stays small however
- * many there are; a column never narrows from one batch to the next.
+ * A table in text. Rows are collected and drawn a batch at a time, so that memory stays small
+ * however many there are. A column never narrows from one batch to the next.
  */
 #pragma once
 
@@ -19,12 +19,11 @@ struct cell_position {
 struct table *table_create(const struct column *columns, unsigned width, bool color);
 void table_destroy(struct table *table);
 
-/* `path` is "" or ends with a dot. With no key, it is the path of a list. */
+/* Finds the column for `path` (empty, or ending with a dot) and `key`, which is NULL in a list. */
 bool table_find_column(const struct table *table, const char *path, const char *key,
                        size_t *column);
 
-/* Whether a long cell of this column would be drawn whole. Never in a tree, whose rows can only be
- * drawn together. */
+/* Whether a long cell of this column is drawn whole. False in a tree, which is drawn at once. */
 bool table_shows_long_cell(const struct table *table, size_t column);
 MUST_CHECK bool table_add_row(struct table *table, size_t parent, size_t *row);
 
@@ -36,7 +35,7 @@ void table_add_value(struct table *table, struct cell_position position, const c
 void table_override(struct table *table, struct cell_position position, const char *bytes,
                     size_t length);
 
-/* Lines that are appended here come after the latest row. */
+/* Returns the text to which to append lines that come after the latest row. */
 struct text *table_notes(struct table *table);
 
 bool table_is_full(const struct table *table);

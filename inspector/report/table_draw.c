@@ -1,19 +1,14 @@
-/* Fits a table's columns to the width, and has libsmartcols draw them. */
-#include "base/error.h"
+/* Fits a table's columns to the terminal's width, and draws its rows as text. */
 #include "report/style.h"
 #include "report/table_state.h"
 #include "report/wrap.h"
 
-#include <errno.h>
-#include <libsmartcols.h>
-#include <locale.h>
 #include <string.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
 #define GAP "  "
 #define CUT_MARK "…"
-#define PATH_MARK "@" /* drawn in the place of a path that is wider than its column */
 
 enum {
     BRANCH_WIDTH = 2,
@@ -43,10 +38,9 @@ static void measure_column(struct table *table, size_t index)
     struct column_state *state = &table->states[index];
     size_t widest = state->full_width;
     for (size_t row = 0; row < table->rows.count; row++) {
-        const struct cell *cell = cell_at(table, row, index);
-        size_t indent = indent_of(table, row, index);
-        if (indent + cell->length > widest)
-            widest = max_u64(widest, indent + width_of(cell_bytes(table, cell), cell->length));
+        struct cell *cell = cell_at(table, row, index);
+        cell->width = width_of(cell_bytes(table, cell), cell->length);
+        widest = max_u64(widest, indent_of(table, row, index) + cell->width);
     }
     if (!widest && column->flags & COLUMN_OPTIONAL)
         return;
@@ -55,247 +49,198 @@ static void measure_column(struct table *table, size_t index)
     state->full_width = max_u64(widest, max_u64(strlen(heading_of(column)), 1));
 }
 
-/* A name at the start of a row is never cut. One that is too wide gets a line above its row. */
+/* Names at the start of rows are never cut. A name that is too wide gets a line above its row. */
 static bool has_names(const struct table *table, size_t column)
 {
     return !column && table->column_count > 1 && !table->columns[column].flags;
 }
 
-static bool is_too_wide(const struct table *table, size_t row, size_t column)
-{
-    const struct cell *cell = cell_at(table, row, column);
-    size_t room = table->states[column].width;
-    return cell->length > room && width_of(cell_bytes(table, cell), cell->length) > room;
-}
-
-static bool stands_above(const struct table *table, size_t row, size_t column)
-{
-    return has_names(table, column) && is_too_wide(table, row, column);
-}
-
-/* The column whose path runs on to the end of this row's line; else the count of columns. */
-static size_t overflowing_column(const struct table *table, size_t row)
-{
-    size_t column = 0;
-    while (column < table->column_count &&
-           !(table->columns[column].flags & COLUMN_PASTED && is_too_wide(table, row, column)))
-        column++;
-    return column;
-}
-
-static bool has_second_line(const struct table *table, size_t row)
-{
-    for (size_t i = overflowing_column(table, row) + 1; i < table->column_count; i++)
-        if (cell_at(table, row, i)->length)
-            return true;
-    return false;
-}
-
-struct caps {
+struct width_limits {
     size_t cell;
     size_t name;
-    bool has_spare;
+    bool shows_spare;
 };
 
-/* Gives the width of the whole. */
-static size_t cap_columns(struct table *table, struct caps caps)
+/* Sets each column's width, and returns the width of the table. */
+static size_t limit_columns(struct table *table, struct width_limits limits)
 {
     size_t total = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         struct column_state *state = &table->states[i];
-        size_t cap = column->flags & COLUMN_FOREMOST ? 2 * caps.cell : caps.cell;
-        state->width = column->flags & COLUMN_SPARE && !caps.has_spare ? 0 : state->full_width;
-        if (column->flags & COLUMN_SHRINKS)
-            state->width = min_u64(state->width, max_u64(cap, strlen(heading_of(column))));
-        else if (has_names(table, i))
-            state->width = min_u64(state->width, max_u64(min_u64(cap, MAX_CELL_BYTES), caps.name));
+        size_t limit = column->flags & COLUMN_FOREMOST ? 2 * limits.cell : limits.cell;
+        if (has_names(table, i))
+            limit = max_u64(min_u64(limit, MAX_CELL_BYTES), limits.name);
+        else if (!(column->flags & COLUMN_SHRINKS))
+            limit = SIZE_MAX;
+        state->width = min_u64(state->full_width, max_u64(limit, strlen(heading_of(column))));
+        if (column->flags & COLUMN_SPARE && !limits.shows_spare)
+            state->width = 0;
         if (state->width)
             total += state->width + (total ? strlen(GAP) : 0);
     }
     return total;
 }
 
-/* libsmartcols could narrow columns itself, but it leaves no sign of where it cut. */
+/* The width that a cell is cut to. The cell of a deep row in a tree may exceed its column. */
+static size_t room_of(const struct table *table, size_t row, size_t column)
+{
+    size_t width = table->states[column].width;
+    size_t indent = min_u64(width, indent_of(table, row, column));
+    return max_u64(width - indent, min_u64(width, NARROWEST_CUT));
+}
+
 static void fit_columns(struct table *table)
 {
     for (size_t i = 0; i < table->column_count; i++)
         measure_column(table, i);
-    struct caps caps = {table->width ? table->width : SIZE_MAX / 2, NARROWEST_NAME, true};
-    while (cap_columns(table, caps) > table->width && table->width && caps.name > NARROWEST_CUT) {
-        if (caps.cell > NARROWEST_CUT)
-            caps.cell--;
-        else if (caps.has_spare)
-            caps = (struct caps){table->width, NARROWEST_NAME, false};
+    struct width_limits limits = {table->width ? table->width : SIZE_MAX / 2, NARROWEST_NAME, true};
+    while (limit_columns(table, limits) > table->width && table->width &&
+           limits.name > NARROWEST_CUT) {
+        if (limits.cell > NARROWEST_CUT)
+            limits.cell--;
+        else if (limits.shows_spare)
+            limits = (struct width_limits){table->width, NARROWEST_NAME, false};
         else
-            caps.name--;
+            limits.name--;
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct column_state *state = &table->states[i];
+        state->padded_width = state->width;
+        for (size_t row = 0; table->is_tree && row < table->rows.count; row++) {
+            size_t shown = min_u64(cell_at(table, row, i)->width, room_of(table, row, i));
+            state->padded_width = max_u64(state->padded_width, indent_of(table, row, i) + shown);
+        }
     }
 }
 
-static void append_cut(struct text *out, const char *bytes, size_t length, size_t room)
-{
-    if (length <= room || width_of(bytes, length) <= room) {
-        text_append_bytes(out, bytes, length);
-        return;
-    }
-    size_t kept = 0;
-    for (size_t used = 1;;) {
-        size_t size = (size_t)u8_mblen((const uint8_t *)bytes + kept, length - kept);
-        used += width_of(bytes + kept, size);
-        if (used > room)
-            break;
-        kept += size;
-    }
-    text_append_bytes(out, bytes, kept);
-    text_append(out, CUT_MARK);
-}
-
-static bool add_column(struct libscols_table *drawing, const struct column *column, size_t width)
-{
-    bool is_right = column->flags & COLUMN_RIGHT;
-    int flags = (is_right ? SCOLS_FL_RIGHT : 0) | (column->flags & COLUMN_TREE ? SCOLS_FL_TREE : 0);
-    /* A heading that is not shown is still a least width, which a width hint is not. */
-    SCOPED_TEXT(heading);
-    int least_width = scols_table_is_noheadings(drawing) ? (int)min_u64(width, INT16_MAX) : 0;
-    text_printf(&heading, "%*s", least_width, heading_of(column));
-    struct libscols_column *added =
-        scols_table_new_column(drawing, text_string(&heading), 0, flags);
-    return added && !heading.failed &&
-           !scols_column_set_color(added, style_sequence(column->style)) &&
-           !scols_cell_set_color(scols_column_get_header(added), style_sequence(STYLE_HEADING));
-}
-
-/* The cells of a row that one line shows. */
-struct column_range {
-    size_t start;
-    size_t end;
+/* Text as it is drawn in one column of one line. */
+struct field {
+    const char *bytes;
+    size_t length;
+    size_t width; /* with the branches and the mark of a cut */
+    size_t branches_row;
+    bool is_cut;
 };
 
-static bool add_line(struct libscols_table *drawing, struct table *table, size_t index,
-                     struct column_range range, struct text *shown)
+static struct field text_field(const char *bytes, size_t length, size_t width)
 {
-    struct row *row = &table->rows.items[index];
-    bool is_root = row->parent == TABLE_NO_ROW;
-    row->line = scols_table_new_line(drawing, is_root ? NULL : table->rows.items[row->parent].line);
-    if (!row->line)
-        return false;
-    for (size_t column = 0, place = 0; column < range.end; column++) {
-        const struct cell *cell = cell_at(table, index, column);
-        size_t width = table->states[column].width;
-        size_t indent = indent_of(table, index, column);
-        if (!width)
-            continue;
-        text_truncate(shown, 0);
-        if (column < range.start || stands_above(table, index, column))
-            text_printf(shown, "%*s", (int)width, "");
-        else if (column == overflowing_column(table, index))
-            text_append(shown, PATH_MARK);
-        else
-            append_cut(shown, cell_bytes(table, cell), cell->length,
-                       max_u64(width - min_u64(width, indent), min_u64(width, NARROWEST_CUT)));
-        if (shown->length && scols_line_set_data(row->line, place, text_string(shown)))
-            return false;
-        place++;
+    return (struct field){bytes, length, width, TABLE_NO_ROW, false};
+}
+
+static struct field cell_field(const struct table *table, size_t row, size_t column, size_t room)
+{
+    const struct cell *cell = cell_at(table, row, column);
+    struct field field = text_field(cell_bytes(table, cell), cell->length, cell->width);
+    field.is_cut = cell->width > room;
+    if (field.is_cut) {
+        field.length = 0;
+        for (field.width = 1;;) {
+            const char *next = field.bytes + field.length;
+            size_t size = (size_t)u8_mblen((const uint8_t *)next, cell->length - field.length);
+            if (field.width + width_of(next, size) > room)
+                break;
+            field.width += width_of(next, size);
+            field.length += size;
+        }
     }
-    return !shown->failed;
+    if (indent_of(table, row, column))
+        field.branches_row = row;
+    field.width += indent_of(table, row, column);
+    return field;
 }
 
-static bool add_row(struct libscols_table *drawing, struct table *table, size_t index,
-                    struct text *shown)
+static void append_branches(const struct table *table, struct text *line, size_t row, bool is_own)
 {
-    size_t count = table->column_count;
-    size_t end = min_u64(overflowing_column(table, index) + 1, count);
-    return add_line(drawing, table, index, (struct column_range){0, end}, shown) &&
-           (!has_second_line(table, index) ||
-            add_line(drawing, table, index, (struct column_range){end, count}, shown));
+    size_t parent = row == TABLE_NO_ROW ? TABLE_NO_ROW : table->rows.items[row].parent;
+    if (parent == TABLE_NO_ROW)
+        return;
+    append_branches(table, line, parent, false);
+    if (table->rows.items[parent].last_child == row)
+        text_append(line, is_own ? "└─" : "  ");
+    else
+        text_append(line, is_own ? "├─" : "│ ");
 }
 
-static bool shows_heading(const struct table *table)
+static void append_blanks(struct text *line, size_t count)
 {
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->states[i].width && *heading_of(&table->columns[i]))
-            return !table->heading_is_current;
-    return false;
+    while (count--)
+        text_append_char(line, ' ');
 }
 
-static bool fill_drawing(struct libscols_table *drawing, struct table *table)
+/* Also notes where the line's visible text ends, so that no blanks are written after that. */
+static void append_field(struct table *table, size_t column, struct field field, enum style style)
 {
-    scols_table_set_termforce(drawing, SCOLS_TERMFORCE_NEVER);
-    scols_table_enable_minout(drawing, true);
-    scols_table_enable_colors(drawing, table->color);
-    scols_table_enable_noheadings(drawing, !shows_heading(table));
-    bool filled = !scols_table_set_column_separator(drawing, GAP);
-    for (size_t i = 0; filled && i < table->column_count; i++)
+    struct text *line = &table->line;
+    const char *color = table->color ? style_sequence(style) : NULL;
+    size_t width = table->states[column].padded_width;
+    size_t padding = width - min_u64(width, field.width);
+    bool is_right = table->columns[column].flags & COLUMN_RIGHT;
+    if (line->length)
+        text_append(line, GAP);
+    text_append(line, color ? color : "");
+    append_branches(table, line, field.branches_row, true);
+    append_blanks(line, is_right ? padding : 0);
+    text_append_bytes(line, field.bytes, field.length);
+    text_append(line, field.is_cut ? CUT_MARK : "");
+    if (field.length || field.width)
+        table->visible_length = line->length;
+    append_blanks(line, is_right ? 0 : padding);
+    text_append(line, color ? STYLE_RESET : "");
+}
+
+/* A width of 0 does not wrap the line. */
+static void end_line(struct table *table, struct text *out, size_t width)
+{
+    const char *line = text_string(&table->line);
+    size_t length = table->visible_length;
+    while (length && line[length - 1] == ' ')
+        length--;
+    wrap_line(out, line, length, width);
+    bool is_in_color = memchr(line + length, '\033', table->line.length - length);
+    text_append(out, is_in_color ? STYLE_RESET "\n" : "\n");
+    text_truncate(&table->line, 0);
+    table->visible_length = 0;
+}
+
+static void draw_heading(struct table *table, struct text *out)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *heading = heading_of(&table->columns[i]);
+        size_t length = strlen(heading);
         if (table->states[i].width)
-            filled = add_column(drawing, &table->columns[i], table->states[i].width);
-    SCOPED_TEXT(shown);
-    for (size_t i = 0; filled && i < table->rows.count; i++)
-        filled = add_row(drawing, table, i, &shown);
-    return filled;
-}
-
-/* libsmartcols measures by the thread's locale, and our text is UTF-8 whatever the user's is. */
-static bool render(struct table *table, char **rendered)
-{
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!utf8 && errno == ENOMEM)
-        return fail_no_memory();
-    locale_t outer = uselocale(utf8);
-    struct libscols_table *drawing = scols_new_table();
-    /* On a system without that locale it must escape other than ASCII, or it would never return. */
-    bool drawn = drawing && !scols_table_enable_noencoding(drawing, utf8 != NULL) &&
-                 fill_drawing(drawing, table) && !scols_print_table_to_string(drawing, rendered) &&
-                 *rendered;
-    scols_unref_table(drawing);
-    uselocale(outer);
-    if (utf8)
-        freelocale(utf8);
-    return drawn || fail_no_memory();
-}
-
-/* Without the blanks at its end, coloured or not. Gives the start of the next line. */
-static const char *copy_line(const struct table *table, struct text *out, const char *line)
-{
-    const char *end = strchrnul(line, '\n');
-    const char *text_end = line;
-    for (const char *next = line; next < end; next++) {
-        if (*next == '\033')
-            next += strcspn(next, "m\n");
-        else if (*next != ' ')
-            text_end = next + 1;
+            append_field(table, i, text_field(heading, length, length), STYLE_HEADING);
     }
-    wrap_line(out, line, (size_t)(text_end - line), table->width);
-    if (memchr(text_end, '\033', (size_t)(end - text_end)))
-        text_append(out, STYLE_RESET);
-    text_append_char(out, '\n');
-    return *end ? end + 1 : end;
+    if (table->visible_length)
+        end_line(table, out, table->width);
+    text_truncate(&table->line, 0);
+    table->heading_is_current = true;
 }
 
-static void append_name(const struct table *table, struct text *out, size_t row)
+/* A name or a path that is too wide is drawn whole, and the later cells get the next line. */
+static void draw_row(struct table *table, struct text *out, size_t row)
 {
-    const struct cell *cell = cell_at(table, row, 0);
-    const char *color = table->color ? style_sequence(table->columns[0].style) : NULL;
-    text_append(out, color ? color : "");
-    text_append_bytes(out, cell_bytes(table, cell), cell->length);
-    text_append(out, color ? STYLE_RESET "\n" : "\n");
-}
-
-/* Gives the start of the next row's lines. */
-static const char *copy_row(const struct table *table, struct text *out, size_t row,
-                            const char *line)
-{
-    if (stands_above(table, row, 0))
-        append_name(table, out, row);
-    size_t column = overflowing_column(table, row);
-    const char *mark = memrchr(line, *PATH_MARK, strcspn(line, "\n"));
-    if (column < table->column_count && mark) {
-        const struct cell *path = cell_at(table, row, column);
-        text_append_bytes(out, line, (size_t)(mark - line));
-        text_append_bytes(out, cell_bytes(table, path), path->length);
-        line = mark + 1;
+    bool has_ended_line = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        size_t room = room_of(table, row, i);
+        if (!room)
+            continue;
+        bool overflows = cell_at(table, row, i)->width > room &&
+                         (has_names(table, i) || column->flags & COLUMN_PASTED);
+        append_field(table, i, cell_field(table, row, i, overflows ? SIZE_MAX : room),
+                     column->style);
+        if (!overflows)
+            continue;
+        end_line(table, out, 0);
+        has_ended_line = true;
+        for (size_t blank = 0; blank <= i; blank++)
+            if (table->states[blank].width)
+                append_field(table, blank, text_field("", 0, 0), table->columns[blank].style);
     }
-    line = copy_line(table, out, line);
-    return has_second_line(table, row) ? copy_line(table, out, line) : line;
+    if (table->visible_length || !has_ended_line)
+        end_line(table, out, table->width);
+    text_truncate(&table->line, 0);
 }
 
 bool table_draw(struct table *table, struct text *out)
@@ -304,22 +249,18 @@ bool table_draw(struct table *table, struct text *out)
         return false;
     const char *notes = text_string(&table->notes);
     size_t notes_copied = 0;
-    if (table->rows.count) {
-        CLEANUP(free_pointer) char *rendered = NULL;
+    if (table->rows.count)
         fit_columns(table);
-        if (!render(table, &rendered))
-            return false;
-        const char *line = shows_heading(table) ? copy_line(table, out, rendered) : rendered;
-        vector_for_each (row, &table->rows) {
-            text_append_bytes(out, notes + notes_copied, row->notes_before - notes_copied);
-            notes_copied = row->notes_before;
-            line = copy_row(table, out, (size_t)(row - table->rows.items), line);
-        }
-        table->heading_is_current = true;
+    if (table->rows.count && !table->heading_is_current)
+        draw_heading(table, out);
+    vector_for_each (row, &table->rows) {
+        text_append_bytes(out, notes + notes_copied, row->notes_before - notes_copied);
+        notes_copied = row->notes_before;
+        draw_row(table, out, (size_t)(row - table->rows.items));
     }
     text_append(out, notes + notes_copied);
     table->rows.count = table->cells.count = 0;
     text_truncate(&table->contents, 0);
     text_truncate(&table->notes, 0);
-    return true;
+    return text_check(&table->line);
 }

@@ -1,4 +1,4 @@
-/* The inside of a table, for the file that fills it and the one that draws it. */
+/* The private state of a table, shared by table.c, which fills it, and table_draw.c. */
 #pragma once
 
 #include "base/vector.h"
@@ -7,19 +7,21 @@
 struct cell {
     size_t start; /* within the table's contents */
     size_t length;
+    size_t width; /* in terminal columns; set when the table is drawn */
     bool overridden;
 };
 
 struct row {
     size_t parent;
     size_t depth;
-    size_t notes_before;
-    struct libscols_line *line;
+    size_t last_child;
+    size_t notes_before; /* the length of the table's notes when the row was added */
 };
 
 struct column_state {
-    size_t full_width; /* of its widest cell so far; 0 while it is left out */
-    size_t width;      /* as drawn */
+    size_t full_width;   /* the widest cell so far; 0 while the column is left out */
+    size_t width;        /* what cells are cut to */
+    size_t padded_width; /* what cells are padded to, which a deep tree makes larger */
 };
 
 struct table {
@@ -33,6 +35,8 @@ struct table {
     VECTOR(struct cell) cells;
     struct text contents;
     struct text notes;
+    struct text line;      /* the line that is being drawn */
+    size_t visible_length; /* the line's length up to the end of its last text */
     struct column_state states[];
 };
 

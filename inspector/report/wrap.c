@@ -10,7 +10,7 @@ enum {
     LABEL_SHARE = 4, /* a gap in the first quarter of the width ends a label or an indent */
 };
 
-/* A stretch of the line. */
+/* A part of the line: where it ends, and its width in terminal columns. */
 struct run {
     const char *end;
     size_t width;
@@ -33,7 +33,7 @@ static struct run blanks_at(const char *start, const char *end)
     return run;
 }
 
-/* After a letter it is an apostrophe, unless that letter is the prefix of b'' or u''. */
+/* A single quote after a letter is an apostrophe, unless the letter is the prefix of b'' or u''. */
 static bool opens_quote(ucs4_t character, const ucs4_t before[2])
 {
     bool follows_word = before[0] < 0x80 && isalnum((int)before[0]);
@@ -66,7 +66,7 @@ static struct run word_at(const char *start, const char *end)
     return run;
 }
 
-/* Of the words up to the next gap. */
+/* Returns the width of the words up to the next gap. */
 static size_t field_width(const char *start, const char *end)
 {
     struct run word = word_at(start, end);

@@ -5,7 +5,7 @@
 
 /*
  * Appends the line, with no newline; a width of 0 breaks nothing. The line is UTF-8, and may hold
- * colour sequences. It breaks at blanks, best at a gap of several, and never between quotes, so a
- * path or a string can be copied whole. What follows a break hangs under the line's text.
+ * colour sequences. Breaks are at blanks, preferably at several, and never between quotes, so a
+ * path or a string can be copied whole. Continuation lines are indented under the line's text.
  */
 void wrap_line(struct text *out, const char *line, size_t length, size_t width);

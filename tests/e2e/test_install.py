@@ -144,7 +144,7 @@ def test_debian_package(target, tmp_path):
     skip_if_sanitized()
     package = run([PACKAGING / "debian.sh", BUILD, tmp_path]).stdout.strip()
     depends = run(["dpkg-deb", "--field", package, "Depends"]).stdout
-    for name in "libc6", "libsmartcols", "libdwarf", "libdw1", "libarchive", "libdebuginfod":
+    for name in "libc6", "libjansson", "libdwarf", "libdw1", "libarchive", "libdebuginfod":
         assert re.search(rf"\b{name}\S* \(>= ", depends)
     run(["apt-get", "install", "--simulate", "--no-install-recommends", package])
 

@@ -11,7 +11,6 @@ log=$(ninja -C "$build" $own inspector/libobhead-internals.a) || {
     echo "$log" >&2
     exit 1
 }
-smartcols=$("$(dirname "$0")/libsmartcols.sh")
 
 # libdw has functions of the same names.
 libdwarf=$(cc -print-file-name=libdwarf.a)
@@ -23,6 +22,6 @@ mapfile -t stand_ins < <(nm "$build/$own" | sed -n 's/.* T __wrap_/-Wl,--wrap=/p
 mkdir -p "$2"
 cc -static-pie -s -o "$program" "${stand_ins[@]}" -Wl,--gc-sections,--fatal-warnings \
     -Wl,--whole-archive "$build/$own" -Wl,--no-whole-archive \
-    "$build/inspector/libobhead-internals.a" "$smartcols" "$work/libdwarf.a" \
+    "$build/inspector/libobhead-internals.a" "$work/libdwarf.a" \
     -larchive -ldw -lelf -lgmp -ljansson -lunistring -ldeflate -lbz2 -llz4 -llzma -lz -lzstd
 echo "$program"

@@ -150,6 +150,27 @@ TEST(rows_within_rows_make_a_tree)
                                                   "1,001 more rows; --limit 0 shows all\n");
 }
 
+TEST(branches_continue_past_deeper_rows)
+{
+    SCOPED_REPORT(.width = 0);
+    report_begin_table(report, "rows", columns);
+    assert_true(begin_row(report, "top", "1", 1));
+    report_begin_list(report, "children");
+    for (int i = 0; i < 2; i++) {
+        assert_true(begin_row(report, "mid", "2", 2));
+        report_begin_list(report, "children");
+        add_row(report, "low", "3", 3);
+        report_end(report);
+        report_end(report);
+    }
+    assert_string_equal(capture_finish(&capture), "NAME     VALUE  N\n"
+                                                  "top      1      1\n"
+                                                  "├─mid    2      2\n"
+                                                  "│ └─low  3      3\n"
+                                                  "└─mid    2      2\n"
+                                                  "  └─low  3      3\n");
+}
+
 TEST(lists_are_joined_and_cells_can_be_overridden)
 {
     SCOPED_REPORT(.width = 0);
@@ -235,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_long_name_stands_above_its_row),
         cmocka_unit_test(names_give_way_before_a_row_wraps),
         cmocka_unit_test(rows_within_rows_make_a_tree),
+        cmocka_unit_test(branches_continue_past_deeper_rows),
         cmocka_unit_test(lists_are_joined_and_cells_can_be_overridden),
         cmocka_unit_test(a_long_table_streams_under_one_heading),
         cmocka_unit_test(colour_leaves_no_blanks_at_the_end),
