@@ -11,7 +11,7 @@ from harness.runners import obhead, obhead_json
 pytestmark = pytest.mark.interpreters("3.12")
 
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 SHOWN = re.compile(r"^(?: {4,}| *\$ )obhead (.*)", re.M)
 QUOTED = re.compile(r"`obhead ([^`]*)`")
 IN_GDB = re.compile(r"^ *\(gdb\) obhead (.*)", re.M)
@@ -101,4 +101,4 @@ def test_relative_links_resolve():
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README.read_text(), re.M)
-    assert sorted(listed) == [page.name for page in PAGES]
+    assert sorted(listed) == sorted(str(page.relative_to(ROOT / "docs")) for page in PAGES)

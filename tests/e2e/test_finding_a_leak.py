@@ -12,7 +12,7 @@ pytestmark = pytest.mark.interpreters("3.12")
 
 
 def test_the_walk_through(start, interpreter):
-    page = (ROOT / "docs/finding-a-leak.md").read_text()
+    page = (ROOT / "docs/guides/leak.md").read_text()
     process = start(interpreter, "leaky_shop")
     process.text("snapshot", "-o", process.folder / "before.core")
     process.resume()

@@ -26,7 +26,7 @@ program=$root/usr/bin/obhead
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 gzip --best --no-name "$root/usr/share/man/man1/obhead.1"
 install -D --mode 644 --target-directory "$root/usr/share/doc/obhead" "$top"/docs/*.md
-cp --recursive "$top/docs/examples" "$root/usr/share/doc/obhead"
+cp --recursive "$top"/docs/{examples,guides} "$root/usr/share/doc/obhead"
 find "$root" -name 'libobhead.so.*' -type f -exec chmod 644 {} +
 
 touch "$work/debian/control"
