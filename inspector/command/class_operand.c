@@ -2,7 +2,7 @@
 
 #include "command/operand.h"
 #include "command/ref.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "object/types/subclasses.h"
 #include "runtime/modules.h"
 
@@ -55,7 +55,7 @@ static bool open_end(struct request *request, const char *text, const struct pat
 static bool is_no_name(struct python *python, const char *text)
 {
     bool starts_at_module = false;
-    return !path_name_length(text) || strpbrk(text, "[(-") ||
+    return !identifier_length(text) || strpbrk(text, "[(-") ||
            (modules_start_path(python, text, &starts_at_module) && starts_at_module);
 }
 

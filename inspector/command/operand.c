@@ -40,7 +40,7 @@ static bool follow_expression(struct request *request, const char *text, struct 
 
 static bool starts_at_c_object(struct request *request, const char *text)
 {
-    CLEANUP(free_pointer) char *name = strndup(text, path_name_length(text));
+    CLEANUP(free_pointer) char *name = strndup(text, identifier_length(text));
     address_t address = 0;
     struct object object;
     return (name || fail_no_memory()) && request_evaluate(request, name, &address) &&
@@ -59,7 +59,7 @@ static bool follow_in_debugger(struct request *request, const char *text, struct
     bool names_module = false;
     if (!modules_start_path(python, text, &names_module))
         names_module = false;
-    bool is_bare = !text[path_name_length(text)];
+    bool is_bare = !text[identifier_length(text)];
     struct object object;
     if (names_module && !is_bare && modules_follow_path(python, text, end))
         return true;
@@ -115,7 +115,7 @@ static bool fail_with_type_hint(struct request *request, const char *text)
     struct python *python = request->python;
     struct error failure = *error_last();
     if (failure.code != ERROR_NOT_FOUND || request_has_host(request) ||
-        text[path_name_length(text)])
+        text[identifier_length(text)])
         return false;
     SCOPED_TEXT(variable);
     struct path_end end;

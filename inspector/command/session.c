@@ -1,6 +1,7 @@
 #include "command/session.h"
 
 #include "base/escape.h"
+#include "object/create.h"
 #include "object/python.h"
 
 #include <string.h>

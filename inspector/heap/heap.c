@@ -1,8 +1,9 @@
 #include "heap/search/recognize.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
+#include "object/children.h"
+#include "object/create.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 #include <sched.h>
 
@@ -101,7 +102,7 @@ static bool has_found_a_type(struct heap *heap, const struct search *searches)
     for (unsigned i = 0; i < heap->worker_count; i++) {
         vector_for_each (address, &searches[i].classes_and_modules) {
             struct object object;
-            if (object_open(heap->python, *address, &object) && object.type->kind == &type_kind)
+            if (object_open(heap->python, *address, &object) && object.type->kind_id == KIND_TYPE)
                 return true;
         }
     }

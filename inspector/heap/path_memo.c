@@ -2,8 +2,8 @@
 
 #include "object/attributes/lookup.h"
 #include "object/attributes/path.h"
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 /* How the instances of one type answer one step. All of it is learned from a full lookup. */
 struct habit {
@@ -22,7 +22,7 @@ static bool learn(struct python *python, struct object object, struct habit *hab
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     CLEANUP(lookup_free) struct lookup lookup = {0};
-    if (object.type->kind != &plain_kind)
+    if (object.type->kind_id != KIND_PLAIN)
         return true;
     if (!attribute_list_make(python, object, habit->name, &list) ||
         !lookup_get(python, object, habit->name, &lookup))
@@ -46,7 +46,7 @@ static struct habit *habit_of(struct path_memo *memo, struct python *python, str
     struct habit *habit = address_map_get(&memo->habits, key);
     if (habit || !(habit = arena_alloc(&python->arena, 1, sizeof *habit)))
         return habit;
-    habit->length = path_name_length(memo->path + at + 1);
+    habit->length = identifier_length(memo->path + at + 1);
     habit->name = arena_copy(&python->arena, memo->path + at + 1, habit->length);
     return habit->name && (!habit->length || learn(python, object, habit)) &&
                    address_map_put(&memo->habits, key, habit)

@@ -1,5 +1,5 @@
 #include "heap/heap.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     MAX_UNKNOWN_WORDS = 1 << 12
@@ -26,7 +26,7 @@ static bool list_unknown_words(struct python *python, struct profile *profile)
         c_type = c_type->base;
     CLEANUP(vector_free) VECTOR(uint32_t) words = {0};
     struct field state = python->layout->module_state.block;
-    if (type->kind == &module_kind && state.present && !vector_push(&words, state.offset))
+    if (type->kind_id == KIND_MODULE && state.present && !vector_push(&words, state.offset))
         return false;
     if ((c_type == known || known->itemsize == 1) && !words.count)
         return true;
@@ -55,7 +55,7 @@ struct profile *profile_load(struct worker *worker, address_t address)
     const struct kind *kind = type->kind;
     /* From 3.6 to 3.12 the tables of dicts and instances are wholly written, and like no header. */
     bool has_only_tables = !python->features.python2 && python->features.values != VALUES_INLINE &&
-                           (kind == &dict_kind || !kind->blocks);
+                           (type->kind_id == KIND_DICT || !kind->blocks);
     *profile = (struct profile){
         .type = type,
         .prefix = type->prefix.preheader + type->prefix.gc_head,
@@ -64,9 +64,9 @@ struct profile *profile_load(struct worker *worker, address_t address)
         .has_blocks =
             kind->blocks || (type->has_managed_dict && python->features.values != VALUES_INLINE),
         .blocks_may_deceive = !has_only_tables,
-        .is_namespace = kind == &type_kind || kind == &module_kind,
+        .is_namespace = type->kind_id == KIND_TYPE || type->kind_id == KIND_MODULE,
         .owns_type = type->flags & TYPE_FLAG_HEAP,
-        .is_classic = kind == &classic_instance_kind,
+        .is_classic = type->kind_id == KIND_CLASSIC_INSTANCE,
         .tally = tally_in(&worker->census, &python->arena, address),
     };
     if (!kind->form && !type->itemsize && !type->has_inline_values)

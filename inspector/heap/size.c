@@ -1,8 +1,8 @@
 #include "heap/size.h"
 
 #include "heap/graph/unknown_words.h"
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 static bool visit_values(struct python *python, struct object object, struct block_visitor *visitor)
 {

@@ -1,7 +1,6 @@
 #include "object/children.h"
 
 #include "object/instance.h"
-#include "object/kind.h"
 
 bool children_visit_array(struct python *python, address_t array, uint64_t count,
                           uint64_t first_index, struct child_visitor *visitor)
@@ -20,7 +19,7 @@ static bool visit_reference_words(struct python *python, struct object object,
     const struct type *type = object.type;
     uint64_t size = type->basicsize;
     uint32_t borrowed_offset = UINT32_MAX;
-    if (type->kind == &type_kind) {
+    if (type->kind_id == KIND_TYPE) {
         struct form form; /* a static type ends early */
         if (!object_form(python, object, &form))
             return false;

@@ -1,7 +1,7 @@
 #include "object/class.h"
 
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 static bool class_from_type(struct python *python, const struct type *type, struct class *class)
@@ -16,7 +16,7 @@ bool class_open(struct python *python, address_t address, struct class *class)
 {
     struct object object;
     if (!python->features.python2 || !object_open(python, address, &object) ||
-        object.type->kind != &classic_class_kind)
+        object.type->kind_id != KIND_CLASSIC_CLASS)
         return class_from_type(python, type_at(python, address), class);
     *class = (struct class){.address = address};
     return read_field(python, address, python->layout->classic_class.dict, &class->dict);
@@ -25,7 +25,7 @@ bool class_open(struct python *python, address_t address, struct class *class)
 bool class_of(struct python *python, struct object object, struct class *class)
 {
     address_t address = 0;
-    if (object.type->kind != &classic_instance_kind)
+    if (object.type->kind_id != KIND_CLASSIC_INSTANCE)
         return class_from_type(python, object.type, class);
     return read_field(python, object.address, python->layout->classic_instance.class, &address) &&
            class_open(python, address, class);
@@ -72,8 +72,8 @@ static bool visit_class_tuple(struct order_walk *walk, address_t base, struct fi
     struct object tuple;
     struct child_visitor visitor = {.visit = visit, .context = walk};
     return read_field(walk->python, base, field, &address) &&
-           object_open_as(walk->python, address, &tuple_kind, &tuple) &&
-           tuple_kind.items(walk->python, tuple, &visitor);
+           object_open_as(walk->python, address, KIND_TUPLE, &tuple) &&
+           tuple.type->kind->items(walk->python, tuple, &visitor);
 }
 
 static bool add_listed_class(struct child_visitor *visitor, const struct child *child)

@@ -1,6 +1,5 @@
 #include "object/dict.h"
 
-#include "object/kind.h"
 #include "object/string.h"
 
 static bool fail_damaged(address_t keys)

@@ -1,7 +1,5 @@
 #include "object/instance.h"
 
-#include "object/kind.h"
-
 static bool place_inline_values(struct python *python, struct object object,
                                 struct dict_place *place)
 {
@@ -58,9 +56,9 @@ bool instance_dict_place(struct python *python, struct object object, struct dic
 
     *place = (struct dict_place){.kind = OBHEAD_DICT_OFFSET, .offset = type->dictoffset};
     /* Python 2's classic objects have dicts that their types do not mention. */
-    if (type->kind == &classic_instance_kind)
+    if (type->kind_id == KIND_CLASSIC_INSTANCE)
         place->offset = python->layout->classic_instance.dict.offset;
-    else if (type->kind == &classic_class_kind)
+    else if (type->kind_id == KIND_CLASSIC_CLASS)
         place->offset = python->layout->classic_class.dict.offset;
 
     if (!place->offset) {
@@ -77,7 +75,7 @@ bool instance_dict_place(struct python *python, struct object object, struct dic
     }
     place->location = object.address + place->offset;
     return read_word(python, place->location, &place->dict) &&
-           (place->dict || type->kind != &type_kind ||
+           (place->dict || type->kind_id != KIND_TYPE ||
             place_with_interpreter(python, object, place));
 }
 
@@ -109,15 +107,4 @@ bool instance_find(struct python *python, struct object object, const char *name
                     dict_find_rest(&cursor, name, &entry);
     *value = entry.value;
     return searched;
-}
-
-bool instance_inline_size(struct python *python, struct object object, uint64_t *size)
-{
-    const struct layout *layout = python->layout;
-    uint64_t capacity = 0;
-    if (!read_field(python, object.address + object.type->basicsize, layout->dict_values.capacity,
-                    &capacity))
-        return false;
-    *size = dict_values_size(layout, capacity);
-    return true;
 }

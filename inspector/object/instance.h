@@ -23,9 +23,6 @@ MUST_CHECK bool instance_open_entries(struct python *python, struct object objec
 MUST_CHECK bool instance_find(struct python *python, struct object object, const char *name,
                               address_t *value);
 
-/* The bytes that inline values add after tp_basicsize, in use or not. */
-MUST_CHECK bool instance_inline_size(struct python *python, struct object object, uint64_t *size);
-
 /* The keys that a heap type shares with its instances' dicts, or 0. */
 MUST_CHECK bool instance_shared_keys(struct python *python, const struct type *type,
                                      address_t *keys);

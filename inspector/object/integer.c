@@ -1,7 +1,5 @@
 #include "object/integer.h"
 
-#include "object/kind.h"
-
 #include <gmp.h>
 
 enum {
@@ -92,12 +90,12 @@ bool integer_read(struct python *python, address_t integer, int64_t *value)
     struct object object;
     if (!object_open(python, integer, &object))
         return false;
-    const struct kind *kind = object.type->kind;
-    if (kind == &bool_kind)
-        kind = python->features.python2 ? &machine_int_kind : &integer_kind;
-    if (kind == &machine_int_kind)
+    enum kind_id kind = object.type->kind_id;
+    if (kind == KIND_BOOL)
+        kind = python->features.python2 ? KIND_MACHINE_INT : KIND_INTEGER;
+    if (kind == KIND_MACHINE_INT)
         return read_field(python, integer, layout->machine_int.value, (uint64_t *)value);
-    if (kind != &integer_kind)
+    if (kind != KIND_INTEGER)
         return fail_at(ERROR_UNSUPPORTED, integer, "the object at " ADDRESS " is no int", integer);
 
     struct digits digits;

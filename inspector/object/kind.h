@@ -1,12 +1,25 @@
 /*
  * Each kind of object is described once, in a file of kinds/: its size, its children and its text.
- * A kind covers a C type and its subclasses. A type that no kind names has `plain_kind`.
+ * A kind covers a C type and its subclasses. A type that no kind names is of KIND_PLAIN.
  */
 #pragma once
 
-#include "object/children.h"
+#include "layout/layout.h"
 
+struct block_visitor;
+struct child_visitor;
+struct form;
+struct object;
 struct printer;
+struct python;
+
+/* Code compares these numbers, so that it does not depend on the files of kinds/. */
+enum kind_id {
+    KIND_PLAIN,
+#define KIND(ID, name) KIND_##ID,
+#include "object/kinds.def"
+    KIND_COUNT
+};
 
 /* An attribute whose C getter only returns a field, so that we can answer for it. */
 struct kind_getter {
@@ -46,36 +59,7 @@ struct kind {
 
 #define KIND_SHAPE(name) offsetof(struct layout, name.shape)
 
-#define KIND(name) extern const struct kind name##_kind;
-#include "object/kinds.def"
-extern const struct kind plain_kind;
-
-/* For type_load(): fill in the type's kind and declaration, and then its reference words. */
-MUST_CHECK bool kind_assign(struct python *python, struct type *type);
-MUST_CHECK bool kind_list_references(struct python *python, struct type *type);
-
-/* The offset of the field that this attribute's C getter returns; 0 if it does more than that. */
-uint32_t kind_getter_offset(const struct type *type, const char *attribute);
-
-/* str, and Python 2's unicode. */
-static inline bool is_string(struct object object)
-{
-    return object.type->kind == &str_kind || object.type->kind == &byte_string_kind;
-}
-
-static inline bool has_characters(struct object object)
-{
-    return is_string(object) || object.type->kind == &bytes_kind ||
-           object.type->kind == &bytearray_kind;
-}
-
-static inline bool is_dict(struct object object)
-{
-    return object.type->kind->is_dict;
-}
-
-/* A type, or a classic class. */
-static inline bool is_class(struct object object)
-{
-    return object.type->kind == &type_kind || object.type->kind == &classic_class_kind;
-}
+/* Defines a kind whose objects hold only the references that their struct declares. */
+#define SIMPLE_KIND(name, ...)        \
+    const struct kind name##_kind = { \
+        .names = {__VA_ARGS__}, .shape = KIND_SHAPE(name), .owns_fields = true}

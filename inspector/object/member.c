@@ -61,10 +61,9 @@ bool member_read(struct python *python, address_t definition, struct member *mem
     return member->name != NULL;
 }
 
-bool member_read_table(struct python *python, const struct type *type, member_list *members)
+bool member_read_table(struct python *python, address_t table, member_list *members)
 {
     const struct layout *layout = python->layout;
-    address_t table = view_get(type->view, layout->type.members);
     for (uint64_t i = 0; table && i < MAX_DEFINITIONS; i++) {
         struct member member;
         if (!member_read(python, table + i * layout->member_def.shape.size, &member))
@@ -75,44 +74,6 @@ bool member_read_table(struct python *python, const struct type *type, member_li
             return false;
     }
     return true;
-}
-
-/* Objects/typeobject.c: a type's spec declares three offsets as members, which are none. */
-static bool only_declares_an_offset(const struct python *python, const struct type *type,
-                                    const struct member *member)
-{
-    static const char *const names[] = {"__dictoffset__", "__weaklistoffset__",
-                                        "__vectorcalloffset__"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(member->name, names[i]) == 0)
-            return type->address != python->type_type && member->code == MEMBER_SSIZE;
-    }
-    return false;
-}
-
-bool member_read_all(struct python *python, struct type *type)
-{
-    const struct layout *layout = python->layout;
-    address_t slots = 0;
-    type->has_slots = (type->flags & TYPE_FLAG_HEAP) &&
-                      read_field(python, type->address, layout->heap_type.slots, &slots) && slots;
-    type->members_end = type->base ? type->base->members_end : 0;
-
-    CLEANUP(vector_free) member_list members = {0};
-    if (!member_read_table(python, type, &members) && !error_is_damage())
-        return false;
-    vector_for_each (member, &members) {
-        if (only_declares_an_offset(python, type, member))
-            continue;
-        uint32_t size = member_as_c(member).size;
-        /* `type` has members that only a heap type has room for. */
-        if (type->itemsize && !(type->flags & TYPE_FLAG_TYPE_SUBCLASS) && size)
-            type->members_end = max_u64(type->members_end, member->offset + size);
-        members.items[type->member_count++] = *member;
-    }
-    type->members =
-        arena_copy(&python->arena, members.items, type->member_count * sizeof *members.items);
-    return type->members != NULL;
 }
 
 static bool append_c_string(struct python *python, address_t address, struct text *repr)

@@ -2,16 +2,21 @@
 #pragma once
 
 #include "base/vector.h"
-#include "object/object.h"
+#include "object/read.h"
+
+/* An entry of tp_members: a C field, or one of __slots__. */
+struct member {
+    const char *name;
+    enum member_code code;
+    uint64_t offset;
+    bool read_only;
+    address_t definition; /* its PyMemberDef */
+};
 
 typedef VECTOR(struct member) member_list;
 
-/* Appends every entry of the type's table; on failure, as many as it can. */
-MUST_CHECK bool member_read_table(struct python *python, const struct type *type,
-                                  member_list *members);
-
-/* Fills in the type's members. A damaged table gives those before the damage. */
-MUST_CHECK bool member_read_all(struct python *python, struct type *type);
+/* Appends every entry of a table, which may be 0; on failure, as many as it can. */
+MUST_CHECK bool member_read_table(struct python *python, address_t table, member_list *members);
 
 /* Reads one PyMemberDef. Its name is NULL at the end of a table. */
 MUST_CHECK bool member_read(struct python *python, address_t definition, struct member *member);

@@ -1,7 +1,6 @@
 #include "object/object.h"
 
-#include "object/instance.h"
-#include "object/kind.h"
+#include "object/dict.h"
 
 enum {
     SMALL_OBJECT_BYTES = 4096
@@ -50,13 +49,13 @@ bool object_open(struct python *python, address_t address, struct object *object
     return true;
 }
 
-bool object_open_as(struct python *python, address_t address, const struct kind *kind,
+bool object_open_as(struct python *python, address_t address, enum kind_id kind,
                     struct object *object)
 {
     return object_open(python, address, object) &&
-           (object->type->kind == kind ||
+           (object->type->kind_id == kind ||
             fail_at(ERROR_CORRUPT, address, "the object at " ADDRESS " is a %s, not a %s", address,
-                    type_name(python, object->type), kind->names[0]));
+                    type_name(python, object->type), python->kinds[kind]->names[0]));
 }
 
 bool object_open_field(struct python *python, address_t base, struct field field,
@@ -104,10 +103,13 @@ bool object_form(struct python *python, struct object object, struct form *form)
     if (type->dictoffset < 0 && !type->has_managed_dict)
         form->size = align_up(form->size, WORD);
 
-    uint64_t inline_size = 0;
-    if (type->has_inline_values && !instance_inline_size(python, object, &inline_size))
+    if (!type->has_inline_values)
+        return true;
+    uint64_t capacity = 0;
+    if (!read_field(python, object.address + type->basicsize, python->layout->dict_values.capacity,
+                    &capacity))
         return false;
-    form->size += inline_size;
+    form->size += dict_values_size(python->layout, capacity);
     return true;
 }
 

@@ -1,7 +1,8 @@
 /* An object's header: its type, its reference count, and what lies before and after it. */
 #pragma once
 
-#include "object/type.h"
+#include "object/type_load.h"
+#include "object/type_name.h"
 
 struct object {
     address_t address;
@@ -12,7 +13,7 @@ struct object {
 MUST_CHECK bool object_open(struct python *python, address_t address, struct object *object);
 
 /* The same, for an object that has to be of this kind or of a subclass. */
-MUST_CHECK bool object_open_as(struct python *python, address_t address, const struct kind *kind,
+MUST_CHECK bool object_open_as(struct python *python, address_t address, enum kind_id kind,
                                struct object *object);
 
 /* Opens what a field of the struct at `base` points to. */
@@ -73,3 +74,26 @@ MUST_CHECK bool object_check_size(struct python *python, struct object object, u
 
 /* Where the word that heads the object's weak references lies, from its address; 0 if nowhere. */
 int64_t object_weaklist_offset(struct object object);
+
+/* str, and Python 2's unicode. */
+static inline bool is_string(struct object object)
+{
+    return object.type->kind_id == KIND_STR || object.type->kind_id == KIND_BYTE_STRING;
+}
+
+static inline bool has_characters(struct object object)
+{
+    return is_string(object) || object.type->kind_id == KIND_BYTES ||
+           object.type->kind_id == KIND_BYTEARRAY;
+}
+
+static inline bool is_dict(struct object object)
+{
+    return object.type->kind->is_dict;
+}
+
+/* A type, or a classic class. */
+static inline bool is_class(struct object object)
+{
+    return object.type->kind_id == KIND_TYPE || object.type->kind_id == KIND_CLASSIC_CLASS;
+}

@@ -4,11 +4,13 @@
 #include "base/address_map.h"
 #include "base/arena.h"
 #include "object/facts.h"
+#include "object/kind.h"
 
 /* For one thread at a time. */
 struct python {
     struct target *target;
     struct layout *layout;
+    const struct kind *const *kinds; /* indexed by `enum kind_id` */
     struct features features;
     uint32_t version; /* as sys.hexversion */
 
@@ -26,15 +28,7 @@ struct python {
     struct arena arena;              /* for what lives as long as this does */
 };
 
-/* Make it after the target is paused, and destroy it when the target has run. */
-struct python *python_create(struct target *target, struct layout *layout);
 void python_destroy(struct python *python);
 
 /* The address of one of the interpreter's exported variables or functions. */
 bool python_export(struct python *python, const char *name, address_t *address);
-
-/* Sets `interpreter`, for the proof: python_create() sees to it. */
-MUST_CHECK bool python_find_main_interpreter(struct python *python);
-
-/* The newest interpreter; each links to the next older one. */
-bool python_first_interpreter(struct python *python, address_t *interpreter);

@@ -1,7 +1,5 @@
 #include "object/string.h"
 
-#include "object/kind.h"
-
 #include <unistr.h>
 
 static bool unicode_characters(struct python *python, address_t address,
@@ -45,9 +43,9 @@ static bool find_characters(struct python *python, struct object object,
                             struct characters *characters)
 {
     const struct layout *layout = python->layout;
-    const struct kind *kind = object.type->kind;
-    *characters = (struct characters){.width = 1, .is_binary = kind != &str_kind};
-    if (kind == &str_kind)
+    enum kind_id kind = object.type->kind_id;
+    *characters = (struct characters){.width = 1, .is_binary = kind != KIND_STR};
+    if (kind == KIND_STR)
         return python->features.python2
                    ? python2_unicode_characters(python, object.address, characters)
                    : unicode_characters(python, object.address, characters);
@@ -58,7 +56,7 @@ static bool find_characters(struct python *python, struct object object,
                        type_name(python, object.type));
     characters->data = object.address + layout->bytes.data.offset;
     return read_field(python, object.address, layout->var_object.size, &characters->length) &&
-           (kind != &bytearray_kind ||
+           (kind != KIND_BYTEARRAY ||
             read_field(python, object.address, layout->bytearray.start, &characters->data));
 }
 

@@ -1,23 +1,13 @@
 /* Type objects, each decoded once. */
 #pragma once
 
-#include "object/read.h"
-
-struct kind;
+#include "object/kind.h"
+#include "object/member.h"
 
 /* What lies before an object's address, in bytes: the pre-header, then the GC head. */
 struct prefix {
     uint32_t preheader;
     uint32_t gc_head;
-};
-
-/* An entry of tp_members: a C field, or one of __slots__. */
-struct member {
-    const char *name;
-    enum member_code code;
-    uint64_t offset;
-    bool read_only;
-    address_t definition; /* its PyMemberDef */
 };
 
 /* A word of every instance that owns a reference, where it is not NULL. */
@@ -52,25 +42,14 @@ struct type {
     const struct reference_word *references; /* without the dict's word and the weak list's */
     size_t reference_count;
 
-    const struct kind *kind;            /* never NULL */
+    enum kind_id kind_id;
+    const struct kind *kind;            /* the description of that kind */
     const struct type *kind_type;       /* the nearest base, or itself, that the kind describes */
     const struct c_struct *declaration; /* the struct that they start with */
 
     const char *name; /* type_name() fills these two in */
     bool name_has_module;
 };
-
-const struct type *type_load(struct python *python, address_t address);
-
-/* NULL, with the error set, if there is no type there. It lives as long as `python` does. */
-static inline const struct type *type_at(struct python *python, address_t address)
-{
-    const struct type *known = address_map_get(&python->types, address);
-    return known ? known : type_load(python, address);
-}
-
-/* module.qualname, without the module for builtins; tp_name where those cannot be read. */
-const char *type_name(struct python *python, const struct type *type);
 
 /* tp_name after its last dot. */
 const char *type_short_name(const struct type *type);
@@ -89,5 +68,5 @@ MUST_CHECK bool type_state_in(struct python *python, const struct type *type, ad
 /* By tp_base: whether its instances start with the other type's fields. */
 bool type_extends(const struct type *type, address_t other);
 
-/* Static, or made from a C spec; as against one that Python code made. */
-bool type_is_from_c(struct python *python, const struct type *type);
+/* Returns the offset of the field that the attribute's C getter returns; 0 if it does more. */
+uint32_t type_getter_offset(const struct type *type, const char *attribute);

@@ -31,7 +31,7 @@ static bool follow_from_frame(struct python *python, const struct frame *frame, 
                               size_t start, struct path_end *end)
 {
     SCOPED_TEXT(name);
-    text_append_bytes(&name, path + start, path_name_length(path + start));
+    text_append_bytes(&name, path + start, identifier_length(path + start));
     size_t rest = start + name.length;
     return text_check(&name) && frame_path_variable(python, frame, text_string(&name), end) &&
            (!path[rest] || path_follow(python, end->value.object, path, rest, end));
@@ -45,12 +45,12 @@ static bool parse(const char *path, struct arena *arena, struct wanted *wanted)
     const char *slash = colon ? memrchr(start, '/', colon - start) : NULL;
     const char *frame = slash ? slash + 1 : start;
     const char *variable = colon ? colon + 1 : start;
-    if (!path_name_length(variable))
+    if (!identifier_length(variable))
         return fail(ERROR_USAGE,
                     "%s names no variable; write @order, @FUNCTION:order or @THREAD/LEVEL:order",
                     path);
     wanted->variable_start = variable - path;
-    return (wanted->variable = arena_copy(arena, variable, path_name_length(variable))) &&
+    return (wanted->variable = arena_copy(arena, variable, identifier_length(variable))) &&
            (!slash || (wanted->thread = arena_copy(arena, start, slash - start))) &&
            (!colon || frame == colon || (wanted->frame = arena_copy(arena, frame, colon - frame)));
 }

@@ -40,7 +40,7 @@ static bool next_module(struct python *python, const char *path, size_t *length,
     SCOPED_TEXT(name);
     for (*module = 0; !*module;) {
         size_t start = *length + (*length > 0);
-        size_t more = *length && path[*length] != '.' ? 0 : path_name_length(path + start);
+        size_t more = *length && path[*length] != '.' ? 0 : identifier_length(path + start);
         *length = more ? start + more : 0;
         if (!more)
             return true;
@@ -64,7 +64,7 @@ bool modules_start_path(struct python *python, const char *path, bool *starts)
 static bool fail_no_module(struct python *python, const char *path)
 {
     SCOPED_TEXT(wanted);
-    text_append_bytes(&wanted, path, path_name_length(path));
+    text_append_bytes(&wanted, path, identifier_length(path));
     const char *name = text_string(&wanted);
     if (!*name)
         return fail(ERROR_USAGE,

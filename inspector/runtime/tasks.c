@@ -5,7 +5,7 @@
 #include "object/dict.h"
 #include "object/frames/generator.h"
 #include "object/string.h"
-#include "runtime/stored.h"
+#include "runtime/stdlib_values.h"
 
 struct collector {
     struct python *python;
@@ -20,7 +20,7 @@ static bool collect(struct child_visitor *visitor, const struct child *child)
     struct object item;
     address_t address = child->object;
     if (!object_open(python, address, &item) ||
-        (item.type->kind == &weak_reference_kind &&
+        (item.type->kind_id == KIND_WEAK_REFERENCE &&
          !read_field(python, address, python->layout->weak_reference.referent, &address)))
         return false;
     return address == python->none || vector_push(collector->found, address);
@@ -35,9 +35,10 @@ static bool collect_items(struct python *python, address_t container, task_addre
     address_t data = 0;
     if (!stored_attribute(python, container, "data", &data))
         return false;
-    return !container || (object_open(python, data ? data : container, &object) &&
-                          ((object.type->kind != &set_kind && object.type->kind != &list_kind) ||
-                           object.type->kind->items(python, object, &visitor)));
+    return !container ||
+           (object_open(python, data ? data : container, &object) &&
+            ((object.type->kind_id != KIND_SET && object.type->kind_id != KIND_LIST) ||
+             object.type->kind->items(python, object, &visitor)));
 }
 
 /* Reading the type is what brings the module's structs into the layout. */
@@ -47,7 +48,7 @@ static bool find_c_task_type(struct python *python, address_t interpreter, addre
         return false;
     const struct type *task = *type ? type_at(python, *type) : NULL;
     return !*type ||
-           (task && (task->kind == &task_kind ||
+           (task && (task->kind_id == KIND_TASK ||
                      fail(ERROR_UNSUPPORTED, "the layout of a task is not known; install the debug "
                                              "information of the _asyncio module")));
 }
@@ -115,7 +116,7 @@ static bool collect_static_list(struct python *python, address_t type, task_addr
         vector_for_each (member, &members) {
             struct object object;
             if (!object_open(python, *member, &object) ||
-                (object.type->kind == &task_kind && !vector_push(found, *member)))
+                (object.type->kind_id == KIND_TASK && !vector_push(found, *member)))
                 return false;
         }
     }
@@ -169,7 +170,7 @@ static bool read_task(struct python *python, struct object object, struct task *
                       address_t *name)
 {
     const struct layout *layout = python->layout;
-    if (object.type->kind == &task_kind)
+    if (object.type->kind_id == KIND_TASK)
         return read_field(python, object.address, layout->task.coroutine, &task->coroutine) &&
                read_field(python, object.address, layout->task.awaited, &task->awaited) &&
                read_field(python, object.address, layout->task.name, name) &&
@@ -177,8 +178,8 @@ static bool read_task(struct python *python, struct object object, struct task *
     return stored_attribute(python, object.address, "_coro", &task->coroutine) &&
            stored_attribute(python, object.address, "_fut_waiter", &task->awaited) &&
            stored_attribute(python, object.address, "_name", name) &&
-           (object.type->kind == &future_kind ? read_c_future(python, task)
-                                              : read_python_future(python, task));
+           (object.type->kind_id == KIND_FUTURE ? read_c_future(python, task)
+                                                : read_python_future(python, task));
 }
 
 bool task_open(struct python *python, address_t address, struct task *task)
@@ -225,9 +226,8 @@ static bool unwrap(struct python *python, address_t *awaited)
     struct object object;
     if (!object_open(python, *awaited, &object))
         return false;
-    const struct kind *kind = object.type->kind;
-    if ((kind == &coroutine_wrapper_kind || kind == &async_send_kind ||
-         kind == &async_throw_kind) &&
+    enum kind_id kind = object.type->kind_id;
+    if ((kind == KIND_COROUTINE_WRAPPER || kind == KIND_ASYNC_SEND || kind == KIND_ASYNC_THROW) &&
         object.type->reference_count)
         return read_word(python, object.address + object.type->references[0].offset, awaited) &&
                object_open(python, *awaited, &object) &&

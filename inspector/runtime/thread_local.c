@@ -6,7 +6,6 @@
 #include "runtime/thread_local.h"
 
 #include "object/dict.h"
-#include "object/kind.h"
 
 /* 0 where the build has no such member, or its place was not proved. */
 static bool read_member(struct python *python, address_t base, struct shape shape, const char *name,
@@ -45,7 +44,7 @@ bool thread_dicts_find(struct python *python, struct object object, struct threa
     const struct layout *layout = python->layout;
     address_t by_token = 0;
     address_t by_reference = 0;
-    if (object.type->kind != &thread_local_kind)
+    if (object.type->kind_id != KIND_THREAD_LOCAL)
         return true;
     if (!read_member(python, object.address, layout->thread_local.shape, "localdicts", &by_token) ||
         !read_member(python, object.address, layout->thread_local.shape, "dummies", &by_reference))

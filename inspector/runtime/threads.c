@@ -3,9 +3,9 @@
 #include "object/chain.h"
 #include "object/dict.h"
 #include "object/integer.h"
-#include "object/kind.h"
+#include "object/interpreters.h"
 #include "object/string.h"
-#include "runtime/stored.h"
+#include "runtime/stdlib_values.h"
 
 typedef VECTOR(address_t) link_list;
 
@@ -67,7 +67,7 @@ static bool complete_exception(struct python *python, struct thread_exception *e
         return true;
     if (!object_open(python, exception->value, &value))
         return false;
-    if (value.type->kind != &exception_kind ||
+    if (value.type->kind_id != KIND_EXCEPTION ||
         (exception->type && !type_extends(value.type, exception->type)))
         return true;
     exception->type = 0;

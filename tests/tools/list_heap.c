@@ -4,6 +4,7 @@
  */
 #include "heap/graph/graph.h"
 #include "heap/graph/references.h"
+#include "object/create.h"
 
 #include <stdio.h>
 

@@ -4,8 +4,8 @@
 #include "command/operand.h"
 #include "command/ref.h"
 #include "command/session.h"
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "runtime/modules.h"
 
 enum {

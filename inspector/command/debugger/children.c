@@ -1,10 +1,10 @@
 /* An object's children, a page at a time, for a debugger's printers. */
+#include "object/children.h"
 #include "command/api/value.h"
 #include "command/ref.h"
 #include "command/session.h"
 #include "obhead/debugger.h"
 #include "object/attributes/attribute.h"
-#include "object/kind.h"
 
 /* A run of an object's children. With no room for any, they are only counted. */
 struct page {

@@ -109,7 +109,7 @@ static void offer_attributes(struct completer *completer, struct request *reques
         return;
     completer->typed = dot + 1;
     vector_for_each (attribute, &list.attributes)
-        if (path_name_length(attribute->name) == attribute->name_length && !attribute->shadowed &&
+        if (identifier_length(attribute->name) == attribute->name_length && !attribute->shadowed &&
             (dot[1] == '_' || !is_dunder(attribute->name, attribute->name_length)))
             offer(completer, attribute->name);
 }

@@ -4,7 +4,7 @@
 #include "object/dict.h"
 #include "object/frames/variables.h"
 #include "object/string.h"
-#include "runtime/evaluators.h"
+#include "runtime/eval_frames.h"
 
 /* The innermost Python frame that the selected native frame, or one of its callers, runs. */
 static bool find_level(struct python *python, const struct thread_list *list,
@@ -21,7 +21,7 @@ static bool find_level(struct python *python, const struct thread_list *list,
         frames[i] = (struct native_frame){.call_site = position->frames[i].instruction,
                                           .sp = position->frames[i].stack_pointer};
     struct native_stack native = {.frames = frames, .count = position->frame_count};
-    if (!evaluators_find(python, list, thread, &selection->stack, &native, places))
+    if (!eval_frames_find(python, list, thread, &selection->stack, &native, places))
         return false;
     size_t *level = &selection->place.level;
     while (*level + 1 < count && places[*level] + 1 < position->frame_count)
@@ -96,7 +96,7 @@ struct selected_name selection_find_name(struct request *request, const char *pa
 {
     struct python *python = request->python;
     CLEANUP(selection_free) struct selection selection = {0};
-    CLEANUP(free_pointer) char *name = strndup(path, path_name_length(path));
+    CLEANUP(free_pointer) char *name = strndup(path, identifier_length(path));
     struct variable local;
     struct dict_entry global;
     if (!(name || fail_no_memory()) || !*name || !strchr(".[", path[strlen(name)]) ||
@@ -113,7 +113,7 @@ struct selected_name selection_find_name(struct request *request, const char *pa
 bool selection_follow_name(struct request *request, struct selected_name name, const char *path,
                            struct path_end *end)
 {
-    size_t length = path_name_length(path);
+    size_t length = identifier_length(path);
     if (!name.value)
         return fail(ERROR_NOT_FOUND,
                     "the local '%.*s' has no value here; `obhead locals` lists those that do",

@@ -6,8 +6,8 @@
 #include "command/debugger/watch.h"
 
 #include "object/attributes/attribute.h"
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/repr.h"
 
@@ -118,7 +118,7 @@ static bool look_in_dict(struct look *look)
 
     /* A class keeps its dict for life, and a watchpoint is scarce. */
     bool keeps_dict =
-        look->holder.type->kind == &type_kind || look->holder.type->kind == &module_kind;
+        look->holder.type->kind_id == KIND_TYPE || look->holder.type->kind_id == KIND_MODULE;
     if (place.dict != watch->dict && python->features.python2)
         watch->table = 0;
     look->is_settled = instance_open_entries(python, look->holder, &place, &cursor) &&

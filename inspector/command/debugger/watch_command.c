@@ -89,7 +89,7 @@ static bool show(struct request *request, uint64_t number)
 static bool aim(struct request *request, const char *path, struct watch *watch)
 {
     const char *dot = strrchr(path, '.');
-    if (!dot || !dot[1] || dot[1 + path_name_length(dot + 1)])
+    if (!dot || !dot[1] || dot[1 + identifier_length(dot + 1)])
         return fail(ERROR_USAGE, "%s ends in no attribute; write OBJECT.name, as in self.total",
                     path);
     struct object holder;

@@ -5,7 +5,7 @@
 #include "object/attributes/attribute.h"
 #include "object/attributes/computed_path.h"
 #include "object/attributes/lookup.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "runtime/thread_local.h"
 
 enum {
@@ -65,7 +65,7 @@ static const char *what_stands_behind(const struct attribute *attribute)
     if (attribute->storage != OBHEAD_STORAGE_DESCRIPTOR ||
         attribute->backing == BACKED_BY_DICT_ENTRY)
         return "dict-entry";
-    return attribute->entry.type->kind == &getset_descriptor_kind ? "c-getter" : "descriptor";
+    return attribute->entry.type->kind_id == KIND_GETSET_DESCRIPTOR ? "c-getter" : "descriptor";
 }
 
 static bool is_narrow(const struct report *report)
@@ -137,7 +137,7 @@ static bool report_descriptor(struct request *request, struct object object,
     struct report *report = request->report;
     struct python *python = request->python;
     const struct type *type = attribute->entry.type;
-    bool is_c_getter = type->kind == &getset_descriptor_kind;
+    bool is_c_getter = type->kind_id == KIND_GETSET_DESCRIPTOR;
     if (!ref_report(request, "descriptor", attribute->entry.address, REPR_BRIEF))
         return false;
     struct path_end stored = {{.object = attribute->backing_value}, attribute->backing_location, 0};

@@ -2,8 +2,8 @@
 #include "command/objects/summary.h"
 #include "command/operand.h"
 #include "command/ref.h"
-#include "object/anatomy/meaning.h"
-#include "object/kind.h"
+#include "object/children.h"
+#include "object/parts/part_value.h"
 #include "object/types/struct_match.h"
 
 enum {
@@ -20,7 +20,7 @@ static const struct column columns[] = {
 };
 
 /* A field may keep a pointer that is no longer in use, so a dead one is no damage in itself. */
-static bool report_referent(struct request *request, struct meaning *meaning)
+static bool report_referent(struct request *request, struct part_value *meaning)
 {
     CLEANUP(repr_free) struct repr repr = {0};
     struct object referent;
@@ -55,12 +55,13 @@ static void report_position(struct report *report, const struct part *part, uint
 }
 
 static bool report_field(struct request *request, struct object object,
-                         const struct anatomy *anatomy, const struct part *part, uint64_t index)
+                         const struct object_parts *anatomy, const struct part *part,
+                         uint64_t index)
 {
     struct report *report = request->report;
-    CLEANUP(meaning_free) struct meaning meaning = {0};
+    CLEANUP(part_value_free) struct part_value meaning = {0};
     report_position(report, part, index);
-    if (!meaning_of(request->python, object, anatomy, part, index, &meaning)) {
+    if (!part_value_read(request->python, object, anatomy, part, index, &meaning)) {
         if (!request_survive(request))
             return false;
         text_append(meaning.value.length ? &meaning.note : &meaning.value, "<unreadable>");
@@ -77,7 +78,7 @@ static bool report_field(struct request *request, struct object object,
 }
 
 static bool report_fields(struct request *request, struct object object,
-                          const struct anatomy *anatomy)
+                          const struct object_parts *anatomy)
 {
     struct report *report = request->report;
     report_begin_table(report, "fields", columns);
@@ -98,7 +99,7 @@ static bool report_fields(struct request *request, struct object object,
 }
 
 static void explain_negative_offset(struct text *out, struct object object,
-                                    const struct anatomy *anatomy)
+                                    const struct object_parts *anatomy)
 {
     const struct type *type = object.type;
     uint64_t count = anatomy->form.item_count;
@@ -108,7 +109,7 @@ static void explain_negative_offset(struct text *out, struct object object,
                 "tp_basicsize %" PRIu64 " + %s %" PRIu64 " * tp_itemsize %" PRIu64 " = %" PRIu64
                 ", rounded up to %" PRIu64 "; %" PRIu64 " - %" PRId64 " = +%" PRId64 ".",
                 type->dictoffset, type->basicsize,
-                type->kind == &integer_kind ? "abs(ob_size)" : "ob_size", count, type->itemsize,
+                type->kind_id == KIND_INTEGER ? "abs(ob_size)" : "ob_size", count, type->itemsize,
                 end, align_up(end, WORD), align_up(end, WORD), -type->dictoffset,
                 anatomy->dict.offset);
 }
@@ -139,7 +140,7 @@ static void explain_managed(struct text *out, const struct python *python, struc
 }
 
 static bool explain_dict(struct request *request, struct object object,
-                         const struct anatomy *anatomy)
+                         const struct object_parts *anatomy)
 {
     const struct dict_place *place = &anatomy->dict;
     SCOPED_TEXT(reason);
@@ -236,7 +237,7 @@ static bool open_with_dwarf_read(struct request *request, struct object *object)
            operand_object(request, request->arguments[0], object);
 }
 
-static bool has_unknown_part(const struct anatomy *anatomy)
+static bool has_unknown_part(const struct object_parts *anatomy)
 {
     vector_for_each (part, &anatomy->parts) {
         if (part->role == PART_UNKNOWN)
@@ -249,12 +250,12 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     struct object object;
-    CLEANUP(anatomy_free) struct anatomy anatomy = {0};
+    CLEANUP(object_parts_free) struct object_parts anatomy = {0};
     CLEANUP(struct_match_free) struct struct_match match = {0};
     const struct c_struct *declaration = NULL;
     if (!open_with_dwarf_read(request, &object) ||
         !choose_struct(request, object, &match, &declaration) ||
-        !anatomy_make(request->python, object, declaration, &anatomy) ||
+        !object_parts_read(request->python, object, declaration, &anatomy) ||
         !summary_report(request, object))
         return false;
 

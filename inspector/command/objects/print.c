@@ -2,7 +2,7 @@
 #include "command/objects/commands.h"
 #include "command/operand.h"
 #include "command/ref.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "object/string.h"
 
 static void write_content(struct report *report, const void *bytes, size_t length)

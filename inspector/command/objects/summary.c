@@ -1,7 +1,7 @@
 #include "command/objects/summary.h"
 
 #include "command/ref.h"
-#include "object/anatomy/sharing.h"
+#include "object/sharing.h"
 
 static void describe_dict(struct report *report, struct object object,
                           const struct dict_place *place)

@@ -1,8 +1,8 @@
 #include "command/objects/type_profile.h"
 
 #include "command/ref.h"
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 struct reading {
@@ -211,7 +211,8 @@ static bool read_methods(struct reading *reading)
 /* The whole table: the type's own list leaves out the entries that only declare an offset. */
 static bool read_members(struct reading *reading)
 {
-    return member_read_table(reading->python, reading->class->type, &reading->profile->members);
+    address_t table = view_get(reading->class->type->view, reading->python->layout->type.members);
+    return member_read_table(reading->python, table, &reading->profile->members);
 }
 
 static bool read_getsets(struct reading *reading)
@@ -237,10 +238,10 @@ static bool wraps_c(struct reading *reading, const struct text *name, address_t 
     address_t owner = 0;
     if (!object_open(python, value, &object))
         return false;
-    const struct kind *kind = object.type->kind;
-    return (kind == &slot_wrapper_kind || kind == &member_descriptor_kind ||
-            (kind == &method_descriptor_kind && defines(&reading->profile->methods, name)) ||
-            (kind == &getset_descriptor_kind && defines(&reading->profile->getsets, name))) &&
+    enum kind_id kind = object.type->kind_id;
+    return (kind == KIND_SLOT_WRAPPER || kind == KIND_MEMBER_DESCRIPTOR ||
+            (kind == KIND_METHOD_DESCRIPTOR && defines(&reading->profile->methods, name)) ||
+            (kind == KIND_GETSET_DESCRIPTOR && defines(&reading->profile->getsets, name))) &&
            read_field(python, value, python->layout->member_descriptor.owner, &owner) &&
            owner == reading->class->address;
 }

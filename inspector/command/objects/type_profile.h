@@ -8,7 +8,7 @@
 #include "command/kept_ref.h"
 #include "object/member.h"
 #include "object/types/definitions.h"
-#include "object/types/slot.h"
+#include "object/types/slot_origin.h"
 
 struct profile_callee {
     const char *dunder;

@@ -1,5 +1,6 @@
 /* CPython's allocator for small blocks: Objects/obmalloc.c. */
 #include "heap/allocators/allocators.h"
+#include "object/interpreters.h"
 #include "target/modules/module.h"
 
 enum {

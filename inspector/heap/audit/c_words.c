@@ -5,8 +5,8 @@
 #include "heap/graph/references.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
 #include "runtime/threads.h"
 #include "target/regions.h"
 
@@ -64,7 +64,7 @@ static bool list_known_blocks(struct worker *worker, const struct heap_object *f
 {
     struct block_visitor visitor = {add_known_block, context};
     /* An array's data may hold pointers that its kind does not describe. */
-    if (!found->profile->has_blocks || found->object.type->kind == &ndarray_kind)
+    if (!found->profile->has_blocks || found->object.type->kind_id == KIND_NDARRAY)
         return true;
     return size_visit_known_blocks(worker->python, found->object, &visitor) ||
            heap_survive_object(worker->heap);
@@ -194,7 +194,8 @@ static bool search_object(struct source source, struct payload block,
 {
     const struct profile *profile = found->profile;
     const struct kind *kind = found->object.type->kind;
-    if ((kind == &module_kind || (kind != &plain_kind && kind->shape == KIND_SHAPE(object))) &&
+    if ((found->object.type->kind_id == KIND_MODULE ||
+         (found->object.type->kind_id != KIND_PLAIN && kind->shape == KIND_SHAPE(object))) &&
         !search_fields(source, found))
         return false;
     /* The graph has no edges for the value stack of a running frame. */

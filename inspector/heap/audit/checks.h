@@ -3,7 +3,7 @@
 
 #include "heap/audit/audit.h"
 #include "heap/audit/thread_pointers.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 struct verify_context {
     struct heap *heap;
@@ -26,7 +26,7 @@ MUST_CHECK bool sweep_objects(struct verify_context *verify);
 /* Tools/scripts/deepfreeze.py compiles tuples in, whose items nothing has counted. */
 static inline bool is_frozen_tuple(struct object object, struct refcount refcount)
 {
-    return refcount.count >= LOWEST_STATIC_REFCOUNT && object.type->kind == &tuple_kind;
+    return refcount.count >= LOWEST_STATIC_REFCOUNT && object.type->kind_id == KIND_TUPLE;
 }
 
 /* The blocks that a worker last looked up, because the next is likely to lie in the same pool. */

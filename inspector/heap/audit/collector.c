@@ -3,7 +3,7 @@
  * collection is on a C stack. A free-threaded build has none.
  */
 #include "heap/audit/checks.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum direction {
     FORWARD,

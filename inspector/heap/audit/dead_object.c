@@ -1,7 +1,7 @@
 /* What is left where a reference leads to no live object. */
 #include "heap/audit/checks.h"
 #include "heap/search/recognize.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "object/string.h"
 
 enum {

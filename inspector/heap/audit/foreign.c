@@ -4,8 +4,8 @@
 #include "heap/audit/thread_pointers.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
 #include "runtime/stack.h"
 #include "runtime/threads.h"
 #include "target/regions.h"
@@ -84,7 +84,7 @@ static bool list_tables(struct worker *worker, const struct heap_object *found, 
 {
     const struct scan *scan = context;
     const struct type *type = found->object.type;
-    return !(type->kind->length || type->has_managed_dict) || type->kind == &ndarray_kind ||
+    return !(type->kind->length || type->has_managed_dict) || type->kind_id == KIND_NDARRAY ||
            size_visit_known_blocks(worker->python, found->object,
                                    &(struct block_visitor){add_table, scan->tables}) ||
            heap_survive_object(worker->heap);

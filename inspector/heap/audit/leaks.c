@@ -3,7 +3,7 @@
 #include "heap/audit/pointer_count.h"
 #include "heap/holders/cycles.h"
 #include "heap/size.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 /* An object's mark only rises. */
 enum mark {

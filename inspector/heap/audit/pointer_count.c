@@ -108,7 +108,7 @@ static bool add_contents(struct counter *counter, const struct heap_object *foun
                add_part(counter, PART_CONTENT, text.data, 1) &&
                size_visit_known_blocks(heap->python, object,
                                        &(struct block_visitor){add_text_block, counter});
-    if (object.type->kind == &weak_reference_kind)
+    if (object.type->kind_id == KIND_WEAK_REFERENCE)
         return count_referent(counter, found);
     if (!profile_is_opaque(found->profile) || is_class(object))
         return true;
@@ -133,7 +133,7 @@ static bool list_parts(struct counter *counter, const pointer_count_list *counts
         counter->available = &counter->tallies[i];
         counter->available->object = found.object.address;
         counter->available->may_have_been_spare =
-            found.object.type->kind == &list_kind || found.object.type->kind == &dict_kind;
+            found.object.type->kind_id == KIND_LIST || found.object.type->kind_id == KIND_DICT;
         /* A frame's references carry tags in their low bits. */
         if (!add_part(counter, PART_HEADER, found.object.address, WORD) ||
             !(add_contents(counter, &found) || heap_survive_object(counter->heap)))

@@ -73,9 +73,9 @@ static bool is_interned(struct python *python, struct object object)
 {
     const struct layout *layout = python->layout;
     uint64_t state = 0;
-    if (object.type->kind == &byte_string_kind)
+    if (object.type->kind_id == KIND_BYTE_STRING)
         return read_field(python, object.address, layout->byte_string.interned, &state) && state;
-    return object.type->kind == &str_kind && !python->features.python2 &&
+    return object.type->kind_id == KIND_STR && !python->features.python2 &&
            read_field(python, object.address, layout->ascii.interned, &state) && state;
 }
 
@@ -123,7 +123,7 @@ static bool is_private(const struct verify_context *verify, struct worker *worke
 
 static bool has_faulty_words(const struct verify_context *verify, struct object object)
 {
-    if (object.type->kind != &type_kind && address_map_get(&verify->faulty, object.address))
+    if (object.type->kind_id != KIND_TYPE && address_map_get(&verify->faulty, object.address))
         return true;
     for (const struct type *type = object.type; type; type = type->base) {
         if (address_map_get(&verify->faulty, type->address))
@@ -137,7 +137,7 @@ static bool is_spare_arguments(const struct verify_context *verify, struct worke
                                const struct heap_object *holder)
 {
     return worker->python->version < PROPERTY_KEEPS_ARGUMENTS_BEFORE &&
-           holder->object.type->kind == &tuple_kind && is_private(verify, worker, holder);
+           holder->object.type->kind_id == KIND_TUPLE && is_private(verify, worker, holder);
 }
 
 /* Nothing obliges an extension to own what a member that cannot be set points to. */

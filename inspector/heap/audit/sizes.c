@@ -1,8 +1,8 @@
 /* An object must fit its block, and so must what it keeps in blocks of their own. */
 #include "heap/audit/checks.h"
 #include "heap/size.h"
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
 
 struct fitting {
     struct worker *worker;
@@ -59,11 +59,11 @@ static bool check_buffer(struct block_visitor *visitor, address_t address, uint6
 static bool read_capacity(struct python *python, struct object object, uint64_t *capacity)
 {
     const struct layout *layout = python->layout;
-    const struct kind *kind = object.type->kind;
+    enum kind_id kind = object.type->kind_id;
     struct dict_cursor cursor;
-    if (kind == &set_kind)
+    if (kind == KIND_SET)
         return read_field(python, object.address, layout->set.mask, capacity);
-    if (kind == &bytearray_kind)
+    if (kind == KIND_BYTEARRAY)
         return read_field(python, object.address, layout->bytearray.allocated, capacity);
     if (!dict_open_object(python, object, &cursor))
         return false;
@@ -76,7 +76,8 @@ static bool check_length(struct python *python, struct object object)
     const struct kind *kind = object.type->kind;
     uint64_t length = 0;
     uint64_t capacity = 0;
-    if (kind != &set_kind && kind != &bytearray_kind && !kind->is_dict)
+    if (object.type->kind_id != KIND_SET && object.type->kind_id != KIND_BYTEARRAY &&
+        !kind->is_dict)
         return true;
     return kind->length(python, object, &length) && read_capacity(python, object, &capacity) &&
            (length <= capacity ||
@@ -85,16 +86,17 @@ static bool check_length(struct python *python, struct object object)
 }
 
 /* Other C types may give ob_size any meaning, and their buffers may be anybody's. */
-static inline bool has_counted_items(const struct kind *kind)
+static inline bool has_counted_items(enum kind_id kind)
 {
-    return kind == &str_kind || kind == &integer_kind || kind == &tuple_kind ||
-           kind == &bytes_kind || kind == &byte_string_kind;
+    return kind == KIND_STR || kind == KIND_INTEGER || kind == KIND_TUPLE || kind == KIND_BYTES ||
+           kind == KIND_BYTE_STRING;
 }
 
-static inline bool has_own_buffer(const struct kind *kind)
+static inline bool has_own_buffer(struct object object)
 {
-    return kind->is_dict || kind == &list_kind || kind == &set_kind || kind == &bytearray_kind ||
-           kind == &str_kind || kind == &array_kind || kind == &deque_kind;
+    enum kind_id kind = object.type->kind_id;
+    return is_dict(object) || kind == KIND_LIST || kind == KIND_SET || kind == KIND_BYTEARRAY ||
+           kind == KIND_STR || kind == KIND_ARRAY || kind == KIND_DEQUE;
 }
 
 static bool check_sizes(struct fitting *fitting, const struct heap_object *found)
@@ -102,11 +104,11 @@ static bool check_sizes(struct fitting *fitting, const struct heap_object *found
     struct python *python = fitting->worker->python;
     const struct kind *kind = fitting->kind;
     uint64_t size = 0;
-    if (has_counted_items(kind) &&
+    if (has_counted_items(found->object.type->kind_id) &&
         !(size_in_block(python, found, &size) &&
           check_fit(fitting, found->object.address - found->profile->prefix, size, "it claims")))
         return false;
-    return !has_own_buffer(kind) || !kind->blocks ||
+    return !has_own_buffer(found->object) || !kind->blocks ||
            (kind->blocks(python, found->object, &(struct block_visitor){check_buffer, fitting}) &&
             check_length(python, found->object));
 }

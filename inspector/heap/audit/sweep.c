@@ -1,6 +1,6 @@
 /* Counts the references to each object. It needs no graph, since it keeps no edge. */
 #include "heap/audit/checks.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     MAX_STRAYS = 1 << 20 /* for each worker */
@@ -61,7 +61,7 @@ static bool sweep_object(struct worker *worker, const struct heap_object *found,
     share->fault.length = 0;
     return check_size(share, worker, found) &&
            (!type->prefix.gc_head || collector_check(verify, worker, found)) &&
-           (type->kind != &type_kind || types_check(verify, worker, found->object.address)) &&
+           (type->kind_id != KIND_TYPE || types_check(verify, worker, found->object.address)) &&
            (!profile_has_references(found->profile) || share->fault.length ||
             is_frozen_tuple(found->object, refcount) ||
             references_visit(found,

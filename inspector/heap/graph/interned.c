@@ -4,9 +4,9 @@
  */
 #include "heap/graph/interned.h"
 
-#include "object/anatomy/sharing.h"
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
+#include "object/sharing.h"
 #include "target/modules/module.h"
 
 enum {
@@ -42,7 +42,7 @@ static void search_words(struct table_search *search, const uint8_t *bytes, uint
         struct object object;
         struct dict_cursor cursor;
         if (object_set_has(search->heap->objects, word) && object_open(python, word, &object) &&
-            object.type->kind == &dict_kind && dict_open_object(python, object, &cursor) &&
+            object.type->kind_id == KIND_DICT && dict_open_object(python, object, &cursor) &&
             cursor.length > search->length && maps_interned_strings(python, &cursor)) {
             search->dict = word;
             search->length = cursor.length;

@@ -1,6 +1,6 @@
 #include "heap/graph/registry.h"
 
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     LARGEST_WRAPPER = 16 * WORD, /* the bytes in which a wrapper says where its value is */

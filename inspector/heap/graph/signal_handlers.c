@@ -5,7 +5,7 @@
 #include "heap/graph/signal_handlers.h"
 
 #include "heap/search/recognize.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "target/modules/module.h"
 
 #include <signal.h>
@@ -25,17 +25,17 @@ static address_t handler_in(const uint8_t *table, int number)
 }
 
 /* NULL if no live object is there. */
-static const struct kind *kind_at(struct heap *heap, address_t address)
+static const struct type *type_of(struct heap *heap, address_t address)
 {
     const uint8_t *header =
         extents_peek(&heap->survey.extents, address, heap->workers->header.size);
     const struct profile *profile = header ? recognize_header(heap->workers, header) : NULL;
-    return profile ? profile->type->kind : NULL;
+    return profile ? profile->type : NULL;
 }
 
-static bool is_number(const struct kind *kind)
+static bool is_number(const struct type *type)
 {
-    return kind == &integer_kind || kind == &machine_int_kind;
+    return type && (type->kind_id == KIND_INTEGER || type->kind_id == KIND_MACHINE_INT);
 }
 
 /* There is no signal 0, and two signals can only have SIG_DFL. */
@@ -45,10 +45,10 @@ static bool is_table(struct heap *heap, const uint8_t *table)
     if (!fixed || fixed != handler_in(table, SIGSTOP) || handler_in(table, 0))
         return false;
     for (int number = 1; number < SIGNAL_COUNT; number++) {
-        if (load_word(table + number * ENTRY_SIZE) > 1 || !kind_at(heap, handler_in(table, number)))
+        if (load_word(table + number * ENTRY_SIZE) > 1 || !type_of(heap, handler_in(table, number)))
             return false;
     }
-    return is_number(kind_at(heap, fixed));
+    return is_number(type_of(heap, fixed));
 }
 
 static bool search_data(struct window data, void *context)
@@ -62,7 +62,7 @@ static bool search_data(struct window data, void *context)
             continue;
         for (int number = 1; number < SIGNAL_COUNT; number++) {
             address_t handler = handler_in(data.bytes + at, number);
-            if (handler != python->none && !is_number(kind_at(search->heap, handler)))
+            if (handler != python->none && !is_number(type_of(search->heap, handler)))
                 search->handlers[number] = handler;
         }
         return false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heap/heap.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     SMALL_BLOCK = 512, /* only one of these is searched for more blocks */
@@ -13,7 +13,7 @@ enum {
  * C library's own data. A module has one more, because its state is a block. */
 static inline unsigned inferred_levels(struct object object)
 {
-    return object.type->kind == &module_kind ? 3 : 2;
+    return object.type->kind_id == KIND_MODULE ? 3 : 2;
 }
 
 /* It is given each word that is not 0. */

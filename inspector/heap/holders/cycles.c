@@ -2,8 +2,8 @@
 
 #include "heap/graph/frozen.h"
 #include "heap/holders/graph_walk.h"
+#include "object/children.h"
 #include "object/class.h"
-#include "object/kind.h"
 #include "target/modules/module.h"
 
 /* What leads to an object from the others that no root reaches. */
@@ -66,7 +66,7 @@ static enum obstacle obstacle_in_fields(struct python *python, const struct type
 {
     address_t traverse = view_get(base->view, python->layout->type_tables.traverse);
     /* Modules/_functoolsmodule.c: the cache traverses its links' fields as its own. */
-    if (!base->base || base->kind == &lru_link_kind)
+    if (!base->base || base->kind_id == KIND_LRU_LINK)
         return OBSTACLE_NONE;
     if (!traverse || !(type->flags & TYPE_FLAG_GC))
         return OBSTACLE_NO_TRAVERSE;
@@ -105,7 +105,7 @@ static bool has_legacy_finalizer(struct python *python, struct object object)
 {
     struct special method;
     struct c_member slot;
-    if (object.type->kind == &classic_instance_kind)
+    if (object.type->kind_id == KIND_CLASSIC_INSTANCE)
         return class_find_special(python, object, "__del__", &method) && method.method.address;
     const struct c_struct *declaration = python->layout->type.shape.declaration;
     return struct_follow(declaration, "tp_del", strlen("tp_del"), &slot) == PATH_FOUND &&
@@ -158,7 +158,7 @@ static enum root_kind kind_of(const struct review *review, bool is_alone)
         return ROOT_UNCOLLECTABLE;
     case OBSTACLE_FINALIZER:
         /* Python 2 spares a generator only while it is suspended in a `try` or a `with`. */
-        return survivor->type->kind == &generator_kind ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
+        return survivor->type->kind_id == KIND_GENERATOR ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
     default:
         return only_points_back ? ROOT_C : ROOT_UNKNOWN;
     }

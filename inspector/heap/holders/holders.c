@@ -1,7 +1,7 @@
 #include "heap/holders/holders.h"
 
+#include "object/children.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 enum {
     SMALLEST_SHARE = 4 * MAX_HOLDERS, /* a holder has at least one part in this many of the heap */
@@ -95,7 +95,7 @@ static bool passes_on(const struct chooser *chooser, const struct candidate *can
     const struct type *type = object.type;
     object_id heaviest = heaviest_under(chooser, candidate->id);
     struct heap_object child;
-    if (type->kind == &module_kind || address_map_get(&chooser->namespaces, object.address) ||
+    if (type->kind_id == KIND_MODULE || address_map_get(&chooser->namespaces, object.address) ||
         object.address == candidate->above->dict)
         return true;
     if (!heaviest || candidate->depth > DEEPEST || is_link(chooser, candidate->id, type))
@@ -104,8 +104,8 @@ static bool passes_on(const struct chooser *chooser, const struct candidate *can
         heaviest = heaviest_under(chooser, heaviest);
     if (!heaviest)
         return false;
-    bool has_named_parts = is_class(object) || type->kind == &function_kind ||
-                           (type->kind == &plain_kind && !type_is_from_c(heap->python, type));
+    bool has_named_parts = is_class(object) || type->kind_id == KIND_FUNCTION ||
+                           (type->kind_id == KIND_PLAIN && !type_is_from_c(heap->python, type));
     bool is_nested = heap_object_by_id(heap, heaviest, &child) && child.object.type == type;
     uint64_t bytes = retention_of(chooser->retention, candidate->id);
     return retention_of(chooser->retention, heaviest) >=

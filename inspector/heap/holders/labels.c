@@ -2,9 +2,9 @@
 
 #include "heap/holders/reference_name.h"
 #include "heap/size.h"
+#include "object/children.h"
 #include "object/class.h"
 #include "object/dict.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/repr.h"
 
@@ -236,9 +236,9 @@ bool label_append_name(struct labeler *labeler, struct object object, struct tex
     struct python *python = labeler->heap->python;
     size_t start = out->length;
     bool is_read = true;
-    if (object.type->kind == &module_kind)
+    if (object.type->kind_id == KIND_MODULE)
         is_read = append_module_name(python, object, out);
-    else if (object.type->kind == &function_kind)
+    else if (object.type->kind_id == KIND_FUNCTION)
         is_read = string_append_field(python, object.address, python->layout->function.name, out);
     else if (is_class(object))
         is_read = append_class_name(python, object, out);
@@ -250,10 +250,10 @@ bool label_append_name(struct labeler *labeler, struct object object, struct tex
 
 bool label_append_value(struct labeler *labeler, struct object object, struct text *out)
 {
-    const struct kind *kind = object.type->kind;
+    enum kind_id kind = object.type->kind_id;
     CLEANUP(repr_free) struct repr repr = {0};
-    if (!labeler->shows_values || !(has_characters(object) || kind == &integer_kind ||
-                                    kind == &machine_int_kind || kind == &real_kind))
+    if (!labeler->shows_values || !(has_characters(object) || kind == KIND_INTEGER ||
+                                    kind == KIND_MACHINE_INT || kind == KIND_REAL))
         return true;
     if (!repr_make(labeler->heap->python, object.address, REPR_BRIEF, &repr))
         return false;

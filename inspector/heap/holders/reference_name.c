@@ -25,7 +25,7 @@ static bool append_identifier(struct python *python, address_t string, struct te
     if (object_open(python, string, &object) && is_string(object) &&
         string_characters(python, object, &characters) && characters.length <= KEY_BUDGET.bytes &&
         string_append(python, string, out) && out->length > start &&
-        start + path_name_length(text_string(out) + start) == out->length)
+        start + identifier_length(text_string(out) + start) == out->length)
         return true;
     text_truncate(out, start);
     return false;

@@ -80,7 +80,7 @@ static bool is_read_as_written(const char *text, size_t length)
 static bool spells(struct python *python, address_t holder, const char *step, address_t object)
 {
     if (*step == '.' &&
-        (is_keyword_step(step) || !is_read_as_written(step + 1, path_name_length(step + 1))))
+        (is_keyword_step(step) || !is_read_as_written(step + 1, identifier_length(step + 1))))
         return false;
     return leads_to(python, holder, step, object);
 }
@@ -138,7 +138,7 @@ static bool spell_as_delegate(struct python *python, struct route *route, addres
 /* Makes `.<name>` of `.name`, and `[<'key'>]` of `['key']`. */
 static const char *put_in_brackets(struct arena *arena, const char *step)
 {
-    size_t length = *step == '.' ? path_name_length(step + 1) : strlen(step) - 2;
+    size_t length = *step == '.' ? identifier_length(step + 1) : strlen(step) - 2;
     return arena_printf(arena, "%c<%.*s>%s", *step, (int)length, step + 1, step + 1 + length);
 }
 
@@ -150,7 +150,7 @@ static bool prove_step(struct python *python, struct route *route, address_t hol
     if (spells(python, holder, text, step->object))
         return true;
     bool is_inline_value = child->via == VIA_ATTRIBUTE && !child->name &&
-                           path_name_length(text + 1) + 1 == strlen(text);
+                           identifier_length(text + 1) + 1 == strlen(text);
     const char *in_dict = arena_printf(&route->arena, ".__dict__['%s']", text + 1);
     if (!in_dict)
         return false;
@@ -179,7 +179,7 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
                : link.child.via == VIA_LOCAL           ? PASSAGE_VARIABLE
                                                        : PASSAGE_NONE;
     const struct type *type = holder.object.type;
-    if (before == PASSAGE_VARIABLE && type->kind == &cell_kind) {
+    if (before == PASSAGE_VARIABLE && type->kind_id == KIND_CELL) {
         last->id = id;
         last->object = step.object;
         return true;
@@ -188,7 +188,7 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
         return true;
     if (link.child.via == VIA_FIELD && spell_as_delegate(python, route, last->object, &step))
         return vector_push(&route->steps, step);
-    if (link.child.via == VIA_FIELD && type->kind == &frame_kind && route->steps.count > 1 &&
+    if (link.child.via == VIA_FIELD && type->kind_id == KIND_FRAME && route->steps.count > 1 &&
         last->via.is_python && spell_as_delegate(python, route, last[-1].object, &step)) {
         *last = step;
         return true;

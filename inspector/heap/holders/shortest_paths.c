@@ -1,6 +1,6 @@
 #include "heap/holders/shortest_paths.h"
 
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     REPORT_EVERY = 1 << 20
@@ -100,7 +100,7 @@ static bool start_at_modules(struct search *search)
         struct object module;
         if (root->kind == ROOT_MODULE &&
             object_open(shortest->graph->heap->python, root->object, &module) &&
-            module.type->kind == &module_kind && !reach_root(search, root))
+            module.type->kind_id == KIND_MODULE && !reach_root(search, root))
             return false;
     }
     for (uint32_t count = shortest->reached; search->expanded < count;) {

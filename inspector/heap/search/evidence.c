@@ -101,7 +101,7 @@ enum verdict evidence_judge_in_malloc(struct worker *worker, const struct heap_o
     bool has_head = found->object.address != block.start;
     if (has_head && evidence_is_tracked(worker, found->object))
         return type->basicsize <= block.size ? VERDICT_OBJECT : VERDICT_NO_OBJECT;
-    if (!has_head && type->kind == &type_kind && size <= block.size)
+    if (!has_head && type->kind_id == KIND_TYPE && size <= block.size)
         return VERDICT_OBJECT;
     bool is_plausible = has_plausible_count(worker, found);
     /* Where a heap lies low, the link that ends a list is so small that a count could equal it. */

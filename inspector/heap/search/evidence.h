@@ -5,7 +5,7 @@
 #pragma once
 
 #include "heap/search/recognize.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     ROUNDING_SLACK = 64
@@ -65,7 +65,7 @@ static inline enum verdict evidence_judge_in_pool(const struct worker *worker,
     if (found->object.address != block.start && type->prefix.gc_head)
         return type->basicsize <= block.size ? judge_gc_head(worker, found, count)
                                              : VERDICT_NO_OBJECT;
-    if (type->kind == &type_kind)
+    if (type->kind_id == KIND_TYPE)
         return VERDICT_OBJECT;
     if (!size || size > block.size)
         return block.size == header_size ? VERDICT_NO_OBJECT : VERDICT_DOUBTFUL;

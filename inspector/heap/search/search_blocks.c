@@ -3,7 +3,7 @@
 #include "heap/search/evidence.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
-#include "object/kind.h"
+#include "object/children.h"
 
 enum {
     /* Objects/intobject.c and floatobject.c of Python 2: a link, then as many as fit. */
@@ -54,7 +54,7 @@ static bool search_number_block(struct search *search, struct payload block)
         const struct type *type = profile->type;
         struct heap_object found = {{block.start + at, type}, profile, block.bytes + at, NO_OBJECT};
         if (type != type->kind_type ||
-            (type->kind != &machine_int_kind && type->kind != &real_kind))
+            (type->kind_id != KIND_MACHINE_INT && type->kind_id != KIND_REAL))
             break;
         if (!search_admit(search, &found, size))
             return false;

@@ -2,7 +2,7 @@
 #include "heap/search/recognize.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
-#include "object/kind.h"
+#include "object/children.h"
 #include "target/modules/module.h"
 
 /* Before 3.8 the small ints are a static array with ordinary counts. */
@@ -20,9 +20,9 @@ static bool is_in_array(struct worker *worker, const struct heap_object *found)
 static bool is_certain(struct worker *worker, const struct heap_object *found)
 {
     struct python *python = worker->python;
-    const struct kind *kind = found->object.type->kind;
+    enum kind_id kind = found->object.type->kind_id;
     struct refcount refcount = refcount_of(python, (struct view){.bytes = found->header});
-    if (kind == &type_kind) {
+    if (kind == KIND_TYPE) {
         const struct type *type = type_at(python, found->object.address);
         return type && !(type->flags & TYPE_FLAG_HEAP) &&
                (type->flags & TYPE_FLAG_READY ||
@@ -31,10 +31,10 @@ static bool is_certain(struct worker *worker, const struct heap_object *found)
                                   view_get(type->view, python->layout->type.name))));
     }
     if (strcmp(found->object.type->c_name, "moduledef") == 0 ||
-        (kind == &integer_kind && is_in_array(worker, found)))
+        (kind == KIND_INTEGER && is_in_array(worker, found)))
         return true;
-    bool is_constant = has_characters(found->object) || kind == &integer_kind ||
-                       kind == &tuple_kind || strcmp(found->object.type->c_name, "code") == 0;
+    bool is_constant = has_characters(found->object) || kind == KIND_INTEGER ||
+                       kind == KIND_TUPLE || strcmp(found->object.type->c_name, "code") == 0;
     return is_constant && !found->profile->owns_type &&
            (python->features.immortal_objects ? refcount.immortal
                                               : refcount.count >= LOWEST_STATIC_REFCOUNT &&

@@ -12,9 +12,9 @@ enum {
 };
 
 /* The names that one word stands for. */
-struct meaning {
+struct part_value {
     size_t position;
-    const struct meaning *next;
+    const struct part_value *next;
 };
 
 struct name_filter {
@@ -41,10 +41,10 @@ static size_t sieve_slot(uint32_t word)
 static bool add_meaning(struct arena *arena, struct address_map *map, uint32_t word,
                         size_t position)
 {
-    struct meaning *meaning = arena_alloc(arena, 1, sizeof *meaning);
+    struct part_value *meaning = arena_alloc(arena, 1, sizeof *meaning);
     if (!meaning)
         return false;
-    *meaning = (struct meaning){position, address_map_get(map, word)};
+    *meaning = (struct part_value){position, address_map_get(map, word)};
     return address_map_put(map, word, meaning);
 }
 
@@ -68,7 +68,7 @@ static bool add_offsets(struct name_filter *filter, const struct debug_section *
     const uint8_t *start = strings->bytes;
     for (const uint8_t *end = start; (end = memchr(end, 0, start + strings->size - end));) {
         size_t offset = (size_t)(++end - start);
-        const struct meaning *meaning =
+        const struct part_value *meaning =
             offset >= WORD ? address_map_get(&endings, word_at(end - WORD)) : NULL;
         for (; meaning; meaning = meaning->next) {
             const char *name = filter->names[meaning->position];
@@ -125,7 +125,7 @@ void name_filter_destroy(struct name_filter *filter)
 static bool add_mentions(const struct name_filter *filter, uint64_t offset, const bool *is_settled,
                          struct mentions *mentions)
 {
-    const struct meaning *meaning =
+    const struct part_value *meaning =
         address_map_get(&filter->meanings, word_at(filter->info->bytes + offset));
     for (; meaning; meaning = meaning->next) {
         if (is_settled[meaning->position])

@@ -2,7 +2,6 @@
 
 #include "object/attributes/literal.h"
 #include "object/class.h"
-#include "object/kind.h"
 #include "object/kinds/numpy.h"
 #include "object/library_facts.h"
 
@@ -55,7 +54,7 @@ static bool take_attribute(struct walk *walk)
         {"nbytes", array->count * array->dtype.item_size, NULL},
     };
     const char *name = *walk->next + 1;
-    size_t length = path_name_length(name);
+    size_t length = identifier_length(name);
     for (size_t i = 0; i < COUNT_OF(getters); i++) {
         bool has_getter = false;
         bool has_usual_rules = false;

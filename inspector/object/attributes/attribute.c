@@ -2,7 +2,6 @@
 
 #include "object/attributes/descriptor.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/repr.h"
 
@@ -145,7 +144,7 @@ static bool add_classic_fields(struct gathering *gathering)
     for (const struct kind_getter *getter = object.type->kind->getters; getter->attribute;
          getter++) {
         field.member.name = getter->attribute;
-        field.member.offset = kind_getter_offset(object.type, getter->attribute);
+        field.member.offset = type_getter_offset(object.type, getter->attribute);
         if (!add_member(gathering, field))
             return false;
     }
@@ -229,12 +228,12 @@ static bool add_own(struct gathering *gathering)
 
 static bool add_inherited(struct gathering *gathering)
 {
-    const struct kind *kind = gathering->object.type->kind;
+    enum kind_id kind = gathering->object.type->kind_id;
     struct class class;
-    if ((kind == &classic_instance_kind || kind == &classic_class_kind) &&
+    if ((kind == KIND_CLASSIC_INSTANCE || kind == KIND_CLASSIC_CLASS) &&
         !add_classic_fields(gathering))
         return false;
-    return kind == &classic_class_kind ||
+    return kind == KIND_CLASSIC_CLASS ||
            (class_of(gathering->python, gathering->object, &class) &&
             add_class_entries(gathering, &class, true) && add_unreachable_slots(gathering));
 }

@@ -3,6 +3,7 @@
 
 #include "obhead/objects.h"
 #include "object/class.h"
+#include "object/identifier.h"
 #include "object/member.h"
 
 /* For a C getter that does no more than hand out what is stored. */
@@ -60,9 +61,4 @@ static inline struct member_value attribute_stored(const struct attribute *attri
     return attribute->storage == OBHEAD_STORAGE_DESCRIPTOR && !attribute->from_type
                ? (struct member_value){.object = attribute->entry.address}
                : attribute->value;
-}
-
-static inline bool is_dunder(const char *name, size_t length)
-{
-    return length > 4 && memcmp(name, "__", 2) == 0 && memcmp(name + length - 2, "__", 2) == 0;
 }

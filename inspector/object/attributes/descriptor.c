@@ -1,8 +1,8 @@
 #include "object/attributes/descriptor.h"
 
+#include "object/children.h"
 #include "object/instance.h"
 #include "object/integer.h"
-#include "object/kind.h"
 
 bool descriptor_gets_as_built_in(const struct python *python, struct object entry)
 {
@@ -12,20 +12,19 @@ bool descriptor_gets_as_built_in(const struct python *python, struct object entr
 
 bool descriptor_is_method(const struct python *python, struct object entry)
 {
-    const struct kind *kind = entry.type->kind;
+    enum kind_id kind = entry.type->kind_id;
     return descriptor_gets_as_built_in(python, entry) &&
-           (kind == &function_kind || kind == &method_kind || kind == &method_descriptor_kind ||
-            kind == &slot_wrapper_kind || kind == &class_method_kind ||
-            kind == &static_method_kind);
+           (kind == KIND_FUNCTION || kind == KIND_METHOD || kind == KIND_METHOD_DESCRIPTOR ||
+            kind == KIND_SLOT_WRAPPER || kind == KIND_CLASS_METHOD || kind == KIND_STATIC_METHOD);
 }
 
 /* A get through the class, with no instance, gives such a descriptor itself. */
 static bool gives_itself(const struct python *python, struct object entry)
 {
-    const struct kind *kind = entry.type->kind;
+    enum kind_id kind = entry.type->kind_id;
     return descriptor_gets_as_built_in(python, entry) &&
-           (kind == &property_kind || kind == &member_descriptor_kind ||
-            kind == &getset_descriptor_kind || kind == &tuple_getter_kind);
+           (kind == KIND_PROPERTY || kind == KIND_MEMBER_DESCRIPTOR ||
+            kind == KIND_GETSET_DESCRIPTOR || kind == KIND_TUPLE_GETTER);
 }
 
 /* A descriptor that was copied into an unrelated class refuses its instances. */
@@ -39,7 +38,7 @@ static bool find_applicable_owner(struct python *python, struct object object, s
     if (!*owner)
         return false;
     /* A mixin adds no fields, so it need not be among the bases by tp_base. */
-    if (entry.type->kind == &member_descriptor_kind && !type_extends(object.type, address))
+    if (entry.type->kind_id == KIND_MEMBER_DESCRIPTOR && !type_extends(object.type, address))
         *owner = NULL;
     return true;
 }
@@ -155,10 +154,10 @@ static bool find_backing(struct python *python, struct object object, const stru
         !read_c_string(python, name_address, &own_name))
         return false;
     const char *name = text_string(&own_name);
-    uint32_t offset = is_kinds_own ? kind_getter_offset(owner, name) : 0;
+    uint32_t offset = is_kinds_own ? type_getter_offset(owner, name) : 0;
     if (strcmp(name, "__dict__") == 0)
         return back_dict_getter(python, object, attribute);
-    if (is_kinds_own && owner->kind == &type_kind)
+    if (is_kinds_own && owner->kind_id == KIND_TYPE)
         return back_type_getter(python, object, name, offset, attribute);
     if (offset)
         return back_by_field(python, object.address + offset, attribute);
@@ -180,12 +179,12 @@ static bool find_property_index(struct python *python, struct object tuple, stru
     if (!read_field(python, property.address, layout->property.get, &address) ||
         (address && !object_open(python, address, &getter)))
         return false;
-    if (!address || getter.type->kind != &item_getter_kind)
+    if (!address || getter.type->kind_id != KIND_ITEM_GETTER)
         return true;
     if (!class_find_special(python, tuple, "__getitem__", &get_item) ||
         !read_field(python, getter.address, layout->item_getter.item, &address))
         return false;
-    return !get_item.owner || get_item.method.type->kind != &slot_wrapper_kind ||
+    return !get_item.owner || get_item.method.type->kind_id != KIND_SLOT_WRAPPER ||
            integer_read(python, address, index) || error_last()->code == ERROR_UNSUPPORTED;
 }
 
@@ -196,13 +195,13 @@ static bool back_tuple_field(struct python *python, struct object tuple,
     struct object entry = attribute->entry;
     int64_t index = -1;
     uint64_t length = 0;
-    if (entry.type->kind == &tuple_getter_kind &&
+    if (entry.type->kind_id == KIND_TUPLE_GETTER &&
         !read_field(python, entry.address, layout->tuple_getter.index, (uint64_t *)&index))
         return false;
-    if (entry.type->kind == &property_kind && descriptor_gets_as_built_in(python, entry) &&
+    if (entry.type->kind_id == KIND_PROPERTY && descriptor_gets_as_built_in(python, entry) &&
         !find_property_index(python, tuple, entry, &index))
         return false;
-    return tuple_kind.length(python, tuple, &length) &&
+    return tuple.type->kind->length(python, tuple, &length) &&
            ((uint64_t)index >= length ||
             back_by_field(python, tuple.address + layout->tuple.items.offset + index * WORD,
                           attribute));
@@ -225,15 +224,15 @@ bool descriptor_classify(struct python *python, struct object object, struct att
         return true;
     /* A classic instance looks in its own dict first, whatever its class holds. */
     attribute->intercepts = view_get(entry.type->view, layout->type.descr_set) &&
-                            object.type->kind != &classic_instance_kind;
-    const struct kind *kind = entry.type->kind;
-    if (kind != &member_descriptor_kind && kind != &getset_descriptor_kind)
-        return object.type->kind != &tuple_kind || back_tuple_field(python, object, attribute);
+                            object.type->kind_id != KIND_CLASSIC_INSTANCE;
+    enum kind_id kind = entry.type->kind_id;
+    if (kind != KIND_MEMBER_DESCRIPTOR && kind != KIND_GETSET_DESCRIPTOR)
+        return object.type->kind_id != KIND_TUPLE || back_tuple_field(python, object, attribute);
 
     const struct type *owner = NULL;
     if (!find_applicable_owner(python, object, entry, &owner))
         return false;
     return !owner ||
-           (kind == &member_descriptor_kind ? classify_member(python, object, owner, attribute)
-                                            : find_backing(python, object, owner, attribute));
+           (kind == KIND_MEMBER_DESCRIPTOR ? classify_member(python, object, owner, attribute)
+                                           : find_backing(python, object, owner, attribute));
 }

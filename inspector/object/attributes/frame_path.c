@@ -27,7 +27,8 @@ static bool takes(struct walk *walk, const char *name)
 {
     const char *step = *walk->next;
     size_t length = strlen(name);
-    if (*step != '.' || path_name_length(step + 1) != length || memcmp(step + 1, name, length) != 0)
+    if (*step != '.' || identifier_length(step + 1) != length ||
+        memcmp(step + 1, name, length) != 0)
         return false;
     *walk->next += 1 + length;
     return true;
@@ -185,9 +186,9 @@ bool frame_path_follow(struct python *python, struct object object, const char *
     address_t following = 0;
     if (is_generator(object))
         return follow_generator(&walk, object);
-    if (object.type->kind == &frame_kind)
+    if (object.type->kind_id == KIND_FRAME)
         return follow_frame_object(&walk, object);
-    return object.type->kind != &traceback_kind || !takes(&walk, "tb_lineno") ||
+    return object.type->kind_id != KIND_TRACEBACK || !takes(&walk, "tb_lineno") ||
            (traceback_open(python, object.address, &frame, &line, &following) &&
             arrive_at_line(&walk, line));
 }

@@ -1,6 +1,5 @@
 #include "object/attributes/literal.h"
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 #include <math.h>
@@ -14,13 +13,13 @@ static bool is_whole(double real)
 static bool append_whole_number(struct python *python, struct object object, size_t longest,
                                 struct text *out)
 {
-    const struct kind *kind = object.type->kind;
-    if (kind == &bool_kind || kind == &machine_int_kind) {
+    enum kind_id kind = object.type->kind_id;
+    if (kind == KIND_BOOL || kind == KIND_MACHINE_INT) {
         int64_t value = 0;
         if (!integer_read(python, object.address, &value))
             return false;
         text_printf(out, "%" PRId64, value);
-    } else if (kind == &integer_kind) {
+    } else if (kind == KIND_INTEGER) {
         struct digits digits;
         return integer_digits(python, object.address, &digits) &&
                (digits.count > longest || integer_append(python, &digits, out));
@@ -38,7 +37,7 @@ static bool number_equals(struct python *python, const struct literal *literal,
     else if (is_whole(literal->real))
         text_printf(&wanted, "%.0f", literal->real + 0.0); /* which makes -0.0 plain 0 */
 
-    if (object.type->kind == &real_kind) {
+    if (object.type->kind_id == KIND_REAL) {
         const uint8_t *bytes =
             read_bytes(python, object.address + python->layout->real.value.offset, sizeof(double));
         if (!bytes)
@@ -58,7 +57,7 @@ static bool bytes_equal(struct python *python, const struct literal *literal, st
                         bool *equal)
 {
     struct characters characters;
-    if (!has_characters(object) || object.type->kind == &str_kind)
+    if (!has_characters(object) || object.type->kind_id == KIND_STR)
         return true;
     if (!string_characters(python, object, &characters))
         return false;
@@ -93,9 +92,9 @@ static bool tuple_equals(struct python *python, const struct literal *literal, s
                          bool *equal)
 {
     uint64_t length = 0;
-    if (object.type->kind != &tuple_kind)
+    if (object.type->kind_id != KIND_TUPLE)
         return true;
-    if (!tuple_kind.length(python, object, &length))
+    if (!object.type->kind->length(python, object, &length))
         return false;
     *equal = length == literal->length;
     for (uint64_t i = 0; *equal && i < length; i++) {
@@ -124,7 +123,7 @@ bool literal_equals(struct python *python, const struct literal *literal, addres
         return number_equals(python, literal, object, equal);
     case LITERAL_STRING:
         return string_equals(python, address, literal->text, literal->length, equal) &&
-               (*equal || object.type->kind != &byte_string_kind ||
+               (*equal || object.type->kind_id != KIND_BYTE_STRING ||
                 latin1_equals(python, literal, object, equal));
     case LITERAL_BYTES:
         return bytes_equal(python, literal, object, equal);

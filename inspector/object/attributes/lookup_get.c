@@ -2,7 +2,6 @@
 #include "object/attributes/descriptor.h"
 #include "object/attributes/lookup_trace.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 static bool end_with_value(struct trace *trace, const struct attribute *attribute,
                            const char *where)
@@ -21,23 +20,23 @@ static bool get_method(struct trace *trace, const struct attribute *attribute)
     const struct layout *layout = python->layout;
     struct lookup *lookup = trace->lookup;
     struct object entry = attribute->entry;
-    const struct kind *kind = entry.type->kind;
+    enum kind_id kind = entry.type->kind_id;
     if (!end_with_value(trace, attribute, "the dict"))
         return false;
-    lookup->is_bound =
-        kind == &class_method_kind || strcmp(entry.type->c_name, "classmethod_descriptor") == 0 ||
-        (kind != &static_method_kind && kind != &method_kind && attribute->from_type);
-    if (kind != &class_method_kind && kind != &static_method_kind)
+    lookup->is_bound = kind == KIND_CLASS_METHOD ||
+                       strcmp(entry.type->c_name, "classmethod_descriptor") == 0 ||
+                       (kind != KIND_STATIC_METHOD && kind != KIND_METHOD && attribute->from_type);
+    if (kind != KIND_CLASS_METHOD && kind != KIND_STATIC_METHOD)
         return true;
-    lookup->location = entry.address + (kind == &class_method_kind ? layout->class_method.callable
-                                                                   : layout->static_method.callable)
+    lookup->location = entry.address + (kind == KIND_CLASS_METHOD ? layout->class_method.callable
+                                                                  : layout->static_method.callable)
                                            .offset;
     struct object wrapped;
     if (!read_word(python, lookup->location, &lookup->value.object) ||
         !object_open(python, lookup->value.object, &wrapped))
         return false;
 
-    bool chains = kind == &class_method_kind && python->version >= CLASS_METHOD_CHAINS_SINCE &&
+    bool chains = kind == KIND_CLASS_METHOD && python->version >= CLASS_METHOD_CHAINS_SINCE &&
                   python->version < CLASS_METHOD_CHAINS_BEFORE &&
                   view_get(wrapped.type->view, layout->type.descr_get) &&
                   !descriptor_is_method(python, wrapped);
@@ -110,7 +109,7 @@ static bool trace_own_search(struct trace *trace)
 static bool get_stored(struct trace *trace)
 {
     const struct attribute *in_class = trace->in_class;
-    if (trace->object.type->kind != &classic_class_kind && !trace_class_search(trace))
+    if (trace->object.type->kind_id != KIND_CLASSIC_CLASS && !trace_class_search(trace))
         return false;
     if (in_class && in_class->intercepts)
         return get_attribute(trace, in_class);
@@ -163,7 +162,8 @@ bool lookup_get(struct python *python, struct object object, const char *name,
     if (rules == RULES_OWN) {
         /* C code that forwards to another object, as a method's does, serves its own fields. */
         if (lookup->c_function && trace.in_class &&
-            trace.in_class->storage == OBHEAD_STORAGE_MEMBER && object.type->kind == &method_kind) {
+            trace.in_class->storage == OBHEAD_STORAGE_MEMBER &&
+            object.type->kind_id == KIND_METHOD) {
             lookup->c_function = 0;
             return trace_class_search(&trace) && get_attribute(&trace, trace.in_class);
         }

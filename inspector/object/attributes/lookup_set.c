@@ -1,7 +1,6 @@
 /* Objects/object.c, typeobject.c and classobject.c: the order of a set. */
 #include "object/attributes/lookup_trace.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 static bool set_member(struct trace *trace, const struct attribute *attribute)
 {

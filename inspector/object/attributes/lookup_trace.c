@@ -1,7 +1,5 @@
 #include "object/attributes/lookup_trace.h"
 
-#include "object/kind.h"
-
 static bool list_is_whole(const struct attribute_list *list, struct object object)
 {
     const char *damage = list->damage;
@@ -87,9 +85,9 @@ static enum rules rules_of(const struct type *type, struct field slot, address_t
             continue;
         if (!type->base && !type->base_is_damaged)
             rules = RULES_OBJECT;
-        else if (type == type->kind_type && type->kind == &type_kind)
+        else if (type == type->kind_type && type->kind_id == KIND_TYPE)
             rules = RULES_TYPE;
-        else if (type == type->kind_type && type->kind == &module_kind)
+        else if (type == type->kind_type && type->kind_id == KIND_MODULE)
             rules = RULES_MODULE;
     }
     return rules;
@@ -118,9 +116,9 @@ bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispa
     struct field slot = is_set ? layout->type.setattro : layout->type.getattro;
     address_t function = view_get(type->view, slot);
 
-    *dispatches = type->kind == &classic_instance_kind;
-    *rules = *dispatches || type->kind == &classic_class_kind ? RULES_CLASSIC
-                                                              : rules_of(type, slot, function);
+    *dispatches = type->kind_id == KIND_CLASSIC_INSTANCE;
+    *rules = *dispatches || type->kind_id == KIND_CLASSIC_CLASS ? RULES_CLASSIC
+                                                                : rules_of(type, slot, function);
     if (*rules == RULES_CLASSIC)
         return trace_step(trace, stage, "the rules of classic classes");
     if (*rules != RULES_OWN)
@@ -134,7 +132,7 @@ bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispa
     address_t wrapped = function;
     if (!class_find_special(python, trace->object, dunder, &special))
         return false;
-    if (special.owner && special.method.type->kind != &slot_wrapper_kind)
+    if (special.owner && special.method.type->kind_id != KIND_SLOT_WRAPPER)
         return trace_step(trace, stage, "calls %s, which %s overrides", dunder, special.owner) &&
                trace_end_in_special(trace, &special, dunder);
     if (special.owner &&
@@ -187,12 +185,12 @@ bool trace_descriptor_code(struct trace *trace, const struct attribute *attribut
         return false;
 
     bool read = true;
-    if (special.owner && special.method.type->kind != &slot_wrapper_kind)
+    if (special.owner && special.method.type->kind_id != KIND_SLOT_WRAPPER)
         lookup->callable = special.method.address;
-    else if (entry.type->kind == &property_kind)
+    else if (entry.type->kind_id == KIND_PROPERTY)
         read = read_field(python, entry.address,
                           is_set ? layout->property.set : layout->property.get, &lookup->callable);
-    else if (entry.type->kind == &getset_descriptor_kind)
+    else if (entry.type->kind_id == KIND_GETSET_DESCRIPTOR)
         read =
             read_field(python, entry.address, layout->getset_descriptor.definition, &definition) &&
             read_field(python, definition, is_set ? layout->getset_def.set : layout->getset_def.get,

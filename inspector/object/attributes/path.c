@@ -5,7 +5,6 @@
 #include "object/attributes/literal.h"
 #include "object/attributes/lookup.h"
 #include "object/instance.h"
-#include "object/kind.h"
 
 struct walk {
     struct python *python;
@@ -15,17 +14,6 @@ struct walk {
     bool is_bound; /* Python would have wrapped `object` in a bound method */
     struct path_end *end;
 };
-
-size_t path_name_length(const char *text)
-{
-    size_t length = 0;
-    for (unsigned char c; (c = (unsigned char)text[length]); length++) {
-        bool is_letter = c == '_' || c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-        if (!is_letter && !(length && c >= '0' && c <= '9'))
-            break;
-    }
-    return length;
-}
 
 static bool fail_no_attribute(struct walk *walk, const char *name)
 {
@@ -57,7 +45,7 @@ static bool fail_runs_code(struct walk *walk, const char *name, const char *reas
     const char *command = "attrs";
     vector_for_each (attribute, &list.attributes) {
         /* A C getter works from C fields, which `attrs` does not list. */
-        if (attribute->entry.type && attribute->entry.type->kind == &getset_descriptor_kind &&
+        if (attribute->entry.type && attribute->entry.type->kind_id == KIND_GETSET_DESCRIPTOR &&
             !attribute->shadowed && !strcmp(attribute->name, name))
             command = "header";
         address_t stored = attribute_stored(attribute).object;
@@ -139,9 +127,9 @@ static bool resolve_index(struct walk *walk, const struct literal *key, uint64_t
 }
 
 /* `print` shows the items only of the containers and strings that it has a kind for. */
-static const char *item_hint(const struct kind *kind, bool is_built_in)
+static const char *item_hint(const struct type *type, bool is_built_in)
 {
-    if (kind->length || kind == &range_kind)
+    if (type->kind->length || type->kind_id == KIND_RANGE)
         return "`obhead print --full` shows what it holds";
     return is_built_in ? "`obhead header` shows its C fields"
                        : "`obhead attrs` shows its attributes";
@@ -156,13 +144,14 @@ static bool check_item_access(struct walk *walk)
     struct special getter;
     if (!class_find_special(python, walk->object, "__getitem__", &getter))
         return false;
-    bool is_built_in = getter.owner && (getter.method.type->kind == &slot_wrapper_kind ||
-                                        getter.method.type->kind == &method_descriptor_kind);
+    bool is_built_in = getter.owner && (getter.method.type->kind_id == KIND_SLOT_WRAPPER ||
+                                        getter.method.type->kind_id == KIND_METHOD_DESCRIPTOR);
     if (getter.owner && (!is_built_in || !kind->items || !kind->length))
         return fail(ERROR_NOT_FOUND,
                     "an item of %.*s cannot be had without running code: %s.__getitem__ would run; "
                     "%s",
-                    walk->done, walk->path, getter.owner, item_hint(kind, is_built_in));
+                    walk->done, walk->path, getter.owner,
+                    item_hint(walk->object.type, is_built_in));
     return getter.owner ||
            fail(ERROR_NOT_FOUND, "%.*s is a %s, which has no items to index; use `obhead print`",
                 walk->done, walk->path, type);
@@ -171,7 +160,7 @@ static bool check_item_access(struct walk *walk)
 static bool step_to_item(struct walk *walk, const struct literal *key, int end)
 {
     struct python *python = walk->python;
-    if (walk->object.type->kind == &dict_proxy_kind &&
+    if (walk->object.type->kind_id == KIND_DICT_PROXY &&
         !object_open_field(python, walk->object.address, python->layout->dict_proxy.mapping,
                            &walk->object))
         return false;
@@ -225,7 +214,7 @@ static bool take_step(struct walk *walk, const char **next)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     char opener = *(*next)++;
-    size_t length = path_name_length(*next);
+    size_t length = identifier_length(*next);
     if (opener == '.' && length) {
         const char *name = arena_copy(&arena, *next, length);
         *next += length;

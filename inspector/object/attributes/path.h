@@ -1,6 +1,7 @@
 /* Following `.name` and `[key]` through memory, as Python would but without running its code. */
 #pragma once
 
+#include "object/identifier.h"
 #include "object/member.h"
 
 struct path_end {
@@ -8,9 +9,6 @@ struct path_end {
     address_t location;        /* of the word or field that holds it; 0 for the start */
     address_t holder;          /* the object that the last step was taken from, or 0 */
 };
-
-/* The length of the identifier at the start of the text, which may be 0. */
-size_t path_name_length(const char *text);
 
 /* Follows `path` from `path[start]` on. What comes before has led to `object`, and is for messages.
  * Fails with ERROR_USAGE for bad syntax, and ERROR_NOT_FOUND where a step leads nowhere. */

@@ -1,7 +1,6 @@
 #include "object/frames/code.h"
 
 #include "object/frames/frame_facts.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 static bool fail_damaged(address_t code, const char *what)
@@ -16,7 +15,7 @@ static bool open_names(struct python *python, struct code *code, struct field fi
     uint64_t count = 0;
     if (!field.present)
         return true;
-    if (!object_open_as(python, view_get(code->view, field), &tuple_kind, &tuple) ||
+    if (!object_open_as(python, view_get(code->view, field), KIND_TUPLE, &tuple) ||
         !read_field(python, tuple.address, python->layout->var_object.size, &count))
         return false;
     if (count > MAX_FRAME_SLOTS)
@@ -31,7 +30,7 @@ bool code_open(struct python *python, address_t address, struct code *code)
     const struct layout *layout = python->layout;
     struct object object;
     *code = (struct code){.address = address};
-    if (!object_open_as(python, address, &code_kind, &object) ||
+    if (!object_open_as(python, address, KIND_CODE, &object) ||
         !read_view(python, address, layout->code.shape, &code->view) ||
         !open_names(python, code, layout->code.names, &code->names[0]) ||
         !open_names(python, code, layout->code.cell_names, &code->names[1]) ||

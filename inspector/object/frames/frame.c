@@ -1,7 +1,6 @@
 #include "object/frames/frame.h"
 
 #include "object/frames/frame_facts.h"
-#include "object/kind.h"
 
 enum {
     MAX_HIDDEN_FRAMES = 1 << 10 /* one after the other */
@@ -69,7 +68,7 @@ bool frame_open(struct python *python, address_t address, struct frame *frame)
     struct object object;
     struct view view;
     /* The first slot is declared, but need not exist. */
-    if ((frames_are_objects(layout) && !object_open_as(python, address, &frame_kind, &object)) ||
+    if ((frames_are_objects(layout) && !object_open_as(python, address, KIND_FRAME, &object)) ||
         !read_view(python, address, (struct shape){.size = layout->frame.slots.offset}, &view))
         return false;
     uint64_t owner = view_get(view, layout->frame.owner);
@@ -205,9 +204,9 @@ bool traceback_open(struct python *python, address_t traceback, struct frame *fr
     const struct layout *layout = python->layout;
     struct object object;
     struct view view;
-    if (!object_open_as(python, traceback, &traceback_kind, &object) ||
+    if (!object_open_as(python, traceback, KIND_TRACEBACK, &object) ||
         !read_view(python, traceback, layout->traceback.shape, &view) ||
-        !object_open_as(python, view_get(view, layout->traceback.frame), &frame_kind, &object) ||
+        !object_open_as(python, view_get(view, layout->traceback.frame), KIND_FRAME, &object) ||
         !frame_open_object(python, object.address, frame))
         return false;
     *next = view_get(view, layout->traceback.next);

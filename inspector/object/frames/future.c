@@ -1,7 +1,6 @@
 #include "object/frames/future.h"
 
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 const char *future_state_name(enum future_state state)

@@ -4,9 +4,9 @@
 
 struct generator_attributes generator_attributes(struct object object)
 {
-    if (object.type->kind == &coroutine_kind)
+    if (object.type->kind_id == KIND_COROUTINE)
         return (struct generator_attributes){"cr_frame", "cr_code", "cr_await"};
-    if (object.type->kind == &async_generator_kind)
+    if (object.type->kind_id == KIND_ASYNC_GENERATOR)
         return (struct generator_attributes){"ag_frame", "ag_code", "ag_await"};
     return (struct generator_attributes){"gi_frame", "gi_code", "gi_yieldfrom"};
 }

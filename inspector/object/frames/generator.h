@@ -2,7 +2,6 @@
 #pragma once
 
 #include "object/frames/frame.h"
-#include "object/kind.h"
 
 enum generator_state {
     GENERATOR_CREATED,
@@ -19,7 +18,8 @@ struct generator {
 
 static inline bool is_generator(struct object object)
 {
-    return object.type->kind->items == generator_kind.items;
+    enum kind_id kind = object.type->kind_id;
+    return kind == KIND_GENERATOR || kind == KIND_COROUTINE || kind == KIND_ASYNC_GENERATOR;
 }
 
 /* What Python calls the parts of each of the three. */

@@ -1,7 +1,6 @@
 #include "object/frames/variables.h"
 
 #include "object/dict.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 /* An inlined comprehension may borrow a cell's slot for a plain value. A value that is no object
@@ -9,7 +8,7 @@
 static bool open_cell(struct python *python, struct variable *variable)
 {
     struct object cell;
-    if (!object_open(python, variable->value, &cell) || cell.type->kind != &cell_kind)
+    if (!object_open(python, variable->value, &cell) || cell.type->kind_id != KIND_CELL)
         return true;
     variable->cell = cell.address;
     variable->location = cell.address + python->layout->cell.contents.offset;

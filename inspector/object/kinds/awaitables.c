@@ -1,6 +1,5 @@
 /* Futures, tasks, and the small objects through which a coroutine awaits. */
 #include "object/frames/future.h"
-#include "object/kind.h"
 #include "object/text/printer.h"
 
 static bool print_future(struct printer *printer, struct object object)
@@ -9,7 +8,7 @@ static bool print_future(struct printer *printer, struct object object)
     enum future_state state = FUTURE_PENDING;
     address_t name = 0;
     if (!future_read_state(python, object.address, &state) ||
-        (object.type->kind == &task_kind &&
+        (object.type->kind_id == KIND_TASK &&
          !read_field(python, object.address, python->layout->task.name, &name)))
         return false;
     text_printf(printer->out, "<%s %s", type_short_name(object.type), future_state_name(state));
@@ -51,26 +50,7 @@ const struct kind task_kind = {
     .print = print_future,
 };
 
-const struct kind future_iterator_kind = {
-    .names = {"_asyncio.FutureIter"},
-    .shape = KIND_SHAPE(future_iterator),
-    .owns_fields = true,
-};
-
-const struct kind coroutine_wrapper_kind = {
-    .names = {"coroutine_wrapper"},
-    .shape = KIND_SHAPE(coroutine_wrapper),
-    .owns_fields = true,
-};
-
-const struct kind async_send_kind = {
-    .names = {"async_generator_asend"},
-    .shape = KIND_SHAPE(async_send),
-    .owns_fields = true,
-};
-
-const struct kind async_throw_kind = {
-    .names = {"async_generator_athrow"},
-    .shape = KIND_SHAPE(async_throw),
-    .owns_fields = true,
-};
+SIMPLE_KIND(future_iterator, "_asyncio.FutureIter");
+SIMPLE_KIND(coroutine_wrapper, "coroutine_wrapper");
+SIMPLE_KIND(async_send, "async_generator_asend");
+SIMPLE_KIND(async_throw, "async_generator_athrow");

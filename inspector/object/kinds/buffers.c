@@ -1,5 +1,4 @@
 /* array.array and memoryview. */
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
@@ -151,8 +150,4 @@ const struct kind memoryview_kind = {
     .print = print_memoryview,
 };
 
-const struct kind managed_buffer_kind = {
-    .names = {"managedbuffer"},
-    .shape = KIND_SHAPE(managed_buffer),
-    .owns_fields = true,
-};
+SIMPLE_KIND(managed_buffer, "managedbuffer");

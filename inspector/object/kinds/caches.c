@@ -1,6 +1,6 @@
 /* functools' partial and lru_cache, and thread-locals. */
+#include "object/children.h"
 #include "object/dict.h"
-#include "object/kind.h"
 
 const struct kind partial_kind = {
     .names = {"functools.partial"},
@@ -52,11 +52,7 @@ const struct kind lru_link_kind = {
     .borrowed = {"prev", "next"},
 };
 
-const struct kind thread_local_kind = {
-    .names = {"_thread._local", "thread._local"},
-    .shape = KIND_SHAPE(thread_local),
-    .owns_fields = true,
-};
+SIMPLE_KIND(thread_local, "_thread._local", "thread._local");
 
 /* Its pointer to the thread's dict is borrowed from the thread-local. */
 const struct kind thread_local_dummy_kind = {

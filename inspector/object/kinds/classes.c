@@ -1,7 +1,6 @@
 /* Types, Python 2's classic classes, super, modules and exceptions. */
 #include "object/class.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "object/text/printer.h"
 
 /* A static type is a bare PyTypeObject. A heap type ends with the definitions of its slots. */
@@ -225,7 +224,7 @@ static bool print_exception(struct printer *printer, struct object object)
     if (!address)
         return print_opaque(printer, type_name(python, object.type), object.address);
     text_append(printer->out, type_name(python, object.type));
-    return object_open_as(python, address, &tuple_kind, &arguments) &&
+    return object_open_as(python, address, KIND_TUPLE, &arguments) &&
            print_items(printer, arguments, "(", ")");
 }
 

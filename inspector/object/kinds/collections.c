@@ -1,6 +1,5 @@
 /* OrderedDict and its views, defaultdict, and what gets the fields of a named tuple. */
 #include "object/chain.h"
-#include "object/kind.h"
 #include "object/kinds/mappings.h"
 
 struct node_cursor {
@@ -104,7 +103,7 @@ static bool print_ordered_view(struct printer *printer, struct object object)
     struct object viewed;
     struct node_cursor cursor;
     return read_field(python, object.address, python->layout->dict_view.dict, &address) &&
-           object_open_as(python, address, &ordered_dict_kind, &viewed) &&
+           object_open_as(python, address, KIND_ORDERED_DICT, &viewed) &&
            first_node(python, viewed, &cursor) &&
            print_view(printer, object, &(struct key_order){next_key, &cursor});
 }
@@ -139,15 +138,7 @@ const struct kind default_dict_kind = {
     .print = print_default_dict,
 };
 
-const struct kind tuple_getter_kind = {
-    .names = {"collections._tuplegetter", "_collections._tuplegetter"},
-    .shape = KIND_SHAPE(tuple_getter),
-    .owns_fields = true,
-};
+SIMPLE_KIND(tuple_getter, "collections._tuplegetter", "_collections._tuplegetter");
 
 /* Before 3.8, each field is a property with one of these as its getter. */
-const struct kind item_getter_kind = {
-    .names = {"operator.itemgetter"},
-    .shape = KIND_SHAPE(item_getter),
-    .owns_fields = true,
-};
+SIMPLE_KIND(item_getter, "operator.itemgetter");

@@ -1,12 +1,8 @@
 /* Context variables, and the hash array mapped trie in which a context keeps their values. */
-#include "object/kind.h"
+#include "object/children.h"
 
 /* While a context is entered, it holds the one before it for the thread. */
-const struct kind context_kind = {
-    .names = {"_contextvars.Context", "Context"},
-    .shape = KIND_SHAPE(context),
-    .owns_fields = true,
-};
+SIMPLE_KIND(context, "_contextvars.Context", "Context");
 
 const struct kind context_variable_kind = {
     .names = {"_contextvars.ContextVar", "ContextVar"},
@@ -22,11 +18,7 @@ const struct kind context_token_kind = {
     .getters = (const struct kind_getter[]){{"var", "tok_var"}, {0}},
 };
 
-const struct kind hamt_kind = {
-    .names = {"hamt"},
-    .shape = KIND_SHAPE(hamt),
-    .owns_fields = true,
-};
+SIMPLE_KIND(hamt, "hamt");
 
 /* Python/hamt.c: a key and its value, or no key and a node. */
 static bool visit_pairs(struct python *python, struct object object, struct field items,

@@ -1,5 +1,4 @@
 /* Dates, times, their differences and their zones. */
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 
@@ -38,7 +37,7 @@ struct clock {
 static bool read_clock(struct python *python, struct object object, struct clock *clock)
 {
     const struct layout *layout = python->layout;
-    bool has_date = object.type->kind == &datetime_kind;
+    bool has_date = object.type->kind_id == KIND_DATETIME;
     struct field has_zone = has_date ? layout->datetime.has_zone : layout->time.has_zone;
     struct field data = has_date ? layout->datetime.data : layout->time.data;
     struct field zone = has_date ? layout->datetime.zone : layout->time.zone;
@@ -77,7 +76,7 @@ static bool clock_items(struct python *python, struct object object, struct chil
 static bool print_clock(struct printer *printer, struct object object)
 {
     struct text *out = printer->out;
-    bool has_date = object.type->kind == &datetime_kind;
+    bool has_date = object.type->kind_id == KIND_DATETIME;
     struct clock clock;
     address_t zone = 0;
     if (!read_clock(printer->python, object, &clock) ||

@@ -1,5 +1,4 @@
 /* The Decimal of the _decimal module. */
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 

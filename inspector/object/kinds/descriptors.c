@@ -1,22 +1,21 @@
 /* What a class's dict holds to give its instances fields, getters and methods. */
-#include "object/kind.h"
 #include "object/text/printer.h"
 
 static bool print_descriptor(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
     const struct layout *layout = python->layout;
-    const struct kind *kind = object.type->kind;
+    enum kind_id kind = object.type->kind_id;
     address_t address = 0;
     /* All four start alike. */
     if (!read_field(python, object.address, layout->member_descriptor.owner, &address))
         return false;
     const struct type *owner = type_at(python, address);
     text_printf(printer->out, "<%s '",
-                kind == &member_descriptor_kind   ? "member"
-                : kind == &getset_descriptor_kind ? "attribute"
-                : kind == &slot_wrapper_kind      ? "slot wrapper"
-                                                  : "method");
+                kind == KIND_MEMBER_DESCRIPTOR   ? "member"
+                : kind == KIND_GETSET_DESCRIPTOR ? "attribute"
+                : kind == KIND_SLOT_WRAPPER      ? "slot wrapper"
+                                                 : "method");
     if (!owner || !print_name(printer, object.address, layout->member_descriptor.name))
         return false;
     text_printf(printer->out, "' of '%s' objects>", owner->c_name);

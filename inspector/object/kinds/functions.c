@@ -1,5 +1,4 @@
 /* Functions, methods, cells and weak references. */
-#include "object/kind.h"
 #include "object/text/printer.h"
 
 static bool print_function(struct printer *printer, struct object object)
@@ -38,7 +37,7 @@ static bool print_method(struct printer *printer, struct object object)
         return false;
 
     text_append(printer->out, self ? "<bound method " : "<unbound method ");
-    if (function.type->kind == &function_kind
+    if (function.type->kind_id == KIND_FUNCTION
             ? !print_name(printer, function.address, layout->function.name)
             : !print_value(printer, function.address))
         return false;
@@ -83,7 +82,7 @@ static bool print_c_function(struct printer *printer, struct object object)
     if (address && !object_open(python, address, &self))
         return false;
 
-    bool is_method = address && self.type->kind != &module_kind;
+    bool is_method = address && self.type->kind_id != KIND_MODULE;
     text_append(printer->out, is_method ? "<built-in method " : "<built-in function ");
     if (!read_c_string(python, name, printer->out))
         return false;

@@ -1,5 +1,4 @@
 /* The locks of the _thread module. */
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 

@@ -1,6 +1,5 @@
 /* Numbers and the singletons. */
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
 
@@ -8,10 +7,10 @@
 
 static bool print_singleton(struct printer *printer, struct object object)
 {
-    const struct kind *kind = object.type->kind;
-    text_append(printer->out, kind == &none_kind       ? "None"
-                              : kind == &ellipsis_kind ? "Ellipsis"
-                                                       : "NotImplemented");
+    enum kind_id kind = object.type->kind_id;
+    text_append(printer->out, kind == KIND_NONE       ? "None"
+                              : kind == KIND_ELLIPSIS ? "Ellipsis"
+                                                      : "NotImplemented");
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "object/kinds/numpy.h"
 
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 

@@ -2,7 +2,6 @@
 
 #include "object/dict.h"
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/library_facts.h"
 #include "object/member.h"
 #include "object/text/printer.h"
@@ -140,8 +139,8 @@ static bool visit_field(struct walk *walk, const struct dtype *record,
     struct object tuple;
     uint64_t length = 0;
     address_t parts[DTYPE_FIELD_TITLE + 1] = {0};
-    if (!object_open_as(python, entry->value, &tuple_kind, &tuple) ||
-        !tuple_kind.length(python, tuple, &length))
+    if (!object_open_as(python, entry->value, KIND_TUPLE, &tuple) ||
+        !tuple.type->kind->length(python, tuple, &length))
         return false;
     for (size_t i = 0; i < min_u64(length, COUNT_OF(parts)); i++) {
         if (!read_word(python, tuple.address + python->layout->tuple.items.offset + i * WORD,

@@ -1,5 +1,4 @@
 /* numpy's numbers. numpy/arrayscalars.h puts the C value right after the PyObject. */
-#include "object/kind.h"
 #include "object/kinds/numpy.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"

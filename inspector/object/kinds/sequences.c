@@ -1,7 +1,6 @@
 /* Tuples, lists, deques, ranges and slices. */
 #include "object/chain.h"
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/member.h"
 #include "object/text/printer.h"
 

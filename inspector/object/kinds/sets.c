@@ -1,5 +1,4 @@
 /* Sets. */
-#include "object/kind.h"
 #include "object/kinds/mappings.h"
 #include "object/string.h"
 

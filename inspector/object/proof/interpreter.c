@@ -1,6 +1,5 @@
 /* Where PyInterpreterState has its fields: Include/internal/pycore_interp_structs.h. */
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 #include "object/string.h"
@@ -25,7 +24,7 @@ static bool holds_thread(const struct site *site, address_t address)
 static address_t sys_dict_in(struct python *python, address_t modules)
 {
     address_t sys = peek_item(python, modules, "sys");
-    return is_exactly(python, sys, &module_kind)
+    return is_exactly(python, sys, KIND_MODULE)
                ? peek_field(python, sys, python->layout->module.dict)
                : 0;
 }
@@ -62,7 +61,7 @@ static bool holds_warning_action(const struct site *site, address_t address)
 {
     SCOPED_TEXT(action);
     address_t string = peek_word(site->python, address);
-    return is_exactly(site->python, string, &str_kind) &&
+    return is_exactly(site->python, string, KIND_STR) &&
            string_append(site->python, string, &action) && text_equals(&action, "default");
 }
 
@@ -72,7 +71,7 @@ static bool holds_isinstance(const struct site *site, address_t address)
     struct python *python = site->python;
     const struct layout *layout = python->layout;
     address_t function = peek_word(python, address);
-    if (!is_exactly(python, function, &c_function_kind))
+    if (!is_exactly(python, function, KIND_C_FUNCTION))
         return false;
     address_t definition = peek_field(python, function, layout->c_function.definition);
     return read_c_string(python, peek_field(python, definition, layout->method_def.name), &name) &&
@@ -95,7 +94,7 @@ static bool holds_small_ints(const struct site *site, address_t address)
     for (int64_t index = 0; index < 2; index++) {
         address_t integer = peek_word(python, address + (uint64_t)index * WORD);
         int64_t value = 0;
-        if (!is_exactly(python, integer, &integer_kind) || !integer_read(python, integer, &value) ||
+        if (!is_exactly(python, integer, KIND_INTEGER) || !integer_read(python, integer, &value) ||
             value != SMALLEST_CACHED_INT + index)
             return false;
     }
@@ -132,7 +131,7 @@ static bool holds_generations(const struct site *site, address_t address)
 
 static bool holds_list(const struct site *site, address_t address)
 {
-    return is_exactly(site->python, peek_word(site->python, address), &list_kind);
+    return is_exactly(site->python, peek_word(site->python, address), KIND_LIST);
 }
 
 /* The list of the collector's callbacks follows it. */

@@ -1,7 +1,6 @@
 #include "object/proof/landmark.h"
 
 #include "object/dict.h"
-#include "object/kind.h"
 
 enum {
     NEAREST_REACH = 8 * WORD,
@@ -25,19 +24,18 @@ uint64_t peek_field(struct python *python, address_t base, struct field field)
     return base && read_field(python, base, field, &value) ? value : 0;
 }
 
-bool is_exactly(struct python *python, address_t address, const struct kind *kind)
+bool is_exactly(struct python *python, address_t address, enum kind_id kind)
 {
     struct object object;
     return address && address % WORD == 0 && object_open(python, address, &object) &&
-           object.type->kind == kind && object.type->kind_type == object.type;
+           object.type->kind_id == kind && object.type->kind_type == object.type;
 }
 
 address_t peek_item(struct python *python, address_t dict, const char *key)
 {
     struct dict_entry entry;
-    return is_exactly(python, dict, &dict_kind) && dict_find(python, dict, key, &entry)
-               ? entry.value
-               : 0;
+    return is_exactly(python, dict, KIND_DICT) && dict_find(python, dict, key, &entry) ? entry.value
+                                                                                       : 0;
 }
 
 static address_t peek_link(struct python *python, address_t address)

@@ -35,7 +35,7 @@ uint64_t peek_word(struct python *python, address_t address);
 uint64_t peek_field(struct python *python, address_t base, struct field field);
 
 /* Whether there is an object of this kind, and not of a subclass. */
-bool is_exactly(struct python *python, address_t address, const struct kind *kind);
+bool is_exactly(struct python *python, address_t address, enum kind_id kind);
 
 /* The value under a key; 0 if it is not there, or if there is no dict. */
 address_t peek_item(struct python *python, address_t dict, const char *key);

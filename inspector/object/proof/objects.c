@@ -1,47 +1,8 @@
 /* What the built-in types say of their instances. */
-#include "object/kind.h"
 #include "object/member.h"
 #include "object/proof/landmark.h"
-#include "object/proof/proof.h"
 #include "object/proof/steps.h"
-#include "object/types/struct_match.h"
-
-/* Where the array that ends the struct starts. */
-static uint64_t items_offset(const struct c_struct *declaration)
-{
-    if (!declaration->member_count)
-        return 0;
-    const struct c_member *last = &declaration->members[declaration->member_count - 1];
-    return last->offset + (last->nested && !last->element_size ? items_offset(last->nested) : 0);
-}
-
-/* tp_basicsize leaves out a declared first item, but takes in a NUL, or a frame without slots. */
-static bool has_size(const struct layout *layout, const struct c_struct *declaration,
-                     const struct type *type)
-{
-    uint64_t items = items_offset(declaration);
-    return type->basicsize == declaration->size ||
-           (type->itemsize &&
-            (type->basicsize == items || type->basicsize == items + (type->itemsize == 1) ||
-             type->basicsize == items + layout->frame.slots.offset));
-}
-
-bool proof_fits_type(const struct python *python, const struct c_struct *declaration,
-                     const struct type *type)
-{
-    /* Such a kind reads no field of its own. */
-    if (type->base && declaration == python->layout->object.shape.declaration)
-        return true;
-    /* Not flags: async_generator.ag_running shows another field than its namesake. */
-    for (size_t i = 0; i < type->member_count; i++) {
-        const struct member *member = &type->members[i];
-        struct c_member field;
-        if (struct_follow(declaration, member->name, strlen(member->name), &field) == PATH_FOUND &&
-            field.holds == C_OBJECT && field.offset != member->offset)
-            return false;
-    }
-    return has_size(python->layout, declaration, type) && struct_has_members_of(declaration, type);
-}
+#include "object/types/struct_fit.h"
 
 /* `type` has members for its own fields, which all the rest of the proof is read through. */
 static bool prove_type_fields(struct python *python, const struct type *type)
@@ -98,7 +59,7 @@ static bool prove_basic_type(struct python *python, const char *export)
         python_export(python, export, &address) ? type_at(python, address) : NULL;
     if (!type)
         return false;
-    if (type->kind_type != type || !proof_fits_type(python, type->declaration, type))
+    if (type->kind_type != type || !struct_fits_type(python->layout, type->declaration, type))
         return fail(ERROR_UNSUPPORTED,
                     "its struct for '%s' does not have that type's %" PRIu64 " bytes and members",
                     type->c_name, type->basicsize);

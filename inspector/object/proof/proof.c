@@ -1,6 +1,7 @@
 #include "object/proof/proof.h"
 
 #include "layout/release.h"
+#include "object/interpreters.h"
 #include "object/proof/steps.h"
 #include "target/modules/module.h"
 

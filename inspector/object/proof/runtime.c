@@ -1,9 +1,6 @@
 /* Where _PyRuntimeState lists the interpreters, and names the thread that has the GIL. */
 #include "object/proof/landmark.h"
-#include "object/proof/proof.h"
 #include "object/proof/steps.h"
-
-#include <elf.h>
 
 static bool holds_interpreters(const struct site *site, address_t address)
 {
@@ -51,36 +48,4 @@ bool locate_in_runtime(struct python *python)
     };
     return site_find(&site, landmarks, COUNT_OF(landmarks)) &&
            (has_no_interpreter(&site) || site_relocate(&site, &layout->runtime.shape));
-}
-
-/* x86-64's `mov OFFSET(%rip), %rax`. */
-static const uint8_t load_instruction[] = {0x48, 0x8b, 0x05};
-enum {
-    GETTER_SIZE = 32
-};
-
-/* Python/pystate.c: PyInterpreterState_Head() only returns the variable. */
-bool proof_find_interpreter_head(struct python *python, address_t *variable)
-{
-    struct module *module = python->layout->interpreter;
-    address_t getter = 0;
-    const uint8_t *code = NULL;
-    if (!module_find_export(module, "PyInterpreterState_Head", &getter) ||
-        !(code = read_bytes(python, getter, GETTER_SIZE + sizeof(int32_t))))
-        return false;
-    const uint8_t *load = memmem(code, GETTER_SIZE, load_instruction, sizeof load_instruction);
-    if (load && binary_machine(module_binary(module)) == EM_X86_64) {
-        int32_t offset = 0;
-        address_t first = 0;
-        load += sizeof load_instruction;
-        memcpy(&offset, load, sizeof offset);
-        *variable = getter + (uint64_t)(load - code) + sizeof offset + (uint64_t)(int64_t)offset;
-        if (target_module_at(python->target, *variable) == module &&
-            read_word(python, *variable, &first) && (!first || is_interpreter(python, first)))
-            return true;
-    }
-    return fail(
-        ERROR_UNSUPPORTED,
-        "the list of interpreters cannot be found in %s, which has no symbols; " LAYOUT_REMEDY,
-        module_path(module));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "object/children.h"
 #include "object/string.h"
 #include "object/text/repr.h"
 
@@ -43,6 +44,18 @@ bool print_characters(struct printer *printer, const struct characters *all, con
 
 /* An enum member, a named tuple and their like; for any other object, nothing. */
 bool print_idiom(struct printer *printer, struct object object, bool *is_printed);
+
+/* An order that is kept beside a dict. */
+struct key_order {
+    bool (*next)(struct python *python, void *context, address_t *key); /* 0 after the last */
+    void *context;
+};
+
+/* A dict as an OrderedDict prints itself. */
+bool print_in_order(struct printer *printer, struct object object, const struct key_order *order);
+
+/* The keys, values or items of a dict. Without an order, they go in its own. */
+bool print_view(struct printer *printer, struct object view, const struct key_order *order);
 
 /* "<what at 0x…>" */
 bool print_opaque(struct printer *printer, const char *what, address_t address);

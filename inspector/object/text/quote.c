@@ -27,11 +27,11 @@ static bool is_printable(const struct python *python, uint32_t code_point)
     return since && python->version >= PYTHON_VERSION(3, since);
 }
 
-char quote_choose(const uint8_t *units, const struct characters *characters)
+char quote_choose(const uint8_t *units, uint64_t length, uint32_t width)
 {
     bool has_single = false;
-    for (uint64_t i = 0; i < characters->length; i++) {
-        uint64_t unit = load_unsigned(units + i * characters->width, characters->width);
+    for (uint64_t i = 0; i < length; i++) {
+        uint64_t unit = load_unsigned(units + i * width, width);
         if (unit == '"')
             return '\'';
         has_single |= unit == '\'';
@@ -55,7 +55,7 @@ void quote_character(const struct python *python, uint32_t code_point, bool is_b
 void quote_utf8(const struct python *python, const char *bytes, size_t length, struct text *out)
 {
     const uint8_t *units = (const uint8_t *)bytes;
-    char quote = quote_choose(units, &(struct characters){.length = length, .width = 1});
+    char quote = quote_choose(units, length, 1);
     text_append_char(out, quote);
     for (size_t i = 0; i < length;) {
         ucs4_t code_point = 0;

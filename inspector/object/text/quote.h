@@ -1,10 +1,10 @@
 /* Strings as repr() quotes them. */
 #pragma once
 
-#include "object/string.h"
+#include "object/read.h"
 
 /* The quote that repr() picks for these characters. */
-char quote_choose(const uint8_t *units, const struct characters *characters);
+char quote_choose(const uint8_t *units, uint64_t length, uint32_t width);
 
 /* Appends one character of a string between `quote`s, escaped if this Python would escape it. */
 void quote_character(const struct python *python, uint32_t code_point, bool is_binary,

@@ -2,7 +2,6 @@
 
 #include "base/utf8.h"
 #include "object/class.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/printer.h"
 
@@ -261,7 +260,7 @@ static bool print_each_item(struct printer *printer, struct object object)
             text_append(printer->out, ", ");
         return items.is_cut || printer_mark_damage(printer);
     }
-    if (kind == &tuple_kind || kind == &list_kind) {
+    if (object.type->kind_id == KIND_TUPLE || object.type->kind_id == KIND_LIST) {
         print_nulls_before(&items, length);
         return true;
     }

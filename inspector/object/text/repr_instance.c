@@ -1,8 +1,6 @@
 /* An object whose repr() would run code prints as its class and its own attributes. */
-#include "object/attributes/attribute.h"
-#include "object/attributes/path.h"
+#include "object/identifier.h"
 #include "object/instance.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/printer.h"
 
@@ -36,7 +34,7 @@ static bool print_key(struct printer *printer, address_t key)
     if (object_open(python, key, &object) && is_string(object) &&
         string_characters(python, object, &name) && name.length && name.length <= MAX_C_STRING &&
         string_append(python, key, out) &&
-        start + path_name_length(text_string(out) + start) == out->length)
+        start + identifier_length(text_string(out) + start) == out->length)
         return true;
     text_truncate(out, start);
     return print_value(printer, key);

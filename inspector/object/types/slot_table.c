@@ -1,8 +1,8 @@
 #include "object/types/slot_table.h"
 
-#include "object/attributes/attribute.h"
+#include "object/class.h"
 #include "object/dict.h"
-#include "object/kind.h"
+#include "object/identifier.h"
 
 enum {
     MAX_SLOT_DEFINITIONS = 1024
@@ -63,7 +63,7 @@ static bool find_definitions(struct python *python, const struct slot_table *tab
     struct object wrapper;
     if (!python_export(python, "PyBaseObject_Type", &address) ||
         !class_open(python, address, &root) || !dict_find(python, root.dict, "__repr__", &entry) ||
-        !object_open_as(python, entry.value, &slot_wrapper_kind, &wrapper) ||
+        !object_open_as(python, entry.value, KIND_SLOT_WRAPPER, &wrapper) ||
         !read_field(python, wrapper.address, layout->slot_wrapper_origin.definition, first))
         return false;
     uint32_t size = layout->slot_def.shape.size;

@@ -1,8 +1,8 @@
 #include "object/types/struct_match.h"
 
-#include "object/kind.h"
 #include "object/member.h"
 #include "object/types/definitions.h"
+#include "object/types/struct_fit.h"
 
 enum {
     MAX_ASKED_DEFINITIONS = 4 /* of a type's methods, and of its getsets */
@@ -38,22 +38,6 @@ static struct module *module_of(struct python *python, const struct type *type)
     return found;
 }
 
-/* Whether some field, at any depth, starts at the offset and has the size. 0 is any size. */
-static bool has_field(const struct c_struct *declaration, uint64_t offset, uint32_t size)
-{
-    for (size_t i = 0; i < declaration->member_count; i++) {
-        const struct c_member *member = &declaration->members[i];
-        uint32_t unit = member->element_size ? member->element_size : member->size;
-        uint64_t within = offset - member->offset;
-        if (!unit || offset < member->offset || (member->size && within >= member->size))
-            continue;
-        if (member->nested ? has_field(member->nested, within % unit, size)
-                           : within % unit == 0 && (!size || size == unit))
-            return true;
-    }
-    return false;
-}
-
 /* A variable-size object's struct may declare its first item, which tp_basicsize leaves out. */
 static bool has_size_of(const struct c_struct *declaration, const struct type *type)
 {
@@ -61,22 +45,6 @@ static bool has_size_of(const struct c_struct *declaration, const struct type *t
         return declaration->size == type->basicsize;
     const struct c_member *last = &declaration->members[declaration->member_count - 1];
     return last->element_size && last->offset == type->basicsize;
-}
-
-bool struct_has_members_of(const struct c_struct *declaration, const struct type *type)
-{
-    int64_t words[] = {type->dictoffset, type->weaklistoffset};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (words[i] > 0 && !has_field(declaration, (uint64_t)words[i], WORD))
-            return false;
-    }
-    /* Not their sizes: modules do give a Py_ssize_t out as an int. */
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (member_as_c(&type->members[i]).size &&
-            !has_field(declaration, type->members[i].offset, 0))
-            return false;
-    }
-    return true;
 }
 
 static bool fits(const struct c_struct *declaration, const struct type *type)
@@ -203,7 +171,7 @@ static void ask_names(const struct struct_match *match, struct verdict *verdict)
 
 const struct type *struct_match_type(struct python *python, const struct type *type)
 {
-    const struct type *described = type->kind == &plain_kind ? NULL : type->kind_type;
+    const struct type *described = type->kind_id == KIND_PLAIN ? NULL : type->kind_type;
     for (; type && type != described && !type->kind->form; type = type->base) {
         /* Python 2 uses some of its types without making them ready, and those have no base. */
         uint64_t inherited = type->base ? type->base->basicsize : python->layout->object.shape.size;

@@ -15,9 +15,6 @@ struct struct_match {
 /* The nearest C type that adds fields which no kind describes or measures; or NULL. */
 const struct type *struct_match_type(struct python *python, const struct type *type);
 
-/* Whether it has a field wherever the type has a member, its dict or its weak references. */
-bool struct_has_members_of(const struct c_struct *declaration, const struct type *type);
-
 /* `match` starts zeroed. Finding none is no failure. */
 MUST_CHECK bool struct_match_find(struct python *python, const struct type *type,
                                   struct struct_match *match);

@@ -2,7 +2,8 @@
 
 #include "base/nearest.h"
 #include "object/chain.h"
-#include "object/kind.h"
+#include "object/children.h"
+#include "object/interpreters.h"
 
 void type_list_free(struct type_list *list)
 {
@@ -32,11 +33,11 @@ static bool add_referent(struct child_visitor *visitor, const struct child *chil
 static bool visit_registry(struct listing *listing, address_t address)
 {
     struct python *python = listing->python;
-    const struct kind *kind = python->features.python2 ? &list_kind : &dict_kind;
+    enum kind_id kind = python->features.python2 ? KIND_LIST : KIND_DICT;
     struct child_visitor visitor = {.visit = add_referent, .context = listing};
     struct object registry;
     return !address || (object_open_as(python, address, kind, &registry) &&
-                        kind->items(python, registry, &visitor));
+                        registry.type->kind->items(python, registry, &visitor));
 }
 
 static bool visit_registry_in(struct listing *listing, const struct type *type,

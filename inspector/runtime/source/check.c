@@ -1,8 +1,8 @@
 #include "runtime/source/check.h"
 
 #include "object/attributes/literal.h"
-#include "object/attributes/path.h"
 #include "object/frames/frame_facts.h"
+#include "object/identifier.h"
 #include "object/text/real.h"
 #include "runtime/source/statement.h"
 
@@ -228,7 +228,7 @@ bool source_check(struct source_file *file, const char *function, const struct c
                   int line)
 {
     bool is_module = strcmp(function, "<module>") == 0;
-    bool is_named = !function[path_name_length(function)] && strcmp(function, "__annotate__") != 0;
+    bool is_named = !function[identifier_length(function)] && strcmp(function, "__annotate__") != 0;
     int start = is_module ? 1 : clues->table.first_line;
     if (!file->line_count || !clues->bytecode || !(is_module || is_named))
         return true;

@@ -1,7 +1,7 @@
 /* Whether a file's text can be what a frame is running. */
 #pragma once
 
-#include "runtime/source/clues.h"
+#include "runtime/source/code_summary.h"
 #include "runtime/source/file.h"
 
 /* Sets `has_changed` if the function does not start where its code says, or if the code cannot

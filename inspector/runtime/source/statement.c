@@ -1,6 +1,6 @@
 #include "runtime/source/statement.h"
 
-#include "object/attributes/path.h"
+#include "object/identifier.h"
 
 #define DIGITS "0123456789"
 #define STRING_PREFIXES "bBfFrRtTuU"
@@ -55,13 +55,13 @@ static void skip_number(struct scanner *scanner)
         next += 1 + strspn(next + 1, DIGITS "_");
     if ((*next == 'e' || *next == 'E') && (next[1] == '+' || next[1] == '-'))
         next += 2 + strspn(next + 2, DIGITS "_");
-    scanner->next = next + path_name_length(next);
+    scanner->next = next + identifier_length(next);
 }
 
 static enum token_kind skip_token(struct scanner *scanner)
 {
     const char *start = scanner->next;
-    size_t length = path_name_length(start);
+    size_t length = identifier_length(start);
     if (length <= 2 && strspn(start, STRING_PREFIXES) == length &&
         (start[length] == '"' || start[length] == '\'')) {
         bool has_fields = strcspn(start, "fFtT\"'") < length;

@@ -1,5 +1,4 @@
-/* Finds frames that repeat: recursion to fold, and owners with equal stacks to group. */
-#include "runtime/stacks/internal.h"
+#include "runtime/stacks/groups.h"
 
 enum {
     LONGEST_CYCLE = 64,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "runtime/primitives.h"
+#include "runtime/asyncio_primitives.h"
 #include "runtime/stacks/frames.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* Reads each asyncio task as the owner of a stack, with what it waits for and who holds that. */
-#include "object/kind.h"
-#include "runtime/stacks/internal.h"
+#include "runtime/stacks/details.h"
 
 static bool read_exception(struct stack_snapshot *snapshot, address_t value,
                            struct stack_exception *exception)
@@ -8,7 +7,7 @@ static bool read_exception(struct stack_snapshot *snapshot, address_t value,
     struct python *python = snapshot->reader.python;
     struct thread_exception source = {.value = value};
     struct object object;
-    if (value && object_open(python, value, &object) && object.type->kind == &exception_kind &&
+    if (value && object_open(python, value, &object) && object.type->kind_id == KIND_EXCEPTION &&
         !read_field(python, value, python->layout->exception.traceback, &source.traceback))
         return false;
     if (source.traceback == python->none)

@@ -1,6 +1,6 @@
 /* Reads each thread as the owner of a stack, with its C frames and its exceptions. */
-#include "runtime/evaluators.h"
-#include "runtime/stacks/internal.h"
+#include "runtime/eval_frames.h"
+#include "runtime/stacks/details.h"
 
 static bool add_native_frames(struct frame_reader *reader, const struct native_stack *native,
                               size_t *done, size_t end, stack_frames *frames)
@@ -33,7 +33,7 @@ static bool describe_frames(struct stack_snapshot *snapshot, const struct stack 
     if (snapshot->options.reads_native_frames) {
         if (thread->native &&
             (!target_unwind(reader->python->target, thread->native, &native) ||
-             !evaluators_find(reader->python, &snapshot->threads, thread, stack, &native, places)))
+             !eval_frames_find(reader->python, &snapshot->threads, thread, stack, &native, places)))
             return false;
         owner->thread.unwinding_ended_early = !native.complete;
     }

@@ -1,8 +1,8 @@
-#include "runtime/source/clues.h"
+#include "runtime/source/code_summary.h"
 
 #include "base/vector.h"
+#include "object/children.h"
 #include "object/integer.h"
-#include "object/kind.h"
 #include "object/string.h"
 #include "object/text/real.h"
 
@@ -34,7 +34,7 @@ static bool append_text(struct python *python, struct object object, struct text
     if (has_characters(object))
         return string_characters(python, object, &characters) &&
                (characters.length > MAX_CLUE_LENGTH || string_append(python, object.address, out));
-    if (object.type->kind == &real_kind) {
+    if (object.type->kind_id == KIND_REAL) {
         if (!read_view(python, object.address, layout->real.shape, &real))
             return false;
         real_append(out, view_real(real, layout->real.value), REAL_WITH_POINT);
@@ -61,9 +61,9 @@ static bool add_object(struct collector *collector, struct object object)
     const struct kind *kind = object.type->kind;
     struct child_visitor visitor = {.visit = add_child, .context = collector};
     text_truncate(&collector->scratch, 0);
-    if (kind == &tuple_kind || kind == &set_kind)
+    if (object.type->kind_id == KIND_TUPLE || object.type->kind_id == KIND_SET)
         return kind->items(collector->python, object, &visitor);
-    if (kind == &code_kind)
+    if (object.type->kind_id == KIND_CODE)
         return add_inner_code(collector, object.address);
     if (!append_text(collector->python, object, &collector->scratch))
         return false;
@@ -93,7 +93,7 @@ static bool add_tuple(struct collector *collector, const struct code *code, stru
     if (!collector->depth)
         collector->first_index = first_index;
     return !field.present ||
-           (object_open_as(collector->python, view_get(code->view, field), &tuple_kind, &tuple) &&
+           (object_open_as(collector->python, view_get(code->view, field), KIND_TUPLE, &tuple) &&
             add_object(collector, tuple));
 }
 

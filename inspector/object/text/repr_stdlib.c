@@ -1,10 +1,9 @@
 /* Classes that the standard library writes in Python, and whose __repr__ is known. */
 #include "object/class.h"
 #include "object/instance.h"
-#include "object/kind.h"
-#include "object/kinds/mappings.h"
 #include "object/library_facts.h"
 #include "object/string.h"
+#include "object/text/printer.h"
 
 static bool derives_from(struct python *python, const struct type *type, const char *name)
 {
@@ -71,10 +70,10 @@ static bool print_named_tuple(struct printer *printer, struct object object, boo
     uint64_t length = 0;
     if (!class_find_special(python, object, "_fields", &fields))
         return false;
-    if (!fields.owner || fields.method.type->kind != &tuple_kind)
+    if (!fields.owner || fields.method.type->kind_id != KIND_TUPLE)
         return true;
-    if (!tuple_kind.length(python, fields.method, &name_count) ||
-        !tuple_kind.length(python, object, &length))
+    if (!fields.method.type->kind->length(python, fields.method, &name_count) ||
+        !object.type->kind->length(python, object, &length))
         return false;
     *is_printed = name_count == length;
     return !*is_printed || print_named_fields(printer, object, fields.method.address, length);
@@ -89,7 +88,7 @@ static bool read_link(struct python *python, address_t link, uint64_t index, add
 {
     struct object list;
     address_t items = 0;
-    return object_open_as(python, link, &list_kind, &list) &&
+    return object_open_as(python, link, KIND_LIST, &list) &&
            read_field(python, link, python->layout->list.items, &items) &&
            read_word(python, items + index * WORD, item);
 }
@@ -122,9 +121,9 @@ bool print_idiom(struct printer *printer, struct object object, bool *is_printed
         return true;
     if (is_enum(python, type))
         return print_enum_member(printer, object, is_printed);
-    if (type->kind == &tuple_kind)
+    if (type->kind_id == KIND_TUPLE)
         return print_named_tuple(printer, object, is_printed);
-    if (type->kind == &dict_kind && derives_from(python, type, "collections.OrderedDict"))
+    if (type->kind_id == KIND_DICT && derives_from(python, type, "collections.OrderedDict"))
         return print_python2_ordered_dict(printer, object, is_printed);
     return true;
 }

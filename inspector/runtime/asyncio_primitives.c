@@ -1,11 +1,10 @@
-#include "runtime/primitives.h"
+#include "runtime/asyncio_primitives.h"
 
 #include "object/dict.h"
 #include "object/frames/generator.h"
 #include "object/frames/variables.h"
-#include "object/kind.h"
 #include "object/string.h"
-#include "runtime/stored.h"
+#include "runtime/stdlib_values.h"
 
 enum {
     MAX_MANAGERS = 64 /* that one task is in at once */
@@ -81,11 +80,11 @@ static bool add_entered(struct python *python, const struct frame *frame, uint32
     if (!address)
         return true;
     if (!object_open(python, address, &exit) ||
-        (exit.type->kind == &method_kind &&
+        (exit.type->kind_id == KIND_METHOD &&
          !(read_field(python, address, layout->method.self, &self) &&
            object_open_field(python, address, layout->method.function, &exit))))
         return false;
-    if (!self || exit.type->kind != &function_kind)
+    if (!self || exit.type->kind_id != KIND_FUNCTION)
         return true;
     if (field_says(python, exit.address, layout->function.name, MANAGER_EXIT_FUNCTION))
         return add_manager(python, self, frames);

@@ -1,7 +1,6 @@
-#include "object/anatomy/sharing.h"
+#include "object/sharing.h"
 
 #include "object/integer.h"
-#include "object/kind.h"
 
 /* Arithmetic can make a second object with a small value, so the value alone does not tell. */
 static bool find_in_int_cache(struct python *python, struct object object, struct sharing *sharing)
@@ -16,7 +15,7 @@ static bool find_in_int_cache(struct python *python, struct object object, struc
         return true;
 
     /* Python 2 makes every such int through its cache. */
-    sharing->is_cached_int = sharing->is_static || object.type->kind == &machine_int_kind;
+    sharing->is_cached_int = sharing->is_static || object.type->kind_id == KIND_MACHINE_INT;
     address_t cached = 0;
     if (cache.present && python->interpreter &&
         !read_field(python, python->interpreter + (value - SMALLEST_CACHED_INT) * WORD, cache,
@@ -29,15 +28,15 @@ static bool find_in_int_cache(struct python *python, struct object object, struc
 bool sharing_of(struct python *python, struct object object, struct sharing *sharing)
 {
     const struct layout *layout = python->layout;
-    const struct kind *kind = object.type->kind;
+    enum kind_id kind = object.type->kind_id;
     *sharing = (struct sharing){.is_static = target_module_at(python->target, object.address)};
     if (object.type != object.type->kind_type)
         return true;
-    if (kind == &machine_int_kind || kind == &integer_kind)
+    if (kind == KIND_MACHINE_INT || kind == KIND_INTEGER)
         return find_in_int_cache(python, object, sharing);
 
     uint64_t interned = 0;
-    struct field state = kind == &str_kind ? layout->ascii.interned : layout->byte_string.interned;
+    struct field state = kind == KIND_STR ? layout->ascii.interned : layout->byte_string.interned;
     if (is_string(object) && !read_field(python, object.address, state, &interned))
         return false;
     sharing->is_interned = interned != 0;

@@ -28,7 +28,7 @@ struct part {
     uint8_t character_width; /* for an array that is shown as text; else 0 */
 };
 
-struct anatomy {
+struct object_parts {
     struct prefix prefix;
     struct form form;
     struct dict_place dict;
@@ -39,8 +39,8 @@ struct anatomy {
 
 /*
  * `declaration`, if not NULL, is the C struct to take the object for; one that is too large is
- * ERROR_USAGE. `anatomy` starts zeroed.
+ * ERROR_USAGE. `map` starts zeroed.
  */
-MUST_CHECK bool anatomy_make(struct python *python, struct object object,
-                             const struct c_struct *declaration, struct anatomy *anatomy);
-void anatomy_free(struct anatomy *anatomy);
+MUST_CHECK bool object_parts_read(struct python *python, struct object object,
+                                  const struct c_struct *declaration, struct object_parts *map);
+void object_parts_free(struct object_parts *map);

@@ -1,7 +1,6 @@
-#include "object/types/slot.h"
+#include "object/types/slot_origin.h"
 
 #include "object/dict.h"
-#include "object/kind.h"
 #include "object/string.h"
 
 void slot_tracer_free(struct slot_tracer *tracer)
@@ -116,7 +115,7 @@ static bool add_callee(struct slot_tracer *tracer, const class_list *order,
         /* A slot wrapper only leads back to a base's C function. */
         if (value)
             return object_open(tracer->python, value, &callee.method) &&
-                   (callee.method.type->kind == &slot_wrapper_kind ||
+                   (callee.method.type->kind_id == KIND_SLOT_WRAPPER ||
                     vector_push(&filled->callees, callee));
     }
     return true;
@@ -130,7 +129,7 @@ static bool is_simpler_dispatcher(struct python *python, const struct filled_slo
 {
     return filled->slot->heap_offset == python->layout->type.getattro.offset &&
            filled->callees.count && !type_is_from_c(python, filled->from) &&
-           filled->callees.items[0].method.type->kind != &method_descriptor_kind;
+           filled->callees.items[0].method.type->kind_id != KIND_METHOD_DESCRIPTOR;
 }
 
 bool slot_trace(struct slot_tracer *tracer, const struct type *type, const class_list *order,
@@ -155,11 +154,11 @@ bool slot_trace(struct slot_tracer *tracer, const struct type *type, const class
 static bool unwrap(struct python *python, struct object *method)
 {
     const struct layout *layout = python->layout;
-    const struct kind *kind = method->type->kind;
-    struct field inner = kind == &static_method_kind  ? layout->static_method.callable
-                         : kind == &class_method_kind ? layout->class_method.callable
-                         : kind == &method_kind       ? layout->method.function
-                                                      : (struct field){0};
+    enum kind_id kind = method->type->kind_id;
+    struct field inner = kind == KIND_STATIC_METHOD  ? layout->static_method.callable
+                         : kind == KIND_CLASS_METHOD ? layout->class_method.callable
+                         : kind == KIND_METHOD       ? layout->method.function
+                                                     : (struct field){0};
     return !inner.present || object_open_field(python, method->address, inner, method);
 }
 
@@ -170,7 +169,7 @@ bool callee_source(struct python *python, struct object method, struct text *fil
     uint64_t first_line = 0;
     if (!unwrap(python, &method))
         return false;
-    if (method.type->kind != &function_kind)
+    if (method.type->kind_id != KIND_FUNCTION)
         return true;
     if (!read_field(python, method.address, layout->function.code, &code) ||
         !read_field(python, code, layout->code.first_line, &first_line))

@@ -1,13 +1,7 @@
-/* The steps that reading threads and reading tasks have in common. */
+/* Reads the details that a thread and a task both have: locals and exceptions. */
 #pragma once
 
-#include "runtime/stacks/snapshot.h"
-
-/* Marks the middle of each long run of a repeating cycle. Its first turns and its last stay. */
-void stack_frames_fold(stack_frames *frames);
-
-/* Groups the owners if the options ask for that, and marks those that are shown. */
-MUST_CHECK bool stack_snapshot_choose_shown(struct stack_snapshot *snapshot);
+#include "runtime/stacks/groups.h"
 
 /* Folds `described` and adds its locals from `frames`, both as the options ask. */
 MUST_CHECK bool stack_snapshot_finish_frames(struct stack_snapshot *snapshot,

@@ -1,4 +1,4 @@
-#include "runtime/stored.h"
+#include "runtime/stdlib_values.h"
 
 #include "object/instance.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/evaluators.h"
+#include "runtime/eval_frames.h"
 
 #include "object/frames/frame_facts.h"
 
@@ -96,9 +96,9 @@ static void find_by_symbol(struct python *python, const struct stack *stack,
         places[level++] = native->count;
 }
 
-bool evaluators_find(struct python *python, const struct thread_list *list,
-                     const struct thread *thread, const struct stack *stack,
-                     const struct native_stack *native, size_t *places)
+bool eval_frames_find(struct python *python, const struct thread_list *list,
+                      const struct thread *thread, const struct stack *stack,
+                      const struct native_stack *native, size_t *places)
 {
     size_t outer_count = 0;
     if (!frames_are_objects(python->layout))

@@ -17,7 +17,7 @@ static const struct statement {
 #define SIZE(path, owner) {path, PLACE(owner), 0, false},
 #define FIXED(path, owner, field) {path, PLACE(owner), PLACE(owner.field), false},
 #define MOVABLE(path, owner, field) {path, PLACE(owner), PLACE(owner.field), true},
-#include "object/proof/stated.def"
+#include "object/proof/debug_offsets.def"
 };
 
 /* False if this version states no such thing. */

@@ -1,0 +1,39 @@
+#include "object/create.h"
+
+#include "layout/release.h"
+#include "object/kinds/table.h"
+#include "object/proof/proof.h"
+
+static bool find_version(struct python *python)
+{
+    struct layout *layout = python->layout;
+    if (!layout->version && !release_version(python->target, layout->interpreter, &layout->version))
+        return false;
+    python->version = layout->version;
+    return true;
+}
+
+static bool find_runtime(struct python *python)
+{
+    return python_export(python, "_PyRuntime", &python->runtime) ||
+           python->version < RUNTIME_STATE_SINCE;
+}
+
+struct python *python_create(struct target *target, struct layout *layout)
+{
+    struct python *python = calloc(1, sizeof *python);
+    if (!python) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    python->target = target;
+    python->layout = layout;
+    python->kinds = kind_table;
+    python->features = features_of(layout);
+    if (python_export(python, "PyType_Type", &python->type_type) &&
+        python_export(python, "_Py_NoneStruct", &python->none) && find_version(python) &&
+        find_runtime(python) && proof_make(python))
+        return python;
+    python_destroy(python);
+    return NULL;
+}

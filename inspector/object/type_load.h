@@ -1,0 +1,13 @@
+/* Reads a type object from the target, with its bases, members and kind, and caches it. */
+#pragma once
+
+#include "object/type.h"
+
+const struct type *type_load(struct python *python, address_t address);
+
+/* NULL, with the error set, if there is no type there. It lives as long as `python` does. */
+static inline const struct type *type_at(struct python *python, address_t address)
+{
+    const struct type *known = address_map_get(&python->types, address);
+    return known ? known : type_load(python, address);
+}

@@ -1,0 +1,10 @@
+/* Finds frames that repeat: recursion to fold, and owners with equal stacks to group. */
+#pragma once
+
+#include "runtime/stacks/snapshot.h"
+
+/* Marks the middle of each long run of a repeating cycle. Its first turns and its last stay. */
+void stack_frames_fold(stack_frames *frames);
+
+/* Groups the owners if the options ask for that, and marks those that are shown. */
+MUST_CHECK bool stack_snapshot_choose_shown(struct stack_snapshot *snapshot);
