@@ -15,13 +15,30 @@ PUBLIC = "obhead"
 # Files that may depend on each other, under the reason why their subject is recursive.
 # A .c file and its header count as one file, which is named without a suffix.
 ALLOWED_CYCLES = {
+    "A type is an object, its name is a string, and its module is named in a dict.": [
+        "object/object",
+        "object/type_load",
+        "object/type_name",
+        "object/dict",
+        "object/string",
+    ],
+    "The text of a container or an instance contains the text of other objects.": [
+        "object/text/printer",
+        "object/text/repr*",
+    ],
     # These are not recursive. Delete each entry when its files have been untied.
     "temporary: target": ["target/*"],
     "temporary: catalog": ["layout/catalog*"],
     "temporary: layout": ["layout/layout", "layout/relocation", "layout/table"],
-    "temporary: object": ["object/*"],
-    "temporary: stacks": ["runtime/stacks/*"],
-    "temporary: heap": ["heap/heap", "heap/profile", "heap/size", "heap/workers", "heap/graph/*", "heap/search/*"],
+    "temporary: attributes": ["object/attributes/*"],
+    "temporary: heap": [
+        "heap/heap",
+        "heap/profile",
+        "heap/size",
+        "heap/workers",
+        "heap/graph/*",
+        "heap/search/*",
+    ],
     "temporary: allocators": ["heap/allocators/*"],
     "temporary: audit": ["heap/audit/*"],
     "temporary: holders": ["heap/holders/*"],
