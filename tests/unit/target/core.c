@@ -23,6 +23,24 @@ static void read_at(void *buffer, size_t size, uint64_t offset)
 /* Three regions side by side, that differ only in their permissions. */
 static uint8_t *pages;
 
+static volatile bool *is_spinning;
+
+static void spin(void)
+{
+    for (;;)
+        *is_spinning = true;
+}
+
+/* The child runs, because a snapshot has only a few registers of a thread that sleeps. */
+static pid_t start_spinning_child(void)
+{
+    is_spinning = map_pages(1, MAP_SHARED);
+    pid_t child = child_start(NULL, spin);
+    while (!*is_spinning)
+        usleep(1000);
+    return child;
+}
+
 static int take_snapshot(void **state)
 {
     (void)state;
@@ -33,8 +51,7 @@ static int take_snapshot(void **state)
             pages[index] = (uint8_t)(index % 251);
         mprotect(pages + PAGE, PAGE, PROT_READ);
     }
-    pid_t child = child_start(NULL, NULL);
-    assert_status_comes_to(child, "S (sleeping)");
+    pid_t child = start_spinning_child();
     struct target *target = open_child(child);
     struct snapshot_summary summary;
     assert_works(target_snapshot(target, path, NULL, 0, &summary));
