@@ -7,6 +7,8 @@
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
+#include <ctype.h>
+
 /* The length of the hex address that starts the text, or 0. */
 static size_t parse_address(const char *text, address_t *address)
 {
@@ -15,7 +17,8 @@ static size_t parse_address(const char *text, address_t *address)
     size_t digits = strspn(text + 2, "0123456789abcdefABCDEF");
     size_t zeros = strspn(text + 2, "0");
     *address = strtoull(text, NULL, 16);
-    return digits && digits - zeros <= 2 * sizeof *address ? 2 + digits : 0;
+    bool ends_there = !isalnum((unsigned char)text[2 + digits]);
+    return digits && ends_there && digits - zeros <= 2 * sizeof *address ? 2 + digits : 0;
 }
 
 /* The host knows the longest start that is C; the rest may go on as Python, as in self.name. */

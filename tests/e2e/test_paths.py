@@ -30,6 +30,7 @@ def test_paths_lead_where_python_does(target):
         ("__main__.table['absent']", "absent"),
         ("__main__.long_list[200000]", "200000"),
         ("__main__.long_list[-200001]", "200001"),
+        (f"__main__.long_list[{2**64 + 1}]", f"no item {2**64 + 1};"),
         ("__main__.long_list['k']", "list"),
         ("__main__.node[0]", "Node"),
         ("__main__.node.<cache>", "`.<cache>` is one that Python cannot spell"),
@@ -51,23 +52,24 @@ def test_a_proxy_names_what_it_stores(target):
 
 @pytest.mark.kinds("live")
 @pytest.mark.interpreters("debian")
+@pytest.mark.parametrize("text", ["", ".", "0x", "0xfg", "0x1" + "0" * 16])
+def test_malformed_address_is_refused(target, text):
+    assert f"'{text}' is neither an address nor a path" in target.error("print", text)
+
+
+@pytest.mark.kinds("live")
+@pytest.mark.interpreters("debian")
 @pytest.mark.parametrize(
-    "path",
+    ("path", "expected"),
     [
-        "",
-        ".",
-        "0x",
-        "0xfg",
-        "0x1" + "0" * 16,
-        "__main__.",
-        "__main__..node",
-        "__main__.table[",
-        "__main__.table['k",
-        "__main__.table['k'",
-        "__main__.table[]",
-        "__main__.node()",
-        "__main__.long_list[18446744073709551617]",
+        ("__main__.", "`.name` or `[key]` at `.`"),
+        ("__main__..node", "`.name` or `[key]` at `..node`"),
+        ("__main__.node()", "`.name` or `[key]` at `()`"),
+        ("__main__.table[", "a number, a quoted string, a tuple, None, True or False at the end"),
+        ("__main__.table['k", "the closing quote at the end"),
+        ("__main__.table['k'", "`]` at the end"),
+        ("__main__.table[]", "an index or a key at `]`"),
     ],
 )
-def test_malformed_path_is_refused(target, path):
-    target.error("print", path)
+def test_malformed_path_is_refused(target, path, expected):
+    assert f"{path} is no path: expected {expected};" in target.error("print", path)
