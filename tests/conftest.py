@@ -2,14 +2,19 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness import interpreters, runners
-from harness.places import UnavailableError
-from harness.targets import KINDS, Process, make_target
+from harness import interpreters, needs, runners
+from harness.left_out import LeftOut
+from harness.stock import Stock
+from harness.targets import KINDS, Process
+
+STOCK = pytest.StashKey[Stock]()
+LEFT_OUT = pytest.StashKey[LeftOut]()
 
 
 def pytest_addoption(parser):
@@ -18,57 +23,10 @@ def pytest_addoption(parser):
 
     parser.addoption("--python", type=names, help="only these interpreters, as in 2.7,3.14t")
     parser.addoption("--kind", type=names, default=KINDS, help="only these of live,core,gcore")
+    parser.addoption("--quick", action="store_true", help="Debian's Python, and no downloads")
     parser.addoption("--long", action="store_true", help="also the soaks and extra interpreters")
     parser.addoption("--stripped", action="store_true", help="run on stripped interpreters")
     parser.addoption("--require-all", action="store_true", help="fail on whatever is missing")
-
-
-class Stock:
-    """The interpreters of this run, and the targets that its tests share."""
-
-    def __init__(self, options):
-        self.options = options
-        self.folder = Path(tempfile.mkdtemp(prefix="obhead-tests-"))
-        self.usual = options.python or [
-            name
-            for name, entry in interpreters.LISTED.items()
-            if (options.long or not entry.get("extra"))
-            and ((options.long and options.stripped) or not entry.get("unseen"))
-        ]
-        self.found, self.missing, self.stripped, self.targets = {}, {}, {}, {}
-        self.cleanups = ExitStack()
-
-    def is_available(self, name):
-        if name not in self.found and name not in self.missing:
-            try:
-                self.found[name] = interpreters.find(name)
-            except UnavailableError as error:
-                self.missing[name] = str(error)
-        return name in self.found
-
-    def interpreter(self, name):
-        if not self.is_available(name):
-            raise UnavailableError(f"Python {name}: {self.missing[name]}")
-        if self.options.stripped and name not in self.stripped:
-            self.stripped[name] = self.found[name].stripped_copy(self.folder / "stripped" / name)
-        return self.stripped.get(name, self.found[name])
-
-    def target(self, kind, interpreter, *program, **options):
-        key = repr((kind, interpreter, program, options))
-        if key not in self.targets:
-            folder = Path(tempfile.mkdtemp(dir=self.folder))
-            self.cleanups.callback(shutil.rmtree, folder)
-            self.targets[key] = make_target(kind, interpreter, folder, *program, **options)
-            if kind == "live":
-                self.cleanups.enter_context(self.targets[key])
-        return self.targets[key]
-
-    def drop_targets(self):
-        self.cleanups.close()
-        self.targets.clear()
-
-
-STOCK = pytest.StashKey[Stock]()
 
 
 def pytest_configure(config):
@@ -76,25 +34,29 @@ def pytest_configure(config):
     for given, known in (options.python or (), interpreters.LISTED), (options.kind, KINDS):
         for name in set(given) - set(known):
             raise pytest.UsageError(f"{name!r} is not one of {', '.join(known)}")
+    if options.quick and options.require_all:
+        raise pytest.UsageError("--require-all needs `./dev test --all`")
+    needs.is_quick_run = options.quick
     stock = config.stash[STOCK] = Stock(options)
     config.add_cleanup(lambda: shutil.rmtree(stock.folder))
     config.add_cleanup(stock.drop_targets)
     for name in stock.usual:
         if not stock.is_available(name) and options.require_all:
-            raise pytest.UsageError(f"Python {name} is required: {stock.missing[name]}")
+            raise pytest.UsageError(f"the tests on Python {name} cannot run: {stock.missing[name]}")
+    config.stash[LEFT_OUT] = LeftOut(config)
+    config.pluginmanager.register(config.stash[LEFT_OUT])
     runners.isolate(stock.folder / "cache")
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    for name, reason in config.stash[STOCK].missing.items():
-        terminalreporter.write_line(f"left out Python {name}: {reason}", yellow=True)
-
-
 def chosen_interpreters(stock, marker):
-    if marker and isinstance(marker.args[0], str):
-        return [name for name in marker.args if name in (stock.options.python or marker.args)]
-    names = filter(stock.is_available, stock.usual)
-    return [name for name in names if not marker or marker.args[0](stock.found[name])]
+    if not marker:
+        return stock.usual
+    if callable(marker.args[0]):
+        return [name for name in stock.usual if marker.args[0](interpreters.describe(name))]
+    names = dict.fromkeys(stock.default_name() if n == "default" else n for n in marker.args)
+    if unknown := names.keys() - interpreters.LISTED.keys():
+        raise ValueError(f"fixtures/interpreters.toml does not list {unknown}")
+    return [name for name in names if name in (stock.options.python or names)]
 
 
 def pytest_generate_tests(metafunc):
@@ -112,37 +74,52 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("kind", [kind for kind in kinds if kind in stock.options.kind])
 
 
-def group_of(item):
+def interpreter_of(item):
     marker = item and item.get_closest_marker("xdist_group")
     return marker.args[0] if marker else ""
 
 
-def pytest_collection_modifyitems(config, items):
-    def is_wanted(item):
-        has_no_case = any("empty parameter set" in str(mark) for mark in item.iter_markers("skip"))
-        if config.option.stripped and item.get_closest_marker("needs_dwarf"):
-            return False
-        return not has_no_case and (config.option.long or not item.get_closest_marker("long"))
+def is_asked_for(item, options):
+    """A test with no case stays, and shows as skipped, unless an option has removed its cases."""
+    marker = item.get_closest_marker
+    has_no_case = any("empty parameter set" in str(mark) for mark in item.iter_markers("skip"))
+    return not (
+        (has_no_case and (options.python or options.kind != KINDS))
+        or (marker("long") and not options.long)
+        or (marker("needs_dwarf") and options.stripped)
+        or (marker("unsanitized") and runners.sanitizer_environment())
+    )
 
-    items[:] = sorted(filter(is_wanted, items), key=group_of, reverse=True)
+
+def reason_to_leave_out(item, stock):
+    name = interpreter_of(item)
+    if stock.options.quick and name not in ("", "debian"):
+        return "they run on Pythons from 2.7 to 3.15, which `./dev test --all` fetches"
+    if stock.options.quick and item.get_closest_marker("slow"):
+        return "they are slow; `./dev test --all` runs them"
+    return stock.missing.get(name)
+
+
+@pytest.hookimpl(trylast=True)  # After -k and -m, whose choice is the user's own.
+def pytest_collection_modifyitems(config, items):
+    kept = []
     for item in items:
+        if not is_asked_for(item, config.option):
+            continue
+        if reason := reason_to_leave_out(item, config.stash[STOCK]):
+            config.stash[LEFT_OUT].deselected[reason] += 1
+            continue
         if item.get_closest_marker("long"):
             item.add_marker(pytest.mark.timeout(0))
+        kept.append(item)
+    # The largest groups go first and the single tests last, so that the workers end together.
+    sizes = Counter(filter(None, map(interpreter_of, kept)))
+    items[:] = sorted(kept, key=lambda item: (-sizes[interpreter_of(item)], interpreter_of(item)))
 
 
 def pytest_runtest_teardown(item, nextitem):
-    if group_of(item) != group_of(nextitem):
+    if interpreter_of(item) != interpreter_of(nextitem):
         item.config.stash[STOCK].drop_targets()
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(item, call):
-    """A test that lacks something of the machine is skipped with the remedy, except in CI."""
-    report = (yield).get_result()
-    lacks = call.excinfo and call.excinfo.errisinstance(UnavailableError)
-    if lacks and not item.config.option.require_all:
-        report.outcome = "skipped"
-        report.longrepr = (str(item.path), 0, str(call.excinfo.value))
 
 
 @pytest.fixture

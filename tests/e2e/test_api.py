@@ -13,7 +13,7 @@ from harness.runners import run
 DICT_KINDS = ["none", "offset", "negative-offset", "managed", "inline"]
 STORAGES = ["inline", "dict", "slot", "member", "class", "descriptor"]
 
-one_python = pytest.mark.interpreters("3.12")
+one_python = pytest.mark.interpreters("default")
 
 
 class RefusedError(Exception):

@@ -95,7 +95,9 @@ def test_process_that_may_not_be_read():
     unprivileged = ["setpriv", "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
     with running(sys.executable, "-c", undumpable) as child:
         message = run([*unprivileged, OBHEAD, "info", child.pid], status=2).stderr
-    assert_cause_and_remedy(message, "permi", "allowed", "may not")
+    # Only for root is the missing capability the cause; other users never have it.
+    causes = ("permi", "allowed", "may not") if unprivileged else ["not dumpable"]
+    assert_cause_and_remedy(message, *causes)
 
 
 @pytest.mark.parametrize(

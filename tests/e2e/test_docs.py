@@ -8,7 +8,7 @@ import pytest
 from harness.places import ROOT
 from harness.runners import obhead, obhead_json
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").rglob("*.md"))

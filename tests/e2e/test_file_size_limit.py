@@ -10,7 +10,7 @@ from harness.runners import run, sanitizer_environment
 
 LIMITED = ["prlimit", "--fsize=200"]
 
-pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.kinds("core")]
+pytestmark = [pytest.mark.interpreters("default"), pytest.mark.kinds("core")]
 
 # A program that uses the library, and that SIGXFSZ would end.
 HOST = """

@@ -8,7 +8,7 @@ import pytest
 from harness.places import ROOT
 from harness.runners import obhead
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 
 
 def test_the_walk_through(start, interpreter):

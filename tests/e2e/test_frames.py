@@ -54,7 +54,7 @@ def test_text_adds_the_state_to_the_repr(target):
     )
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_what_python_would_have_to_make_is_refused(target):
     assert "has no object yet" in target.error("print", "__main__.waiting.gi_frame")
     assert re.search("gi_frame +<not made yet", target.text("attrs", "__main__.waiting"))

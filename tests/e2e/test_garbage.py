@@ -12,7 +12,7 @@ pytestmark = [
     pytest.mark.program("unreached", extensions=["blunders", "wrappers"]),
     pytest.mark.kinds("core"),
 ]
-one_python = pytest.mark.interpreters("3.12")
+one_python = pytest.mark.interpreters("default")
 
 NO_TRAVERSE = "uncollectable", "no-traverse", "wrappers.Node"
 GARBAGE = "garbage", None, None

@@ -10,7 +10,7 @@ from harness.debugger import LOADER, Debugger, Terminal
 from harness.places import BUILD, OBHEAD
 from harness.runners import obhead_json, run, sanitizer_environment
 
-one_python = pytest.mark.interpreters("3.12")
+one_python = pytest.mark.interpreters("default")
 
 
 def own_attributes(answer):

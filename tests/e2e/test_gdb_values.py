@@ -12,7 +12,7 @@ ORDER = (
     "__main__.Order(id=1042, owner=__main__.User(name='ada'), "
     "prices={'tea': 4.5, 'two words': [1, [2, [3]]]})"
 )
-one_python = pytest.mark.interpreters("3.12")
+one_python = pytest.mark.interpreters("default")
 
 
 @pytest.mark.interpreters("3.6", "3.14t", "3.15")
@@ -38,7 +38,7 @@ def test_structs_that_repeat_the_header(gdb, interpreter):
     assert gdb.value('(PyListObject *) $py("__main__.loop")') == "[[...]]"
 
 
-@one_python
+@pytest.mark.interpreters("3.12")  # For Debian's Python, GDB also loads CPython's own printers.
 def test_print_settings(gdb, interpreter):
     gdb.run(interpreter)
     numbers, nested = '$py("__main__.numbers")', "$py(\"__main__.order.prices['two words']\")"

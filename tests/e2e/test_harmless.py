@@ -18,7 +18,7 @@ from harness.situations import assert_reads_parcel
 PTRACE_SEIZE, PTRACE_INTERRUPT = 0x4206, 0x4207
 WHOLE_RESULTS = {"write": 1000000, "send": 1000000, "recv": 1, "recv all": 2, "epoll": 1}
 
-one = pytest.mark.interpreters("3.12")
+one = pytest.mark.interpreters("default")
 with_and_without_perf = pytest.mark.parametrize(
     "options", [{}, {"preexec_fn": forbid_perf_events}], ids=["perf", "no-perf"]
 )

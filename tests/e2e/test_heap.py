@@ -124,7 +124,7 @@ def test_numpy_data_counts_once(start):
     assert process.json("retained")["holders"][0]["expression"] == "__main__.data"
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.needs_dwarf  # A built-in layout is refused if what would prove it is cut off.
 def test_a_truncated_core_gives_a_marked_part(start, interpreter):
     core = start(interpreter, "census").core()

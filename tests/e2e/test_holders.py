@@ -117,7 +117,7 @@ def test_retained(target):
 
 
 @pytest.mark.kinds("core")
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize("release", ["system"])
 def test_what_gdb_has_kept_changes_no_answer(gdb, target):
     gdb.open(target)
@@ -148,7 +148,7 @@ def test_diff(start, interpreter):
     assert (same["types"], same["holders"], same["objects"]) == ([], [], 0)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_diff_of_what_two_holders_share(start, interpreter):
     process = start(interpreter, "shared_growth")
     before = process.gcore()
@@ -168,7 +168,7 @@ def test_diff_of_what_two_holders_share(start, interpreter):
 
 
 @pytest.mark.kinds("core")
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_why_wants_one_question(target):
     assert "either an OBJECT or --type" in target.error("why")
     assert "either an OBJECT or --type" in target.error("why", "__main__", "--type", "Leak")

@@ -80,7 +80,7 @@ def watching_opens(path):
         yield lambda: bool(select.select([events], [], [], 0)[0])
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_source_file_is_no_fifo_or_device(source_in, tmp_path):
     fifo, link = tmp_path / "fifo", tmp_path / "link"
     os.mkfifo(fifo)
@@ -92,7 +92,7 @@ def test_a_source_file_is_no_fifo_or_device(source_in, tmp_path):
         assert was_opened()
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_source_file_lies_within_the_sysroot(source_in, interpreter, tmp_path):
     root, secret = tmp_path / "root", tmp_path / "secret.py"
     executable = root / interpreter.executable.resolve().relative_to("/")

@@ -52,7 +52,7 @@ def test_an_object_that_shares_a_block_with_its_data(unlisted, fillers):
     assert 0 <= row["bytes"] - (1000 + 100000 + (1 << 20)) < 2 * os.sysconf("SC_PAGESIZE")
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_buffers_of_cffi(start, interpreter, tmp_path):
     python = Interpreter("cffi", (3, 12), conda.environment("corpus-sample") / "bin/python")
     program = tmp_path / "buffers.py"

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from harness.needs import require_downloads, require_programs, require_root
 from harness.places import BUILD, ROOT, UnavailableError
 from harness.runners import gdb, obhead_json, run, sanitizer_environment
 
@@ -16,15 +17,10 @@ PACKAGING = ROOT / "inspector/cli/packaging"
 
 # All in the worker that has this interpreter's targets, so that each thing is made once.
 pytestmark = [
-    pytest.mark.interpreters("3.12"),
+    pytest.mark.interpreters("default"),
     pytest.mark.kinds("core"),
     pytest.mark.usefixtures("interpreter"),
 ]
-
-
-def skip_if_sanitized():
-    if sanitizer_environment():
-        pytest.skip("a sanitized build is never shipped")
 
 
 def do_main_job(program, target, **options):
@@ -128,6 +124,7 @@ COMPLETIONS = {
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes(prefix, shell, tmp_path):
     """Each line is typed with its Tab, and then has an echo put before it."""
+    require_programs(shell)
     (tmp_path / "core.1").touch()
     (tmp_path / "folder").mkdir()
     start, setup = SHELLS[shell]
@@ -140,8 +137,9 @@ def test_tab_completes(prefix, shell, tmp_path):
     assert lines == [f"obhead {line}" for line in COMPLETIONS.values()]
 
 
+@pytest.mark.unsanitized
 def test_debian_package(target, tmp_path):
-    skip_if_sanitized()
+    require_programs("dpkg-shlibdeps")
     package = run([PACKAGING / "debian.sh", BUILD, tmp_path]).stdout.strip()
     depends = run(["dpkg-deb", "--field", package, "Depends"]).stdout
     for name in "libc6", "libjansson", "libdwarf", "libdw1", "libarchive", "libdebuginfod":
@@ -167,11 +165,11 @@ def inside(root, *, has_proc=True):
 
 
 @pytest.mark.long
+@pytest.mark.unsanitized
 def test_debian_package_in_a_new_system(shared, interpreter, tmp_path):
     """apt installs it, with what it depends on and nothing else, and removes it."""
-    skip_if_sanitized()
-    if os.geteuid():
-        pytest.skip("debootstrap needs root")
+    require_root()
+    require_programs("debootstrap")
     root = tmp_path / "root"
     mirror, suite = run(["apt-cache", "madison", "libc6"]).stdout.split()[-4:-2]
     bootstrap = ["debootstrap", "--variant=minbase", suite.split("/")[0], root, mirror]
@@ -201,9 +199,10 @@ def test_debian_package_in_a_new_system(shared, interpreter, tmp_path):
 @pytest.fixture(scope="module")
 def empty_root(tmp_path_factory):
     """It holds only the self-contained program."""
-    skip_if_sanitized()
+    require_downloads()
+    require_programs("make", "lz4", "zstd")
     if subprocess.run([*inside("/", has_proc=False), "true"], check=False).returncode:
-        raise UnavailableError("this user may not make namespaces; run the tests as root")
+        raise UnavailableError("they need root, or the right to make namespaces")
     root = tmp_path_factory.mktemp("root")
     run([PACKAGING / "static.sh", BUILD, root], timeout=230)
     assert [path.name for path in root.iterdir()] == ["obhead"]
@@ -219,6 +218,7 @@ fixture.pause({})
 """
 
 
+@pytest.mark.unsanitized
 def test_one_file_draws_without_a_locale(empty_root, start, interpreter, tmp_path):
     (tmp_path / "wide.py").write_text(WIDE_PROGRAM)
     process = start(interpreter, tmp_path / "wide.py")
@@ -232,6 +232,7 @@ def test_one_file_draws_without_a_locale(empty_root, start, interpreter, tmp_pat
         assert mark in shown and shown == process.text(command, *words)
 
 
+@pytest.mark.unsanitized
 def test_one_file_reads_cores(empty_root, shared, interpreter):
     shared("live", interpreter, "shop").text("snapshot", "-o", empty_root / "saved")
     program = [*inside(empty_root, has_proc=False), "/obhead"]
@@ -241,6 +242,7 @@ def test_one_file_reads_cores(empty_root, shared, interpreter):
         assert run([*program, "print", "/packed", "__main__.order.id"]).stdout == "1042\n"
 
 
+@pytest.mark.unsanitized
 def test_one_file_says_what_it_cannot_do(empty_root, tmp_path):
     without_proc = [*inside(empty_root, has_proc=False), "/obhead"]
     assert "/proc is not mounted" in run([*without_proc, "info", "1"], status=2).stderr
@@ -253,9 +255,9 @@ def test_one_file_says_what_it_cannot_do(empty_root, tmp_path):
     assert "leaves out libdebuginfod" in refusal
 
 
+@pytest.mark.unsanitized
 def test_one_file_reads_a_process_and_its_dwarf(empty_root, shared, interpreter):
-    if os.geteuid():
-        pytest.skip("from a user namespace, no process outside it can be read")
+    require_root()  # From a user namespace, no process outside it can be read.
     process = shared("live", interpreter, "shop")
     program = [*inside(empty_root), "/obhead"]
     do_main_job(program, process)

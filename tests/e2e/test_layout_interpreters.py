@@ -4,25 +4,17 @@ import json
 
 import pytest
 
-from harness import interpreters
-from harness.places import UnavailableError
+from harness.interpreters import find as other
 from harness.runners import obhead, obhead_error, obhead_json, run
 
 STABLE = "-DPy_LIMITED_API=0x03060000"
 
+pytestmark = pytest.mark.needs_dwarf
+
 
 @pytest.fixture
 def python(interpreter):
-    if interpreter.stripped:
-        pytest.skip("the layout command reads debug info")
     return interpreter
-
-
-def other(name):
-    try:
-        return interpreters.find(name)
-    except UnavailableError as error:
-        pytest.skip(str(error))
 
 
 def test_object_model_agrees_with_the_interpreter(python):
@@ -55,7 +47,7 @@ def test_a_saved_layout_serves_a_stripped_copy(python, start, tmp_path):
     assert [item["value"]["repr"] for item in attributes if item["name"] == "id"] == ["1042"]
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_an_unfit_layout_is_refused(python, shared, tmp_path):
     target = shared("live", python, "shop")
     saved = tmp_path / "layout.json"
@@ -104,7 +96,7 @@ def test_an_extension_fails_where_it_cannot_be_imported(python, tmp_path):
         ] * imported.returncode
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_symbol_may_come_from_a_library(python, tmp_path):
     def library(name, code, *flags):
         output = ["-o", tmp_path / f"lib{name}.so"]

@@ -140,7 +140,7 @@ def test_wrong_objects_are_refused(target, interpreter, tmp_path):
     check_each(changes, check)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_wrong_struct_of_the_library_is_not_used(target, interpreter, tmp_path):
     option = Saved(interpreter, tmp_path).altered(
         lambda structs: (

@@ -50,7 +50,7 @@ def test_baseline_reports_references_that_nothing_explains(process):
     assert "+1,000  __main__.Lost" in process.text("verify", "--baseline", baseline, status=1)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_baseline_leaves_out_the_findings_that_it_has_too(start, interpreter):
     before, after = (start(interpreter, "faulty_from_start", extensions=["blunders"]) for _ in "ab")
     known = after.json("verify", status=1)["findings"]
@@ -69,7 +69,7 @@ def test_baseline_leaves_out_the_findings_that_it_has_too(start, interpreter):
 
 @pytest.fixture
 def corpus_python():
-    return Interpreter("corpus", (3, 12), conda.environment("corpus-3.12") / "bin/python")
+    return Interpreter("corpus", (3, 12), conda.environment("bindings") / "bin/python")
 
 
 def test_numpy_and_the_wrappers_of_pybind11_and_nanobind(start, corpus_python):

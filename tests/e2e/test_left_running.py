@@ -1,13 +1,15 @@
 """However obhead ends, the process that it read runs on."""
 
+import os
 import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
+from harness.pauses import context_switches, is_traced
 from harness.places import OBHEAD
-
-pytestmark = pytest.mark.interpreters("2.7", "debian", "3.14t")
 
 
 def assert_runs_to_its_end(process):
@@ -16,6 +18,7 @@ def assert_runs_to_its_end(process):
     assert process.child.wait(timeout=20) == 0
 
 
+@pytest.mark.interpreters("2.7", "debian", "3.14t")
 def test_after_answers_and_errors(interpreter, start):
     process = start(interpreter, "awkward")
     for command in ("print", "header", "attrs"):
@@ -24,15 +27,63 @@ def test_after_answers_and_errors(interpreter, start):
     assert_runs_to_its_end(process)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, "closed pipe"])
+def assert_every_thread_runs(process):
+    assert not is_traced(process.pid)
+    before = context_switches(process.pid)
+    assert len(before) == 2
+    deadline = time.monotonic() + 20
+    while any(context_switches(process.pid)[thread] == before[thread] for thread in before):
+        assert time.monotonic() < deadline, "a thread does not run on"
+        process.resume()
+
+
+def has_stopped_thread(pid):
+    paths = Path(f"/proc/{pid}/task").glob("*/status")
+    return any("(tracing stop)" in path.read_text() for path in paths)
+
+
+def stop_during_pause(reader, pid):
+    """Stops obhead, so that its pause cannot end before the signal comes. False if it was late."""
+    while not has_stopped_thread(pid):
+        if reader.poll() is not None:
+            return False
+    os.kill(reader.pid, signal.SIGSTOP)
+    os.waitid(os.P_PID, reader.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    return has_stopped_thread(pid)
+
+
+def restore_interrupt():
+    """A shell makes its background jobs ignore SIGINT, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.mark.interpreters("default")
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_after_being_cut_off(interpreter, start, ending):
-    process = start(interpreter, "awkward")
-    command = [OBHEAD, "print", str(process), "__main__.long_list", "--full"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
-        # The rest is more than a pipe holds, so obhead cannot have finished.
-        assert reader.stdout.read(4) == b"[0, "
-        if ending != "closed pipe":
+    process = start(interpreter, "heartbeat", "rows", 300_000)
+    command = [OBHEAD, "heap", str(process)]
+    options = {"stdout": subprocess.DEVNULL, "preexec_fn": restore_interrupt}
+    for _ in range(100):
+        with subprocess.Popen(command, **options) as reader:
+            is_paused = stop_during_pause(reader, process.pid)
             reader.send_signal(ending)
+            reader.send_signal(signal.SIGCONT)
+        if is_paused:
+            break
+    assert is_paused
+    assert reader.returncode == -ending
+    assert_every_thread_runs(process)
+
+
+@pytest.mark.interpreters("default")
+def test_while_the_output_is_not_read(interpreter, start):
+    process = start(interpreter, "heartbeat", "rows", 300_000)
+    command = [OBHEAD, "print", str(process), "__main__.held", "--full"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
+        # The rest is more than a pipe holds, so obhead cannot finish.
+        assert reader.stdout.read(4) == b"[(0,"
+        assert_every_thread_runs(process)
+        assert reader.poll() is None
         reader.stdout.close()
         assert reader.wait(timeout=20) != 0
-    assert_runs_to_its_end(process)
+    assert_every_thread_runs(process)

@@ -13,7 +13,7 @@ DEPTH = 20000
 
 pytestmark = [
     pytest.mark.program("extremes", DEPTH),
-    pytest.mark.interpreters("3.12"),
+    pytest.mark.interpreters("default"),
     pytest.mark.kinds("core"),
 ]
 

@@ -11,7 +11,7 @@ from harness.runners import run, sanitizer_environment
 
 pytestmark = [
     pytest.mark.program("long_output"),
-    pytest.mark.interpreters("3.12"),
+    pytest.mark.interpreters("default"),
     pytest.mark.kinds("core"),
 ]
 

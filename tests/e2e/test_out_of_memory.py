@@ -5,7 +5,7 @@ import pytest
 from harness.checks import assert_same_text, check_each
 from harness.places import BUILD, OBHEAD
 from harness.questions import commands
-from harness.runners import TIMEOUT_SECONDS, run, sanitizer_environment
+from harness.runners import TIMEOUT_SECONDS, run
 from harness.targets import SMALL_RESERVE
 
 STARVE = BUILD / "tests/starve/starve"
@@ -40,12 +40,9 @@ def test_refused_allocations(questions, form, trials):
     check_each(questions, lambda words: run([STARVE, trials, *words, form], timeout=timeout))
 
 
-# ASan cannot start under such a limit.
-LADDERS = [] if sanitizer_environment() else [1.5, pytest.param(1.02, marks=pytest.mark.long)]
-
-
-@pytest.mark.interpreters("3.12")
-@pytest.mark.parametrize("ratio", LADDERS)
+@pytest.mark.unsanitized  # ASan cannot start under such a limit.
+@pytest.mark.interpreters("default")
+@pytest.mark.parametrize("ratio", [1.5, pytest.param(1.02, marks=pytest.mark.long)])
 def test_limited_address_space(questions, ratio):
     def check(words):
         whole, limit, refusals = run([OBHEAD, *words]), 16 << 20, 0

@@ -14,7 +14,7 @@ from harness.pictures import reachable, read_folded, read_heapsnapshot, render
 pytestmark = [pytest.mark.program("portrait"), pytest.mark.kinds("live")]
 each_storage = pytest.mark.interpreters("2.7", "3.9", "3.12", "3.14t")
 both_majors = pytest.mark.interpreters("2.7", "3.13")
-one = pytest.mark.interpreters("3.12")
+one = pytest.mark.interpreters("default")
 
 SECRET = re.compile(r"hunter2|98765\.?4321")
 MAIN = "__main__ (module)"

@@ -12,7 +12,7 @@ from harness.pauses import is_traced
 from harness.places import OBHEAD
 from harness.runners import obhead_json, run
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 
 
 def scratch_bytes(process, *words):

@@ -120,7 +120,7 @@ def test_paths_start_at_a_local(target):
 
 
 @pytest.mark.kinds("live")
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize(
     ("path", "message"),
     [

@@ -121,7 +121,7 @@ def test_the_thread_that_crashed_leads_with_its_exception(start, interpreter):
     assert re.search(r"Raising (exceptions\.)?KeyError\('in flight'\)", text)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_null_pointer_is_told_from_a_fault_without_an_address(start, interpreter):
     def text(address):
         process = mishap(start, interpreter, "raise_and_fault", str(address))

@@ -9,7 +9,7 @@ import pytest
 from harness.checks import check_each
 from harness.situations import in_namespaces
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 EVERY_INTERPRETER = pytest.mark.interpreters.with_args(lambda _: True)
 
 STATEMENT = "fixture.pause()  # café"

@@ -11,7 +11,7 @@ import pytest
 from harness import conda, interpreters, references
 from harness.cores import offset_in_core, segments
 from harness.interpreters import Interpreter
-from harness.places import UnavailableError
+from harness.needs import require_programs
 from harness.runners import obhead, obhead_json
 
 pytestmark = pytest.mark.needs_dwarf  # These strip their interpreters themselves.
@@ -82,7 +82,7 @@ def test_debian_without_its_debug_file(target, tmp_path):
         assert target.json(*question, environment=hidden) == target.json(*question)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
     process = start(interpreter.stripped_copy(tmp_path), "every_kind")
     with_dwarf = "--debug-file", interpreter.binary
@@ -90,7 +90,7 @@ def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
     assert len(process.json("tasks", *with_dwarf)["tasks"]) == 1
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize(
     ("version", "cause"),
     [
@@ -136,7 +136,7 @@ def test_a_core_that_is_cut_short(interpreter, start, tmp_path):
     assert "get a complete core" in core.error("info")
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_a_snapshot_is_saved_though_no_layout_is_known(interpreter, start, tmp_path):
     copy = interpreter.stripped_copy(tmp_path)
     copy.claim_version(0x030C00A1)
@@ -148,8 +148,7 @@ def test_a_snapshot_is_saved_though_no_layout_is_known(interpreter, start, tmp_p
 
 def crash_on_aarch64(start, folder, environment, program):
     """Gives the program's answers and its core."""
-    if not shutil.which("qemu-aarch64"):
-        raise UnavailableError("install qemu-user")
+    require_programs("qemu-aarch64")
     prefix = conda.environment(environment)
     executable = Path(shutil.copy((prefix / "bin/python").resolve(), folder))
     executable.write_bytes(executable.read_bytes().replace(b".debug_info\0", b".no_dwarf__\0"))

@@ -14,7 +14,7 @@ import pytest
 from harness import conda
 from harness.cores import FILE_HEADER, offset_in_core
 from harness.interpreters import Interpreter
-from harness.places import UnavailableError
+from harness.needs import require_programs
 from harness.runners import obhead, obhead_error, obhead_json, run
 from harness.situations import assert_reads_parcel, copy_of
 
@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.program("situations"), pytest.mark.kinds("core")]
 
 # 2.7 is in a libpython and has a build id; 3.12 is in its executable and has none.
 both_forms = pytest.mark.interpreters("2.7", "3.12")
-one = pytest.mark.interpreters("3.12")
+one = pytest.mark.interpreters("default")
 both_writers = pytest.mark.kinds("core", "gcore")
 
 COMPRESSORS = ["zstd", "lz4", "xz", "gzip"]
@@ -46,6 +46,7 @@ def without_file_note(content):
 
 
 def compress(core, program, path):
+    require_programs(program)
     run(["sh", "-c", f'{program} -1 <"$0" >"$1"', core, path])
     return path
 
@@ -249,8 +250,7 @@ def test_as_many_mappings_as_the_kernel_allows(interpreter, start):
 
 @pytest.mark.skipif(os.uname().machine == "aarch64", reason="every other test does this")
 def test_aarch64(start):
-    if not shutil.which("qemu-aarch64"):
-        raise UnavailableError("install qemu-user")
+    require_programs("qemu-aarch64")
     prefix = conda.environment("python-aarch64")
     root = prefix / "aarch64-conda-linux-gnu/sysroot"
     python = Interpreter("aarch64", (3, 13), prefix / "bin/python")

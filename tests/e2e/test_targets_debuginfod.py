@@ -19,6 +19,7 @@ from harness.situations import assert_reads_parcel
 pytestmark = [
     pytest.mark.interpreters("debian"),
     pytest.mark.kinds("live"),
+    pytest.mark.needs_dwarf,  # A stripped copy has no build id to ask for.
     pytest.mark.program("situations"),
 ]
 
@@ -59,8 +60,7 @@ def server(tmp_path):
 
 def build_id_of(binary):
     found = re.search(r"Build ID: (\w+)", run(["readelf", "-n", binary]).stdout)
-    if not found:
-        pytest.skip("this copy has no build id to ask for")
+    assert found
     return found[1]
 
 

@@ -9,7 +9,7 @@ import pytest
 from harness.pauses import is_traced
 from harness.places import OBHEAD
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 
 
 def wait_for_progress(process):

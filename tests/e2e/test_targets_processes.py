@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.needs import require_root
 from harness.pauses import is_traced
 from harness.places import FIXTURES, OBHEAD, UnavailableError
 from harness.runners import obhead, obhead_error, run
@@ -23,7 +24,7 @@ PTRACE_SEIZE = 0x4206
 
 # 2.7 is in a libpython, and 3.12 in its executable.
 both_forms = pytest.mark.interpreters("2.7", "3.12")
-one = pytest.mark.interpreters("3.12")
+one = pytest.mark.interpreters("default")
 
 
 def wait_until(condition):
@@ -159,8 +160,7 @@ def test_another_tracer_is_named(interpreter, start):
 
 
 def test_another_user_is_named():
-    if os.geteuid() != 0:
-        raise UnavailableError("only root can start another user's process")
+    require_root()
     command = ["setpriv", "--reuid=65534", "sh", "-c", "echo; read line"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         child.stdout.readline()
@@ -172,8 +172,7 @@ def test_another_user_is_named():
 @pytest.mark.parametrize(("scope", "remedy"), [(1, "sudo"), (3, "use a core")])
 def test_yama_is_named(interpreter, start, scope, remedy):
     """The setting is a stand-in in a private mount; the refusal comes from a missing capability."""
-    if os.geteuid() != 0:
-        raise UnavailableError("only root can start a process with more capabilities than obhead")
+    require_root()
     process = start(interpreter, "situations")
     folder = "/proc/sys/kernel"
     script = (

@@ -12,7 +12,7 @@ from harness.places import OBHEAD
 from harness.runners import gdb, obhead_json, run
 from harness.situations import assert_reads_parcel, copy_of, in_namespaces
 
-one = pytest.mark.interpreters("3.12")
+one = pytest.mark.interpreters("default")
 
 
 def test_needs_no_other_file(interpreter, shared, tmp_path):

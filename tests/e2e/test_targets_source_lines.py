@@ -4,7 +4,7 @@ import pytest
 
 from harness.runners import run
 
-pytestmark = pytest.mark.interpreters("3.12")
+pytestmark = pytest.mark.interpreters("default")
 
 LIBRARY = """\
 #ifdef __cplusplus

@@ -48,7 +48,7 @@ def test_tasks_are_asyncios_own(shared, kind, interpreter, maker):
         assert ours["fail"]["traceback"][0]["source"] == 'raise KeyError("lost")'
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_text_groups_tasks_and_names_what_they_await(shared, interpreter):
     target = shared("live", interpreter, "tasks", "c")
     child = target.answers["child"]
@@ -76,7 +76,7 @@ def test_locks_and_queues_are_named(target):
     check_each(target.answers, check)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.kinds("live")
 @pytest.mark.program("hung_tasks")
 def test_text_shows_a_deadlock_and_groups_by_what_is_shared(target):

@@ -146,7 +146,7 @@ def test_limits_of_the_tree(target):
     assert "more; give a whole name" in target.error("type", "Link")
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_gdb_gives_what_the_shell_gives(gdb, target):
     in_shell = target.json("type", "Record"), target.json("header", "__main__.record")
     gdb.open(target)

@@ -3,7 +3,6 @@
 import mmap
 import os
 import re
-import shutil
 import signal
 import struct
 from pathlib import Path
@@ -13,7 +12,8 @@ import pytest
 from harness import conda
 from harness.cores import segments
 from harness.interpreters import Interpreter
-from harness.places import FIXTURES, UnavailableError
+from harness.needs import require_programs
+from harness.places import FIXTURES
 from harness.runners import obhead_json, run
 
 PT_NOTE, NT_PRSTATUS, NT_ARM_TLS = 4, 1, 0x401
@@ -81,7 +81,7 @@ def test_threads_are_matched_where_stacks_share_a_mapping(start, interpreter):
     assert compare(core.path, core.answers)[1] == set()
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "gcc -O2 -fno-plt", "clang -O2"])
 def test_code_with_frame_pointers(start, interpreter, tmp_path, compiler):
     library = tmp_path / "sleepers.so"
@@ -99,8 +99,7 @@ def test_code_with_frame_pointers(start, interpreter, tmp_path, compiler):
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="it fetches an x86-64 linker")
 def test_aarch64_with_signed_return_addresses(start, tmp_path):
-    if not shutil.which("qemu-aarch64"):
-        raise UnavailableError("install qemu-user")
+    require_programs("qemu-aarch64")
     linker = conda.environment("linker-aarch64") / "bin/aarch64-conda-linux-gnu-ld"
     library = tmp_path / "sleepers.so"
     flags = ["-O2", "-fPIC", "-mbranch-protection=standard"]

@@ -17,7 +17,7 @@ import pytest
 from harness.places import OBHEAD
 from harness.runners import TIMEOUT_SECONDS, obhead, obhead_error, obhead_json, run
 
-pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.kinds("live")]
+pytestmark = [pytest.mark.interpreters("default"), pytest.mark.kinds("live")]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from harness.runners import obhead_json
 from harness.targets import PROGRAMS
 
 planted = pytest.mark.program("planted", extensions=["blunders"])
-one_python = pytest.mark.interpreters("3.12")
+one_python = pytest.mark.interpreters("default")
 SMALL_RESERVE = {"MIMALLOC_ARENA_RESERVE": "64MiB"}
 
 

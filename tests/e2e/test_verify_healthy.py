@@ -53,7 +53,7 @@ def test_arbitrary_moments(start, interpreter):
     check_moments(start(interpreter, "churn", "containers"), 6, 0.02)
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize("release", ["system"])
 @pytest.mark.needs_dwarf
 def test_instruction_by_instruction(gdb, interpreter, request):
@@ -105,7 +105,7 @@ def test_cpythons_own_tests(start, interpreter):
 
 
 @pytest.mark.long
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 @pytest.mark.parametrize("workload", ["website", "arrays", "frames"])
 def test_django_numpy_and_pandas(start, interpreter, workload):
     python = replace(interpreter, executable=conda.environment("real-programs") / "bin/python")

@@ -8,6 +8,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+from harness.needs import require_downloads
 from harness.places import DOWNLOADS, FIXTURES, UnavailableError
 
 
@@ -18,10 +19,11 @@ def _holds(prefix: Path, packages: str) -> bool:
 
 
 def fetch(prefix: Path, packages: str) -> Path:
+    require_downloads()
     if _holds(prefix, packages):
         return prefix
     if not shutil.which("micromamba"):
-        raise UnavailableError("install micromamba to fetch it from conda-forge")
+        raise UnavailableError("they need packages from conda-forge; put micromamba on PATH")
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with (DOWNLOADS / "conda.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -51,4 +53,4 @@ if __name__ == "__main__":
     try:
         print(environment(sys.argv[1]))
     except UnavailableError as error:
-        sys.exit(f"{sys.argv[1]} is missing: {error}")
+        sys.exit(f"the checks that use {sys.argv[1]} cannot run: {error}")

@@ -12,6 +12,7 @@ from typing import Any
 
 from harness import conda
 from harness.interpreters import Interpreter
+from harness.needs import require_programs
 from harness.places import BUILD
 from harness.runners import SANITIZER_REPORT, TIMEOUT_SECONDS, Environment, sanitizer_environment
 from harness.targets import PROGRAMS, Target, program_environment
@@ -136,6 +137,7 @@ class Debugger(Conversation):
         """As run(), through a gdbserver on a pipe, which gives GDB its files as "target:"."""
         settings = " ".join(f"{key}={text}" for key, text in self.prepare(interpreter).items())
         server = f"{gdb_program(self.release)}server"
+        require_programs(server)
         program = f"{interpreter.executable} {PROGRAMS}/debuggee.py marks"
         # Left without its GDB, a gdbserver would spin for ever.
         bound = "exec setpriv --pdeathsig KILL env -u LD_PRELOAD"

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from harness import conda
+from harness.needs import require_downloads
 from harness.places import DOWNLOADS, UnavailableError
 
 # Debian's testing suite moves on, so its release is the least that the name stands for.
@@ -49,6 +50,7 @@ def _unpack(suite: str, root: Path) -> None:
 def _root(release: str) -> Path:
     if release not in DEBIAN_SUITES:
         return conda.environment(f"glibc-{release}")
+    require_downloads()
     root = DOWNLOADS / "glibc" / release
     root.parent.mkdir(parents=True, exist_ok=True)
     with (root.parent / "lock").open("w") as lock:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import conda
+from harness.needs import require_downloads
 from harness.places import DOWNLOADS, FIXTURES, UnavailableError
 
 LISTED: dict[str, dict[str, Any]] = tomllib.loads((FIXTURES / "interpreters.toml").read_text())
@@ -95,25 +96,31 @@ def locate(name: str, entry: dict[str, Any]) -> Path:
     if "conda" in entry:
         return conda.fetch(DOWNLOADS / "pythons" / name, entry["conda"]) / "bin/python"
     if "pyenv" in entry:
+        require_downloads()
         root = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
         path = root / "versions" / str(entry["pyenv"]) / "bin/python"
-        remedy = f"build it with `pyenv install {entry['pyenv']}`"
+        remedy = f"they need the Python that `pyenv install {entry['pyenv']}` builds"
     else:
         path = Path(entry["system"])
-        remedy = f"there is no {path}, which Debian 12 has"
+        remedy = f"they need {path}, which Debian 12 has"
     if not path.exists():
         raise UnavailableError(remedy)
     return path
 
 
-def find(name: str) -> Interpreter:
-    """Fetches it if need be."""
+def describe(name: str) -> Interpreter:
+    """What the list says of an interpreter, which need not be installed. It cannot be run."""
     entry = LISTED[name]
     major, minor = entry["version"]
     return Interpreter(
         name,
         (major, minor),
-        locate(name, entry),
+        Path(os.devnull),
         free_threaded=entry.get("free_threaded", False),
         debug_build=entry.get("debug_build", False),
     )
+
+
+def find(name: str) -> Interpreter:
+    """Fetches the interpreter if need be."""
+    return replace(describe(name), executable=locate(name, LISTED[name]))

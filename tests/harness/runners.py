@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from harness.needs import require_programs
 from harness.places import OBHEAD
 
 TIMEOUT_SECONDS = 120
@@ -44,6 +45,8 @@ def run(
 ) -> Result:
     """Output must be UTF-8 unless --raw asks for bytes. A carriage return stays one."""
     words = [os.fsdecode(word) if isinstance(word, bytes) else str(word) for word in command]
+    if "/" not in words[0]:
+        require_programs(words[0])
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("timeout", TIMEOUT_SECONDS)

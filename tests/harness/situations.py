@@ -37,7 +37,7 @@ def in_namespaces(*kinds: str, script: str) -> list[str]:
     """What to put before a command, to run a shell script and then it in new namespaces."""
     unshare = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), *kinds]
     if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
-        raise UnavailableError("this user may not make namespaces; run the tests as root")
+        raise UnavailableError("they need root, or the right to make namespaces")
     return [*unshare, "sh", "-ec", f'{script}; exec "$@"', "sh"]
 
 

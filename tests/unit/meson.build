@@ -1,4 +1,9 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
+if is_disabler(cmocka)
+  # The library builds without cmocka, but the tests must not pass by being absent.
+  message = 'The unit tests need cmocka. Install it, and run `meson setup --reconfigure`.'
+  test('cmocka-is-missing', find_program('sh'), args: ['-c', 'echo "$0"; exit 1', message])
+endif
 
 # A folder a layer; each names its test programs.
 unit_tests = []
