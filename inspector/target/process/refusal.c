@@ -88,6 +88,9 @@ bool process_refused(const struct target *target, pid_t thread, int error_number
                     name);
     if (!exists || error_number == ESRCH)
         return fail(ERROR_NOT_FOUND, "%s has exited; use a core of it instead", name);
+    /* A thread that calls execve() takes over the leader's id, whose files are gone meanwhile. */
+    if (error_number == ENOENT)
+        return fail(ERROR_NOT_FOUND, "%s has just started another program; try again", name);
     if (target->description.pid == getpid())
         return fail(ERROR_USAGE, "%s is this very process; name another", name);
     if (error_number == EPERM || error_number == EACCES)
