@@ -1,6 +1,7 @@
 """However obhead ends, the process that it read runs on."""
 
 import os
+import select
 import signal
 import subprocess
 import time
@@ -28,10 +29,12 @@ def test_after_answers_and_errors(interpreter, start):
 
 
 def assert_every_thread_runs(process):
-    assert not is_traced(process.pid)
+    deadline = time.monotonic() + 20
+    # The kernel lets go of a thread that never stopped a moment after the tracer has ended.
+    while is_traced(process.pid):
+        assert time.monotonic() < deadline, "the process is still traced"
     before = context_switches(process.pid)
     assert len(before) == 2
-    deadline = time.monotonic() + 20
     while any(context_switches(process.pid)[thread] == before[thread] for thread in before):
         assert time.monotonic() < deadline, "a thread does not run on"
         process.resume()
@@ -42,11 +45,18 @@ def has_stopped_thread(pid):
     return any("(tracing stop)" in path.read_text() for path in paths)
 
 
+def wait_for_pause(reader, pid):
+    """False if obhead's output or end comes first."""
+    while not has_stopped_thread(pid):
+        if select.select([reader.stdout], [], [], 0)[0]:
+            return False
+    return True
+
+
 def stop_during_pause(reader, pid):
     """Stops obhead, so that its pause cannot end before the signal comes. False if it was late."""
-    while not has_stopped_thread(pid):
-        if reader.poll() is not None:
-            return False
+    if not wait_for_pause(reader, pid):
+        return False
     os.kill(reader.pid, signal.SIGSTOP)
     os.waitid(os.P_PID, reader.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
     return has_stopped_thread(pid)
@@ -62,7 +72,7 @@ def restore_interrupt():
 def test_after_being_cut_off(interpreter, start, ending):
     process = start(interpreter, "heartbeat", "rows", 300_000)
     command = [OBHEAD, "heap", str(process)]
-    options = {"stdout": subprocess.DEVNULL, "preexec_fn": restore_interrupt}
+    options = {"stdout": subprocess.PIPE, "preexec_fn": restore_interrupt}
     for _ in range(100):
         with subprocess.Popen(command, **options) as reader:
             is_paused = stop_during_pause(reader, process.pid)
@@ -73,6 +83,24 @@ def test_after_being_cut_off(interpreter, start, ending):
     assert is_paused
     assert reader.returncode == -ending
     assert_every_thread_runs(process)
+
+
+@pytest.mark.interpreters("default")
+def test_while_obhead_is_suspended(interpreter, start):
+    process = start(interpreter, "heartbeat", "rows", 300_000)
+    command = [OBHEAD, "print", str(process), "__main__.held", "--full"]
+    for _ in range(100):
+        # Nobody reads the pipe, so obhead cannot end before the signal.
+        with subprocess.Popen(command, stdout=subprocess.PIPE, process_group=0) as reader:
+            try:
+                if wait_for_pause(reader, process.pid):
+                    reader.send_signal(signal.SIGTSTP)
+                    assert os.WIFSTOPPED(os.waitpid(reader.pid, os.WUNTRACED)[1])
+                    assert_every_thread_runs(process)
+                    return
+            finally:
+                reader.kill()
+    pytest.fail("no pause was seen")
 
 
 @pytest.mark.interpreters("default")

@@ -7,7 +7,6 @@ import pty
 import re
 import select
 import shlex
-import signal
 import struct
 import subprocess
 import termios
@@ -169,24 +168,3 @@ def test_a_blocked_pipe_holds_no_process(interpreter, start):
         assert reader.poll() is None
         assert process.status()["TracerPid"] == "0"
         assert json.load(reader.stdout)["object"]["repr"].endswith("99999]")
-
-
-def suspend_during_pause(process):
-    """Gives who traces the process once obhead has stopped, or None if the pause went unseen."""
-    words = [OBHEAD, "print", str(process), "__main__.history", "--full"]
-    # Nobody reads the pipe, so obhead cannot end before the signal.
-    with subprocess.Popen(words, stdout=subprocess.PIPE, process_group=0) as reader:
-        try:
-            while process.status()["TracerPid"] == "0":
-                if select.select([reader.stdout], [], [], 0)[0]:
-                    return None
-            reader.send_signal(signal.SIGTSTP)
-            assert os.WIFSTOPPED(os.waitpid(reader.pid, os.WUNTRACED)[1])
-            return process.status()["TracerPid"]
-        finally:
-            reader.kill()
-
-
-def test_suspending_obhead_holds_no_process(interpreter, start):
-    process = start(interpreter, "shop", 200_000)
-    assert next(filter(None, (suspend_during_pause(process) for _ in range(20)))) == "0"
