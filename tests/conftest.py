@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -63,9 +62,11 @@ def pytest_generate_tests(metafunc):
     marker = metafunc.definition.get_closest_marker
     stock = metafunc.config.stash[STOCK]
     if "interpreter" in metafunc.fixturenames:
-        # One worker gets all of an interpreter's tests, so that each target is made once.
+        # One worker gets all of an interpreter's tests, so that each target is made once. The
+        # default interpreter has too many tests for that, so they are handed out by file.
+        groups = {stock.default_name(): metafunc.module.__name__}
         cases = [
-            pytest.param(name, marks=pytest.mark.xdist_group(name))
+            pytest.param(name, marks=pytest.mark.xdist_group(groups.get(name, name)))
             for name in chosen_interpreters(stock, marker("interpreters"))
         ]
         metafunc.parametrize("interpreter", cases, indirect=True)
@@ -75,8 +76,7 @@ def pytest_generate_tests(metafunc):
 
 
 def interpreter_of(item):
-    marker = item and item.get_closest_marker("xdist_group")
-    return marker.args[0] if marker else ""
+    return item.callspec.params.get("interpreter", "") if hasattr(item, "callspec") else ""
 
 
 def is_asked_for(item, options):
@@ -112,9 +112,9 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("long"):
             item.add_marker(pytest.mark.timeout(0))
         kept.append(item)
-    # The largest groups go first and the single tests last, so that the workers end together.
-    sizes = Counter(filter(None, map(interpreter_of, kept)))
-    items[:] = sorted(kept, key=lambda item: (-sizes[interpreter_of(item)], interpreter_of(item)))
+    # The large groups go first and the single tests last, so that the workers end together.
+    last = {config.stash[STOCK].default_name(): 1, "": 2}
+    items[:] = sorted(kept, key=lambda t: (last.get(interpreter_of(t), 0), interpreter_of(t)))
 
 
 def pytest_runtest_teardown(item, nextitem):

@@ -82,7 +82,7 @@ def test_debian_without_its_debug_file(target, tmp_path):
         assert target.json(*question, environment=hidden) == target.json(*question)
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("3.12")
 def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
     process = start(interpreter.stripped_copy(tmp_path), "every_kind")
     with_dwarf = "--debug-file", interpreter.binary
@@ -90,7 +90,7 @@ def test_debug_info_of_the_interpreter_alone(interpreter, start, tmp_path):
     assert len(process.json("tasks", *with_dwarf)["tasks"]) == 1
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("3.12")
 @pytest.mark.parametrize(
     ("version", "cause"),
     [
@@ -136,7 +136,7 @@ def test_a_core_that_is_cut_short(interpreter, start, tmp_path):
     assert "get a complete core" in core.error("info")
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("3.12")
 def test_a_snapshot_is_saved_though_no_layout_is_known(interpreter, start, tmp_path):
     copy = interpreter.stripped_copy(tmp_path)
     copy.claim_version(0x030C00A1)

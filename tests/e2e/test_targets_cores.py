@@ -316,7 +316,7 @@ def test_paths_stay_text(interpreter, start, tmp_path):
     assert "\x1b" not in process.text("info")
     assert_reads_parcel(process, process.answers)
     core = process.core()
-    assert obhead_json("info", core)["python"].startswith("3.12")
+    assert obhead_json("info", core)["python"].startswith("{}.{}.".format(*interpreter.version))
     shutil.rmtree(odd)
     message = core.error("info")
     assert "\\x1b[2J\\n\\xff" in message

@@ -204,7 +204,7 @@ def test_32_bit_process_is_refused_by_name(tmp_path):
             child.kill()
 
 
-@one
+@pytest.mark.interpreters("3.12")
 def test_wrong_executable_is_refused(interpreter, start):
     process = start(interpreter, "situations")
     assert "does not match" in process.error("info", "--exe", "/usr/bin/python3")
