@@ -75,3 +75,9 @@ def test_paths_reach_items_and_shapes(process):
 )
 def test_what_numpy_would_have_to_make_is_refused(process, path, message):
     assert message in process.error("print", f"__main__.{path}")
+
+
+def test_verify_finds_nothing(process):
+    """numpy 1 releases references to its DType classes that it never took, and never frees them."""
+    answer = process.json("verify")
+    assert answer["findings"] == answer["doubts"] == []

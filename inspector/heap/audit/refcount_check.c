@@ -87,6 +87,15 @@ static bool has_counts_elsewhere(struct python *python, struct object object)
                DICT_UNIQUE_ID_SHIFT;
 }
 
+/* A type that is no heap type is never freed, so C code may be careless with its count, as numpy 1
+ * is with its DType classes. Later Pythons make such types immortal. */
+static bool is_static_type(struct python *python, struct object object)
+{
+    const struct type *type =
+        object.type->kind == &type_kind ? type_at(python, object.address) : NULL;
+    return type && !(type->flags & TYPE_FLAG_HEAP);
+}
+
 static bool suspect_counts(struct refcount_check *check)
 {
     struct heap *heap = check->verify->heap;
@@ -98,7 +107,8 @@ static bool suspect_counts(struct refcount_check *check)
         if (!heap_object_by_id(heap, id, &found))
             return false;
         int64_t uncounted = is_interned(heap->python, found.object) ? INTERNED_REFERENCES : 0;
-        if (balance[id] + uncounted >= 0 || has_counts_elsewhere(heap->python, found.object))
+        if (balance[id] + uncounted >= 0 || has_counts_elsewhere(heap->python, found.object) ||
+            is_static_type(heap->python, found.object))
             continue;
         int64_t count = refcount_of(heap->python, (struct view){.bytes = found.header}).count;
         struct suspect suspect = {.allowed = count + uncounted, .refcount = count};
