@@ -9,7 +9,7 @@ import pytest
 from harness import conda
 from harness.checks import check_each
 from harness.places import BUILD, FIXTURES
-from harness.pointers import WORD, find_pointers
+from harness.pointers import SCRUBBED, WORD, find_pointers
 from harness.runners import run
 
 PACKAGES = sorted(path.stem.removeprefix("use_") for path in FIXTURES.glob("corpus/use_*.py"))
@@ -17,12 +17,6 @@ SAMPLE = ["cffi", "fastapi", "gemmi", "gevent", "lxml", "mypy", "numpy", "orjson
 SAMPLE += ["torch", "uvloop"]
 ENVIRONMENTS = {"3.12": "corpus-3.12", "3.14": "corpus-newer"}
 
-# Both allocators then overwrite each block that is freed or handed out.
-SCRUBBED = {
-    "PYTHONMALLOC": "debug",
-    "MALLOC_PERTURB_": "165",
-    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
-}
 ANY_ANSWER = (0, 1, 3)
 LEAK = "refcount-too-high"
 TYPE_OFFSET, BASICSIZE_OFFSET, FLAGS_OFFSET = WORD, 4 * WORD, 21 * WORD

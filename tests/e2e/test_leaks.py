@@ -4,6 +4,7 @@ import pytest
 
 from harness import conda
 from harness.interpreters import Interpreter
+from harness.pointers import SCRUBBED
 
 some_pythons = pytest.mark.interpreters("2.7", "3.10", "3.12", "3.14t")
 
@@ -73,7 +74,7 @@ def corpus_python():
 
 
 def test_numpy_and_the_wrappers_of_pybind11_and_nanobind(start, corpus_python):
-    process = start(corpus_python, "bound_instances")
+    process = start(corpus_python, "bound_instances", environment=SCRUBBED)
     baseline = process.folder / "baseline"
     process.text("snapshot", "-o", baseline)
     assert process.json("verify", "--leaks")["findings"] == []
@@ -82,6 +83,6 @@ def test_numpy_and_the_wrappers_of_pybind11_and_nanobind(start, corpus_python):
     for name, lost in process.answers.items():
         found = addresses_of(answer, name)
         assert set(found) <= set(lost)
-        # A block that reuses a registry's old table may have stale copies of a few entries.
-        assert len(found) > 0.9 * len(lost)
+        # No old table of a registry survives the scrubbing. Only stacks and padding stay stale.
+        assert len(found) > 0.95 * len(lost)
     assert "PyCapsule" not in {row["type"] for row in answer["unexplained"] + answer["held_from_c"]}

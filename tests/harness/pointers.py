@@ -6,6 +6,13 @@ from pathlib import Path
 from harness.targets import Target
 
 WORD = 8
+
+# In this environment both allocators overwrite each block that is freed or handed out.
+SCRUBBED = {
+    "PYTHONMALLOC": "debug",
+    "MALLOC_PERTURB_": "165",
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
+}
 CHUNK = 1 << 20
 
 

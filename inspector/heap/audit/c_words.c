@@ -1,36 +1,28 @@
 #include "heap/audit/c_words.h"
 
-#include "heap/audit/declared.h"
 #include "heap/audit/thread_pointers.h"
+#include "heap/audit/unused_memory.h"
 #include "heap/graph/references.h"
 #include "heap/search/recognize.h"
 #include "heap/size.h"
 #include "object/children.h"
 #include "object/dict.h"
-#include "runtime/threads.h"
-#include "target/regions.h"
+#include "target/threads.h"
 
 enum {
     SMALLEST_TABLE_LOG2 = 3, /* Objects/dictobject.c: PyDict_LOG_MINSIZE */
     BLOCK_ALIGNMENT = 16,
 };
 
-struct range {
-    address_t start;
-    address_t end;
-};
-
-typedef VECTOR(struct range) range_list; /* sorted */
-
 struct search {
     struct heap *heap;
     const struct object_set *wanted;
     c_word_visit *visit;
     void *context;
-    struct object_set *known;   /* the blocks that the kinds describe, by their starts */
+    struct object_set *known;   /* the starts of containers' blocks */
     struct address_map running; /* the objects that hold running frames */
-    range_list gaps;            /* the parts of stacks that are not in use */
-    range_list states;          /* of the interpreters and their threads */
+    unused_range_list unused;
+    struct thread_pointers thread_pointers;
 };
 
 /* One worker's place in the search. */
@@ -45,8 +37,8 @@ static void search_free(struct search *search)
 {
     object_set_destroy(search->known);
     address_map_free(&search->running);
-    vector_free(&search->gaps);
-    vector_free(&search->states);
+    vector_free(&search->unused);
+    thread_pointers_free(&search->thread_pointers);
 }
 
 bool c_words_want(struct object_set *wanted, address_t address)
@@ -60,70 +52,16 @@ static bool add_known_block(struct block_visitor *visitor, address_t address, ui
     return c_words_want(visitor->context, address);
 }
 
+/* The graph has a container's items, and the rest of its blocks holds only stale pointers. */
 static bool list_known_blocks(struct worker *worker, const struct heap_object *found, void *context)
 {
     struct block_visitor visitor = {add_known_block, context};
+    const struct type *type = found->object.type;
     /* An array's data may hold pointers that its kind does not describe. */
-    if (!found->profile->has_blocks || found->object.type->kind_id == KIND_NDARRAY)
+    if (!(type->kind->length || type->has_managed_dict) || type->kind_id == KIND_NDARRAY)
         return true;
     return size_visit_known_blocks(worker->python, found->object, &visitor) ||
            heap_survive_object(worker->heap);
-}
-
-static bool add_range(range_list *ranges, address_t start, address_t end)
-{
-    return start >= end || vector_push(ranges, (struct range){start, end});
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-    return compare_u64(((const struct range *)left)->start, ((const struct range *)right)->start);
-}
-
-static bool is_within(const range_list *ranges, address_t address)
-{
-    const struct range *range = vector_last_at_most(ranges, start, address);
-    return range && address < range->end;
-}
-
-/* Where stacks share a mapping, it is not known where one ends, so only the lowest has a gap. */
-static bool add_stack_gap(struct search *search, address_t sp)
-{
-    struct target *target = search->heap->python->target;
-    const struct region *stack = target_region_at(target, sp);
-    if (!stack || stack->kind == REGION_FILE || survey_span_at(&search->heap->survey, sp))
-        return true;
-    for (size_t i = 0; i < target_thread_count(target); i++) {
-        if (target_thread(target, i)->sp - stack->start < sp - stack->start)
-            return true;
-    }
-    return add_range(&search->gaps, stack->start, sp - RED_ZONE);
-}
-
-static bool list_ranges(struct search *search)
-{
-    struct python *python = search->heap->python;
-    const struct layout *layout = python->layout;
-    CLEANUP(thread_list_free) struct thread_list list = {0};
-    if (!thread_list_make(python, &list))
-        return false;
-    vector_for_each (each, &list.interpreters) {
-        if (!add_range(&search->states, each->address,
-                       each->address + layout->interpreter_state.shape.size))
-            return false;
-    }
-    vector_for_each (each, &list.threads) {
-        struct shape shape = layout->thread_state.shape;
-        if (!add_range(&search->states, each->state,
-                       each->state + layout->whole_thread_state.shape.size) ||
-            !add_range(&search->gaps, declared_word(python, shape, each->state, "datastack_top"),
-                       declared_word(python, shape, each->state, "datastack_limit")) ||
-            (each->native && !add_stack_gap(search, each->native->sp)))
-            return false;
-    }
-    vector_sort(&search->gaps, compare_ranges);
-    vector_sort(&search->states, compare_ranges);
-    return true;
 }
 
 static inline bool is_wanted(const struct search *search, uint64_t value)
@@ -134,12 +72,8 @@ static inline bool is_wanted(const struct search *search, uint64_t value)
 static bool offer(const struct source *source, address_t location, uint64_t value)
 {
     const struct search *search = source->search;
-    struct python *python = source->worker->python;
     struct c_word word = {location, value, source->owner, .is_unlisted_field = source->is_unlisted};
-    word.is_in_interpreter =
-        is_within(&search->states, location) ||
-        target_module_at(python->target, location) == python->layout->interpreter;
-    return is_within(&search->gaps, location) ||
+    return unused_memory_has(&search->unused, location) ||
            search->visit(source->worker, &word, search->context);
 }
 
@@ -215,17 +149,28 @@ static bool search_object(struct source source, struct payload block,
            search_words(source, rest, found->object.address);
 }
 
-/* One that no dict has waits for the next, with its old entries. */
-static bool is_dict_table(struct python *python, struct payload block)
+/* A resize leaves the count of a full table at 1. From 3.14 a link takes the count's place. */
+static bool is_given_up(struct worker *worker, struct view table)
 {
+    const struct layout *layout = worker->python->layout;
+    uint64_t count = view_get(table, layout->dict_keys.refcount);
+    return !count || (count == 1 && !view_get(table, layout->dict_keys.usable)) ||
+           extents_peek(&worker->heap->survey.extents, count, WORD);
+}
+
+/* A freed dict's table waits for the next dict with its old entries, which it no longer owns. */
+static bool is_spare_table(struct source source, struct payload block)
+{
+    struct python *python = source.worker->python;
     const struct layout *layout = python->layout;
     struct view table = {block.start, block.bytes};
     struct dict_cursor cursor;
     return !python->features.python2 && block.size >= layout->dict_keys.shape.size &&
            (view_get(table, layout->dict_keys.size) == 1U << SMALLEST_TABLE_LOG2 ||
             view_get(table, layout->dict_keys.log2_size) == SMALLEST_TABLE_LOG2) &&
-           dict_open_keys(python, block.start, &cursor) &&
-           block.size - dict_keys_size(&cursor) < 4 * WORD;
+           is_given_up(source.worker, table) && dict_open_keys(python, block.start, &cursor) &&
+           block.size - dict_keys_size(&cursor) < 4 * WORD &&
+           !pointer_set_has_range(&source.search->thread_pointers.any, block.start, block.size);
 }
 
 static bool search_block(struct source source, struct payload block)
@@ -240,8 +185,7 @@ static bool search_block(struct source source, struct payload block)
     /* A free-threaded list has its capacity before its items. */
     if (object_set_has(known, block.start) ||
         (block.size > WORD && object_set_has(known, block.start + WORD)) ||
-        (may_be_object && recognize_spare(source.worker, block)) ||
-        is_dict_table(source.worker->python, block))
+        (may_be_object && recognize_spare(source.worker, block)) || is_spare_table(source, block))
         return true;
     const struct inferred_block *inferred =
         vector_last_at_most(&heap->inferred_blocks, start, block.start);
@@ -301,7 +245,8 @@ bool c_words_visit(const struct graph *graph, const struct object_set *wanted, c
             return false;
     }
     size_t parts = heap->survey.spans.count + heap->survey.extents.windows.count;
-    return (search.known = object_set_create()) && list_ranges(&search) &&
+    return (search.known = object_set_create()) && unused_memory_list(heap, &search.unused) &&
+           thread_pointers_read(heap, &search.thread_pointers) &&
            heap_visit_all(heap, stage, list_known_blocks, search.known) &&
            heap_run(heap, stage, parts, search_part, &search) && search_registers(&search);
 }

@@ -8,7 +8,6 @@ struct c_word {
     uint64_t value;
     address_t owner;        /* the object that it lies in, or in an inferred block of; else 0 */
     bool is_unlisted_field; /* of an object, for which the graph has no edge */
-    bool is_in_interpreter; /* its variables, or the state of an interpreter or a thread */
 };
 
 /* Adds the values that fall in the same word of memory as this address does. */

@@ -4,7 +4,6 @@ sources += files(
   'c_words.c',
   'refcount_check.c',
   'collector.c',
-  'foreign.c',
   'thread_pointers.c',
   'leaks.c',
   'leftovers.c',
@@ -15,4 +14,5 @@ sources += files(
   'sizes.c',
   'sweep.c',
   'types.c',
+  'unused_memory.c',
 )

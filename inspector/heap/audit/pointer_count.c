@@ -1,7 +1,6 @@
 #include "heap/audit/pointer_count.h"
 
 #include "heap/audit/c_words.h"
-#include "heap/audit/foreign.h"
 #include "heap/graph/registry.h"
 #include "heap/graph/unknown_words.h"
 #include "heap/size.h"
@@ -23,8 +22,6 @@ struct subject_tally {
     uint32_t pointers[PART_KINDS];
     uint32_t from_objects; /* pointers in objects, for which the graph has no edge */
     bool may_be_registered;
-    bool may_have_been_spare; /* a list or a dict */
-    bool has_uncounted;       /* a word points to its header, and is an edge or an entry */
 };
 
 struct part {
@@ -132,8 +129,6 @@ static bool list_parts(struct counter *counter, const pointer_count_list *counts
             return false;
         counter->available = &counter->tallies[i];
         counter->available->object = found.object.address;
-        counter->available->may_have_been_spare =
-            found.object.type->kind_id == KIND_LIST || found.object.type->kind_id == KIND_DICT;
         /* A frame's references carry tags in their low bits. */
         if (!add_part(counter, PART_HEADER, found.object.address, WORD) ||
             !(add_contents(counter, &found) || heap_survive_object(counter->heap)))
@@ -176,14 +171,9 @@ static bool count_word(struct worker *worker, const struct c_word *word, void *c
         __atomic_fetch_add(&tally->from_objects, word->owner != tally->object, __ATOMIC_RELAXED);
         return true;
     }
-    /* The interpreter's arrays of spare lists and dicts go on pointing to those that were taken. */
-    if (tally->may_have_been_spare && word->is_in_interpreter)
-        return true;
     address_t key = key_of(worker, part, word->location);
     if (!key && !(is_header ? word->owner : word->owner == tally->object))
         __atomic_fetch_add(&tally->pointers[part->kind], 1, __ATOMIC_RELAXED);
-    else if (is_header)
-        __atomic_store_n(&tally->has_uncounted, true, __ATOMIC_RELAXED);
     return !key || !is_header || keep_entry(counter, (struct entry){tally, key});
 }
 
@@ -209,8 +199,7 @@ bool pointer_counts_take(const struct graph *graph, pointer_count_list *counts)
 {
     struct heap *heap = graph->heap;
     CLEANUP(counter_free) struct counter counter = {.heap = heap};
-    CLEANUP(free_pointer) uint8_t *is_pointed_to = foreign_pointers_find(heap);
-    if (!is_pointed_to || !(counter.tallies = flat_array(counts->count, sizeof *counter.tallies)) ||
+    if (!(counter.tallies = flat_array(counts->count, sizeof *counter.tallies)) ||
         !(counter.part_words = object_set_create()) || !list_parts(&counter, counts) ||
         !c_words_visit(graph, counter.part_words, count_word, &counter))
         return false;
@@ -218,10 +207,8 @@ bool pointer_counts_take(const struct graph *graph, pointer_count_list *counts)
     for (size_t i = 0; i < counts->count; i++) {
         struct pointer_count *count = &counts->items[i];
         const struct subject_tally *tally = &counter.tallies[i];
-        /* foreign.h knows more of which words are stale, so it decides whether there are any. */
-        uint32_t direct = (uint32_t)max_u64(tally->pointers[PART_HEADER], !tally->has_uncounted);
-        count->owners = (is_pointed_to[count->id] ? direct : 0) + tally->pointers[PART_CONTENT] +
-                        tally->from_objects;
+        count->owners =
+            tally->pointers[PART_HEADER] + tally->pointers[PART_CONTENT] + tally->from_objects;
         count->from_objects = tally->from_objects;
         count->to_blocks = tally->pointers[PART_BLOCK];
     }

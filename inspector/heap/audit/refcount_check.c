@@ -92,7 +92,7 @@ static bool has_counts_elsewhere(struct python *python, struct object object)
 static bool is_static_type(struct python *python, struct object object)
 {
     const struct type *type =
-        object.type->kind == &type_kind ? type_at(python, object.address) : NULL;
+        object.type->kind_id == KIND_TYPE ? type_at(python, object.address) : NULL;
     return type && !(type->flags & TYPE_FLAG_HEAP);
 }
 
