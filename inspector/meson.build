@@ -1,6 +1,7 @@
 # Each layer adds its own files and libraries, and includes only the layers before it.
 sources = []
 libraries = []
+includes = include_directories('.', 'include')
 
 subdir('base')
 subdir('target')
@@ -10,8 +11,6 @@ subdir('runtime')
 subdir('heap')
 subdir('report')
 subdir('command')
-
-includes = include_directories('.', 'include')
 
 # Everything, unexported functions too: what the shared library and the unit tests are made from.
 internals = static_library(
@@ -43,8 +42,5 @@ import('pkgconfig').generate(
   description: summary,
   libraries: ['-L${libdir}', '-lobhead'],
 )
-
-# For `./dev layouts`.
-executable('generate-layout', layout_generator_sources, dependencies: internals_dep)
 
 subdir('cli')

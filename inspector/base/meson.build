@@ -1,2 +1,4 @@
-sources += files('address_map.c', 'arena.c', 'error.c', 'escape.c', 'nearest.c', 'text.c', 'vector.c')
-libraries += cc.find_library('unistring', has_headers: 'unistr.h')
+base_sources = files('address_map.c', 'arena.c', 'error.c', 'escape.c', 'nearest.c', 'text.c', 'vector.c')
+unistring = cc.find_library('unistring', has_headers: 'unistr.h')
+sources += base_sources
+libraries += unistring

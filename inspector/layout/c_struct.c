@@ -1,6 +1,27 @@
 #include "layout/catalog.h"
 
+#include "base/error.h"
+
 #include <string.h>
+
+static const char *const class_names[] = {
+    [C_SIGNED] = "signed",     [C_UNSIGNED] = "unsigned", [C_CHAR] = "char",
+    [C_FLOAT] = "float",       [C_POINTER] = "pointer",   [C_STRING] = "string",
+    [C_FUNCTION] = "function", [C_OBJECT] = "object",     [C_STRUCT] = "struct",
+};
+
+const char *c_class_name(enum c_class holds)
+{
+    return class_names[holds];
+}
+
+bool c_class_parse(const char *name, enum c_class *holds)
+{
+    for (*holds = 0; *holds < COUNT_OF(class_names); ++*holds)
+        if (strcmp(class_names[*holds], name) == 0)
+            return true;
+    return fail(ERROR_CORRUPT, "a field holds '%s', which is no kind of value", name);
+}
 
 static bool find_member(const struct c_struct *outer, const char *name, size_t length,
                         struct c_member *found)

@@ -18,6 +18,10 @@ enum c_class {
     C_STRUCT,   /* a struct or union in place */
 };
 
+/* Converts between a class and its name in layout files. */
+const char *c_class_name(enum c_class holds);
+MUST_CHECK bool c_class_parse(const char *name, enum c_class *holds);
+
 struct c_member {
     const char *name; /* "" for an anonymous struct or union */
     const char *type; /* as C spells it */

@@ -28,6 +28,3 @@ void saved_layout_free(struct saved_layout *saved);
 enum {
     SAVED_SCHEMA = 1,
 };
-
-/* As the file spells it; NULL past the last. */
-const char *c_class_name(enum c_class holds);

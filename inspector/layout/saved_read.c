@@ -43,14 +43,6 @@ static bool parse_entry(struct parser *parser, const char *name, json_t *json,
            catalog_add_entry(parser->catalog, name, *declaration);
 }
 
-static bool parse_class(const char *name, enum c_class *holds)
-{
-    for (*holds = 0; c_class_name(*holds); ++*holds)
-        if (strcmp(c_class_name(*holds), name) == 0)
-            return true;
-    return fail(ERROR_CORRUPT, "a field holds '%s', which is no kind of value", name);
-}
-
 static bool parse_member(struct parser *parser, json_t *json, struct c_member *member)
 {
     json_int_t offset = 0;
@@ -74,7 +66,7 @@ static bool parse_member(struct parser *parser, json_t *json, struct c_member *m
     member->element_size = (uint32_t)element_size;
     member->bit_shift = (uint8_t)shift;
     member->bit_width = (uint8_t)width;
-    if (!parse_class(holds, &member->holds) || !keep(parser, &member->name) ||
+    if (!c_class_parse(holds, &member->holds) || !keep(parser, &member->name) ||
         !keep(parser, &member->type))
         return false;
     const char *name = json_string_value(nested);

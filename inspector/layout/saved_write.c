@@ -14,16 +14,6 @@ struct writer {
     bool has_failed;
 };
 
-const char *c_class_name(enum c_class holds)
-{
-    static const char *const names[] = {
-        [C_SIGNED] = "signed",     [C_UNSIGNED] = "unsigned", [C_CHAR] = "char",
-        [C_FLOAT] = "float",       [C_POINTER] = "pointer",   [C_STRING] = "string",
-        [C_FUNCTION] = "function", [C_OBJECT] = "object",     [C_STRUCT] = "struct",
-    };
-    return holds < COUNT_OF(names) ? names[holds] : NULL;
-}
-
 static int append_json(const char *bytes, size_t size, void *out)
 {
     text_append_bytes(out, bytes, size);

@@ -1,7 +1,6 @@
 """What an earlier obhead saved opens, though the table of fields has grown since."""
 
 import json
-import lzma
 import re
 import struct
 
@@ -16,14 +15,14 @@ pytestmark = [pytest.mark.needs_dwarf, pytest.mark.program("every_kind"), pytest
 pytestmark += [pytest.mark.interpreters("3.12.7")]
 
 # Never save this again: it stands for the files that users have.
-RELEASED = FIXTURES / "saved/format-1-python-3.12.7.json.xz"
+RELEASED = FIXTURES / "saved/format-1-python-3.12.7.json"
 PT_NOTE = 4
 QUESTIONS = [["print", "__main__.objects"], ["stack", "--locals"], ["tasks"], ["heap"]]
 
 
 def released():
     """Without what ties it to one build of that release."""
-    layout = json.loads(lzma.decompress(RELEASED.read_bytes()))
+    layout = json.loads(RELEASED.read_bytes())
     layout.pop("build_id", None)
     del layout["code_checksum"]
     return layout

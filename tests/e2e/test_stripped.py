@@ -191,5 +191,5 @@ def test_arenas_are_found_where_addresses_are_short(start, tmp_path):
 
 @pytest.mark.long
 def test_the_set_is_what_the_references_give():
-    is_current = references.generate() == references.LAYOUTS.read_bytes()
+    is_current = references.generate() == references.LAYOUTS.read_text()
     assert is_current, "run `./dev layouts`"

@@ -12,8 +12,8 @@ TEST(each_has_what_the_table_needs)
         struct layout layout = {0};
         CLEANUP(catalog_release) struct catalog *own = builtin_read(&builtin, BUILTIN_INTERPRETER);
         CLEANUP(catalog_release) struct catalog *modules = builtin_read(&builtin, BUILTIN_MODULES);
-        bool is_resolved = own && modules && table_resolve(&layout, own, "layouts.bin") &&
-                           table_resolve(&layout, modules, "layouts.bin");
+        bool is_resolved = own && modules && table_resolve(&layout, own, "layouts.tsv") &&
+                           table_resolve(&layout, modules, "layouts.tsv");
         if (!is_resolved)
             print_error("run `./dev layouts`, because %s\n", error_last()->message);
         assert_true(is_resolved);
