@@ -54,6 +54,11 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
+bool arena_keep(struct arena *arena, const char **string)
+{
+    return !*string || (*string = arena_copy(arena, *string, strlen(*string)));
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;

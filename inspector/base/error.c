@@ -61,3 +61,11 @@ bool error_check_memory(void)
 {
     return shortages == earlier_shortages || fail_no_memory();
 }
+
+void *allocate_zeroed(size_t size)
+{
+    void *object = calloc(1, size);
+    if (!object)
+        (void)fail_no_memory();
+    return object;
+}

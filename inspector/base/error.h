@@ -40,6 +40,9 @@ bool error_is_damage(void);
 void error_watch_memory(void);
 MUST_CHECK bool error_check_memory(void);
 
+/* As calloc() for one object, but sets the error when it fails. */
+void *allocate_zeroed(size_t size);
+
 /* Each is false, for `return fail(...)`: as macros, so that the compiler sees that too. */
 #define fail(code, ...) (error_set(code, 0, __VA_ARGS__), false)
 #define fail_at(code, address, ...) (error_set(code, address, __VA_ARGS__), false)

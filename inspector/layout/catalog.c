@@ -25,10 +25,7 @@ struct catalog {
 
 struct catalog *catalog_create(void)
 {
-    struct catalog *catalog = calloc(1, sizeof *catalog);
-    if (!catalog)
-        (void)fail_no_memory();
-    return catalog;
+    return allocate_zeroed(sizeof(struct catalog));
 }
 
 void catalog_destroy(struct catalog *catalog)
@@ -138,12 +135,6 @@ bool catalog_add_entry(struct catalog *catalog, const char *name,
     return true;
 }
 
-static bool keep_string(struct catalog *catalog, const char **string)
-{
-    *string = arena_copy(&catalog->arena, *string, strlen(*string));
-    return *string != NULL;
-}
-
 static bool keep_struct(struct catalog *catalog, const struct c_struct **declaration)
 {
     if (!*declaration)
@@ -151,11 +142,11 @@ static bool keep_struct(struct catalog *catalog, const struct c_struct **declara
     struct c_struct copy = **declaration;
     struct c_member *members =
         arena_copy(&catalog->arena, copy.members, copy.member_count * sizeof *members);
-    if (!members || !keep_string(catalog, &copy.name))
+    if (!members || !arena_keep(&catalog->arena, &copy.name))
         return false;
     for (struct c_member *member = members; member < members + copy.member_count; member++)
-        if (!keep_string(catalog, &member->name) || !keep_string(catalog, &member->type) ||
-            !keep_struct(catalog, &member->nested))
+        if (!arena_keep(&catalog->arena, &member->name) ||
+            !arena_keep(&catalog->arena, &member->type) || !keep_struct(catalog, &member->nested))
             return false;
     copy.members = members;
     *declaration = catalog_add_struct(catalog, &copy);
@@ -165,7 +156,7 @@ static bool keep_struct(struct catalog *catalog, const struct c_struct **declara
 bool catalog_copy_entry(struct catalog *catalog, const struct catalog_entry *entry)
 {
     struct catalog_entry copy = *entry;
-    return keep_string(catalog, &copy.name) && keep_struct(catalog, &copy.declaration) &&
+    return arena_keep(&catalog->arena, &copy.name) && keep_struct(catalog, &copy.declaration) &&
            catalog_add_entry(catalog, copy.name, copy.declaration);
 }
 

@@ -9,11 +9,10 @@ struct fingerprint fingerprint_of(struct binary *binary)
     struct fingerprint fingerprint = {0};
     if (binary_build_id(binary))
         snprintf(fingerprint.build_id, sizeof fingerprint.build_id, "%s", binary_build_id(binary));
-    size_t size = 0;
-    const char *code = binary_section_content(binary, ".text", &size);
-    if (code)
+    struct mapped_file code = binary_section_bytes(binary, ".text");
+    if (code.bytes)
         snprintf(fingerprint.code_checksum, sizeof fingerprint.code_checksum, "%08x",
-                 libdeflate_crc32(0, code, size));
+                 libdeflate_crc32(0, code.bytes, code.size));
     return fingerprint;
 }
 

@@ -41,8 +41,8 @@ static struct reading *find_reading(const struct layout *layout, const struct mo
 /* Takes the catalog, also on failure. */
 static bool keep_reading(struct layout *layout, struct reading reading)
 {
-    reading.name = arena_copy(&layout->catalogs->arena, reading.name, strlen(reading.name));
-    if (reading.name && vector_push(&layout->catalogs->readings, reading))
+    if (arena_keep(&layout->catalogs->arena, &reading.name) &&
+        vector_push(&layout->catalogs->readings, reading))
         return true;
     catalog_destroy(reading.catalog);
     return false;
@@ -186,9 +186,9 @@ static bool read_first_source(struct layout *layout, struct target *target,
 
 static bool load(struct layout *layout, struct target *target, const struct layout_options *options)
 {
-    struct layout_catalogs *own = layout->catalogs = calloc(1, sizeof *own);
+    struct layout_catalogs *own = layout->catalogs = allocate_zeroed(sizeof *own);
     if (!own)
-        return fail_no_memory();
+        return false;
     own->target = target;
     return (layout->interpreter = interpreter_find(target)) &&
            table_selection(&own->arena, &own->table) && read_first_source(layout, target, options);
@@ -196,9 +196,8 @@ static bool load(struct layout *layout, struct target *target, const struct layo
 
 struct layout *layout_create(struct target *target, const struct layout_options *options)
 {
-    struct layout *layout = calloc(1, sizeof *layout);
-    if (layout ? load(layout, target, options ? options : &(struct layout_options){0})
-               : fail_no_memory())
+    struct layout *layout = allocate_zeroed(sizeof *layout);
+    if (layout && load(layout, target, options ? options : &(struct layout_options){0}))
         return layout;
     layout_destroy(layout);
     return NULL;

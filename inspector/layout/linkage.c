@@ -17,16 +17,16 @@ enum {
 static bool read_item(struct binary *binary, const char *section, size_t index, void *item,
                       size_t item_size)
 {
-    size_t size = 0;
-    const char *items = binary_section_content(binary, section, &size);
-    return items && index < size / item_size && memcpy(item, items + index * item_size, item_size);
+    struct mapped_file items = binary_section_bytes(binary, section);
+    const uint8_t *bytes = file_range(&items, index * item_size, item_size);
+    return bytes && memcpy(item, bytes, item_size);
 }
 
 static const char *dynamic_string(struct binary *binary, uint64_t offset)
 {
-    size_t size = 0;
-    const char *strings = binary_section_content(binary, ".dynstr", &size);
-    return strings && offset < size && !strings[size - 1] ? strings + offset : "";
+    struct mapped_file strings = binary_section_bytes(binary, ".dynstr");
+    const char *string = string_table_get(&strings, offset);
+    return string ? string : "";
 }
 
 /* The string of the next dynamic entry with this tag, from *index on; NULL after the last. */

@@ -19,17 +19,6 @@ struct parser {
     unsigned depth;
 };
 
-static bool fail_malformed(const char *cause)
-{
-    return fail(ERROR_CORRUPT, "%s", cause);
-}
-
-static bool keep(struct parser *parser, const char **string)
-{
-    *string = arena_copy(catalog_arena(parser->catalog), *string, strlen(*string));
-    return *string != NULL;
-}
-
 static bool parse_struct(struct parser *parser, json_t *json, const struct c_struct **declaration);
 
 static bool parse_entry(struct parser *parser, const char *name, json_t *json,
@@ -39,7 +28,8 @@ static bool parse_entry(struct parser *parser, const char *name, json_t *json,
         return true;
     if (!json)
         return fail(ERROR_CORRUPT, "a field refers to struct '%s', which is not there", name);
-    return parse_struct(parser, json, declaration) && keep(parser, &name) &&
+    return parse_struct(parser, json, declaration) &&
+           arena_keep(catalog_arena(parser->catalog), &name) &&
            catalog_add_entry(parser->catalog, name, *declaration);
 }
 
@@ -66,8 +56,9 @@ static bool parse_member(struct parser *parser, json_t *json, struct c_member *m
     member->element_size = (uint32_t)element_size;
     member->bit_shift = (uint8_t)shift;
     member->bit_width = (uint8_t)width;
-    if (!c_class_parse(holds, &member->holds) || !keep(parser, &member->name) ||
-        !keep(parser, &member->type))
+    if (!c_class_parse(holds, &member->holds) ||
+        !arena_keep(catalog_arena(parser->catalog), &member->name) ||
+        !arena_keep(catalog_arena(parser->catalog), &member->type))
         return false;
     const char *name = json_string_value(nested);
     return name ? parse_entry(parser, name, json_object_get(parser->shared, name), &member->nested)
@@ -83,18 +74,18 @@ static bool parse_struct(struct parser *parser, json_t *json, const struct c_str
     json_error_t error;
     if (json_unpack_ex(json, &error, 0, "{s:s, s:I, s:o, s?b}", "name", &parsed.name, "size", &size,
                        "fields", &fields, "union", &is_union) != 0)
-        return fail_malformed(error.text);
+        return fail(ERROR_CORRUPT, "%s", error.text);
     if ((uint64_t)size > UINT32_MAX || !json_is_array(fields))
-        return fail_malformed("a struct needs a size in range and a list of fields");
+        return fail(ERROR_CORRUPT, "a struct needs a size in range and a list of fields");
     if (++parser->depth > CATALOG_MAX_NESTING)
-        return fail_malformed("it contains itself, or nests too deeply");
+        return fail(ERROR_CORRUPT, "it contains itself, or nests too deeply");
 
     parsed.size = (uint32_t)size;
     parsed.is_union = is_union;
     parsed.member_count = json_array_size(fields);
     struct c_member *members =
         arena_alloc(catalog_arena(parser->catalog), parsed.member_count, sizeof *members);
-    if (!members || !keep(parser, &parsed.name))
+    if (!members || !arena_keep(catalog_arena(parser->catalog), &parsed.name))
         return false;
     for (size_t index = 0; index < parsed.member_count; index++)
         if (!parse_member(parser, json_array_get(fields, index), &members[index]))
@@ -108,7 +99,8 @@ static bool parse_struct(struct parser *parser, json_t *json, const struct c_str
 static bool parse_catalog(json_t *structs, json_t *absent, json_t *shared, struct catalog **catalog)
 {
     if (!json_is_object(structs) || (absent && !json_is_array(absent)))
-        return fail_malformed("its structs must be in an object, and the absent ones in a list");
+        return fail(ERROR_CORRUPT,
+                    "its structs must be in an object, and the absent ones in a list");
     struct parser parser = {.catalog = *catalog = catalog_create(), .shared = shared};
     if (!parser.catalog)
         return false;
@@ -122,8 +114,9 @@ static bool parse_catalog(json_t *structs, json_t *absent, json_t *shared, struc
     for (size_t index = 0; index < json_array_size(absent); index++) {
         const char *name = json_string_value(json_array_get(absent, index));
         if (!name)
-            return fail_malformed("the absent structs must be given by name");
-        if (!keep(&parser, &name) || !catalog_add_entry(parser.catalog, name, NULL))
+            return fail(ERROR_CORRUPT, "the absent structs must be given by name");
+        if (!arena_keep(catalog_arena(parser.catalog), &name) ||
+            !catalog_add_entry(parser.catalog, name, NULL))
             return false;
     }
     return true;
@@ -144,7 +137,7 @@ static bool parse_root(struct saved_layout *saved, json_t *root)
                        &structs, "absent", &absent, "module_structs", &module_structs,
                        "interpreter", &is_interpreter, "exhaustive", &is_exhaustive, "build_id",
                        &build_id, "code_checksum", &code_checksum, "python_minor", &series) != 0)
-        return fail_malformed(error.text);
+        return fail(ERROR_CORRUPT, "%s", error.text);
     saved->series = (unsigned)series;
     saved->is_interpreter = is_interpreter;
     saved->is_exhaustive = is_exhaustive;

@@ -34,9 +34,10 @@ static unsigned find_series(const char *text, size_t size, const char *prefix, u
 static unsigned find_in_section(struct binary *binary, const char *name, const char *prefix,
                                 unsigned skipped)
 {
-    size_t size = 0;
-    const char *content = binary_section_content(binary, name, &size);
-    return content ? find_series(content, size, prefix, skipped) : 0;
+    CLEANUP(section_close) struct section section = {0};
+    return binary_read_section(binary, name, &section)
+               ? find_series((const char *)section.bytes, section.size, prefix, skipped)
+               : 0;
 }
 
 unsigned series_of_interpreter(struct binary *interpreter)

@@ -197,7 +197,6 @@ const struct segments *module_segments(struct module *module);
 /* What is added to a link-time address. */
 uint64_t module_bias(struct module *module);
 address_t module_end(struct module *module);
-void module_destroy(struct module *module);
 
 /* module_match.c */
 

@@ -12,6 +12,16 @@
     each(debuginfod_begin) each(debuginfod_end) each(debuginfod_find_debuginfo) \
     each(debuginfod_get_user_data) each(debuginfod_set_progressfn) each(debuginfod_set_user_data)
 
+#define LIBDWARF_FUNCTIONS(each) \
+    each(dwarf_attr) each(dwarf_attrlist) each(dwarf_child) each(dwarf_dealloc) \
+    each(dwarf_dealloc_attribute) each(dwarf_dealloc_die) each(dwarf_dealloc_error) \
+    each(dwarf_dieoffset) each(dwarf_errmsg) each(dwarf_find_die_given_sig8) each(dwarf_formsdata) \
+    each(dwarf_formsig8) each(dwarf_formstring) each(dwarf_formudata) \
+    each(dwarf_get_die_infotypes_flag) each(dwarf_global_formref) each(dwarf_next_cu_header_d) \
+    each(dwarf_object_finish) each(dwarf_object_init_b) each(dwarf_offdie_b) \
+    each(dwarf_set_de_alloc_flag) each(dwarf_set_tied_dbg) each(dwarf_siblingof_b) each(dwarf_tag) \
+    each(dwarf_whatattr) each(dwarf_whatform)
+
 #define LIBDW_FUNCTIONS(each) \
     each(dwarf_addrdie) each(dwarf_attr_integrate) each(dwarf_begin_elf) each(dwarf_child) \
     each(dwarf_decl_file) each(dwarf_decl_line) each(dwarf_diename) each(dwarf_dieoffset) \

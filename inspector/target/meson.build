@@ -28,6 +28,7 @@ sources += files(
   'modules/module_file.c',
   'modules/module_match.c',
   'modules/module_rebuild.c',
+  'modules/section.c',
   'modules/source_lines.c',
   'modules/symbols.c',
   'process/batches.c',

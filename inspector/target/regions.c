@@ -8,29 +8,6 @@ const struct region *target_region_at(const struct target *target, address_t add
     return region && address < region->end ? region : NULL;
 }
 
-/* The kernel starts the heap at a random place within a gigabyte after the executable. */
-static void infer_heap(struct target *target)
-{
-    address_t end = align_up(module_end(target->modules.items[0]), SMALLEST_PAGE);
-    vector_for_each (region, &target->regions) {
-        if (region->end <= end)
-            continue;
-        if (region->kind == REGION_ANONYMOUS && region->writable &&
-            region->start <= end + (UINT64_C(1) << 30) + SMALLEST_PAGE)
-            region->kind = REGION_HEAP;
-        break;
-    }
-}
-
-struct regions target_regions(struct target *target)
-{
-    LOCK_TARGET(target);
-    if (!target->heap_is_known && target->modules.count)
-        infer_heap(target);
-    target->heap_is_known = true;
-    return (struct regions){target->regions.items, target->regions.count};
-}
-
 void region_set_path(struct region *region, char *path)
 {
     static const char suffix[] = " (deleted)";

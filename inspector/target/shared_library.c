@@ -16,14 +16,16 @@ static bool fill(void *library, const char *const *names, size_t count, char *ta
     return true;
 }
 
-bool shared_library_load(const char *file, const char *package, const char *const *names,
-                         size_t count, void *table)
+bool shared_library_load(const char *file, const char *package, bool is_isolated,
+                         const char *const *names, size_t count, void *table)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     void *last = NULL;
     memcpy(&last, (char *)table + (count - 1) * sizeof last, sizeof last);
-    void *library = last ? NULL : dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    void *library = NULL;
+    if (!last)
+        library = is_isolated ? dlmopen(LM_ID_NEWLM, file, RTLD_LAZY) : dlopen(file, RTLD_LAZY);
     bool loaded = last || (library && fill(library, names, count, table)) ||
                   fail(ERROR_UNSUPPORTED, "%s; install %s", dlerror(), package);
     pthread_mutex_unlock(&lock);

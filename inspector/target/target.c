@@ -64,8 +64,11 @@ void target_destroy(struct target *target)
     target_end_moment(target);
     pages_close(target);
     unwinder_destroy(target->unwinder);
-    for (struct module *module = target->newest_module; module; module = module->older)
-        module_destroy(module);
+    for (struct module *module = target->newest_module; module; module = module->older) {
+        symbol_table_destroy(module->symbols);
+        line_table_destroy(module->lines);
+        binary_destroy(module->binary);
+    }
     target_drop_memory(target);
     vector_free(&target->regions);
     free(target->maps);

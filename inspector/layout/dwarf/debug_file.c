@@ -14,27 +14,20 @@ struct debug_file {
     uint64_t next_unit;
 };
 
-static bool fail_damaged(struct debug_file *file, const char *cause)
-{
-    return libdwarf_fail(&file->handle, cause);
-}
-
 static bool tie_to_shared(struct debug_file *file)
 {
     return !file->shared ||
-           libdwarf.set_tied_dbg(file->handle.debug, file->shared->handle.debug, NULL) ==
+           libdwarf.dwarf_set_tied_dbg(file->handle.debug, file->shared->handle.debug, NULL) ==
                DW_DLV_OK ||
-           fail_damaged(file, "its dwz file does not fit");
+           libdwarf_fail(&file->handle, "its dwz file does not fit");
 }
 
 struct debug_file *debug_file_open(int descriptor, const char *path, struct debug_file *shared)
 {
     static atomic_uint opened;
-    struct debug_file *file = calloc(1, sizeof *file);
-    if (!file) {
-        (void)fail_no_memory();
+    struct debug_file *file = allocate_zeroed(sizeof *file);
+    if (!file)
         return NULL;
-    }
     file->shared = shared;
     file->serial = (uint16_t)opened++;
     if (debug_sections_open(&file->handle.sections, descriptor, path) &&
@@ -65,26 +58,26 @@ bool debug_file_has_shared(const struct debug_file *file)
 static void release_die(const Dwarf_Die *die)
 {
     if (*die)
-        libdwarf.dealloc_die(*die);
+        libdwarf.dwarf_dealloc_die(*die);
 }
 
 static void release_attribute(const Dwarf_Attribute *attribute)
 {
     if (*attribute)
-        libdwarf.dealloc_attribute(*attribute);
+        libdwarf.dwarf_dealloc_attribute(*attribute);
 }
 
 static struct die place_of(struct debug_file *file, Dwarf_Die die)
 {
     Dwarf_Off offset = 0;
-    libdwarf.dieoffset(die, &offset, NULL);
-    return (struct die){file, offset, !libdwarf.get_die_infotypes_flag(die)};
+    libdwarf.dwarf_dieoffset(die, &offset, NULL);
+    return (struct die){file, offset, !libdwarf.dwarf_get_die_infotypes_flag(die)};
 }
 
 static unsigned form_of(Dwarf_Attribute attribute)
 {
     Dwarf_Half form = 0;
-    libdwarf.whatform(attribute, &form, NULL);
+    libdwarf.dwarf_whatform(attribute, &form, NULL);
     return form;
 }
 
@@ -96,7 +89,7 @@ static bool read_constant(Dwarf_Attribute attribute, uint64_t *value)
     switch (form_of(attribute)) {
     case DW_FORM_sdata:
     case DW_FORM_implicit_const:
-        libdwarf.formsdata(attribute, &signed_value, NULL);
+        libdwarf.dwarf_formsdata(attribute, &signed_value, NULL);
         *value = (uint64_t)signed_value;
         return true;
     case DW_FORM_data1:
@@ -104,7 +97,7 @@ static bool read_constant(Dwarf_Attribute attribute, uint64_t *value)
     case DW_FORM_data4:
     case DW_FORM_data8:
     case DW_FORM_udata:
-        libdwarf.formudata(attribute, &unsigned_value, NULL);
+        libdwarf.dwarf_formudata(attribute, &unsigned_value, NULL);
         *value = unsigned_value;
         return true;
     default:
@@ -117,11 +110,11 @@ static struct die follow_signature(struct debug_file *file, Dwarf_Attribute attr
     Dwarf_Sig8 signature;
     Dwarf_Bool is_info = false;
     CLEANUP(release_die) Dwarf_Die die = NULL;
-    if (libdwarf.formsig8(attribute, &signature, NULL) == DW_DLV_OK &&
-        libdwarf.find_die_given_sig8(file->handle.debug, &signature, &die, &is_info, NULL) ==
+    if (libdwarf.dwarf_formsig8(attribute, &signature, NULL) == DW_DLV_OK &&
+        libdwarf.dwarf_find_die_given_sig8(file->handle.debug, &signature, &die, &is_info, NULL) ==
             DW_DLV_OK)
         return place_of(file, die);
-    fail_damaged(file, "a type unit is missing");
+    libdwarf_fail(&file->handle, "a type unit is missing");
     return (struct die){0};
 }
 
@@ -132,18 +125,18 @@ static struct die read_reference(struct die from, Dwarf_Attribute attribute)
         return follow_signature(from.file, attribute);
 
     Dwarf_Off offset = 0;
-    libdwarf.global_formref(attribute, &offset, NULL);
+    libdwarf.dwarf_global_formref(attribute, &offset, NULL);
     if (form != DW_FORM_GNU_ref_alt && form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
         return (struct die){from.file, offset, from.in_types_section && form != DW_FORM_ref_addr};
     if (!from.file->shared)
-        fail_damaged(from.file, "it refers to a dwz file that it does not name");
+        libdwarf_fail(&from.file->handle, "it refers to a dwz file that it does not name");
     return (struct die){from.file->shared, offset, false};
 }
 
 static const char *read_string(Dwarf_Attribute attribute)
 {
     char *string = NULL;
-    return libdwarf.formstring(attribute, &string, NULL) == DW_DLV_OK ? string : "";
+    return libdwarf.dwarf_formstring(attribute, &string, NULL) == DW_DLV_OK ? string : "";
 }
 
 /* Before DWARF 5, a bit-field is placed from the top of its storage unit. */
@@ -157,7 +150,7 @@ static void read_attribute(Dwarf_Attribute attribute, struct entry *entry,
 {
     Dwarf_Half name = 0;
     uint64_t value = 0;
-    libdwarf.whatattr(attribute, &name, NULL);
+    libdwarf.dwarf_whatattr(attribute, &name, NULL);
     switch (name) {
     case DW_AT_name:
         entry->name = read_string(attribute);
@@ -201,18 +194,18 @@ static void read_attribute(Dwarf_Attribute attribute, struct entry *entry,
 static bool read_entry(struct debug_file *file, Dwarf_Die die, struct entry *entry)
 {
     Dwarf_Half tag = 0;
-    libdwarf.tag(die, &tag, NULL);
+    libdwarf.dwarf_tag(die, &tag, NULL);
     *entry = (struct entry){.die = place_of(file, die), .tag = tag, .name = ""};
 
     Dwarf_Attribute *attributes = NULL;
     Dwarf_Signed count = 0;
     struct old_bit_field old = {0};
-    if (libdwarf.attrlist(die, &attributes, &count, NULL) == DW_DLV_OK) {
+    if (libdwarf.dwarf_attrlist(die, &attributes, &count, NULL) == DW_DLV_OK) {
         for (Dwarf_Signed index = 0; index < count; index++) {
             read_attribute(attributes[index], entry, &old);
-            libdwarf.dealloc_attribute(attributes[index]);
+            libdwarf.dwarf_dealloc_attribute(attributes[index]);
         }
-        libdwarf.dealloc(file->handle.debug, attributes, DW_DLA_LIST);
+        libdwarf.dwarf_dealloc(file->handle.debug, attributes, DW_DLA_LIST);
     }
     if (old.is_used)
         entry->bit_position += 8 * entry->byte_size - old.bits_above - entry->bit_size;
@@ -221,9 +214,9 @@ static bool read_entry(struct debug_file *file, Dwarf_Die die, struct entry *ent
 
 static bool open_die(struct die place, Dwarf_Die *die)
 {
-    return libdwarf.offdie_b(place.file->handle.debug, place.offset, !place.in_types_section, die,
-                             NULL) == DW_DLV_OK ||
-           fail_damaged(place.file, "a reference leads nowhere");
+    return libdwarf.dwarf_offdie_b(place.file->handle.debug, place.offset, !place.in_types_section,
+                                   die, NULL) == DW_DLV_OK ||
+           libdwarf_fail(&place.file->handle, "a reference leads nowhere");
 }
 
 uint64_t die_key(struct die die)
@@ -241,8 +234,8 @@ bool die_read(struct die die, struct entry *entry)
 static Dwarf_Die next_sibling(struct die parent, Dwarf_Die child)
 {
     Dwarf_Die sibling = NULL;
-    int status = libdwarf.siblingof_b(parent.file->handle.debug, child, !parent.in_types_section,
-                                      &sibling, NULL);
+    int status = libdwarf.dwarf_siblingof_b(parent.file->handle.debug, child,
+                                            !parent.in_types_section, &sibling, NULL);
     return status == DW_DLV_OK ? sibling : NULL;
 }
 
@@ -254,7 +247,7 @@ static bool pass_offsets(const uint64_t **offsets, size_t *count, Dwarf_Die next
     if (!*offsets)
         return true;
     if (next)
-        libdwarf.dieoffset(next, &end, NULL);
+        libdwarf.dwarf_dieoffset(next, &end, NULL);
     for (; *count && **offsets < end; --*count)
         ++*offsets;
     return *count < before;
@@ -269,12 +262,12 @@ bool die_visit_children_at(struct die parent, const uint64_t *offsets, size_t co
     CLEANUP(release_die) Dwarf_Die next = NULL;
     if (!open_die(parent, &opened))
         return false;
-    libdwarf.child(opened, &next, NULL);
+    libdwarf.dwarf_child(opened, &next, NULL);
     while (next && (!offsets || count)) {
         CLEANUP(release_die) Dwarf_Die child = next;
         next = next_sibling(parent, child);
         Dwarf_Half tag = 0;
-        libdwarf.tag(child, &tag, NULL);
+        libdwarf.dwarf_tag(child, &tag, NULL);
         if (!pass_offsets(&offsets, &count, next) || !is_wanted(tag))
             continue;
         struct entry entry;
@@ -295,19 +288,20 @@ bool die_visit_children(struct die parent, bool (*is_wanted)(unsigned tag),
 static const char *string_attribute(Dwarf_Die die, Dwarf_Half name)
 {
     CLEANUP(release_attribute) Dwarf_Attribute attribute = NULL;
-    return libdwarf.attr(die, name, &attribute, NULL) == DW_DLV_OK ? read_string(attribute) : NULL;
+    return libdwarf.dwarf_attr(die, name, &attribute, NULL) == DW_DLV_OK ? read_string(attribute)
+                                                                         : NULL;
 }
 
 static bool describe_unit(struct debug_file *file, struct unit *unit)
 {
     CLEANUP(release_die) Dwarf_Die root = NULL;
-    if (libdwarf.siblingof_b(file->handle.debug, NULL, !file->in_types_section, &root, NULL) !=
-        DW_DLV_OK)
-        return fail_damaged(file, "a unit is empty");
+    if (libdwarf.dwarf_siblingof_b(file->handle.debug, NULL, !file->in_types_section, &root,
+                                   NULL) != DW_DLV_OK)
+        return libdwarf_fail(&file->handle, "a unit is empty");
     unit->root = place_of(file, root);
 
     CLEANUP(release_attribute) Dwarf_Attribute id = NULL;
-    if (libdwarf.attr(root, DW_AT_GNU_dwo_id, &id, NULL) == DW_DLV_OK)
+    if (libdwarf.dwarf_attr(root, DW_AT_GNU_dwo_id, &id, NULL) == DW_DLV_OK)
         read_constant(id, &unit->split_id);
     if (file->handle.sections.is_split)
         return !file->handle.has_failed;
@@ -329,9 +323,9 @@ enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
     Dwarf_Half kind = 0;
     /* Not left to the handler: in a .dwp file, libdwarf tries headers and takes the errors back. */
     Dwarf_Error error = NULL;
-    int status =
-        libdwarf.next_cu_header_d(file->handle.debug, !file->in_types_section, NULL, NULL, NULL,
-                                  NULL, NULL, NULL, &signature, &type_offset, &next, &kind, &error);
+    int status = libdwarf.dwarf_next_cu_header_d(file->handle.debug, !file->in_types_section, NULL,
+                                                 NULL, NULL, NULL, NULL, NULL, &signature,
+                                                 &type_offset, &next, &kind, &error);
     if (status == DW_DLV_ERROR)
         libdwarf_take_error(error, &file->handle);
     if (file->handle.has_failed)

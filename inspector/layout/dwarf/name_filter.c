@@ -21,7 +21,7 @@ struct name_filter {
     struct arena arena;
     const char *const *names;
     size_t count;
-    const struct debug_section *info;
+    const struct section *info;
     struct address_map meanings;
     bool sieve[1 << SIEVE_BITS];
 };
@@ -55,7 +55,7 @@ static bool add_word(struct name_filter *filter, uint32_t word, size_t position)
 }
 
 /* Linkers store a name within a longer one that ends with it, so strings are matched by ending. */
-static bool add_offsets(struct name_filter *filter, const struct debug_section *strings)
+static bool add_offsets(struct name_filter *filter, const struct section *strings)
 {
     CLEANUP(address_map_free) struct address_map endings = {0};
     for (size_t position = 0; position < filter->count; position++) {
@@ -88,7 +88,7 @@ bool name_filter_suits(const struct debug_file *file, const char *const *names, 
             return false;
     const struct debug_sections *sections = debug_file_sections(file);
     const struct debug_section *strings = debug_section_named(sections, ".debug_str");
-    return strings && strings->size && debug_section_named(sections, ".debug_info") &&
+    return strings && strings->content.size && debug_section_named(sections, ".debug_info") &&
            !debug_section_named(sections, ".debug_str_offsets") && !debug_file_has_shared(file);
 }
 
@@ -98,16 +98,14 @@ struct name_filter *name_filter_create(const struct debug_file *file, const char
     const struct debug_sections *sections = debug_file_sections(file);
     struct debug_section *info = debug_section_named(sections, ".debug_info");
     struct debug_section *strings = debug_section_named(sections, ".debug_str");
-    struct name_filter *filter = calloc(1, sizeof *filter);
-    if (!filter) {
-        (void)fail_no_memory();
+    struct name_filter *filter = allocate_zeroed(sizeof *filter);
+    if (!filter)
         return NULL;
-    }
     filter->names = names;
     filter->count = count;
-    filter->info = info;
+    filter->info = &info->content;
     if (debug_section_read(sections, info) && debug_section_read(sections, strings) &&
-        add_offsets(filter, strings))
+        add_offsets(filter, &strings->content))
         return filter;
     name_filter_destroy(filter);
     return NULL;

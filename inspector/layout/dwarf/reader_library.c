@@ -1,11 +1,7 @@
 #include "layout/dwarf/reader_library.h"
 
-#include "base/error.h"
-
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <pthread.h>
-#include <stdio.h>
 
 /* libdwarf changed its interface when it went from dated releases to numbered ones. */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -20,7 +16,7 @@ typedef Dwarf_Small byte_order;
 #define QUOTE(number) #number
 #define SONAME(major) "libdwarf.so." QUOTE(major)
 #define LIBRARY_FILE LIBDWARF_FOLDER SONAME(DW_LIBDWARF_VERSION_MAJOR)
-#define FINISH(debug) libdwarf.object_finish(debug)
+#define FINISH(debug) libdwarf.dwarf_object_finish(debug)
 #else
 typedef Dwarf_Obj_Access_Interface object_interface;
 typedef Dwarf_Obj_Access_Methods object_methods;
@@ -31,27 +27,15 @@ typedef Dwarf_Endianness byte_order;
 #define SECTION(name) .name
 #define LITTLE_ENDIAN_OBJECT DW_OBJECT_LSB
 #define LIBRARY_FILE "libdwarf.so.1"
-#define FINISH(debug) libdwarf.object_finish(debug, NULL)
+#define FINISH(debug) libdwarf.dwarf_object_finish(debug, NULL)
 #endif
 
 struct libdwarf_functions libdwarf;
-static char load_failure[512];
 
-/*
- * In a namespace of its own: libdw has functions of the same names, and where a host such as GDB
- * has loaded that one, even libdwarf's calls of itself would go there.
- */
-static void load_library(void)
+/* Everything is freed as soon as it is read, so libdwarf need not track its allocations. */
+static void disable_allocation_tracking(void)
 {
-    void *library = dlmopen(LM_ID_NEWLM, LIBRARY_FILE, RTLD_LAZY);
-    bool is_loaded = library != NULL;
-#define LOAD(name) \
-    is_loaded = is_loaded && (libdwarf.name = dlsym(library, "dwarf_" #name)) != NULL;
-    LIBDWARF_FUNCTIONS(LOAD)
-    if (is_loaded)
-        libdwarf.set_de_alloc_flag(0); /* all is freed as it is read, so it need keep no list */
-    else
-        snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+    libdwarf.dwarf_set_de_alloc_flag(0);
 }
 
 static int get_section_info(void *object, section_number number, object_section *info, int *error)
@@ -62,7 +46,7 @@ static int get_section_info(void *object, section_number number, object_section 
     const struct debug_section *section = number ? &handle->sections.all.items[number - 1] : NULL;
     *info = (object_section){SECTION(name) = section ? section->name : "",
                              SECTION(type) = section ? SHT_PROGBITS : SHT_NULL,
-                             SECTION(size) = section ? section->size : 0};
+                             SECTION(size) = section ? section->content.size : 0};
     return DW_DLV_OK;
 }
 
@@ -77,7 +61,7 @@ static int load_section(void *object, section_number number, Dwarf_Small **bytes
         *error = DW_DLE_ELF_SECT_ERR;
         return DW_DLV_ERROR;
     }
-    *bytes = (Dwarf_Small *)section->bytes;
+    *bytes = (Dwarf_Small *)section->content.bytes;
     return DW_DLV_OK;
 }
 
@@ -103,7 +87,7 @@ static Dwarf_Unsigned get_filesize(void *object)
 {
     uint64_t size = 1 << 12;
     vector_for_each (section, &((struct libdwarf_handle *)object)->sections.all)
-        size += section->size;
+        size += section->content.size;
     return size;
 }
 #endif
@@ -129,17 +113,22 @@ bool libdwarf_fail(struct libdwarf_handle *handle, const char *cause)
 void libdwarf_take_error(Dwarf_Error error, Dwarf_Ptr context)
 {
     struct libdwarf_handle *handle = context;
-    libdwarf_fail(handle, libdwarf.errmsg(error));
+    libdwarf_fail(handle, libdwarf.dwarf_errmsg(error));
     if (handle->debug)
-        libdwarf.dealloc_error(handle->debug, error);
+        libdwarf.dwarf_dealloc_error(handle->debug, error);
 }
 
 bool libdwarf_start(struct libdwarf_handle *handle)
 {
+    static const char *const names[] = {LIBDWARF_FUNCTIONS(SHARED_LIBRARY_NAME)};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    if (load_failure[0])
-        return fail(ERROR_UNSUPPORTED, "%s; install libdwarf", load_failure);
+    /*
+     * libdwarf needs a namespace of its own. libdw has functions of the same names, and if a host
+     * such as GDB has loaded libdw, even libdwarf's calls to itself would go there.
+     */
+    if (!shared_library_load(LIBRARY_FILE, "libdwarf", true, names, COUNT_OF(names), &libdwarf))
+        return false;
+    pthread_once(&once, disable_allocation_tracking);
 
     object_interface *interface = handle->interface = malloc(sizeof *interface);
     if (!interface)
@@ -147,7 +136,7 @@ bool libdwarf_start(struct libdwarf_handle *handle)
     *interface = (object_interface){handle, &methods};
     unsigned group = handle->sections.is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
     Dwarf_Debug debug = NULL;
-    if (libdwarf.object_init_b(interface, libdwarf_take_error, handle, group, &debug, NULL) !=
+    if (libdwarf.dwarf_object_init_b(interface, libdwarf_take_error, handle, group, &debug, NULL) !=
         DW_DLV_OK)
         return libdwarf_fail(handle, "its sections are incomplete");
     handle->debug = debug;

@@ -2,28 +2,14 @@
 #pragma once
 
 #include "layout/dwarf/sections.h"
+#include "target/shared_library.h"
 
 #include <libdwarf.h>
 
-/* clang-format off */
-#define LIBDWARF_FUNCTIONS(each) \
-    each(attr) each(attrlist) each(child) each(dealloc) \
-    each(dealloc_attribute) each(dealloc_die) each(dealloc_error) each(dieoffset) \
-    each(errmsg) each(find_die_given_sig8) each(formsdata) each(formsig8) \
-    each(formstring) each(formudata) each(get_die_infotypes_flag) each(global_formref) \
-    each(next_cu_header_d) each(object_finish) each(object_init_b) each(offdie_b) \
-    each(set_de_alloc_flag) each(set_tied_dbg) each(siblingof_b) each(tag) \
-    each(whatattr) each(whatform)
-/* clang-format on */
-
-/* libdwarf.tag is dwarf_tag, once a handle has been started. */
-struct libdwarf_functions {
-#define POINTER_TO(name) __typeof__(dwarf_##name) *(name);
-    LIBDWARF_FUNCTIONS(POINTER_TO)
-#undef POINTER_TO
-};
-
-extern struct libdwarf_functions libdwarf;
+/* The library's functions. They are loaded by the first libdwarf_start(). */
+extern struct libdwarf_functions {
+    LIBDWARF_FUNCTIONS(SHARED_LIBRARY_POINTER)
+} libdwarf;
 
 struct libdwarf_handle {
     struct debug_sections sections;

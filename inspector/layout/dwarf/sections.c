@@ -1,17 +1,11 @@
 #include "layout/dwarf/sections.h"
 
 #include "base/error.h"
-#include "target/modules/elf_format.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <gelf.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    GNU_HEADER_SIZE = 12 /* of a .zdebug section: "ZLIB", then a big-endian size */
-};
 
 /* libdwarf is shown no others, so that it spends no time on lines, ranges and locations. */
 static bool describes_types(const char *suffix)
@@ -35,45 +29,24 @@ static bool fail_damaged(const struct debug_sections *sections, const char *part
                 part, sections->path);
 }
 
-static bool read_gnu_header(struct debug_section *section)
-{
-    const Elf_Data *data = elf_rawdata(section->stored, NULL);
-    if (!data || data->d_size < GNU_HEADER_SIZE || memcmp(data->d_buf, "ZLIB", 4) != 0)
-        return false;
-    memcpy(&section->size, (const char *)data->d_buf + 4, sizeof section->size);
-    section->size = be64toh(section->size);
-    section->header_size = GNU_HEADER_SIZE;
-    section->compression = ELFCOMPRESS_ZLIB;
-    return true;
-}
-
-static bool read_elf_header(Elf *elf, struct debug_section *section)
-{
-    GElf_Chdr header;
-    if (!gelf_getchdr(section->stored, &header))
-        return false;
-    section->size = header.ch_size;
-    section->header_size = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-    section->compression = header.ch_type;
-    return true;
-}
-
 /* gcc gives each type unit of a .dwo file a section of its own. No linker joins them, so we do. */
-static bool append_section(const struct debug_sections *sections, struct debug_section *whole,
-                           struct debug_section *part)
+static bool append_section(const struct debug_sections *sections, struct debug_section *earlier,
+                           struct debug_section *later)
 {
-    bool is_read = debug_section_read(sections, whole) && debug_section_read(sections, part);
-    bool is_mapped = !whole->inflated;
-    uint8_t *joined = is_read ? realloc(whole->inflated, whole->size + part->size + 1) : NULL;
+    struct section *whole = &earlier->content;
+    struct section *part = &later->content;
+    bool is_read = debug_section_read(sections, earlier) && debug_section_read(sections, later);
+    bool is_mapped = !whole->allocation;
+    uint8_t *joined = is_read ? realloc(whole->allocation, whole->size + part->size + 1) : NULL;
     if (joined) {
         if (is_mapped && whole->size)
             memcpy(joined, whole->bytes, whole->size);
         if (part->size)
             memcpy(joined + whole->size, part->bytes, part->size);
-        whole->bytes = whole->inflated = joined;
+        whole->bytes = whole->allocation = joined;
         whole->size += part->size;
     }
-    free(part->inflated);
+    section_close(part);
     return joined || (is_read && fail_no_memory());
 }
 
@@ -88,18 +61,17 @@ static bool add_section(struct debug_sections *sections, Elf_Scn *stored, size_t
         elf64_getehdr(sections->elf)->e_type == ET_REL)
         return fail(ERROR_UNSUPPORTED, "%s is an object file; link it first", sections->path);
 
-    bool is_gnu = strncmp(name, ".zdebug_", strlen(".zdebug_")) == 0;
-    if (!is_gnu && strncmp(name, ".debug_", strlen(".debug_")) != 0)
+    if (strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0 &&
+        strncmp(name, ".debug_", strlen(".debug_")) != 0)
         return true;
     const char *suffix = strchr(name, '_') + 1;
     if (header.sh_type == SHT_NOBITS || !describes_types(suffix))
         return true;
 
-    struct debug_section section = {.size = header.sh_size, .stored = stored};
+    struct debug_section section;
     snprintf(section.name, sizeof section.name, ".debug_%s", suffix);
     sections->is_split |= strchr(suffix, '.') != NULL;
-    if (is_gnu ? !read_gnu_header(&section)
-               : header.sh_flags & SHF_COMPRESSED && !read_elf_header(sections->elf, &section))
+    if (!section_open(&section.content, stored, name))
         return fail_damaged(sections, section.name);
     struct debug_section *earlier = debug_section_named(sections, section.name);
     return earlier ? append_section(sections, earlier, &section)
@@ -130,7 +102,7 @@ bool debug_sections_open(struct debug_sections *sections, int descriptor, const 
 void debug_sections_close(struct debug_sections *sections)
 {
     vector_for_each (section, &sections->all)
-        free(section->inflated);
+        section_close(&section->content);
     vector_free(&sections->all);
     elf_end(sections->elf);
 }
@@ -143,37 +115,14 @@ struct debug_section *debug_section_named(const struct debug_sections *sections,
     return NULL;
 }
 
-static bool inflate_section(const struct debug_sections *sections, struct debug_section *section)
-{
-    const Elf_Data *data = elf_rawdata(section->stored, NULL);
-    if (!data || section->size / MAX_DEFLATE_RATIO > data->d_size)
-        return fail_damaged(sections, section->name);
-    free(section->inflated);
-    section->inflated = malloc(section->size + 1);
-    if (!section->inflated)
-        return fail_no_memory();
-    struct mapped_file stream = {(const uint8_t *)data->d_buf + section->header_size,
-                                 data->d_size - section->header_size};
-    if (!elf_inflate(stream, section->inflated, section->size))
-        return fail_damaged(sections, section->name);
-    section->bytes = section->inflated;
-    return true;
-}
-
 bool debug_section_read(const struct debug_sections *sections, struct debug_section *section)
 {
-    if (section->bytes)
+    if (section_read(&section->content))
         return true;
-    if (section->compression == ELFCOMPRESS_ZLIB)
-        return inflate_section(sections, section);
-    if (section->compression && elf_compress(section->stored, 0, 0) < 0)
-        return fail(ERROR_UNSUPPORTED,
-                    "this libelf cannot decompress %s of %s; unpack it with "
-                    "objcopy --decompress-debug-sections",
-                    section->name, sections->path);
-    const Elf_Data *data = elf_getdata(section->stored, NULL);
-    if (!data || data->d_size != section->size)
-        return fail_damaged(sections, section->name);
-    section->bytes = data->d_buf;
-    return true;
+    if (error_last()->code != ERROR_UNSUPPORTED)
+        return error_last()->code == ERROR_CORRUPT && fail_damaged(sections, section->name);
+    return fail(ERROR_UNSUPPORTED,
+                "this libelf cannot decompress %s of %s; unpack it with "
+                "objcopy --decompress-debug-sections",
+                section->name, sections->path);
 }

@@ -2,17 +2,11 @@
 #pragma once
 
 #include "base/vector.h"
-
-#include <libelf.h>
+#include "target/modules/section.h"
 
 struct debug_section {
     char name[32]; /* always ".debug_...", however the file stores it */
-    uint64_t size; /* once inflated */
-    Elf_Scn *stored;
-    size_t header_size;   /* of what comes before the compressed bytes; 0 if there are none */
-    unsigned compression; /* ELFCOMPRESS_..., or 0 */
-    const uint8_t *bytes; /* NULL until it is read */
-    void *inflated; /* the bytes, if they are ours: inflated, or joined from several sections */
+    struct section content;
 };
 
 struct debug_sections {

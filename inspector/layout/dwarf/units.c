@@ -3,9 +3,7 @@
 #include "base/address_map.h"
 #include "base/arena.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct units {
     struct arena arena;
@@ -25,9 +23,9 @@ static struct debug_file *open_binary(struct binary *binary, struct debug_file *
 
 struct units *units_open(struct binary *debug_file)
 {
-    struct units *units = calloc(1, sizeof *units);
+    struct units *units = allocate_zeroed(sizeof *units);
     struct binary *shared = NULL;
-    if ((units || fail_no_memory()) && binary_shared_debug_file(debug_file, &shared) &&
+    if (units && binary_shared_debug_file(debug_file, &shared) &&
         (!shared || (units->shared = open_binary(shared, NULL))) &&
         (units->main = open_binary(debug_file, units->shared)))
         return units;
@@ -61,9 +59,8 @@ static bool add_split_file(struct units *units, const char *path, uint64_t wante
 {
     if (!path)
         return false;
-    CLEANUP(close_descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+    CLEANUP(close_descriptor) int descriptor = file_open(NULL, path);
+    if (descriptor < 0)
         return true;
     if (!vector_push(&units->split_files, NULL))
         return false;

@@ -3,11 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-static bool keep_string(struct binary *binary, const char *string, const char **kept)
-{
-    return !string || (*kept = arena_copy(&binary->arena, string, strlen(string)));
-}
-
 /* The file that dwz writes has no segments, so its note is found only as a section. */
 static const char *find_build_id(struct binary *binary)
 {
@@ -21,10 +16,11 @@ static const char *find_build_id(struct binary *binary)
 
 static bool load(struct binary *binary, const char *path, const struct binary_place *place)
 {
-    binary->place.progress = place->progress;
-    if (!keep_string(binary, path, &binary->path) ||
-        !keep_string(binary, place->root, &binary->place.root) ||
-        !keep_string(binary, place->system_root, &binary->place.system_root))
+    binary->path = path;
+    binary->place = *place;
+    if (!arena_keep(&binary->arena, &binary->path) ||
+        !arena_keep(&binary->arena, &binary->place.root) ||
+        !arena_keep(&binary->arena, &binary->place.system_root))
         return false;
     if (!file_map(binary->descriptor, &binary->file))
         return fail(ERROR_SYSTEM, "cannot map %s: %s; copy it to a local disk", path,
@@ -43,10 +39,9 @@ static bool load(struct binary *binary, const char *path, const struct binary_pl
 struct binary *binary_from_descriptor(int descriptor, const char *path,
                                       const struct binary_place *place)
 {
-    struct binary *binary = calloc(1, sizeof *binary);
+    struct binary *binary = allocate_zeroed(sizeof *binary);
     if (!binary) {
         close(descriptor);
-        (void)fail_no_memory();
         return NULL;
     }
     binary->descriptor = descriptor;
@@ -165,15 +160,11 @@ struct mapped_file binary_section_bytes(struct binary *binary, const char *name)
     return (struct mapped_file){bytes, bytes ? header.sh_size : 0};
 }
 
-const char *binary_section_content(struct binary *binary, const char *name, size_t *size)
+bool binary_read_section(struct binary *binary, const char *name, struct section *section)
 {
     GElf_Shdr header;
-    Elf_Scn *section = binary_section(binary, name, &header);
-    if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
-        return NULL;
-    const Elf_Data *data = elf_getdata(section, NULL);
-    *size = data ? data->d_size : 0;
-    return data ? data->d_buf : NULL;
+    return section_open(section, binary_section(binary, name, &header), name) &&
+           section_read(section) && section->bytes;
 }
 
 const char *string_table_get(const struct mapped_file *table, uint64_t offset)

@@ -1,6 +1,7 @@
 /* An ELF file on disk, and the file that holds its DWARF. */
 #pragma once
 
+#include "target/modules/section.h"
 #include "target/target.h"
 
 struct binary;
@@ -34,8 +35,11 @@ bool binary_defines(struct binary *binary, const char *name);
 /* The first bytes of an exported variable, as the file has them. */
 bool binary_read_export(struct binary *binary, const char *name, void *buffer, size_t size);
 
-/* A section's bytes, inflated; NULL if there is none or it cannot be read. */
-const char *binary_section_content(struct binary *binary, const char *name, size_t *size);
+/* The bytes of a section as the file stores them. They are empty if there is no such section. */
+struct mapped_file binary_section_bytes(struct binary *binary, const char *name);
+
+/* Reads and decompresses a section, which must be closed after a failure too. */
+bool binary_read_section(struct binary *binary, const char *name, struct section *section);
 
 /* Makes this file the binary's debug file. Fails if it belongs to another build. */
 bool binary_use_debug_file(struct binary *binary, const char *path);
@@ -48,3 +52,6 @@ struct binary *binary_debug_file(struct binary *binary);
 
 /* The file that dwz moved a debug file's shared DWARF to; *shared is NULL if it names none. */
 bool binary_shared_debug_file(struct binary *debug_file, struct binary **shared);
+
+/* NULL for an offset outside the table, or a string that does not end in it. */
+const char *string_table_get(const struct mapped_file *table, uint64_t offset);

@@ -62,10 +62,6 @@ struct mapped_file binary_table(const struct binary *binary, int64_t tag);
 /* Each is NULL if there is none. A section without bytes in the file counts as none. */
 Elf *binary_elf(struct binary *binary);
 Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header);
-struct mapped_file binary_section_bytes(struct binary *binary, const char *name);
 
 /* As binary_debug_file(), but never asks a server, and sets no error. */
 struct binary *binary_local_debug_file(struct binary *binary);
-
-/* NULL for an offset outside the table, or a string that does not end in it. */
-const char *string_table_get(const struct mapped_file *table, uint64_t offset);

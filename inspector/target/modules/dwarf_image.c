@@ -1,5 +1,6 @@
 #include "target/modules/dwarf_image.h"
 
+#include "target/modules/section.h"
 #include "target/worker.h"
 
 #include <string.h>
@@ -19,74 +20,62 @@ static const char *const unread_sections[] = {
     ".debug_macinfo", ".debug_macro", ".debug_pubnames",
 };
 
-struct section {
-    uint64_t header_offset;
-    Elf64_Shdr header;
-    struct mapped_file deflated; /* empty unless it is ours to inflate */
-    uint64_t inflated_offset;
-    uint64_t inflated_size;
+struct image_section {
+    uint8_t *header; /* its place in the image */
+    struct section content;
+    uint64_t offset; /* of its inflated bytes in the image */
     struct dwarf_image *image;
 };
 
-static bool find_section(struct binary *file, const char *name, struct section *section)
-{
-    Elf_Scn *found = binary_section(file, name, &section->header);
-    section->header_offset = file->header.e_shoff + elf_ndxscn(found) * sizeof section->header;
-    return found && file_range(&file->file, section->header_offset, sizeof section->header);
-}
-
 /* Any other compression, and whatever is damaged, is left to libdw. */
-static void find_deflated(struct binary *file, const char *name, struct section *section)
+static void find_deflated(struct binary *file, const char *name, struct section *content)
 {
-    Elf64_Chdr prefix;
-    struct mapped_file stored = binary_section_bytes(file, name);
-    if (!find_section(file, name, section) || !(section->header.sh_flags & SHF_COMPRESSED) ||
-        stored.size < sizeof prefix)
-        return;
-    memcpy(&prefix, stored.bytes, sizeof prefix);
-    if (prefix.ch_type != ELFCOMPRESS_ZLIB || prefix.ch_size / MAX_DEFLATE_RATIO > stored.size)
-        return;
-    section->deflated =
-        (struct mapped_file){stored.bytes + sizeof prefix, stored.size - sizeof prefix};
-    section->inflated_size = prefix.ch_size;
+    GElf_Shdr header;
+    if (!section_open(content, binary_section(file, name, &header), name) ||
+        !content->deflated.bytes)
+        *content = (struct section){0};
 }
 
-static void write_header(struct dwarf_image *image, const struct section *section)
+/* Returns the place of the section's header in the image, or NULL. */
+static uint8_t *find_header(const struct dwarf_image *image, struct binary *file, const char *name)
 {
-    memcpy(image->bytes + section->header_offset, &section->header, sizeof section->header);
+    GElf_Shdr header;
+    Elf_Scn *found = binary_section(file, name, &header);
+    uint64_t offset = file->header.e_shoff + elf_ndxscn(found) * sizeof header;
+    return found && file_range(&file->file, offset, sizeof header) ? image->bytes + offset : NULL;
 }
 
 static void *inflate_section(void *context)
 {
-    struct section *section = context;
-    if (!section->deflated.bytes ||
-        !elf_inflate(section->deflated, section->image->bytes + section->inflated_offset,
-                     section->inflated_size))
+    const struct image_section *section = context;
+    Elf64_Shdr header;
+    if (!section->header || !section->content.deflated.bytes ||
+        !section_inflate(&section->content, section->image->bytes + section->offset))
         return NULL;
-    section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    section->header.sh_offset = section->inflated_offset;
-    section->header.sh_size = section->inflated_size;
-    write_header(section->image, section);
+    memcpy(&header, section->header, sizeof header);
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header.sh_offset = section->offset;
+    header.sh_size = section->content.size;
+    memcpy(section->header, &header, sizeof header);
     return NULL;
 }
 
-static void inflate_on_two_cores(struct section *sections, size_t count)
+static void inflate_on_two_cores(struct image_section *sections, size_t count)
 {
     pthread_t thread;
-    bool has_help = sections[0].deflated.bytes && worker_start(&thread, inflate_section, sections);
-    for (size_t index = has_help; index < count; index++)
+    bool has_worker =
+        sections[0].content.deflated.bytes && worker_start(&thread, inflate_section, sections);
+    for (size_t index = has_worker; index < count; index++)
         inflate_section(&sections[index]);
-    if (has_help)
+    if (has_worker)
         pthread_join(thread, NULL);
 }
 
-static void hide_section(struct dwarf_image *image, struct binary *file, const char *name)
+static void hide_section(uint8_t *header)
 {
-    struct section section;
-    if (!find_section(file, name, &section))
-        return;
-    section.header.sh_type = SHT_NOBITS;
-    write_header(image, &section);
+    if (header)
+        memcpy(header + offsetof(Elf64_Shdr, sh_type), &(Elf64_Word){SHT_NOBITS},
+               sizeof(Elf64_Word));
 }
 
 static bool map_image(struct dwarf_image *image, const struct binary *file)
@@ -105,19 +94,21 @@ static bool map_image(struct dwarf_image *image, const struct binary *file)
 
 bool dwarf_image_open(struct dwarf_image *image, struct binary *file)
 {
-    struct section sections[COUNT_OF(read_sections)] = {0};
+    struct image_section sections[COUNT_OF(read_sections)] = {0};
     *image = (struct dwarf_image){.size = align_up(file->file.size, HUGE_PAGE) + HUGE_PAGE};
     for (size_t index = 0; index < COUNT_OF(sections); index++) {
-        find_deflated(file, read_sections[index], &sections[index]);
+        find_deflated(file, read_sections[index], &sections[index].content);
         sections[index].image = image;
-        sections[index].inflated_offset = image->size;
-        image->size += align_up(sections[index].inflated_size, sizeof(uint64_t));
+        sections[index].offset = image->size;
+        image->size += align_up(sections[index].content.size, sizeof(uint64_t));
     }
     if (!map_image(image, file))
         return false;
+    for (size_t index = 0; index < COUNT_OF(sections); index++)
+        sections[index].header = find_header(image, file, read_sections[index]);
     inflate_on_two_cores(sections, COUNT_OF(sections));
     for (size_t index = 0; index < COUNT_OF(unread_sections); index++)
-        hide_section(image, file, unread_sections[index]);
+        hide_section(find_header(image, file, unread_sections[index]));
     image->elf = elf_memory((char *)image->bytes, image->size);
     return image->elf || fail(ERROR_CORRUPT, "cannot read %s: %s", file->path, elf_errmsg(-1));
 }

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 #define SUPPORTED "obhead reads 64-bit little-endian targets, x86-64 and aarch64"
@@ -65,18 +64,6 @@ Elf64_Ehdr elf_core_header(unsigned machine)
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_phentsize = sizeof(Elf64_Phdr),
     };
-}
-
-/* libelf would use zlib, which takes three times as long. */
-bool elf_inflate(struct mapped_file stream, void *buffer, size_t size)
-{
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        return fail_no_memory();
-    enum libdeflate_result result =
-        libdeflate_zlib_decompress(inflater, stream.bytes, stream.size, buffer, size, NULL);
-    libdeflate_free_decompressor(inflater);
-    return result == LIBDEFLATE_SUCCESS || fail(ERROR_CORRUPT, "a compressed section is damaged");
 }
 
 bool elf_next_note(struct mapped_file *notes, uint64_t alignment, struct note *note)

@@ -15,13 +15,6 @@ const char *elf_architecture(unsigned machine, const char *name);
 /* The header of a core with no segments yet. */
 Elf64_Ehdr elf_core_header(unsigned machine);
 
-enum {
-    MAX_DEFLATE_RATIO = 1032 /* no valid stream grows more */
-};
-
-/* A compressed section's zlib stream, which must give exactly `size` bytes. */
-MUST_CHECK bool elf_inflate(struct mapped_file stream, void *buffer, size_t size);
-
 struct note {
     const char *owner; /* "" if it is malformed */
     uint32_t type;

@@ -171,40 +171,25 @@ bool target_find_modules_in_regions(struct target *target)
     return (!target->modules.count || target_add_vdso(target)) && target_index_modules(target);
 }
 
-/* A snapshot carries the symbol table, so this serves also where the file is gone. */
-static bool find_hidden_export(struct module *module, const char *name, Elf64_Sym *symbol)
+/* The kernel starts the heap at a random place within a gigabyte after the executable. */
+static void infer_heap(struct target *target)
 {
-    LOCK_TARGET(module->target);
-    struct symbol_sections sections;
-    return module_find_symbol_sections(module, &sections) &&
-           symbols_find(sections.symbols, sections.names, name, symbol);
+    address_t end = align_up(module_end(target->modules.items[0]), SMALLEST_PAGE);
+    vector_for_each (region, &target->regions) {
+        if (region->end <= end)
+            continue;
+        if (region->kind == REGION_ANONYMOUS && region->writable &&
+            region->start <= end + (UINT64_C(1) << 30) + SMALLEST_PAGE)
+            region->kind = REGION_HEAP;
+        break;
+    }
 }
 
-bool module_find_export(struct module *module, const char *name, address_t *address)
+struct regions target_regions(struct target *target)
 {
-    const struct binary *binary = module_binary(module);
-    Elf64_Sym symbol;
-    if (!binary)
-        return false;
-    if (!binary_find_export(binary, name, &symbol) &&
-        !(binary->hides_exports && find_hidden_export(module, name, &symbol)))
-        return fail(ERROR_NOT_FOUND, "%s does not export %s", module->path, name);
-    *address = module_bias(module) + symbol.st_value;
-    return true;
-}
-
-bool target_find_export(struct target *target, struct module *module, const char *name,
-                        address_t *address)
-{
-    /* Without the executable there is no telling which copy is in use. */
-    struct module *executable = target->modules.items[0];
-    return module_find_export(executable, name, address) ||
-           (error_last()->code == ERROR_NOT_FOUND && module_find_export(module, name, address));
-}
-
-void module_destroy(struct module *module)
-{
-    symbol_table_destroy(module->symbols);
-    line_table_destroy(module->lines);
-    binary_destroy(module->binary);
+    LOCK_TARGET(target);
+    if (!target->heap_is_known && target->modules.count)
+        infer_heap(target);
+    target->heap_is_known = true;
+    return (struct regions){target->regions.items, target->regions.count};
 }

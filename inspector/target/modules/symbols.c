@@ -53,6 +53,37 @@ bool module_find_symbol_sections(struct module *module, struct symbol_sections *
     return false;
 }
 
+/* A snapshot carries the symbol table, so this serves also where the file is gone. */
+static bool find_hidden_export(struct module *module, const char *name, Elf64_Sym *symbol)
+{
+    LOCK_TARGET(module->target);
+    struct symbol_sections sections;
+    return module_find_symbol_sections(module, &sections) &&
+           symbols_find(sections.symbols, sections.names, name, symbol);
+}
+
+bool module_find_export(struct module *module, const char *name, address_t *address)
+{
+    const struct binary *binary = module_binary(module);
+    Elf64_Sym symbol;
+    if (!binary)
+        return false;
+    if (!binary_find_export(binary, name, &symbol) &&
+        !(binary->hides_exports && find_hidden_export(module, name, &symbol)))
+        return fail(ERROR_NOT_FOUND, "%s does not export %s", module->path, name);
+    *address = module_bias(module) + symbol.st_value;
+    return true;
+}
+
+bool target_find_export(struct target *target, struct module *module, const char *name,
+                        address_t *address)
+{
+    /* Without the executable there is no telling which copy is in use. */
+    struct module *executable = target->modules.items[0];
+    return module_find_export(executable, name, address) ||
+           (error_last()->code == ERROR_NOT_FOUND && module_find_export(module, name, address));
+}
+
 static bool read_table(struct symbol_table *table, struct module *module)
 {
     const struct binary *binary = module->binary;

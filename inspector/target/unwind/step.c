@@ -83,11 +83,9 @@ struct unwinder *target_unwinder(struct target *target)
         return NULL;
     if (target->unwinder || !libdw_load())
         return target->unwinder;
-    struct unwinder *unwinder = calloc(1, sizeof *unwinder);
-    if (!unwinder) {
-        (void)fail_no_memory();
+    struct unwinder *unwinder = allocate_zeroed(sizeof *unwinder);
+    if (!unwinder)
         return NULL;
-    }
     unwinder->target = target;
     if (start(unwinder))
         target->unwinder = unwinder;

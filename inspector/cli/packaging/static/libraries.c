@@ -1,7 +1,6 @@
 /* What the ordinary program loads late is here linked in, or left out. */
 #include "cli/gdb.h"
 #include "cli/packaging/static/stand_in.h"
-#include "layout/dwarf/reader_library.h"
 #include "target/shared_library.h"
 
 #include <dlfcn.h>
@@ -10,7 +9,6 @@
 STAND_IN(shared_library_load);
 STAND_IN(dlopen);
 STAND_IN(dlmopen);
-STAND_IN(dlsym);
 STAND_IN(gdb_start);
 
 #define LINKED_FUNCTIONS(each) \
@@ -18,7 +16,7 @@ STAND_IN(gdb_start);
 
 /* libdwarf has some of libdw's names, so static.sh gives its own a prefix. */
 #define DECLARE(name) void linked_##name(void) __asm__(#name);
-#define DECLARE_RENAMED(name) DECLARE(renamed_dwarf_##name)
+#define DECLARE_RENAMED(name) DECLARE(renamed_##name)
 LINKED_FUNCTIONS(DECLARE)
 LIBDWARF_FUNCTIONS(DECLARE_RENAMED)
 
@@ -28,23 +26,15 @@ struct function {
 };
 
 #define ENTRY(name) {#name, linked_##name},
-#define RENAMED_ENTRY(name) {"dwarf_" #name, linked_renamed_dwarf_##name},
-static struct function shared_functions[] = {LINKED_FUNCTIONS(ENTRY){0}};
-static struct function libdwarf_functions[] = {LIBDWARF_FUNCTIONS(RENAMED_ENTRY){0}};
+#define RENAMED_ENTRY(name) {#name, linked_renamed_##name},
+static const struct function shared_functions[] = {LINKED_FUNCTIONS(ENTRY){0}};
+static const struct function libdwarf_functions[] = {LIBDWARF_FUNCTIONS(RENAMED_ENTRY){0}};
 
-void *stand_in_dlsym(void *library, const char *name)
-{
-    const struct function *function = library;
-    while (function->name && strcmp(function->name, name) != 0)
-        function++;
-    return function->address;
-}
-
-/* Only libdwarf is loaded so. */
+/* Only the replaced loader calls this, but glibc's version would make the linker warn. */
 void *stand_in_dlmopen(Lmid_t space, const char *file, int mode)
 {
     (void)space, (void)file, (void)mode;
-    return libdwarf_functions;
+    return NULL;
 }
 
 /* libdw asks for libdebuginfod. A container's libraries may be for another C library. */
@@ -54,16 +44,18 @@ void *stand_in_dlopen(const char *file, int mode)
     return NULL;
 }
 
-bool stand_in_shared_library_load(const char *file, const char *package, const char *const *names,
-                                  size_t count, void *table)
+bool stand_in_shared_library_load(const char *file, const char *package, bool is_isolated,
+                                  const char *const *names, size_t count, void *table)
 {
     (void)package;
     for (size_t index = 0; index < count; index++) {
-        void *function = stand_in_dlsym(shared_functions, names[index]);
-        if (!function)
+        const struct function *function = is_isolated ? libdwarf_functions : shared_functions;
+        while (function->name && strcmp(function->name, names[index]) != 0)
+            function++;
+        if (!function->name)
             return fail(ERROR_UNSUPPORTED,
                         "the self-contained obhead leaves out %s; use an installed one", file);
-        memcpy((char *)table + index * sizeof function, &function, sizeof function);
+        memcpy((char *)table + index * sizeof(void *), &function->address, sizeof(void *));
     }
     return true;
 }
