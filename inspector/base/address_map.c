@@ -1,3 +1,4 @@
+/* An open-addressing hash table: insertion and growth. */
 #include "base/address_map.h"
 
 #include "base/error.h"

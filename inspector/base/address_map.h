@@ -1,4 +1,4 @@
-/* A hash table from target addresses to pointers of our own. A zeroed one is empty. */
+/* A hash table from target addresses to our own pointers. A zeroed map is empty. */
 #pragma once
 
 #include "base/basics.h"
@@ -14,7 +14,7 @@ struct address_map {
     size_t count;
 };
 
-/* The entry that holds the key, or the free one that would. */
+/* Returns the entry that holds the key, or the free entry where it would go. */
 static inline struct address_map_entry *address_map_probe(const struct address_map *map,
                                                           address_t key)
 {

@@ -1,3 +1,4 @@
+/* An arena allocator that hands out memory from a list of large blocks. */
 #include "base/arena.h"
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Memory that is freed all at once. A zeroed arena is an empty one. */
+/* An allocator whose memory is freed all at once. A zeroed arena is empty. */
 #pragma once
 
 #include "base/basics.h"
@@ -8,10 +8,10 @@ struct arena {
     size_t used; /* of the newest block */
 };
 
-/* Zeroed, and aligned for any type. Each of these gives NULL, with the error set, on failure. */
+/* The memory is zeroed, and aligned for any type. Allocations set the error when they fail. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 
-/* A copy with a NUL after it. */
+/* Returns a copy that is followed by a NUL. */
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 

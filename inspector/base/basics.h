@@ -42,7 +42,7 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* Below, at or above 0, as qsort() wants it. */
+/* Returns a negative number, 0 or a positive number, for qsort(). */
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);

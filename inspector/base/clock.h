@@ -1,4 +1,4 @@
-/* For measuring how long something has taken. */
+/* A monotonic clock, for measuring elapsed time. */
 #pragma once
 
 #include "base/basics.h"

@@ -1,3 +1,4 @@
+/* Stores the last error of each thread, and counts allocation failures. */
 #include "base/error.h"
 
 #include <stdarg.h>
@@ -6,8 +7,8 @@
 #include <string.h>
 
 static _Thread_local struct error last;
-static atomic_uint shortages;
-static _Thread_local unsigned earlier_shortages;
+static atomic_uint memory_failures;
+static _Thread_local unsigned earlier_memory_failures;
 
 const struct error *error_last(void)
 {
@@ -41,7 +42,7 @@ void error_set(enum error_code code, address_t address, const char *format, ...)
     }
 
     if (code == ERROR_NO_MEMORY)
-        shortages++;
+        memory_failures++;
     last.code = code;
     last.address = address;
     memcpy(last.message, message, strlen(message) + 1);
@@ -54,12 +55,12 @@ bool error_is_damage(void)
 
 void error_watch_memory(void)
 {
-    earlier_shortages = shortages;
+    earlier_memory_failures = memory_failures;
 }
 
 bool error_check_memory(void)
 {
-    return shortages == earlier_shortages || fail_no_memory();
+    return memory_failures == earlier_memory_failures || fail_no_memory();
 }
 
 void *allocate_zeroed(size_t size)

@@ -30,12 +30,13 @@ const struct error *error_last(void);
 /* An argument may be error_last()->message, to give an inner failure its context. */
 void error_set(enum error_code code, address_t address, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Whether the target's bytes caused the last failure, so that the rest of an answer may stand. */
+/* Whether the target's memory caused the last failure, so that the rest of an answer is valid. */
 bool error_is_damage(void);
 
 /*
- * Much code takes any failure for a no, as in "is this an object?", so one for lack of memory could
- * falsify an answer. The check fails if any thread has had one since this thread began to watch.
+ * Much code treats any failure as a "no", as in "is this an object?", so an allocation failure
+ * could make an answer wrong. error_check_memory() fails if an allocation has failed on any thread
+ * since this thread called error_watch_memory().
  */
 void error_watch_memory(void);
 MUST_CHECK bool error_check_memory(void);
@@ -43,7 +44,7 @@ MUST_CHECK bool error_check_memory(void);
 /* As calloc() for one object, but sets the error when it fails. */
 void *allocate_zeroed(size_t size);
 
-/* Each is false, for `return fail(...)`: as macros, so that the compiler sees that too. */
+/* These evaluate to false, for `return fail(...)`. They are macros so that the compiler knows. */
 #define fail(code, ...) (error_set(code, 0, __VA_ARGS__), false)
 #define fail_at(code, address, ...) (error_set(code, address, __VA_ARGS__), false)
 #define fail_no_memory() fail(ERROR_NO_MEMORY, "out of memory; free some or ask for less")

@@ -1,3 +1,4 @@
+/* Escapes invalid UTF-8 and control characters in text from the target. */
 #include "base/escape.h"
 
 #include <unictype.h>
@@ -35,7 +36,7 @@ static bool starts_with_surrogate(const uint8_t *bytes, size_t length)
            (bytes[2] & 0xc0) == 0x80;
 }
 
-/* Appends the first character, and gives the number of bytes that it took. */
+/* Appends the first character, and returns its length in bytes. */
 static size_t escape_character(struct text *out, const uint8_t *bytes, size_t length,
                                enum escape_level level)
 {

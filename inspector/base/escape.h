@@ -11,5 +11,5 @@ enum escape_level {
 
 void escape_bytes(struct text *out, const char *bytes, size_t length, enum escape_level level);
 
-/* As repr() spells one character that it does not print: \n, \x1b, \u200e or \U000e0001. */
+/* Appends the escape that repr() uses for an unprintable character: \n, \x1b or \u200e. */
 void escape_code_point(struct text *out, uint32_t code_point);

@@ -1,9 +1,10 @@
+/* Ranks candidate names by their edit distance from a mistyped name. */
 #include "base/nearest.h"
 
 #include <string.h>
 #include <strings.h>
 
-/* A slip of case alone counts half as much as any other, so that it wins. */
+/* A difference in case costs half as much as any other edit, so that such a name is preferred. */
 enum {
     CASE_COST = 1,
     EDIT_COST = 2,
@@ -16,7 +17,7 @@ static unsigned replacement_cost(const char *from, const char *to)
     return strncasecmp(from, to, 1) == 0 ? CASE_COST : EDIT_COST;
 }
 
-/* The cheapest way by insertions, deletions, replacements and swaps of neighbours. */
+/* The lowest cost of insertions, deletions, replacements and swaps of adjacent characters. */
 static unsigned edit_distance(const char *from, size_t from_length, const char *to,
                               size_t to_length)
 {

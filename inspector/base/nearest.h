@@ -1,4 +1,4 @@
-/* The name that a mistyped one most likely meant. */
+/* Finds the closest match for a mistyped name, for "did you mean" messages. */
 #pragma once
 
 #include "base/basics.h"

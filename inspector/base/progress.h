@@ -1,4 +1,4 @@
-/* How long work tells the user that it is alive, and learns that it should stop. */
+/* A callback through which long work reports its progress and can be cancelled. */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +9,7 @@ struct progress {
     void *context;
 };
 
-/* Call it at least ten times a second, and only on the thread that was asked for the work. */
+/* Call this at least ten times a second, and only on the thread that started the work. */
 static inline bool progress_report(const struct progress *progress, const char *stage,
                                    uint64_t done, uint64_t total)
 {

@@ -1,3 +1,4 @@
+/* A growable string buffer: appending, formatting and truncation. */
 #include "base/text.h"
 
 #include "base/error.h"

@@ -1,6 +1,6 @@
 /*
- * A growing string, which may hold NUL. A zeroed one is empty. Appending reports no failure:
- * after one, the text stops growing, and text_check() says so once the whole has been built.
+ * A growable string, which may contain NUL. A zeroed text is empty. Appending does not report a
+ * failed allocation. The text stops growing, and text_check() reports the failure at the end.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ void text_append_bytes(struct text *text, const void *bytes, size_t length);
 void text_append(struct text *text, const char *string);
 void text_append_char(struct text *text, char character);
 
-/* As UTF-8. A lone surrogate, which a Python string may hold, gets its three bytes all the same. */
+/* Appends UTF-8. A lone surrogate, which a Python string may hold, is encoded in three bytes. */
 void text_append_code_point(struct text *text, uint32_t code_point);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_vprintf(struct text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
@@ -38,6 +38,6 @@ bool text_equals(const struct text *text, const char *string);
 /* False, with the error set, if an append ran out of memory. */
 bool text_check(const struct text *text);
 
-/* A checked copy in the arena, or NULL. */
+/* Copies the text into the arena. Returns NULL if this or an earlier allocation failed. */
 char *text_keep(const struct text *text, struct arena *arena);
 void text_free(struct text *text);

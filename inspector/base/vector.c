@@ -1,3 +1,4 @@
+/* Allocation and binary search for the VECTOR macros. */
 #include "base/vector.h"
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Growing arrays of any type. A zeroed one is empty. */
+/* Growable arrays of any type. A zeroed vector is empty. */
 #pragma once
 
 #include "base/basics.h"
@@ -10,7 +10,7 @@
         size_t capacity; \
     }
 
-/* These two are false, with the error set, when memory runs out. */
+/* These two return false, with the error set, when memory runs out. */
 #define vector_reserve(vector, wanted) \
     ((wanted) <= (vector)->capacity || \
      vector_grow(&(vector)->items, &(vector)->capacity, (wanted), sizeof *(vector)->items))
@@ -19,12 +19,12 @@
     (vector_reserve(vector, (vector)->count + 1) && \
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
-/* `item` points at each in turn. */
+/* Loops over the vector, with `item` pointing at each element. */
 #define vector_for_each(item, vector)                          \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
-/* qsort() must not be given the NULL of an empty one. */
+/* An empty vector's items are NULL, which qsort() must not be given. */
 #define vector_sort(vector, compare)                                                             \
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)

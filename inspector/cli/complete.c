@@ -1,3 +1,4 @@
+/* Prints shell completions for commands, options and their values. */
 #include "cli/complete.h"
 
 #include "command/invocation.h"
@@ -60,7 +61,7 @@ static void print_operands(const struct invocation *invocation)
 void complete_print(const char *const *words, size_t count)
 {
     CLEANUP(invocation_free) struct invocation invocation = {0};
-    /* The line is unfinished, so this may well fail; what was understood of it stays. */
+    /* The line is unfinished, so parsing may fail. The words parsed so far are kept. */
     bool is_whole = invocation_parse(&invocation, count, words);
     const struct command *command = invocation.command;
     const struct command_option *option =

@@ -1,4 +1,4 @@
-/* obhead --complete, which the shells' completion scripts ask. It opens no target. */
+/* `obhead --complete`, which the shell completion scripts call. No target is opened. */
 #pragma once
 
 #include <stddef.h>

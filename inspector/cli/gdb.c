@@ -1,3 +1,4 @@
+/* Finds the GDB plugin and builds the command line with which `obhead gdb` starts GDB. */
 #include "cli/gdb.h"
 
 #include "base/basics.h"
@@ -10,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* From this program's folder: under a prefix, and in the build tree. */
+/* Paths relative to this program's folder, for an installation and for the build tree. */
 static const char *const loader_places[] = {
     PLUGIN_FOLDER "/obhead-gdb.py",
     "../../gdb-plugin/obhead-gdb.py",
@@ -31,7 +32,7 @@ static bool find_loader(char loader[PATH_MAX])
     return false;
 }
 
-/* GDB wants a program first, and reads no symbols without one. NULL unless `word` is a core. */
+/* Returns NULL unless `word` is a core. GDB needs the core's executable to read symbols. */
 static char *executable_of_core(const char *word)
 {
     struct target *core = *word == '-' ? NULL : target_open_core(word, &(struct target_options){0});

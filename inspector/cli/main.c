@@ -1,3 +1,4 @@
+/* The entry point of the obhead program, which passes its arguments to the library. */
 #include "cli/complete.h"
 #include "cli/gdb.h"
 #include "cli/terminal.h"
@@ -7,7 +8,7 @@
 int main(int argc, char **argv)
 {
     if (argc > 1 && !strcmp(argv[1], "gdb")) {
-        terminal_complain(gdb_start(argv + 2, (size_t)argc - 2));
+        terminal_print_error(gdb_start(argv + 2, (size_t)argc - 2));
         return OBHEAD_NO_ANSWER;
     }
     if (argc > 2 && !strcmp(argv[1], "--complete")) {
@@ -16,7 +17,7 @@ int main(int argc, char **argv)
     }
     struct obhead_session *session = obhead_session_create(NULL);
     if (!session) {
-        terminal_complain("out of memory");
+        terminal_print_error("out of memory");
         return OBHEAD_NO_ANSWER;
     }
     struct terminal terminal;
@@ -26,7 +27,7 @@ int main(int argc, char **argv)
         obhead_run(session, word_count, (const char *const *)argv + 1, &output);
     terminal_close(&terminal);
     if (*obhead_message(session))
-        terminal_complain(obhead_message(session));
+        terminal_print_error(obhead_message(session));
     obhead_session_destroy(session);
     return (int)status;
 }

@@ -1,4 +1,4 @@
-/* Prints the man page, from the commands' own help. It runs during the build. */
+/* A build tool that prints the man page from the help text of the commands. */
 #include "command/help.h"
 #include "command/invocation.h"
 #include "command/topics.h"
@@ -17,7 +17,7 @@ static const struct {
     {"XDG_CACHE_HOME", "layouts that were read from DWARF are kept in its folder obhead"},
 };
 
-/* So that roff takes none of it for a request, and sets what can be pasted into a shell. */
+/* Escapes text so that roff reads no request in it, and prints what a shell accepts if pasted. */
 static void print_text(const char *text)
 {
     static const char *const escapes[128] = {

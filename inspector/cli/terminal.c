@@ -1,3 +1,4 @@
+/* Writes a command's output and progress line to the terminal, and handles Ctrl-C. */
 #include "cli/terminal.h"
 
 #include "base/clock.h"
@@ -27,7 +28,7 @@ static void note_signal(int number)
     ending_signal = number;
 }
 
-/* The first signal lets the command remove what it has half written; a second one does not wait. */
+/* The first signal lets the command remove unfinished files. A second signal ends the program. */
 static void catch_signal(int number)
 {
     struct sigaction action;
@@ -37,7 +38,7 @@ static void catch_signal(int number)
     sigaction(number, &action, NULL);
 }
 
-/* After Ctrl-S a write would block, and a process may be paused for as long. */
+/* After Ctrl-S a write would block, and the target would stay paused until it returns. */
 static bool can_show_progress(void)
 {
     struct pollfd error = {.fd = STDERR_FILENO, .events = POLLOUT};
@@ -114,7 +115,7 @@ struct obhead_output terminal_open(struct terminal *terminal)
                                   .color = is_terminal && !is_dumb && !*environment("NO_COLOR")};
 }
 
-void terminal_complain(const char *message)
+void terminal_print_error(const char *message)
 {
     struct winsize size = {0};
     SCOPED_TEXT(line);

@@ -11,8 +11,8 @@ struct terminal {
 
 struct obhead_output terminal_open(struct terminal *terminal);
 
-/* Wipes the progress line. After Ctrl-C it ends the program, as the signal would have. */
+/* Erases the progress line. After Ctrl-C, ends the program as the signal would have. */
 void terminal_close(struct terminal *terminal);
 
-/* One message on stderr. */
-void terminal_complain(const char *message);
+/* Prints an error message on stderr. */
+void terminal_print_error(const char *message);

@@ -1,3 +1,4 @@
+/* Operations on one C struct: following a path of members, comparing, and naming classes. */
 #include "layout/catalog.h"
 
 #include "base/error.h"

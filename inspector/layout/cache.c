@@ -1,3 +1,4 @@
+/* Loads and stores catalogs as files in the user's cache folder. */
 #include "layout/cache.h"
 
 #include "layout/catalog_builder.h"
@@ -13,7 +14,7 @@
 #include <time.h>
 
 enum {
-    /* Raise it when the packed form, or what is read from the same DWARF, changes. */
+    /* Increment this when the packed form changes, or what is read from DWARF. */
     CACHE_FORMAT = 1,
     MAX_ENTRY_SIZE = 64 << 20,
     SAMPLE_SIZE = 4096,
@@ -21,25 +22,25 @@ enum {
 };
 
 /*
- * An entry holds a checksum of the rest, its whole key, the origin and the packed catalog. The key
- * is compared in full, so the file's name only has to find it.
+ * A cache file holds a checksum, the whole key, the origin and the packed catalog. The key is
+ * compared in full, so a collision of file names is harmless.
  */
-struct slot {
+struct cache_slot {
     struct text key;
     struct text folder;
     struct text path;
     bool may_store;
 };
 
-static void slot_free(struct slot *slot)
+static void slot_free(struct cache_slot *slot)
 {
     text_free(&slot->key);
     text_free(&slot->folder);
     text_free(&slot->path);
 }
 
-/* A file that changed within this tick of its file system's clock could change again unseen. */
-static bool has_settled(const struct stat *status)
+/* A file that changed in the current tick of the clock could change again with the same time. */
+static bool is_timestamp_reliable(const struct stat *status)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -57,10 +58,11 @@ static uint32_t sample_checksum(int descriptor, off_t offset)
 }
 
 /*
- * Many interpreters have no build id. Any write moves the change time, which no program can set
- * back; and for images whose times are all fixed, the ELF headers at both ends size every section.
+ * Adds a file's identity to the key. Many interpreters have no build id, but every write updates
+ * the change time, which no program can set back. For images with fixed times, the checksums cover
+ * the ELF headers at both ends of the file, which give the size of every section.
  */
-static bool identify_file(struct slot *slot, struct binary *binary)
+static bool identify_file(struct cache_slot *slot, struct binary *binary)
 {
     int descriptor = binary_descriptor(binary);
     struct stat status;
@@ -73,7 +75,7 @@ static bool identify_file(struct slot *slot, struct binary *binary)
                 (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
                 sample_checksum(descriptor, 0),
                 sample_checksum(descriptor, status.st_size - SAMPLE_SIZE));
-    slot->may_store &= has_settled(&status);
+    slot->may_store &= is_timestamp_reliable(&status);
     return true;
 }
 
@@ -99,8 +101,8 @@ static bool find_folder(struct text *folder)
     return folder->length && text_check(folder);
 }
 
-static bool find_slot(struct slot *slot, struct binary *binary, struct binary *named_debug_file,
-                      const struct selection *selection)
+static bool find_slot(struct cache_slot *slot, struct binary *binary,
+                      struct binary *named_debug_file, const struct selection *selection)
 {
     slot->may_store = true;
     if (!find_folder(&slot->folder) || !identify_file(slot, binary) ||
@@ -122,7 +124,7 @@ static struct catalog *with_origin(struct catalog *catalog, const char *path, co
     return NULL;
 }
 
-static struct catalog *load(const struct slot *slot, const char **origin)
+static struct catalog *load(const struct cache_slot *slot, const char **origin)
 {
     CLEANUP(close_descriptor)
     int descriptor = open(slot->path.bytes, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -148,7 +150,7 @@ static struct catalog *load(const struct slot *slot, const char **origin)
                        origin);
 }
 
-/* Only within a folder of the user's own: under sudo, HOME may still be somebody else's. */
+/* Creates folders only inside the user's own, because under sudo HOME may be another user's. */
 static void make_folder(char *path)
 {
     char *slash = strrchr(path, '/');
@@ -181,7 +183,7 @@ static void remove_old_entries(const char *path)
     closedir(folder);
 }
 
-static void store(struct slot *slot, const struct catalog *catalog, const char *origin)
+static void store(struct cache_slot *slot, const struct catalog *catalog, const char *origin)
 {
     SCOPED_TEXT(bytes);
     SCOPED_TEXT(temporary);
@@ -210,7 +212,7 @@ struct catalog *cached_catalog_read(struct binary *binary, const char *debug_fil
         (!binary_use_debug_file(binary, debug_file) || !(source = binary_debug_file(binary))))
         return NULL;
 
-    CLEANUP(slot_free) struct slot slot = {0};
+    CLEANUP(slot_free) struct cache_slot slot = {0};
     bool has_slot = find_slot(&slot, binary, source, selection);
     struct catalog *catalog = has_slot ? load(&slot, origin) : NULL;
     if (catalog || !(source = binary_debug_file(binary)))

@@ -1,3 +1,4 @@
+/* Stores the structs of a catalog, validates them, and looks them up by name. */
 #include "layout/catalog_builder.h"
 
 #include "base/error.h"
@@ -6,7 +7,7 @@
 #include <string.h>
 
 enum {
-    /* Unions of unions could otherwise make a small catalog take for ever to walk. */
+    /* Without a limit, nested unions could make a small catalog take exponential time to walk. */
     MAX_NESTED_MEMBERS = 1 << 20,
 };
 
@@ -104,7 +105,7 @@ size_t catalog_struct_index(const struct c_struct *declaration)
     return as_checked(declaration)->index;
 }
 
-/* Where the name is, or would go. */
+/* Returns the index of the name, or the index at which to insert it. */
 static size_t entry_position(const struct catalog *catalog, const char *name, bool *is_there)
 {
     size_t low = 0;

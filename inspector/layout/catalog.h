@@ -1,4 +1,4 @@
-/* C structs as one build lays them out: plain data, wherever it came from. */
+/* A catalog describes the C structs of one build, whether read from DWARF or from a file. */
 #pragma once
 
 #include "base/basics.h"
@@ -43,7 +43,7 @@ struct c_struct {
     const struct c_member *members; /* in the order of declaration */
 };
 
-/* By tag or typedef name; NULL if there is none. */
+/* Finds a struct by its tag or typedef name. Returns NULL if there is none. */
 const struct c_struct *catalog_find(const struct catalog *catalog, const char *name);
 void catalog_destroy(struct catalog *catalog);
 
@@ -59,11 +59,11 @@ struct catalog_entry {
     const struct c_struct *declaration; /* NULL if the build has no such struct */
 };
 
-/* Sorted by name. */
+/* The entries are sorted by name. */
 size_t catalog_entry_count(const struct catalog *catalog);
 const struct catalog_entry *catalog_entry_at(const struct catalog *catalog, size_t index);
 
-/* The entries that have a struct. */
+/* Counts the entries that have a struct. */
 size_t catalog_defined_count(const struct catalog *catalog);
 
 /* NULL if the name was never looked for. */
@@ -79,8 +79,8 @@ enum path_outcome {
 enum path_outcome struct_follow(const struct c_struct *outer, const char *path, size_t length,
                                 struct c_member *found);
 
-/* Whatever their own names are. Either may be NULL. */
+/* Compares all but the names of the two structs themselves. Either may be NULL. */
 bool struct_equals(const struct c_struct *one, const struct c_struct *other);
 
-/* Whether it is PyObject or starts with one. */
+/* Whether the struct is PyObject or starts with a PyObject. */
 bool struct_is_object(const struct c_struct *declaration);

@@ -1,4 +1,4 @@
-/* How each source of layouts fills a catalog. What is added is checked here, once for all. */
+/* Functions that fill a catalog. They validate what is added, whatever its source. */
 #pragma once
 
 #include "base/arena.h"
@@ -10,10 +10,10 @@ enum {
 
 struct catalog *catalog_create(void);
 
-/* For the members and strings of what is added, which are not copied. */
+/* The arena for the members and strings of added structs, which the catalog does not copy. */
 struct arena *catalog_arena(struct catalog *catalog);
 
-/* What it nests must have been added before. NULL, with ERROR_CORRUPT, if it is no valid struct. */
+/* Nested structs must be added first. Fails with ERROR_CORRUPT if the struct is invalid. */
 const struct c_struct *catalog_add_struct(struct catalog *catalog, const struct c_struct *added);
 
 /* A NULL declaration records that the build has no such struct. A name keeps its first struct. */
@@ -23,8 +23,10 @@ MUST_CHECK bool catalog_add_entry(struct catalog *catalog, const char *name,
 /* A deep copy of another catalog's entry. */
 MUST_CHECK bool catalog_copy_entry(struct catalog *catalog, const struct catalog_entry *entry);
 
-/* Copies the entries that the catalog has no struct for. Given `except`, it copies only structs,
- * and only those that this one lacks too. */
+/*
+ * Copies the entries for which `catalog` has no struct. If `except` is given, copies only the
+ * entries that have a struct in `from` and none in `except`.
+ */
 MUST_CHECK bool catalog_copy_missing(struct catalog *catalog, const struct catalog *from,
                                      const struct catalog *except);
 

@@ -1,3 +1,4 @@
+/* Compares two builds of a struct member by member, and finds the change that caused each move. */
 #include "layout/compare.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ struct side {
     VECTOR(struct flat_member) members;
 };
 
-/* One level of nesting. */
+/* The state of the comparison at one level of nesting. */
 struct level {
     struct comparison *comparison;
     const char *prefix;
@@ -160,7 +161,7 @@ static bool compare_members(struct level *level, const struct c_member *old,
     int64_t distance = bit_position(new, level->new.base) - bit_position(old, level->old.base);
     if (!distance) {
         level->run = 0;
-        /* What came before was absorbed, unless this member shares its place in a union. */
+        /* Earlier changes no longer move later members, unless this member is in a union. */
         level->cause = bit_position(new, level->new.base) ? NULL : level->cause;
     } else if (!add(level, DIFFERENCE_MOVED, old, new, distance)) {
         return false;

@@ -1,4 +1,4 @@
-/* How one struct differs between two builds. */
+/* Lists the differences between two builds of one struct. */
 #pragma once
 
 #include "base/arena.h"
@@ -21,8 +21,10 @@ struct difference {
     struct c_member old;
     struct c_member new;
 
-    /* For a move: the first of the changes that pushed it, or NULL; and whether it only
-     * follows the difference before it by the same distance. */
+    /*
+     * For a moved member: the first change that caused the move, or NULL; and whether the member
+     * moved by the same distance as the previous difference.
+     */
     const char *cause;
     bool follows;
 };
@@ -33,7 +35,7 @@ enum strictness {
     COMPARE_PLACES,    /* the stable ABI, under which CPython renames and splits fields in place */
 };
 
-/* Set the first two; the rest starts zeroed. */
+/* The caller sets the first two members and zeroes the rest. */
 struct comparison {
     enum strictness strictness;
     const struct catalog *listed; /* structs compared on their own, so not again where nested */

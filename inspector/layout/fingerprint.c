@@ -1,3 +1,4 @@
+/* Computes and compares the build id and code checksum of binaries. */
 #include "layout/fingerprint.h"
 
 #include <libdeflate.h>

@@ -1,4 +1,4 @@
-/* What tells one build from another, and survives stripping. */
+/* Identifies a build by values that survive stripping. */
 #pragma once
 
 #include "target/modules/binary.h"
@@ -11,5 +11,5 @@ struct fingerprint {
 
 struct fingerprint fingerprint_of(struct binary *binary);
 
-/* Whether anything that both know differs. */
+/* Whether the two differ in a value that both of them have. */
 bool fingerprints_conflict(const struct fingerprint *one, const struct fingerprint *other);

@@ -1,3 +1,4 @@
+/* Finds the libpython and the standard extension modules that belong to an interpreter. */
 #include "layout/installation.h"
 
 #include "layout/cache.h"

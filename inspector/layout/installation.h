@@ -3,7 +3,7 @@
 
 #include "layout/dwarf/dwarf_catalog.h"
 
-/* For a `python` that only starts a libpython, puts that library in its place. */
+/* If the binary is a `python` that only starts a libpython, replaces it by that library. */
 MUST_CHECK bool installation_follow_launcher(struct binary **binary,
                                              const struct target_options *options);
 

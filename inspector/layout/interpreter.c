@@ -1,3 +1,4 @@
+/* Searches a target's modules for the one that exports CPython's API. */
 #include "layout/interpreter.h"
 
 #include "layout/linkage.h"
@@ -11,7 +12,7 @@ static bool is_named_like_python(const struct module *module)
            strncmp(name, "libpython", strlen("libpython")) == 0;
 }
 
-/* A file that cannot be opened may well be the interpreter, so the first such error is kept. */
+/* A file that cannot be opened may be the interpreter, so the first such error is kept. */
 static struct module *find_by_export(struct target *target, bool likely, struct error *unopened)
 {
     for (size_t index = 0; index < target_module_count(target); index++) {
@@ -27,7 +28,7 @@ static struct module *find_by_export(struct target *target, bool likely, struct 
     return NULL;
 }
 
-/* Such a program still exports what its own shared libraries use, but none of them needs this. */
+/* A program with hidden exports still exports what its libraries use, but none uses this name. */
 void interpreter_allow_hidden_exports(struct binary *binary)
 {
     if (!binary_exports(binary, "Py_Finalize") || !binary_exports(binary, INTERPRETER_EXPORT))

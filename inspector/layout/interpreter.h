@@ -1,4 +1,4 @@
-/* Which file is the interpreter. */
+/* Finds the module of a target that contains the interpreter. */
 #pragma once
 
 #include "target/modules/module.h"
@@ -6,8 +6,8 @@
 /* A function, because a host program may hold its own copies of libpython's variables. */
 #define INTERPRETER_EXPORT "PyType_Ready"
 
-/* For a file that may be a program with libpython in it, which need not export that. */
+/* Lets the symbol table replace the exports of a program that links libpython statically. */
 void interpreter_allow_hidden_exports(struct binary *binary);
 
-/* The executable or a libpython; NULL, with the remedy, if the target is not Python. */
+/* Returns the executable or a libpython. Fails if the target is not a Python process. */
 struct module *interpreter_find(struct target *target);

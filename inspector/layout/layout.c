@@ -1,3 +1,4 @@
+/* Loads a target's layout from the best source: a saved file, DWARF or the built-in set. */
 #include "layout/layout.h"
 
 #include "base/vector.h"
@@ -5,17 +6,17 @@
 #include "layout/cache.h"
 #include "layout/catalog_builder.h"
 #include "layout/interpreter.h"
-#include "layout/older.h"
 #include "layout/release.h"
 #include "layout/relocation.h"
 #include "layout/saved.h"
 #include "layout/table.h"
+#include "layout/upgrade.h"
 #include "target/core/snapshot.h"
 
 #include <string.h>
 
-/* What was read from one module, so that it is read once. */
-struct reading {
+/* A catalog that was read from one module, kept so that it is read only once. */
+struct loaded_catalog {
     const struct module *module; /* NULL for the built-in structs of all extension modules */
     enum selection_kind kind;
     const char *name;        /* of the one struct; "" for the table or a kind without names */
@@ -26,25 +27,25 @@ struct layout_catalogs {
     struct arena arena;
     struct selection table;
     struct target *target;
-    VECTOR(struct reading) readings;
+    VECTOR(struct loaded_catalog) loaded;
 };
 
-static struct reading *find_reading(const struct layout *layout, const struct module *module,
-                                    enum selection_kind kind, const char *name)
+static struct loaded_catalog *find_loaded(const struct layout *layout, const struct module *module,
+                                          enum selection_kind kind, const char *name)
 {
-    vector_for_each (reading, &layout->catalogs->readings)
-        if (reading->module == module && reading->kind == kind && strcmp(reading->name, name) == 0)
-            return reading;
+    vector_for_each (entry, &layout->catalogs->loaded)
+        if (entry->module == module && entry->kind == kind && strcmp(entry->name, name) == 0)
+            return entry;
     return NULL;
 }
 
-/* Takes the catalog, also on failure. */
-static bool keep_reading(struct layout *layout, struct reading reading)
+/* Takes ownership of the catalog, also on failure. */
+static bool keep_loaded(struct layout *layout, struct loaded_catalog entry)
 {
-    if (arena_keep(&layout->catalogs->arena, &reading.name) &&
-        vector_push(&layout->catalogs->readings, reading))
+    if (arena_keep(&layout->catalogs->arena, &entry.name) &&
+        vector_push(&layout->catalogs->loaded, entry))
         return true;
-    catalog_destroy(reading.catalog);
+    catalog_destroy(entry.catalog);
     return false;
 }
 
@@ -61,7 +62,7 @@ static bool use_builtin(struct layout *layout, enum builtin_part part, const cha
     struct builtin builtin;
     SCOPED_TEXT(name);
     const struct module *module = part == BUILTIN_INTERPRETER ? layout->interpreter : NULL;
-    if (find_reading(layout, module, SELECT_NAMED, ""))
+    if (find_loaded(layout, module, SELECT_NAMED, ""))
         return true;
     if (!release_version(own->target, layout->interpreter, &layout->version))
         return false;
@@ -71,7 +72,8 @@ static bool use_builtin(struct layout *layout, enum builtin_part part, const cha
     builtin_append_name(&name, &builtin.header);
     layout->has_assumed_structs = true;
     struct catalog *catalog = builtin_read(&builtin, part);
-    if (!catalog || !keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}) ||
+    if (!catalog ||
+        !keep_loaded(layout, (struct loaded_catalog){module, SELECT_NAMED, "", catalog}) ||
         !(*origin = text_keep(&name, &own->arena)))
         return false;
     return table_resolve(layout, catalog, *origin) ||
@@ -103,12 +105,13 @@ static bool read_dwarf(struct layout *layout, const char *debug_file)
                    : read_builtin(layout);
     }
     layout->source = LAYOUT_FROM_DWARF;
-    return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
+    return keep_loaded(layout,
+                       (struct loaded_catalog){layout->interpreter, SELECT_NAMED, "", catalog}) &&
            table_resolve(layout, catalog, layout->origin);
 }
 
 /* The structs stay as they are if no built-in layout serves this build. */
-static bool complete_older(struct layout *layout, struct catalog **structs)
+static bool upgrade_saved_structs(struct layout *layout, struct catalog **structs)
 {
     struct builtin builtin;
     if (!release_version(layout->catalogs->target, layout->interpreter, &layout->version) ||
@@ -119,7 +122,7 @@ static bool complete_older(struct layout *layout, struct catalog **structs)
     CLEANUP(catalog_release) struct catalog *modules = builtin_read(&builtin, BUILTIN_MODULES);
     struct catalog *completed =
         reference && modules && catalog_copy_missing(reference, modules, NULL)
-            ? older_complete(*structs, reference)
+            ? catalog_upgrade(*structs, reference)
             : NULL;
     if (!completed)
         return false;
@@ -128,7 +131,7 @@ static bool complete_older(struct layout *layout, struct catalog **structs)
     return true;
 }
 
-/* The layout takes the structs. */
+/* The layout takes ownership of the structs. */
 static bool use_saved(struct layout *layout, struct saved_layout *saved, const char *origin)
 {
     if (!saved->is_interpreter)
@@ -136,19 +139,20 @@ static bool use_saved(struct layout *layout, struct saved_layout *saved, const c
                     "%s is not the layout of an interpreter; save one with obhead layout %s "
                     "--save FILE",
                     origin, module_path(layout->interpreter));
-    /* One that was saved for a few named structs has none of the modules'. */
+    /* A layout that was saved for a few named structs has no structs of modules. */
     bool is_whole = saved->module_structs != NULL;
     if (is_whole &&
         (!module_binary(layout->interpreter) ||
          !catalog_copy_missing(saved->structs, saved->module_structs, NULL) ||
-         (!table_is_recorded(saved->structs) && !complete_older(layout, &saved->structs))))
+         (!table_is_recorded(saved->structs) && !upgrade_saved_structs(layout, &saved->structs))))
         return false;
     struct catalog *catalog = saved->structs;
     saved->structs = NULL;
     layout->source = LAYOUT_FROM_FILE;
     layout->has_assumed_structs = true;
     layout->origin = arena_copy(&layout->catalogs->arena, origin, strlen(origin));
-    return keep_reading(layout, (struct reading){layout->interpreter, SELECT_NAMED, "", catalog}) &&
+    return keep_loaded(layout,
+                       (struct loaded_catalog){layout->interpreter, SELECT_NAMED, "", catalog}) &&
            layout->origin &&
            (is_whole ? table_resolve_recorded : table_resolve)(layout, catalog, origin) &&
            ((layout->object.shape.size && layout->type.shape.size) ||
@@ -206,9 +210,9 @@ struct layout *layout_create(struct target *target, const struct layout_options 
 void layout_destroy(struct layout *layout)
 {
     if (layout && layout->catalogs) {
-        vector_for_each (reading, &layout->catalogs->readings)
-            catalog_destroy(reading->catalog);
-        vector_free(&layout->catalogs->readings);
+        vector_for_each (entry, &layout->catalogs->loaded)
+            catalog_destroy(entry->catalog);
+        vector_free(&layout->catalogs->loaded);
         assumption_destroy(layout->assumption);
         arena_free(&layout->catalogs->arena);
         free(layout->catalogs);
@@ -218,14 +222,14 @@ void layout_destroy(struct layout *layout)
 
 bool layout_extend(struct layout *layout, struct module *module)
 {
-    if (find_reading(layout, module, SELECT_NAMED, ""))
+    if (find_loaded(layout, module, SELECT_NAMED, ""))
         return true;
     const char *origin = NULL;
     struct catalog *catalog = read_module(module, NULL, &layout->catalogs->table, &origin);
     if (!catalog &&
         (error_last()->code == ERROR_NO_MEMORY || error_last()->code == ERROR_CANCELLED))
         return false;
-    if (!keep_reading(layout, (struct reading){module, SELECT_NAMED, "", catalog}))
+    if (!keep_loaded(layout, (struct loaded_catalog){module, SELECT_NAMED, "", catalog}))
         return false;
     if (catalog)
         return table_resolve(layout, catalog, origin);
@@ -235,12 +239,13 @@ bool layout_extend(struct layout *layout, struct module *module)
 static const struct catalog *read_once(struct layout *layout, struct module *module,
                                        const struct selection *selection, const char *name)
 {
-    const struct reading *known = find_reading(layout, module, selection->kind, name);
+    const struct loaded_catalog *known = find_loaded(layout, module, selection->kind, name);
     if (known && known->catalog)
         return known->catalog;
     const char *origin = NULL;
     struct catalog *catalog = read_module(module, NULL, selection, &origin);
-    return catalog && keep_reading(layout, (struct reading){module, selection->kind, name, catalog})
+    return catalog && keep_loaded(layout,
+                                  (struct loaded_catalog){module, selection->kind, name, catalog})
                ? catalog
                : NULL;
 }
@@ -278,15 +283,15 @@ bool layout_serialize(struct layout *layout, struct target *target, struct text 
         return false;
     CLEANUP(catalog_release) struct catalog *module_structs = catalog_create();
     struct saved_layout saved = {
-        .structs = find_reading(layout, layout->interpreter, SELECT_NAMED, "")->catalog,
+        .structs = find_loaded(layout, layout->interpreter, SELECT_NAMED, "")->catalog,
         .module_structs = module_structs,
         .is_interpreter = true,
     };
     if (!module_structs)
         return false;
-    vector_for_each (reading, &layout->catalogs->readings)
-        if (reading->catalog && reading->kind == SELECT_NAMED && !reading->name[0] &&
-            !catalog_copy_missing(module_structs, reading->catalog, saved.structs))
+    vector_for_each (entry, &layout->catalogs->loaded)
+        if (entry->catalog && entry->kind == SELECT_NAMED && !entry->name[0] &&
+            !catalog_copy_missing(module_structs, entry->catalog, saved.structs))
             return false;
     return saved_layout_format(&saved, out);
 }

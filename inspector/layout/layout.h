@@ -31,7 +31,7 @@ enum layout_source {
 };
 
 struct layout {
-/* So that code reads `layout->type.basicsize.offset` and `layout->type.shape.size`. */
+/* These macros let code read `layout->type.basicsize.offset` and `layout->type.shape.size`. */
 #define STRUCT(name, spellings, fields) \
     struct {                            \
         struct shape shape;             \
@@ -55,7 +55,7 @@ struct layout {
     "install this build's debug info (apt install python3-dbg, dnf debuginfo-install python3, " \
     "apk add python3-dbg), set DEBUGINFOD_URLS"
 
-/* How a message ends when neither DWARF nor a proof gives what is needed. */
+/* The remedy for an error when neither DWARF nor a proof gives a needed field. */
 #define LAYOUT_REMEDY DEBUG_INFO_REMEDY ", or give --debug-file FILE or --layout FILE"
 
 /* Each may be NULL. */
@@ -75,7 +75,7 @@ void layout_destroy(struct layout *layout);
  */
 MUST_CHECK bool layout_extend(struct layout *layout, struct module *module);
 
-/* The same, for each standard extension module that the target has loaded. */
+/* Calls layout_extend() for each standard extension module that the target has loaded. */
 MUST_CHECK bool layout_extend_all(struct layout *layout, struct target *target);
 
 /* Any struct in the module's DWARF, with all its nesting. It lives as long as the layout. Fails

@@ -1,3 +1,4 @@
+/* Reads a binary's dynamic section, and searches for its libraries as the dynamic linker does. */
 #include "layout/linkage.h"
 
 #include "layout/series.h"

@@ -1,4 +1,4 @@
-/* What a binary asks of the dynamic linker, and whether it would get it. */
+/* The libraries and symbols that a binary needs, and whether the dynamic linker would find them. */
 #pragma once
 
 #include "base/text.h"
@@ -13,7 +13,7 @@ bool linkage_search(struct binary *binary, const char *folders, const char *name
 /* The libpython that the binary is linked with, or NULL. */
 const char *linkage_libpython(struct binary *binary);
 
-/* "" if it has none. */
+/* Returns "" if the binary has no run path. */
 const char *linkage_run_path(struct binary *binary);
 
 struct missing_symbols {

@@ -1,3 +1,4 @@
+/* Converts a catalog to and from the binary form that the cache and the built-in layouts use. */
 #include "layout/packed.h"
 
 #include "base/address_map.h"

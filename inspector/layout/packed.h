@@ -1,4 +1,4 @@
-/* A catalog as a few flat arrays, which load in microseconds. Only this version can read them. */
+/* Serializes a catalog as flat arrays that load quickly. The format may change with any release. */
 #pragma once
 
 #include "base/text.h"
@@ -7,5 +7,5 @@
 /* Appends to `packed`. */
 MUST_CHECK bool catalog_pack(const struct catalog *catalog, struct text *packed);
 
-/* The bytes are checked, and not kept. */
+/* Validates the bytes, and keeps no pointer to them. */
 struct catalog *catalog_unpack(const void *bytes, size_t size);

@@ -1,3 +1,4 @@
+/* Detects CPython's version from a target's memory, and its flavour from the exports. */
 #include "layout/release.h"
 
 #include "base/error.h"
@@ -76,7 +77,7 @@ static bool is_banner(struct target *target, address_t address, uint32_t *versio
     return rest && strchr(rest, ')') && strchr(rest, '[');
 }
 
-/* Py_GetVersion() leaves it in the .bss, which follows the data that holds the types. */
+/* Py_GetVersion() leaves its text in .bss, which follows the data that holds the types. */
 static bool find_banner(struct target *target, struct module *interpreter, uint32_t *version)
 {
     address_t start = 0;
@@ -114,7 +115,7 @@ bool release_version(struct target *target, struct module *interpreter, uint32_t
                : find_banner(target, interpreter, version);
 }
 
-/* Objects/object.c defines one under Py_GIL_DISABLED, and one under Py_DEBUG's Py_REF_DEBUG. */
+/* Objects/object.c defines one of these symbols for Py_GIL_DISABLED and one for Py_REF_DEBUG. */
 unsigned release_flavour(struct binary *interpreter)
 {
     return (binary_defines(interpreter, "_Py_DecRefShared") ? FLAVOUR_FREE_THREADED : 0) |

@@ -1,4 +1,4 @@
-/* Which release and flavour of CPython a target runs, told without any layout. */
+/* Detects the release and flavour of CPython in a target, without needing a layout. */
 #pragma once
 
 #include "base/text.h"
@@ -9,7 +9,7 @@ enum flavour {
     FLAVOUR_DEBUG = 1 << 1,
 };
 
-/* As sys.hexversion. Before 3.11 it fails until the interpreter has started. */
+/* Gets the version as sys.hexversion. Before 3.11, fails until the interpreter has started. */
 MUST_CHECK bool release_version(struct target *target, struct module *interpreter,
                                 uint32_t *version);
 

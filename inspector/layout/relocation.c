@@ -1,3 +1,4 @@
+/* Moves the fields of an assumed struct to the offsets that landmarks in the target imply. */
 #include "layout/relocation.h"
 
 #include "base/error.h"
@@ -60,7 +61,7 @@ struct mover {
     struct arena *arena;
 };
 
-/* False if it is not proved where the member went. */
+/* Returns false if the member's new offset is not proved. */
 static bool move_offset(const struct mover *mover, uint32_t *offset, bool is_object)
 {
     const struct mark *after = NULL;

@@ -1,7 +1,7 @@
 /*
- * A layout that is not from the target's own DWARF only says where to look in the private structs.
- * Members that were recognised in the target are marks. What lies between two marks that moved
- * by the same distance moved with them; anything else is unproved.
+ * Corrects the offsets of private structs in a layout that is not from the target's own DWARF. A
+ * member that was recognised in the target is a mark. Members between two marks that moved by the
+ * same distance are moved with them, and all other members are unproved.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ MUST_CHECK bool marks_add(mark_list *marks, struct mark mark);
 /* The last mark at or before the offset, and the first one after it or NULL. */
 const struct mark *marks_around(const mark_list *marks, uint32_t offset, const struct mark **after);
 
-/* Puts the layout back as it was given; the first call records how that was. */
+/* Restores the layout to its state at the first call of this function. */
 MUST_CHECK bool layout_assume(struct layout *layout);
 void assumption_destroy(struct assumption *assumption);
 
@@ -53,7 +53,7 @@ void layout_give_up(struct layout *layout, const struct c_struct *assumed);
 
 bool layout_is_proved(const struct layout *layout);
 
-/* One field of the table. */
+/* A field that fields.def lists. */
 struct listed_field {
     const char *owner;
     const char *name;

@@ -14,7 +14,7 @@ struct saved_layout {
     struct fingerprint build;
 };
 
-/* Appends it. The same layout always gives the same bytes. */
+/* Appends the layout as JSON. The same layout always gives the same bytes. */
 MUST_CHECK bool saved_layout_format(const struct saved_layout *saved, struct text *out);
 MUST_CHECK bool saved_layout_write(const struct saved_layout *saved, const char *path);
 

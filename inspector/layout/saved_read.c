@@ -1,3 +1,4 @@
+/* Parses and validates a saved layout's JSON. */
 #include "layout/saved.h"
 
 #include "base/error.h"

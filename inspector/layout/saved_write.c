@@ -1,4 +1,4 @@
-/* Jansson spells every value; the lines are broken here, so that a field is one line of a diff. */
+/* Writes a saved layout as JSON, with one field a line so that diffs are readable. */
 #include "layout/saved.h"
 
 #include "target/output_file.h"

@@ -1,3 +1,4 @@
+/* Infers the minor version of CPython from strings in a binary, and gives its public structs. */
 #include "layout/series.h"
 
 #include "base/error.h"
@@ -71,7 +72,7 @@ static bool has_usual_abi(struct binary *interpreter, unsigned series)
 
 static bool copy_public_structs(struct catalog *catalog, const struct catalog *reference)
 {
-    /* Not those of strings, whose state gained a bit within 3.12. */
+    /* The structs of strings are left out, because their state gained a bit within 3.12. */
     static const char *const names[] = {
         "PyAsyncMethods",    "PyBufferProcs",   "PyByteArrayObject", "PyBytesObject",
         "PyCFunctionObject", "PyComplexObject", "PyDictObject",      "PyFloatObject",

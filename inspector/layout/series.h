@@ -6,14 +6,16 @@
 
 /* A series is the minor version of Python 3, and 0 where it is not known. */
 
-/* Of an interpreter: the one that it wants in the names of extensions. */
+/* Returns the series that the interpreter expects in the file names of extensions. */
 unsigned series_of_interpreter(struct binary *interpreter);
 
-/* From a name such as speedups.cpython-312-x86_64-linux-gnu.so. */
+/* Parses a name such as speedups.cpython-312-x86_64-linux-gnu.so. */
 unsigned series_of_file_name(const char *path);
 
-/* Of the first folder of headers in the binary's line tables that is not of the `expected` series.
- * Headers that were not installed, and so lie in no include/python3.N, go unnoticed. */
+/*
+ * Returns the series of the first header folder in the binary's line tables that differs from
+ * `expected`. Only installed headers, in include/python3.N, are recognised.
+ */
 unsigned series_of_other_headers(struct binary *binary, unsigned expected);
 
 /*

@@ -1,3 +1,4 @@
+/* Looks up each struct and field of fields.def in a catalog, and fills in struct layout. */
 #include "layout/table.h"
 
 #include "base/text.h"
@@ -39,13 +40,13 @@ bool table_next_struct(const struct layout *layout, struct table_struct *each)
     return true;
 }
 
-/* One of "a|b|c". */
+/* One alternative in a list such as "a|b|c". */
 struct spelling {
     const char *start;
     size_t length;
 };
 
-/* Steps as table_next_struct() does. */
+/* Advances to the next alternative, starting from a zeroed struct. False after the last. */
 static bool next_spelling(const struct table_row *row, struct spelling *each)
 {
     const char *start = each->start ? each->start + each->length : row->spellings;

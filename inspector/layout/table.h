@@ -1,4 +1,4 @@
-/* The table in fields.def as data, and its resolution against a catalog. */
+/* The table of fields (fields.def) as data, and its lookup in a catalog. */
 #pragma once
 
 #include "base/arena.h"
@@ -22,10 +22,10 @@ struct table_struct {
     size_t count;
 };
 
-/* Steps to the next, from a zeroed one to the first; false after the last. */
+/* Advances to the next struct, starting from a zeroed one. Returns false after the last. */
 bool table_next_struct(const struct layout *layout, struct table_struct *each);
 
-/* What must be read for the table. Its strings are put in the arena. */
+/* Selects the structs that the table needs. The strings are allocated in the arena. */
 MUST_CHECK bool table_selection(struct arena *arena, struct selection *selection);
 
 /*
@@ -35,7 +35,7 @@ MUST_CHECK bool table_selection(struct arena *arena, struct selection *selection
 MUST_CHECK bool table_resolve(struct layout *layout, const struct catalog *catalog,
                               const char *origin);
 
-/* Whether the catalog was read for this table, or for one that asked at least as much. */
+/* Whether the catalog records every struct and member that the table needs. */
 bool table_is_recorded(const struct catalog *catalog);
 
 /* As table_resolve(), but what the catalog does not record is flagged as unproved. */

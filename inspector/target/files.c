@@ -1,3 +1,4 @@
+/* Opens, reads and maps files, and resolves paths inside another root folder. */
 #include "target/files.h"
 
 #include "target/worker.h"
@@ -24,7 +25,7 @@ static int refuse(int error_number)
     return -1;
 }
 
-/* The handles from a root down to where a path has led so far. ".." only ever drops one. */
+/* The state of resolving a path: a handle for each folder from the root down. ".." drops one. */
 struct walk {
     int handles[MAX_DEPTH];
     size_t depth;
@@ -83,7 +84,7 @@ static int walk_step(struct walk *walk, const char *name)
     return handle;
 }
 
-/* These call themselves regular, but opening or mapping one may act on the kernel or a device. */
+/* Files in these file systems look regular, but opening or mapping them may have side effects. */
 static bool is_made_by_kernel(int handle)
 {
     struct statfs system;
@@ -101,7 +102,7 @@ static int open_if_regular(int handle, int folder, const char *name)
     if (!S_ISREG(status.st_mode) || is_made_by_kernel(handle))
         return refuse(S_ISDIR(status.st_mode) ? EISDIR : ENODEV);
 
-    /* Through the handle, so that a running target cannot swap the file that was checked. */
+    /* Open through the handle, so that a running target cannot swap the file that was checked. */
     char link[64];
     snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
     int descriptor = open(link, O_RDONLY | O_CLOEXEC);
@@ -202,7 +203,7 @@ static void *drop_pages(void *context)
     return NULL;
 }
 
-/* To unmap a large core that was read through takes a tenth as long as its census. */
+/* Unmapping a large core that was fully read takes a tenth as long as counting its objects. */
 static void drop_pages_on_two_cores(const struct mapped_file *file)
 {
     uint64_t half = align_up(file->size / 2, LARGE_FILE / 16);

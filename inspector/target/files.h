@@ -1,4 +1,4 @@
-/* Opens files whose names come from a target, and so cannot be trusted. */
+/* File helpers, including a safe way to open a path that comes from a target. */
 #pragma once
 
 #include "base/text.h"
@@ -10,7 +10,7 @@
  */
 int file_open(const char *root, const char *path);
 
-/* strerror(), knowing what file_open() means by ENODEV. */
+/* As strerror(), but describes ENODEV as file_open() uses it. */
 const char *file_strerror(int error_number);
 
 /* Appends a whole file, also one in /proc that states no size. False with errno set. */
@@ -25,7 +25,7 @@ bool bytes_are_zero(const uint8_t *bytes, size_t size);
 /* The length of the path up to its last slash, that slash included. */
 int path_folder_length(const char *path);
 
-/* The whole of a file, read-only. A zeroed one is empty. */
+/* A read-only mapping of a file, or a range within one. A zeroed struct is empty. */
 struct mapped_file {
     const uint8_t *bytes;
     uint64_t size;

@@ -1,5 +1,5 @@
 /*
- * A debugger's inferior. Where that is a core or a local process we read it ourselves, which is
+ * Opens a debugger's inferior as a target. A core or a local process is read directly, which is
  * quicker, gives its regions and threads, and never shows unsaved memory as zeros.
  */
 #include "target/internal.h"
@@ -13,7 +13,7 @@ static size_t fetch(struct target *target, address_t address, void *buffer, size
         return 0;
     if (target->host.read(target->host.context, address, buffer, size))
         return size;
-    /* The host gives all or nothing, so find the page that it lacks. */
+    /* The host's read fails as a whole, so find the first page that it cannot read. */
     size_t done = 0;
     while (size - done > SMALLEST_PAGE && target->host.read(target->host.context, address + done,
                                                             (char *)buffer + done, SMALLEST_PAGE))
@@ -30,8 +30,8 @@ static bool agrees_at(struct target *target, address_t address)
            memcmp(ours.bytes + (address - ours.start), theirs, sizeof theirs) == 0;
 }
 
-/* The kernel gives each program random bytes, which tell it from another with its id or path. */
-static bool is_the_hosts(struct target *target)
+/* Compares the AT_RANDOM bytes, which differ between programs with the same id or path. */
+static bool matches_host(struct target *target)
 {
     address_t random = target_auxiliary_value(target, AT_RANDOM);
     struct window window;
@@ -132,7 +132,7 @@ static struct target *open_directly(const struct obhead_host *host,
     if (target &&
         (inferior->core_path ? core_load(target, inferior->core_path)
                              : process_load(target, inferior->local_pid) && load_threads(target)) &&
-        is_the_hosts(target) && annotate_modules(target, inferior) &&
+        matches_host(target) && annotate_modules(target, inferior) &&
         /* Without its loader's list, a core may lack libraries that the host was told of. */
         (target->modules.items[0]->mapped_end ||
          target->modules.count + 1 >= inferior->module_count))

@@ -44,7 +44,7 @@ struct module {
     const char *refusal; /* why a file that is there will not do */
 
     struct symbol_table *symbols;
-    struct line_table *lines;
+    struct module_dwarf *dwarf;
 };
 
 /* A module's .symtab and .strtab. */
@@ -212,7 +212,7 @@ struct binary *module_rebuild(struct module *module, const struct binary_place *
 /* symbols.c, source_lines.c, unwind.c */
 bool module_find_symbol_sections(struct module *module, struct symbol_sections *sections);
 void symbol_table_destroy(struct symbol_table *table);
-void line_table_destroy(struct line_table *table);
+void module_dwarf_destroy(struct module_dwarf *table);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* threads.c */

@@ -1,4 +1,4 @@
-/* What is called in each library that is loaded late. The self-contained program links these. */
+/* The functions that obhead calls in each library that it loads on demand. */
 #pragma once
 
 /* clang-format off */

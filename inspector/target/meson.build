@@ -19,7 +19,7 @@ sources += files(
   'core/snapshot.c',
   'core/snapshot_notes.c',
   'modules/binary.c',
-  'modules/debug_file.c',
+  'modules/debug_file_search.c',
   'modules/debuginfod.c',
   'modules/dwarf_image.c',
   'modules/elf_format.c',

@@ -1,3 +1,4 @@
+/* Opens files that a target names, and checks whether they are newer than the target. */
 #include "target/named_file.h"
 
 #include "target/files.h"
@@ -52,8 +53,10 @@ static bool is_after(struct statx_timestamp time, double moment)
     return seconds_of((struct timespec){time.tv_sec, time.tv_nsec}) > moment;
 }
 
-/* Installers keep a file's old time, but make a new file. Its change time would not do: every
- * hard link that conda or uv adds moves that. */
+/*
+ * Installers preserve the modification time but create a new file. The change time is no use,
+ * because each hard link that conda or uv adds updates it.
+ */
 bool target_predates_file(const struct target *target, int descriptor)
 {
     double moment =

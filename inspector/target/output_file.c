@@ -1,3 +1,4 @@
+/* Writes an output file without a name, and links it into place when it is complete. */
 #include "target/output_file.h"
 
 #include "target/files.h"

@@ -20,8 +20,8 @@ MUST_CHECK bool output_file_create(struct output_file *file, const char *path, u
 /* Replaces any file of that name, in one step. */
 MUST_CHECK bool output_file_publish(struct output_file *file);
 
-/* Leaves nothing of a file that was not published. Also after a failure to create it. */
+/* Removes the file unless it was published. Call this after a failure to create it too. */
 void output_file_close(struct output_file *file);
 
-/* For a write that failed with this errno. */
+/* Sets the error for a write that failed with this errno, and returns false. */
 bool output_file_failed(const struct output_file *file, int error_number);

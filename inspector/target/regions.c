@@ -1,3 +1,4 @@
+/* Parses /proc/PID/maps into regions, and classifies and finds regions. */
 #include "target/internal.h"
 
 #include <string.h>

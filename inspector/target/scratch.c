@@ -1,3 +1,4 @@
+/* Chooses a folder with enough disk space, and creates unnamed temporary files. */
 #include "target/scratch.h"
 
 #include <errno.h>

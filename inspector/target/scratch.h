@@ -1,4 +1,4 @@
-/* Room on a disk for more data than memory should hold. */
+/* Temporary files on disk, for data that is too large for memory. */
 #pragma once
 
 #include "base/error.h"
@@ -17,5 +17,5 @@ int scratch_create(uint64_t size);
  */
 int scratch_create_in(const char *folder, struct text *name);
 
-/* For a write to such a file that failed with this errno. */
+/* Sets the error for a write that failed with this errno, and returns false. */
 bool scratch_write_failed(int error_number);

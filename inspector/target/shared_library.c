@@ -1,3 +1,4 @@
+/* Loads a shared library, and fills a table with its functions. */
 #include "target/shared_library.h"
 
 #include <dlfcn.h>

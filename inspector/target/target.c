@@ -66,7 +66,7 @@ void target_destroy(struct target *target)
     unwinder_destroy(target->unwinder);
     for (struct module *module = target->newest_module; module; module = module->older) {
         symbol_table_destroy(module->symbols);
-        line_table_destroy(module->lines);
+        module_dwarf_destroy(module->dwarf);
         binary_destroy(module->binary);
     }
     target_drop_memory(target);

@@ -1,3 +1,4 @@
+/* Starts a worker thread with all signals blocked. */
 #include "target/worker.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* Threads of our own, inside a program that may not be ours. */
+/* Worker threads that are safe to start inside a host program such as GDB. */
 #pragma once
 
 #include "base/error.h"

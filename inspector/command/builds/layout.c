@@ -31,32 +31,32 @@ static bool collect_names(const struct request *request, struct_names *names)
     return true;
 }
 
-static bool read_structs(struct survey *survey, const struct_names *names)
+static bool read_structs(struct layout_input *input, const struct_names *names)
 {
-    if (!(names->count ? survey_read_chosen(survey, names) : survey_read_usual(survey)))
+    if (!(names->count ? layout_input_read_chosen(input, names) : layout_input_read_default(input)))
         return false;
     vector_for_each (name, names)
-        if (!survey_require(survey, *name))
+        if (!layout_input_require(input, *name))
             return false;
-    return names->count || catalog_defined_count(survey->layout.structs) ||
+    return names->count || catalog_defined_count(input->layout.structs) ||
            fail(ERROR_NOT_FOUND,
                 "the debug info of %s has none of the structs; build it with -g, or give its "
                 "full debug file as --debug-file",
-                survey->path);
+                input->path);
 }
 
-static bool list_usual(const struct survey *survey, struct_names *names)
+static bool list_usual(const struct layout_input *input, struct_names *names)
 {
-    const struct catalog *catalog = survey->layout.structs;
-    bool is_chosen = survey->layout.is_interpreter && catalog_find(catalog, object_model[0]) &&
-                     (survey->is_stripped || catalog_entry_named(catalog, "PyGC_Head"));
+    const struct catalog *catalog = input->layout.structs;
+    bool is_chosen = input->layout.is_interpreter && catalog_find(catalog, object_model[0]) &&
+                     (input->is_stripped || catalog_entry_named(catalog, "PyGC_Head"));
     size_t count = is_chosen ? COUNT_OF(object_model) : catalog_entry_count(catalog);
     for (size_t index = 0; index < count; index++) {
         const char *name = is_chosen ? object_model[index] : catalog_entry_at(catalog, index)->name;
         const struct c_struct *declaration = catalog_find(catalog, name);
         /* Of an extension, its objects; of a program that has none, everything. */
         bool is_shown = declaration &&
-                        (survey->layout.is_interpreter || !catalog_find(catalog, object_model[0]) ||
+                        (input->layout.is_interpreter || !catalog_find(catalog, object_model[0]) ||
                          struct_is_object(declaration));
         if (is_shown && !vector_push(names, name))
             return false;
@@ -64,17 +64,17 @@ static bool list_usual(const struct survey *survey, struct_names *names)
     return true;
 }
 
-static bool show(struct request *request, const struct survey *survey, struct_names *names)
+static bool show(struct request *request, const struct layout_input *input, struct_names *names)
 {
     struct report *report = request->report;
-    layout_report_source(report, survey->is_stripped ? survey : NULL);
-    if (!names->count && (!list_usual(survey, names) || !layout_report_summary(report, survey)))
+    layout_report_source(report, input->is_stripped ? input : NULL);
+    if (!names->count && (!list_usual(input, names) || !layout_report_summary(report, input)))
         return false;
     report_begin_record(report, "structs");
     vector_for_each (name, names) {
         if (name != names->items)
             report_line_end(report);
-        layout_report_struct(report, catalog_entry_named(survey->layout.structs, *name),
+        layout_report_struct(report, catalog_entry_named(input->layout.structs, *name),
                              request_flag(request, "expand"));
     }
     report_end(report);
@@ -84,25 +84,25 @@ static bool show(struct request *request, const struct survey *survey, struct_na
 /* A slip such as `--save libpython.so` must not cost the binary. */
 static bool check_replaceable(const char *path)
 {
-    return !survey_is_binary(path) ||
+    return !layout_input_is_binary(path) ||
            fail(ERROR_USAGE, "%s is a binary, which --save would replace; name a JSON file", path);
 }
 
-static bool save(struct request *request, struct survey *survey, struct_names *names,
+static bool save(struct request *request, struct layout_input *input, struct_names *names,
                  const char *path)
 {
-    if (!survey->binary)
+    if (!input->binary)
         return fail(ERROR_USAGE, "%s is a saved layout already; give --save a binary to read",
-                    survey->path);
-    if (!survey_require_debug_info(survey, "--save") || !check_replaceable(path) ||
-        (!names->count && !survey_add_installation(survey)) ||
-        !saved_layout_write(&survey->layout, path))
+                    input->path);
+    if (!layout_input_require_debug_info(input, "--save") || !check_replaceable(path) ||
+        (!names->count && !layout_input_add_installation(input)) ||
+        !saved_layout_write(&input->layout, path))
         return false;
-    size_t count = catalog_defined_count(survey->layout.structs);
+    size_t count = catalog_defined_count(input->layout.structs);
     report_string(request->report, "file", path);
     report_line(request->report, STYLE_PLAIN, "Saved %zu struct%s of %s to %s", count,
-                count == 1 ? "" : "s", survey->path, path);
-    return !report_is_json(request->report) || show(request, survey, names);
+                count == 1 ? "" : "s", input->path, path);
+    return !report_is_json(request->report) || show(request, input, names);
 }
 
 static bool run(struct request *request)
@@ -114,18 +114,18 @@ static bool run(struct request *request)
 
     struct target_options options = request_target_options(request);
     CLEANUP(vector_free) struct_names names = {0};
-    CLEANUP(survey_close) struct survey survey = {0};
-    CLEANUP(survey_close) struct survey baseline = {0};
+    CLEANUP(layout_input_close) struct layout_input input = {0};
+    CLEANUP(layout_input_close) struct layout_input baseline = {0};
     if (!collect_names(request, &names) ||
-        !survey_open(&survey, request->arguments[0], request_option(request, "debug-file"),
-                     &options))
+        !layout_input_open(&input, request->arguments[0], request_option(request, "debug-file"),
+                           &options))
         return false;
     if (baseline_path)
-        return survey_open(&baseline, baseline_path, NULL, &options) &&
-               layout_report_check(request->report, &survey, &baseline, &names,
+        return layout_input_open(&baseline, baseline_path, NULL, &options) &&
+               layout_report_check(request->report, &input, &baseline, &names,
                                    request_flag(request, "expand"));
-    return read_structs(&survey, &names) &&
-           (save_path ? save(request, &survey, &names, save_path) : show(request, &survey, &names));
+    return read_structs(&input, &names) &&
+           (save_path ? save(request, &input, &names, save_path) : show(request, &input, &names));
 }
 
 const struct command layout_command = {

@@ -3,25 +3,25 @@
 
 #include "command/command.h"
 #include "layout/compare.h"
-#include "layout/survey.h"
+#include "layout/input.h"
 
 /* One entry of the "structs" record. `expands` shows the inside of nested structs too. */
 void layout_report_struct(struct report *report, const struct catalog_entry *entry, bool expands);
 
 /* The "summary" record: how the build stores headers and instance dicts. */
-MUST_CHECK bool layout_report_summary(struct report *report, const struct survey *survey);
+MUST_CHECK bool layout_report_summary(struct report *report, const struct layout_input *input);
 
 /* "built_in": whether there is a `stripped` interpreter; it may be NULL. */
-void layout_report_source(struct report *report, const struct survey *stripped);
+void layout_report_source(struct report *report, const struct layout_input *stripped);
 
 /* Reads what it needs of both. With no names it compares the usual structs. */
-MUST_CHECK bool layout_report_check(struct report *report, struct survey *checked,
-                                    struct survey *baseline, const struct_names *names,
+MUST_CHECK bool layout_report_check(struct report *report, struct layout_input *checked,
+                                    struct layout_input *baseline, const struct_names *names,
                                     bool expands);
 
 /* Items of the "differences" list for an extension's version and the symbols that it needs. */
-MUST_CHECK bool layout_report_extension(struct report *report, const struct survey *extension,
-                                        const struct survey *interpreter, bool is_stable,
+MUST_CHECK bool layout_report_extension(struct report *report, const struct layout_input *extension,
+                                        const struct layout_input *interpreter, bool is_stable,
                                         bool *differs);
 
 /* Items of the "differences" list for one struct. */

@@ -10,11 +10,11 @@ struct pair {
 
 struct check {
     struct report *report;
-    struct survey *checked;
-    struct survey *baseline;
-    struct survey *extension;   /* one of the two if the other is an interpreter, else NULL */
-    struct survey *interpreter; /* the other one, then */
-    struct catalog *listed;     /* the structs that both have */
+    struct layout_input *checked;
+    struct layout_input *baseline;
+    struct layout_input *extension;   /* one of the two if the other is an interpreter, else NULL */
+    struct layout_input *interpreter; /* the other one, then */
+    struct catalog *listed;           /* the structs that both have */
     VECTOR(struct pair) pairs;
     struct comparison comparison;
     size_t differing; /* of the pairs */
@@ -28,9 +28,9 @@ static void check_free(struct check *check)
     comparison_free(&check->comparison);
 }
 
-static bool records(const struct survey *survey, const char *name)
+static bool records(const struct layout_input *input, const char *name)
 {
-    return survey->layout.is_exhaustive || catalog_entry_named(survey->layout.structs, name);
+    return input->layout.is_exhaustive || catalog_entry_named(input->layout.structs, name);
 }
 
 static bool add_pair(struct check *check, const char *name)
@@ -45,14 +45,16 @@ static bool add_pair(struct check *check, const char *name)
 
 static bool pair_named(struct check *check, const struct_names *names)
 {
-    if (!survey_read_chosen(check->checked, names) || !survey_read_chosen(check->baseline, names))
+    if (!layout_input_read_chosen(check->checked, names) ||
+        !layout_input_read_chosen(check->baseline, names))
         return false;
     vector_for_each (name, names) {
         size_t count = check->pairs.count;
         if (!add_pair(check, *name))
             return false;
         if (check->pairs.count == count)
-            return survey_require(check->checked, *name) && survey_require(check->baseline, *name);
+            return layout_input_require(check->checked, *name) &&
+                   layout_input_require(check->baseline, *name);
     }
     return true;
 }
@@ -60,11 +62,12 @@ static bool pair_named(struct check *check, const struct_names *names)
 /* One side says which structs there are, and the other is asked for those. */
 static bool pair_usual(struct check *check)
 {
-    struct survey *leader = check->extension                                     ? check->extension
-                            : check->baseline->binary && !check->checked->binary ? check->checked
-                                                                                 : check->baseline;
-    struct survey *follower = leader == check->baseline ? check->checked : check->baseline;
-    if (!survey_read_usual(leader))
+    struct layout_input *leader = check->extension ? check->extension
+                                  : check->baseline->binary && !check->checked->binary
+                                      ? check->checked
+                                      : check->baseline;
+    struct layout_input *follower = leader == check->baseline ? check->checked : check->baseline;
+    if (!layout_input_read_default(leader))
         return false;
     CLEANUP(vector_free) struct_names names = {0};
     for (size_t index = 0; index < catalog_entry_count(leader->layout.structs); index++) {
@@ -73,10 +76,10 @@ static bool pair_usual(struct check *check)
         if ((!check->extension || is_pythons_name(name)) && !vector_push(&names, name))
             return false;
     }
-    if (!survey_read_named(follower, names.items, names.count))
+    if (!layout_input_read_named(follower, names.items, names.count))
         return false;
-    if (!check->extension && (!survey_require_debug_info(leader, "this check") ||
-                              !survey_require_debug_info(follower, "this check")))
+    if (!check->extension && (!layout_input_require_debug_info(leader, "this check") ||
+                              !layout_input_require_debug_info(follower, "this check")))
         return false;
     vector_for_each (name, &names)
         if (!add_pair(check, *name))
@@ -88,10 +91,10 @@ static bool choose_strictness(struct check *check)
 {
     /* Under Py_LIMITED_API, Include/object.h only declares the type object. */
     static const char *const hidden = "_typeobject";
-    struct survey *extension = check->extension;
+    struct layout_input *extension = check->extension;
     if (!extension)
         return true;
-    if (!survey_read_named(extension, &hidden, 1))
+    if (!layout_input_read_named(extension, &hidden, 1))
         return false;
     bool is_stable = records(extension, hidden) && !catalog_find(extension->layout.structs, hidden);
     check->comparison.strictness = is_stable ? COMPARE_PLACES : COMPARE_MACHINE;
@@ -147,8 +150,8 @@ static void report_verdict(const struct check *check)
                     check->extension->path);
 }
 
-bool layout_report_check(struct report *report, struct survey *checked, struct survey *baseline,
-                         const struct_names *names, bool expands)
+bool layout_report_check(struct report *report, struct layout_input *checked,
+                         struct layout_input *baseline, const struct_names *names, bool expands)
 {
     CLEANUP(check_free)
     struct check check = {report, checked, baseline, .listed = catalog_create()};

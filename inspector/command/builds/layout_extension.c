@@ -13,8 +13,8 @@ static void begin_difference(struct report *report, const char *kind)
 }
 
 /* Two series may agree on every struct that an extension uses, but not on what its macros do. */
-static bool report_other_series(struct report *report, const struct survey *extension,
-                                const struct survey *interpreter, bool is_stable)
+static bool report_other_series(struct report *report, const struct layout_input *extension,
+                                const struct layout_input *interpreter, bool is_stable)
 {
     unsigned expected = interpreter->layout.series;
     unsigned series = series_of_file_name(extension->path);
@@ -35,8 +35,9 @@ static bool report_other_series(struct report *report, const struct survey *exte
     return true;
 }
 
-static void report_missing(struct report *report, const struct survey *extension,
-                           const struct survey *interpreter, const struct missing_symbols *missing)
+static void report_missing(struct report *report, const struct layout_input *extension,
+                           const struct layout_input *interpreter,
+                           const struct missing_symbols *missing)
 {
     begin_difference(report, "symbols");
     report_line(report, STYLE_WARNING, "%s needs what %s does not export:", extension->path,
@@ -50,8 +51,8 @@ static void report_missing(struct report *report, const struct survey *extension
     report_end(report);
 }
 
-bool layout_report_extension(struct report *report, const struct survey *extension,
-                             const struct survey *interpreter, bool is_stable, bool *differs)
+bool layout_report_extension(struct report *report, const struct layout_input *extension,
+                             const struct layout_input *interpreter, bool is_stable, bool *differs)
 {
     CLEANUP(missing_symbols_free) struct missing_symbols missing = {0};
     /* A saved layout and a debug file list no exports. */

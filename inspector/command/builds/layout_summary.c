@@ -52,7 +52,7 @@ static void report_instances(struct report *report, const struct layout *layout,
     report_line(report, STYLE_PLAIN, "%s", styles[features->values][1]);
 }
 
-void layout_report_source(struct report *report, const struct survey *stripped)
+void layout_report_source(struct report *report, const struct layout_input *stripped)
 {
     report_boolean(report, "built_in", stripped != NULL);
     if (stripped)
@@ -62,20 +62,20 @@ void layout_report_source(struct report *report, const struct survey *stripped)
                     stripped->path, stripped->layout.series);
 }
 
-bool layout_report_summary(struct report *report, const struct survey *survey)
+bool layout_report_summary(struct report *report, const struct layout_input *input)
 {
     CLEANUP(free_pointer) struct layout *layout = calloc(1, sizeof *layout);
     if (!layout)
         return fail_no_memory();
     /* The header comes first in the table, so it is there even where a later struct fails. */
-    bool is_known = table_resolve(layout, survey->layout.structs, survey->path);
+    bool is_known = table_resolve(layout, input->layout.structs, input->path);
     if (!layout->object.shape.size)
         return true;
 
     struct features features = features_of(layout);
     report_begin_record(report, "summary");
     report_header(report, layout, &features);
-    if (is_known && survey->layout.is_interpreter && !survey->is_stripped)
+    if (is_known && input->layout.is_interpreter && !input->is_stripped)
         report_instances(report, layout, &features);
     report_end(report);
     report_line_end(report);

@@ -1,6 +1,6 @@
 #include "command/export/destination.h"
 
-#include "layout/survey.h"
+#include "layout/input.h"
 
 #include <sys/stat.h>
 
@@ -17,7 +17,7 @@ bool destination_create(struct request *request, struct export_file *file)
     const char *path = request_option(request, "output");
     if (!path || !*path)
         return fail(ERROR_USAGE, "there is no file to write; name one with -o FILE");
-    if (survey_is_binary(path) || is_same_file(path, target_describe(request->target)->name))
+    if (layout_input_is_binary(path) || is_same_file(path, target_describe(request->target)->name))
         return fail(ERROR_USAGE,
                     "%s is a core or a binary, which -o would replace; name a new file", path);
     return export_file_create(file, path);

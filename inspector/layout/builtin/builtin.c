@@ -1,3 +1,4 @@
+/* Chooses the built-in layout that is closest to an interpreter, and unpacks it. */
 #include "layout/builtin/builtin.h"
 
 #include "base/error.h"
@@ -47,9 +48,9 @@ static bool can_serve(const struct builtin_header *reference, const struct built
 }
 
 /*
- * The flavour counts most, then the architecture: a difference in either moves private fields,
- * as a patch release does, and the proof finds those. An early release is a reference because it
- * is the last with its objects' structs, so the next one up serves best.
+ * Ranks a reference by flavour, then architecture, then release. A difference in any of them moves
+ * private fields, which the proof then finds. An early release is a reference only if it is the
+ * last one with some object struct, so the nearest later release is preferred.
  */
 static uint64_t distance(const struct builtin_header *reference,
                          const struct builtin_header *wanted)

@@ -11,10 +11,10 @@ struct builtin {
     const uint8_t *catalogs;
 };
 
-/* Steps to the next of the set, from a zeroed one to the first; false after the last. */
+/* Advances to the next reference build, starting from a zeroed struct. False after the last. */
 bool builtin_next(struct builtin *builtin);
 
-/* The reference most like this build. Fails with ERROR_NOT_FOUND, with the cause but no remedy. */
+/* Chooses the closest reference build. Fails with ERROR_NOT_FOUND and a message with no remedy. */
 MUST_CHECK bool builtin_choose(struct binary *interpreter, uint32_t version,
                                struct builtin *builtin);
 

@@ -1,4 +1,4 @@
-/* layouts.bin is a run of these headers, each followed by its two catalogs, packed and deflated. */
+/* The packed built-in layouts: for each build, a header and two deflated, packed catalogs. */
 #pragma once
 
 #include "base/basics.h"

@@ -1,3 +1,4 @@
+/* Classifies DWARF types, and formats them in C syntax. */
 #include "layout/dwarf/c_type.h"
 
 #include "base/error.h"
@@ -12,7 +13,7 @@ enum {
 static bool fail_endless(struct die die)
 {
     return fail(ERROR_CORRUPT, "a type in the DWARF of %s never ends; get a fresh copy of the file",
-                debug_file_sections(die.file)->path);
+                dwarf_file_sections(die.file)->path);
 }
 
 static const char *qualifier_of(unsigned tag)
@@ -109,7 +110,7 @@ static bool classify_pointer(struct c_type *type)
     if (!c_type_strip(type->inner.type, &pointee) || !c_type_is_object(&pointee, &is_object))
         return false;
     if (!type->size)
-        type->size = debug_file_sections(type->inner.die.file)->pointer_size;
+        type->size = dwarf_file_sections(type->inner.die.file)->pointer_size;
     if (!is_object && tag_is_struct(pointee.tag) && pointee.is_declaration)
         type->undefined = pointee.name;
     type->holds = is_object                               ? C_OBJECT
@@ -171,14 +172,14 @@ bool c_type_describe(struct die die, struct c_type *type)
 }
 
 /* C writes a type around the place of the name, so each has a left part and a right part. */
-struct speller {
+struct type_formatter {
     struct text *left;
     struct text right;
     unsigned *steps;
     unsigned parameters;
 };
 
-static bool spell_whole(struct die die, struct text *spelling, unsigned *steps);
+static bool format_whole(struct die die, struct text *out, unsigned *steps);
 
 static void append_word(struct text *text, const char *word)
 {
@@ -205,7 +206,7 @@ static const char *usual_name(const char *name)
     return name;
 }
 
-static void spell_name(struct text *left, const struct entry *entry)
+static void format_name(struct text *left, const struct entry *entry)
 {
     if (entry->tag == DW_TAG_structure_type || entry->tag == DW_TAG_class_type)
         append_word(left, "struct");
@@ -216,7 +217,7 @@ static void spell_name(struct text *left, const struct entry *entry)
     append_word(left, entry->name[0] ? usual_name(entry->name) : "{...}");
 }
 
-static enum step spell_dimension(void *right, const struct entry *subrange)
+static enum step format_dimension(void *right, const struct entry *subrange)
 {
     if (subrange->has_count)
         text_printf(right, "[%" PRIu64 "]", subrange->count);
@@ -230,88 +231,89 @@ static bool tag_is_parameter(unsigned tag)
     return tag == DW_TAG_formal_parameter || tag == DW_TAG_unspecified_parameters;
 }
 
-static enum step spell_parameter(void *context, const struct entry *parameter)
+static enum step format_parameter(void *context, const struct entry *parameter)
 {
-    struct speller *speller = context;
-    bool is_first = speller->parameters++ == 0;
-    text_append(&speller->right, is_first ? "" : ", ");
+    struct type_formatter *formatter = context;
+    bool is_first = formatter->parameters++ == 0;
+    text_append(&formatter->right, is_first ? "" : ", ");
     if (parameter->tag == DW_TAG_formal_parameter)
-        return spell_whole(parameter->type, &speller->right, speller->steps) ? STEP_ON
-                                                                             : STEP_FAILED;
-    text_append(&speller->right, is_first ? "" : "...");
+        return format_whole(parameter->type, &formatter->right, formatter->steps) ? STEP_ON
+                                                                                  : STEP_FAILED;
+    text_append(&formatter->right, is_first ? "" : "...");
     return STEP_ON;
 }
 
-static bool spell_parameters(struct speller *speller, const struct entry *function)
+static bool format_parameters(struct type_formatter *formatter, const struct entry *function)
 {
-    speller->parameters = 0;
-    text_append_char(&speller->right, '(');
-    if (!die_visit_children(function->die, tag_is_parameter, spell_parameter, speller))
+    formatter->parameters = 0;
+    text_append_char(&formatter->right, '(');
+    if (!die_visit_children(function->die, tag_is_parameter, format_parameter, formatter))
         return false;
-    text_append(&speller->right, speller->parameters ? ")" : "void)");
+    text_append(&formatter->right, formatter->parameters ? ")" : "void)");
     return true;
 }
 
-static bool spell(struct speller *speller, struct die die);
+static bool format_type(struct type_formatter *formatter, struct die die);
 
-static bool spell_pointer(struct speller *speller, const struct entry *pointer,
-                          const struct entry *pointee)
+static bool format_pointer(struct type_formatter *formatter, const struct entry *pointer,
+                           const struct entry *pointee)
 {
     bool binds_less = pointee->tag == DW_TAG_array_type || pointee->tag == DW_TAG_subroutine_type;
-    text_append(&speller->right, binds_less ? ")" : "");
-    if (!spell(speller, pointer->type))
+    text_append(&formatter->right, binds_less ? ")" : "");
+    if (!format_type(formatter, pointer->type))
         return false;
-    append_word(speller->left, binds_less ? "(" : "");
-    text_append(speller->left, pointer->tag == DW_TAG_reference_type ? "&" : "*");
+    append_word(formatter->left, binds_less ? "(" : "");
+    text_append(formatter->left, pointer->tag == DW_TAG_reference_type ? "&" : "*");
     return true;
 }
 
-static bool spell_qualified(struct speller *speller, const struct entry *qualified,
-                            const struct entry *inner)
+static bool format_qualified(struct type_formatter *formatter, const struct entry *qualified,
+                             const struct entry *inner)
 {
     const char *qualifier = qualifier_of(qualified->tag);
     /* gcc qualifies an array as well as its elements. */
     if (!tag_is_pointer(inner->tag) && inner->tag != DW_TAG_array_type)
-        append_word(speller->left, qualifier);
-    if (!spell(speller, qualified->type))
+        append_word(formatter->left, qualifier);
+    if (!format_type(formatter, qualified->type))
         return false;
     if (tag_is_pointer(inner->tag))
-        append_word(speller->left, qualifier);
+        append_word(formatter->left, qualifier);
     return true;
 }
 
-static bool spell(struct speller *speller, struct die die)
+static bool format_type(struct type_formatter *formatter, struct die die)
 {
     struct entry entry;
     struct entry inner;
-    if (die.file && ++*speller->steps > MAX_STEPS)
+    if (die.file && ++*formatter->steps > MAX_STEPS)
         return fail_endless(die);
     if (!read_type(die, &entry))
         return false;
     if (tag_is_pointer(entry.tag))
-        return read_type(entry.type, &inner) && spell_pointer(speller, &entry, &inner);
+        return read_type(entry.type, &inner) && format_pointer(formatter, &entry, &inner);
     if (qualifier_of(entry.tag))
-        return read_type(entry.type, &inner) && spell_qualified(speller, &entry, &inner);
+        return read_type(entry.type, &inner) && format_qualified(formatter, &entry, &inner);
     if (entry.tag == DW_TAG_array_type)
-        return die_visit_children(entry.die, tag_is_subrange, spell_dimension, &speller->right) &&
-               spell(speller, entry.type);
+        return die_visit_children(entry.die, tag_is_subrange, format_dimension,
+                                  &formatter->right) &&
+               format_type(formatter, entry.type);
     if (entry.tag == DW_TAG_subroutine_type)
-        return spell_parameters(speller, &entry) && spell(speller, entry.type);
-    spell_name(speller->left, &entry);
+        return format_parameters(formatter, &entry) && format_type(formatter, entry.type);
+    format_name(formatter->left, &entry);
     return true;
 }
 
-static bool spell_whole(struct die die, struct text *spelling, unsigned *steps)
+static bool format_whole(struct die die, struct text *out, unsigned *steps)
 {
-    struct speller speller = {.left = spelling, .steps = steps};
-    bool is_spelled = spell(&speller, die) && text_check(&speller.right);
-    text_append(spelling, text_string(&speller.right));
-    text_free(&speller.right);
-    return is_spelled && text_check(spelling);
+    struct type_formatter formatter = {.left = out, .steps = steps};
+    bool is_formatted = format_type(&formatter, die) && text_check(&formatter.right);
+    text_append(out, text_string(&formatter.right));
+    text_free(&formatter.right);
+    return is_formatted && text_check(out);
 }
 
-bool c_type_spell(struct die die, struct text *spelling)
+bool c_type_format(struct die die, struct text *out)
 {
     unsigned steps = 0;
-    return spell_whole(die, spelling, &steps);
+    return format_whole(die, out, &steps);
 }

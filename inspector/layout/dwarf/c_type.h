@@ -1,9 +1,9 @@
-/* What a DWARF type is in C's terms. */
+/* Describes a DWARF type in C's terms: its class, its size and its name. */
 #pragma once
 
 #include "base/text.h"
 #include "layout/catalog.h"
-#include "layout/dwarf/debug_file.h"
+#include "layout/dwarf/dwarf_file.h"
 
 struct c_type {
     enum c_class holds;
@@ -16,10 +16,10 @@ struct c_type {
 
 MUST_CHECK bool c_type_describe(struct die die, struct c_type *type);
 
-/* As in a cast: "PyObject *(*)(PyObject *, int)". */
-MUST_CHECK bool c_type_spell(struct die die, struct text *spelling);
+/* Formats the type as in a cast: "PyObject *(*)(PyObject *, int)". */
+MUST_CHECK bool c_type_format(struct die die, struct text *out);
 
-/* Passes typedefs and qualifiers. Void has the tag 0. */
+/* Skips typedefs and qualifiers. Void has the tag 0. */
 MUST_CHECK bool c_type_strip(struct die die, struct entry *entry);
 
 /* Whether a defined struct is PyObject or starts with one. */

@@ -1,3 +1,4 @@
+/* Finds the selected structs in DWARF, following name{member} and name->path lookups. */
 #include "layout/dwarf/dwarf_catalog.h"
 
 #include "layout/dwarf/c_type.h"
@@ -6,8 +7,8 @@
 
 #include <string.h>
 
-/* One spelling, and how far the search for it has come. */
-struct wish {
+/* The state of the search for one requested name. */
+struct lookup {
     const char *spelling;
     const char *name;     /* what is looked for now */
     const char *shown;    /* the name that the struct will have, once it is known */
@@ -18,17 +19,17 @@ struct wish {
     const struct c_struct *found;
 };
 
-struct namesake {
+struct variant {
     const struct c_struct *first; /* the struct that has the plain name */
     const struct c_struct *declaration;
 };
 
-struct reading {
+struct catalog_reader {
     struct struct_reader reader;
     const struct selection *selection;
-    VECTOR(struct wish) wishes;
-    VECTOR(struct wish *) open;
-    VECTOR(struct namesake) namesakes;
+    VECTOR(struct lookup) lookups;
+    VECTOR(struct lookup *) open;
+    VECTOR(struct variant) variants;
 };
 
 struct member_query {
@@ -65,64 +66,65 @@ static bool find_member(const struct entry *outer, const char *name, size_t leng
     return is_read;
 }
 
-/* Moves to what the next member on the path is, holds or points to. */
-static bool follow_member(struct wish *wish, struct entry *at)
+/* Advances to the type that the next member on the path has, contains or points to. */
+static bool follow_member(struct lookup *lookup, struct entry *at)
 {
-    size_t length = strcspn(wish->path, ".");
+    size_t length = strcspn(lookup->path, ".");
     struct entry member;
-    if (!find_member(at, wish->path, length, &member))
+    if (!find_member(at, lookup->path, length, &member))
         return false;
-    wish->path = wish->path[length] ? wish->path + length + 1 : NULL;
+    lookup->path = lookup->path[length] ? lookup->path + length + 1 : NULL;
 
     struct c_type type = {.inner = member};
     for (unsigned depth = 0; depth == 0 || type.inner.tag == DW_TAG_pointer_type; depth++)
         if (depth > CATALOG_MAX_NESTING || !c_type_describe(type.inner.type, &type))
             return depth > CATALOG_MAX_NESTING;
-    wish->shown = type.name;
+    lookup->shown = type.name;
     *at = type.inner;
     return true;
 }
 
-static enum step consider(void *context, size_t position, const struct entry *entry)
+static enum step try_definition(void *context, size_t position, const struct entry *entry)
 {
-    struct reading *reading = context;
-    struct wish wish = *reading->open.items[position];
+    struct catalog_reader *state = context;
+    struct lookup lookup = *state->open.items[position];
     struct entry at;
-    if (wish.wants_tag && !tag_is_struct(entry->tag))
+    if (lookup.wants_tag && !tag_is_struct(entry->tag))
         return STEP_ON;
     if (!c_type_strip(entry->die, &at))
         return STEP_FAILED;
 
-    while (tag_is_struct(at.tag) && !at.is_declaration && (wish.required || wish.path)) {
-        if (wish.required) {
+    while (tag_is_struct(at.tag) && !at.is_declaration && (lookup.required || lookup.path)) {
+        if (lookup.required) {
             struct entry member;
-            if (!find_member(&at, wish.required, strcspn(wish.required, "}"), &member))
+            if (!find_member(&at, lookup.required, strcspn(lookup.required, "}"), &member))
                 return STEP_FAILED;
             if (!member.tag)
                 return STEP_ON;
-            wish.required = NULL;
-        } else if (!follow_member(&wish, &at)) {
+            lookup.required = NULL;
+        } else if (!follow_member(&lookup, &at)) {
             return STEP_FAILED;
         }
     }
     if (!tag_is_struct(at.tag))
         return STEP_ON;
 
-    wish.name = at.name;
-    wish.wants_tag = wish.is_open = at.is_declaration;
-    if (!at.is_declaration && !(wish.found = struct_reader_read(&reading->reader, &at, wish.shown)))
+    lookup.name = at.name;
+    lookup.wants_tag = lookup.is_open = at.is_declaration;
+    if (!at.is_declaration &&
+        !(lookup.found = struct_reader_read(&state->reader, &at, lookup.shown)))
         return STEP_FAILED;
-    *reading->open.items[position] = wish;
+    *state->open.items[position] = lookup;
     return STEP_DONE;
 }
 
-static bool add_wish(struct reading *reading, const char *spelling)
+static bool add_lookup(struct catalog_reader *state, const char *spelling)
 {
-    struct arena *arena = catalog_arena(reading->reader.catalog);
+    struct arena *arena = catalog_arena(state->reader.catalog);
     const char *brace = strchr(spelling, '{');
     const char *arrow = strstr(spelling, "->");
     const char *name = arena_copy(arena, spelling, strcspn(spelling, "{-"));
-    struct wish wish = {
+    struct lookup lookup = {
         .spelling = arena_copy(arena, spelling, strlen(spelling)),
         .name = name,
         .shown = name,
@@ -130,45 +132,45 @@ static bool add_wish(struct reading *reading, const char *spelling)
         .path = arrow ? arrow + 2 : NULL,
         .is_open = true,
     };
-    return name && wish.spelling && vector_push(&reading->wishes, wish);
+    return name && lookup.spelling && vector_push(&state->lookups, lookup);
 }
 
 /* A name that leads to a mere declaration stays open, under that tag, for another pass. */
-static enum step search_open_wishes(struct reading *reading)
+static enum step search_open_lookups(struct catalog_reader *state)
 {
     CLEANUP(vector_free) VECTOR(const char *) names = {0};
-    reading->open.count = 0;
-    vector_for_each (wish, &reading->wishes) {
-        if (wish->is_open &&
-            (!vector_push(&names, wish->name) || !vector_push(&reading->open, wish)))
+    state->open.count = 0;
+    vector_for_each (lookup, &state->lookups) {
+        if (lookup->is_open &&
+            (!vector_push(&names, lookup->name) || !vector_push(&state->open, lookup)))
             return STEP_FAILED;
-        wish->is_open = false;
+        lookup->is_open = false;
     }
     if (!names.count)
         return STEP_DONE;
-    struct search search = {names.items, names.count, consider, reading};
-    return search_run(reading->reader.units, &search) ? STEP_ON : STEP_FAILED;
+    struct search search = {names.items, names.count, try_definition, state};
+    return search_run(state->reader.units, &search) ? STEP_ON : STEP_FAILED;
 }
 
-static bool read_named(struct reading *reading)
+static bool read_named(struct catalog_reader *state)
 {
-    for (size_t index = 0; index < reading->selection->count; index++)
-        if (!add_wish(reading, reading->selection->spellings[index]))
+    for (size_t index = 0; index < state->selection->count; index++)
+        if (!add_lookup(state, state->selection->spellings[index]))
             return false;
     enum step step = STEP_ON;
     for (unsigned pass = 0; step == STEP_ON && pass < CATALOG_MAX_NESTING; pass++)
-        step = search_open_wishes(reading);
+        step = search_open_lookups(state);
     if (step == STEP_FAILED)
         return false;
-    vector_for_each (wish, &reading->wishes)
-        if (!catalog_add_entry(reading->reader.catalog, wish->spelling, wish->found))
+    vector_for_each (lookup, &state->lookups)
+        if (!catalog_add_entry(state->reader.catalog, lookup->spelling, lookup->found))
             return false;
     return true;
 }
 
-/* The structs that have been read under one name, and a member that none of them has. */
-struct namesakes {
-    const struct reading *reading;
+/* A search for a member that no struct read under the same name has. */
+struct variant_query {
+    const struct catalog_reader *state;
     const struct c_struct *first;
     const char *new_member;
 };
@@ -181,42 +183,41 @@ static bool has_member(const struct c_struct *declaration, const char *name)
 
 static enum step find_new_member(void *context, const struct entry *member)
 {
-    struct namesakes *namesakes = context;
+    struct variant_query *query = context;
     /* C++ adds members such as _vptr.Shape, which no path can name. */
     if (!member->name[0] || member->is_declaration || strpbrk(member->name, ".$") ||
-        has_member(namesakes->first, member->name))
+        has_member(query->first, member->name))
         return STEP_ON;
-    vector_for_each (later, &namesakes->reading->namesakes)
-        if (later->first == namesakes->first && has_member(later->declaration, member->name))
+    vector_for_each (later, &query->state->variants)
+        if (later->first == query->first && has_member(later->declaration, member->name))
             return STEP_ON;
-    namesakes->new_member = member->name;
+    query->new_member = member->name;
     return STEP_DONE;
 }
 
-/* Most definitions of a name that has a struct only repeat it, in another unit. */
-static bool take_namesake(struct reading *reading, const char *name, const struct entry *definition)
+/* Adds the definition if it has a new member. Most only repeat a struct from another unit. */
+static bool add_variant(struct catalog_reader *state, const char *name,
+                        const struct entry *definition)
 {
-    struct catalog *catalog = reading->reader.catalog;
-    struct namesakes namesakes = {reading, catalog_find(catalog, name), NULL};
-    if (!die_visit_children(definition->die, tag_is_member, find_new_member, &namesakes))
+    struct catalog *catalog = state->reader.catalog;
+    struct variant_query query = {state, catalog_find(catalog, name), NULL};
+    if (!die_visit_children(definition->die, tag_is_member, find_new_member, &query))
         return false;
-    if (!namesakes.new_member)
+    if (!query.new_member)
         return true;
-    const char *spelling =
-        arena_printf(catalog_arena(catalog), "%s{%s}", name, namesakes.new_member);
-    struct namesake later = {namesakes.first,
-                             struct_reader_read(&reading->reader, definition, name)};
-    return spelling && later.declaration && vector_push(&reading->namesakes, later) &&
+    const char *spelling = arena_printf(catalog_arena(catalog), "%s{%s}", name, query.new_member);
+    struct variant later = {query.first, struct_reader_read(&state->reader, definition, name)};
+    return spelling && later.declaration && vector_push(&state->variants, later) &&
            catalog_add_entry(catalog, spelling, later.declaration);
 }
 
-static enum step take_any(void *context, size_t position, const struct entry *entry)
+static enum step add_any_struct(void *context, size_t position, const struct entry *entry)
 {
     (void)position;
-    struct reading *reading = context;
-    struct catalog *catalog = reading->reader.catalog;
+    struct catalog_reader *state = context;
+    struct catalog *catalog = state->reader.catalog;
     struct entry definition;
-    bool is_wanted = reading->selection->kind == SELECT_ALL;
+    bool is_wanted = state->selection->kind == SELECT_ALL;
     bool is_known = catalog_find(catalog, entry->name) != NULL;
     if (is_known && !is_wanted)
         return STEP_ON;
@@ -225,22 +226,22 @@ static enum step take_any(void *context, size_t position, const struct entry *en
     if (!tag_is_struct(definition.tag) || definition.is_declaration)
         return STEP_ON;
     if (is_known)
-        return take_namesake(reading, entry->name, &definition) ? STEP_ON : STEP_FAILED;
+        return add_variant(state, entry->name, &definition) ? STEP_ON : STEP_FAILED;
     if (!is_wanted && !c_type_is_object(&definition, &is_wanted))
         return STEP_FAILED;
     if (!is_wanted)
         return STEP_ON;
-    const struct c_struct *read = struct_reader_read(&reading->reader, &definition, entry->name);
+    const struct c_struct *read = struct_reader_read(&state->reader, &definition, entry->name);
     return read && catalog_add_entry(catalog, read->name, read) ? STEP_ON : STEP_FAILED;
 }
 
 struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selection *selection)
 {
-    struct reading reading = {.reader.paths = selection->paths, .selection = selection};
-    struct struct_reader *reader = &reading.reader;
-    struct search everything = {selection->spellings, selection->count, take_any, &reading};
+    struct catalog_reader state = {.reader.paths = selection->paths, .selection = selection};
+    struct struct_reader *reader = &state.reader;
+    struct search everything = {selection->spellings, selection->count, add_any_struct, &state};
     if (!(reader->catalog = catalog_create()) || !(reader->units = units_open(debug_file)) ||
-        !(selection->kind == SELECT_NAMED ? read_named(&reading)
+        !(selection->kind == SELECT_NAMED ? read_named(&state)
                                           : search_run(reader->units, &everything)) ||
         !struct_reader_finish(reader)) {
         catalog_destroy(reader->catalog);
@@ -248,8 +249,8 @@ struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selec
     }
     units_close(reader->units);
     struct_reader_free(reader);
-    vector_free(&reading.wishes);
-    vector_free(&reading.open);
-    vector_free(&reading.namesakes);
+    vector_free(&state.lookups);
+    vector_free(&state.open);
+    vector_free(&state.variants);
     return reader->catalog;
 }

@@ -1,19 +1,20 @@
 /*
- * Tells from a unit's raw bytes which names it cannot mention, many times faster than its entries
- * can be walked. A name in an entry is either its offset in .debug_str or the text itself, so a
- * unit that holds neither four bytes does not have it. The filter errs only towards "it may".
+ * Rules out units that cannot mention a name, many times faster than walking their entries. An
+ * entry stores a name as its offset in .debug_str or as inline text, so a unit mentions the name
+ * only if it contains that offset or the name's first four bytes. The filter has false positives,
+ * but no false negatives.
  */
 #pragma once
 
-#include "layout/dwarf/debug_file.h"
+#include "layout/dwarf/dwarf_file.h"
 
 struct name_filter;
 
 /* Whether this file stores names in the two ways above only, and each name fills four bytes. */
-bool name_filter_suits(const struct debug_file *file, const char *const *names, size_t count);
+bool name_filter_suits(const struct dwarf_file *file, const char *const *names, size_t count);
 
 /* The names, which are then known by their positions, must outlive the filter. */
-struct name_filter *name_filter_create(const struct debug_file *file, const char *const *names,
+struct name_filter *name_filter_create(const struct dwarf_file *file, const char *const *names,
                                        size_t count);
 void name_filter_destroy(struct name_filter *filter);
 

@@ -1,3 +1,4 @@
+/* Walks the DWARF units, and visits the type definitions that have the wanted names. */
 #include "layout/dwarf/search.h"
 
 #include "layout/dwarf/name_filter.h"
@@ -101,7 +102,7 @@ bool search_run(struct units *units, const struct search *search)
     };
     if (!pass.is_settled || !pass.mentions.of_name)
         return fail_no_memory();
-    const struct debug_file *main = units_main_file(units);
+    const struct dwarf_file *main = units_main_file(units);
     if (search->names && search->count && name_filter_suits(main, search->names, search->count) &&
         !(pass.filter = name_filter_create(main, search->names, search->count)))
         return false;

@@ -1,3 +1,4 @@
+/* Collects the debug sections of an ELF file that libdwarf needs to read types. */
 #include "layout/dwarf/sections.h"
 
 #include "base/error.h"
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* libdwarf is shown no others, so that it spends no time on lines, ranges and locations. */
+/* libdwarf gets only these sections, so that it spends no time on lines, ranges and locations. */
 static bool describes_types(const char *suffix)
 {
     static const char *const wanted[] = {"info",        "types",    "abbrev",   "str", "line_str",

@@ -1,3 +1,4 @@
+/* Reads the members of a DWARF struct, including bit-fields and nested structs. */
 #include "layout/dwarf/struct_reader.h"
 
 #include "layout/dwarf/c_type.h"
@@ -32,14 +33,14 @@ static struct known_type *know_type(struct struct_reader *reader, struct die die
         return known;
     SCOPED_TEXT(spelling);
     known = arena_alloc(&reader->scratch, 1, sizeof *known);
-    return known && c_type_describe(die, &known->type) && c_type_spell(die, &spelling) &&
+    return known && c_type_describe(die, &known->type) && c_type_format(die, &spelling) &&
                    (known->spelling = text_keep(&spelling, catalog_arena(reader->catalog))) &&
                    address_map_put(&reader->types, key, known)
                ? known
                : NULL;
 }
 
-/* In the aligned unit of its declared type where it fits in one, else in the bytes it touches. */
+/* Places a bit-field in the aligned unit of its type if it fits, else in the bytes it covers. */
 static void place_bit_field(struct c_member *member, const struct entry *entry, uint64_t outer_size)
 {
     uint64_t unit = max_u64(member->size, 1);
@@ -90,7 +91,7 @@ static bool read_inside(struct struct_reader *reader, struct known_type *known,
 static bool fail_too_large(const struct entry *entry)
 {
     return fail(ERROR_UNSUPPORTED, "'%s' in %s reaches past 4 GiB, which obhead cannot describe",
-                entry->name, debug_file_sections(entry->die.file)->path);
+                entry->name, dwarf_file_sections(entry->die.file)->path);
 }
 
 static bool read_member(struct struct_reader *reader, const struct entry *entry,
@@ -121,7 +122,7 @@ static enum step collect_member(void *context, const struct entry *entry)
     entry_list *members = context;
     if (entry->is_placed_at_run_time && entry->tag == DW_TAG_member) {
         error_set(ERROR_UNSUPPORTED, 0, "%s has DWARF 2; build it with -gdwarf-4 or later",
-                  debug_file_sections(entry->die.file)->path);
+                  dwarf_file_sections(entry->die.file)->path);
         return STEP_FAILED;
     }
     /* C++'s static members and virtual bases have no place of their own in the struct. */

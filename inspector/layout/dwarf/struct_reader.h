@@ -1,4 +1,4 @@
-/* Turns DWARF's struct definitions into a catalog's. */
+/* Converts DWARF struct definitions into the structs of a catalog. */
 #pragma once
 
 #include "base/address_map.h"
@@ -10,7 +10,7 @@ struct undecided_pointer {
     size_t tag; /* its position in undefined_tags */
 };
 
-/* Set the first three; the rest starts zeroed. */
+/* The caller sets the first three members and zeroes the rest. */
 struct struct_reader {
     struct units *units;
     struct catalog *catalog;

@@ -1,3 +1,4 @@
+/* Lists the DWARF units of a binary, including those in dwz, .dwo and .dwp files. */
 #include "layout/dwarf/units.h"
 
 #include "base/address_map.h"
@@ -7,18 +8,18 @@
 
 struct units {
     struct arena arena;
-    struct debug_file *main;
-    struct debug_file *shared;
-    VECTOR(struct debug_file *) split_files;
+    struct dwarf_file *main;
+    struct dwarf_file *shared;
+    VECTOR(struct dwarf_file *) split_files;
     VECTOR(struct unit) list;
     struct address_map imported;
     struct address_map split_ids; /* of the split units in the list */
     bool is_complete;
 };
 
-static struct debug_file *open_binary(struct binary *binary, struct debug_file *shared)
+static struct dwarf_file *open_binary(struct binary *binary, struct dwarf_file *shared)
 {
-    return debug_file_open(binary_descriptor(binary), binary_path(binary), shared);
+    return dwarf_file_open(binary_descriptor(binary), binary_path(binary), shared);
 }
 
 struct units *units_open(struct binary *debug_file)
@@ -38,9 +39,9 @@ void units_close(struct units *units)
     if (!units)
         return;
     vector_for_each (file, &units->split_files)
-        debug_file_close(*file);
-    debug_file_close(units->main);
-    debug_file_close(units->shared);
+        dwarf_file_close(*file);
+    dwarf_file_close(units->main);
+    dwarf_file_close(units->shared);
     vector_free(&units->split_files);
     vector_free(&units->list);
     address_map_free(&units->imported);
@@ -49,7 +50,7 @@ void units_close(struct units *units)
     free(units);
 }
 
-struct debug_file *units_main_file(const struct units *units)
+struct dwarf_file *units_main_file(const struct units *units)
 {
     return units->main;
 }
@@ -64,14 +65,14 @@ static bool add_split_file(struct units *units, const char *path, uint64_t wante
         return true;
     if (!vector_push(&units->split_files, NULL))
         return false;
-    struct debug_file *file = debug_file_open(descriptor, path, NULL);
+    struct dwarf_file *file = dwarf_file_open(descriptor, path, NULL);
     units->split_files.items[units->split_files.count - 1] = file;
 
     size_t first = units->list.count;
     bool has_wanted = false;
     struct unit unit;
     enum step step = file ? STEP_ON : STEP_FAILED;
-    while (step == STEP_ON && (step = debug_file_next_unit(file, &unit)) == STEP_ON) {
+    while (step == STEP_ON && (step = dwarf_file_next_unit(file, &unit)) == STEP_ON) {
         has_wanted |= unit.split_id == wanted;
         if (!vector_push(&units->list, unit))
             return false;
@@ -86,7 +87,7 @@ static bool add_split_file(struct units *units, const char *path, uint64_t wante
 
 static bool add_split_unit(struct units *units, const struct unit *skeleton)
 {
-    const char *main = debug_file_sections(units->main)->path;
+    const char *main = dwarf_file_sections(units->main)->path;
     const char *name = skeleton->split_name;
     int folder_length = (int)(basename(main) - main);
     const char *paths[] = {
@@ -112,7 +113,7 @@ static bool add_split_unit(struct units *units, const struct unit *skeleton)
 enum step units_at(struct units *units, size_t index, struct unit *unit)
 {
     while (index >= units->list.count) {
-        enum step step = units->is_complete ? STEP_DONE : debug_file_next_unit(units->main, unit);
+        enum step step = units->is_complete ? STEP_DONE : dwarf_file_next_unit(units->main, unit);
         units->is_complete = step == STEP_DONE;
         if (step != STEP_ON)
             return step;

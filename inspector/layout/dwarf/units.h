@@ -1,7 +1,7 @@
 /* Every unit of a binary's DWARF, in whichever file it lies. They are opened as they are needed. */
 #pragma once
 
-#include "layout/dwarf/debug_file.h"
+#include "layout/dwarf/dwarf_file.h"
 #include "target/modules/binary.h"
 
 struct units;
@@ -11,9 +11,9 @@ struct units *units_open(struct binary *debug_file);
 void units_close(struct units *units);
 
 /* The file that the list starts from. */
-struct debug_file *units_main_file(const struct units *units);
+struct dwarf_file *units_main_file(const struct units *units);
 
-/* STEP_DONE past the last. */
+/* Returns STEP_DONE if the index is past the last unit. */
 enum step units_at(struct units *units, size_t index, struct unit *unit);
 
 /*

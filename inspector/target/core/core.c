@@ -1,4 +1,4 @@
-/* A core file, from the kernel, gcore, qemu or obhead. It is mapped, so its size costs nothing. */
+/* Opens a core from the kernel, gcore, qemu or obhead, and maps its segments as target memory. */
 #include "target/core/decompress.h"
 #include "target/internal.h"
 
@@ -67,7 +67,7 @@ static int compare_segments(const void *left, const void *right)
     return compare_u64(((const Elf64_Phdr *)left)->p_vaddr, ((const Elf64_Phdr *)right)->p_vaddr);
 }
 
-/* Sorted by address, and each cut to what the file really holds. */
+/* Reads the segments, sorts them by address, and cuts each to what the file holds. */
 static bool read_segments(struct target *target, const Elf64_Ehdr *header,
                           struct segments *segments)
 {

@@ -1,4 +1,4 @@
-/* Takes threads, signals and mapped files from a core's notes. A damaged note is passed over. */
+/* Reads threads, signals and mapped files from a core's notes. Damaged notes are skipped. */
 #include "target/core/core_format.h"
 #include "target/internal.h"
 
@@ -59,7 +59,7 @@ static void read_signal_info(struct target *target, const struct note *note)
     target->description.fault_address = info.address;
 }
 
-/* Each becomes a region with nothing saved; the core's segments are merged in later. */
+/* Adds each mapped file as a region with no saved bytes. The segments are merged in later. */
 static bool read_files(struct target *target, const struct note *note)
 {
     struct core_file_header header;

@@ -1,3 +1,4 @@
+/* Decompresses a core into a scratch file with libarchive. */
 #include "target/core/decompress.h"
 
 #include "target/scratch.h"
@@ -63,7 +64,7 @@ static bool open_stream(const struct unpacking *job, int descriptor)
            refuse_damaged(job, library.archive_error_string(job->archive));
 }
 
-/* libarchive tells a stream that ends early from a damaged one only in words; these are xz's. */
+/* Only libarchive's message tells a truncated stream from a damaged one. These are xz's. */
 static bool means_cut_short(const char *reason)
 {
     return !reason || strcasestr(reason, "truncated") || strstr(reason, "No progress is possible");
@@ -80,7 +81,7 @@ static bool unpack(struct unpacking *job)
            ARCHIVE_OK) {
         if (!bytes_are_zero(block, size) && !file_write_at(job->output, block, size, end))
             return scratch_write_failed(errno);
-        /* The start is enough to say what it is instead of a core. */
+        /* The first block is enough to report that the file is not a core. */
         bool is_other = end == 0 && size >= SELFMAG && memcmp(block, ELFMAG, SELFMAG) != 0;
         end += size;
         if (is_other)

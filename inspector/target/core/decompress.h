@@ -1,4 +1,4 @@
-/* Cores as systemd-coredump and people keep them: in zstd, lz4, xz or gzip. */
+/* Opens cores that are compressed with zstd, lz4, xz or gzip, as by systemd-coredump. */
 #pragma once
 
 #include "base/progress.h"

@@ -1,4 +1,4 @@
-/* A core of a running process that needs no other file. */
+/* Writes a snapshot: a core of a running process that needs no other file. */
 #pragma once
 
 #include "target/target.h"
@@ -18,5 +18,5 @@ struct snapshot_summary {
 MUST_CHECK bool target_snapshot(struct target *target, const char *path, const void *attachment,
                                 size_t attachment_size, struct snapshot_summary *summary);
 
-/* What a snapshot carries; NULL for any other target. It need not be aligned. */
+/* Returns a snapshot's attachment, which may be unaligned, or NULL for any other target. */
 const void *target_attachment(const struct target *target, size_t *size);

@@ -1,4 +1,4 @@
-/* The notes of a snapshot: ours, and those that the kernel writes. */
+/* Writes the notes of a snapshot: the standard notes of a core, and obhead's own. */
 #include "target/core/core_format.h"
 #include "target/internal.h"
 
@@ -78,7 +78,7 @@ static void add_files(struct text *notes, const struct target *target)
     add_note(notes, "CORE", NT_FILE, note.bytes, note.length);
 }
 
-/* They are not in memory, and they name static variables and native frames. */
+/* Saves the symbol tables, which are not in memory but name static variables and native frames. */
 void snapshot_write_symbols(struct target *target, struct text *notes)
 {
     enum {

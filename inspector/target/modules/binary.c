@@ -1,3 +1,4 @@
+/* Opens and maps an ELF file, and gives access to its segments and sections. */
 #include "target/modules/binary_internal.h"
 
 #include <errno.h>

@@ -6,20 +6,20 @@
 
 struct binary;
 
-/* For a file that the user names. A target's files come from module_binary(). */
+/* Opens a file that the user names. A target's files come from module_binary(). */
 struct binary *binary_open(const char *path, const struct target_options *options);
 void binary_destroy(struct binary *binary);
 
 const char *binary_path(const struct binary *binary);
 int binary_descriptor(const struct binary *binary);
 
-/* In hex, or NULL. */
+/* Returns the build id in hex, or NULL. */
 const char *binary_build_id(const struct binary *binary);
 
 /* ELF's e_machine. */
 unsigned binary_machine(const struct binary *binary);
 
-/* Whether it can be run. A debug file cannot. */
+/* Whether the file is an executable program, as opposed to a library or a debug file. */
 bool binary_is_program(const struct binary *binary);
 bool binary_exports(struct binary *binary, const char *name);
 
@@ -29,7 +29,7 @@ bool binary_exports(struct binary *binary, const char *name);
  */
 void binary_use_symbol_table(struct binary *binary);
 
-/* Whether it exports the name, or has such a stand-in. */
+/* Whether the name is exported, or found in the symbol table after binary_use_symbol_table(). */
 bool binary_defines(struct binary *binary, const char *name);
 
 /* The first bytes of an exported variable, as the file has them. */

@@ -1,4 +1,4 @@
-/* What the target layer's own files know of a binary. Addresses here are link-time ones. */
+/* The parts of struct binary that are private to target/. All addresses are link-time addresses. */
 #pragma once
 
 #include "base/vector.h"
@@ -7,7 +7,7 @@
 
 #include <gelf.h>
 
-/* Where a file lies, and so where the files that it names are sought. A NULL root is our own. */
+/* The roots under which a file and the files that it names are searched. NULL is our own root. */
 struct binary_place {
     const char *root;        /* in which its path is valid */
     const char *system_root; /* of the system that the target ran on */

@@ -1,3 +1,4 @@
+/* Downloads a debug file with libdebuginfod, and reports the progress. */
 #include "target/modules/debuginfod.h"
 
 #include "target/shared_library.h"

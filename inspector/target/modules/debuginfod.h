@@ -5,5 +5,5 @@
 
 bool debuginfod_is_wanted(void);
 
-/* Not yet checked against the build id. Fails with ERROR_CANCELLED if the user stops it. */
+/* The caller must check the build id. Fails with ERROR_CANCELLED if the user interrupts. */
 struct binary *debuginfod_fetch(const char *build_id, const struct binary_place *place);

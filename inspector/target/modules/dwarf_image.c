@@ -1,3 +1,4 @@
+/* Maps a private copy of a debug file, and inflates the sections that libdw will read. */
 #include "target/modules/dwarf_image.h"
 
 #include "target/modules/section.h"
@@ -10,7 +11,7 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
-/* The first is larger than all the others together. */
+/* .debug_info comes first, because it is larger than the rest together and gets its own thread. */
 static const char *const read_sections[] = {
     ".debug_info",   ".debug_abbrev",   ".debug_addr",     ".debug_aranges", ".debug_line",
     ".debug_ranges", ".debug_line_str", ".debug_rnglists", ".debug_str",     ".debug_str_offsets",
@@ -86,7 +87,7 @@ static bool map_image(struct dwarf_image *image, const struct binary *file)
     if (bytes == MAP_FAILED)
         return fail_no_memory();
     image->bytes = bytes;
-    /* In small pages, the faults would take as long as the inflating. */
+    /* With small pages, the page faults would take as long as the inflating. */
     madvise(bytes, image->size, MADV_HUGEPAGE);
     return mmap(bytes, file->file.size, access, flags | MAP_FIXED, file->descriptor, 0) == bytes ||
            fail_no_memory();

@@ -1,3 +1,4 @@
+/* Parses ELF headers, segments and notes from bytes that may be truncated. */
 #include "target/modules/elf_format.h"
 
 #include "base/error.h"

@@ -1,11 +1,11 @@
-/* What binaries, cores and loaded images have in common. No pointer here need be aligned. */
+/* ELF parsing for binaries, cores and images in memory. No pointer here needs to be aligned. */
 #pragma once
 
 #include "target/files.h"
 
 #include <elf.h>
 
-/* Refuses by name what is not ELF, or not 64-bit and little-endian. `name` is for the message. */
+/* Fails unless the file is 64-bit little-endian ELF. `name` is for the error message. */
 MUST_CHECK bool elf_read_header(const struct mapped_file *file, const char *name,
                                 Elf64_Ehdr *header);
 
@@ -41,7 +41,7 @@ const Elf64_Phdr *segments_find(const struct segments *segments, uint32_t type);
 uint64_t segments_start(const struct segments *segments);
 uint64_t segments_end(const struct segments *segments);
 
-/* In hex; NULL if these bytes of the file hold none. */
+/* Returns the build id in hex, or NULL if these bytes of the file hold none. */
 const char *elf_build_id(const struct mapped_file *file, const struct segments *segments,
                          struct arena *arena);
 const char *build_id_in_hex(const uint8_t *bytes, size_t size, struct arena *arena);

@@ -1,4 +1,4 @@
-/* Which modules a target has, and where. */
+/* Lists a target's modules from its mappings, and finds them by address. */
 #include "target/internal.h"
 
 #include <string.h>
@@ -64,7 +64,7 @@ address_t module_end(struct module *module)
     return max_u64(module->mapped_end, module_bias(module) + segments_end(module_segments(module)));
 }
 
-/* One that the target had before it last ran is used again, with all that is known of it. */
+/* A module that was loaded before the target last ran is reused, with its cached data. */
 struct module *target_add_module(struct target *target, const char *path, address_t start)
 {
     struct module *module = last_module_before(target, start);

@@ -14,23 +14,25 @@ struct module *target_module(struct target *target, size_t index);
 /* The module whose code or data, .bss included, holds the address; or NULL. */
 struct module *target_module_at(struct target *target, address_t address);
 
-/* As the target names it. */
+/* Returns the path as the target records it. */
 const char *module_path(const struct module *module);
 
 /* Where the first byte of its file lies. */
 address_t module_start(const struct module *module);
 
 /*
- * The file that was loaded. If that is gone but the target holds all its bytes, a copy that is
- * made from those, and has no sections. Else NULL, with the remedy, and with ERROR_MISSING.
+ * Returns the module's file. If the file is gone but the target holds all its segments, returns a
+ * copy without sections that is made from them. Otherwise fails with ERROR_MISSING.
  */
 struct binary *module_binary(struct module *module);
 
-/* Through the dynamic hash table, which is quick and survives stripping. ERROR_NOT_FOUND if not. */
+/* Searches the dynamic hash table, which survives stripping. Fails with ERROR_NOT_FOUND. */
 bool module_find_export(struct module *module, const char *name, address_t *address);
 
-/* Any symbol: also a static one, also from the debug file, also as link-time optimisation renamed
- * it. A name that several symbols share is not found. */
+/*
+ * Finds any symbol, including static ones, those in the debug file, and those that link-time
+ * optimisation renamed. Fails if several symbols share the name.
+ */
 bool module_find_symbol(struct module *module, const char *name, address_t *address);
 
 /* The export that the process itself uses: the executable's copy of a variable wins. */
@@ -52,8 +54,10 @@ struct source_line {
 /* False if no module holds the address. */
 bool target_symbol_at(struct target *target, address_t address, struct symbol *symbol);
 
-/* Where a function is defined. False, too, if DWARF calls it other than `symbol` does, as it may
- * where the compiler has folded equal functions into one. */
+/*
+ * Finds where a function is defined. Fails if its name in DWARF differs from `symbol`, which
+ * happens when the compiler has merged identical functions.
+ */
 bool target_function_line(struct target *target, address_t function, const char *symbol,
                           struct source_line *line);
 
@@ -77,5 +81,5 @@ struct call_place {
     size_t inlined_count;
 };
 
-/* Slower than a symbol, because it needs the DWARF. False if there is none for the address. */
+/* Finds the source line and inlined calls at an address. Fails if no DWARF covers it. */
 bool target_call_place(struct target *target, address_t address, struct call_place *place);

@@ -1,4 +1,4 @@
-/* Finds the file that a module was loaded from, or says what is lacking. */
+/* Finds the file that a module was loaded from, or reports which files are missing. */
 #include "target/internal.h"
 
 #include <errno.h>
@@ -51,7 +51,7 @@ static bool try_path(struct module *module, const char *root, const char *path)
     return path && accept(module, binary_open_at(path, &place));
 }
 
-/* These lead to the very file, even a deleted one; map_files only with privilege. */
+/* Links in /proc reach the loaded file even if it was deleted. map_files needs privilege. */
 static bool try_proc_links(struct module *module)
 {
     const struct target *target = module->target;
@@ -96,7 +96,7 @@ static bool is_named_by_user(const struct module *module)
     return module->target->options.executable && module == module->target->modules.items[0];
 }
 
-static void seek(struct module *module)
+static void find_file(struct module *module)
 {
     LOCK_TARGET(module->target);
     if (module->was_sought)
@@ -109,13 +109,13 @@ static void seek(struct module *module)
         place.root = place.system_root;
         module->binary = module_rebuild(module, &place);
     }
-    /* If the host's debug file will not do, the usual search follows. */
+    /* If the host's debug file does not match, the usual search runs later. */
     if (module->binary && module->host_debug_path)
         binary_use_debug_file(module->binary, module->host_debug_path);
     module->was_sought = true;
 }
 
-static const char *list_lacking_files(struct target *target)
+static const char *list_missing_files(struct target *target)
 {
     LOCK_TARGET(target);
     if (target->lacking_files)
@@ -124,7 +124,7 @@ static const char *list_lacking_files(struct target *target)
     size_t left_out = 0;
     vector_for_each (item, &target->modules) {
         struct module *module = *item;
-        seek(module);
+        find_file(module);
         if (module->binary || module->path[0] == '[')
             continue;
         if (list.length > MAX_LISTED_BYTES)
@@ -139,7 +139,7 @@ static const char *list_lacking_files(struct target *target)
     return target->lacking_files ? target->lacking_files : "";
 }
 
-static void explain(struct module *module)
+static void set_missing_file_error(struct module *module)
 {
     struct target *target = module->target;
     if (is_named_by_user(module) && !module->refusal) {
@@ -160,14 +160,14 @@ static void explain(struct module *module)
               "--exe)",
               module->refusal ? module->refusal : "", module->refusal ? ", so " : "",
               target->description.name, sysroot ? "under " : "here", sysroot ? sysroot : "",
-              list_lacking_files(target));
+              list_missing_files(target));
 }
 
 struct binary *module_binary(struct module *module)
 {
     if (!module->was_sought)
-        seek(module);
+        find_file(module);
     if (!module->binary)
-        explain(module);
+        set_missing_file_error(module);
     return module->binary;
 }

@@ -96,7 +96,7 @@ static bool relocations_agree(struct module *module, const struct binary *binary
     return true;
 }
 
-/* Not the code, in which a debugger or a tracer may have set breakpoints. */
+/* Code is not compared, because a debugger or a tracer may have set breakpoints in it. */
 static bool constants_agree(struct module *module, const struct binary *binary, uint64_t bias)
 {
     for (size_t index = 0; index < binary->segments.count; index++) {

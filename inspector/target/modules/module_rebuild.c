@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* With no descriptor, only checks that the target holds them all. */
+/* Without a descriptor, only checks that the target holds every segment. */
 static bool copy_segments(struct module *module, const struct segments *segments, int descriptor)
 {
     uint64_t bias = module->start - segments_start(segments);

@@ -1,4 +1,4 @@
-/* What DWARF says of the code at an address, through libdw. */
+/* Looks up source lines, inlined calls and parameter types by code address, through libdw. */
 #include "target/internal.h"
 #include "target/modules/dwarf_image.h"
 #include "target/shared_library.h"
@@ -23,7 +23,7 @@ struct code_range {
     Dwarf_Die function;
 };
 
-/* What has been learnt of a compilation unit. */
+/* A compilation unit, with a lazily built index of its functions. */
 struct unit {
     Dwarf_Die entry;
     bool has_read_functions;
@@ -31,7 +31,7 @@ struct unit {
     struct unit *older;
 };
 
-struct line_table {
+struct module_dwarf {
     struct opened_file own; /* its `dwarf` is NULL if the module has none */
     struct opened_file shared;
     struct address_map units; /* by offset */
@@ -39,10 +39,10 @@ struct line_table {
     struct arena *arena;
 };
 
-/* Left to itself, libdw exits when memory runs out. */
+/* By default libdw exits when memory runs out, so its handler jumps here instead. */
 static _Thread_local jmp_buf out_of_memory;
 
-static __attribute__((noreturn)) void escape_from_libdw(void)
+static __attribute__((noreturn)) void handle_out_of_memory(void)
 {
     (void)fail_no_memory();
     longjmp(out_of_memory, 1);
@@ -53,7 +53,7 @@ static bool open_file(struct opened_file *opened, struct binary *file)
     if (dwarf_image_open(&opened->image, file))
         opened->dwarf = libdw.dwarf_begin_elf(opened->image.elf, DWARF_C_READ, NULL);
     if (opened->dwarf)
-        libdw.dwarf_new_oom_handler(opened->dwarf, escape_from_libdw);
+        libdw.dwarf_new_oom_handler(opened->dwarf, handle_out_of_memory);
     return opened->dwarf != NULL;
 }
 
@@ -65,42 +65,43 @@ static void close_file(struct opened_file *opened)
 }
 
 /* Unless it is handed the shared file, libdw opens whatever path the debug file names. */
-static void open_table(struct line_table *table, struct module *module)
+static void open_debug_info(struct module_dwarf *info, struct module *module)
 {
     struct binary *binary = module_binary(module);
     struct binary *file = binary ? binary_local_debug_file(binary) : NULL;
     struct binary *shared = NULL;
-    table->arena = &module->target->arena;
+    info->arena = &module->target->arena;
     if (file && binary_shared_debug_file(file, &shared) && libdw_load() &&
-        (!shared || open_file(&table->shared, shared)) && open_file(&table->own, file) && shared)
-        libdw.dwarf_setalt(table->own.dwarf, table->shared.dwarf);
+        (!shared || open_file(&info->shared, shared)) && open_file(&info->own, file) && shared)
+        libdw.dwarf_setalt(info->own.dwarf, info->shared.dwarf);
 }
 
-void line_table_destroy(struct line_table *table)
+void module_dwarf_destroy(struct module_dwarf *info)
 {
-    if (!table)
+    if (!info)
         return;
-    for (struct unit *unit = table->newest_unit; unit; unit = unit->older)
+    for (struct unit *unit = info->newest_unit; unit; unit = unit->older)
         vector_free(&unit->functions);
-    address_map_free(&table->units);
-    close_file(&table->own);
-    close_file(&table->shared);
+    address_map_free(&info->units);
+    close_file(&info->own);
+    close_file(&info->shared);
 }
 
-/* That of the module which holds the address, if it has DWARF; and the address as that has it. */
-static struct line_table *table_at(struct target *target, address_t address, uint64_t *linked)
+/* Returns the DWARF of the module that holds the address, or NULL, and the link-time address. */
+static struct module_dwarf *debug_info_at(struct target *target, address_t address,
+                                          uint64_t *linked)
 {
     struct module *module = target_module_at(target, address);
     if (!module || !shared_library_check_room())
         return NULL;
-    if (!module->lines) {
-        module->lines = arena_alloc(&target->arena, 1, sizeof *module->lines);
-        if (!module->lines)
+    if (!module->dwarf) {
+        module->dwarf = arena_alloc(&target->arena, 1, sizeof *module->dwarf);
+        if (!module->dwarf)
             return NULL;
-        open_table(module->lines, module);
+        open_debug_info(module->dwarf, module);
     }
     *linked = address - module_bias(module);
-    return module->lines->own.dwarf ? module->lines : NULL;
+    return module->dwarf->own.dwarf ? module->dwarf : NULL;
 }
 
 static bool find_unit_entry(Dwarf *dwarf, uint64_t address, Dwarf_Die *entry)
@@ -114,19 +115,19 @@ static bool find_unit_entry(Dwarf *dwarf, uint64_t address, Dwarf_Die *entry)
     return false;
 }
 
-static struct unit *find_unit(struct line_table *table, uint64_t address)
+static struct unit *find_unit(struct module_dwarf *info, uint64_t address)
 {
     Dwarf_Die entry;
-    if (!find_unit_entry(table->own.dwarf, address, &entry))
+    if (!find_unit_entry(info->own.dwarf, address, &entry))
         return NULL;
-    struct unit *unit = address_map_get(&table->units, libdw.dwarf_dieoffset(&entry));
+    struct unit *unit = address_map_get(&info->units, libdw.dwarf_dieoffset(&entry));
     if (unit)
         return unit;
-    unit = arena_alloc(table->arena, 1, sizeof *unit);
-    if (!unit || !address_map_put(&table->units, libdw.dwarf_dieoffset(&entry), unit))
+    unit = arena_alloc(info->arena, 1, sizeof *unit);
+    if (!unit || !address_map_put(&info->units, libdw.dwarf_dieoffset(&entry), unit))
         return NULL;
-    *unit = (struct unit){entry, .older = table->newest_unit};
-    return table->newest_unit = unit;
+    *unit = (struct unit){entry, .older = info->newest_unit};
+    return info->newest_unit = unit;
 }
 
 static int index_function(Dwarf_Die *function, void *context)
@@ -171,10 +172,10 @@ static struct code_range *find_code(struct unit *unit, uint64_t address)
     return range && address < range->end ? range : NULL;
 }
 
-/* The one that starts there. */
-static Dwarf_Die *find_function(struct line_table *table, uint64_t address)
+/* Returns the function that starts at the address, or NULL. */
+static Dwarf_Die *find_function(struct module_dwarf *info, uint64_t address)
 {
-    struct unit *unit = find_unit(table, address);
+    struct unit *unit = find_unit(info, address);
     struct code_range *range = unit ? find_code(unit, address) : NULL;
     return range && range->start == address ? &range->function : NULL;
 }
@@ -184,13 +185,13 @@ static bool fail_no_line(address_t address)
     return fail_at(ERROR_NOT_FOUND, address, "no source line is known for " ADDRESS, address);
 }
 
-/* Not from the rows: those at its first byte may be of inlined code, or of the function before. */
-static bool find_declaration(struct line_table *table, uint64_t address, const char *symbol,
+/* The line table is not used: its row for the first byte may be for inlined or preceding code. */
+static bool find_declaration(struct module_dwarf *info, uint64_t address, const char *symbol,
                              struct source_line *line)
 {
     if (setjmp(out_of_memory))
         return false;
-    Dwarf_Die *function = find_function(table, address);
+    Dwarf_Die *function = find_function(info, address);
     const char *name = function ? libdw.dwarf_diename(function) : NULL;
     return name && strstr(symbol, name) && (line->file = libdw.dwarf_decl_file(function)) &&
            libdw.dwarf_decl_line(function, &line->line) == 0;
@@ -201,8 +202,8 @@ bool target_function_line(struct target *target, address_t function, const char 
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    struct line_table *table = table_at(target, function, &linked);
-    return (table && find_declaration(table, linked, symbol, line)) || fail_no_line(function);
+    struct module_dwarf *info = debug_info_at(target, function, &linked);
+    return (info && find_declaration(info, linked, symbol, line)) || fail_no_line(function);
 }
 
 /* Replaces the entry by the one that its attribute refers to. */
@@ -227,11 +228,11 @@ static const char *pointee_name(Dwarf_Die entry)
     return is_pointer && follow_type(&entry) ? libdw.dwarf_diename(&entry) : NULL;
 }
 
-static void list_pointees(struct line_table *table, uint64_t address, struct pointees *pointees)
+static void list_pointees(struct module_dwarf *info, uint64_t address, struct pointees *pointees)
 {
     if (setjmp(out_of_memory))
         return;
-    const Dwarf_Die *found = find_function(table, address);
+    const Dwarf_Die *found = find_function(info, address);
     if (!found)
         return;
     Dwarf_Die function = *found;
@@ -251,10 +252,10 @@ void target_function_pointees(struct target *target, address_t function, struct 
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    struct line_table *table = table_at(target, function, &linked);
+    struct module_dwarf *info = debug_info_at(target, function, &linked);
     pointees->count = 0;
-    if (table)
-        list_pointees(table, linked, pointees);
+    if (info)
+        list_pointees(info, linked, pointees);
 }
 
 static bool read_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
@@ -320,11 +321,11 @@ static void list_inlined_calls(struct unit *unit, uint64_t address, struct call_
     }
 }
 
-static bool find_place(struct line_table *table, uint64_t address, struct call_place *place)
+static bool find_place(struct module_dwarf *info, uint64_t address, struct call_place *place)
 {
     if (setjmp(out_of_memory))
         return false;
-    struct unit *unit = find_unit(table, address);
+    struct unit *unit = find_unit(info, address);
     if (!unit || !find_row(unit, address, &place->line))
         return false;
     list_inlined_calls(unit, address, place);
@@ -335,7 +336,7 @@ bool target_call_place(struct target *target, address_t address, struct call_pla
 {
     LOCK_TARGET(target);
     uint64_t linked = 0;
-    struct line_table *table = table_at(target, address, &linked);
+    struct module_dwarf *info = debug_info_at(target, address, &linked);
     place->inlined_count = 0;
-    return (table && find_place(table, linked, place)) || fail_no_line(address);
+    return (info && find_place(info, linked, place)) || fail_no_line(address);
 }

@@ -1,4 +1,4 @@
-/* Names for addresses, and addresses for names that are not exported. */
+/* Looks up a module's symbols by name and by address. */
 #include "target/internal.h"
 
 #include <string.h>
@@ -53,7 +53,7 @@ bool module_find_symbol_sections(struct module *module, struct symbol_sections *
     return false;
 }
 
-/* A snapshot carries the symbol table, so this serves also where the file is gone. */
+/* A snapshot carries the symbol table, so this works even if the file is gone. */
 static bool find_hidden_export(struct module *module, const char *name, Elf64_Sym *symbol)
 {
     LOCK_TARGET(module->target);
@@ -178,7 +178,7 @@ static struct entry *entry_at(struct symbol_table *table, uint64_t address)
     return entry && address - entry->start < max_u64(entry->size, 1) ? entry : NULL;
 }
 
-/* Without what the linker added: a version, or the mark of link-time optimisation. */
+/* Returns the name without a version suffix or a suffix from link-time optimisation. */
 static const char *plain_name(struct target *target, struct entry *entry)
 {
     size_t length = strcspn(entry->name, "@.");

@@ -1,4 +1,4 @@
-/* The part of DWARF's stack machine that call frame information uses. */
+/* Evaluates the DWARF expressions that call frame information uses. */
 #include "target/unwind/unwinder.h"
 
 #include <dwarf.h>

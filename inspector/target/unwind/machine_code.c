@@ -1,4 +1,4 @@
-/* Calls, jumps and the bounds of functions, on x86-64 and aarch64. */
+/* Decodes calls and jumps, and finds the bounds of functions, on x86-64 and aarch64. */
 #include "target/unwind/unwinder.h"
 
 #include <dwarf.h>
@@ -102,7 +102,7 @@ size_t x86_operand_length(const uint8_t *operand)
     return 1 + has_index + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
 }
 
-/* A word that only the dynamic linker writes names its function. Any other is a variable. */
+/* A slot that only the dynamic linker writes identifies its function, unlike a variable. */
 static bool is_linkers_slot(struct target *target, address_t slot)
 {
     struct module *module = target_module_at(target, slot);

@@ -1,5 +1,4 @@
-/* Reads a function's instructions from where it sets the frame pointer to where its frame is whole.
- */
+/* Decodes a function's prologue to find how far the stack pointer is below the frame pointer. */
 #include "target/unwind/unwinder.h"
 
 enum {

@@ -1,8 +1,8 @@
 /*
- * Of a thread that sleeps, the kernel tells only pc and sp. The CFI may need one more register: the
- * frame pointer, or aarch64's link register. Each possible value is tried, and one is taken only if
- * the machine code and the rest of the stack bear it out. That is needed because a frame's unused
- * variables still hold the frame records of earlier calls.
+ * Recovers a register that unwinding needs. For a sleeping thread the kernel reports only pc and
+ * sp, but the CFI may need the frame pointer or aarch64's link register. Each candidate value is
+ * accepted only if the machine code and the rest of the stack confirm it, because unused variables
+ * in a frame still hold the frame records of earlier calls.
  */
 #include "target/unwind/unwinder.h"
 
@@ -28,7 +28,7 @@ static enum call_match match_caller(const struct unwinder *unwinder, const struc
     return call_leads_to(unwinder, caller->pc, function);
 }
 
-/* The kernel, and no call, gives a signal handler its return address. */
+/* A signal handler's return address is set by the kernel, so no call precedes it. */
 static bool is_signal_return(struct unwinder *unwinder, struct cursor cursor)
 {
     return cursor_step(unwinder, &cursor) == STEP_TAKEN && cursor.is_running;

@@ -1,7 +1,7 @@
 /*
- * libdwfl finds the call frame information (CFI) in files that it gets from us. Its own unwinder is
- * not used, because it reports an unknown register as the end of the stack, and release 0.188
- * cannot follow a signed return address.
+ * Unwinds one frame, using the call frame information (CFI) that libdwfl finds in our files.
+ * libdwfl's own unwinder is not used, because it reports an unknown register as the end of the
+ * stack, and release 0.188 cannot follow a signed return address.
  */
 #include "target/shared_library.h"
 #include "target/unwind/unwinder.h"
@@ -54,7 +54,7 @@ static bool report_modules(struct unwinder *unwinder)
     return libdw.dwfl_report_end(unwinder->dwfl, NULL, NULL) == 0;
 }
 
-/* A signature takes the bits that no address uses. Not every core has the note that says which. */
+/* Pointer authentication uses the bits that no address does. Not every core records the mask. */
 static address_t find_address_mask(const struct unwinder *unwinder)
 {
     const struct target *target = unwinder->target;
@@ -204,7 +204,7 @@ static enum step step_by_frame_record(const struct unwinder *unwinder, const str
     struct module *module = target_module_at(unwinder->target, cursor_call_site(callee));
     address_t address = callee->registers[numbers->frame_pointer];
     uint64_t record[2];
-    /* Where only the file with the CFI is missing, this would pass over frames. */
+    /* If the module has CFI but its file is missing, this method would skip frames. */
     if ((module && !module_binary(module)) || !cursor_knows(callee, numbers->frame_pointer) ||
         address < cursor_sp(unwinder, callee) ||
         !target_read(unwinder->target, address, record, sizeof record))
@@ -212,7 +212,7 @@ static enum step step_by_frame_record(const struct unwinder *unwinder, const str
     address_t link = callee->registers[numbers->return_address];
     if (!unwinder->is_x86 && callee->is_running && cursor_knows(callee, numbers->return_address) &&
         link != record[1]) {
-        /* It is a leaf, such as an entry of the PLT, and the record is its caller's. */
+        /* The callee is a leaf, such as a PLT entry, so the record belongs to its caller. */
         *caller = *callee;
         caller->pc = link;
         caller->is_running = false;

@@ -1,4 +1,4 @@
-/* A thread's native stack. */
+/* Unwinds a thread's native stack, starting from its registers. */
 #include "target/unwind/unwinder.h"
 
 static struct cursor first_cursor(const struct unwinder *unwinder,
@@ -37,6 +37,7 @@ bool target_unwind(struct target *target, const struct native_thread *thread,
         }
         step = cursor_step_with_recovery(unwinder, &cursor);
     }
-    *stack = (struct native_stack){frames.items, frames.count, step == STEP_AT_END, cursor.recovered};
+    *stack =
+        (struct native_stack){frames.items, frames.count, step == STEP_AT_END, cursor.recovered};
     return true;
 }

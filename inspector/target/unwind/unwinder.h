@@ -1,4 +1,4 @@
-/* What the files of the native unwinder share. */
+/* Types and functions that the files of the native unwinder share. */
 #pragma once
 
 #include "target/internal.h"
@@ -67,7 +67,7 @@ enum step {
     STEP_NEEDS_LINK_REGISTER,
 };
 
-/* The target keeps it. NULL, with the error set, on failure. */
+/* The target owns the unwinder. Returns NULL, with the error set, on failure. */
 struct unwinder *target_unwinder(struct target *target);
 
 /* Changes the cursor only if the step is taken. */
@@ -82,7 +82,7 @@ struct expression {
 bool expression_evaluate(struct target *target, struct expression expression,
                          const struct cursor *cursor, address_t frame_address, uint64_t *result);
 
-/* machine_code.c: the few instructions that a proof of a frame rests on. */
+/* machine_code.c: decodes the few instructions that are needed to verify a frame. */
 
 bool is_code(struct target *target, address_t address);
 

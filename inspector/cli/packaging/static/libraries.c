@@ -1,4 +1,4 @@
-/* What the ordinary program loads late is here linked in, or left out. */
+/* Replaces the loading of shared libraries in the self-contained program by linked-in tables. */
 #include "cli/gdb.h"
 #include "cli/packaging/static/stand_in.h"
 #include "target/shared_library.h"

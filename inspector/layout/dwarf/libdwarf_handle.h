@@ -1,4 +1,4 @@
-/* libdwarf: loaded on first use, and started on sections that we have opened. */
+/* An instance of libdwarf on sections that we have opened. The library is loaded on first use. */
 #pragma once
 
 #include "layout/dwarf/sections.h"
@@ -22,8 +22,8 @@ struct libdwarf_handle {
 MUST_CHECK bool libdwarf_start(struct libdwarf_handle *handle);
 void libdwarf_finish(struct libdwarf_handle *handle);
 
-/* Always false. It keeps the first cause, because the later ones follow from it. */
+/* Returns false. Only the first cause is kept, because later failures follow from it. */
 bool libdwarf_fail(struct libdwarf_handle *handle, const char *cause);
 
-/* Fails the handle in `context` with this error, and frees it. Calls given no error use it too. */
+/* libdwarf's error handler: marks the handle in `context` as failed, and frees the error. */
 void libdwarf_take_error(Dwarf_Error error, Dwarf_Ptr context);

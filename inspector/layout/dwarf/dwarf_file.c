@@ -1,20 +1,21 @@
-#include "layout/dwarf/debug_file.h"
+/* Reads the units and entries of one DWARF file through libdwarf. */
+#include "layout/dwarf/dwarf_file.h"
 
 #include "base/error.h"
-#include "layout/dwarf/reader_library.h"
+#include "layout/dwarf/libdwarf_handle.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-struct debug_file {
+struct dwarf_file {
     struct libdwarf_handle handle;
-    struct debug_file *shared;
+    struct dwarf_file *shared;
     uint16_t serial;
     bool in_types_section;
     uint64_t next_unit;
 };
 
-static bool tie_to_shared(struct debug_file *file)
+static bool tie_to_shared(struct dwarf_file *file)
 {
     return !file->shared ||
            libdwarf.dwarf_set_tied_dbg(file->handle.debug, file->shared->handle.debug, NULL) ==
@@ -22,10 +23,10 @@ static bool tie_to_shared(struct debug_file *file)
            libdwarf_fail(&file->handle, "its dwz file does not fit");
 }
 
-struct debug_file *debug_file_open(int descriptor, const char *path, struct debug_file *shared)
+struct dwarf_file *dwarf_file_open(int descriptor, const char *path, struct dwarf_file *shared)
 {
     static atomic_uint opened;
-    struct debug_file *file = allocate_zeroed(sizeof *file);
+    struct dwarf_file *file = allocate_zeroed(sizeof *file);
     if (!file)
         return NULL;
     file->shared = shared;
@@ -33,11 +34,11 @@ struct debug_file *debug_file_open(int descriptor, const char *path, struct debu
     if (debug_sections_open(&file->handle.sections, descriptor, path) &&
         libdwarf_start(&file->handle) && tie_to_shared(file))
         return file;
-    debug_file_close(file);
+    dwarf_file_close(file);
     return NULL;
 }
 
-void debug_file_close(struct debug_file *file)
+void dwarf_file_close(struct dwarf_file *file)
 {
     if (!file)
         return;
@@ -45,12 +46,12 @@ void debug_file_close(struct debug_file *file)
     free(file);
 }
 
-const struct debug_sections *debug_file_sections(const struct debug_file *file)
+const struct debug_sections *dwarf_file_sections(const struct dwarf_file *file)
 {
     return &file->handle.sections;
 }
 
-bool debug_file_has_shared(const struct debug_file *file)
+bool dwarf_file_has_shared(const struct dwarf_file *file)
 {
     return file->shared != NULL;
 }
@@ -67,7 +68,7 @@ static void release_attribute(const Dwarf_Attribute *attribute)
         libdwarf.dwarf_dealloc_attribute(*attribute);
 }
 
-static struct die place_of(struct debug_file *file, Dwarf_Die die)
+static struct die place_of(struct dwarf_file *file, Dwarf_Die die)
 {
     Dwarf_Off offset = 0;
     libdwarf.dwarf_dieoffset(die, &offset, NULL);
@@ -105,7 +106,7 @@ static bool read_constant(Dwarf_Attribute attribute, uint64_t *value)
     }
 }
 
-static struct die follow_signature(struct debug_file *file, Dwarf_Attribute attribute)
+static struct die follow_signature(struct dwarf_file *file, Dwarf_Attribute attribute)
 {
     Dwarf_Sig8 signature;
     Dwarf_Bool is_info = false;
@@ -191,7 +192,7 @@ static void read_attribute(Dwarf_Attribute attribute, struct entry *entry,
     }
 }
 
-static bool read_entry(struct debug_file *file, Dwarf_Die die, struct entry *entry)
+static bool read_entry(struct dwarf_file *file, Dwarf_Die die, struct entry *entry)
 {
     Dwarf_Half tag = 0;
     libdwarf.dwarf_tag(die, &tag, NULL);
@@ -239,7 +240,7 @@ static Dwarf_Die next_sibling(struct die parent, Dwarf_Die child)
     return status == DW_DLV_OK ? sibling : NULL;
 }
 
-/* Passes the offsets that lie before the next child. No offsets at all stand for every one. */
+/* Skips the offsets before the next child, and tells if there were any. NULL matches all. */
 static bool pass_offsets(const uint64_t **offsets, size_t *count, Dwarf_Die next)
 {
     Dwarf_Off end = UINT64_MAX;
@@ -292,7 +293,7 @@ static const char *string_attribute(Dwarf_Die die, Dwarf_Half name)
                                                                          : NULL;
 }
 
-static bool describe_unit(struct debug_file *file, struct unit *unit)
+static bool describe_unit(struct dwarf_file *file, struct unit *unit)
 {
     CLEANUP(release_die) Dwarf_Die root = NULL;
     if (libdwarf.dwarf_siblingof_b(file->handle.debug, NULL, !file->in_types_section, &root,
@@ -315,7 +316,7 @@ static bool describe_unit(struct debug_file *file, struct unit *unit)
     return !file->handle.has_failed;
 }
 
-enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
+enum step dwarf_file_next_unit(struct dwarf_file *file, struct unit *unit)
 {
     Dwarf_Sig8 signature = {{0}};
     Dwarf_Unsigned type_offset = 0;
@@ -335,7 +336,7 @@ enum step debug_file_next_unit(struct debug_file *file, struct unit *unit)
             return STEP_DONE;
         file->in_types_section = true;
         file->next_unit = 0;
-        return debug_file_next_unit(file, unit);
+        return dwarf_file_next_unit(file, unit);
     }
     *unit = (struct unit){.start = file->next_unit, .end = next};
     file->next_unit = next;

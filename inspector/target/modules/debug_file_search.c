@@ -1,11 +1,11 @@
-/* Finds separate debug files where GDB would, and believes none that it has not checked. */
+/* Searches for separate debug files where GDB would, and checks that they match the binary. */
 #include "target/modules/binary_internal.h"
 #include "target/modules/debuginfod.h"
 
 #include <libdeflate.h>
 #include <string.h>
 
-/* What a debug file must be, and the first that was. */
+/* The identity of the wanted debug file, and the first file that matched it. */
 struct search {
     struct binary *owner;
     const char *build_id; /* if NULL, the checksum decides */
@@ -28,7 +28,7 @@ static bool is_wanted(const struct search *search, struct binary *file)
     return libdeflate_crc32(0, file->file.bytes, file->file.size) == search->checksum;
 }
 
-static void consider(struct search *search, struct binary *file, const char *root, const char *name)
+static void try_file(struct search *search, struct binary *file, const char *root, const char *name)
 {
     /* The file that dwz writes may hold strings alone. */
     GElf_Shdr header;
@@ -55,7 +55,7 @@ static PRINTF_LIKE(3, 4) void try_path(struct search *search, const char *root, 
 
     struct binary_place place = search->owner->place;
     place.root = root;
-    consider(search, binary_open_at(text_string(&path), &place), root, text_string(&path));
+    try_file(search, binary_open_at(text_string(&path), &place), root, text_string(&path));
 }
 
 /* Tries the path below each of the folders that hold a system's debug files. */
@@ -124,7 +124,7 @@ static bool try_server(struct search *search)
     struct binary *file = debuginfod_fetch(search->build_id, &search->owner->place);
     if (!file && error_last()->code == ERROR_CANCELLED)
         return false;
-    consider(search, file, NULL, "debuginfod");
+    try_file(search, file, NULL, "debuginfod");
     if (!file)
         text_printf(search->tried, " (%s)", error_last()->message);
     return true;
@@ -250,7 +250,7 @@ bool binary_use_debug_file(struct binary *binary, const char *path)
         binary_destroy(file);
         return false;
     }
-    /* One that was in use stays open, because others may hold its strings. */
+    /* The previous debug file stays open, because pointers to its strings may be in use. */
     file->debug_file = binary->debug_file;
     binary->debug_file = file;
     return true;

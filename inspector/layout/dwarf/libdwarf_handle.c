@@ -1,4 +1,5 @@
-#include "layout/dwarf/reader_library.h"
+/* Loads libdwarf, and gives it our sections through its object access interface. */
+#include "layout/dwarf/libdwarf_handle.h"
 
 #include <dwarf.h>
 #include <pthread.h>
@@ -82,7 +83,7 @@ static Dwarf_Unsigned get_section_count(void *object)
 }
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
-/* It is only a bound for sanity checks, and inflated sections may be larger than their file. */
+/* libdwarf uses this size only as a bound, and inflated sections may exceed the file's size. */
 static Dwarf_Unsigned get_filesize(void *object)
 {
     uint64_t size = 1 << 12;

@@ -1,20 +1,20 @@
-/* DWARF entries as plain values. Nothing beyond this header sees libdwarf. */
+/* One DWARF file, with its entries as plain values so that callers need not use libdwarf. */
 #pragma once
 
 #include "layout/dwarf/sections.h"
 
 #include <dwarf.h>
 
-struct debug_file;
+struct dwarf_file;
 
-/* Where an entry is. With no file it is no entry, which as a type means void. */
+/* The position of an entry. A NULL file means no entry, which as a type is void. */
 struct die {
-    struct debug_file *file;
+    struct dwarf_file *file;
     uint64_t offset;
     bool in_types_section;
 };
 
-/* The attributes that types are made of. One that is absent is zero, but a name is "". */
+/* The attributes that describe types. An absent attribute is 0, and an absent name is "". */
 struct entry {
     struct die die;
     unsigned tag;
@@ -57,12 +57,12 @@ enum step {
     STEP_ON,
 };
 
-/* `shared` is dwz's side file, or NULL. It and `path` must outlive the result. */
-struct debug_file *debug_file_open(int descriptor, const char *path, struct debug_file *shared);
-void debug_file_close(struct debug_file *file);
-const struct debug_sections *debug_file_sections(const struct debug_file *file);
-bool debug_file_has_shared(const struct debug_file *file);
-enum step debug_file_next_unit(struct debug_file *file, struct unit *unit);
+/* `shared` is dwz's shared file, or NULL. Both it and `path` must outlive the result. */
+struct dwarf_file *dwarf_file_open(int descriptor, const char *path, struct dwarf_file *shared);
+void dwarf_file_close(struct dwarf_file *file);
+const struct debug_sections *dwarf_file_sections(const struct dwarf_file *file);
+bool dwarf_file_has_shared(const struct dwarf_file *file);
+enum step dwarf_file_next_unit(struct dwarf_file *file, struct unit *unit);
 
 /* Unique among the entries of all open files, and never 0. */
 uint64_t die_key(struct die die);

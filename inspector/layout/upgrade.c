@@ -1,26 +1,27 @@
-#include "layout/older.h"
+/* Completes a layout from an earlier obhead with structs and members from a built-in layout. */
+#include "layout/upgrade.h"
 
 #include "layout/catalog_builder.h"
 
 #include <string.h>
 
 /* Two source files may give one name to different structs. */
-static bool is_namesake(const struct c_struct *one, const struct c_struct *other)
+static bool is_same_declaration(const struct c_struct *one, const struct c_struct *other)
 {
     return one && *one->name && strcmp(one->name, other->name) == 0 && one->member_count &&
            other->member_count && strcmp(one->members[0].name, other->members[0].name) == 0;
 }
 
-/* The saved struct, also where the table has come to spell it in another way. */
-static const struct c_struct *own_struct(const struct catalog *saved,
-                                         const struct catalog_entry *wanted)
+/* Finds the saved struct, even if the table now lists it under another name. */
+static const struct c_struct *saved_struct(const struct catalog *saved,
+                                           const struct catalog_entry *wanted)
 {
     const struct catalog_entry *entry = catalog_entry_named(saved, wanted->name);
     if (entry)
         return entry->declaration;
     for (size_t index = 0; wanted->declaration && index < catalog_entry_count(saved); index++) {
         entry = catalog_entry_at(saved, index);
-        if (is_namesake(entry->declaration, wanted->declaration))
+        if (is_same_declaration(entry->declaration, wanted->declaration))
             return entry->declaration;
     }
     return wanted->declaration;
@@ -38,9 +39,9 @@ static const struct c_member *counterpart(const struct c_member *member,
     return NULL;
 }
 
-/* An inside that was left out is the reference's, if that has the same type and size. */
-static bool fill_insides(struct arena *arena, const struct c_struct **declaration,
-                         const struct c_struct *reference)
+/* Copies omitted nested members from the reference, where the type and the size agree. */
+static bool fill_omitted_members(struct arena *arena, const struct c_struct **declaration,
+                                 const struct c_struct *reference)
 {
     if (!*declaration || !reference)
         return true;
@@ -54,7 +55,7 @@ static bool fill_insides(struct arena *arena, const struct c_struct **declaratio
     for (struct c_member *member = members; member < members + filled->member_count; member++) {
         const struct c_member *other =
             member->holds == C_STRUCT ? counterpart(member, reference) : NULL;
-        if (other && !fill_insides(arena, &member->nested, other->nested))
+        if (other && !fill_omitted_members(arena, &member->nested, other->nested))
             return false;
         if (other && !member->nested && other->size == member->size &&
             other->element_size == member->element_size && strcmp(other->type, member->type) == 0)
@@ -63,14 +64,14 @@ static bool fill_insides(struct arena *arena, const struct c_struct **declaratio
     return true;
 }
 
-struct catalog *older_complete(const struct catalog *saved, const struct catalog *reference)
+struct catalog *catalog_upgrade(const struct catalog *saved, const struct catalog *reference)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct catalog *completed = catalog_create();
     for (size_t index = 0; completed && index < catalog_entry_count(reference); index++) {
         const struct catalog_entry *wanted = catalog_entry_at(reference, index);
-        struct catalog_entry entry = {wanted->name, own_struct(saved, wanted)};
-        if (!fill_insides(&arena, &entry.declaration, wanted->declaration) ||
+        struct catalog_entry entry = {wanted->name, saved_struct(saved, wanted)};
+        if (!fill_omitted_members(&arena, &entry.declaration, wanted->declaration) ||
             !catalog_copy_entry(completed, &entry)) {
             catalog_destroy(completed);
             return NULL;
