@@ -15,7 +15,7 @@
 
 enum {
     /* Increment this when the packed form changes, or what is read from DWARF. */
-    CACHE_FORMAT = 1,
+    CACHE_FORMAT = 2,
     MAX_ENTRY_SIZE = 64 << 20,
     SAMPLE_SIZE = 4096,
     SECONDS_KEPT = 30 * 24 * 60 * 60,

@@ -1,4 +1,5 @@
-/* Serializes a catalog as flat arrays that load quickly. The format may change with any release. */
+/* Serializes a catalog in a binary form that loads quickly. The format may change with any release.
+ */
 #pragma once
 
 #include "base/text.h"

@@ -73,10 +73,10 @@ bool table_selection(struct arena *arena, struct selection *selection)
 struct source {
     const struct catalog *catalog;
     const char *origin;
-    bool may_lack; /* what it does not record is no failure */
+    bool may_lack; /* a struct or field that it does not record is not an error */
 };
 
-static bool excuse_unrecorded(const struct source *source, const char *what)
+static bool check_unrecorded(const struct source *source, const char *what)
 {
     return source->may_lack ||
            fail(ERROR_UNSUPPORTED,
@@ -95,7 +95,7 @@ static bool find_shape(const struct source *source, const struct table_row *row,
         text_append_bytes(&name, each.start, each.length);
         const struct catalog_entry *entry =
             catalog_entry_named(source->catalog, text_string(&name));
-        if (!entry && !(text_check(&name) && excuse_unrecorded(source, text_string(&name))))
+        if (!entry && !(text_check(&name) && check_unrecorded(source, text_string(&name))))
             return false;
         shape->is_unproved |= !entry;
         if (entry && entry->declaration) {
@@ -127,7 +127,7 @@ static bool resolve_field(const struct source *source, const struct c_struct *de
         enum path_outcome outcome = struct_follow(declaration, each.start, each.length, &member);
         if (outcome == PATH_LEFT_OUT) {
             field->is_unproved = true;
-            return excuse_unrecorded(source, row->spellings);
+            return check_unrecorded(source, row->spellings);
         }
         if (outcome == PATH_FOUND) {
             *field = field_of(&member);

@@ -25,7 +25,7 @@ static const char *keep(struct struct_reader *reader, const char *string)
     return arena_copy(catalog_arena(reader->catalog), string, strlen(string));
 }
 
-static struct known_type *know_type(struct struct_reader *reader, struct die die)
+static struct known_type *lookup_type(struct struct_reader *reader, struct die die)
 {
     uint64_t key = die.file ? die_key(die) : 0;
     struct known_type *known = address_map_get(&reader->types, key);
@@ -56,7 +56,7 @@ static void place_bit_field(struct c_member *member, const struct entry *entry, 
     member->bit_width = (uint8_t)entry->bit_size;
 }
 
-static bool decide_later(struct struct_reader *reader, struct c_member *member, const char *tag)
+static bool defer_pointer(struct struct_reader *reader, struct c_member *member, const char *tag)
 {
     size_t position = 0;
     while (position < reader->undefined_tags.count &&
@@ -75,7 +75,7 @@ static bool is_on_a_path(const char *paths, const char *name)
     return false;
 }
 
-static bool read_inside(struct struct_reader *reader, struct known_type *known,
+static bool read_nested(struct struct_reader *reader, struct known_type *known,
                         struct c_member *member)
 {
     const struct entry *inner = &known->type.inner;
@@ -97,7 +97,7 @@ static bool fail_too_large(const struct entry *entry)
 static bool read_member(struct struct_reader *reader, const struct entry *entry,
                         uint64_t outer_size, struct c_member *member)
 {
-    struct known_type *known = know_type(reader, entry->type);
+    struct known_type *known = lookup_type(reader, entry->type);
     if (!known)
         return false;
     const struct c_type *type = &known->type;
@@ -113,8 +113,8 @@ static bool read_member(struct struct_reader *reader, const struct entry *entry,
     };
     if (entry->bit_size)
         place_bit_field(member, entry, outer_size);
-    return member->name && (!type->undefined || decide_later(reader, member, type->undefined)) &&
-           (type->holds != C_STRUCT || read_inside(reader, known, member));
+    return member->name && (!type->undefined || defer_pointer(reader, member, type->undefined)) &&
+           (type->holds != C_STRUCT || read_nested(reader, known, member));
 }
 
 static enum step collect_member(void *context, const struct entry *entry)
