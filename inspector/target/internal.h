@@ -212,7 +212,7 @@ struct binary *module_rebuild(struct module *module, const struct binary_place *
 /* symbols.c, source_lines.c, unwind.c */
 bool module_find_symbol_sections(struct module *module, struct symbol_sections *sections);
 void symbol_table_destroy(struct symbol_table *table);
-void module_dwarf_destroy(struct module_dwarf *table);
+void module_dwarf_destroy(struct module_dwarf *info);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* threads.c */

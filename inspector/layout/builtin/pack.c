@@ -70,7 +70,8 @@ static bool lists_build(const char *list, const char *build)
 }
 
 /* Adds the struct that has this key in this build, after the structs that it nests. */
-static const struct c_struct *add_struct(struct catalog *catalog, const char *build, const char *key)
+static const struct c_struct *add_struct(struct catalog *catalog, const char *build,
+                                         const char *key)
 {
     struct line *head = NULL;
     vector_for_each (line, &lines)
