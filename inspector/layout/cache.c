@@ -1,7 +1,7 @@
 /* Loads and stores catalogs as files in the user's cache folder. */
 #include "layout/cache.h"
 
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/packed.h"
 #include "target/output_file.h"
 

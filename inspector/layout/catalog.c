@@ -1,5 +1,5 @@
 /* Stores the structs of a catalog, validates them, and looks them up by name. */
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 
 #include "base/error.h"
 #include "base/vector.h"

@@ -5,6 +5,7 @@
 #include "layout/cache.h"
 #include "layout/installation.h"
 #include "layout/interpreter.h"
+#include "layout/layout.h"
 #include "layout/series.h"
 #include "layout/table.h"
 

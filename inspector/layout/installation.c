@@ -2,7 +2,7 @@
 #include "layout/installation.h"
 
 #include "layout/cache.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/linkage.h"
 #include "layout/release.h"
 

@@ -4,7 +4,7 @@
 #include "base/vector.h"
 #include "layout/builtin/builtin.h"
 #include "layout/cache.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/interpreter.h"
 #include "layout/release.h"
 #include "layout/relocation.h"

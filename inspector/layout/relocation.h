@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
-#include "layout/layout.h"
+#include "layout/offsets.h"
 
 /* The layout as it was given, so that the proof can be made again when the target has run on. */
 struct assumption {

@@ -2,7 +2,7 @@
 #include "layout/saved.h"
 
 #include "base/error.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "layout/builtin/builtin.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/release.h"
 
 #include <ctype.h>

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "layout/dwarf/dwarf_catalog.h"
-#include "layout/layout.h"
+#include "layout/offsets.h"
 
 /* The rows of a struct's fields follow its own, as their places in struct layout do. */
 struct table_row {

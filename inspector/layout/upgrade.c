@@ -1,7 +1,7 @@
 /* Completes a layout from an earlier obhead with structs and members from a built-in layout. */
 #include "layout/upgrade.h"
 
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 
 #include <string.h>
 

@@ -28,8 +28,6 @@ ALLOWED_CYCLES = {
     ],
     # These are not recursive. Delete each entry when its files have been untied.
     "temporary: target": ["target/*"],
-    "temporary: catalog": ["layout/catalog*"],
-    "temporary: layout": ["layout/layout", "layout/relocation", "layout/table"],
     "temporary: attributes": ["object/attributes/*"],
     "temporary: heap": [
         "heap/heap",

@@ -1,5 +1,5 @@
 #include "command/builds/layout.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/series.h"
 
 struct pair {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 #include "layout/builtin/format.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/packed.h"
 
 #include <libdeflate.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/dwarf/units.h"
 
 struct undecided_pointer {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/error.h"
-#include "layout/catalog_builder.h"
+#include "layout/catalog.h"
 #include "layout/packed.h"
 #include "layout/saved.h"
 
