@@ -34,9 +34,9 @@ def assert_none(problems):
         raise AssertionError("".join(lines[:30]))
 
 
-def call_api(process, *calls):
+def call_api(opening, *calls):
     """One session for many questions. Gives the output of each call."""
-    lines = "".join(f"{call}\n" for call in [f"process {process}", *calls])
+    lines = "".join(f"{call}\n" for call in [opening, *calls])
     output = run([BUILD / "tests/call-api"], input=lines.encode()).stdout
     answers, answer = [], []
     for line in output.split("\n"):
@@ -124,7 +124,7 @@ class Census:
         rows = process.json("heap", status=ANY_ANSWER)["types"]
         instances, untracked = defaultdict(set), set()
         with open(f"/proc/{process.pid}/mem", "rb", buffering=0) as memory:
-            for line in call_api(process, "open-heap", "walk")[1]:
+            for line in call_api(f"process {process}", "open-heap", "walk")[1]:
                 address = int(line.partition("\t")[0])
                 memory.seek(address - 2 * WORD)
                 following, previous, count, type_address = memoryview(memory.read(32)).cast("Q")
@@ -170,7 +170,11 @@ def claims_of(answer):
 
 def wrong_attributes(process):
     samples = process.answers["samples"]
-    outputs = call_api(process, *(f"run attrs {sample:#x} --all --json" for sample in samples))
+    # A process is paused for each call, which takes long if it has many libraries.
+    snapshot = process.folder / "snapshot"
+    process.json("snapshot", "-o", snapshot)
+    calls = [f"run attrs {sample:#x} --all --json" for sample in samples]
+    outputs = call_api(f"core {snapshot}", *calls)
     claims = []
     for sample, lines in zip(samples, outputs, strict=True):
         answer = json.loads("\n".join(lines)) if lines else {"attributes": [], "reasons": ["none"]}
