@@ -3,6 +3,7 @@
 
 #include "layout/catalog.h"
 #include "layout/packed.h"
+#include "target/files.h"
 #include "target/output_file.h"
 
 #include <dirent.h>
@@ -191,7 +192,7 @@ static void store(struct cache_slot *slot, const struct catalog *catalog, const 
     text_append_bytes(&bytes, origin, strlen(origin) + 1);
     text_printf(&temporary, "%s.XXXXXX", slot->path.bytes);
     if (!catalog_pack(catalog, &bytes) || !text_check(&temporary) ||
-        !output_file_may_reach(sizeof(uint32_t) + bytes.length))
+        !file_may_reach(sizeof(uint32_t) + bytes.length))
         return;
 
     make_folder(slot->folder.bytes);

@@ -1,5 +1,7 @@
 #include "report/export_file.h"
 
+#include "target/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -18,7 +20,7 @@ void export_file_close(struct export_file *file)
 
 static bool check_growth(const struct export_file *file, uint64_t bytes)
 {
-    return output_file_may_reach(file->size + bytes) || output_file_failed(&file->output, EFBIG);
+    return file_may_reach(file->size + bytes) || output_file_failed(&file->output, EFBIG);
 }
 
 bool export_file_flush(struct export_file *file)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -158,8 +159,22 @@ bool file_read(const char *path, struct text *out)
     return count == 0 && !out->failed;
 }
 
+bool file_may_reach(uint64_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+bool file_resize(int descriptor, uint64_t size)
+{
+    return file_may_reach(size) && ftruncate(descriptor, (off_t)size) == 0;
+}
+
 bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset)
 {
+    if (!file_may_reach(offset + size))
+        return false;
     for (size_t done = 0; done < size;) {
         ssize_t count = TEMP_FAILURE_RETRY(
             pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done)));

@@ -16,6 +16,15 @@ const char *file_strerror(int error_number);
 /* Appends a whole file, also one in /proc that states no size. False with errno set. */
 bool file_read(const char *path, struct text *out);
 
+/*
+ * Whether `ulimit -f` allows a file of this size; if not, errno is EFBIG. A write past the limit
+ * would raise SIGXFSZ in the program that uses this library, so the next two functions ask first.
+ */
+bool file_may_reach(uint64_t size);
+
+/* Returns false with errno set. */
+bool file_resize(int descriptor, uint64_t size);
+
 /* False with errno set. */
 bool file_write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
 

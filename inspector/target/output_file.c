@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -21,19 +20,13 @@ bool output_file_failed(const struct output_file *file, int error_number)
                                         : "name a file in a folder that you can write to");
 }
 
-bool output_file_may_reach(uint64_t size)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
-}
-
 bool output_file_create(struct output_file *file, const char *path, uint64_t size)
 {
     *file = (struct output_file){.path = path, .descriptor = -1};
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(ERROR_USAGE, "%s is not a regular file; name a new file", path);
-    if (!output_file_may_reach(size))
+    if (!file_may_reach(size))
         return output_file_failed(file, EFBIG);
 
     SCOPED_TEXT(folder);

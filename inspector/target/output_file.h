@@ -10,10 +10,6 @@ struct output_file {
     struct text hidden_name; /* empty while it has none */
 };
 
-/* Whether `ulimit -f` allows a file of this size. Ask before writing: a write past the limit raises
- * SIGXFSZ, which would end the program that uses this library. */
-bool output_file_may_reach(uint64_t size);
-
 /* Refuses a path that names anything but a regular file, or that cannot take `size` bytes. */
 MUST_CHECK bool output_file_create(struct output_file *file, const char *path, uint64_t size);
 

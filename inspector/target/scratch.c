@@ -59,7 +59,7 @@ int scratch_create(uint64_t size)
 
 bool scratch_write_failed(int error_number)
 {
-    return fail(ERROR_SYSTEM,
-                "cannot write a scratch file: %s; set OBHEAD_TMPDIR to a folder with more room",
-                strerror(error_number));
+    return fail(ERROR_SYSTEM, "cannot write a scratch file: %s; %s", strerror(error_number),
+                error_number == EFBIG ? "raise `ulimit -f`"
+                                      : "set OBHEAD_TMPDIR to a folder with more room");
 }

@@ -72,8 +72,12 @@ def test_a_redirected_answer(tmp_path):
     assert "File too large" in run([*LIMITED, *script], status=2).stderr
 
 
-def test_a_compressed_core(target, tmp_path):
+def test_the_copy_of_a_process(interpreter, shared, limited):
+    assert "ulimit -f" in limited("heap", shared("live", interpreter, "shop"), status=2).stderr
+
+
+def test_a_compressed_core(target, limited, tmp_path):
     packed = tmp_path / "core.gz"
     with target.path.open("rb") as core:
         packed.write_bytes(gzip.compress(core.read(1 << 16)))
-    assert "File too large" in run([*LIMITED, OBHEAD, "info", packed], status=2).stderr
+    assert "ulimit -f" in limited("info", packed, status=2).stderr

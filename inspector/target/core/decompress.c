@@ -95,7 +95,7 @@ static bool unpack(struct unpacking *job)
     const char *reason = library.archive_error_string(job->archive);
     if (status < ARCHIVE_OK && (!end || !means_cut_short(reason)))
         return refuse_damaged(job, reason);
-    return ftruncate(job->output, (off_t)end) == 0 || scratch_write_failed(errno);
+    return file_resize(job->output, end) || scratch_write_failed(errno);
 }
 
 /* libarchive checks every format's checksum but gzip's, which covers the file's last member. */

@@ -4,7 +4,6 @@
  */
 #include "target/process/copy.h"
 
-#include "target/output_file.h"
 #include "target/process/pages.h"
 #include "target/process/pause.h"
 
@@ -71,9 +70,7 @@ static bool fail_to_write(struct copy *copy)
 
 static bool resize_file(struct copy *copy, uint64_t size)
 {
-    errno = EFBIG;
-    return (output_file_may_reach(size) && ftruncate(copy->descriptor, (off_t)size) == 0) ||
-           fail_to_write(copy);
+    return file_resize(copy->descriptor, size) || fail_to_write(copy);
 }
 
 static bool lay_out_areas(struct copy *copy)
