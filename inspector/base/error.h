@@ -20,15 +20,24 @@ enum error_code {
 
 struct error {
     enum error_code code;
-    address_t address;  /* where in the target, or 0 */
-    char message[2048]; /* the cause, then "; " and the remedy; not yet escaped */
+    address_t address;   /* where in the target, or 0 */
+    char message[2048];  /* the cause, then any remedy; not yet escaped */
+    size_t cause_length; /* the cause is this much of the message */
+    size_t remedy_start; /* where in the message the remedy starts; 0 if there is none */
 };
 
-/* The calling thread's last failure. */
+/* Returns the calling thread's last failure. */
 const struct error *error_last(void);
 
-/* An argument may be error_last()->message, to give an inner failure its context. */
+/*
+ * The format is the cause, and then optionally "; " and the remedy. An argument never starts a
+ * remedy, whatever it contains. To give an inner failure its context, end the message with
+ * error_last()->message: the new error then keeps that failure's remedy.
+ */
 void error_set(enum error_code code, address_t address, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Makes a saved copy of an error, which may be another thread's, the last error again. */
+void error_restore(const struct error *saved);
 
 /* Whether the target's memory caused the last failure, so that the rest of an answer is valid. */
 bool error_is_damage(void);
@@ -47,4 +56,5 @@ void *allocate_zeroed(size_t size);
 /* These evaluate to false, for `return fail(...)`. They are macros so that the compiler knows. */
 #define fail(code, ...) (error_set(code, 0, __VA_ARGS__), false)
 #define fail_at(code, address, ...) (error_set(code, address, __VA_ARGS__), false)
+#define fail_again(saved) (error_restore(saved), false)
 #define fail_no_memory() fail(ERROR_NO_MEMORY, "out of memory; free some or ask for less")

@@ -90,8 +90,7 @@ static bool open_class(struct request *request, const char *text, bool takes_ins
     if (longer)
         return fail(ERROR_NOT_FOUND, "no type is named %s; did you mean %s?", text, longer);
     bool is_object_meant = as_name.code != ERROR_USAGE && is_no_name(request->python, text);
-    const struct error *error = is_object_meant ? &as_object : &as_name;
-    return fail_at(error->code, error->address, "%s", error->message);
+    return fail_again(is_object_meant ? &as_object : &as_name);
 }
 
 bool operand_class(struct request *request, const char *text, struct class *class)

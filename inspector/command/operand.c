@@ -38,7 +38,7 @@ static bool follow_expression(struct request *request, const char *text, struct 
         if (request_evaluate(request, text_string(&start), &address))
             return path_follow(request->python, address, text, length, end);
     }
-    return fail(reason.code, "%s", reason.message);
+    return fail_again(&reason);
 }
 
 static bool starts_at_c_object(struct request *request, const char *text)
@@ -107,7 +107,7 @@ bool operand_open(struct request *request, const char *text, const struct path_e
         remedy = "take a core that holds all of the process's memory";
     else if (end->holder)
         remedy = "its holder has a dangling reference, which `obhead verify` describes";
-    if (!error_is_damage() || strstr(error->message, "; "))
+    if (!error_is_damage() || error->remedy_start)
         return false;
     return fail_at(error->code, error->address, "%s; %s", error->message, remedy);
 }
@@ -126,7 +126,7 @@ static bool fail_with_type_hint(struct request *request, const char *text)
     text_printf(&variable, "__main__.%s", text);
     if (modules_follow_path(python, text_string(&variable), &end) ||
         !subclasses_named(python, text, &list))
-        return fail(failure.code, "%s", failure.message);
+        return fail_again(&failure);
     const struct type *type = list.types.items[0];
     return fail(ERROR_NOT_FOUND,
                 "no module '%s' is loaded, but there is a type %s at " ADDRESS

@@ -39,8 +39,8 @@ static bool accept(struct module *module, struct binary *binary)
     if (binary)
         refuse_other_build(module, binary);
     else if (error_last()->code != ERROR_NOT_FOUND)
-        module->refusal = arena_copy(&module->target->arena, error_last()->message,
-                                     strcspn(error_last()->message, ";"));
+        module->refusal =
+            arena_copy(&module->target->arena, error_last()->message, error_last()->cause_length);
     binary_destroy(binary);
     return false;
 }
