@@ -25,55 +25,31 @@ static void print_options(const struct command *command)
         printf("--%s\t%s\n", option->name, option->help);
 }
 
-static void print_choices(const struct command_option *option)
+/* A line that starts with a colon asks the shell's script to complete the word. */
+static void print_values(const struct invocation *invocation)
 {
-    const char *choice = NULL;
-    int length = 0;
-    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++)
-        printf("%.*s\n", length, choice);
-}
-
-static void print_values(const struct command_option *option)
-{
-    if (strstr(option->value, "FILE"))
+    enum value_kind kind = invocation_next_kind(invocation);
+    if (kind == VALUE_FILE)
         puts(":file");
-    else if (!strcmp(option->value, "DIR"))
+    else if (kind == VALUE_FOLDER)
         puts(":folder");
-    else if (!strcmp(option->value, "PID"))
+    else if (kind == VALUE_TARGET)
         puts(":target");
-    else
-        print_choices(option);
-}
-
-static void print_operands(const struct invocation *invocation)
-{
-    const struct command *command = invocation->command;
-    size_t given = invocation->arguments.count + (invocation->target != NULL);
-    bool lacks_target = !given && !invocation_option(invocation, "pid");
-    if (!command_takes_target(command, false)) {
-        if (!given && !command->needs_host)
-            puts(":file");
-    } else if (lacks_target || (command->target_word && command->max_arguments)) {
-        puts(":target");
-    }
+    for (size_t i = 0; invocation->awaiting && i < command_choice_count(invocation->awaiting); i++)
+        puts(invocation->awaiting->choices[i]);
 }
 
 void complete_print(const char *const *words, size_t count)
 {
     CLEANUP(invocation_free) struct invocation invocation = {0};
     /* The line is unfinished, so parsing may fail. The words parsed so far are kept. */
-    bool is_whole = invocation_parse(&invocation, count, words);
-    const struct command *command = invocation.command;
-    const struct command_option *option =
-        count && !is_whole ? command_option_awaiting(command, false, words[count - 1]) : NULL;
+    invocation_parse(&invocation, count, words);
     if (count && !strcmp(words[0], "gdb"))
         puts(":file");
-    else if (option)
-        print_values(option);
-    else if (*words[count] == '-')
-        print_options(command);
-    else if (!command)
+    else if (!invocation.awaiting && *words[count] == '-')
+        print_options(invocation.command);
+    else if (!invocation.awaiting && !invocation.command)
         print_commands(invocation.wants_help);
-    else if (!invocation.wants_help)
-        print_operands(&invocation);
+    else
+        print_values(&invocation);
 }

@@ -44,12 +44,9 @@ static void print_after(const char *requests, const char *text)
 static void print_option(const struct command_option *option)
 {
     printf(".TP\n\\fB");
-    if (option->letter)
-        printf("\\-%c, ", option->letter);
-    SCOPED_TEXT(spelling);
-    text_printf(&spelling, "--%s%s%s", option->name, option->value ? " " : "",
-                option->value ? option->value : "");
-    print_text(text_string(&spelling));
+    SCOPED_TEXT(names);
+    command_append_option(&names, option);
+    print_text(text_string(&names));
     printf("\\fR");
     print_text(option->help);
 }

@@ -7,15 +7,52 @@
 struct invocation;
 
 enum {
-    COMMAND_MAX_OPTIONS = 12
+    COMMAND_MAX_ARGUMENTS = 2,
+    COMMAND_MAX_OPTIONS = 12,
+    COMMAND_MAX_CHOICES = 4,
+};
+
+/* What an argument or an option's value is. The kind decides how it is checked and completed. */
+enum value_kind {
+    VALUE_WORD,   /* any word, or one of the option's choices */
+    VALUE_NUMBER, /* a whole number, 0 or more */
+    VALUE_OBJECT, /* an address or a path; in a debugger also a C expression of several words */
+    VALUE_TYPE,   /* a type's name, address or path */
+    VALUE_FILE,
+    VALUE_FOLDER,
+    VALUE_TARGET, /* a process id or a core file */
+};
+
+enum occurrence {
+    REQUIRED,
+    OPTIONAL,
+    ZERO_OR_MORE,
+    ONE_OR_MORE,
+};
+
+/* Optional arguments follow required ones, and only the last argument may repeat. */
+struct command_argument {
+    const char *name; /* as the usage line shows it: "OBJECT" */
+    enum value_kind kind;
+    enum occurrence occurrence;
 };
 
 struct command_option {
     const char *name;  /* "full" for --full */
-    const char *value; /* "STRUCT"; "bytes|count" for a choice; NULL if it takes none */
+    const char *value; /* the name of its value, such as "FILE"; NULL if it takes none */
     const char *help;
+    const char *choices[COMMAND_MAX_CHOICES]; /* if there are any, the value is one of them */
+    enum value_kind kind;
     char letter; /* 'o' for -o, or 0 */
+    bool is_required;
 };
+
+/* For a command that writes a file. */
+#define OUTPUT_OPTION                                                                            \
+    {                                                                                            \
+        "output", "FILE", "the file to write, or to replace", .kind = VALUE_FILE, .letter = 'o', \
+                                                              .is_required = true                \
+    }
 
 /* What is opened before the command runs, from the TARGET that then leads its arguments. */
 enum command_needs {
@@ -39,16 +76,14 @@ struct request {
 
 struct command {
     const char *name;
-    const char *usage;       /* what follows TARGET: "OBJECT", "OBJECT NAME", "[OBJECT]" */
     const char *question;    /* one line for the list of commands */
     const char *help;        /* the body of --help */
     const char *examples;    /* a line each */
     const char *target_word; /* what the help calls TARGET, if not that: "PID", "OLD" */
     enum command_needs needs;
-    bool needs_host; /* it exists only in a debugger */
-    unsigned min_arguments;
-    unsigned max_arguments;
+    bool needs_host;    /* it exists only in a debugger */
     unsigned text_rows; /* the --limit of text output when none is given; 0 for all */
+    struct command_argument arguments[COMMAND_MAX_ARGUMENTS]; /* those after TARGET */
     struct command_option options[COMMAND_MAX_OPTIONS];
 
     /*
@@ -65,8 +100,9 @@ const char *request_option(const struct request *request, const char *name);
 /* Each value of an option that may be repeated; NULL after the last. */
 const char *request_option_at(const struct request *request, const char *name, size_t index);
 
-/* Leaves *number alone if the option was not given; fails if it is no whole number. */
-MUST_CHECK bool request_number(const struct request *request, const char *name, uint64_t *number);
+/* Each returns a value of the kind VALUE_NUMBER, or `fallback` if it was not given. */
+uint64_t request_number(const struct request *request, const char *name, uint64_t fallback);
+uint64_t request_argument_number(const struct request *request, size_t index, uint64_t fallback);
 
 /* --exe, --sysroot and where progress goes; --layout and --debug-file. */
 struct target_options request_target_options(const struct request *request);

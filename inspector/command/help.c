@@ -78,15 +78,15 @@ static void write_options(struct report *report, const struct command *command, 
             write_heading(report, "Options of every command");
         else if (i == 0)
             write_heading(report, "Options");
-        SCOPED_TEXT(reference_name);
-        if (option->letter)
-            text_printf(&reference_name, "-%c, ", option->letter);
-        text_printf(&reference_name, "--%s %s", option->name, option->value ? option->value : "");
-        write_entry(report, 20, text_string(&reference_name), option->help);
+        SCOPED_TEXT(names);
+        SCOPED_TEXT(value);
+        command_append_option(&names, option);
+        command_append_value(&value, option);
+        write_entry(report, 20, text_string(&names), option->help);
 
         report_begin_record(report, NULL);
         report_string(report, "name", option->name);
-        report_string(report, "value", option->value);
+        report_string(report, "value", value.bytes);
         report_string(report, "help", option->help);
         report_end(report);
     }

@@ -8,15 +8,16 @@
 
 /* --pid comes last, so that it is easy to leave out. */
 static const struct command_option shared_options[] = {
-    {"json", NULL, "print one JSON object", 0},
-    {"limit", "N", "show at most N rows of a table; 0 shows all", 0},
-    {"color", "auto|always|never", "auto: on a terminal, unless NO_COLOR is set", 0},
-    {"exe", "FILE", "the executable, if it has moved", 0},
-    {"sysroot", "DIR", "look for the target's files under DIR", 0},
-    {"debug-file", "FILE", "the interpreter's separate debug file", 0},
-    {"layout", "FILE", "a saved layout, in place of debug info", 0},
-    {"help", NULL, "show a command's help", 'h'},
-    {"pid", "PID", "a process as TARGET, even if a file has that name", 0},
+    {.name = "json", .help = "print one JSON object"},
+    {"limit", "N", "show at most N rows of a table; 0 shows all", .kind = VALUE_NUMBER},
+    {"color", "WHEN", "auto: on a terminal, unless NO_COLOR is set",
+     .choices = {"auto", "always", "never"}},
+    {"exe", "FILE", "the executable, if it has moved", .kind = VALUE_FILE},
+    {"sysroot", "DIR", "look for the target's files under DIR", .kind = VALUE_FOLDER},
+    {"debug-file", "FILE", "the interpreter's separate debug file", .kind = VALUE_FILE},
+    {"layout", "FILE", "a saved layout, in place of debug info", .kind = VALUE_FILE},
+    {.name = "help", .help = "show a command's help", .letter = 'h'},
+    {"pid", "PID", "a process as TARGET, even if a file has that name", .kind = VALUE_TARGET},
 };
 
 bool command_takes_target(const struct command *command, bool has_target)
@@ -42,30 +43,47 @@ const struct command_option *command_option_at(const struct command *command, bo
     return index - own < shared ? &shared_options[index - own] : NULL;
 }
 
-static bool spells(const char *word, const struct command_option *option)
+size_t command_choice_count(const struct command_option *option)
+{
+    size_t count = 0;
+    while (count < COMMAND_MAX_CHOICES && option->choices[count])
+        count++;
+    return count;
+}
+
+/* Returns the declaration of the argument at this place after TARGET, or NULL if there is none. */
+static const struct command_argument *argument_at(const struct command *command, size_t index)
+{
+    for (size_t i = 0; i < COMMAND_MAX_ARGUMENTS && command->arguments[i].name; i++)
+        if (i == index || command->arguments[i].occurrence >= ZERO_OR_MORE)
+            return &command->arguments[i];
+    return NULL;
+}
+
+static bool is_optional(const struct command_argument *argument)
+{
+    return argument->occurrence == OPTIONAL || argument->occurrence == ZERO_OR_MORE;
+}
+
+static bool names_option(const char *word, const struct command_option *option)
 {
     return word[1] == '-' ? !strcmp(option->name, word + 2) : option->letter == word[1] && !word[2];
 }
 
-const struct command_option *command_option_awaiting(const struct command *command, bool has_target,
-                                                     const char *word)
+void command_append_value(struct text *out, const struct command_option *option)
 {
-    const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++)
-        if (option->value && word_is_option(word) && spells(word, option))
-            break;
-    return option;
+    for (size_t i = 0; i < command_choice_count(option); i++)
+        text_printf(out, "%s%s", i ? "|" : "", option->choices[i]);
+    if (option->value && !command_choice_count(option))
+        text_append(out, option->value);
 }
 
-const char *command_option_choice(const struct command_option *option, size_t index, int *length)
+void command_append_option(struct text *out, const struct command_option *option)
 {
-    const char *choice = option->value && strchr(option->value, '|') ? option->value : NULL;
-    while (choice && index--) {
-        const char *bar = strchr(choice, '|');
-        choice = bar ? bar + 1 : NULL;
-    }
-    *length = choice ? (int)strcspn(choice, "|") : 0;
-    return choice;
+    if (option->letter)
+        text_printf(out, "-%c, ", option->letter);
+    text_printf(out, "--%s%s", option->name, option->value ? " " : "");
+    command_append_value(out, option);
 }
 
 void command_append_usage(struct text *out, const struct command *command, bool has_target)
@@ -73,8 +91,22 @@ void command_append_usage(struct text *out, const struct command *command, bool 
     text_printf(out, "obhead %s", command->name);
     if (command_takes_target(command, has_target))
         text_printf(out, " %s", command->target_word ? command->target_word : "TARGET");
-    if (command->usage && *command->usage)
-        text_printf(out, " %s", command->usage);
+    size_t brackets = 0;
+    for (size_t i = 0; i < COMMAND_MAX_ARGUMENTS && command->arguments[i].name; i++) {
+        const struct command_argument *argument = &command->arguments[i];
+        brackets += is_optional(argument);
+        text_printf(out, " %s%s%s", is_optional(argument) ? "[" : "", argument->name,
+                    argument->occurrence >= ZERO_OR_MORE ? "..." : "");
+    }
+    while (brackets--)
+        text_append_char(out, ']');
+    for (size_t i = 0; i < command_own_option_count(command); i++) {
+        const struct command_option *option = &command->options[i];
+        if (option->is_required && option->letter)
+            text_printf(out, " -%c %s", option->letter, option->value);
+        else if (option->is_required)
+            text_printf(out, " --%s %s", option->name, option->value);
+    }
 }
 
 const char *invocation_option(const struct invocation *invocation, const char *name)
@@ -86,62 +118,79 @@ const char *invocation_option(const struct invocation *invocation, const char *n
     return value;
 }
 
-bool invocation_number(const struct invocation *invocation, const char *name, uint64_t *number)
+uint64_t invocation_number(const struct invocation *invocation, const char *name, uint64_t fallback)
 {
     const char *value = invocation_option(invocation, name);
-    return !value || word_read_number(value, number) ||
-           fail(ERROR_USAGE, "--%s cannot be '%s'; give a whole number, 0 or more", name, value);
+    return value ? strtoull(value, NULL, 10) : fallback;
 }
 
-/* `reference_name` is "--name" or "-n". */
+/* Finds an option by its long or short name, dashes included. */
 static const struct command_option *find_option(const struct invocation *invocation,
-                                                const char *reference_name)
+                                                const char *name)
 {
     const struct command *command = invocation->command;
-    bool is_long = reference_name[1] == '-';
-    struct nearest nearest = {.wanted = reference_name + 1 + is_long};
+    bool is_long = name[1] == '-';
+    struct nearest nearest = {.wanted = name + 1 + is_long};
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, invocation->has_target, i)); i++) {
-        if (spells(reference_name, option))
+        if (names_option(name, option))
             return option;
         nearest_offer(&nearest, option->name);
     }
     if (*nearest.name)
-        error_set(ERROR_USAGE, 0, "there is no option %s; did you mean --%s?", reference_name,
-                  nearest.name);
+        error_set(ERROR_USAGE, 0, "there is no option %s; did you mean --%s?", name, nearest.name);
     else if (command)
         error_set(ERROR_USAGE, 0, "%s has no option %s; 'obhead help %s' lists its options",
-                  command->name, reference_name, command->name);
+                  command->name, name, command->name);
     else
         error_set(ERROR_USAGE, 0, "there is no option %s before a command; see 'obhead help'",
-                  reference_name);
+                  name);
     return NULL;
 }
 
-static bool check_choice(const struct command_option *option, const char *value)
+static bool check_number(const char *dashes, const char *name, const char *word)
 {
-    SCOPED_TEXT(listed);
-    const char *choice = NULL;
-    int length = 0;
-    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++) {
-        if (!strncmp(value, choice, (size_t)length) && !value[length])
-            return true;
-        if (i)
-            text_append(&listed, choice[length] ? ", " : " or ");
-        text_append_bytes(&listed, choice, (size_t)length);
-    }
-    return !listed.length || fail(ERROR_USAGE, "--%s cannot be '%s'; give %s", option->name, value,
-                                  text_string(&listed));
+    uint64_t number = 0;
+    return word_read_number(word, &number) ||
+           fail(ERROR_USAGE, "%s%s cannot be '%s'; give a whole number, 0 or more", dashes, name,
+                word);
 }
 
-/* Moves *word on if the value is a word of its own. */
+static bool check_value(const struct command_option *option, const char *value)
+{
+    if (option->kind == VALUE_NUMBER)
+        return check_number("--", option->name, value);
+    SCOPED_TEXT(listed);
+    size_t count = command_choice_count(option);
+    for (size_t i = 0; i < count; i++) {
+        if (!strcmp(value, option->choices[i]))
+            return true;
+        if (i)
+            text_append(&listed, i + 1 < count ? ", " : " or ");
+        text_append(&listed, option->choices[i]);
+    }
+    return !count || fail(ERROR_USAGE, "--%s cannot be '%s'; give %s", option->name, value,
+                          text_string(&listed));
+}
+
+static bool fail_without(const char *cause, const struct command_option *option)
+{
+    SCOPED_TEXT(value);
+    command_append_value(&value, option);
+    if (option->letter)
+        return fail(ERROR_USAGE, "--%s %s; write -%c %s", option->name, cause, option->letter,
+                    text_string(&value));
+    return fail(ERROR_USAGE, "--%s %s; write --%s %s", option->name, cause, option->name,
+                text_string(&value));
+}
+
+/* Advances *word if the option's value is the next word. */
 static bool parse_option(struct invocation *invocation, const char *const **word,
                          const char *const *end)
 {
     const char *equals = strchrnul(**word, '=');
-    const char *reference_name = arena_copy(&invocation->arena, **word, (size_t)(equals - **word));
-    const struct command_option *option =
-        reference_name ? find_option(invocation, reference_name) : NULL;
+    const char *name = arena_copy(&invocation->arena, **word, (size_t)(equals - **word));
+    const struct command_option *option = name ? find_option(invocation, name) : NULL;
     if (!option)
         return false;
     if (*equals && !option->value)
@@ -150,10 +199,11 @@ static bool parse_option(struct invocation *invocation, const char *const **word
     const char *value = *equals ? equals + 1 : "";
     if (option->value && !*equals && *word + 1 < end)
         value = *++*word;
+    else if (option->value && !*equals)
+        invocation->awaiting = option;
     if (option->value && !*value)
-        return fail(ERROR_USAGE, "--%s needs a value; write --%s %s", option->name, option->name,
-                    option->value);
-    return check_choice(option, value) &&
+        return fail_without("needs a value", option);
+    return check_value(option, value) &&
            vector_push(&invocation->options, (struct given_option){option->name, value});
 }
 
@@ -188,21 +238,26 @@ static bool take_target(struct invocation *invocation)
     return true;
 }
 
-/* In a debugger nobody quotes a C expression, so the words that are too many belong to OBJECT. */
+/* In a debugger nobody quotes a C expression, so any surplus words belong to a leading OBJECT. */
+static bool joins_expression(const struct invocation *invocation)
+{
+    return invocation->has_host && invocation->command->arguments[0].kind == VALUE_OBJECT;
+}
+
 static bool join_expression(struct invocation *invocation)
 {
-    const struct command *command = invocation->command;
     size_t count = invocation->arguments.count;
-    if (!invocation->has_host || count <= command->max_arguments || !command->usage ||
-        !strstr(command->usage, "OBJECT"))
+    if (!joins_expression(invocation) || !count || argument_at(invocation->command, count - 1))
         return true;
+    size_t following = 0;
+    while (argument_at(invocation->command, following + 1))
+        following++;
     const char **items = invocation->arguments.items;
-    size_t following = command->max_arguments - 1;
     SCOPED_TEXT(joined);
     for (size_t i = 0; i < count - following; i++)
         text_printf(&joined, "%s%s", i ? " " : "", items[i]);
     memmove(items + 1, items + count - following, following * sizeof *items);
-    invocation->arguments.count = command->max_arguments;
+    invocation->arguments.count = following + 1;
     items[0] = text_keep(&joined, &invocation->arena);
     return items[0];
 }
@@ -210,11 +265,23 @@ static bool join_expression(struct invocation *invocation)
 static bool check_arguments(const struct invocation *invocation)
 {
     const struct command *command = invocation->command;
-    if (invocation->arguments.count < command->min_arguments)
+    size_t count = invocation->arguments.count;
+    for (size_t i = 0; i < count; i++) {
+        const char *word = invocation->arguments.items[i];
+        const struct command_argument *argument = argument_at(command, i);
+        if (!argument)
+            return fail_with_usage(invocation, "one argument too many: ", word);
+        if (argument->kind == VALUE_NUMBER && !check_number("", argument->name, word))
+            return false;
+    }
+    if (count < COMMAND_MAX_ARGUMENTS && command->arguments[count].name &&
+        !is_optional(&command->arguments[count]))
         return fail_with_usage(invocation, "an argument is missing", "");
-    if (invocation->arguments.count > command->max_arguments)
-        return fail_with_usage(invocation, "one argument too many: ",
-                               invocation->arguments.items[command->max_arguments]);
+    for (size_t i = 0; i < command_own_option_count(command); i++) {
+        const struct command_option *option = &command->options[i];
+        if (option->is_required && !invocation_option(invocation, option->name))
+            return fail_without("is missing", option);
+    }
     return true;
 }
 
@@ -243,6 +310,22 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
         return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
                     invocation->command->name);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
+}
+
+enum value_kind invocation_next_kind(const struct invocation *invocation)
+{
+    if (invocation->awaiting)
+        return invocation->awaiting->kind;
+    if (!invocation->command || invocation->wants_help)
+        return VALUE_WORD;
+    size_t index = invocation->arguments.count;
+    bool lacks_target = command_takes_target(invocation->command, invocation->has_target) &&
+                        !invocation->target && !invocation_option(invocation, "pid");
+    if (lacks_target && !index)
+        return VALUE_TARGET;
+    const struct command_argument *argument =
+        argument_at(invocation->command, joins_expression(invocation) ? 0 : index - lacks_target);
+    return argument ? argument->kind : VALUE_WORD;
 }
 
 void invocation_free(struct invocation *invocation)

@@ -1,4 +1,5 @@
-/* A command line, taken apart. It points into the words that it was made from. */
+/* Parses and checks a command line by what its command declares. The result points into the words.
+ */
 #pragma once
 
 #include "base/vector.h"
@@ -14,36 +15,35 @@ struct invocation {
     const char *target;            /* NULL with --pid, and where the session has one */
     VECTOR(const char *) arguments;
     VECTOR(struct given_option) options;
+    const struct command_option *awaiting; /* the last word, if that option still lacks its value */
     struct arena arena;
     bool has_host;
-    bool has_target; /* the host's, or one that the session has opened; so no word names one */
+    bool has_target; /* the session has a host or an open target, so no word names one */
     bool wants_help;
     bool wants_version;
 };
 
-/* `has_host` and `has_target` are set beforehand, and the rest zeroed. */
-MUST_CHECK bool invocation_parse(struct invocation *invocation, size_t word_count,
-                                 const char *const *words);
+/* Set `has_host` and `has_target` first, and zero the rest. A failure keeps what was parsed. */
+bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words);
 void invocation_free(struct invocation *invocation);
 
-/* The last value given, or NULL. */
+/* For completion: returns the kind of value that may follow the words that were parsed. */
+enum value_kind invocation_next_kind(const struct invocation *invocation);
+
+/* Returns the last value that was given for the option, or NULL. */
 const char *invocation_option(const struct invocation *invocation, const char *name);
-MUST_CHECK bool invocation_number(const struct invocation *invocation, const char *name,
-                                  uint64_t *number);
+uint64_t invocation_number(const struct invocation *invocation, const char *name,
+                           uint64_t fallback);
 
 bool command_takes_target(const struct command *command, bool has_target);
 
-/* The command's own options, then those that all share; NULL after the last. */
+/* Returns the command's own options, then those that all share, and NULL after the last. */
 const struct command_option *command_option_at(const struct command *command, bool has_target,
                                                size_t index);
 size_t command_own_option_count(const struct command *command);
+size_t command_choice_count(const struct command_option *option);
 
-/* The option that `word` spells, if its value is to be the next word; else NULL. */
-const struct command_option *command_option_awaiting(const struct command *command, bool has_target,
-                                                     const char *word);
-
-/* Each word that its value may be, which has no NUL after it; NULL after the last. */
-const char *command_option_choice(const struct command_option *option, size_t index, int *length);
-
-/* "obhead attrs TARGET OBJECT" */
+/* These append text such as "bytes|count", "-o, --output FILE" and "obhead attrs TARGET OBJECT". */
+void command_append_value(struct text *out, const struct command_option *option);
+void command_append_option(struct text *out, const struct command_option *option);
 void command_append_usage(struct text *out, const struct command *command, bool has_target);

@@ -21,9 +21,15 @@ const char *request_option_at(const struct request *request, const char *name, s
     return NULL;
 }
 
-bool request_number(const struct request *request, const char *name, uint64_t *number)
+uint64_t request_number(const struct request *request, const char *name, uint64_t fallback)
 {
-    return invocation_number(request->invocation, name, number);
+    return invocation_number(request->invocation, name, fallback);
+}
+
+uint64_t request_argument_number(const struct request *request, size_t index, uint64_t fallback)
+{
+    return index < request->argument_count ? strtoull(request->arguments[index], NULL, 10)
+                                           : fallback;
 }
 
 struct target_options request_target_options(const struct request *request)

@@ -41,8 +41,8 @@ static struct report *create_report(struct obhead_session *session,
     const char *color = invocation_option(invocation, "color");
     if (color && strcmp(color, "auto") != 0)
         options.color = !strcmp(color, "always");
-    return invocation_number(invocation, "limit", &options.row_limit) ? report_create(&options)
-                                                                      : NULL;
+    options.row_limit = invocation_number(invocation, "limit", options.row_limit);
+    return report_create(&options);
 }
 
 static bool open_target(struct obhead_session *session, const struct invocation *invocation)

@@ -104,10 +104,13 @@ def test_completion(gdb, interpreter):
     assert complete("obhead print --color a") == ["lways", "uto"]
     assert complete("obhead export --format ") == ["folded", "heapsnapshot"]
     assert complete("obhead print --exe /dev/nul") == ["l"]
+    assert complete("obhead verify --baseline /dev/nul") == ["l"]
+    assert complete("obhead layout /dev/null /dev/nul") == []
     assert complete("obhead print __main__.") == []
     gdb.run(interpreter)
     assert complete("obhead print __main__.order.Py") == []
     assert complete("obhead print __mai") == ["n__"]
+    assert complete("obhead why --type __mai") == ["n__"]
     assert complete("obhead print __main__.order.") == ["id", "owner", "prices"]
     assert complete("obhead attrs --all item.owner.n") == ["ame"]
     assert complete("obhead print __main__.numbers[3].bit_l") == ["ength"]

@@ -115,6 +115,8 @@ COMPLETIONS = {
     "info --color=ne\t": "info --color=never",
     "info co\t": "info core.1",
     "diff core.1 co\t": "diff core.1 core.1",
+    "diff core.1 core.1 co\t": "diff core.1 core.1 co",
+    "verify core.1 --baseline co\t": "verify core.1 --baseline core.1",
     "attrs core.1 co\t": "attrs core.1 co",
     "snapshot 1 -o co\t": "snapshot 1 -o core.1",
     "info --sysroot fo\tx": "info --sysroot folder/x",

@@ -1,6 +1,5 @@
 #include "command/builds/layout.h"
 
-#include <limits.h>
 #include <string.h>
 
 /* What the command shows of an interpreter when no struct is named. */
@@ -130,7 +129,7 @@ static bool run(struct request *request)
 
 const struct command layout_command = {
     .name = "layout",
-    .usage = "BINARY [STRUCT...]",
+    .arguments = {{"BINARY", VALUE_FILE, REQUIRED}, {"STRUCT", VALUE_WORD, ZERO_OR_MORE}},
     .question = "How does this build lay out its structs?",
     .help = "Shows structs by tag or typedef name, from the debug info of an interpreter, a\n"
             "libpython, an extension module or a debug file. With no STRUCT it shows the object\n"
@@ -142,10 +141,10 @@ const struct command layout_command = {
                 "obhead layout /usr/bin/python3 PyThreadState --check python.json\n"
                 "obhead layout speedups.so --check /usr/bin/python3",
     .needs = NEEDS_NOTHING,
-    .min_arguments = 1,
-    .max_arguments = UINT_MAX,
-    .options = {{"save", "FILE", "write the layout as JSON, for --check and --layout", 0},
-                {"check", "FILE", "compare with a saved layout or another binary", 0},
-                {"expand", NULL, "show the inside of nested structs too", 0}},
+    .options = {{"save", "FILE", "write the layout as JSON, for --check and --layout",
+                 .kind = VALUE_FILE},
+                {"check", "FILE", "compare with a saved layout or another binary",
+                 .kind = VALUE_FILE},
+                {.name = "expand", .help = "show the inside of nested structs too"}},
     .run = run,
 };

@@ -37,8 +37,6 @@ static bool serialize_layout(struct request *request, struct text *out, struct t
 static bool run(struct request *request)
 {
     const char *path = request_option(request, "output");
-    if (!path || !*path)
-        return fail(ERROR_USAGE, "snapshot needs a file to write; name one with -o FILE");
     SCOPED_TEXT(layout);
     SCOPED_TEXT(why_not);
     struct snapshot_summary summary;
@@ -55,7 +53,6 @@ static bool run(struct request *request)
 
 const struct command snapshot_command = {
     .name = "snapshot",
-    .usage = "-o FILE",
     .question = "Save a core that needs no other file",
     .help = "Writes a standard core of a running process, which GDB opens too. It also holds the\n"
             "interpreter's layout and every library's constants, so obhead can read it where that\n"
@@ -64,6 +61,6 @@ const struct command snapshot_command = {
     .examples = "obhead snapshot 4711 -o worker.core",
     .target_word = "PID",
     .needs = NEEDS_TARGET,
-    .options = {{"output", "FILE", "the file to write, or to replace", 'o'}},
+    .options = {OUTPUT_OPTION},
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* What may follow on a command line: commands, options, files and paths. */
+/* Completes a command line in a debugger: commands, options, files and paths to objects. */
 #include "base/escape.h"
 #include "command/operand.h"
 #include "command/session.h"
@@ -40,9 +40,9 @@ static void offer_options(struct completer *completer, const struct command *com
 {
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, true, i)); i++) {
-        SCOPED_TEXT(reference_name);
-        text_printf(&reference_name, "--%s", option->name);
-        offer(completer, text_string(&reference_name));
+        SCOPED_TEXT(name);
+        text_printf(&name, "--%s", option->name);
+        offer(completer, text_string(&name));
     }
 }
 
@@ -54,31 +54,13 @@ static void offer_files(struct completer *completer, const char *start)
     if (glob(text_string(&pattern), GLOB_MARK, NULL, &found) == 0) {
         for (size_t i = 0; i < found.gl_pathc; i++)
             offer(completer, found.gl_pathv[i]);
-        /* A lone folder would end the word. */
+        /* The host ends the word after a single candidate, so a folder is offered with its files.
+         */
         const char *first = found.gl_pathv[0];
         if (found.gl_pathc == 1 && start == completer->typed && first[strlen(first) - 1] == '/')
             offer_files(completer, first);
     }
     globfree(&found);
-}
-
-/* False if the word before is no option that takes a value. */
-static bool offer_values(struct completer *completer, const struct command *command,
-                         const char *before)
-{
-    const struct command_option *option = command_option_awaiting(command, true, before);
-    if (!option)
-        return false;
-    if (strstr(option->value, "FILE") || !strcmp(option->value, "DIR"))
-        offer_files(completer, completer->typed);
-    const char *choice = NULL;
-    int length = 0;
-    for (size_t i = 0; (choice = command_option_choice(option, i, &length)); i++) {
-        SCOPED_TEXT(word);
-        text_append_bytes(&word, choice, (size_t)length);
-        offer(completer, text_string(&word));
-    }
-    return true;
 }
 
 static void offer_string(struct completer *completer, struct python *python, address_t string)
@@ -126,13 +108,13 @@ static void offer_variables(struct completer *completer, struct request *request
     offer_keys(completer, request->python, selection_frame(&selection)->globals);
 }
 
-/* What cannot be read is not offered, and is no failure. */
+/* Offers modules, variables and attributes. Any that cannot be read are left out silently. */
 static void offer_paths(struct completer *completer)
 {
     struct request request;
     struct path_end modules;
     const char *dot = strrchr(completer->typed, '.');
-    /* After a dot the host would offer every C symbol, as if it stood alone. */
+    /* After a dot the host would offer every C symbol, as if the word began there. */
     completer->result->wants_object = !dot;
     if (!session_begin_call(completer->session, &request))
         return;
@@ -146,17 +128,21 @@ static void offer_paths(struct completer *completer)
 
 static void offer_for(struct completer *completer, const char *const *words, size_t count)
 {
-    const struct command *command = count ? command_find(words[0]) : NULL;
+    CLEANUP(invocation_free) struct invocation invocation = {.has_host = true, .has_target = true};
+    /* The line is unfinished, so parsing may fail. The words parsed so far are kept. */
+    invocation_parse(&invocation, count, words);
+    const struct command_option *option = invocation.awaiting;
+    enum value_kind kind = invocation_next_kind(&invocation);
     if (!count || !strcmp(words[0], "help"))
         offer_commands(completer);
-    else if (!command || offer_values(completer, command, words[count - 1]))
-        return;
-    else if (*completer->typed == '-')
-        offer_options(completer, command);
-    else if (command->usage && (strstr(command->usage, "OBJECT") || strstr(command->usage, "TYPE")))
+    else if (invocation.command && !option && *completer->typed == '-')
+        offer_options(completer, invocation.command);
+    else if (kind == VALUE_OBJECT || kind == VALUE_TYPE)
         offer_paths(completer);
-    else if (command->max_arguments && !command->needs_host)
+    else if (kind == VALUE_FILE || kind == VALUE_FOLDER || kind == VALUE_TARGET)
         offer_files(completer, completer->typed);
+    for (size_t i = 0; option && i < command_choice_count(option); i++)
+        offer(completer, option->choices[i]);
 }
 
 bool obhead_complete(struct obhead_session *session, const char *line,

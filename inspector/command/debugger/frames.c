@@ -1,7 +1,6 @@
 /* Moving among the Python frames of the host's thread, and looking at the selected one. */
 #include "command/debugger/commands.h"
 #include "command/threads/frame_report.h"
-#include "command/words.h"
 
 enum {
     LINES_AROUND = 5
@@ -29,16 +28,6 @@ bool frames_report_selected(struct request *request, const struct selection *sel
     return !values.has_failed;
 }
 
-/* Leaves *number alone if there is no such argument. */
-static bool read_number(const struct request *request, size_t index, uint64_t *number)
-{
-    if (index >= request->argument_count)
-        return true;
-    const char *word = request->arguments[index];
-    return word_read_number(word, number) ||
-           fail(ERROR_USAGE, "'%s' is not a whole number; give one such as 2", word);
-}
-
 static bool choose(struct request *request, struct selection *selection, size_t level)
 {
     selection_choose(request, selection, level);
@@ -50,9 +39,7 @@ static bool run_frame(struct request *request)
     CLEANUP(selection_free) struct selection selection = {0};
     if (!selection_read(request, &selection))
         return false;
-    uint64_t level = selection.place.level;
-    if (!read_number(request, 0, &level))
-        return false;
+    uint64_t level = request_argument_number(request, 0, selection.place.level);
     if (level >= selection.stack.frames.count)
         return fail(ERROR_NOT_FOUND, "there is no Python frame %" PRIu64 "; give 0 to %zu", level,
                     selection.stack.frames.count - 1);
@@ -62,8 +49,8 @@ static bool run_frame(struct request *request)
 static bool move(struct request *request, bool outwards)
 {
     CLEANUP(selection_free) struct selection selection = {0};
-    uint64_t steps = 1;
-    if (!read_number(request, 0, &steps) || !selection_read(request, &selection))
+    uint64_t steps = request_argument_number(request, 0, 1);
+    if (!selection_read(request, &selection))
         return false;
     size_t level = selection.place.level;
     size_t room = outwards ? selection.stack.frames.count - 1 - level : level;
@@ -144,10 +131,9 @@ static bool run_list(struct request *request)
     const struct source_file *file = frame.code->source;
     int middle = frame.line == NO_LINE ? frame.code->first_line : frame.line;
     uint64_t first = middle > LINES_AROUND ? (uint64_t)middle - LINES_AROUND : 1;
-    if (!read_number(request, 0, &first))
-        return false;
-    uint64_t last = first + LINES_AROUND + LINES_AROUND;
-    if (!read_number(request, 1, &last) || !check_source(file, first))
+    first = request_argument_number(request, 0, first);
+    uint64_t last = request_argument_number(request, 1, first + LINES_AROUND + LINES_AROUND);
+    if (!check_source(file, first))
         return false;
     if (last < first)
         return fail(ERROR_USAGE, "LAST comes before FIRST; give two line numbers, the lower first");
@@ -170,7 +156,7 @@ static bool run_list(struct request *request)
 
 const struct command frame_command = {
     .name = "frame",
-    .usage = "[LEVEL]",
+    .arguments = {{"LEVEL", VALUE_NUMBER, OPTIONAL}},
     .question = "Show the selected Python frame, or select another.",
     .help = "Level 0 is the innermost. At first the selected frame is the one that GDB's own\n"
             "frame runs in. Once one is chosen, its variables go before C's of the same name,\n"
@@ -178,27 +164,24 @@ const struct command frame_command = {
     .examples = "obhead frame\n"
                 "obhead frame 3",
     .needs_host = true,
-    .max_arguments = 1,
     .run = run_frame,
 };
 
 const struct command up_command = {
     .name = "up",
-    .usage = "[COUNT]",
+    .arguments = {{"COUNT", VALUE_NUMBER, OPTIONAL}},
     .question = "Select the Python frame that called this one.",
     .examples = "obhead up 2",
     .needs_host = true,
-    .max_arguments = 1,
     .run = run_up,
 };
 
 const struct command down_command = {
     .name = "down",
-    .usage = "[COUNT]",
+    .arguments = {{"COUNT", VALUE_NUMBER, OPTIONAL}},
     .question = "Select the Python frame that this one called.",
     .examples = "obhead down 2",
     .needs_host = true,
-    .max_arguments = 1,
     .run = run_down,
 };
 
@@ -213,11 +196,10 @@ const struct command locals_command = {
 
 const struct command list_command = {
     .name = "list",
-    .usage = "[FIRST [LAST]]",
+    .arguments = {{"FIRST", VALUE_NUMBER, OPTIONAL}, {"LAST", VALUE_NUMBER, OPTIONAL}},
     .question = "Show the source around the selected Python frame's line.",
     .examples = "obhead list\n"
                 "obhead list 120 160",
     .needs_host = true,
-    .max_arguments = 2,
     .run = run_list,
 };

@@ -125,9 +125,8 @@ static bool start(struct request *request, const char *path)
 
 static bool run(struct request *request)
 {
-    uint64_t number = 0;
     if (request_option(request, "show"))
-        return request_number(request, "show", &number) && show(request, number);
+        return show(request, request_number(request, "show", 0));
     if (!request->argument_count)
         return fail(ERROR_USAGE, "nothing to watch was given; write OBJECT.name, as in self.total");
     return start(request, request->arguments[0]);
@@ -135,7 +134,7 @@ static bool run(struct request *request)
 
 const struct command watch_command = {
     .name = "watch",
-    .usage = "OBJECT.NAME",
+    .arguments = {{"OBJECT.NAME", VALUE_OBJECT, OPTIONAL}},
     .question = "Who changes this attribute?",
     .help = "Sets a hardware watchpoint on the word that stores the attribute, and moves it\n"
             "when the storage moves. GDB stops when the attribute is set to another object\n"
@@ -143,9 +142,9 @@ const struct command watch_command = {
     .examples = "obhead watch self.total\n"
                 "obhead watch shop.config.DEBUG",
     .needs_host = true,
-    .max_arguments = 1,
     .options = {{.name = "show",
                  .value = "N",
+                 .kind = VALUE_NUMBER,
                  .help = "report on watchpoint N, as GDB does at each of its stops"}},
     .run = run,
 };

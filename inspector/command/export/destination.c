@@ -15,8 +15,6 @@ static bool is_same_file(const char *one, const char *other)
 bool destination_create(struct request *request, struct export_file *file)
 {
     const char *path = request_option(request, "output");
-    if (!path || !*path)
-        return fail(ERROR_USAGE, "there is no file to write; name one with -o FILE");
     if (layout_input_is_binary(path) || is_same_file(path, target_describe(request->target)->name))
         return fail(ERROR_USAGE,
                     "%s is a core or a binary, which -o would replace; name a new file", path);

@@ -3,10 +3,11 @@
 
 #include "command/command.h"
 
-#define DOT_OPTIONS                                                        \
-    {.name = "dot", .help = "write the answer as a graph for Graphviz"},   \
-    {                                                                      \
-        "output", "FILE", "with --dot: write it to this private file", 'o' \
+#define DOT_OPTIONS                                                                        \
+    {.name = "dot", .help = "write the answer as a graph for Graphviz"},                   \
+    {                                                                                      \
+        "output", "FILE", "with --dot: write it to this private file", .kind = VALUE_FILE, \
+                                                                       .letter = 'o'       \
     }
 
 #define DOT_VALUES_OPTION                                                          \

@@ -48,9 +48,7 @@ static const struct format folded = {"folded", write_folded,
 static bool choose_format(const struct request *request, const struct format **format)
 {
     const char *name = request_option(request, "format");
-    *format = name && !strcmp(name, folded.name) ? &folded : &heapsnapshot;
-    if (!name)
-        return fail(ERROR_USAGE, "export needs a format; add --format heapsnapshot or folded");
+    *format = !strcmp(name, folded.name) ? &folded : &heapsnapshot;
     return *format == &heapsnapshot || !request_flag(request, "addresses") ||
            fail(ERROR_USAGE, "--format %s merges objects; leave --addresses out", name);
 }
@@ -83,7 +81,6 @@ static bool run(struct request *request)
 
 const struct command export_command = {
     .name = "export",
-    .usage = "--format F -o FILE",
     .question = "Hand the heap to a viewer",
     .help = "heapsnapshot is every object and reference, for the Memory panel of Chrome's\n"
             "DevTools. folded is retained size by holder, for flame-graph tools. Either has the\n"
@@ -91,10 +88,16 @@ const struct command export_command = {
             "you add --values. The file is readable by you alone, and appears once it is complete.",
     .examples = "obhead export 4711 --format heapsnapshot -o worker.heapsnapshot\n"
                 "obhead export core.4711 --format folded -o worker.folded",
-    .options = {{"format", "heapsnapshot|folded", "for DevTools, or for a flame graph", 0},
-                {"output", "FILE", "the file to write, or to replace", 'o'},
-                {"values", NULL, "add dict keys, strings and numbers, which may be secret", 0},
-                {"addresses", NULL, "add each object's address to its name (heapsnapshot)", 0}},
+    .options = {{"format",
+                 "F",
+                 "for DevTools, or for a flame graph",
+                 {"heapsnapshot", "folded"},
+                 .is_required = true},
+                OUTPUT_OPTION,
+                {.name = "values",
+                 .help = "add dict keys, strings and numbers, which may be secret"},
+                {.name = "addresses",
+                 .help = "add each object's address to its name (heapsnapshot)"}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -174,7 +174,7 @@ static bool run(struct request *request)
 
 const struct command diff_command = {
     .name = "diff",
-    .usage = "NEW",
+    .arguments = {{"NEW", VALUE_TARGET, REQUIRED}},
     .target_word = "OLD",
     .question = "What grew between two targets, and under which holders?",
     .help = "Compares two cores or processes: types by their names, and the largest holders by\n"
@@ -182,8 +182,6 @@ const struct command diff_command = {
             "earlier.",
     .examples = "obhead diff monday.core tuesday.core\n"
                 "obhead diff before.core 4711",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 15,
     .options = {{.name = "no-holders", .help = "compare the types alone, which is quicker"}},
     .needs = NEEDS_HEAP,

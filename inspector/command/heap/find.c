@@ -31,15 +31,13 @@ static bool run(struct request *request)
 
 const struct command find_command = {
     .name = "find",
-    .usage = "TYPE",
+    .arguments = {{"TYPE", VALUE_TYPE, REQUIRED}},
     .question = "Where are its instances?",
     .help =
         "Lists the live instances of a type, by address. TYPE is a path to the class, its name\n"
         "or the end of its name. ATTR may be a path from the instance, such as owner.name.",
     .examples = "obhead find 4711 shop.Order\n"
                 "obhead find core.4711 Order --where id=1042 --where \"owner.name='ada'\"",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 25,
     .options = {INSTANCE_FILTER_OPTIONS},
     .needs = NEEDS_HEAP,

@@ -66,7 +66,6 @@ static bool run(struct request *request)
 
 const struct command heap_command = {
     .name = "heap",
-    .usage = "",
     .question = "Which types use the memory?",
     .help = "Counts every live object by type. An object's bytes take in what it alone owns, such\n"
             "as a list's array or a dict's table, but not the objects that it refers to:\n"
@@ -75,7 +74,8 @@ const struct command heap_command = {
                 "obhead heap core.4711 --sort count --limit 10",
     .text_rows = 25,
     .options = {{.name = "sort",
-                 .value = "bytes|count",
+                 .value = "ORDER",
+                 .choices = {"bytes", "count"},
                  .help = "the order of the types; bytes by default"}},
     .needs = NEEDS_HEAP,
     .run = run,

@@ -197,7 +197,6 @@ static bool run(struct request *request)
 
 const struct command memory_command = {
     .name = "memory",
-    .usage = "",
     .question = "Where is all of the process's memory, objects or not?",
     .help = "Divides the process's memory among live objects, the allocators' free space, other\n"
             "malloc memory, stacks and files, and says whether it looks like a leak of objects,\n"

@@ -104,15 +104,13 @@ static bool run(struct request *request)
 
 const struct command referrers_command = {
     .name = "referrers",
-    .usage = "OBJECT",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "Who points at it?",
     .help = "Lists every object that holds a reference to it, and under which name; then the\n"
             "running frames and threads that do. A pointer found in a C type that obhead does not\n"
             "know is marked as inferred. Weak references are left out.",
     .examples = "obhead referrers 4711 __main__.order\n"
                 "obhead referrers core.4711 0x7f3a1c2b4e50",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 25,
     .options = {DOT_OPTIONS, DOT_VALUES_OPTION},
     .needs = NEEDS_HEAP,

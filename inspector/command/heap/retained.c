@@ -116,7 +116,7 @@ static bool run(struct request *request)
 
 const struct command retained_command = {
     .name = "retained",
-    .usage = "[OBJECT]",
+    .arguments = {{"OBJECT", VALUE_OBJECT, OPTIONAL}},
     .question = "What would be freed with it? Without OBJECT: the largest holders",
     .help =
         "An object retains itself and all that can be reached only through it. Without OBJECT,\n"
@@ -124,7 +124,6 @@ const struct command retained_command = {
         "memory on, and lists the holders in which it gathers.",
     .examples = "obhead retained 4711\n"
                 "obhead retained core.4711 shop.cache._RECENT",
-    .max_arguments = 1,
     .text_rows = 15,
     .needs = NEEDS_HEAP,
     .run = run,

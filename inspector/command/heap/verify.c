@@ -94,7 +94,6 @@ static bool run(struct request *request)
 
 const struct command verify_command = {
     .name = "verify",
-    .usage = "",
     .question = "Is the heap sound?",
     .help = "Finds references to freed objects, counts that are too low, impossible sizes, broken\n"
             "lists of the collector and the allocator, and inconsistent types, and says who holds\n"
@@ -107,6 +106,7 @@ const struct command verify_command = {
             {.name = "leaks", .help = "also the objects that can never be used or freed"},
             {.name = "baseline",
              .value = "CORE",
+             .kind = VALUE_TARGET,
              .help = "only what is new since then, and counts that grew"},
         },
     .needs = NEEDS_HEAP,

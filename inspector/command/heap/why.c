@@ -286,7 +286,7 @@ static bool run(struct request *request)
 
 const struct command why_command = {
     .name = "why",
-    .usage = "[OBJECT]",
+    .arguments = {{"OBJECT", VALUE_OBJECT, OPTIONAL}},
     .question = "What keeps it alive?",
     .help =
         "Gives the shortest useful path to the object from a module, a running frame or another\n"
@@ -296,9 +296,11 @@ const struct command why_command = {
         "cycle that holds it, and says whether the collector can free that.",
     .examples = "obhead why core.4711 0x7f3a1c2b4e50\n"
                 "obhead why 4711 --type shop.Order",
-    .max_arguments = 1,
     .text_rows = 15,
-    .options = {{.name = "type", .value = "TYPE", .help = "explain all its instances at once"},
+    .options = {{.name = "type",
+                 .value = "TYPE",
+                 .kind = VALUE_TYPE,
+                 .help = "explain all its instances at once"},
                 INSTANCE_FILTER_OPTIONS,
                 DOT_OPTIONS,
                 DOT_VALUES_OPTION},

@@ -291,15 +291,13 @@ static bool run(struct request *request)
 
 const struct command attrs_command = {
     .name = "attrs",
-    .usage = "OBJECT",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "Which attributes has it, and where does each live?",
     .help = "Lists the object's own attributes in the order of vars(), its slots and C members,\n"
             "then what its classes give it, along the MRO. AT is the address of the word that\n"
             "holds the value. A property is named and never run.",
     .examples = "obhead attrs 4711 __main__.order\n"
                 "obhead attrs core.4711 \"shop.orders.CACHE['k'][-1]\" --all",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 200,
     .options =
         {

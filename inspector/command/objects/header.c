@@ -281,7 +281,7 @@ static bool run(struct request *request)
 
 const struct command header_command = {
     .name = "header",
-    .usage = "OBJECT",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "What is at each byte of it, and where is its __dict__?",
     .help = "Lists every byte of the object: the pre-header and GC head before its address, the\n"
             "reference count, the fields of its C struct, its slots and its inline values. Then\n"
@@ -289,8 +289,6 @@ const struct command header_command = {
             "taken from its DWARF where that leaves no doubt.",
     .examples = "obhead header 4711 __main__.order\n"
                 "obhead header core.4711 0x7f3a1c2b4e50 --limit 0",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 200,
     .options = {{.name = "as", .value = "STRUCT", .help = "take the object for this C struct"}},
     .run = run,

@@ -111,7 +111,6 @@ static bool run(struct request *request)
 
 const struct command info_command = {
     .name = "info",
-    .usage = "",
     .question = "What is this target?",
     .help = "Shows the Python version and flavour, the files that it runs from, and where obhead\n"
             "took the layout of its structs from. For a built-in or saved layout, lists the\n"

@@ -136,14 +136,12 @@ static bool run(struct request *request)
 
 const struct command lookup_command = {
     .name = "lookup",
-    .usage = "OBJECT NAME",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}, {"NAME", VALUE_WORD, REQUIRED}},
     .question = "What would o.name and o.name = v do?",
     .help =
         "Traces a get and a set step by step, as the interpreter would, and runs nothing. Each\n"
         "ends with the value, the code that would run, or the reason for the error.",
     .examples = "obhead lookup 4711 __main__.order total\n"
                 "obhead lookup core.4711 shop.Order currency --json",
-    .min_arguments = 2,
-    .max_arguments = 2,
     .run = run,
 };

@@ -92,15 +92,13 @@ static bool run(struct request *request)
 
 const struct command print_command = {
     .name = "print",
-    .usage = "OBJECT",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "What is its value?",
     .help = "Prints what this Python's repr() gives for a built-in value. Where repr() would run\n"
             "code, prints the class and the attributes: shop.User(name='ada').",
     .examples = "obhead print 4711 __main__.config\n"
                 "obhead print core.4711 0x7f3a1c2b4e50 --full\n"
                 "obhead print core.4711 __main__.request.body --raw > body.bin",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .options =
         {
             {.name = "full", .help = "do not cut a long or deep value"},

@@ -144,7 +144,7 @@ static bool run(struct request *request)
 
 const struct command type_command = {
     .name = "type",
-    .usage = "OBJECT",
+    .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "What is this type (for an instance: its type)?",
     .help = "Shows a type's lineage, flags and sizes; each filled slot with its C function, the\n"
             "class it comes from and the Python function that it calls; and its methods, members,\n"
@@ -152,8 +152,6 @@ const struct command type_command = {
     .examples = "obhead type 4711 __main__.order\n"
                 "obhead type core.4711 OrderedDict\n"
                 "obhead type 4711 BaseException --subclasses",
-    .min_arguments = 1,
-    .max_arguments = 1,
     .text_rows = 200,
     .options =
         {

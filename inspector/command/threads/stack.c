@@ -149,7 +149,6 @@ static bool run(struct request *request)
 
 const struct command stack_command = {
     .name = "stack",
-    .usage = "",
     .question = "What is each thread doing?",
     .help = "Lists the Python frames of every thread of every interpreter, innermost first, with\n"
             "who holds the GIL, who took a fatal signal, and the exceptions in flight. Other\n"

@@ -162,7 +162,6 @@ static bool run(struct request *request)
 
 const struct command tasks_command = {
     .name = "tasks",
-    .usage = "",
     .question = "What is each asyncio task waiting for?",
     .help = "Lists the tasks of every event loop, each with its state, its chain of coroutines,\n"
             "innermost first, and the lock, queue, future or task that it waits for.\n"
