@@ -25,7 +25,8 @@ static uint8_t *pages;
 
 static volatile bool *is_spinning;
 
-static void spin(void)
+/* A leaf that saves no register, so that another function can be put in its place. */
+static __attribute__((noinline, no_sanitize("address", "undefined"))) void spin(void)
 {
     for (;;)
         *is_spinning = true;
