@@ -11,15 +11,11 @@ static bool print_future(struct printer *printer, struct object object)
         (object.type->kind_id == KIND_TASK &&
          !read_field(python, object.address, python->layout->task.name, &name)))
         return false;
-    text_printf(printer->out, "<%s %s", type_short_name(object.type), future_state_name(state));
-    if (name) {
-        text_append(printer->out, " name='");
-        if (!task_append_name(python, name, printer->out))
-            return false;
-        text_append_char(printer->out, '\'');
-    }
-    text_printf(printer->out, " at " ADDRESS ">", object.address);
-    return true;
+    return print_format(printer, "<%s %s", type_short_name(object.type),
+                        future_state_name(state)) &&
+           (!name || (print_text(printer, " name='") &&
+                      task_append_name(python, name, printer->out) && print_text(printer, "'"))) &&
+           print_format(printer, " at " ADDRESS ">", object.address);
 }
 
 const struct kind future_kind = {

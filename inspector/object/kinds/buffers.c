@@ -74,8 +74,7 @@ static bool print_array_numbers(struct printer *printer, const struct array *arr
             break;
         append_array_item(printer->out, array, bytes);
     }
-    text_append_char(printer->out, ']');
-    return true;
+    return print_text(printer, "]");
 }
 
 static bool print_array(struct printer *printer, struct object object)
@@ -93,8 +92,7 @@ static bool print_array(struct printer *printer, struct object object)
     if (array.length && !(strchr("cuw", array.code[0]) ? print_characters(printer, &text, "", false)
                                                        : print_array_numbers(printer, &array)))
         return false;
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 const struct kind array_kind = {
@@ -127,8 +125,7 @@ static bool print_memoryview(struct printer *printer, struct object object)
     if (address)
         text_printf(printer->out, ", of the %s at " ADDRESS, type_name(python, exporter.type),
                     address);
-    text_append_char(printer->out, '>');
-    return true;
+    return print_text(printer, ">");
 }
 
 /* Python 3 borrows the exporter from the managed buffer; Python 2 has none, and owns it. */

@@ -85,9 +85,8 @@ static bool print_type(struct printer *printer, struct object object)
         return false;
     const char *name = type_name(python, type);
     bool says_type = python->features.python2 && !(type->flags & TYPE_FLAG_HEAP);
-    text_printf(printer->out, "<%s '%s'>", says_type ? "type" : "class",
-                type->name_has_module ? name : type->c_name);
-    return true;
+    return print_format(printer, "<%s '%s'>", says_type ? "type" : "class",
+                        type->name_has_module ? name : type->c_name);
 }
 
 const struct kind type_kind = {
@@ -114,11 +113,9 @@ const struct kind type_kind = {
 static bool print_classic_class(struct printer *printer, struct object object)
 {
     struct class class;
-    if (!class_open(printer->python, object.address, &class))
-        return false;
-    text_printf(printer->out, "<class %s at " ADDRESS ">", class_name(printer->python, &class),
-                object.address);
-    return true;
+    return class_open(printer->python, object.address, &class) &&
+           print_format(printer, "<class %s at " ADDRESS ">", class_name(printer->python, &class),
+                        object.address);
 }
 
 const struct kind classic_class_kind = {
@@ -168,11 +165,9 @@ static bool print_super(struct printer *printer, struct object object)
     if (!read_class_name(python, object, python->layout->super.class, &class) ||
         !read_class_name(python, object, python->layout->super.self_class, &self_class))
         return false;
-    if (self_class)
-        text_printf(printer->out, "<super: <class '%s'>, <%s object>>", class, self_class);
-    else
-        text_printf(printer->out, "<super: <class '%s'>, NULL>", class);
-    return true;
+    if (!self_class)
+        return print_format(printer, "<super: <class '%s'>, NULL>", class);
+    return print_format(printer, "<super: <class '%s'>, <%s object>>", class, self_class);
 }
 
 const struct kind super_kind = {
@@ -192,17 +187,10 @@ static bool print_module(struct printer *printer, struct object object)
         return false;
     if (!name.value)
         return print_opaque(printer, "module", object.address);
-
-    text_append(printer->out, "<module ");
-    if (!print_value(printer, name.value))
-        return false;
-    if (file.value && file.value != python->none) {
-        text_append(printer->out, " from ");
-        if (!print_value(printer, file.value))
-            return false;
-    }
-    text_append_char(printer->out, '>');
-    return true;
+    bool has_file = file.value && file.value != python->none;
+    return print_text(printer, "<module ") && print_value(printer, name.value) &&
+           (!has_file || (print_text(printer, " from ") && print_value(printer, file.value))) &&
+           print_text(printer, ">");
 }
 
 const struct kind module_kind = {
@@ -223,8 +211,8 @@ static bool print_exception(struct printer *printer, struct object object)
         return false;
     if (!address)
         return print_opaque(printer, type_name(python, object.type), object.address);
-    text_append(printer->out, type_name(python, object.type));
-    return object_open_as(python, address, KIND_TUPLE, &arguments) &&
+    return print_text(printer, type_name(python, object.type)) &&
+           object_open_as(python, address, KIND_TUPLE, &arguments) &&
            print_items(printer, arguments, "(", ")");
 }
 

@@ -122,8 +122,9 @@ static bool print_default_dict(struct printer *printer, struct object object)
     /* A cycle through the factory and one through the items are marked each in its own place. */
     struct object word = {.address = object.address + python->layout->default_dict.factory.offset};
     bool names_subclass = python->version >= SUBCLASS_NAMED_IN_REPR_SINCE;
-    text_printf(printer->out, "%s(", names_subclass ? type_short_name(object.type) : "defaultdict");
-    return read_word(python, word.address, &factory) &&
+    return print_format(printer, "%s(",
+                        names_subclass ? type_short_name(object.type) : "defaultdict") &&
+           read_word(python, word.address, &factory) &&
            print_inner(printer, word, factory ? factory : python->none) &&
            print_items(printer, object, ", {", "})");
 }

@@ -21,9 +21,11 @@ const struct kind context_token_kind = {
 SIMPLE_KIND(hamt, "hamt");
 
 /* Python/hamt.c: a key and its value, or no key and a node. */
-static bool visit_pairs(struct python *python, struct object object, struct field items,
-                        struct child_visitor *visitor)
+static bool visit_pairs(struct python *python, struct object object, struct child_visitor *visitor)
 {
+    const struct layout *layout = python->layout;
+    struct field items = object.type->kind_id == KIND_HAMT_BITMAP ? layout->hamt_bitmap.items
+                                                                  : layout->hamt_collision.items;
     uint64_t size = 0;
     if (!read_field(python, object.address, python->layout->var_object.size, &size) ||
         !check_count(object.address, size))
@@ -41,27 +43,16 @@ static bool visit_pairs(struct python *python, struct object object, struct fiel
     return true;
 }
 
-static bool bitmap_items(struct python *python, struct object object, struct child_visitor *visitor)
-{
-    return visit_pairs(python, object, python->layout->hamt_bitmap.items, visitor);
-}
-
 const struct kind hamt_bitmap_kind = {
     .names = {"hamt_bitmap_node"},
     .shape = KIND_SHAPE(hamt_bitmap),
-    .items = bitmap_items,
+    .items = visit_pairs,
 };
-
-static bool collision_items(struct python *python, struct object object,
-                            struct child_visitor *visitor)
-{
-    return visit_pairs(python, object, python->layout->hamt_collision.items, visitor);
-}
 
 const struct kind hamt_collision_kind = {
     .names = {"hamt_collision_node"},
     .shape = KIND_SHAPE(hamt_collision),
-    .items = collision_items,
+    .items = visit_pairs,
 };
 
 static bool array_items(struct python *python, struct object object, struct child_visitor *visitor)

@@ -2,22 +2,13 @@
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 
-static void append_date(struct text *out, const uint8_t *date)
-{
-    text_printf(out, "%u, %u, %u", date[0] << 8 | date[1], date[2], date[3]);
-}
-
 static bool print_date(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
     const uint8_t *date =
         read_bytes(python, object.address + python->layout->date.data.offset, DATE_BYTES);
-    if (!date)
-        return false;
-    text_printf(printer->out, "%s(", object.type->c_name);
-    append_date(printer->out, date);
-    text_append_char(printer->out, ')');
-    return true;
+    return date && print_format(printer, "%s(%u, %u, %u)", object.type->c_name,
+                                date[0] << 8 | date[1], date[2], date[3]);
 }
 
 const struct kind date_kind = {
@@ -84,10 +75,9 @@ static bool print_clock(struct printer *printer, struct object object)
         return false;
 
     text_printf(out, "%s(", object.type->c_name);
-    if (has_date) {
-        append_date(out, clock.data);
-        text_append(out, ", ");
-    }
+    if (has_date)
+        text_printf(out, "%u, %u, %u, ", clock.data[0] << 8 | clock.data[1], clock.data[2],
+                    clock.data[3]);
     const uint8_t *time = clock.data + (has_date ? DATE_BYTES : 0);
     unsigned microsecond = time[3] << 16 | time[4] << 8 | time[5];
     text_printf(out, "%u, %u", time[0], time[1]);
@@ -95,12 +85,10 @@ static bool print_clock(struct printer *printer, struct object object)
         text_printf(out, ", %u", time[2]);
     if (microsecond)
         text_printf(out, ", %u", microsecond);
-    text_append(out, has_date && clock.fold ? ", fold=1" : "");
-    text_append(out, zone ? ", tzinfo=" : "");
-    if (zone && !print_inner(printer, object, zone))
-        return false;
-    text_append(out, !has_date && clock.fold ? ", fold=1)" : ")");
-    return true;
+    return print_text(printer, has_date && clock.fold ? ", fold=1" : "") &&
+           print_text(printer, zone ? ", tzinfo=" : "") &&
+           (!zone || print_inner(printer, object, zone)) &&
+           print_text(printer, !has_date && clock.fold ? ", fold=1)" : ")");
 }
 
 const struct kind time_kind = {
@@ -148,8 +136,7 @@ static bool print_timedelta(struct printer *printer, struct object object)
                     parts[i]);
         separator = ", ";
     }
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 const struct kind timedelta_kind = {
@@ -173,8 +160,7 @@ static bool print_timezone(struct printer *printer, struct object object)
     /* Without a name, no offset always gives the singleton. */
     if (arguments[1] || parts[0] || parts[1] || parts[2])
         return print_call(printer, object.type->c_name, arguments, arguments[1] ? 2 : 1);
-    text_printf(printer->out, "%s.utc", object.type->c_name);
-    return true;
+    return print_format(printer, "%s.utc", object.type->c_name);
 }
 
 const struct kind timezone_kind = {

@@ -99,8 +99,7 @@ static bool print_decimal(struct printer *printer, struct object object)
                     text_string(&digits));
     else if (!append_finite(out, &digits, decimal.exponent))
         return fail_damaged(object);
-    text_append(out, "')");
-    return true;
+    return print_text(printer, "')");
 }
 
 const struct kind decimal_kind = {

@@ -11,15 +11,13 @@ static bool print_descriptor(struct printer *printer, struct object object)
     if (!read_field(python, object.address, layout->member_descriptor.owner, &address))
         return false;
     const struct type *owner = type_at(python, address);
-    text_printf(printer->out, "<%s '",
-                kind == KIND_MEMBER_DESCRIPTOR   ? "member"
-                : kind == KIND_GETSET_DESCRIPTOR ? "attribute"
-                : kind == KIND_SLOT_WRAPPER      ? "slot wrapper"
-                                                 : "method");
-    if (!owner || !print_name(printer, object.address, layout->member_descriptor.name))
-        return false;
-    text_printf(printer->out, "' of '%s' objects>", owner->c_name);
-    return true;
+    return print_format(printer, "<%s '",
+                        kind == KIND_MEMBER_DESCRIPTOR   ? "member"
+                        : kind == KIND_GETSET_DESCRIPTOR ? "attribute"
+                        : kind == KIND_SLOT_WRAPPER      ? "slot wrapper"
+                                                         : "method") &&
+           owner && print_name(printer, object.address, layout->member_descriptor.name) &&
+           print_format(printer, "' of '%s' objects>", owner->c_name);
 }
 
 const struct kind member_descriptor_kind = {
@@ -50,55 +48,43 @@ const struct kind slot_wrapper_kind = {
     .print = print_descriptor,
 };
 
-static bool print_wrapper(struct printer *printer, struct object object, struct field wrapped)
+static bool print_wrapper(struct printer *printer, struct object object)
 {
-    text_printf(printer->out, "<%s(", type_name(printer->python, object.type));
-    if (!print_field(printer, object.address, wrapped))
+    const struct layout *layout = printer->python->layout;
+    enum kind_id kind = object.type->kind_id;
+    struct field field = kind == KIND_PROPERTY       ? layout->property.get
+                         : kind == KIND_CLASS_METHOD ? layout->class_method.callable
+                                                     : layout->static_method.callable;
+    address_t wrapped = 0;
+    if (!read_field(printer->python, object.address, field, &wrapped))
         return false;
-    text_append(printer->out, ")>");
-    return true;
-}
-
-static bool print_property(struct printer *printer, struct object object)
-{
-    address_t getter = 0;
-    struct field field = printer->python->layout->property.get;
-    if (!read_field(printer->python, object.address, field, &getter))
-        return false;
-    return getter ? print_wrapper(printer, object, field)
-                  : print_opaque(printer, type_name(printer->python, object.type), object.address);
+    const char *name = type_name(printer->python, object.type);
+    if (kind == KIND_PROPERTY && !wrapped)
+        return print_opaque(printer, name, object.address);
+    return print_format(printer, "<%s(", name) && print_value(printer, wrapped) &&
+           print_text(printer, ")>");
 }
 
 const struct kind property_kind = {
     .names = {"property"},
     .shape = KIND_SHAPE(property),
     .owns_fields = true,
-    .print = print_property,
+    .print = print_wrapper,
     .prints_subclasses = true,
 };
-
-static bool print_class_method(struct printer *printer, struct object object)
-{
-    return print_wrapper(printer, object, printer->python->layout->class_method.callable);
-}
 
 const struct kind class_method_kind = {
     .names = {"classmethod"},
     .shape = KIND_SHAPE(class_method),
     .owns_fields = true,
-    .print = print_class_method,
+    .print = print_wrapper,
     .prints_subclasses = true,
 };
-
-static bool print_static_method(struct printer *printer, struct object object)
-{
-    return print_wrapper(printer, object, printer->python->layout->static_method.callable);
-}
 
 const struct kind static_method_kind = {
     .names = {"staticmethod"},
     .shape = KIND_SHAPE(static_method),
     .owns_fields = true,
-    .print = print_static_method,
+    .print = print_wrapper,
     .prints_subclasses = true,
 };

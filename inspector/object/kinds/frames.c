@@ -28,15 +28,12 @@ static bool print_code(struct printer *printer, struct object object)
 {
     const struct layout *layout = printer->python->layout;
     uint64_t line = 0;
-    text_append(printer->out, "<code object ");
-    if (!read_field(printer->python, object.address, layout->code.first_line, &line) ||
-        !print_name(printer, object.address, layout->code.name))
-        return false;
-    text_printf(printer->out, " at " ADDRESS ", file \"", object.address);
-    if (!print_name(printer, object.address, layout->code.file))
-        return false;
-    text_printf(printer->out, "\", line %d>", line ? (int)line : NO_LINE);
-    return true;
+    return print_text(printer, "<code object ") &&
+           read_field(printer->python, object.address, layout->code.first_line, &line) &&
+           print_name(printer, object.address, layout->code.name) &&
+           print_format(printer, " at " ADDRESS ", file \"", object.address) &&
+           print_name(printer, object.address, layout->code.file) &&
+           print_format(printer, "\", line %d>", line ? (int)line : NO_LINE);
 }
 
 const struct kind code_kind = {
@@ -81,14 +78,10 @@ static bool print_place(struct printer *printer, const char *what, struct object
                         const struct frame *frame, int line)
 {
     const struct layout *layout = printer->python->layout;
-    text_printf(printer->out, "<%s at " ADDRESS ", file ", what, object.address);
-    if (!print_field(printer, frame->code, layout->code.file))
-        return false;
-    text_printf(printer->out, ", line %d, code ", line);
-    if (!print_name(printer, frame->code, layout->code.name))
-        return false;
-    text_append_char(printer->out, '>');
-    return true;
+    return print_format(printer, "<%s at " ADDRESS ", file ", what, object.address) &&
+           print_field(printer, frame->code, layout->code.file) &&
+           print_format(printer, ", line %d, code ", line) &&
+           print_name(printer, frame->code, layout->code.name) && print_text(printer, ">");
 }
 
 static bool print_frame(struct printer *printer, struct object object)
@@ -190,8 +183,7 @@ static bool print_generator(struct printer *printer, struct object object)
     text_printf(printer->out, " at " ADDRESS ", %s", object.address, states[generator.state]);
     if (line != NO_LINE)
         text_printf(printer->out, " at line %d", line);
-    text_append_char(printer->out, '>');
-    return true;
+    return print_text(printer, ">");
 }
 
 /* The three differ in the prefix of their fields. A generator never sets its origin. */

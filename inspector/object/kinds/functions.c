@@ -3,11 +3,9 @@
 
 static bool print_function(struct printer *printer, struct object object)
 {
-    text_append(printer->out, "<function ");
-    if (!print_name(printer, object.address, printer->python->layout->function.name))
-        return false;
-    text_printf(printer->out, " at " ADDRESS ">", object.address);
-    return true;
+    return print_text(printer, "<function ") &&
+           print_name(printer, object.address, printer->python->layout->function.name) &&
+           print_format(printer, " at " ADDRESS ">", object.address);
 }
 
 const struct kind function_kind = {
@@ -41,13 +39,8 @@ static bool print_method(struct printer *printer, struct object object)
             ? !print_name(printer, function.address, layout->function.name)
             : !print_value(printer, function.address))
         return false;
-    if (self) {
-        text_append(printer->out, " of ");
-        if (!print_value(printer, self))
-            return false;
-    }
-    text_append_char(printer->out, '>');
-    return true;
+    return (!self || (print_text(printer, " of ") && print_value(printer, self))) &&
+           print_text(printer, ">");
 }
 
 const struct kind method_kind = {
@@ -57,14 +50,12 @@ const struct kind method_kind = {
     .print = print_method,
 };
 
-/* "int object at 0x…" */
-static bool print_identity(struct printer *printer, address_t address)
+/* Prints " of int object at 0x…". */
+static bool print_bound_to(struct printer *printer, address_t address)
 {
     struct object object;
-    if (!object_open(printer->python, address, &object))
-        return false;
-    text_printf(printer->out, "%s object at " ADDRESS, object.type->c_name, address);
-    return true;
+    return object_open(printer->python, address, &object) &&
+           print_format(printer, " of %s object at " ADDRESS, object.type->c_name, address);
 }
 
 static bool print_c_function(struct printer *printer, struct object object)
@@ -83,16 +74,9 @@ static bool print_c_function(struct printer *printer, struct object object)
         return false;
 
     bool is_method = address && self.type->kind_id != KIND_MODULE;
-    text_append(printer->out, is_method ? "<built-in method " : "<built-in function ");
-    if (!read_c_string(python, name, printer->out))
-        return false;
-    if (is_method) {
-        text_append(printer->out, " of ");
-        if (!print_identity(printer, address))
-            return false;
-    }
-    text_append_char(printer->out, '>');
-    return true;
+    return print_text(printer, is_method ? "<built-in method " : "<built-in function ") &&
+           read_c_string(python, name, printer->out) &&
+           (!is_method || print_bound_to(printer, address)) && print_text(printer, ">");
 }
 
 const struct kind c_function_kind = {
@@ -109,17 +93,11 @@ static bool print_method_wrapper(struct printer *printer, struct object object)
     const struct layout *layout = python->layout;
     struct object slot;
     address_t self = 0;
-    if (!object_open_field(python, object.address, layout->method_wrapper.slot, &slot) ||
-        !read_field(python, object.address, layout->method_wrapper.self, &self))
-        return false;
-    text_append(printer->out, "<method-wrapper '");
-    if (!print_name(printer, slot.address, layout->member_descriptor.name))
-        return false;
-    text_append(printer->out, "' of ");
-    if (!print_identity(printer, self))
-        return false;
-    text_append_char(printer->out, '>');
-    return true;
+    return object_open_field(python, object.address, layout->method_wrapper.slot, &slot) &&
+           read_field(python, object.address, layout->method_wrapper.self, &self) &&
+           print_text(printer, "<method-wrapper '") &&
+           print_name(printer, slot.address, layout->member_descriptor.name) &&
+           print_text(printer, "'") && print_bound_to(printer, self) && print_text(printer, ">");
 }
 
 const struct kind method_wrapper_kind = {
@@ -132,16 +110,11 @@ const struct kind method_wrapper_kind = {
 static bool print_cell(struct printer *printer, struct object object)
 {
     address_t contents = 0;
-    if (!read_field(printer->python, object.address, printer->python->layout->cell.contents,
-                    &contents))
-        return false;
-    text_printf(printer->out, "<cell at " ADDRESS ": ", object.address);
-    if (!contents)
-        text_append(printer->out, "empty");
-    else if (!print_inner(printer, object, contents))
-        return false;
-    text_append_char(printer->out, '>');
-    return true;
+    return read_field(printer->python, object.address, printer->python->layout->cell.contents,
+                      &contents) &&
+           print_format(printer, "<cell at " ADDRESS ": ", object.address) &&
+           (contents ? print_inner(printer, object, contents) : print_text(printer, "empty")) &&
+           print_text(printer, ">");
 }
 
 const struct kind cell_kind = {
@@ -161,15 +134,12 @@ static bool print_weak_reference(struct printer *printer, struct object object)
     bool is_proxy = strcasestr(object.type->kind_type->c_name, "proxy") != NULL;
     text_printf(printer->out, "<%s at " ADDRESS "; ", is_proxy ? "weakproxy" : "weakref",
                 object.address);
-    if (referent == python->none) {
-        text_append(printer->out, "dead>");
-        return true;
-    }
+    if (referent == python->none)
+        return print_text(printer, "dead>");
     struct object target;
-    if (!object_open(python, referent, &target))
-        return false;
-    text_printf(printer->out, "to '%s' at " ADDRESS ">", type_name(python, target.type), referent);
-    return true;
+    return object_open(python, referent, &target) &&
+           print_format(printer, "to '%s' at " ADDRESS ">", type_name(python, target.type),
+                        referent);
 }
 
 const struct kind weak_reference_kind = {

@@ -23,11 +23,9 @@ static bool read_lock_state(struct python *python, struct object object, bool *i
 static bool print_lock(struct printer *printer, struct object object)
 {
     bool is_held = false;
-    if (!read_lock_state(printer->python, object, &is_held))
-        return false;
-    text_printf(printer->out, "<%s %s object at " ADDRESS ">", is_held ? "locked" : "unlocked",
-                object.type->c_name, object.address);
-    return true;
+    return read_lock_state(printer->python, object, &is_held) &&
+           print_format(printer, "<%s %s object at " ADDRESS ">", is_held ? "locked" : "unlocked",
+                        object.type->c_name, object.address);
 }
 
 const struct kind lock_kind = {
@@ -46,9 +44,9 @@ static bool print_recursive_lock(struct printer *printer, struct object object)
     uint64_t count = layout->recursive_lock.count.present
                          ? view_get(view, layout->recursive_lock.count)
                          : view_get(view, layout->recursive_lock.reentries) + (owner != 0);
-    text_printf(printer->out, "<%s %s object owner=%" PRIu64 " count=%" PRIu64 " at " ADDRESS ">",
-                count ? "locked" : "unlocked", object.type->c_name, owner, count, object.address);
-    return true;
+    return print_format(
+        printer, "<%s %s object owner=%" PRIu64 " count=%" PRIu64 " at " ADDRESS ">",
+        count ? "locked" : "unlocked", object.type->c_name, owner, count, object.address);
 }
 
 const struct kind recursive_lock_kind = {

@@ -60,8 +60,7 @@ bool print_named_items(struct printer *printer, struct object object)
     text_append(printer->out, object.type->c_name);
     if (length)
         return print_items(printer, object, "({", "})");
-    text_append(printer->out, "()");
-    return true;
+    return print_text(printer, "()");
 }
 
 const struct kind frozendict_kind = {
@@ -76,11 +75,9 @@ const struct kind frozendict_kind = {
 
 static bool print_dict_proxy(struct printer *printer, struct object object)
 {
-    text_append(printer->out, "mappingproxy(");
-    if (!print_field(printer, object.address, printer->python->layout->dict_proxy.mapping))
-        return false;
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, "mappingproxy(") &&
+           print_field(printer, object.address, printer->python->layout->dict_proxy.mapping) &&
+           print_text(printer, ")");
 }
 
 const struct kind dict_proxy_kind = {

@@ -8,10 +8,9 @@
 static bool print_singleton(struct printer *printer, struct object object)
 {
     enum kind_id kind = object.type->kind_id;
-    text_append(printer->out, kind == KIND_NONE       ? "None"
-                              : kind == KIND_ELLIPSIS ? "Ellipsis"
-                                                      : "NotImplemented");
-    return true;
+    return print_text(printer, kind == KIND_NONE       ? "None"
+                               : kind == KIND_ELLIPSIS ? "Ellipsis"
+                                                       : "NotImplemented");
 }
 
 const struct kind none_kind = {
@@ -35,10 +34,8 @@ const struct kind not_implemented_kind = {
 static bool print_machine_int(struct printer *printer, struct object object)
 {
     int64_t value = 0;
-    if (!integer_read(printer->python, object.address, &value))
-        return false;
-    text_printf(printer->out, "%" PRId64, value);
-    return true;
+    return integer_read(printer->python, object.address, &value) &&
+           print_format(printer, "%" PRId64, value);
 }
 
 /* Python 2's int. */
@@ -71,15 +68,10 @@ static bool print_integer(struct printer *printer, struct object object)
     if (bits / 4 > max_u64(printer_room(printer), REPR_BRIEF.bytes)) {
         text_printf(printer->out, "<%sint of about %.0f digits", digits.negative ? "negative " : "",
                     (double)bits * M_LN2 / M_LN10);
-        printer_cut(printer);
-        text_append_char(printer->out, '>');
-        return true;
+        return printer_cut(printer) && print_text(printer, ">");
     }
-    if (!integer_append(python, &digits, printer->out))
-        return false;
-    if (python->features.python2)
-        text_append_char(printer->out, 'L');
-    return true;
+    return integer_append(python, &digits, printer->out) &&
+           (!python->features.python2 || print_text(printer, "L"));
 }
 
 const struct kind integer_kind = {
@@ -106,8 +98,7 @@ static bool print_bool(struct printer *printer, struct object object)
     if (!integer_read(printer->python, object.address, &value))
         return error_last()->code == ERROR_UNSUPPORTED &&
                fail_at(ERROR_CORRUPT, object.address, "%s", error_last()->message);
-    text_append(printer->out, value ? "True" : "False");
-    return true;
+    return print_text(printer, value ? "True" : "False");
 }
 
 const struct kind bool_kind = {
@@ -143,14 +134,12 @@ static bool print_complex(struct printer *printer, struct object object)
     double imaginary = view_real(view, layout->complex_number.imaginary);
     if (real == 0 && !signbit(real)) {
         real_append(printer->out, imaginary, REAL_BARE);
-        text_append(printer->out, "j");
-    } else {
-        text_append(printer->out, "(");
-        real_append(printer->out, real, REAL_BARE);
-        real_append(printer->out, imaginary, REAL_WITH_SIGN);
-        text_append(printer->out, "j)");
+        return print_text(printer, "j");
     }
-    return true;
+    print_text(printer, "(");
+    real_append(printer->out, real, REAL_BARE);
+    real_append(printer->out, imaginary, REAL_WITH_SIGN);
+    return print_text(printer, "j)");
 }
 
 const struct kind complex_kind = {

@@ -79,12 +79,10 @@ static bool print_ndarray(struct printer *printer, struct object object)
         return false;
     text_printf(out, "%s(shape=", type_name(printer->python, object.type));
     ndarray_append_tuple(out, &array, array.extents);
-    text_append(out, ", dtype=");
-    if (!dtype_print(printer, &array.dtype))
-        return false;
-    text_printf(out, ", size=%" PRIu64 ", nbytes=%" PRIu64 "%s)", array.count,
-                array.count * array.dtype.item_size, array.owns_data ? "" : ", owndata=False");
-    return true;
+    return print_text(printer, ", dtype=") && dtype_print(printer, &array.dtype) &&
+           print_format(printer, ", size=%" PRIu64 ", nbytes=%" PRIu64 "%s)", array.count,
+                        array.count * array.dtype.item_size,
+                        array.owns_data ? "" : ", owndata=False");
 }
 
 const struct kind ndarray_kind = {

@@ -233,17 +233,14 @@ static bool print_new_style(struct printer *printer, struct object dtype)
         return false;
     if (!coerces)
         text_append(printer->out, missing_value ? ", coerce=False" : "coerce=False");
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 /* A dtype that an extension has registered, such as bfloat16, is named by its scalar type. */
 static bool print_user_defined(struct printer *printer, const struct dtype *dtype)
 {
     const struct type *scalar = dtype_scalar_type(printer->python, dtype);
-    if (scalar)
-        text_append(printer->out, type_short_name(scalar));
-    return scalar != NULL;
+    return scalar && print_text(printer, type_short_name(scalar));
 }
 
 static bool print_time_unit(struct printer *printer, const struct dtype *dtype)

@@ -87,8 +87,7 @@ static bool print_scalar(struct printer *printer, struct object object)
         return false;
     text_printf(out, "%s(", type_name(python, object.type));
     numpy_append_number(out, *name == 'l' ? 'i' : (uint8_t)*name, bytes, size);
-    text_append_char(out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 const struct kind numpy_scalar_kind = {

@@ -196,8 +196,7 @@ static bool print_deque(struct printer *printer, struct object object)
         return false;
     if ((int64_t)maxlen >= 0)
         text_printf(printer->out, ", maxlen=%" PRIu64, maxlen);
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 const struct kind deque_kind = {
@@ -210,7 +209,7 @@ const struct kind deque_kind = {
 };
 
 /* Python 2 keeps C numbers and no stop; Objects/rangeobject.c makes one up from the last item. */
-static void print_xrange(struct printer *printer, struct view view)
+static bool print_xrange(struct printer *printer, struct view view)
 {
     const struct layout *layout = printer->python->layout;
     int64_t start = view_signed(view, layout->range.start);
@@ -221,13 +220,11 @@ static void print_xrange(struct printer *printer, struct view view)
                                          step, &stop))
         stop = step > 0 ? INT64_MAX : INT64_MIN;
 
-    if (start == 0 && step == 1)
-        text_printf(printer->out, "xrange(%" PRId64 ")", stop);
-    else if (step == 1)
-        text_printf(printer->out, "xrange(%" PRId64 ", %" PRId64 ")", start, stop);
-    else
-        text_printf(printer->out, "xrange(%" PRId64 ", %" PRId64 ", %" PRId64 ")", start, stop,
-                    step);
+    if (step != 1)
+        return print_format(printer, "xrange(%" PRId64 ", %" PRId64 ", %" PRId64 ")", start, stop,
+                            step);
+    return start ? print_format(printer, "xrange(%" PRId64 ", %" PRId64 ")", start, stop)
+                 : print_format(printer, "xrange(%" PRId64 ")", stop);
 }
 
 static bool print_range(struct printer *printer, struct object object)
@@ -237,10 +234,8 @@ static bool print_range(struct printer *printer, struct object object)
     struct view view;
     if (!read_view(python, object.address, layout->range.shape, &view))
         return false;
-    if (!layout->range.stop.present) {
-        print_xrange(printer, view);
-        return true;
-    }
+    if (!layout->range.stop.present)
+        return print_xrange(printer, view);
     address_t bounds[] = {view_get(view, layout->range.start), view_get(view, layout->range.stop),
                           view_get(view, layout->range.step)};
     int64_t step = 0;

@@ -78,10 +78,8 @@ static bool print_set(struct printer *printer, struct object object)
 {
     const struct type *type = object.type;
     uint64_t length = 0;
-    if (printer_is_within(printer, object)) {
-        text_printf(printer->out, "%s(...)", type->c_name);
-        return true;
-    }
+    if (printer_is_within(printer, object))
+        return print_format(printer, "%s(...)", type->c_name);
     if (printer->python->features.python2) {
         text_append(printer->out, type->c_name);
         return print_items(printer, object, "([", "])");

@@ -10,18 +10,18 @@ static bool string_length(struct python *python, struct object object, uint64_t 
     return true;
 }
 
-static bool print_quoted(struct printer *printer, struct object object, const char *prefix)
+static bool print_string(struct printer *printer, struct object object)
 {
+    struct python *python = printer->python;
+    enum kind_id kind = object.type->kind_id;
+    const char *prefix = !is_string(object)                             ? "b"
+                         : kind == KIND_STR && python->features.python2 ? "u"
+                                                                        : "";
+    bool escapes_single_quote =
+        kind == KIND_BYTEARRAY && python->version < BYTEARRAY_QUOTES_AS_BYTES_SINCE;
     struct characters characters;
-    bool escapes_single_quote = object.type->kind_id == KIND_BYTEARRAY &&
-                                printer->python->version < BYTEARRAY_QUOTES_AS_BYTES_SINCE;
-    return string_characters(printer->python, object, &characters) &&
+    return string_characters(python, object, &characters) &&
            print_characters(printer, &characters, prefix, escapes_single_quote);
-}
-
-static bool print_byte_string(struct printer *printer, struct object object)
-{
-    return print_quoted(printer, object, "");
 }
 
 /* Python 2's str. */
@@ -29,19 +29,14 @@ const struct kind byte_string_kind = {
     .names = {"str"},
     .shape = KIND_SHAPE(byte_string),
     .length = string_length,
-    .print = print_byte_string,
+    .print = print_string,
 };
-
-static bool print_bytes(struct printer *printer, struct object object)
-{
-    return print_quoted(printer, object, "b");
-}
 
 const struct kind bytes_kind = {
     .names = {"bytes"},
     .shape = KIND_SHAPE(bytes),
     .length = string_length,
-    .print = print_bytes,
+    .print = print_string,
 };
 
 /* A compact string has a shorter struct than its type says, and its characters right after it. */
@@ -99,11 +94,6 @@ static bool str_blocks(struct python *python, struct object object, struct block
            (python->features.python2 || visit_utf8_copy(python, object, characters.data, visitor));
 }
 
-static bool print_str(struct printer *printer, struct object object)
-{
-    return print_quoted(printer, object, printer->python->features.python2 ? "u" : "");
-}
-
 const struct kind str_kind = {
     .names = {"str", "unicode"},
     .shape = KIND_SHAPE(unicode),
@@ -111,7 +101,7 @@ const struct kind str_kind = {
     .blocks = str_blocks,
     .length = string_length,
     .owns_fields = true,
-    .print = print_str,
+    .print = print_string,
 };
 
 static bool bytearray_blocks(struct python *python, struct object object,
@@ -131,11 +121,9 @@ static bool bytearray_blocks(struct python *python, struct object object,
 static bool print_bytearray(struct printer *printer, struct object object)
 {
     bool names_subclass = printer->python->version >= SUBCLASS_NAMED_IN_REPR_SINCE;
-    text_printf(printer->out, "%s(", names_subclass ? type_short_name(object.type) : "bytearray");
-    if (!print_quoted(printer, object, "b"))
-        return false;
-    text_append_char(printer->out, ')');
-    return true;
+    return print_format(printer, "%s(",
+                        names_subclass ? type_short_name(object.type) : "bytearray") &&
+           print_string(printer, object) && print_text(printer, ")");
 }
 
 const struct kind bytearray_kind = {

@@ -23,6 +23,14 @@ struct printer {
 
 /* Each is false on an error. The kind passes that on, and its object is marked unreadable. */
 
+/* Appends text. It returns true, like print_format(), so that the steps of a kind chain with &&. */
+static inline bool print_text(struct printer *printer, const char *text)
+{
+    text_append_bytes(printer->out, text, strlen(text));
+    return true;
+}
+
+bool print_format(struct printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
 bool print_value(struct printer *printer, address_t address);
 
 /* The object that a field of the struct at `base` points to. */
@@ -43,7 +51,7 @@ bool print_characters(struct printer *printer, const struct characters *all, con
                       bool escapes_single_quote);
 
 /* An enum member, a named tuple and their like; for any other object, nothing. */
-bool print_idiom(struct printer *printer, struct object object, bool *is_printed);
+bool print_stdlib_object(struct printer *printer, struct object object, bool *is_printed);
 
 /* An order that is kept beside a dict. */
 struct key_order {
@@ -85,7 +93,9 @@ static inline size_t printer_position(const struct printer *printer)
 
 /* Removes the text after an earlier position. False if the sink already has some of it. */
 bool printer_rewind(struct printer *printer, size_t position);
-void printer_cut(struct printer *printer);
+
+/* Appends "…" and notes that the text is cut. Returns true. */
+bool printer_cut(struct printer *printer);
 
 /* Marks the last error's place in the text. False if that error was more than damage. */
 bool printer_mark_damage(struct printer *printer);

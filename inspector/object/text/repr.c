@@ -48,10 +48,19 @@ bool printer_rewind(struct printer *printer, size_t position)
     return true;
 }
 
-void printer_cut(struct printer *printer)
+bool print_format(struct printer *printer, const char *format, ...)
 {
-    text_append(printer->out, "…");
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(printer->out, format, arguments);
+    va_end(arguments);
+    return true;
+}
+
+bool printer_cut(struct printer *printer)
+{
     printer->repr->is_cut = true;
+    return print_text(printer, "…");
 }
 
 bool printer_is_within(struct printer *printer, struct object object)
@@ -96,8 +105,7 @@ bool print_next_item(struct printer *printer, uint64_t *printed)
 
 bool print_opaque(struct printer *printer, const char *what, address_t address)
 {
-    text_printf(printer->out, "<%s at " ADDRESS ">", what, address);
-    return true;
+    return print_format(printer, "<%s at " ADDRESS ">", what, address);
 }
 
 /* The value of a subclass's instance, as the built-in base would print it. */
@@ -123,7 +131,7 @@ static bool print_object(struct printer *printer, struct object object)
         return kind->print(printer, object);
 
     bool is_printed = false;
-    if (!print_idiom(printer, object, &is_printed))
+    if (!print_stdlib_object(printer, object, &is_printed))
         return false;
     if (is_printed)
         return true;
@@ -136,18 +144,14 @@ static bool print_object(struct printer *printer, struct object object)
 bool print_value(struct printer *printer, address_t address)
 {
     struct python *python = printer->python;
-    if (!address) {
-        text_append(printer->out, "<NULL>");
-        return true;
-    }
+    if (!address)
+        return print_text(printer, "<NULL>");
     /* Containers stop by themselves; this is for a chain or a web of wrappers. */
     bool has_overrun =
         !printer_room(printer) &&
         (has_stopped(printer) || printer_position(printer) > printer->budget.bytes + OVERRUN_BYTES);
-    if (has_overrun || printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes)) {
-        printer_cut(printer);
-        return true;
-    }
+    if (has_overrun || printer->depth >= min_u64(MAX_NESTING, printer->budget.bytes))
+        return printer_cut(printer);
     if (++printer->object_count % OBJECTS_PER_PROGRESS == 0 &&
         !progress_report(target_progress(python->target), "printing", printer->object_count, 0))
         return false;
@@ -170,9 +174,8 @@ bool print_value(struct printer *printer, address_t address)
     if (!printer_rewind(printer, start))
         text_append(printer->out, "… ");
     const char *state = error_last()->code == ERROR_MISSING ? "unreadable" : "damaged";
-    text_printf(printer->out, "<%s %s at " ADDRESS ">", state, type_name(python, object.type),
-                address);
-    return true;
+    return print_format(printer, "<%s %s at " ADDRESS ">", state, type_name(python, object.type),
+                        address);
 }
 
 bool print_field(struct printer *printer, address_t base, struct field field)
@@ -183,10 +186,8 @@ bool print_field(struct printer *printer, address_t base, struct field field)
 
 bool print_inner(struct printer *printer, struct object holder, address_t address)
 {
-    if (printer_is_within(printer, holder)) {
-        text_append(printer->out, "...");
-        return true;
-    }
+    if (printer_is_within(printer, holder))
+        return print_text(printer, "...");
     if (!vector_push(&printer->open, holder.address))
         return false;
     bool printed = print_value(printer, address);
@@ -202,8 +203,7 @@ bool print_call(struct printer *printer, const char *name, const address_t *argu
         if (!print_value(printer, arguments[i]))
             return false;
     }
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 bool print_name(struct printer *printer, address_t base, struct field field)
@@ -239,12 +239,9 @@ static bool print_item(struct child_visitor *visitor, const struct child *child)
     items->is_cut = !print_next_item(printer, &items->printed);
     if (items->is_cut)
         return false;
-    if (child->via == VIA_KEY) {
-        if (!print_value(printer, child->key))
-            return false;
-        text_append(printer->out, ": ");
-    }
-    return print_value(printer, child->object);
+    return (child->via != VIA_KEY ||
+            (print_value(printer, child->key) && print_text(printer, ": "))) &&
+           print_value(printer, child->object);
 }
 
 static bool print_each_item(struct printer *printer, struct object object)
@@ -272,19 +269,14 @@ static bool print_each_item(struct printer *printer, struct object object)
 
 bool print_items(struct printer *printer, struct object object, const char *open, const char *close)
 {
-    text_append(printer->out, open);
-    if (printer_is_within(printer, object)) {
-        text_append(printer->out, "...");
-    } else {
-        if (!vector_push(&printer->open, object.address))
-            return false;
-        bool printed = print_each_item(printer, object);
-        printer->open.count--;
-        if (!printed)
-            return false;
-    }
-    text_append(printer->out, close);
-    return true;
+    print_text(printer, open);
+    if (printer_is_within(printer, object))
+        return print_format(printer, "...%s", close);
+    if (!vector_push(&printer->open, object.address))
+        return false;
+    bool printed = print_each_item(printer, object);
+    printer->open.count--;
+    return printed && print_text(printer, close);
 }
 
 bool repr_stream(struct python *python, address_t address, struct repr_budget budget,

@@ -132,10 +132,8 @@ bool print_instance(struct printer *printer, struct object object, const char *c
 {
     size_t start = printer_position(printer);
     text_printf(printer->out, "%s(", class_name);
-    if (printer_is_within(printer, object)) {
-        text_append(printer->out, "...)");
-        return true;
-    }
+    if (printer_is_within(printer, object))
+        return print_text(printer, "...)");
 
     struct arguments arguments = {.printer = printer, .printed = print_start != NULL};
     if ((print_start && !print_start(printer, object)) || !print_open_instance(&arguments, object))
@@ -143,6 +141,5 @@ bool print_instance(struct printer *printer, struct object object, const char *c
     if (!arguments.printed && has_hidden_state(printer->python, object.type) &&
         printer_rewind(printer, start))
         return print_opaque(printer, class_name, object.address);
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }

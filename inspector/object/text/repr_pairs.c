@@ -43,14 +43,11 @@ static bool print_pair(struct printer *printer, struct object holder, struct dic
 {
     if (style == KEYS_ALONE || style == VALUES_ALONE)
         return print_inner(printer, holder, style == KEYS_ALONE ? entry.key : entry.value);
-    text_append(printer->out, style == AS_TUPLES ? "(" : "");
-    if (!print_inner(printer, holder, entry.key))
-        return false;
-    text_append(printer->out, style == AS_TUPLES ? ", " : ": ");
-    if (!print_inner(printer, holder, entry.value))
-        return false;
-    text_append(printer->out, style == AS_TUPLES ? ")" : "");
-    return true;
+    return print_text(printer, style == AS_TUPLES ? "(" : "") &&
+           print_inner(printer, holder, entry.key) &&
+           print_text(printer, style == AS_TUPLES ? ", " : ": ") &&
+           print_inner(printer, holder, entry.value) &&
+           print_text(printer, style == AS_TUPLES ? ")" : "");
 }
 
 /* `entry->key` is 0 after the last. */
@@ -87,20 +84,20 @@ bool print_in_order(struct printer *printer, struct object object, const struct 
 {
     bool has_braces = printer->python->version >= ORDERED_DICT_BRACES_SINCE;
     uint64_t length = 0;
-    if (printer_is_within(printer, object)) {
-        text_append(printer->out, "...");
-        return true;
-    }
+    if (printer_is_within(printer, object))
+        return print_text(printer, "...");
     if (!object.type->kind->length(printer->python, object, &length))
         return false;
-    text_printf(printer->out, "%s(%s", type_short_name(object.type),
-                !length      ? ""
-                : has_braces ? "{"
-                             : "[");
-    if (!print_pairs(printer, object, object.address, order, has_braces ? WITH_COLONS : AS_TUPLES))
-        return false;
-    text_printf(printer->out, "%s)", !length ? "" : has_braces ? "}" : "]");
-    return true;
+    return print_format(printer, "%s(%s", type_short_name(object.type),
+                        !length      ? ""
+                        : has_braces ? "{"
+                                     : "[") &&
+           print_pairs(printer, object, object.address, order,
+                       has_braces ? WITH_COLONS : AS_TUPLES) &&
+           print_format(printer, "%s)",
+                        !length      ? ""
+                        : has_braces ? "}"
+                                     : "]");
 }
 
 bool print_view(struct printer *printer, struct object view, const struct key_order *order)
@@ -110,15 +107,10 @@ bool print_view(struct printer *printer, struct object view, const struct key_or
                             : strstr(name, "values") ? VALUES_ALONE
                                                      : AS_TUPLES;
     address_t dict = 0;
-    if (printer_is_within(printer, view)) {
-        text_append(printer->out, "...");
-        return true;
-    }
-    text_printf(printer->out, "%s([", name);
-    if (!read_field(printer->python, view.address, printer->python->layout->dict_view.dict,
-                    &dict) ||
-        !print_pairs(printer, view, dict, order, style))
-        return false;
-    text_append(printer->out, "])");
-    return true;
+    if (printer_is_within(printer, view))
+        return print_text(printer, "...");
+    return print_format(printer, "%s([", name) &&
+           read_field(printer->python, view.address, printer->python->layout->dict_view.dict,
+                      &dict) &&
+           print_pairs(printer, view, dict, order, style) && print_text(printer, "])");
 }

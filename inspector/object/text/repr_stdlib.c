@@ -33,14 +33,9 @@ static bool print_enum_member(struct printer *printer, struct object object, boo
         return true;
     /* A combination of flags may have no name. */
     bool has_name = name && name != python->none;
-    text_printf(printer->out, "<%s%s", object.type->c_name, has_name ? "." : "");
-    if (has_name && !string_append(python, name, printer->out))
-        return false;
-    text_append(printer->out, ": ");
-    if (!print_inner(printer, object, value))
-        return false;
-    text_append_char(printer->out, '>');
-    return true;
+    return print_format(printer, "<%s%s", object.type->c_name, has_name ? "." : "") &&
+           (!has_name || string_append(python, name, printer->out)) && print_text(printer, ": ") &&
+           print_inner(printer, object, value) && print_text(printer, ">");
 }
 
 static bool print_named_fields(struct printer *printer, struct object object, address_t names,
@@ -58,8 +53,7 @@ static bool print_named_fields(struct printer *printer, struct object object, ad
         if (!print_inner(printer, object, value))
             return false;
     }
-    text_append_char(printer->out, ')');
-    return true;
+    return print_text(printer, ")");
 }
 
 static bool print_named_tuple(struct printer *printer, struct object object, bool *is_printed)
@@ -112,7 +106,7 @@ static bool print_python2_ordered_dict(struct printer *printer, struct object ob
     return !root || print_in_order(printer, object, &(struct key_order){next_linked_key, &cursor});
 }
 
-bool print_idiom(struct printer *printer, struct object object, bool *is_printed)
+bool print_stdlib_object(struct printer *printer, struct object object, bool *is_printed)
 {
     struct python *python = printer->python;
     const struct type *type = object.type;
