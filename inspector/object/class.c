@@ -51,18 +51,18 @@ const char *class_name(struct python *python, const struct class *class)
 struct order_walk {
     struct python *python;
     class_list *order;
-    struct address_map seen;
+    struct address_map *seen;
 };
 
 static bool add_class(struct order_walk *walk, address_t address, bool *is_new)
 {
     struct class class;
-    *is_new = !address_map_get(&walk->seen, address);
+    *is_new = !address_map_get(walk->seen, address);
     if (walk->order->count >= MAX_CLASS_DEPTH)
         return fail_at(ERROR_CORRUPT, address, "a class has more than %d bases", MAX_CLASS_DEPTH);
     return !*is_new ||
            (class_open(walk->python, address, &class) && vector_push(walk->order, class) &&
-            address_map_put(&walk->seen, address, walk));
+            address_map_put(walk->seen, address, walk));
 }
 
 static bool visit_class_tuple(struct order_walk *walk, address_t base, struct field field,
@@ -93,42 +93,35 @@ static bool add_classic_class(struct child_visitor *visitor, const struct child 
                               add_classic_class));
 }
 
-static bool walk_order(struct order_walk *walk, const struct class *class)
-{
-    struct field mro = walk->python->layout->type.mro;
-    if (!class->type)
-        return add_classic_class(&(struct child_visitor){.context = walk},
-                                 &(struct child){.object = class->address});
-    if (view_get(class->type->view, mro))
-        return visit_class_tuple(walk, class->address, mro, add_listed_class);
-
-    /* A type that is not ready has only its chain of bases. */
-    for (const struct type *type = class->type; type; type = type->base) {
-        bool is_new = false;
-        if (!add_class(walk, type->address, &is_new))
-            return false;
-    }
-    return true;
-}
-
 bool class_bases(struct python *python, const struct class *class, class_list *bases)
 {
-    struct order_walk walk = {.python = python, .order = bases};
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    struct order_walk walk = {python, bases, &seen};
     struct field field =
         class->type ? python->layout->type.bases : python->layout->classic_class.bases;
     address_t tuple = 0;
-    bool walked = read_field(python, class->address, field, &tuple) &&
-                  (!tuple || visit_class_tuple(&walk, class->address, field, add_listed_class));
-    address_map_free(&walk.seen);
-    return walked;
+    return read_field(python, class->address, field, &tuple) &&
+           (!tuple || visit_class_tuple(&walk, class->address, field, add_listed_class));
 }
 
 bool class_resolution_order(struct python *python, const struct class *class, class_list *order)
 {
-    struct order_walk walk = {.python = python, .order = order};
-    bool walked = walk_order(&walk, class);
-    address_map_free(&walk.seen);
-    return walked;
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    struct order_walk walk = {python, order, &seen};
+    struct field mro = python->layout->type.mro;
+    if (!class->type)
+        return add_classic_class(&(struct child_visitor){.context = &walk},
+                                 &(struct child){.object = class->address});
+    if (view_get(class->type->view, mro))
+        return visit_class_tuple(&walk, class->address, mro, add_listed_class);
+
+    /* A type that is not ready has only its chain of bases. */
+    for (const struct type *type = class->type; type; type = type->base) {
+        bool is_new = false;
+        if (!add_class(&walk, type->address, &is_new))
+            return false;
+    }
+    return true;
 }
 
 bool class_find_special(struct python *python, struct object object, const char *name,

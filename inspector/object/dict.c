@@ -7,20 +7,15 @@ static bool fail_damaged(address_t keys)
     return fail_at(ERROR_CORRUPT, keys, "the dict table at " ADDRESS " is damaged", keys);
 }
 
-static void use_full_entries(struct dict_cursor *cursor)
+static void use_entry_layout(struct dict_cursor *cursor, bool is_general)
 {
     const struct layout *layout = cursor->python->layout;
-    cursor->entry_size = layout->dict_entry.shape.size;
-    cursor->key_offset = layout->dict_entry.key.offset;
-    cursor->value_offset = layout->dict_entry.value.offset;
-}
-
-static void use_string_entries(struct dict_cursor *cursor)
-{
-    const struct layout *layout = cursor->python->layout;
-    cursor->entry_size = layout->dict_string_entry.shape.size;
-    cursor->key_offset = layout->dict_string_entry.key.offset;
-    cursor->value_offset = layout->dict_string_entry.value.offset;
+    cursor->entry_size =
+        (is_general ? layout->dict_entry.shape : layout->dict_string_entry.shape).size;
+    cursor->key_offset =
+        (is_general ? layout->dict_entry.key : layout->dict_string_entry.key).offset;
+    cursor->value_offset =
+        (is_general ? layout->dict_entry.value : layout->dict_string_entry.value).offset;
 }
 
 /* Objects/dictobject.c: an index is as narrow as the table's size allows. */
@@ -73,10 +68,7 @@ static bool open_entries(struct python *python, address_t keys, struct dict_curs
         .keys_only = false,
         .position = 0,
     };
-    if (view_get(view, layout->dict_keys.kind) == DICT_KEYS_GENERAL)
-        use_full_entries(cursor);
-    else
-        use_string_entries(cursor);
+    use_entry_layout(cursor, view_get(view, layout->dict_keys.kind) == DICT_KEYS_GENERAL);
     return true;
 }
 
@@ -144,7 +136,7 @@ static bool open_table(struct python *python, struct view dict, struct dict_curs
         .table_size = size,
         .end = size,
     };
-    use_full_entries(cursor);
+    use_entry_layout(cursor, true);
     return (size <= MAX_ITEMS && !(size & (size - 1))) || fail_damaged(cursor->entries);
 }
 

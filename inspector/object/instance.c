@@ -41,7 +41,7 @@ static bool place_with_interpreter(struct python *python, struct object object,
 {
     const struct type *type = type_at(python, object.address);
     address_t state = 0;
-    if (!type || !type_interpreter_state(python, type, &state))
+    if (!type || !type_state_in(python, type, python->interpreter, &state))
         return false;
     if (state)
         place->location = state + python->layout->static_type_state.dict.offset;

@@ -82,8 +82,7 @@ bool object_prefix(struct python *python, struct object object, struct prefix *p
 bool form_add_items(struct python *python, struct object object, struct form *form)
 {
     uint64_t size = 0;
-    if (!read_field(python, object.address, python->layout->var_object.size, &size) ||
-        !check_count(object.address, size))
+    if (!read_count(python, object.address, python->layout->var_object.size, &size))
         return false;
     form->item_count = size;
     form->size += size * object.type->itemsize;

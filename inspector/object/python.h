@@ -24,8 +24,8 @@ struct python {
     struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */
     struct address_map types;
     unsigned types_loading;
-    struct address_map lacked_names; /* what classes' dicts were searched for in vain */
-    struct arena arena;              /* for what lives as long as this does */
+    struct address_map missing_names; /* what classes' dicts were searched for in vain */
+    struct arena arena;               /* for what lives as long as this does */
 };
 
 void python_destroy(struct python *python);

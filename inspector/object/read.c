@@ -49,12 +49,12 @@ bool survive_damage(struct python *python, const char **damage)
 
 bool fail_unproved(const struct python *python)
 {
-    bool is_cut_short = target_describe(python->target)->truncated;
+    bool is_truncated = target_describe(python->target)->truncated;
     return fail(ERROR_UNSUPPORTED,
                 "this needs private state of the interpreter that could not be recognised in %s, "
                 "as `obhead info` lists%s" LAYOUT_REMEDY,
                 module_path(python->layout->interpreter),
-                is_cut_short ? ", and the core is truncated; get a complete one, or " : "; ");
+                is_truncated ? ", and the core is truncated; get a complete one, or " : "; ");
 }
 
 bool read_c_string(struct python *python, address_t address, struct text *out)

@@ -133,3 +133,10 @@ MUST_CHECK static inline bool check_count(address_t owner, uint64_t count)
            fail_at(ERROR_CORRUPT, owner, "the object at " ADDRESS " claims a size of %" PRId64,
                    owner, (int64_t)count);
 }
+
+/* Reads a field of an object that holds a length, and checks it with check_count(). */
+MUST_CHECK static inline bool read_count(struct python *python, address_t object,
+                                         struct field field, uint64_t *count)
+{
+    return read_field(python, object, field, count) && check_count(object, *count);
+}

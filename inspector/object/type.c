@@ -32,16 +32,11 @@ bool type_state_in(struct python *python, const struct type *type, address_t int
     return true;
 }
 
-bool type_interpreter_state(struct python *python, const struct type *type, address_t *state)
-{
-    return type_state_in(python, type, python->interpreter, state);
-}
-
 bool type_dict(struct python *python, const struct type *type, address_t *dict)
 {
     address_t state = 0;
     *dict = view_get(type->view, python->layout->type.dict);
-    return type_interpreter_state(python, type, &state) &&
+    return type_state_in(python, type, python->interpreter, &state) &&
            (!state || read_field(python, state, python->layout->static_type_state.dict, dict));
 }
 

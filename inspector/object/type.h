@@ -57,10 +57,6 @@ const char *type_short_name(const struct type *type);
 /* The dict of its attributes, or 0 if it is not ready. */
 MUST_CHECK bool type_dict(struct python *python, const struct type *type, address_t *dict);
 
-/* Where the main interpreter keeps a static builtin type's dict and subclasses; else 0. */
-MUST_CHECK bool type_interpreter_state(struct python *python, const struct type *type,
-                                       address_t *state);
-
 /* The same for any interpreter, each of which has its own. */
 MUST_CHECK bool type_state_in(struct python *python, const struct type *type, address_t interpreter,
                               address_t *state);

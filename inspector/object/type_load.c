@@ -102,11 +102,8 @@ static bool only_declares_an_offset(const struct python *python, const struct ty
 {
     static const char *const names[] = {"__dictoffset__", "__weaklistoffset__",
                                         "__vectorcalloffset__"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(member->name, names[i]) == 0)
-            return type->address != python->type_type && member->code == MEMBER_SSIZE;
-    }
-    return false;
+    return member->code == MEMBER_SSIZE && type->address != python->type_type &&
+           is_listed_name(member->name, names, COUNT_OF(names));
 }
 
 /* Fills in the type's members. A damaged table gives those before the damage. */
@@ -137,7 +134,7 @@ static bool read_members(struct python *python, struct type *type)
 }
 
 /* Anyone may call a class "list", and from 3.11 even that name lies in the interpreter itself. */
-static bool name_is_genuine(struct python *python, const struct type *type)
+static bool has_trusted_name(struct python *python, const struct type *type)
 {
     address_t name = view_get(type->view, python->layout->type.name);
     return (strchr(type->c_name, '.') ||
@@ -190,7 +187,7 @@ static bool assign_kind(struct python *python, struct type *type)
         const struct kind *kind = python->kinds[id];
         struct shape shape;
         if (!is_listed_name(type->c_name, kind->names, COUNT_OF(kind->names)) ||
-            !name_is_genuine(python, type))
+            !has_trusted_name(python, type))
             continue;
         if (!load_shape(python, type, kind, &shape))
             return false;

@@ -11,16 +11,16 @@ enum {
 };
 
 /* What cannot be read is unequal. */
-static bool says(struct python *python, address_t string, const char *text)
+static bool string_is(struct python *python, address_t string, const char *text)
 {
     bool equal = false;
     return string_equals(python, string, text, strlen(text), &equal) && equal;
 }
 
-static bool field_says(struct python *python, address_t base, struct field field, const char *text)
+static bool field_is(struct python *python, address_t base, struct field field, const char *text)
 {
     address_t string = 0;
-    return read_field(python, base, field, &string) && says(python, string, text);
+    return read_field(python, base, field, &string) && string_is(python, string, text);
 }
 
 /* The primitive whose method the frame runs; else 0. */
@@ -30,9 +30,9 @@ static bool find_self(struct python *python, const struct frame *frame, address_
     struct variable self = {0};
     if (!dict_find(python, frame->globals, "__name__", &module))
         return false;
-    bool is_asyncios = module.value && (says(python, module.value, LOCKS_MODULE) ||
-                                        says(python, module.value, QUEUES_MODULE));
-    if (is_asyncios && !variables_find(python, frame, "self", &self))
+    bool is_in_asyncio = module.value && (string_is(python, module.value, LOCKS_MODULE) ||
+                                          string_is(python, module.value, QUEUES_MODULE));
+    if (is_in_asyncio && !variables_find(python, frame, "self", &self))
         return false;
     *primitive = self.value;
     return true;
@@ -55,7 +55,7 @@ static bool add_manager(struct python *python, address_t manager, frame_list *fr
     address_t address = 0;
     struct object object;
     struct generator generator = {0};
-    if (!stored_attribute(python, manager, MANAGER_GENERATOR, &address) ||
+    if (!stdlib_attribute(python, manager, MANAGER_GENERATOR, &address) ||
         (address && !(object_open(python, address, &object) &&
                       (!is_generator(object) || generator_open(python, address, &generator)))))
         return false;
@@ -86,9 +86,9 @@ static bool add_entered(struct python *python, const struct frame *frame, uint32
         return false;
     if (!self || exit.type->kind_id != KIND_FUNCTION)
         return true;
-    if (field_says(python, exit.address, layout->function.name, MANAGER_EXIT_FUNCTION))
+    if (field_is(python, exit.address, layout->function.name, MANAGER_EXIT_FUNCTION))
         return add_manager(python, self, frames);
-    return !field_says(python, exit.address, layout->function.name, LOCK_EXIT_FUNCTION) ||
+    return !field_is(python, exit.address, layout->function.name, LOCK_EXIT_FUNCTION) ||
            vector_push(entered, self);
 }
 
@@ -124,16 +124,16 @@ static bool drop_first(task_addresses *list, address_t unwanted)
 
 /* In __aenter__() it has not entered yet. In a Condition's wait() it has stepped out of that
  * Condition, or of the lock that it was made with. */
-static bool step_out(struct python *python, const struct frame *frame, address_t self,
-                     task_addresses *entered)
+static bool drop_released(struct python *python, const struct frame *frame, address_t self,
+                          task_addresses *entered)
 {
     struct field name = python->layout->code.name;
     address_t lock = 0;
-    bool is_waiting = field_says(python, frame->code, name, "wait");
-    if (!(is_waiting || field_says(python, frame->code, name, "__aenter__")) ||
+    bool is_waiting = field_is(python, frame->code, name, "wait");
+    if (!(is_waiting || field_is(python, frame->code, name, "__aenter__")) ||
         drop_first(entered, self))
         return true;
-    if (is_waiting && !stored_attribute(python, self, CONDITION_LOCK, &lock))
+    if (is_waiting && !stdlib_attribute(python, self, CONDITION_LOCK, &lock))
         return false;
     drop_first(entered, lock);
     return true;
@@ -151,7 +151,7 @@ bool primitives_find(struct python *python, const frame_list *frames, struct pri
         if (!self)
             break;
         if ((self != last && !vector_push(&found->awaited, self)) ||
-            !step_out(python, frame, self, &found->entered))
+            !drop_released(python, frame, self, &found->entered))
             return false;
         last = self;
     }

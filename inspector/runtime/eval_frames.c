@@ -28,7 +28,7 @@ static bool names_evaluator(const struct python *python, struct symbol symbol)
 enum {
     JUMP_OPCODE = 0xe9, /* x86-64's, with 32 bits of distance */
     JUMP_SIZE = 5,
-    JUMP_SOUGHT_WITHIN = 1024,
+    JUMP_SEARCH_BYTES = 1024,
     LARGEST_COLD_PART = 64 << 10,
 };
 
@@ -36,8 +36,8 @@ enum {
 static bool returns_into_evaluator(struct python *python, address_t start)
 {
     const struct module *interpreter = python->layout->interpreter;
-    const uint8_t *code = read_bytes(python, start, JUMP_SOUGHT_WITHIN + JUMP_SIZE);
-    for (size_t at = 0; code && at < JUMP_SOUGHT_WITHIN; at++) {
+    const uint8_t *code = read_bytes(python, start, JUMP_SEARCH_BYTES + JUMP_SIZE);
+    for (size_t at = 0; code && at < JUMP_SEARCH_BYTES; at++) {
         int64_t distance = (int32_t)load_unsigned(code + at + 1, sizeof(int32_t));
         address_t goal = start + at + JUMP_SIZE + (uint64_t)distance;
         struct symbol symbol;

@@ -1,18 +1,13 @@
 #include "runtime/state_references.h"
 
+#include "object/identifier.h"
+
 /* Include/cpython/pystate.h and Include/internal/pycore_interp_structs.h: the inner structs whose
  * object pointers are all references, and the pointers that are none. */
-static const char *const owning_structs[] = {"exc_state", "imports", "codecs", "warnings",
-                                             "atexit",    "gc",      NULL};
-static const char *const mere_pointers[] = {"frame", "pyexitmodule", "trash_delete_later",
-                                            "delete_later", NULL};
-
-static bool is_listed(const char *const *names, const char *name)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
-}
+static const char *const owning_structs[] = {"exc_state", "imports", "codecs",
+                                             "warnings",  "atexit",  "gc"};
+static const char *const borrowed_pointers[] = {"frame", "pyexitmodule", "trash_delete_later",
+                                                "delete_later"};
 
 /* Modules/atexitmodule.c from 3.10 to 3.13: each entry is NULL, or points to these three. */
 static bool visit_exit_callbacks(struct python *python, address_t state,
@@ -54,7 +49,8 @@ static bool visit_struct(struct python *python, address_t base, const char *name
         const struct c_member *member = &declaration->members[i];
         struct child child = {.via = VIA_FIELD, .name = member->name};
         address_t location = base + member->offset;
-        if (member->element_size || is_listed(mere_pointers, member->name))
+        if (member->element_size ||
+            is_listed_name(member->name, borrowed_pointers, COUNT_OF(borrowed_pointers)))
             continue;
         /* The collector and atexit both have these. */
         if (strcmp(member->name, "callbacks") == 0 &&
@@ -62,7 +58,7 @@ static bool visit_struct(struct python *python, address_t base, const char *name
             return false;
         if (member->holds == C_OBJECT
                 ? !children_visit_word(python, location, child, visitor)
-                : is_listed(owning_structs, member->name) &&
+                : is_listed_name(member->name, owning_structs, COUNT_OF(owning_structs)) &&
                       !visit_struct(python, location, member->name, member->nested, visitor))
             return false;
     }

@@ -2,17 +2,17 @@
 
 #include "object/instance.h"
 
-bool stored_global(struct python *python, address_t interpreter, const char *module,
+bool stdlib_global(struct python *python, address_t interpreter, const char *module,
                    const char *name, address_t *value)
 {
     address_t modules = 0;
     struct dict_entry entry;
     return read_field(python, interpreter, python->layout->interpreter_state.modules, &modules) &&
            dict_find(python, modules == python->none ? 0 : modules, module, &entry) &&
-           stored_attribute(python, entry.value, name, value);
+           stdlib_attribute(python, entry.value, name, value);
 }
 
-bool stored_attribute(struct python *python, address_t object, const char *name, address_t *value)
+bool stdlib_attribute(struct python *python, address_t object, const char *name, address_t *value)
 {
     struct object opened;
     *value = 0;

@@ -33,7 +33,7 @@ static bool collect_items(struct python *python, address_t container, task_addre
     struct child_visitor visitor = {.visit = collect, .context = &collector};
     struct object object;
     address_t data = 0;
-    if (!stored_attribute(python, container, "data", &data))
+    if (!stdlib_attribute(python, container, "data", &data))
         return false;
     return !container ||
            (object_open(python, data ? data : container, &object) &&
@@ -44,7 +44,7 @@ static bool collect_items(struct python *python, address_t container, task_addre
 /* Reading the type is what brings the module's structs into the layout. */
 static bool find_c_task_type(struct python *python, address_t interpreter, address_t *type)
 {
-    if (!stored_global(python, interpreter, "_asyncio", "Task", type))
+    if (!stdlib_global(python, interpreter, "_asyncio", "Task", type))
         return false;
     const struct type *task = *type ? type_at(python, *type) : NULL;
     return !*type ||
@@ -53,7 +53,7 @@ static bool find_c_task_type(struct python *python, address_t interpreter, addre
                                              "information of the _asyncio module")));
 }
 
-static bool collect_ring(struct python *python, address_t head, task_addresses *found)
+static bool collect_linked_tasks(struct python *python, address_t head, task_addresses *found)
 {
     const struct layout *layout = python->layout;
     struct chain chain = {0};
@@ -68,8 +68,8 @@ static bool collect_ring(struct python *python, address_t head, task_addresses *
 }
 
 /* From 3.14 each thread links its own tasks, and leaves them to the interpreter when it ends. */
-static bool collect_rings(struct python *python, const struct thread_list *threads,
-                          address_t interpreter, task_addresses *found)
+static bool collect_all_linked_tasks(struct python *python, const struct thread_list *threads,
+                                     address_t interpreter, task_addresses *found)
 {
     const struct layout *layout = python->layout;
     if (!check_proved(python, layout->whole_thread_state.tasks) ||
@@ -77,10 +77,12 @@ static bool collect_rings(struct python *python, const struct thread_list *threa
         return false;
     vector_for_each (thread, &threads->threads) {
         if (thread->interpreter.address == interpreter &&
-            !collect_ring(python, thread->state + layout->whole_thread_state.tasks.offset, found))
+            !collect_linked_tasks(python, thread->state + layout->whole_thread_state.tasks.offset,
+                                  found))
             return false;
     }
-    return collect_ring(python, interpreter + layout->interpreter_state.tasks.offset, found);
+    return collect_linked_tasks(python, interpreter + layout->interpreter_state.tasks.offset,
+                                found);
 }
 
 /* In 3.6 the list is the class's own. */
@@ -89,7 +91,7 @@ static bool collect_class_list(struct python *python, address_t interpreter, tas
     address_t address = 0;
     struct class class = {0};
     struct dict_entry entry;
-    return stored_global(python, interpreter, "asyncio.tasks", "_PyTask", &address) &&
+    return stdlib_global(python, interpreter, "asyncio.tasks", "_PyTask", &address) &&
            (!address || class_open(python, address, &class)) &&
            dict_find(python, class.dict, "_all_tasks", &entry) &&
            collect_items(python, entry.value, found);
@@ -132,7 +134,7 @@ bool tasks_find(struct python *python, const struct thread_list *threads, addres
         return false;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         address_t list = 0;
-        if (!stored_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
+        if (!stdlib_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
             !collect_items(python, list, tasks))
             return false;
     }
@@ -140,7 +142,7 @@ bool tasks_find(struct python *python, const struct thread_list *threads, addres
         return collect_class_list(python, interpreter, tasks) &&
                collect_static_list(python, type, tasks);
     return !type || !python->layout->task.node.present ||
-           collect_rings(python, threads, interpreter, tasks);
+           collect_all_linked_tasks(python, threads, interpreter, tasks);
 }
 
 static bool read_c_future(struct python *python, struct task *task)
@@ -154,8 +156,8 @@ static bool read_python_future(struct python *python, struct task *task)
 {
     SCOPED_TEXT(word);
     address_t state = 0;
-    if (!stored_attribute(python, task->address, "_exception", &task->exception) ||
-        !stored_attribute(python, task->address, "_state", &state) ||
+    if (!stdlib_attribute(python, task->address, "_exception", &task->exception) ||
+        !stdlib_attribute(python, task->address, "_state", &state) ||
         (state && !string_append(python, state, &word)))
         return false;
     for (enum future_state known = FUTURE_PENDING; known <= FUTURE_FINISHED; known++) {
@@ -175,9 +177,9 @@ static bool read_task(struct python *python, struct object object, struct task *
                read_field(python, object.address, layout->task.awaited, &task->awaited) &&
                read_field(python, object.address, layout->task.name, name) &&
                read_c_future(python, task);
-    return stored_attribute(python, object.address, "_coro", &task->coroutine) &&
-           stored_attribute(python, object.address, "_fut_waiter", &task->awaited) &&
-           stored_attribute(python, object.address, "_name", name) &&
+    return stdlib_attribute(python, object.address, "_coro", &task->coroutine) &&
+           stdlib_attribute(python, object.address, "_fut_waiter", &task->awaited) &&
+           stdlib_attribute(python, object.address, "_name", name) &&
            (object.type->kind_id == KIND_FUTURE ? read_c_future(python, task)
                                                 : read_python_future(python, task));
 }
@@ -279,6 +281,6 @@ bool task_frames(struct python *python, const struct thread_list *threads, const
 bool future_list_gathered(struct python *python, address_t future, task_addresses *gathered)
 {
     address_t children = 0;
-    return stored_attribute(python, future, "_children", &children) &&
+    return stdlib_attribute(python, future, "_children", &children) &&
            collect_items(python, children, gathered);
 }

@@ -56,7 +56,7 @@ static bool find_current_thread(struct python *python, address_t *state)
            read_word(python, variable, state);
 }
 
-static bool complete_exception(struct python *python, struct thread_exception *exception)
+bool thread_exception_complete(struct python *python, struct thread_exception *exception)
 {
     struct object value;
     if (exception->value == python->none)
@@ -111,8 +111,8 @@ static bool read_exceptions(struct python *python, struct view view, struct thre
         .traceback = view_get(view, layout->thread_state.handled_traceback),
     };
     return find_handled(python, view_get(view, layout->thread_state.handlers), &thread->handled) &&
-           complete_exception(python, &thread->raised) &&
-           complete_exception(python, &thread->handled);
+           thread_exception_complete(python, &thread->raised) &&
+           thread_exception_complete(python, &thread->handled);
 }
 
 /* The id that the state records is the parent's after a fork in some releases. */
@@ -169,7 +169,7 @@ static bool read_name(struct python *python, address_t object, struct thread *th
 {
     SCOPED_TEXT(name);
     address_t string = 0;
-    if (!stored_attribute(python, object, python->features.python2 ? "_Thread__name" : "_name",
+    if (!stdlib_attribute(python, object, python->features.python2 ? "_Thread__name" : "_name",
                           &string))
         return false;
     return !string || (string_append(python, string, &name) &&
@@ -183,7 +183,7 @@ static bool name_threads(struct python *python, address_t interpreter,
     address_t active = 0;
     struct dict_cursor cursor;
     struct dict_entry entry;
-    if (!stored_global(python, interpreter, "threading", "_active", &active))
+    if (!stdlib_global(python, interpreter, "threading", "_active", &active))
         return false;
     if (!active || active == python->none)
         return true;

@@ -17,6 +17,10 @@ struct thread_exception {
     address_t traceback;
 };
 
+/* Turns None into 0. If the value is an instance, drops the type and finds the traceback. */
+MUST_CHECK bool thread_exception_complete(struct python *python,
+                                          struct thread_exception *exception);
+
 /* A system thread has one of these for each interpreter that it has entered. */
 struct thread {
     address_t state;

@@ -3,8 +3,8 @@
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/attributes/attribute.h"
-#include "object/attributes/computed_path.h"
 #include "object/attributes/lookup.h"
+#include "object/attributes/path.h"
 #include "object/children.h"
 #include "runtime/thread_local.h"
 
@@ -126,8 +126,8 @@ static bool follow_computed_getter(struct python *python, struct object object, 
 {
     SCOPED_TEXT(step);
     text_printf(&step, ".%s", name);
-    const char *next = text_string(&step);
-    return computed_path_follow(python, object, next, &next, end);
+    const char *path = text_string(&step);
+    return path_take_computed_steps(&(struct path_walk){python, path, 0, path, object, false, end});
 }
 
 /* Its code is never run, but what a C getter would merely hand out can be shown. */

@@ -5,19 +5,8 @@
 #include "object/kinds/numpy.h"
 #include "object/library_facts.h"
 
-struct walk {
-    struct python *python;
-    struct object object;
-    struct ndarray array;
-    const uint8_t *strides;
-    const char *path;
-    int done; /* how much of the path has led to the array */
-    const char **next;
-    struct path_end *end;
-};
-
 /* A subclass, such as a masked array, may give the name another meaning. */
-static bool is_inherited(struct walk *walk, const char *name, bool *inherited)
+static bool is_inherited(struct path_walk *walk, const char *name, bool *inherited)
 {
     struct object as_base = {walk->object.address, walk->object.type->kind_type};
     struct special own;
@@ -29,7 +18,7 @@ static bool is_inherited(struct walk *walk, const char *name, bool *inherited)
     return true;
 }
 
-static bool arrive_at_value(struct walk *walk, const char *type, struct text *repr,
+static bool arrive_at_value(struct path_walk *walk, const char *type, struct text *repr,
                             address_t location)
 {
     const char *kept = text_keep(repr, &walk->python->arena);
@@ -38,27 +27,25 @@ static bool arrive_at_value(struct walk *walk, const char *type, struct text *re
     return kept != NULL;
 }
 
-static bool take_attribute(struct walk *walk)
+static bool take_attribute(struct path_walk *walk, const struct ndarray *array)
 {
-    const struct ndarray *array = &walk->array;
     const struct {
         const char *name;
         uint64_t number;
         const uint8_t *tuple;
     } getters[] = {
         {"shape", 0, array->extents},
-        {"strides", 0, walk->strides},
+        {"strides", 0, array->steps},
         {"ndim", array->rank, NULL},
         {"size", array->count, NULL},
         {"itemsize", array->dtype.item_size, NULL},
         {"nbytes", array->count * array->dtype.item_size, NULL},
     };
-    const char *name = *walk->next + 1;
-    size_t length = identifier_length(name);
     for (size_t i = 0; i < COUNT_OF(getters); i++) {
         bool has_getter = false;
         bool has_usual_rules = false;
-        if (strlen(getters[i].name) != length || memcmp(getters[i].name, name, length) != 0)
+        struct path_walk ahead = *walk;
+        if (!path_take_name(&ahead, getters[i].name))
             continue;
         if (!is_inherited(walk, getters[i].name, &has_getter) ||
             !is_inherited(walk, "__getattribute__", &has_usual_rules))
@@ -70,29 +57,29 @@ static bool take_attribute(struct walk *walk)
             ndarray_append_tuple(&repr, array, getters[i].tuple);
         else
             text_printf(&repr, "%" PRIu64, getters[i].number);
-        *walk->next = name + length;
+        walk->next = ahead.next;
         return arrive_at_value(walk, getters[i].tuple ? "tuple" : "int", &repr, 0);
     }
     return true;
 }
 
-static bool fail_makes_array(const struct walk *walk)
+static bool fail_makes_array(const struct path_walk *walk, const struct ndarray *array)
 {
     return fail(ERROR_NOT_FOUND,
                 "numpy would make a new array of that part of %.*s; give one integer for each of "
                 "its dimensions, of which it has %" PRIu32,
-                walk->done, walk->path, walk->array.rank);
+                walk->done, walk->path, array->rank);
 }
 
-static bool apply_index(const struct walk *walk, const struct literal *index, uint32_t dimension,
-                        address_t *location)
+static bool apply_index(const struct path_walk *walk, const struct ndarray *array,
+                        const struct literal *index, uint32_t dimension, address_t *location)
 {
-    if (dimension == walk->array.rank || index->kind != LITERAL_INTEGER)
-        return fail_makes_array(walk);
-    uint64_t extent = load_word(walk->array.extents + (size_t)dimension * WORD);
+    if (dimension == array->rank || index->kind != LITERAL_INTEGER)
+        return fail_makes_array(walk, array);
+    uint64_t extent = load_word(array->extents + (size_t)dimension * WORD);
     int64_t wanted = strtoll(index->text, NULL, 10); /* saturates, which is out of range too */
     uint64_t position = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
-    *location += position * load_word(walk->strides + (size_t)dimension * WORD);
+    *location += position * load_word(array->steps + (size_t)dimension * WORD);
     return position < extent || fail(ERROR_NOT_FOUND,
                                      "%.*s has no index %s in dimension %" PRIu32
                                      "; give one within its length of %" PRIu64,
@@ -100,31 +87,31 @@ static bool apply_index(const struct walk *walk, const struct literal *index, ui
 }
 
 /* Takes [1, 2] and [1][2] alike. */
-static bool locate_item(struct walk *walk, address_t *location)
+static bool locate_item(struct path_walk *walk, const struct ndarray *array, address_t *location)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     uint32_t dimension = 0;
-    *location = walk->array.data;
+    *location = array->data;
     do {
         struct literal key;
-        if (**walk->next != '[')
-            return fail_makes_array(walk);
-        ++*walk->next;
-        if (!literal_parse_list(walk->next, ']', &arena, &key))
-            return error_last()->code == ERROR_USAGE && fail_makes_array(walk);
+        if (*walk->next != '[')
+            return fail_makes_array(walk, array);
+        ++walk->next;
+        if (!literal_parse_list(&walk->next, ']', &arena, &key))
+            return error_last()->code == ERROR_USAGE && fail_makes_array(walk, array);
         bool is_tuple = key.kind == LITERAL_TUPLE;
         for (size_t i = 0; i < (is_tuple ? key.length : 1); i++) {
-            if (!apply_index(walk, is_tuple ? &key.items[i] : &key, dimension++, location))
+            if (!apply_index(walk, array, is_tuple ? &key.items[i] : &key, dimension++, location))
                 return false;
         }
-    } while (dimension < walk->array.rank);
+    } while (dimension < array->rank);
     return true;
 }
 
-static bool take_item(struct walk *walk)
+static bool take_item(struct path_walk *walk, const struct ndarray *array)
 {
     struct python *python = walk->python;
-    const struct dtype *dtype = &walk->array.dtype;
+    const struct dtype *dtype = &array->dtype;
     address_t location = 0;
     bool has_usual_items = false;
     if (!is_inherited(walk, "__getitem__", &has_usual_items))
@@ -132,33 +119,26 @@ static bool take_item(struct walk *walk)
     if (!has_usual_items)
         return true;
     const uint8_t *bytes =
-        locate_item(walk, &location) ? read_bytes(python, location, dtype->item_size) : NULL;
+        locate_item(walk, array, &location) ? read_bytes(python, location, dtype->item_size) : NULL;
     if (!bytes)
         return false;
-    if (dtype->number == DTYPE_OBJECT && dtype->item_size == WORD) {
-        address_t item = load_word(bytes); /* numpy gives None for NULL */
-        *walk->end = (struct path_end){
-            {.object = item ? item : python->none}, item ? location : 0, walk->object.address};
-        return true;
-    }
+    if (dtype->number == DTYPE_OBJECT && dtype->item_size == WORD)
+        return path_arrive(walk, load_word(bytes), location, walk->object.address);
     SCOPED_TEXT(repr);
     if (dtype->number >= DTYPE_FIRST_USER_DEFINED || dtype->byte_order == '>' ||
-        !numpy_append_number(&repr, dtype->sort, bytes, dtype->item_size))
+        !numpy_append_number(&repr, dtype->kind, bytes, dtype->item_size))
         return fail(ERROR_NOT_FOUND,
                     "%.*s is made only when Python asks for it, from the %" PRIu64
                     " bytes at " ADDRESS "; a path reaches only items that are objects or numbers",
-                    (int)(*walk->next - walk->path), walk->path, dtype->item_size, location);
+                    (int)(walk->next - walk->path), walk->path, dtype->item_size, location);
     const struct type *scalar = dtype_scalar_type(python, dtype);
     return scalar && arrive_at_value(walk, type_name(python, scalar), &repr, location);
 }
 
-bool array_path_follow(struct python *python, struct object object, const char *path,
-                       const char **next, struct path_end *end)
+bool array_path_follow(struct path_walk *walk)
 {
-    struct walk walk = {python, object, .path = path, .done = (int)(*next - path), next, end};
-    if (!ndarray_open(python, object, &walk.array))
-        return false;
-    walk.strides = read_bytes(python, walk.array.strides, (uint64_t)walk.array.rank * WORD);
-    return walk.strides &&
-           (**next == '[' ? take_item(&walk) : **next != '.' || take_attribute(&walk));
+    struct ndarray array;
+    return ndarray_open(walk->python, walk->object, &array) &&
+           (array.steps = read_bytes(walk->python, array.strides, (uint64_t)array.rank * WORD)) &&
+           (*walk->next == '[' ? take_item(walk, &array) : take_attribute(walk, &array));
 }

@@ -5,7 +5,7 @@
 #include "object/string.h"
 #include "object/text/repr.h"
 
-struct gathering {
+struct collector {
     struct python *python;
     struct object object;
     const char *name;
@@ -13,9 +13,9 @@ struct gathering {
     address_t given_dict;
 };
 
-static bool name_by_key(struct gathering *gathering, struct attribute *attribute)
+static bool name_by_key(struct collector *collector, struct attribute *attribute)
 {
-    struct python *python = gathering->python;
+    struct python *python = collector->python;
     CLEANUP(repr_free) struct repr name = {0};
     struct object key;
     attribute->key_is_string = object_open(python, attribute->key, &key) && is_string(key) &&
@@ -25,148 +25,148 @@ static bool name_by_key(struct gathering *gathering, struct attribute *attribute
         if (!repr_make(python, attribute->key, REPR_BRIEF, &name))
             return false;
         if (name.damage.length)
-            gathering->list->damage = text_keep(&name.damage, &gathering->list->arena);
+            collector->list->damage = text_keep(&name.damage, &collector->list->arena);
     }
-    attribute->name = text_keep(&name.text, &gathering->list->arena);
+    attribute->name = text_keep(&name.text, &collector->list->arena);
     attribute->name_length = name.text.length;
     return attribute->name != NULL;
 }
 
 /* Adds a dict's entries, each as a copy of `model`. */
-static bool add_entries(struct gathering *gathering, struct dict_cursor *cursor,
+static bool add_entries(struct collector *collector, struct dict_cursor *cursor,
                         const struct attribute *model)
 {
-    struct python *python = gathering->python;
+    struct python *python = collector->python;
     struct dict_entry entry;
-    while (gathering->name ? dict_find_rest(cursor, gathering->name, &entry) && entry.value
+    while (collector->name ? dict_find_rest(cursor, collector->name, &entry) && entry.value
                            : dict_next(cursor, &entry)) {
         struct attribute attribute = *model;
         attribute.key = entry.key;
         attribute.location = entry.location;
         attribute.index = entry.index;
         attribute.value.object = entry.value;
-        if (!name_by_key(gathering, &attribute))
+        if (!name_by_key(collector, &attribute))
             return false;
         if (model->storage == OBHEAD_STORAGE_CLASS &&
-            !descriptor_classify(python, gathering->object, &attribute) &&
-            !survive_damage(gathering->python, &attribute.damage))
+            !descriptor_classify(python, collector->object, &attribute) &&
+            !survive_damage(collector->python, &attribute.damage))
             return false;
-        if (!vector_push(&gathering->list->attributes, attribute))
+        if (!vector_push(&collector->list->attributes, attribute))
             return false;
-        if (gathering->name)
+        if (collector->name)
             return true;
     }
     return !cursor->failed;
 }
 
-static bool add_instance_entries(struct gathering *gathering)
+static bool add_instance_entries(struct collector *collector)
 {
-    struct dict_place place = {.dict = gathering->given_dict};
+    struct dict_place place = {.dict = collector->given_dict};
     struct dict_cursor cursor;
-    if ((!place.dict && !instance_dict_place(gathering->python, gathering->object, &place)) ||
-        !instance_open_entries(gathering->python, gathering->object, &place, &cursor))
+    if ((!place.dict && !instance_dict_place(collector->python, collector->object, &place)) ||
+        !instance_open_entries(collector->python, collector->object, &place, &cursor))
         return false;
     bool is_inline = place.values && cursor.values == place.values;
     return add_entries(
-        gathering, &cursor,
+        collector, &cursor,
         &(struct attribute){.storage = is_inline ? OBHEAD_STORAGE_INLINE : OBHEAD_STORAGE_DICT});
 }
 
 /* A search of the heap asks one class for one name a million times, so a miss is remembered. */
-static bool add_owners_entries(struct gathering *gathering, const struct attribute *model)
+static bool add_entries_of_owner(struct collector *collector, const struct attribute *model)
 {
-    struct python *python = gathering->python;
-    const char *name = gathering->name;
+    struct python *python = collector->python;
+    const char *name = collector->name;
     uint16_t hash = 0;
     for (const char *next = name; next && *next; next++)
         hash = (uint16_t)(31 * hash + *next);
     /* A class's address leaves its top bits free. */
     address_t key = model->owner.address | (address_t)hash << 48;
-    const char *lacked = address_map_get(&python->lacked_names, key);
-    if (name && lacked && strcmp(lacked, name) == 0)
+    const char *missing = address_map_get(&python->missing_names, key);
+    if (name && missing && strcmp(missing, name) == 0)
         return true;
 
-    size_t count = gathering->list->attributes.count;
+    size_t count = collector->list->attributes.count;
     struct dict_cursor cursor;
-    if (!dict_open(python, model->owner.dict, &cursor) || !add_entries(gathering, &cursor, model))
+    if (!dict_open(python, model->owner.dict, &cursor) || !add_entries(collector, &cursor, model))
         return false;
-    if (!name || lacked || gathering->list->attributes.count > count)
+    if (!name || missing || collector->list->attributes.count > count)
         return true;
     char *kept = arena_copy(&python->arena, name, strlen(name));
-    return kept && address_map_put(&python->lacked_names, key, kept);
+    return kept && address_map_put(&python->missing_names, key, kept);
 }
 
-static bool add_class_entries(struct gathering *gathering, const struct class *class,
+static bool add_class_entries(struct collector *collector, const struct class *class,
                               bool from_type)
 {
-    struct attribute_list *list = gathering->list;
+    struct attribute_list *list = collector->list;
     CLEANUP(vector_free) class_list order = {0};
-    if (!class_resolution_order(gathering->python, class, &order) &&
-        !survive_damage(gathering->python, &list->damage))
+    if (!class_resolution_order(collector->python, class, &order) &&
+        !survive_damage(collector->python, &list->damage))
         return false;
     vector_for_each (owner, &order) {
         struct attribute model = {
             .storage = OBHEAD_STORAGE_CLASS, .owner = *owner, .from_type = from_type};
-        if (owner->dict && !add_owners_entries(gathering, &model) &&
-            !survive_damage(gathering->python, &list->damage))
+        if (owner->dict && !add_entries_of_owner(collector, &model) &&
+            !survive_damage(collector->python, &list->damage))
             return false;
     }
     return true;
 }
 
-static bool add_member(struct gathering *gathering, struct attribute attribute)
+static bool add_member(struct collector *collector, struct attribute attribute)
 {
     struct member *member = &attribute.member;
-    if (gathering->name && strcmp(gathering->name, member->name) != 0)
+    if (collector->name && strcmp(collector->name, member->name) != 0)
         return true;
     attribute.name = member->name;
     attribute.name_length = strlen(member->name);
     attribute.key_is_string = attribute.from_type = true;
-    attribute.location = gathering->object.address + member->offset;
-    return (member_get(gathering->python, gathering->object.address, member, &attribute.value) ||
-            survive_damage(gathering->python, &attribute.damage)) &&
-           vector_push(&gathering->list->attributes, attribute);
+    attribute.location = collector->object.address + member->offset;
+    return (member_get(collector->python, collector->object.address, member, &attribute.value) ||
+            survive_damage(collector->python, &attribute.damage)) &&
+           vector_push(&collector->list->attributes, attribute);
 }
 
 /* Objects/classobject.c answers for these before it looks in any dict. */
-static bool add_classic_fields(struct gathering *gathering)
+static bool add_classic_fields(struct collector *collector)
 {
-    struct object object = gathering->object;
+    struct object object = collector->object;
     struct dict_place place;
     struct attribute field = {.storage = OBHEAD_STORAGE_MEMBER, .intercepts = true};
-    if (!instance_dict_place(gathering->python, object, &place) ||
-        !class_open(gathering->python, object.type->address, &field.owner))
+    if (!instance_dict_place(collector->python, object, &place) ||
+        !class_open(collector->python, object.type->address, &field.owner))
         return false;
     field.member =
         (struct member){.name = "__dict__", .code = MEMBER_OBJECT, .offset = place.offset};
-    if (!add_member(gathering, field))
+    if (!add_member(collector, field))
         return false;
     for (const struct kind_getter *getter = object.type->kind->getters; getter->attribute;
          getter++) {
         field.member.name = getter->attribute;
         field.member.offset = type_getter_offset(object.type, getter->attribute);
-        if (!add_member(gathering, field))
+        if (!add_member(collector, field))
             return false;
     }
     return true;
 }
 
 /* A slot keeps its value after the class has lost the descriptor for it. */
-static bool add_unreachable_slots(struct gathering *gathering)
+static bool add_unreachable_slots(struct collector *collector)
 {
     CLEANUP(address_map_free) struct address_map reachable = {0};
-    vector_for_each (attribute, &gathering->list->attributes) {
+    vector_for_each (attribute, &collector->list->attributes) {
         if (attribute->storage == OBHEAD_STORAGE_SLOT &&
-            !address_map_put(&reachable, attribute->member.definition, gathering))
+            !address_map_put(&reachable, attribute->member.definition, collector))
             return false;
     }
-    for (const struct type *type = gathering->object.type; type; type = type->base) {
+    for (const struct type *type = collector->object.type; type; type = type->base) {
         struct attribute slot = {.storage = OBHEAD_STORAGE_SLOT, .shadowed = true};
         slot.owner = (struct class){.address = type->address, .type = type};
         for (size_t i = 0; type->has_slots && i < type->member_count; i++) {
             slot.member = type->members[i];
             if (!address_map_get(&reachable, slot.member.definition) &&
-                !add_member(gathering, slot))
+                !add_member(collector, slot))
                 return false;
         }
     }
@@ -189,16 +189,16 @@ static int by_name_then_order(const void *left, const void *right)
 }
 
 /* The first that the class has wins if it is a data descriptor; else the very first does. */
-static void mark_losers(struct attribute **rivals, size_t count)
+static void mark_shadowed_among(struct attribute **same_name, size_t count)
 {
     size_t in_class = 0;
-    while (in_class < count && !rivals[in_class]->from_type)
+    while (in_class < count && !same_name[in_class]->from_type)
         in_class++;
-    size_t winner = in_class < count && rivals[in_class]->intercepts ? in_class : 0;
+    size_t winner = in_class < count && same_name[in_class]->intercepts ? in_class : 0;
     /* A class's __doc__ is not hidden by the getter that hands it out. */
-    address_t handed_out = rivals[winner]->backing_location;
+    address_t returned = same_name[winner]->backing_location;
     for (size_t i = 0; i < count; i++)
-        rivals[i]->shadowed = i != winner && !(handed_out && rivals[i]->location == handed_out);
+        same_name[i]->shadowed = i != winner && !(returned && same_name[i]->location == returned);
 }
 
 static bool mark_shadowed(struct attribute_list *list)
@@ -212,50 +212,50 @@ static bool mark_shadowed(struct attribute_list *list)
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         while (end < sorted.count && compare_names(sorted.items[first], sorted.items[end]) == 0)
             end++;
-        mark_losers(sorted.items + first, end - first);
+        mark_shadowed_among(sorted.items + first, end - first);
     }
     return true;
 }
 
-static bool add_own(struct gathering *gathering)
+static bool add_own(struct collector *collector)
 {
     struct class class;
-    if (!is_class(gathering->object))
-        return add_instance_entries(gathering);
-    return class_open(gathering->python, gathering->object.address, &class) &&
-           add_class_entries(gathering, &class, false);
+    if (!is_class(collector->object))
+        return add_instance_entries(collector);
+    return class_open(collector->python, collector->object.address, &class) &&
+           add_class_entries(collector, &class, false);
 }
 
-static bool add_inherited(struct gathering *gathering)
+static bool add_inherited(struct collector *collector)
 {
-    enum kind_id kind = gathering->object.type->kind_id;
+    enum kind_id kind = collector->object.type->kind_id;
     struct class class;
     if ((kind == KIND_CLASSIC_INSTANCE || kind == KIND_CLASSIC_CLASS) &&
-        !add_classic_fields(gathering))
+        !add_classic_fields(collector))
         return false;
     return kind == KIND_CLASSIC_CLASS ||
-           (class_of(gathering->python, gathering->object, &class) &&
-            add_class_entries(gathering, &class, true) && add_unreachable_slots(gathering));
+           (class_of(collector->python, collector->object, &class) &&
+            add_class_entries(collector, &class, true) && add_unreachable_slots(collector));
 }
 
-static bool gather(struct gathering *gathering)
+static bool gather(struct collector *collector)
 {
-    struct attribute_list *list = gathering->list;
-    return (add_own(gathering) || survive_damage(gathering->python, &list->damage)) &&
-           (add_inherited(gathering) || survive_damage(gathering->python, &list->damage)) &&
+    struct attribute_list *list = collector->list;
+    return (add_own(collector) || survive_damage(collector->python, &list->damage)) &&
+           (add_inherited(collector) || survive_damage(collector->python, &list->damage)) &&
            mark_shadowed(list);
 }
 
 bool attribute_list_make(struct python *python, struct object object, const char *name,
                          struct attribute_list *list)
 {
-    return gather(&(struct gathering){python, object, name, list, 0});
+    return gather(&(struct collector){python, object, name, list, 0});
 }
 
 bool attribute_list_make_with(struct python *python, struct object object, address_t dict,
                               struct attribute_list *list)
 {
-    return gather(&(struct gathering){python, object, NULL, list, dict});
+    return gather(&(struct collector){python, object, NULL, list, dict});
 }
 
 void attribute_list_free(struct attribute_list *list)

@@ -4,7 +4,8 @@
 #include "object/instance.h"
 #include "object/integer.h"
 
-bool descriptor_gets_as_built_in(const struct python *python, struct object entry)
+/* False for a subclass of property or its like that has a __get__ of its own. */
+static bool has_built_in_get(const struct python *python, struct object entry)
 {
     struct field get = python->layout->type.descr_get;
     return view_get(entry.type->view, get) == view_get(entry.type->kind_type->view, get);
@@ -13,7 +14,7 @@ bool descriptor_gets_as_built_in(const struct python *python, struct object entr
 bool descriptor_is_method(const struct python *python, struct object entry)
 {
     enum kind_id kind = entry.type->kind_id;
-    return descriptor_gets_as_built_in(python, entry) &&
+    return has_built_in_get(python, entry) &&
            (kind == KIND_FUNCTION || kind == KIND_METHOD || kind == KIND_METHOD_DESCRIPTOR ||
             kind == KIND_SLOT_WRAPPER || kind == KIND_CLASS_METHOD || kind == KIND_STATIC_METHOD);
 }
@@ -22,7 +23,7 @@ bool descriptor_is_method(const struct python *python, struct object entry)
 static bool gives_itself(const struct python *python, struct object entry)
 {
     enum kind_id kind = entry.type->kind_id;
-    return descriptor_gets_as_built_in(python, entry) &&
+    return has_built_in_get(python, entry) &&
            (kind == KIND_PROPERTY || kind == KIND_MEMBER_DESCRIPTOR ||
             kind == KIND_GETSET_DESCRIPTOR || kind == KIND_TUPLE_GETTER);
 }
@@ -56,11 +57,19 @@ static bool classify_member(struct python *python, struct object object, const s
     return member_get(python, object.address, &attribute->member, &attribute->value);
 }
 
+static bool set_backing(struct attribute *attribute, enum backing backing, address_t location,
+                        address_t value)
+{
+    attribute->backing = backing;
+    attribute->backing_location = location;
+    attribute->backing_value = value;
+    return true;
+}
+
 static bool back_by_field(struct python *python, address_t location, struct attribute *attribute)
 {
-    attribute->backing = BACKED_BY_FIELD;
-    attribute->backing_location = location;
-    return read_word(python, location, &attribute->backing_value);
+    return set_backing(attribute, BACKED_BY_FIELD, location, 0) &&
+           read_word(python, location, &attribute->backing_value);
 }
 
 /* Objects/typeobject.c: a heap type keeps these two in its dict, and a static type in C strings. */
@@ -83,24 +92,16 @@ static bool back_type_getter(struct python *python, struct object object, const 
     /* The getter of __doc__ asks a descriptor for its value. */
     if (entry.value && view_get(value.type->view, python->layout->type.descr_get))
         return true;
-    attribute->backing = BACKED_BY_DICT_ENTRY;
-    attribute->backing_location = entry.location;
-    attribute->backing_value = entry.value;
-    return true;
+    return set_backing(attribute, BACKED_BY_DICT_ENTRY, entry.location, entry.value);
 }
 
 static bool back_dict_getter(struct python *python, struct object object,
                              struct attribute *attribute)
 {
     struct dict_place place;
-    if (!instance_dict_place(python, object, &place))
-        return false;
-    if (place.kind != OBHEAD_DICT_NONE) {
-        attribute->backing = BACKED_BY_FIELD;
-        attribute->backing_location = place.location;
-        attribute->backing_value = place.dict;
-    }
-    return true;
+    return instance_dict_place(python, object, &place) &&
+           (place.kind == OBHEAD_DICT_NONE ||
+            set_backing(attribute, BACKED_BY_FIELD, place.location, place.dict));
 }
 
 struct item_search {
@@ -112,13 +113,9 @@ struct item_search {
 static bool take_named_item(struct child_visitor *visitor, const struct child *child)
 {
     struct item_search *search = visitor->context;
-    struct attribute *attribute = search->attribute;
     search->has_ended = child->via != VIA_ATTRIBUTE || !child->name;
-    if (!search->has_ended && strcmp(child->name, search->name) == 0) {
-        attribute->backing = BACKED_BY_FIELD;
-        attribute->backing_location = child->location;
-        attribute->backing_value = child->object;
-    }
+    if (!search->has_ended && strcmp(child->name, search->name) == 0)
+        set_backing(search->attribute, BACKED_BY_FIELD, child->location, child->object);
     return !search->has_ended;
 }
 
@@ -143,8 +140,8 @@ static bool find_backing(struct python *python, struct object object, const stru
                     &definition) ||
         !read_field(python, definition, layout->getset_def.get, &getter))
         return false;
-    bool is_kinds_own = owner == object.type->kind_type;
-    if (!is_kinds_own && target_module_at(python->target, getter) != layout->interpreter)
+    bool is_of_kind_type = owner == object.type->kind_type;
+    if (!is_of_kind_type && target_module_at(python->target, getter) != layout->interpreter)
         return true;
 
     /* A class may keep a getter under any name, so only its definition says what it gets. */
@@ -154,10 +151,10 @@ static bool find_backing(struct python *python, struct object object, const stru
         !read_c_string(python, name_address, &own_name))
         return false;
     const char *name = text_string(&own_name);
-    uint32_t offset = is_kinds_own ? type_getter_offset(owner, name) : 0;
+    uint32_t offset = is_of_kind_type ? type_getter_offset(owner, name) : 0;
     if (strcmp(name, "__dict__") == 0)
         return back_dict_getter(python, object, attribute);
-    if (is_kinds_own && owner->kind_id == KIND_TYPE)
+    if (is_of_kind_type && owner->kind_id == KIND_TYPE)
         return back_type_getter(python, object, name, offset, attribute);
     if (offset)
         return back_by_field(python, object.address + offset, attribute);
@@ -165,7 +162,7 @@ static bool find_backing(struct python *python, struct object object, const stru
         return back_by_field(python, object.address + layout->object.type.offset, attribute);
     if (strcmp(name, "__weakref__") == 0 && object_weaklist_offset(object))
         return back_by_field(python, object.address + object_weaklist_offset(object), attribute);
-    return !is_kinds_own || back_by_item(python, object, name, attribute);
+    return !is_of_kind_type || back_by_item(python, object, name, attribute);
 }
 
 /* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */
@@ -198,7 +195,7 @@ static bool back_tuple_field(struct python *python, struct object tuple,
     if (entry.type->kind_id == KIND_TUPLE_GETTER &&
         !read_field(python, entry.address, layout->tuple_getter.index, (uint64_t *)&index))
         return false;
-    if (entry.type->kind_id == KIND_PROPERTY && descriptor_gets_as_built_in(python, entry) &&
+    if (entry.type->kind_id == KIND_PROPERTY && has_built_in_get(python, entry) &&
         !find_property_index(python, tuple, entry, &index))
         return false;
     return tuple.type->kind->length(python, tuple, &length) &&

@@ -1,7 +1,7 @@
 /* What an entry of a class's dict makes of an attribute: a value, a field, or code to run. */
 #pragma once
 
-#include "object/attributes/attribute.h"
+#include "object/attributes/attribute_record.h"
 
 /* Corrects the storage and the value of an attribute that has OBHEAD_STORAGE_CLASS. */
 MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
@@ -9,6 +9,3 @@ MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
 
 /* Whether getting it only binds or unwraps a function, and runs none. */
 bool descriptor_is_method(const struct python *python, struct object entry);
-
-/* False for a subclass of property or its like that has a __get__ of its own. */
-bool descriptor_gets_as_built_in(const struct python *python, struct object entry);

@@ -138,10 +138,11 @@ static bool holds_lazy_import(const struct trace *trace)
            strcmp(value.type->c_name, LAZY_IMPORT_TYPE) == 0;
 }
 
-static bool try_class_hook(struct trace *trace, bool dispatches)
+static bool try_class_hook(struct trace *trace)
 {
     struct special hook = {0};
-    if (dispatches && !class_find_special(trace->python, trace->object, "__getattr__", &hook))
+    if (trace->dispatches &&
+        !class_find_special(trace->python, trace->object, "__getattr__", &hook))
         return false;
     if (!hook.owner)
         return trace_step(trace, "__getattr__", "its class has none");
@@ -155,11 +156,9 @@ bool lookup_get(struct python *python, struct object object, const char *name,
 {
     CLEANUP(trace_free)
     struct trace trace = {.python = python, .object = object, .name = name, .lookup = lookup};
-    enum rules rules = RULES_OWN;
-    bool dispatches = false;
-    if (!trace_start(&trace) || !trace_slot(&trace, false, &rules, &dispatches))
+    if (!trace_start(&trace, false))
         return false;
-    if (rules == RULES_OWN) {
+    if (trace.rules == RULES_OWN) {
         /* C code that forwards to another object, as a method's does, serves its own fields. */
         if (lookup->c_function && trace.in_class &&
             trace.in_class->storage == OBHEAD_STORAGE_MEMBER &&
@@ -171,12 +170,12 @@ bool lookup_get(struct python *python, struct object object, const char *name,
     }
     if (!get_stored(&trace))
         return false;
-    if (rules == RULES_MODULE && holds_lazy_import(&trace)) {
+    if (trace.rules == RULES_MODULE && holds_lazy_import(&trace)) {
         lookup->value.object = lookup->location = 0;
         return trace_end(&trace, OUTCOME_RUNS_CODE, "the lazy import in its __dict__ would run");
     }
-    if (lookup->outcome == OUTCOME_MISSING && rules == RULES_MODULE &&
+    if (lookup->outcome == OUTCOME_MISSING && trace.rules == RULES_MODULE &&
         python->version >= MODULE_GETATTR_SINCE && !try_module_hook(&trace))
         return false;
-    return lookup->outcome != OUTCOME_MISSING || try_class_hook(&trace, dispatches);
+    return lookup->outcome != OUTCOME_MISSING || try_class_hook(&trace);
 }

@@ -78,12 +78,13 @@ static bool set_on_type(struct trace *trace)
 }
 
 /* Descriptors have no say. */
-static bool set_by_classic_rules(struct trace *trace, bool dispatches)
+static bool set_by_classic_rules(struct trace *trace)
 {
     struct special hook = {0};
     if (trace->in_class && trace->in_class->intercepts)
         return trace_class_search(trace) && set_member(trace, trace->in_class);
-    if (dispatches && !class_find_special(trace->python, trace->object, "__setattr__", &hook))
+    if (trace->dispatches &&
+        !class_find_special(trace->python, trace->object, "__setattr__", &hook))
         return false;
     if (!hook.owner)
         return set_in_object(trace);
@@ -96,20 +97,10 @@ bool lookup_set(struct python *python, struct object object, const char *name,
 {
     CLEANUP(trace_free)
     struct trace trace = {.python = python, .object = object, .name = name, .lookup = lookup};
-    enum rules rules = RULES_OWN;
-    bool dispatches = false;
-    if (!trace_start(&trace) || !trace_slot(&trace, true, &rules, &dispatches))
+    if (!trace_start(&trace, true))
         return false;
-    switch (rules) {
-    case RULES_OBJECT:
-    case RULES_MODULE:
-        return set_by_usual_rules(&trace);
-    case RULES_TYPE:
-        return set_on_type(&trace);
-    case RULES_CLASSIC:
-        return set_by_classic_rules(&trace, dispatches);
-    case RULES_OWN:
-        break;
-    }
-    return true;
+    if (trace.rules == RULES_CLASSIC)
+        return set_by_classic_rules(&trace);
+    return trace.rules == RULES_OWN ||
+           (trace.rules == RULES_TYPE ? set_on_type(&trace) : set_by_usual_rules(&trace));
 }

@@ -20,18 +20,6 @@ static const struct attribute *first_attribute(const struct attribute_list *list
     return NULL;
 }
 
-bool trace_start(struct trace *trace)
-{
-    struct class class;
-    if (!class_of(trace->python, trace->object, &class) ||
-        !attribute_list_make(trace->python, trace->object, trace->name, &trace->candidates))
-        return false;
-    trace->class_name = class_name(trace->python, &class);
-    trace->in_class = first_attribute(&trace->candidates, true);
-    trace->in_object = first_attribute(&trace->candidates, false);
-    return list_is_whole(&trace->candidates, trace->object);
-}
-
 void trace_free(struct trace *trace)
 {
     attribute_list_free(&trace->candidates);
@@ -101,7 +89,7 @@ static bool trace_c_slot(struct trace *trace, const char *stage, address_t funct
                      stage);
 }
 
-bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispatches)
+static bool trace_slot(struct trace *trace, bool is_set)
 {
     static const char *const rule_names[] = {
         [RULES_OBJECT] = "the usual rules",
@@ -116,13 +104,14 @@ bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispa
     struct field slot = is_set ? layout->type.setattro : layout->type.getattro;
     address_t function = view_get(type->view, slot);
 
-    *dispatches = type->kind_id == KIND_CLASSIC_INSTANCE;
-    *rules = *dispatches || type->kind_id == KIND_CLASSIC_CLASS ? RULES_CLASSIC
-                                                                : rules_of(type, slot, function);
-    if (*rules == RULES_CLASSIC)
+    trace->dispatches = type->kind_id == KIND_CLASSIC_INSTANCE;
+    trace->rules = trace->dispatches || type->kind_id == KIND_CLASSIC_CLASS
+                       ? RULES_CLASSIC
+                       : rules_of(type, slot, function);
+    if (trace->rules == RULES_CLASSIC)
         return trace_step(trace, stage, "the rules of classic classes");
-    if (*rules != RULES_OWN)
-        return trace_step(trace, stage, "%s", rule_names[*rules]);
+    if (trace->rules != RULES_OWN)
+        return trace_step(trace, stage, "%s", rule_names[trace->rules]);
     if (!function)
         return trace_c_slot(
             trace, is_set ? "tp_setattr" : "tp_getattr",
@@ -138,11 +127,24 @@ bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispa
     if (special.owner &&
         !read_field(python, special.method.address, layout->slot_wrapper.wrapped, &wrapped))
         return false;
-    *dispatches = wrapped != function;
-    *rules = rules_of(type, slot, wrapped);
-    if (*rules == RULES_OWN)
+    trace->dispatches = wrapped != function;
+    trace->rules = rules_of(type, slot, wrapped);
+    if (trace->rules == RULES_OWN)
         return trace_c_slot(trace, stage, wrapped);
-    return trace_step(trace, stage, "calls %s.%s: %s", special.owner, dunder, rule_names[*rules]);
+    return trace_step(trace, stage, "calls %s.%s: %s", special.owner, dunder,
+                      rule_names[trace->rules]);
+}
+
+bool trace_start(struct trace *trace, bool is_set)
+{
+    struct class class;
+    if (!class_of(trace->python, trace->object, &class) ||
+        !attribute_list_make(trace->python, trace->object, trace->name, &trace->candidates))
+        return false;
+    trace->class_name = class_name(trace->python, &class);
+    trace->in_class = first_attribute(&trace->candidates, true);
+    trace->in_object = first_attribute(&trace->candidates, false);
+    return list_is_whole(&trace->candidates, trace->object) && trace_slot(trace, is_set);
 }
 
 static const char *describe(const struct python *python, const struct attribute *attribute)

@@ -18,13 +18,17 @@ struct trace {
     const char *name;
     struct lookup *lookup;
     const char *class_name;
+    enum rules rules;
+    bool dispatches; /* the slot looks for special methods */
 
     struct attribute_list candidates;
     const struct attribute *in_class;  /* the first along the MRO of its class, or NULL */
     const struct attribute *in_object; /* the first in the object itself, or NULL */
 };
 
-MUST_CHECK bool trace_start(struct trace *trace);
+/* Lists the candidates, and finds the rules that tp_getattro or tp_setattro leads to. With
+ * RULES_OWN the trace has ended. Set the first four fields and zero the rest. */
+MUST_CHECK bool trace_start(struct trace *trace, bool is_set);
 void trace_free(struct trace *trace);
 
 MUST_CHECK bool trace_step(struct trace *trace, const char *stage, const char *format, ...)
@@ -35,12 +39,6 @@ MUST_CHECK bool trace_end(struct trace *trace, enum outcome outcome, const char 
 /* Ends the trace with this method as the code that would run. */
 MUST_CHECK bool trace_end_in_special(struct trace *trace, const struct special *special,
                                      const char *name);
-
-/*
- * The first step: which rules tp_getattro or tp_setattro leads to. With RULES_OWN the trace has
- * ended. `*dispatches` says whether the slot looks for special methods.
- */
-MUST_CHECK bool trace_slot(struct trace *trace, bool is_set, enum rules *rules, bool *dispatches);
 
 /* The step that searches the MRO of the object's class. */
 MUST_CHECK bool trace_class_search(struct trace *trace);

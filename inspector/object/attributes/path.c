@@ -1,21 +1,13 @@
 #include "object/attributes/path.h"
 
 #include "base/nearest.h"
-#include "object/attributes/computed_path.h"
+#include "object/attributes/array_path.h"
+#include "object/attributes/frame_path.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/lookup.h"
 #include "object/instance.h"
 
-struct walk {
-    struct python *python;
-    const char *path;
-    int done; /* how much of the path has been followed */
-    struct object object;
-    bool is_bound; /* Python would have wrapped `object` in a bound method */
-    struct path_end *end;
-};
-
-static bool fail_no_attribute(struct walk *walk, const char *name)
+static bool fail_no_attribute(struct path_walk *walk, const char *name)
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     struct nearest nearest = {.wanted = name};
@@ -37,7 +29,7 @@ static bool fail_no_attribute(struct walk *walk, const char *name)
                 walk->done, walk->path, name);
 }
 
-static bool fail_runs_code(struct walk *walk, const char *name, const char *reason)
+static bool fail_runs_code(struct path_walk *walk, const char *name, const char *reason)
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     if (!attribute_list_make(walk->python, walk->object, NULL, &list))
@@ -61,7 +53,7 @@ static bool fail_runs_code(struct walk *walk, const char *name, const char *reas
                 walk->done, walk->path, name, reason, command, walk->done, walk->path);
 }
 
-static bool step_to_attribute(struct walk *walk, const char *name)
+static bool step_to_attribute(struct path_walk *walk, const char *name)
 {
     CLEANUP(lookup_free) struct lookup lookup = {0};
     if (!lookup_get(walk->python, walk->object, name, &lookup))
@@ -91,7 +83,7 @@ static bool step_to_attribute(struct walk *walk, const char *name)
 }
 
 struct item_search {
-    struct walk *walk;
+    struct path_walk *walk;
     const struct literal *key; /* NULL in a sequence */
     bool found;
     bool saw_damage;
@@ -106,12 +98,11 @@ static bool take_if_wanted(struct child_visitor *visitor, const struct child *ch
              !literal_equals(search->walk->python, search->key, child->key, &search->found))
         search->saw_damage = true;
     if (search->found)
-        *search->walk->end = (struct path_end){
-            {.object = child->object}, child->location, search->walk->object.address};
+        path_arrive(search->walk, child->object, child->location, search->walk->object.address);
     return !search->found;
 }
 
-static bool resolve_index(struct walk *walk, const struct literal *key, uint64_t *index)
+static bool resolve_index(struct path_walk *walk, const struct literal *key, uint64_t *index)
 {
     uint64_t length = 0;
     if (key->kind != LITERAL_INTEGER)
@@ -136,7 +127,7 @@ static const char *item_hint(const struct type *type, bool is_built_in)
 }
 
 /* A __getitem__ written in Python may give something else than what is stored. */
-static bool check_item_access(struct walk *walk)
+static bool check_item_access(struct path_walk *walk)
 {
     struct python *python = walk->python;
     const struct kind *kind = walk->object.type->kind;
@@ -157,7 +148,7 @@ static bool check_item_access(struct walk *walk)
                 walk->done, walk->path, type);
 }
 
-static bool step_to_item(struct walk *walk, const struct literal *key, int end)
+static bool step_to_item(struct path_walk *walk, const struct literal *key)
 {
     struct python *python = walk->python;
     if (walk->object.type->kind_id == KIND_DICT_PROXY &&
@@ -172,11 +163,12 @@ static bool step_to_item(struct walk *walk, const struct literal *key, int end)
     if (!walk->object.type->kind->items(python, walk->object, &visitor) || search.saw_damage)
         return search.found;
     return fail(ERROR_NOT_FOUND, "%.*s has no key %.*s; `obhead print --full` shows its keys",
-                walk->done, walk->path, end - walk->done - 2, walk->path + walk->done + 1);
+                walk->done, walk->path, (int)(walk->next - walk->path) - walk->done - 2,
+                walk->path + walk->done + 1);
 }
 
 /* Whether `.__dict__` would make a dict of values that the instance holds without one. */
-static bool open_inline_values(struct walk *walk, struct dict_cursor *cursor)
+static bool open_inline_values(struct path_walk *walk, struct dict_cursor *cursor)
 {
     CLEANUP(lookup_free) struct lookup lookup = {0};
     struct dict_place place;
@@ -187,71 +179,76 @@ static bool open_inline_values(struct walk *walk, struct dict_cursor *cursor)
 }
 
 /* Takes `['name']` after such a `__dict__`, if the instance has that attribute. */
-static bool takes_inline_value(struct walk *walk, const char **next)
+static bool takes_inline_value(struct path_walk *walk)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct dict_cursor cursor;
     struct dict_entry entry;
     struct literal key;
-    const char *rest = *next + 1;
+    const char *rest = walk->next + 1;
     bool found = false;
-    if (**next != '[' || !open_inline_values(walk, &cursor) ||
+    if (*walk->next != '[' || !open_inline_values(walk, &cursor) ||
         !literal_parse_list(&rest, ']', &arena, &key))
         return false;
     while (dict_next(&cursor, &entry)) {
         if (literal_equals(walk->python, &key, entry.key, &found) && found) {
-            *walk->end =
-                (struct path_end){{.object = entry.value}, entry.location, walk->object.address};
             walk->is_bound = false;
-            *next = rest;
-            return true;
+            walk->next = rest;
+            return path_arrive(walk, entry.value, entry.location, walk->object.address);
         }
     }
     return false;
 }
 
-static bool take_step(struct walk *walk, const char **next)
+static bool take_step(struct path_walk *walk)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    char opener = *(*next)++;
-    size_t length = identifier_length(*next);
+    char opener = *walk->next++;
+    size_t length = identifier_length(walk->next);
     if (opener == '.' && length) {
-        const char *name = arena_copy(&arena, *next, length);
-        *next += length;
-        return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk, next)) ||
+        const char *name = arena_copy(&arena, walk->next, length);
+        walk->next += length;
+        return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk)) ||
                         step_to_attribute(walk, name));
     }
     /* As `why` and `retained` write them. */
-    if (strchr(".[{", opener) && (**next == '<' || **next == '*'))
+    if (strchr(".[{", opener) && (*walk->next == '<' || *walk->next == '*'))
         return fail(ERROR_USAGE,
                     "the step at `%.40s` %s; end the path before it, or give the `operand` that "
                     "--json shows with that path",
-                    *next - 1,
-                    **next == '*' ? "stands for many items" : "is one that Python cannot spell");
+                    walk->next - 1,
+                    *walk->next == '*' ? "stands for many items"
+                                       : "is one that Python cannot spell");
     struct literal key;
-    if (opener == '[' && literal_parse_list(next, ']', &arena, &key))
-        return step_to_item(walk, &key, (int)(*next - walk->path));
+    if (opener == '[' && literal_parse_list(&walk->next, ']', &arena, &key))
+        return step_to_item(walk, &key);
     if (opener != '[')
-        error_set(ERROR_USAGE, 0, "expected `.name` or `[key]` at `%.40s`", *next - 1);
+        error_set(ERROR_USAGE, 0, "expected `.name` or `[key]` at `%.40s`", walk->next - 1);
     return error_last()->code == ERROR_USAGE &&
            fail(ERROR_USAGE,
                 "%s is no path: %s; write it as Python would, as in app.users['ada'][0]",
                 walk->path, error_last()->message);
 }
 
+bool path_take_computed_steps(struct path_walk *walk)
+{
+    return walk->object.type->kind_id == KIND_NDARRAY ? array_path_follow(walk)
+                                                      : frame_path_follow(walk);
+}
+
 bool path_follow(struct python *python, address_t object, const char *path, size_t start,
                  struct path_end *end)
 {
-    struct walk walk = {.python = python, .path = path, .end = end};
+    struct path_walk walk = {.python = python, .path = path, .next = path + start, .end = end};
     *end = (struct path_end){.value.object = object};
-    for (const char *next = path + start; *next;) {
-        walk.done = (int)(next - path);
+    while (*walk.next) {
+        walk.done = (int)(walk.next - path);
         if (!end->value.object)
             return fail(ERROR_NOT_FOUND, "%.*s is a C value and no object; end the path there",
                         walk.done, path);
         if (!object_open(python, end->value.object, &walk.object) ||
-            !computed_path_follow(python, walk.object, path, &next, end) ||
-            (next == path + walk.done && !take_step(&walk, &next)))
+            !path_take_computed_steps(&walk) ||
+            (walk.next == path + walk.done && !take_step(&walk)))
             return false;
     }
     return true;

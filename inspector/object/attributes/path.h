@@ -1,16 +1,13 @@
 /* Following `.name` and `[key]` through memory, as Python would but without running its code. */
 #pragma once
 
-#include "object/identifier.h"
-#include "object/member.h"
-
-struct path_end {
-    struct member_value value; /* an object, or a C number or string in a member */
-    address_t location;        /* of the word or field that holds it; 0 for the start */
-    address_t holder;          /* the object that the last step was taken from, or 0 */
-};
+#include "object/attributes/path_walk.h"
 
 /* Follows `path` from `path[start]` on. What comes before has led to `object`, and is for messages.
  * Fails with ERROR_USAGE for bad syntax, and ERROR_NOT_FOUND where a step leads nowhere. */
 MUST_CHECK bool path_follow(struct python *python, address_t object, const char *path, size_t start,
                             struct path_end *end);
+
+/* Takes any steps at `walk->next` whose result is not stored, but is computed by C code that we
+ * can imitate. If there is none, the walk stays as it is. */
+MUST_CHECK bool path_take_computed_steps(struct path_walk *walk);

@@ -34,7 +34,7 @@ enum {
     LOCATION_FORM_LONG = 14,
     LOCATION_FORM_NONE = 15,
     VARINT_BITS = 6,
-    VARINT_GOES_ON = 1 << VARINT_BITS,
+    VARINT_CONTINUES = 1 << VARINT_BITS,
 };
 
 /* Include/internal/pycore_stackref.h. Earlier builds never set these bits. */

@@ -15,10 +15,10 @@ static uint8_t take_byte(struct line_cursor *cursor)
 static int take_varint(struct line_cursor *cursor)
 {
     uint32_t value = 0;
-    uint8_t byte = VARINT_GOES_ON;
-    for (unsigned shift = 0; shift < 32 && (byte & VARINT_GOES_ON); shift += VARINT_BITS) {
+    uint8_t byte = VARINT_CONTINUES;
+    for (unsigned shift = 0; shift < 32 && (byte & VARINT_CONTINUES); shift += VARINT_BITS) {
         byte = take_byte(cursor);
-        value |= (uint32_t)(byte & (VARINT_GOES_ON - 1)) << shift;
+        value |= (uint32_t)(byte & (VARINT_CONTINUES - 1)) << shift;
     }
     return (int)(value & INT_MAX);
 }

@@ -54,7 +54,7 @@ static bool visit_subclasses(struct python *python, const struct type *type,
     if (!python->features.immortal_objects || !(type->flags & TYPE_FLAG_STATIC_BUILTIN))
         return children_visit_word(python, type->address + layout->type.subclasses.offset,
                                    subclasses, visitor);
-    return type_interpreter_state(python, type, &state) &&
+    return type_state_in(python, type, python->interpreter, &state) &&
            (!state ||
             children_visit_word(python, state + layout->static_type_state.subclasses.offset,
                                 subclasses, visitor));

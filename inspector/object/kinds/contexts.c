@@ -27,8 +27,7 @@ static bool visit_pairs(struct python *python, struct object object, struct chil
     struct field items = object.type->kind_id == KIND_HAMT_BITMAP ? layout->hamt_bitmap.items
                                                                   : layout->hamt_collision.items;
     uint64_t size = 0;
-    if (!read_field(python, object.address, python->layout->var_object.size, &size) ||
-        !check_count(object.address, size))
+    if (!read_count(python, object.address, python->layout->var_object.size, &size))
         return false;
     for (uint64_t i = 0; i < size / 2; i++) {
         address_t pair = object.address + items.offset + 2 * i * WORD;

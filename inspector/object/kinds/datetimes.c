@@ -18,14 +18,15 @@ const struct kind date_kind = {
 };
 
 /* What time and datetime have in common, each at its own offsets. */
-struct clock {
+struct time_fields {
     const uint8_t *data;
     bool fold;
     address_t zone_location; /* 0 in a naive one, whose block ends before that word */
     uint32_t naive_size;
 };
 
-static bool read_clock(struct python *python, struct object object, struct clock *clock)
+static bool read_time_fields(struct python *python, struct object object,
+                             struct time_fields *fields)
 {
     const struct layout *layout = python->layout;
     bool has_date = object.type->kind_id == KIND_DATETIME;
@@ -36,7 +37,7 @@ static bool read_clock(struct python *python, struct object object, struct clock
     struct view view;
     if (!read_view(python, object.address, (struct shape){.size = zone.offset}, &view))
         return false;
-    *clock = (struct clock){
+    *fields = (struct time_fields){
         .data = view.bytes + data.offset,
         .fold = view_get(view, fold),
         .zone_location = view_get(view, has_zone) ? object.address + zone.offset : 0,
@@ -45,66 +46,66 @@ static bool read_clock(struct python *python, struct object object, struct clock
     return true;
 }
 
-static bool clock_form(struct python *python, struct object object, struct form *form)
+static bool time_form(struct python *python, struct object object, struct form *form)
 {
-    struct clock clock;
-    if (!read_clock(python, object, &clock))
+    struct time_fields fields;
+    if (!read_time_fields(python, object, &fields))
         return false;
-    if (!clock.zone_location && object.type == object.type->kind_type)
-        form->size = clock.naive_size;
+    if (!fields.zone_location && object.type == object.type->kind_type)
+        form->size = fields.naive_size;
     return true;
 }
 
-static bool clock_items(struct python *python, struct object object, struct child_visitor *visitor)
+static bool time_items(struct python *python, struct object object, struct child_visitor *visitor)
 {
-    struct clock clock;
+    struct time_fields fields;
     struct child zone = {.via = VIA_ATTRIBUTE, .name = "tzinfo"};
-    return read_clock(python, object, &clock) &&
-           (!clock.zone_location ||
-            children_visit_word(python, clock.zone_location, zone, visitor));
+    return read_time_fields(python, object, &fields) &&
+           (!fields.zone_location ||
+            children_visit_word(python, fields.zone_location, zone, visitor));
 }
 
-static bool print_clock(struct printer *printer, struct object object)
+static bool print_time(struct printer *printer, struct object object)
 {
     struct text *out = printer->out;
     bool has_date = object.type->kind_id == KIND_DATETIME;
-    struct clock clock;
+    struct time_fields fields;
     address_t zone = 0;
-    if (!read_clock(printer->python, object, &clock) ||
-        (clock.zone_location && !read_word(printer->python, clock.zone_location, &zone)))
+    if (!read_time_fields(printer->python, object, &fields) ||
+        (fields.zone_location && !read_word(printer->python, fields.zone_location, &zone)))
         return false;
 
     text_printf(out, "%s(", object.type->c_name);
     if (has_date)
-        text_printf(out, "%u, %u, %u, ", clock.data[0] << 8 | clock.data[1], clock.data[2],
-                    clock.data[3]);
-    const uint8_t *time = clock.data + (has_date ? DATE_BYTES : 0);
+        text_printf(out, "%u, %u, %u, ", fields.data[0] << 8 | fields.data[1], fields.data[2],
+                    fields.data[3]);
+    const uint8_t *time = fields.data + (has_date ? DATE_BYTES : 0);
     unsigned microsecond = time[3] << 16 | time[4] << 8 | time[5];
     text_printf(out, "%u, %u", time[0], time[1]);
     if (time[2] || microsecond)
         text_printf(out, ", %u", time[2]);
     if (microsecond)
         text_printf(out, ", %u", microsecond);
-    return print_text(printer, has_date && clock.fold ? ", fold=1" : "") &&
+    return print_text(printer, has_date && fields.fold ? ", fold=1" : "") &&
            print_text(printer, zone ? ", tzinfo=" : "") &&
            (!zone || print_inner(printer, object, zone)) &&
-           print_text(printer, !has_date && clock.fold ? ", fold=1)" : ")");
+           print_text(printer, !has_date && fields.fold ? ", fold=1)" : ")");
 }
 
 const struct kind time_kind = {
     .names = {"datetime.time"},
     .shape = KIND_SHAPE(time),
-    .form = clock_form,
-    .items = clock_items,
-    .print = print_clock,
+    .form = time_form,
+    .items = time_items,
+    .print = print_time,
 };
 
 const struct kind datetime_kind = {
     .names = {"datetime.datetime"},
     .shape = KIND_SHAPE(datetime),
-    .form = clock_form,
-    .items = clock_items,
-    .print = print_clock,
+    .form = time_form,
+    .items = time_items,
+    .print = print_time,
 };
 
 static bool read_duration(struct python *python, address_t address, int64_t parts[static 3])

@@ -170,9 +170,8 @@ static bool print_generator(struct printer *printer, struct object object)
     int line = NO_LINE;
     if (!generator_open(python, object.address, &generator))
         return false;
-    bool is_under_way =
-        generator.state == GENERATOR_SUSPENDED || generator.state == GENERATOR_RUNNING;
-    if (is_under_way && !frame_line(python, &generator.frame, &line))
+    bool has_line = generator.state == GENERATOR_SUSPENDED || generator.state == GENERATOR_RUNNING;
+    if (has_line && !frame_line(python, &generator.frame, &line))
         return false;
 
     text_printf(printer->out, "<%s object ", object.type->c_name);

@@ -15,8 +15,7 @@ bool dict_blocks(struct python *python, struct object object, struct block_visit
 
 bool dict_length(struct python *python, struct object object, uint64_t *length)
 {
-    return read_field(python, object.address, python->layout->dict.used, length) &&
-           check_count(object.address, *length);
+    return read_count(python, object.address, python->layout->dict.used, length);
 }
 
 bool dict_items(struct python *python, struct object object, struct child_visitor *visitor)

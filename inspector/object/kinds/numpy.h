@@ -8,7 +8,8 @@ struct ndarray {
     address_t data;
     address_t shape;
     address_t strides;
-    const uint8_t *extents;
+    const uint8_t *extents; /* the words at `shape` */
+    const uint8_t *steps;   /* the words at `strides`, which only a path reads */
     uint32_t rank;
     uint64_t count;
     struct dtype dtype;
@@ -21,4 +22,4 @@ MUST_CHECK bool ndarray_open(struct python *python, struct object object, struct
 void ndarray_append_tuple(struct text *out, const struct ndarray *array, const uint8_t *words);
 
 /* A little-endian number of this dtype.kind. False, with no error set, if it cannot be decoded. */
-bool numpy_append_number(struct text *out, uint64_t sort, const uint8_t *bytes, uint64_t size);
+bool numpy_append_number(struct text *out, uint64_t kind, const uint8_t *bytes, uint64_t size);

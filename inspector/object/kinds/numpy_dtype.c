@@ -36,7 +36,7 @@ bool dtype_open(struct python *python, address_t address, struct dtype *dtype)
     dtype->is_numpy_2 = find_member(dtype->object.type, "itemsize").size == WORD;
     return read_member(python, dtype->object, "itemsize", &dtype->item_size) &&
            read_member(python, dtype->object, "num", &dtype->number) &&
-           read_member(python, dtype->object, "kind", &dtype->sort) &&
+           read_member(python, dtype->object, "kind", &dtype->kind) &&
            read_member(python, dtype->object, "byteorder", &dtype->byte_order) &&
            read_member(python, dtype->object, "flags", &dtype->flags);
 }
@@ -269,13 +269,13 @@ bool dtype_print(struct printer *printer, const struct dtype *dtype)
         return print_user_defined(printer, dtype);
 
     struct text *out = printer->out;
-    const char *name = dtype->sort < COUNT_OF(names) ? names[dtype->sort] : NULL;
-    if (dtype->sort == 'b' || dtype->sort == 'O')
-        text_append(out, dtype->sort == 'b' ? "bool" : "object");
+    const char *name = dtype->kind < COUNT_OF(names) ? names[dtype->kind] : NULL;
+    if (dtype->kind == 'b' || dtype->kind == 'O')
+        text_append(out, dtype->kind == 'b' ? "bool" : "object");
     else if (name && dtype->byte_order != '>')
         text_printf(out, "%s%" PRIu64, name, 8 * dtype->item_size);
     else
         text_printf(out, "%c%c%" PRIu64, dtype->byte_order == '=' ? '<' : (char)dtype->byte_order,
-                    (char)dtype->sort, dtype->item_size / (dtype->sort == 'U' ? 4 : 1));
-    return (dtype->sort != 'M' && dtype->sort != 'm') || print_time_unit(printer, dtype);
+                    (char)dtype->kind, dtype->item_size / (dtype->kind == 'U' ? 4 : 1));
+    return (dtype->kind != 'M' && dtype->kind != 'm') || print_time_unit(printer, dtype);
 }

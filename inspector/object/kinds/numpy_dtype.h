@@ -9,7 +9,7 @@ struct dtype {
     struct object object;
     uint64_t item_size;
     uint64_t number;     /* dtype.num */
-    uint64_t sort;       /* dtype.kind */
+    uint64_t kind;       /* dtype.kind */
     uint64_t byte_order; /* dtype.byteorder */
     uint64_t flags;
     bool is_numpy_2;

@@ -49,21 +49,21 @@ static double load_float(const uint8_t *bytes, uint32_t size)
     return size == sizeof(float) ? shorten(value, FLT_MANT_DIG, FLT_MIN_EXP) : value;
 }
 
-bool numpy_append_number(struct text *out, uint64_t sort, const uint8_t *bytes, uint64_t size)
+bool numpy_append_number(struct text *out, uint64_t kind, const uint8_t *bytes, uint64_t size)
 {
-    uint64_t part = sort == 'c' ? size / 2 : size;
+    uint64_t part = kind == 'c' ? size / 2 : size;
     struct field field = {.size = (uint32_t)part, .is_signed = true};
     if (part != 1 && part != 2 && part != 4 && part != 8)
         return false;
-    if (sort == 'b') {
+    if (kind == 'b') {
         text_append(out, *bytes ? "True" : "False");
-    } else if (sort == 'i') {
+    } else if (kind == 'i') {
         text_printf(out, "%" PRId64, (int64_t)load_field(bytes, field));
-    } else if (sort == 'u') {
+    } else if (kind == 'u') {
         text_printf(out, "%" PRIu64, load_unsigned(bytes, field.size));
-    } else if (sort == 'f' && part > 1) {
+    } else if (kind == 'f' && part > 1) {
         real_append(out, load_float(bytes, field.size), REAL_WITH_POINT);
-    } else if (sort == 'c' && part > 1) {
+    } else if (kind == 'c' && part > 1) {
         real_append(out, load_float(bytes, field.size), REAL_BARE);
         real_append(out, load_float(bytes + part, field.size), REAL_WITH_SIGN);
         text_append_char(out, 'j');

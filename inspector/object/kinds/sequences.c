@@ -6,8 +6,7 @@
 
 static bool size_as_length(struct python *python, struct object object, uint64_t *length)
 {
-    return read_field(python, object.address, python->layout->var_object.size, length) &&
-           check_count(object.address, *length);
+    return read_count(python, object.address, python->layout->var_object.size, length);
 }
 
 /* The fields of a struct sequence that indexing does not reach. */
@@ -164,8 +163,7 @@ static bool deque_blocks(struct python *python, struct object object, struct blo
 
 static bool deque_length(struct python *python, struct object object, uint64_t *length)
 {
-    return read_field(python, object.address, python->layout->deque.length, length) &&
-           check_count(object.address, *length);
+    return read_count(python, object.address, python->layout->deque.length, length);
 }
 
 static bool deque_items(struct python *python, struct object object, struct child_visitor *visitor)

@@ -31,8 +31,7 @@ static bool set_blocks(struct python *python, struct object object, struct block
 
 static bool set_length(struct python *python, struct object object, uint64_t *length)
 {
-    return read_field(python, object.address, python->layout->set.used, length) &&
-           check_count(object.address, *length);
+    return read_count(python, object.address, python->layout->set.used, length);
 }
 
 /* Python 2's placeholder is a string like any other, but one that nothing has ever hashed. */

@@ -17,7 +17,7 @@ bool prove_gc_head(struct python *python)
         return true;
     for (uint32_t size = layout->gc_head.refs.offset + WORD; size <= LARGEST_GC_HEAD;
          size += WORD) {
-        if (is_ring(python, dict - size)) {
+        if (is_circular_list(python, dict - size)) {
             layout->gc_head.shape.size = size;
             return true;
         }

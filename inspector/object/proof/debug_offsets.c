@@ -7,12 +7,12 @@ enum {
 };
 
 /* The places are within struct layout. */
-static const struct statement {
+static const struct debug_offset {
     const char *path;
     uint32_t shape;
     uint32_t field; /* 0 for the struct's size */
     bool is_movable;
-} statements[] = {
+} debug_offsets[] = {
 #define PLACE(member) offsetof(struct layout, member)
 #define SIZE(path, owner) {path, PLACE(owner), 0, false},
 #define FIXED(path, owner, field) {path, PLACE(owner), PLACE(owner.field), false},
@@ -34,7 +34,7 @@ static const void *within(const struct layout *layout, uint32_t place)
     return (const char *)layout + place;
 }
 
-static bool prove_heading(struct python *python)
+static bool prove_table_header(struct python *python)
 {
     static const char cookie[] = "xdebugpy";
     const struct layout *layout = python->layout;
@@ -51,12 +51,12 @@ static bool prove_heading(struct python *python)
            fail(ERROR_UNSUPPORTED, "_Py_DebugOffsets names another version or flavour");
 }
 
-bool prove_stated_offsets(struct python *python)
+bool prove_debug_offsets(struct python *python)
 {
-    if (python->runtime && !prove_heading(python))
+    if (python->runtime && !prove_table_header(python))
         return false;
-    for (const struct statement *each = statements; each < statements + COUNT_OF(statements);
-         each++) {
+    for (const struct debug_offset *each = debug_offsets;
+         each < debug_offsets + COUNT_OF(debug_offsets); each++) {
         const struct shape *shape = within(python->layout, each->shape);
         const struct field *field = within(python->layout, each->field);
         uint64_t assumed = each->field ? field->offset : shape->size;
@@ -68,10 +68,10 @@ bool prove_stated_offsets(struct python *python)
     return true;
 }
 
-bool mark_stated_offsets(struct python *python, const struct shape *shape, mark_list *marks)
+bool mark_debug_offsets(struct python *python, const struct shape *shape, mark_list *marks)
 {
-    for (const struct statement *each = statements; each < statements + COUNT_OF(statements);
-         each++) {
+    for (const struct debug_offset *each = debug_offsets;
+         each < debug_offsets + COUNT_OF(debug_offsets); each++) {
         const struct field *field = within(python->layout, each->field);
         uint64_t stated = 0;
         if (each->is_movable && within(python->layout, each->shape) == shape && field->present &&

@@ -9,16 +9,16 @@ enum {
     GENERATION_SIZE = 3 * WORD,
 };
 
-static bool holds_runtime(const struct site *site, address_t address)
+static bool holds_runtime(const struct probe *probe, address_t address)
 {
-    return peek_word(site->python, address) == site->python->runtime;
+    return peek_word(probe->python, address) == probe->python->runtime;
 }
 
-static bool holds_thread(const struct site *site, address_t address)
+static bool holds_thread(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     return peek_field(python, peek_word(python, address),
-                      python->layout->thread_state.interpreter) == site->address;
+                      python->layout->thread_state.interpreter) == probe->address;
 }
 
 static address_t sys_dict_in(struct python *python, address_t modules)
@@ -29,22 +29,22 @@ static address_t sys_dict_in(struct python *python, address_t modules)
                : 0;
 }
 
-static bool holds_modules(const struct site *site, address_t address)
+static bool holds_modules(const struct probe *probe, address_t address)
 {
-    return sys_dict_in(site->python, peek_word(site->python, address)) != 0;
+    return sys_dict_in(probe->python, peek_word(probe->python, address)) != 0;
 }
 
 /* The interpreter keeps a copy of it too, to which no module leads back. */
-static bool holds_sys_dict(const struct site *site, address_t address)
+static bool holds_sys_dict(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     address_t dict = peek_word(python, address);
     return dict && sys_dict_in(python, peek_item(python, dict, "modules")) == dict;
 }
 
-static bool may_hold_dict(const struct site *site, address_t address)
+static bool may_hold_dict(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     struct object object;
     address_t word = peek_word(python, address);
     if (!word || word == python->none)
@@ -52,23 +52,23 @@ static bool may_hold_dict(const struct site *site, address_t address)
     return object_open(python, word, &object) ? is_dict(object) : read_was_unsaved(python);
 }
 
-static bool holds_error_handlers(const struct site *site, address_t address)
+static bool holds_error_handlers(const struct probe *probe, address_t address)
 {
-    return peek_item(site->python, peek_word(site->python, address), "xmlcharrefreplace") != 0;
+    return peek_item(probe->python, peek_word(probe->python, address), "xmlcharrefreplace") != 0;
 }
 
-static bool holds_warning_action(const struct site *site, address_t address)
+static bool holds_warning_action(const struct probe *probe, address_t address)
 {
     SCOPED_TEXT(action);
-    address_t string = peek_word(site->python, address);
-    return is_exactly(site->python, string, KIND_STR) &&
-           string_append(site->python, string, &action) && text_equals(&action, "default");
+    address_t string = peek_word(probe->python, address);
+    return is_exactly(probe->python, string, KIND_STR) &&
+           string_append(probe->python, string, &action) && text_equals(&action, "default");
 }
 
-static bool holds_isinstance(const struct site *site, address_t address)
+static bool holds_isinstance(const struct probe *probe, address_t address)
 {
     SCOPED_TEXT(name);
-    struct python *python = site->python;
+    struct python *python = probe->python;
     const struct layout *layout = python->layout;
     address_t function = peek_word(python, address);
     if (!is_exactly(python, function, KIND_C_FUNCTION))
@@ -79,18 +79,18 @@ static bool holds_isinstance(const struct site *site, address_t address)
 }
 
 /* Objects/exceptions.c keeps some ready, dead but with their type, for when memory runs out. */
-static bool holds_memory_errors(const struct site *site, address_t address)
+static bool holds_memory_errors(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     address_t variable = 0;
     address_t type = peek_field(python, peek_word(python, address), python->layout->object.type);
     return type && python_export(python, "PyExc_MemoryError", &variable) &&
            peek_word(python, variable) == type;
 }
 
-static bool holds_small_ints(const struct site *site, address_t address)
+static bool holds_small_ints(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     for (int64_t index = 0; index < 2; index++) {
         address_t integer = peek_word(python, address + (uint64_t)index * WORD);
         int64_t value = 0;
@@ -102,9 +102,9 @@ static bool holds_small_ints(const struct site *site, address_t address)
 }
 
 /* Each of these types has its index in the table, plus one, in tp_subclasses. */
-static bool holds_builtin_types(const struct site *site, address_t address)
+static bool holds_builtin_types(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     const struct layout *layout = python->layout;
     address_t types[] = {python->type_type, peek_field(python, python->none, layout->object.type)};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -118,45 +118,46 @@ static bool holds_builtin_types(const struct site *site, address_t address)
     return true;
 }
 
-static bool holds_generations(const struct site *site, address_t address)
+static bool holds_generations(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     struct field generations = python->layout->interpreter_landmarks.generations;
     for (uint64_t index = 0; index < generations.count; index++) {
-        if (!is_ring(python, address + index * generations.size))
+        if (!is_circular_list(python, address + index * generations.size))
             return false;
     }
-    return !is_ring(python, address - generations.size);
+    return !is_circular_list(python, address - generations.size);
 }
 
-static bool holds_list(const struct site *site, address_t address)
+static bool holds_list(const struct probe *probe, address_t address)
 {
-    return is_exactly(site->python, peek_word(site->python, address), KIND_LIST);
+    return is_exactly(probe->python, peek_word(probe->python, address), KIND_LIST);
 }
 
 /* The list of the collector's callbacks follows it. */
-static bool holds_garbage(const struct site *site, address_t address)
+static bool holds_garbage(const struct probe *probe, address_t address)
 {
-    return holds_list(site, address) && holds_list(site, address + WORD);
+    return holds_list(probe, address) && holds_list(probe, address + WORD);
 }
 
-static bool holds_gc_callbacks(const struct site *site, address_t address)
+static bool holds_gc_callbacks(const struct probe *probe, address_t address)
 {
-    return holds_garbage(site, address - WORD);
+    return holds_garbage(probe, address - WORD);
 }
 
 /* They have been a list since the release that gave the interpreter its tasks. */
-static bool holds_exit_callbacks(const struct site *site, address_t address)
+static bool holds_exit_callbacks(const struct probe *probe, address_t address)
 {
-    return site->python->layout->interpreter_state.tasks.present && holds_list(site, address);
+    return probe->python->layout->interpreter_state.tasks.present && holds_list(probe, address);
 }
 
 /* The other rings nearby come in rows: the generations, and the buckets of shared counts. */
-static bool holds_tasks(const struct site *site, address_t address)
+static bool holds_tasks(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
-    return is_ring(python, address) && !is_ring(python, address - GENERATION_SIZE) &&
-           !is_ring(python, address + GENERATION_SIZE);
+    struct python *python = probe->python;
+    return is_circular_list(python, address) &&
+           !is_circular_list(python, address - GENERATION_SIZE) &&
+           !is_circular_list(python, address + GENERATION_SIZE);
 }
 
 /* Objects/obmalloc.c: each pair of `used` is the two links of an imagined pool, in a ring. */
@@ -175,21 +176,21 @@ static bool is_obmalloc(struct python *python, address_t state)
     return !(count & (count - 1)) && !count == !peek_field(python, state, layout->obmalloc.arenas);
 }
 
-static bool holds_obmalloc(const struct site *site, address_t address)
+static bool holds_obmalloc(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     address_t state = python->layout->obmalloc_owner.arenas_in_place.present
                           ? address
                           : peek_word(python, address);
     return state && is_obmalloc(python, state);
 }
 
-static bool holds_nearby(const struct site *site, struct field field,
-                         bool (*holds)(const struct site *, address_t))
+static bool holds_nearby(const struct probe *probe, struct field field,
+                         bool (*holds)(const struct probe *, address_t))
 {
     for (uint64_t distance = 0; field.present && distance <= BACK_POINTER_REACH; distance += WORD) {
-        if (holds(site, site->address + field.offset + distance) ||
-            (distance <= field.offset && holds(site, site->address + field.offset - distance)))
+        if (holds(probe, probe->address + field.offset + distance) ||
+            (distance <= field.offset && holds(probe, probe->address + field.offset - distance)))
             return true;
     }
     return false;
@@ -198,18 +199,18 @@ static bool holds_nearby(const struct site *site, struct field field,
 bool is_interpreter(struct python *python, address_t address)
 {
     const struct layout *layout = python->layout;
-    struct site site = {.python = python, .address = address};
+    struct probe probe = {.python = python, .address = address};
     struct field runtime = layout->interpreter_landmarks.runtime;
     return address && address % WORD == 0 && target_maps(python->target, address) &&
            (runtime.present
-                ? holds_nearby(&site, runtime, holds_runtime)
-                : holds_nearby(&site, layout->interpreter_state.first_thread, holds_thread));
+                ? holds_nearby(&probe, runtime, holds_runtime)
+                : holds_nearby(&probe, layout->interpreter_state.first_thread, holds_thread));
 }
 
 bool locate_in_interpreter(struct python *python)
 {
     const struct layout *layout = python->layout;
-    CLEANUP(site_free) struct site site = {.python = python, .address = python->interpreter};
+    CLEANUP(probe_free) struct probe probe = {.python = python, .address = python->interpreter};
     const struct landmark landmarks[] = {
         {layout->interpreter_landmarks.runtime, holds_runtime, NULL},
         {layout->interpreter_state.modules, holds_modules, may_hold_dict},
@@ -228,7 +229,7 @@ bool locate_in_interpreter(struct python *python)
         {layout->interpreter_landmarks.gc_callbacks, holds_gc_callbacks, NULL},
         {layout->interpreter_landmarks.exit_callbacks, holds_exit_callbacks, NULL},
     };
-    return mark_stated_offsets(python, &layout->interpreter_state.shape, &site.marks) &&
-           site_find(&site, landmarks, COUNT_OF(landmarks)) &&
-           site_relocate(&site, &layout->interpreter_state.shape);
+    return mark_debug_offsets(python, &layout->interpreter_state.shape, &probe.marks) &&
+           probe_find(&probe, landmarks, COUNT_OF(landmarks)) &&
+           probe_relocate(&probe, &layout->interpreter_state.shape);
 }

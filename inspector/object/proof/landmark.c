@@ -7,9 +7,9 @@ enum {
     FURTHEST_REACH = 4096,
 };
 
-void site_free(struct site *site)
+void probe_free(struct probe *probe)
 {
-    vector_free(&site->marks);
+    vector_free(&probe->marks);
 }
 
 uint64_t peek_word(struct python *python, address_t address)
@@ -43,7 +43,7 @@ static address_t peek_link(struct python *python, address_t address)
     return peek_word(python, address) & ~(address_t)GC_LINK_FLAGS;
 }
 
-bool is_ring(struct python *python, address_t head)
+bool is_circular_list(struct python *python, address_t head)
 {
     address_t first = peek_link(python, head);
     address_t last = peek_link(python, head + WORD);
@@ -52,7 +52,7 @@ bool is_ring(struct python *python, address_t head)
 }
 
 /* The shifts that keep a member in order with the marks around it. */
-struct leeway {
+struct shift_range {
     int64_t likeliest;
     int64_t least;
     int64_t most;
@@ -61,70 +61,70 @@ struct leeway {
 struct matches {
     unsigned count;
     int32_t shift;
-    bool is_in_doubt; /* a place could not be tested, so a match elsewhere may be a look-alike */
+    bool is_uncertain; /* a place could not be tested, so a match elsewhere may be a look-alike */
 };
 
-static void try_shift(const struct site *site, const struct landmark *landmark,
-                      struct leeway leeway, int64_t shift, struct matches *matches)
+static void try_shift(const struct probe *probe, const struct landmark *landmark,
+                      struct shift_range range, int64_t shift, struct matches *matches)
 {
-    if (shift < leeway.least || shift > leeway.most)
+    if (shift < range.least || shift > range.most)
         return;
-    bool is_cut_short = target_describe(site->python->target)->truncated;
-    if (is_cut_short)
+    bool is_truncated = target_describe(probe->python->target)->truncated;
+    if (is_truncated)
         error_set(ERROR_NONE, 0, "no failure");
-    if (landmark->holds(site, site->address + landmark->field.offset + (uint64_t)shift)) {
+    if (landmark->holds(probe, probe->address + landmark->field.offset + (uint64_t)shift)) {
         matches->count++;
         matches->shift = (int32_t)shift;
-    } else if (is_cut_short && read_was_unsaved(site->python)) {
-        matches->is_in_doubt = true;
+    } else if (is_truncated && read_was_unsaved(probe->python)) {
+        matches->is_uncertain = true;
     }
 }
 
 /* Looks ever further from the likeliest place, until there is one match or too many. */
-static bool search(const struct site *site, const struct landmark *landmark, struct leeway leeway,
-                   int32_t *shift)
+static bool search(const struct probe *probe, const struct landmark *landmark,
+                   struct shift_range range, int32_t *shift)
 {
     struct matches matches = {0};
     int64_t distance = WORD;
-    try_shift(site, landmark, leeway, leeway.likeliest, &matches);
+    try_shift(probe, landmark, range, range.likeliest, &matches);
     for (int64_t reach = NEAREST_REACH; !matches.count && reach <= FURTHEST_REACH; reach *= 8) {
         for (; distance <= reach; distance += WORD) {
-            try_shift(site, landmark, leeway, leeway.likeliest - distance, &matches);
-            try_shift(site, landmark, leeway, leeway.likeliest + distance, &matches);
+            try_shift(probe, landmark, range, range.likeliest - distance, &matches);
+            try_shift(probe, landmark, range, range.likeliest + distance, &matches);
         }
     }
     *shift = matches.shift;
-    return matches.count == 1 && !matches.is_in_doubt;
+    return matches.count == 1 && !matches.is_uncertain;
 }
 
-static bool find_landmark(struct site *site, const struct landmark *landmark)
+static bool find_landmark(struct probe *probe, const struct landmark *landmark)
 {
     struct field field = landmark->field;
     struct mark mark = {.offset = field.offset,
                         .size = field.size * (uint32_t)max_u64(field.count, 1)};
     const struct mark *after = NULL;
-    const struct mark *before = marks_around(&site->marks, mark.offset, &after);
+    const struct mark *before = marks_around(&probe->marks, mark.offset, &after);
     if (!field.present || mark.offset < before->offset + before->size)
         return true;
 
-    struct leeway leeway = {
+    struct shift_range range = {
         .likeliest = before->shift,
         .least = (int64_t)before->offset + before->size + before->shift - mark.offset,
         .most = after ? (int64_t)after->offset + after->shift - mark.offset - WORD : INT32_MAX,
     };
-    if (search(site, landmark, leeway, &mark.shift))
-        return marks_add(&site->marks, mark);
+    if (search(probe, landmark, range, &mark.shift))
+        return marks_add(&probe->marks, mark);
 
     mark.shift = before->shift;
     mark.is_refuted =
-        landmark->may_hold && !landmark->may_hold(site, site->address + mark.offset + mark.shift);
-    return !mark.is_refuted || marks_add(&site->marks, mark);
+        landmark->may_hold && !landmark->may_hold(probe, probe->address + mark.offset + mark.shift);
+    return !mark.is_refuted || marks_add(&probe->marks, mark);
 }
 
-bool site_find(struct site *site, const struct landmark *landmarks, size_t count)
+bool probe_find(struct probe *probe, const struct landmark *landmarks, size_t count)
 {
-    for (size_t i = 0; site->address && i < count; i++) {
-        if (!find_landmark(site, &landmarks[i]))
+    for (size_t i = 0; probe->address && i < count; i++) {
+        if (!find_landmark(probe, &landmarks[i]))
             return false;
     }
     return true;
@@ -132,16 +132,16 @@ bool site_find(struct site *site, const struct landmark *landmarks, size_t count
 
 static bool holds_object(const void *context, uint32_t offset)
 {
-    const struct site *site = context;
+    const struct probe *probe = context;
     struct object object;
     address_t word = 0;
-    return site->address && (!site->size || offset < site->size) &&
-           read_word(site->python, site->address + offset, &word) &&
-           (!word || object_open(site->python, word, &object));
+    return probe->address && (!probe->size || offset < probe->size) &&
+           read_word(probe->python, probe->address + offset, &word) &&
+           (!word || object_open(probe->python, word, &object));
 }
 
-bool site_relocate(const struct site *site, const struct shape *shape)
+bool probe_relocate(const struct probe *probe, const struct shape *shape)
 {
-    return layout_relocate(site->python->layout, shape->declaration, &site->marks,
-                           (struct tail_check){holds_object, site});
+    return layout_relocate(probe->python->layout, shape->declaration, &probe->marks,
+                           (struct tail_check){holds_object, probe});
 }

@@ -35,7 +35,7 @@ static bool prove_type_fields(struct python *python, const struct type *type)
  * The MRO of `type` starts with itself, and its bases with its base. Only a running Python has
  * them, and they lie among the objects, which a core that is cut short loses before the types.
  */
-static bool prove_ancestry(struct python *python, const struct type *type)
+static bool prove_mro_and_bases(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
     address_t mro = view_get(type->view, layout->type.mro);
@@ -64,7 +64,7 @@ static bool prove_basic_type(struct python *python, const char *export)
                     "its struct for '%s' does not have that type's %" PRIu64 " bytes and members",
                     type->c_name, type->basicsize);
     return address != python->type_type ||
-           (prove_type_fields(python, type) && prove_ancestry(python, type));
+           (prove_type_fields(python, type) && prove_mro_and_bases(python, type));
 }
 
 bool prove_objects(struct python *python)

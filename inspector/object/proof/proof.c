@@ -70,7 +70,7 @@ bool proof_make(struct python *python)
         return python_find_main_interpreter(python);
     if (!layout_assume(layout))
         return false;
-    if (!prove_gc_head(python) || !prove_objects(python) || !prove_stated_offsets(python))
+    if (!prove_gc_head(python) || !prove_objects(python) || !prove_debug_offsets(python))
         return fail_disproved(python);
     if (!locate_in_runtime(python))
         return false;

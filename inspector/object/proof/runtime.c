@@ -2,9 +2,9 @@
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 
-static bool holds_interpreters(const struct site *site, address_t address)
+static bool holds_interpreters(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     const struct layout *layout = python->layout;
     address_t base = address - layout->runtime_landmarks.interpreters.offset;
     address_t first = peek_field(python, base, layout->runtime.first_interpreter);
@@ -14,38 +14,38 @@ static bool holds_interpreters(const struct site *site, address_t address)
 }
 
 /* It names the main interpreter, which the one mark so far has too. */
-static bool holds_gil_state(const struct site *site, address_t address)
+static bool holds_gil_state(const struct probe *probe, address_t address)
 {
-    struct python *python = site->python;
+    struct python *python = probe->python;
     const struct layout *layout = python->layout;
     address_t base = address - layout->runtime_landmarks.gil_state.offset;
-    return site->marks.count &&
+    return probe->marks.count &&
            peek_field(python, base, layout->runtime_landmarks.gil_interpreter) ==
-               peek_field(python, site->address + site->marks.items->shift,
+               peek_field(python, probe->address + probe->marks.items->shift,
                           layout->runtime.main_interpreter) &&
            peek_field(python, base, layout->runtime.current_thread) % WORD == 0;
 }
 
 /* Before the start and after the end there is nothing to recognise, and nothing to misread. */
-static bool has_no_interpreter(const struct site *site)
+static bool has_no_interpreter(const struct probe *probe)
 {
-    const struct layout *layout = site->python->layout;
+    const struct layout *layout = probe->python->layout;
     address_t first = 0;
     address_t main = 0;
-    return !site->marks.count &&
-           read_field(site->python, site->address, layout->runtime.first_interpreter, &first) &&
-           read_field(site->python, site->address, layout->runtime.main_interpreter, &main) &&
+    return !probe->marks.count &&
+           read_field(probe->python, probe->address, layout->runtime.first_interpreter, &first) &&
+           read_field(probe->python, probe->address, layout->runtime.main_interpreter, &main) &&
            !first && !main;
 }
 
 bool locate_in_runtime(struct python *python)
 {
     const struct layout *layout = python->layout;
-    CLEANUP(site_free) struct site site = {.python = python, .address = python->runtime};
+    CLEANUP(probe_free) struct probe probe = {.python = python, .address = python->runtime};
     const struct landmark landmarks[] = {
         {.field = layout->runtime_landmarks.interpreters, .holds = holds_interpreters},
         {.field = layout->runtime_landmarks.gil_state, .holds = holds_gil_state},
     };
-    return site_find(&site, landmarks, COUNT_OF(landmarks)) &&
-           (has_no_interpreter(&site) || site_relocate(&site, &layout->runtime.shape));
+    return probe_find(&probe, landmarks, COUNT_OF(landmarks)) &&
+           (has_no_interpreter(&probe) || probe_relocate(&probe, &layout->runtime.shape));
 }

@@ -17,7 +17,7 @@ struct printer {
     VECTOR(address_t) open; /* the containers being printed, outermost first */
     unsigned depth;
     uint64_t cycle_count;
-    struct address_map tangled; /* instances that were printed and met a cycle */
+    struct address_map cyclic; /* instances that were printed and met a cycle */
     uint64_t object_count;
 };
 

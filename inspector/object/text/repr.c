@@ -287,7 +287,7 @@ bool repr_stream(struct python *python, address_t address, struct repr_budget bu
         .python = python, .repr = repr, .out = out, .sink = sink, .budget = budget};
     bool printed = print_value(&printer, address);
     vector_free(&printer.open);
-    address_map_free(&printer.tangled);
+    address_map_free(&printer.cyclic);
     if (!printed || !text_check(out) || !text_check(&repr->damage))
         return false;
     if (sink.write) {

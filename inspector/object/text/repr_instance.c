@@ -7,7 +7,7 @@
 enum {
     /* A web of instances has more paths than anyone can print. Past this much text, one that led
      * into a cycle is not opened a second time. */
-    TANGLE_BYTES = 1 << 20,
+    REOPEN_LIMIT_BYTES = 1 << 20,
 };
 
 struct arguments {
@@ -112,8 +112,8 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
         return false;
     /* An instance that may not be opened still shows whether it has attributes. */
     unsigned depth = printer->budget.instance_depth;
-    if (!depth || (printer_position(printer) > TANGLE_BYTES &&
-                   address_map_get(&printer->tangled, object.address)))
+    if (!depth || (printer_position(printer) > REOPEN_LIMIT_BYTES &&
+                   address_map_get(&printer->cyclic, object.address)))
         printer->budget.bytes = 0;
     printer->budget.instance_depth = depth ? depth - 1 : 0;
 
@@ -124,7 +124,7 @@ static bool print_open_instance(struct arguments *arguments, struct object objec
     printer->budget = budget;
     printer->open.count--;
     return printed && (printer->cycle_count == cycles_before ||
-                       address_map_put(&printer->tangled, object.address, printer));
+                       address_map_put(&printer->cyclic, object.address, printer));
 }
 
 bool print_instance(struct printer *printer, struct object object, const char *class_name,

@@ -6,23 +6,18 @@
 /* Finds values by key, reading no further into the dict than the keys asked for make it. */
 struct value_finder {
     struct dict_cursor cursor;
-    struct address_map passed;
+    struct address_map *passed;
 };
-
-static void value_finder_free(struct value_finder *finder)
-{
-    address_map_free(&finder->passed);
-}
 
 static bool find_value(struct value_finder *finder, address_t key, address_t *value)
 {
     struct python *python = finder->cursor.python;
-    const uint8_t *word = address_map_get(&finder->passed, key);
+    const uint8_t *word = address_map_get(finder->passed, key);
     for (struct dict_entry entry; !word && dict_next(&finder->cursor, &entry);) {
         const uint8_t *found = read_bytes(python, entry.location, WORD);
         if (entry.key == key)
             word = found;
-        else if (!found || !address_map_put(&finder->passed, entry.key, (void *)found))
+        else if (!found || !address_map_put(finder->passed, entry.key, (void *)found))
             return false;
     }
     if (word)
@@ -65,7 +60,8 @@ static bool next_pair(struct value_finder *finder, const struct key_order *order
 static bool print_pairs(struct printer *printer, struct object holder, address_t dict,
                         const struct key_order *order, enum pair_style style)
 {
-    CLEANUP(value_finder_free) struct value_finder finder = {0};
+    CLEANUP(address_map_free) struct address_map passed = {0};
+    struct value_finder finder = {.passed = &passed};
     if (!dict_open(printer->python, dict, &finder.cursor))
         return false;
     for (uint64_t printed = 0; printed < finder.cursor.length;) {
@@ -88,16 +84,12 @@ bool print_in_order(struct printer *printer, struct object object, const struct 
         return print_text(printer, "...");
     if (!object.type->kind->length(printer->python, object, &length))
         return false;
-    return print_format(printer, "%s(%s", type_short_name(object.type),
-                        !length      ? ""
-                        : has_braces ? "{"
-                                     : "[") &&
+    const char *open = has_braces ? "({" : "([";
+    const char *close = has_braces ? "})" : "])";
+    return print_format(printer, "%s%s", type_short_name(object.type), length ? open : "(") &&
            print_pairs(printer, object, object.address, order,
                        has_braces ? WITH_COLONS : AS_TUPLES) &&
-           print_format(printer, "%s)",
-                        !length      ? ""
-                        : has_braces ? "}"
-                                     : "]");
+           print_text(printer, length ? close : ")");
 }
 
 bool print_view(struct printer *printer, struct object view, const struct key_order *order)

@@ -5,7 +5,7 @@
 #include "object/types/struct_fit.h"
 
 enum {
-    MAX_ASKED_DEFINITIONS = 4 /* of a type's methods, and of its getsets */
+    MAX_CHECKED_DEFINITIONS = 4 /* of a type's methods, and of its getsets */
 };
 
 void struct_match_free(struct struct_match *match)
@@ -18,7 +18,7 @@ static struct module *module_of(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
     struct module *found = target_module_at(python->target, type->address);
-    address_t clues[] = {
+    address_t pointers[] = {
         view_get(type->view, layout->type_tables.methods),
         view_get(type->view, layout->type_tables.getset),
         type->member_count ? type->members->definition : 0,
@@ -29,10 +29,10 @@ static struct module *module_of(struct python *python, const struct type *type)
     };
     if (found)
         return found;
-    if (clues[2] && !read_field(python, clues[2], layout->member_def.name, &clues[2]))
-        clues[2] = 0;
-    for (size_t i = 0; i < COUNT_OF(clues) && (!found || found == layout->interpreter); i++) {
-        struct module *module = target_module_at(python->target, clues[i]);
+    if (pointers[2] && !read_field(python, pointers[2], layout->member_def.name, &pointers[2]))
+        pointers[2] = 0;
+    for (size_t i = 0; i < COUNT_OF(pointers) && (!found || found == layout->interpreter); i++) {
+        struct module *module = target_module_at(python->target, pointers[i]);
         found = module ? module : found;
     }
     return found;
@@ -73,21 +73,21 @@ static bool list_candidates(const struct catalog *catalog, struct struct_match *
 }
 
 /* A size alone proves nothing, for the right struct may be missing. It takes a witness. */
-struct verdict {
+struct evidence {
     const struct c_struct *named;
-    bool is_disputed;
+    bool is_conflicting;
 };
 
-static void testify(struct verdict *verdict, const struct c_struct *declaration)
+static void add_evidence(struct evidence *evidence, const struct c_struct *declaration)
 {
-    verdict->is_disputed |= verdict->named && verdict->named != declaration;
-    verdict->named = declaration;
+    evidence->is_conflicting |= evidence->named && evidence->named != declaration;
+    evidence->named = declaration;
 }
 
 /* A function that is given an instance starts by taking it for its struct. */
-static void ask_function(struct python *python, const struct catalog *catalog,
-                         const struct struct_match *match, address_t function,
-                         struct verdict *verdict)
+static void check_function(struct python *python, const struct catalog *catalog,
+                           const struct struct_match *match, address_t function,
+                           struct evidence *evidence)
 {
     struct pointees pointees;
     if (target_module_at(python->target, function) != match->module)
@@ -96,14 +96,14 @@ static void ask_function(struct python *python, const struct catalog *catalog,
     for (size_t i = 0; i < pointees.count; i++) {
         const struct c_struct *declaration = catalog_find(catalog, pointees.names[i]);
         if (is_candidate(match, declaration)) {
-            testify(verdict, declaration);
+            add_evidence(evidence, declaration);
             return;
         }
     }
 }
 
-static bool ask_functions(struct python *python, const struct catalog *catalog,
-                          const struct struct_match *match, struct verdict *verdict)
+static bool check_functions(struct python *python, const struct catalog *catalog,
+                            const struct struct_match *match, struct evidence *evidence)
 {
     const struct layout *layout = python->layout;
     const struct type *type = match->type;
@@ -113,20 +113,20 @@ static bool ask_functions(struct python *python, const struct catalog *catalog,
     for (size_t i = 0; i < COUNT_OF(slots); i++) {
         address_t function = view_get(type->view, slots[i]);
         if (!type->base || function != view_get(type->base->view, slots[i]))
-            ask_function(python, catalog, match, function, verdict);
+            check_function(python, catalog, match, function, evidence);
     }
 
     CLEANUP(vector_free) definition_list list = {0};
-    if (verdict->named)
+    if (evidence->named)
         return true;
     if (!definitions_of_getsets(python, type, &list) && !error_is_damage())
         return false;
-    list.count = min_u64(list.count, MAX_ASKED_DEFINITIONS);
-    size_t most = list.count + MAX_ASKED_DEFINITIONS;
+    list.count = min_u64(list.count, MAX_CHECKED_DEFINITIONS);
+    size_t most = list.count + MAX_CHECKED_DEFINITIONS;
     if (!definitions_of_methods(python, type, &list) && !error_is_damage())
         return false;
     for (size_t i = 0; i < min_u64(list.count, most); i++)
-        ask_function(python, catalog, match, list.items[i].function, verdict);
+        check_function(python, catalog, match, list.items[i].function, evidence);
     return true;
 }
 
@@ -161,11 +161,11 @@ static bool has_cython_name(const struct c_struct *declaration, const struct typ
     return strcmp(rest, part) == 0;
 }
 
-static void ask_names(const struct struct_match *match, struct verdict *verdict)
+static void check_names(const struct struct_match *match, struct evidence *evidence)
 {
     vector_for_each (candidate, &match->candidates) {
         if (has_cython_name(*candidate, match->type) || names_every_member(*candidate, match->type))
-            testify(verdict, *candidate);
+            add_evidence(evidence, *candidate);
     }
 }
 
@@ -192,13 +192,13 @@ bool struct_match_find(struct python *python, const struct type *type, struct st
         return error_last()->code != ERROR_NO_MEMORY && error_last()->code != ERROR_CANCELLED;
     match->has_debug_info = true;
 
-    struct verdict verdict = {0};
+    struct evidence evidence = {0};
     if (!list_candidates(catalog, match) ||
-        (match->candidates.count && !ask_functions(python, catalog, match, &verdict)))
+        (match->candidates.count && !check_functions(python, catalog, match, &evidence)))
         return false;
-    if (!verdict.named)
-        ask_names(match, &verdict);
-    match->certain = verdict.is_disputed ? NULL : verdict.named;
+    if (!evidence.named)
+        check_names(match, &evidence);
+    match->certain = evidence.is_conflicting ? NULL : evidence.named;
     return true;
 }
 

@@ -59,7 +59,7 @@ static bool visit_registries(struct listing *listing, const struct type *type)
     const struct layout *layout = python->layout;
     address_t state = 0;
     address_t next = 0;
-    if (!type_interpreter_state(python, type, &state))
+    if (!type_state_in(python, type, python->interpreter, &state))
         return false;
     if (!state)
         return visit_registry(listing, view_get(type->view, layout->type.subclasses));

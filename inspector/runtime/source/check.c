@@ -17,7 +17,7 @@
 
 struct comparison {
     const struct source_file *file;
-    const struct clues *clues;
+    const struct code_summary *summary;
     struct statement statement;
     bool has_argument[UINT8_MAX + 1]; /* among the statement's instructions */
 };
@@ -84,7 +84,7 @@ static bool has_exact_columns(const struct statement *statement)
 /* From 3.11 each instruction says which tokens it came from. */
 static bool columns_fit(const struct comparison *comparison)
 {
-    struct line_cursor cursor = {.table = &comparison->clues->table};
+    struct line_cursor cursor = {.table = &comparison->summary->table};
     if (!has_exact_columns(&comparison->statement))
         return true;
     for (struct instruction_run run; line_table_next(&cursor, &run);) {
@@ -98,15 +98,15 @@ static bool columns_fit(const struct comparison *comparison)
 /* Python 2's instructions differ in length, so there any byte may be an argument. */
 static void note_arguments(struct comparison *comparison)
 {
-    const struct clues *clues = comparison->clues;
+    const struct code_summary *summary = comparison->summary;
     const struct statement *statement = &comparison->statement;
-    uint64_t step = clues->table.format == LINES_UNSIGNED_STEPS ? 1 : CODE_UNIT;
-    struct line_cursor cursor = {.table = &clues->table};
+    uint64_t step = summary->table.format == LINES_UNSIGNED_STEPS ? 1 : CODE_UNIT;
+    struct line_cursor cursor = {.table = &summary->table};
     for (struct instruction_run run; line_table_next(&cursor, &run);) {
         if (run.line < statement->first_line || run.line > statement->last_line)
             continue;
-        for (uint64_t at = run.start + 1; at < min_u64(run.end, clues->bytecode_size); at += step)
-            comparison->has_argument[clues->bytecode[at]] = true;
+        for (uint64_t at = run.start + 1; at < min_u64(run.end, summary->bytecode_size); at += step)
+            comparison->has_argument[summary->bytecode[at]] = true;
     }
 }
 
@@ -114,10 +114,11 @@ static void note_arguments(struct comparison *comparison)
 static bool code_uses(const struct comparison *comparison, const char *separator, const char *text,
                       size_t length)
 {
-    const struct clues *clues = comparison->clues;
-    for (size_t i = 0; i < clues->word_count; i++) {
-        const struct clue *word = &clues->words[i];
-        if ((clues->table.format == LINES_LOCATIONS || comparison->has_argument[word->argument]) &&
+    const struct code_summary *summary = comparison->summary;
+    for (size_t i = 0; i < summary->word_count; i++) {
+        const struct code_word *word = &summary->words[i];
+        if ((summary->table.format == LINES_LOCATIONS ||
+             comparison->has_argument[word->argument]) &&
             is_listed(word->text, separator, text, length))
             return true;
     }
@@ -144,7 +145,7 @@ static bool is_in_group(const struct statement *statement, const struct token *t
 }
 
 /* One with an operator beside it, or beside its group, may be folded into another constant. */
-static bool stands_alone(const struct statement *statement, const struct token *token)
+static bool is_lone_constant(const struct statement *statement, const struct token *token)
 {
     const struct token *first = statement->tokens.items;
     const struct token *next = token + 1;
@@ -158,14 +159,14 @@ static bool stands_alone(const struct statement *statement, const struct token *
 }
 
 /* Leaves `out` empty for what the versions of Python read in different ways. */
-static void spell_literal(const struct token *token, struct text *out)
+static void format_literal(const struct token *token, struct text *out)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct literal literal;
     const char *next = token->start;
     size_t length = length_of(token);
     bool is_octal = next[0] == '0' && next[1] >= '0' && next[1] <= '9';
-    if (length > MAX_CLUE_LENGTH || is_octal || memchr(next, '\\', length) ||
+    if (length > MAX_WORD_LENGTH || is_octal || memchr(next, '\\', length) ||
         !is_ascii(next, length) || !literal_parse(&next, &arena, &literal) || next < token->end)
         return;
     if (literal.kind == LITERAL_REAL)
@@ -179,8 +180,8 @@ static bool literal_fits(const struct comparison *comparison, const struct token
 {
     SCOPED_TEXT(text);
     char *end = NULL;
-    if (stands_alone(&comparison->statement, token))
-        spell_literal(token, &text);
+    if (is_lone_constant(&comparison->statement, token))
+        format_literal(token, &text);
     uint64_t number = strtoull(text_string(&text), &end, 10);
     return !text.length || code_uses(comparison, "", text.bytes, text.length) ||
            (!*end && number <= UINT8_MAX && comparison->has_argument[number]);
@@ -215,7 +216,7 @@ static bool statement_fits(struct comparison *comparison)
     if (statement->tokens.count > 1 && is_among(first, "async"))
         first++;
     return is_among(first, DECLARING_WORDS) ||
-           (columns_fit(comparison) && (!comparison->clues->words || words_fit(comparison)));
+           (columns_fit(comparison) && (!comparison->summary->words || words_fit(comparison)));
 }
 
 static bool starts_function(const char *line, const char *function)
@@ -224,13 +225,13 @@ static bool starts_function(const char *line, const char *function)
 }
 
 /* A lambda or a comprehension is only part of a statement, and so is what the compiler makes up. */
-bool source_check(struct source_file *file, const char *function, const struct clues *clues,
-                  int line)
+bool source_check(struct source_file *file, const char *function,
+                  const struct code_summary *summary, int line)
 {
     bool is_module = strcmp(function, "<module>") == 0;
     bool is_named = !function[identifier_length(function)] && strcmp(function, "__annotate__") != 0;
-    int start = is_module ? 1 : clues->table.first_line;
-    if (!file->line_count || !clues->bytecode || !(is_module || is_named))
+    int start = is_module ? 1 : summary->table.first_line;
+    if (!file->line_count || !summary->bytecode || !(is_module || is_named))
         return true;
     if ((is_named && !starts_function(source_text(file, start), function)) ||
         (line > 0 && !source_text(file, line)))
@@ -239,9 +240,9 @@ bool source_check(struct source_file *file, const char *function, const struct c
     if (file->has_changed || line < start + is_named)
         return true;
 
-    struct comparison comparison = {.file = file, .clues = clues};
+    struct comparison comparison = {.file = file, .summary = summary};
     bool was_read = statement_read(file, start, line, &comparison.statement);
     file->has_changed = was_read && !statement_fits(&comparison);
-    statement_free(&comparison.statement);
+    vector_free(&comparison.statement.tokens);
     return was_read;
 }

@@ -7,4 +7,4 @@
 /* Sets `has_changed` if the function does not start where its code says, or if the code cannot
  * have come from the statement at that line. Where there is doubt, the text passes. */
 MUST_CHECK bool source_check(struct source_file *file, const char *function,
-                             const struct clues *clues, int line);
+                             const struct code_summary *summary, int line);

@@ -7,14 +7,14 @@
 #include "object/text/real.h"
 
 enum {
-    MAX_CLUES = 2048, /* they are read while a process is paused */
+    MAX_WORDS = 2048, /* they are read while a process is paused */
     MAX_CONSTANT_DEPTH = 32,
 };
 
 struct collector {
     struct python *python;
     struct arena *arena;
-    VECTOR(struct clue) words;
+    VECTOR(struct code_word) words;
     struct text scratch;
     size_t object_count;
     unsigned depth;
@@ -33,7 +33,7 @@ static bool append_text(struct python *python, struct object object, struct text
     int64_t integer = 0;
     if (has_characters(object))
         return string_characters(python, object, &characters) &&
-               (characters.length > MAX_CLUE_LENGTH || string_append(python, object.address, out));
+               (characters.length > MAX_WORD_LENGTH || string_append(python, object.address, out));
     if (object.type->kind_id == KIND_REAL) {
         if (!read_view(python, object.address, layout->real.shape, &real))
             return false;
@@ -67,15 +67,15 @@ static bool add_object(struct collector *collector, struct object object)
         return add_inner_code(collector, object.address);
     if (!append_text(collector->python, object, &collector->scratch))
         return false;
-    struct clue clue = {text_keep(&collector->scratch, collector->arena), collector->argument};
-    return clue.text && vector_push(&collector->words, clue);
+    struct code_word word = {text_keep(&collector->scratch, collector->arena), collector->argument};
+    return word.text && vector_push(&collector->words, word);
 }
 
 static bool add_child(struct child_visitor *visitor, const struct child *child)
 {
     struct collector *collector = visitor->context;
     struct object object;
-    if (++collector->object_count > MAX_CLUES || collector->depth == MAX_CONSTANT_DEPTH)
+    if (++collector->object_count > MAX_WORDS || collector->depth == MAX_CONSTANT_DEPTH)
         return fail(ERROR_UNSUPPORTED, "the code has too many constants");
     if (!collector->depth)
         collector->argument = (uint8_t)(collector->first_index + child->index);
@@ -109,39 +109,40 @@ static bool add_code(struct collector *collector, const struct code *code)
 }
 
 static bool read_words(struct python *python, const struct code *code, struct arena *arena,
-                       struct clues *clues)
+                       struct code_summary *summary)
 {
     struct collector collector = {.python = python, .arena = arena};
     if (add_code(&collector, code)) {
-        clues->word_count = collector.words.count;
-        clues->words =
-            arena_copy(arena, collector.words.items, clues->word_count * sizeof *clues->words);
+        summary->word_count = collector.words.count;
+        summary->words =
+            arena_copy(arena, collector.words.items, summary->word_count * sizeof *summary->words);
     }
     vector_free(&collector.words);
     text_free(&collector.scratch);
-    return clues->words != NULL;
+    return summary->words != NULL;
 }
 
 static bool read_instructions(struct python *python, const struct code *code, struct arena *arena,
-                              struct clues *clues)
+                              struct code_summary *summary)
 {
-    struct line_table *table = &clues->table;
+    struct line_table *table = &summary->table;
     address_t start = 0;
     if (!code_line_table(python, code, table) ||
         !(table->bytes = arena_copy(arena, table->bytes, table->size)) ||
-        !code_bytecode(python, code, 0, &start, &clues->bytecode_size))
+        !code_bytecode(python, code, 0, &start, &summary->bytecode_size))
         return false;
-    const uint8_t *bytes = read_bytes(python, start, clues->bytecode_size);
-    return bytes && (clues->bytecode = arena_copy(arena, bytes, clues->bytecode_size));
+    const uint8_t *bytes = read_bytes(python, start, summary->bytecode_size);
+    return bytes && (summary->bytecode = arena_copy(arena, bytes, summary->bytecode_size));
 }
 
-bool clues_read(struct python *python, const struct code *code, struct arena *arena,
-                struct clues *clues)
+bool code_summary_read(struct python *python, const struct code *code, struct arena *arena,
+                       struct code_summary *summary)
 {
-    if (!read_instructions(python, code, arena, clues) || !read_words(python, code, arena, clues))
+    if (!read_instructions(python, code, arena, summary) ||
+        !read_words(python, code, arena, summary))
         return error_is_damage() || error_last()->code == ERROR_UNSUPPORTED;
     /* As in the code that Cython makes up for a traceback. */
-    if (!clues->word_count)
-        clues->bytecode = NULL;
+    if (!summary->word_count)
+        summary->bytecode = NULL;
     return true;
 }

@@ -14,13 +14,13 @@ struct scanner {
     int line;
     const char *next;
     unsigned depth;
-    bool is_lost;
+    bool has_failed;
 };
 
 static void take_next_line(struct scanner *scanner)
 {
-    scanner->is_lost |= (size_t)scanner->line == scanner->file->line_count;
-    scanner->next = scanner->is_lost ? "" : scanner->file->lines[scanner->line++];
+    scanner->has_failed |= (size_t)scanner->line == scanner->file->line_count;
+    scanner->next = scanner->has_failed ? "" : scanner->file->lines[scanner->line++];
 }
 
 /* From 3.12 a field in braces may hold the string's own quote, and line ends. */
@@ -30,10 +30,10 @@ static void skip_string(struct scanner *scanner, bool has_fields)
     size_t width = quote[1] == *quote && quote[2] == *quote ? 3 : 1;
     unsigned braces = 0;
     scanner->next += width;
-    while (!scanner->is_lost && (braces || strncmp(scanner->next, quote, width) != 0)) {
+    while (!scanner->has_failed && (braces || strncmp(scanner->next, quote, width) != 0)) {
         const char *at = scanner->next++;
         if (!at[0] || (at[0] == '\\' && !at[1])) {
-            scanner->is_lost = !at[0] && width == 1 && !braces;
+            scanner->has_failed = !at[0] && width == 1 && !braces;
             take_next_line(scanner);
         } else if (at[0] == '\\' ? at[1] != '{' && at[1] != '}'
                                  : at[0] == '{' && at[1] == '{' && !braces) {
@@ -44,7 +44,7 @@ static void skip_string(struct scanner *scanner, bool has_fields)
             braces--;
         }
     }
-    scanner->next += scanner->is_lost ? 0 : width;
+    scanner->next += scanner->has_failed ? 0 : width;
 }
 
 /* What follows the decimal part, as in 0xff or 2j, reads as a name. */
@@ -82,7 +82,7 @@ static bool scan_statement(struct scanner *scanner, struct statement *statement)
     take_next_line(scanner);
     statement->tokens.count = 0;
     statement->first_line = scanner->line;
-    while (!scanner->is_lost) {
+    while (!scanner->has_failed) {
         scanner->next += strspn(scanner->next, " \t\f");
         char first = *scanner->next;
         bool ends_line = !first || first == '#';
@@ -99,10 +99,10 @@ static bool scan_statement(struct scanner *scanner, struct statement *statement)
         scanner->depth += strchr("([{", first) != NULL;
         if (!vector_push(&statement->tokens, token))
             return false;
-        scanner->is_lost |= statement->tokens.count == MAX_TOKENS;
+        scanner->has_failed |= statement->tokens.count == MAX_TOKENS;
     }
     statement->last_line = scanner->line;
-    statement->is_whole = !scanner->is_lost;
+    statement->is_whole = !scanner->has_failed;
     return true;
 }
 
@@ -114,9 +114,4 @@ bool statement_read(const struct source_file *file, int from, int line, struct s
             return false;
     } while (statement->is_whole && statement->last_line < line);
     return true;
-}
-
-void statement_free(struct statement *statement)
-{
-    vector_free(&statement->tokens);
 }

@@ -30,4 +30,3 @@ struct statement {
  * `statement` starts zeroed. */
 MUST_CHECK bool statement_read(const struct source_file *file, int from, int line,
                                struct statement *statement);
-void statement_free(struct statement *statement);

@@ -45,7 +45,7 @@ static bool read_code(struct frame_reader *reader, const struct code *code,
 {
     const struct layout *layout = reader->python->layout;
     described->first_line = (int)view_signed(code->view, layout->code.first_line);
-    return clues_read(reader->python, code, &reader->arena, &described->clues) &&
+    return code_summary_read(reader->python, code, &reader->arena, &described->summary) &&
            (described->function = read_name(reader, view_get(code->view, layout->code.name))) &&
            (described->file = read_name(reader, view_get(code->view, layout->code.file))) &&
            (!layout->code.qualname.present ||
@@ -155,7 +155,7 @@ static bool check_line(struct frame_reader *reader, struct frame_code *code, int
 {
     uint64_t key = (uintptr_t)code ^ (uint64_t)line << 48;
     return address_map_get(&reader->checked_lines, key) ||
-           (source_check(code->source, code->function, &code->clues, line) &&
+           (source_check(code->source, code->function, &code->summary, line) &&
             address_map_put(&reader->checked_lines, key, code));
 }
 

@@ -2,7 +2,7 @@
 
 enum {
     LONGEST_CYCLE = 64,
-    TURNS_BEFORE_FOLD = 2,
+    REPEATS_BEFORE_FOLD = 2,
     FEWEST_FOLDED = 10,
 };
 
@@ -18,10 +18,10 @@ static size_t fold_run(struct stack_frame *frames, size_t count, size_t period)
     while (length < count && same_place(&frames[length], &frames[length - period]))
         length++;
     length -= length % period;
-    size_t shown = (TURNS_BEFORE_FOLD + 1) * period;
+    size_t shown = (REPEATS_BEFORE_FOLD + 1) * period;
     if (length < shown + FEWEST_FOLDED)
         return 0;
-    for (size_t i = TURNS_BEFORE_FOLD * period; i < length - period; i++)
+    for (size_t i = REPEATS_BEFORE_FOLD * period; i < length - period; i++)
         frames[i].is_folded = true;
     return length;
 }

@@ -1,20 +1,6 @@
 /* Reads each asyncio task as the owner of a stack, with what it waits for and who holds that. */
 #include "runtime/stacks/details.h"
 
-static bool read_exception(struct stack_snapshot *snapshot, address_t value,
-                           struct stack_exception *exception)
-{
-    struct python *python = snapshot->reader.python;
-    struct thread_exception source = {.value = value};
-    struct object object;
-    if (value && object_open(python, value, &object) && object.type->kind_id == KIND_EXCEPTION &&
-        !read_field(python, value, python->layout->exception.traceback, &source.traceback))
-        return false;
-    if (source.traceback == python->none)
-        source.traceback = 0;
-    return stack_snapshot_read_exception(snapshot, source, exception);
-}
-
 static bool read_wait(struct stack_snapshot *snapshot, const frame_list *frames,
                       struct stack_owner *owner)
 {
@@ -37,6 +23,7 @@ static bool read_task(struct stack_snapshot *snapshot, const struct task *task, 
     struct frame_reader *reader = &snapshot->reader;
     CLEANUP(vector_free) frame_list frames = {0};
     const struct thread *thread = NULL;
+    struct thread_exception raised = {.value = task->exception};
     if (!task_frames(reader->python, &snapshot->threads, task, &frames, &thread) &&
         !survive_damage(reader->python, &reader->damage))
         return false;
@@ -57,7 +44,9 @@ static bool read_task(struct stack_snapshot *snapshot, const struct task *task, 
     }
     return stack_snapshot_finish_frames(snapshot, &frames, &owner->frames) &&
            read_wait(snapshot, &frames, owner) &&
-           read_exception(snapshot, task->exception, &owner->raised);
+           (thread_exception_complete(reader->python, &raised) ||
+            survive_damage(reader->python, &reader->damage)) &&
+           stack_snapshot_read_exception(snapshot, raised, &owner->raised);
 }
 
 static bool add_tasks(struct stack_snapshot *snapshot, bool is_whole)
