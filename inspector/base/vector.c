@@ -31,3 +31,19 @@ void vector_free(void *vector)
     free(any.items);
     memset(vector, 0, sizeof any);
 }
+
+static int compare_fields(const void *left, const void *right, void *context)
+{
+    const size_t *words = context;
+    const uint64_t *one = left;
+    const uint64_t *other = right;
+    size_t word = one[words[0]] != other[words[0]] ? words[0] : words[1];
+    return compare_u64(one[word], other[word]);
+}
+
+void sort_by_fields(void *items, size_t count, size_t item_size, size_t first, size_t second)
+{
+    size_t words[] = {first / sizeof(uint64_t), second / sizeof(uint64_t)};
+    if (count)
+        qsort_r(items, count, item_size, compare_fields, words);
+}

@@ -29,6 +29,15 @@
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                      : (void)0)
 
+/* Sorts by a uint64_t `field`, and items that are equal in it by a second one. */
+#define vector_sort_by_two(vector, field, second)                             \
+    sort_by_fields((vector)->items, (vector)->count, sizeof *(vector)->items, \
+                   offsetof(__typeof__(*(vector)->items), field),             \
+                   offsetof(__typeof__(*(vector)->items), second))
+#define vector_sort_by(vector, field) vector_sort_by_two(vector, field, field)
+
+void sort_by_fields(void *items, size_t count, size_t item_size, size_t first, size_t second);
+
 /* In a vector sorted by a uint64_t `field`: the last item with at most `value`, or NULL. */
 #define vector_last_at_most(vector, field, value)                  \
     ((__typeof__((vector)->items))last_at_most(                    \

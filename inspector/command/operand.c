@@ -2,7 +2,7 @@
 
 #include "command/debugger/selection.h"
 #include "command/words.h"
-#include "heap/allocators/interior.h"
+#include "heap/interior.h"
 #include "object/types/subclasses.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"

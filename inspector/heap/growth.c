@@ -20,8 +20,8 @@ static int compare_growth(const void *left, const void *right)
                                          : (first->bytes < second->bytes ? 1 : -1);
 }
 
-/* Adds up those of one name. */
-static void settle(change_list *changes)
+/* Adds up the changes of each name, and sorts them by growth. */
+static void merge_changes(change_list *changes)
 {
     struct change *items = changes->items;
     size_t kept = 0;
@@ -57,23 +57,15 @@ bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)
                                          tally->count, .new_bytes = tally->bytes}))
             return false;
     }
-    settle(changes);
+    merge_changes(changes);
     return true;
 }
-
-struct named {
-    const char *expression;
-    address_t object;
-    uint64_t bytes;
-    uint64_t inferred_bytes;
-    bool is_inferred;
-};
 
 /* One heap's largest holders. */
 struct side {
     const struct retention *retention;
     holder_list holders;
-    VECTOR(struct named) named;
+    change_list named; /* the holders, with their sizes in `new_bytes` */
 };
 
 static void side_free(struct side *side)
@@ -87,7 +79,7 @@ static bool name_holders(struct side *side)
     struct heap *heap = side->retention->graph->heap;
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     if (!holders_choose(side->retention, &side->holders) ||
-        !retention_weigh_inferred(side->retention, &side->holders) ||
+        !retention_measure_inferred(side->retention, &side->holders) ||
         !holders_find_paths(side->retention, &side->holders, &shortest))
         return false;
     vector_for_each (holder, &side->holders) {
@@ -98,22 +90,14 @@ static bool name_holders(struct side *side)
         if (!route_make(&shortest, holder->id, &route))
             return false;
         route_append_expression(&route, &name);
-        struct named named = {text_keep(&name, &heap->python->arena),
-                              object_set_address(heap->objects, holder->id), holder->bytes,
-                              holder->inferred_bytes, route.is_inferred};
-        if (!named.expression || !vector_push(&side->named, named))
+        struct change named = {text_keep(&name, &heap->python->arena),
+                               .new_bytes = (int64_t)holder->bytes,
+                               object_set_address(heap->objects, holder->id), route.is_inferred,
+                               (int64_t)holder->inferred_bytes};
+        if (!named.name || !vector_push(&side->named, named))
             return false;
     }
     return true;
-}
-
-static const struct named *find_named(const struct side *side, const char *expression)
-{
-    vector_for_each (named, &side->named) {
-        if (strcmp(named->expression, expression) == 0)
-            return named;
-    }
-    return NULL;
 }
 
 static bool have_one_type(struct python *python, struct python *other, address_t address)
@@ -124,18 +108,19 @@ static bool have_one_type(struct python *python, struct python *other, address_t
            here.type->address == there.type->address;
 }
 
-/* What stands in `side` for the other's holder: by its expression, or else by its address. */
+/* Finds the object of `side` that matches the other's holder, by expression or else by address. */
 static object_id find_counterpart(const struct side *side, const struct side *other,
-                                  const struct named *named)
+                                  const struct change *named)
 {
     struct heap *heap = side->retention->graph->heap;
-    const struct named *same = find_named(side, named->expression);
     struct path_end end;
-    if (same)
-        return object_set_id(heap->objects, same->object);
-    if (named->expression[0] == LOCAL_PATH_MARK
-            ? locals_follow_marked_path(heap->python, named->expression, &end)
-            : modules_follow_path(heap->python, named->expression, &end))
+    vector_for_each (same, &side->named) {
+        if (strcmp(same->name, named->name) == 0)
+            return object_set_id(heap->objects, same->object);
+    }
+    if (named->name[0] == LOCAL_PATH_MARK
+            ? locals_follow_marked_path(heap->python, named->name, &end)
+            : modules_follow_path(heap->python, named->name, &end))
         return object_set_id(heap->objects, end.value.object);
     return have_one_type(heap->python, other->retention->graph->heap->python, named->object)
                ? object_set_id(heap->objects, named->object)
@@ -147,24 +132,20 @@ static bool compare_sides(const struct side *old, const struct side *new, change
     CLEANUP(address_map_free) struct address_map matched = {0};
     vector_for_each (named, &new->named) {
         object_id id = find_counterpart(old, new, named);
-        int64_t before = id ? (int64_t)retention_of(old->retention, id) : 0;
-        struct change change = {.name = named->expression,
-                                .bytes = (int64_t)named->bytes - before,
-                                .new_bytes = (int64_t)named->bytes,
-                                .is_inferred = named->is_inferred,
-                                .inferred_bytes = (int64_t)named->inferred_bytes};
+        struct change change = *named;
+        change.bytes = named->new_bytes - (id ? (int64_t)retention_of(old->retention, id) : 0);
         if (!vector_push(changes, change) || !address_map_put(&matched, id, changes))
             return false;
     }
-    /* Of the old ones only those that shrank are news: growth has been put down to a new one. */
+    /* Reports an unmatched old holder only if it shrank: any growth belongs to a new holder. */
     vector_for_each (named, &old->named) {
         if (address_map_get(&matched,
                             object_set_id(old->retention->graph->heap->objects, named->object)))
             continue;
         object_id id = find_counterpart(new, old, named);
         int64_t after = id ? (int64_t)retention_of(new->retention, id) : 0;
-        struct change change = {.name = named->expression,
-                                .bytes = after - (int64_t)named->bytes,
+        struct change change = {.name = named->name,
+                                .bytes = after - named->new_bytes,
                                 .new_bytes = after,
                                 .is_inferred = named->is_inferred};
         if (change.bytes < 0 && !vector_push(changes, change))
@@ -180,7 +161,7 @@ bool growth_by_holder(const struct retention *old, const struct retention *new,
     CLEANUP(side_free) struct side after = {.retention = new};
     if (!name_holders(&before) || !name_holders(&after) || !compare_sides(&before, &after, changes))
         return false;
-    settle(changes);
+    merge_changes(changes);
     return true;
 }
 
@@ -195,7 +176,7 @@ static bool list_instances(struct heap *heap, const char *type, id_list *instanc
     return instances_list(heap, &classes, instances);
 }
 
-/* Adds a change for each of the most common paths to them, as if they were all new or all gone. */
+/* Adds a change for each common path to the instances, as if they were all new or all gone. */
 static bool add_paths(const struct graph *graph, const id_list *instances,
                       const struct change *type, bool is_new, change_list *changes)
 {
@@ -235,7 +216,7 @@ bool growth_by_path(const struct retention *old, const struct retention *new,
 {
     if (!add_shared_paths(old, type, false, changes) || !add_shared_paths(new, type, true, changes))
         return false;
-    settle(changes);
+    merge_changes(changes);
     while (changes->count && changes->items[changes->count - 1].count < 0)
         changes->count--;
     return true;

@@ -1,217 +1,161 @@
-#include "heap/search/recognize.h"
-#include "heap/search/search.h"
-#include "heap/size.h"
-#include "object/children.h"
-#include "object/create.h"
-#include "object/instance.h"
+#include "heap/heap.h"
 
-#include <sched.h>
+#include "object/instance.h"
+#include "target/modules/module.h"
+#include "target/worker.h"
 
 enum {
-    SMALL_HEAP = 250000 /* objects, whose references are all followed in a few milliseconds */
+    BATCHES_PER_RUN = 512, /* enough to even the load out, and to report progress often */
+    LARGEST_BATCH = 32,
 };
 
-static struct header_form describe_header(const struct python *python)
-{
-    const struct layout *layout = python->layout;
-    bool is_split = python->features.free_threaded;
-    uint64_t gc_head = is_split ? 0 : layout->gc_head.shape.size;
-    struct header_form form = {
-        .size = layout->object.shape.size,
-        .type_offset = layout->object.type.offset,
-        .count_offset = layout->object.refcount.offset,
-    };
-    size_t count = 1;
-    if (!is_split)
-        form.count_mask = layout->object.flags.present ? REFCOUNT_BITS : UINT64_MAX;
-    if (gc_head)
-        form.prefixes[count++] = gc_head;
-    if (python->features.values != VALUES_NONE)
-        form.prefixes[count++] = gc_head + PREHEADER_SIZE;
-    form.prefixes[count] = NO_MORE_PREFIXES;
-    return form;
-}
+struct run {
+    struct heap *heap;
+    const char *stage;
+    size_t count;
+    size_t batch;
+    heap_job *job;
+    void *context;
+    heap_task *task;
+    size_t next;
+    bool failed;
+    struct error failure;
+};
 
-static bool hire_workers(struct heap *heap)
+struct run_thread {
+    struct run *run;
+    struct worker *worker;
+    pthread_t thread;
+};
+
+static void *work(void *context)
 {
-    cpu_set_t processors;
-    unsigned wanted = sched_getaffinity(0, sizeof processors, &processors) == 0
-                          ? (unsigned)min_u64((uint64_t)CPU_COUNT(&processors), MAX_WORKERS)
-                          : 1;
-    for (unsigned i = 0; i < wanted; i++) {
-        struct python *python =
-            i ? python_create(heap->python->target, heap->python->layout) : heap->python;
-        if (!python)
-            return false;
-        heap->workers[heap->worker_count++] = (struct worker){
-            .heap = heap, .python = python, .index = i, .header = describe_header(python)};
+    struct run_thread *self = context;
+    struct run *run = self->run;
+    const struct progress *progress =
+        self->worker->index ? NULL : target_progress(run->heap->python->target);
+    bool ok = self->worker->index || !run->task || run->task(run->context);
+    while (ok && !__atomic_load_n(&run->failed, __ATOMIC_RELAXED)) {
+        size_t first = __atomic_fetch_add(&run->next, run->batch, __ATOMIC_RELAXED);
+        if (first >= run->count)
+            break;
+        ok = progress_report(progress, run->stage, first, run->count);
+        for (size_t i = first; ok && i < min_u64(first + run->batch, run->count); i++)
+            ok = run->job(self->worker, i, run->context);
     }
-    return true;
-}
-
-/* The static objects that are not certain by themselves are those that a namespace points to. */
-static bool search_namespaces(struct heap *heap, struct search *searches)
-{
-    CLEANUP(vector_free) address_list holders = {0};
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_for_each (address, &searches[i].classes_and_modules) {
-            struct object object;
-            struct dict_place place;
-            if (!object_open(heap->python, *address, &object) ||
-                !instance_dict_place(heap->python, object, &place))
-                continue;
-            if (!vector_push(&holders, *address) ||
-                (place.dict && !vector_push(&holders, place.dict)))
-                return false;
-        }
-    }
-    return search_references(searches, &holders);
-}
-
-static bool weigh_inferred_blocks(struct heap *heap, struct search *searches)
-{
-    for (unsigned i = 1; i < heap->worker_count; i++) {
-        if (!claims_merge(&searches->claims, &searches[i].claims))
-            return false;
-    }
-    if (!claims_settle(&searches->claims, heap))
-        return false;
-    vector_for_each (block, &heap->inferred_blocks) {
-        struct heap_object owner;
-        if (!heap_object_open(heap->workers, block->owner, &owner))
-            return false;
-        owner.profile->tally->bytes += (int64_t)block->size;
-    }
-    return true;
-}
-
-static bool has_doubts(const struct heap *heap, const struct search *searches)
-{
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_for_each (address, &searches[i].doubtful) {
-            if (!object_set_has(heap->objects, *address))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* A type is too large for obmalloc, so one among the blocks shows that malloc could be read. */
-static bool has_found_a_type(struct heap *heap, const struct search *searches)
-{
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        vector_for_each (address, &searches[i].classes_and_modules) {
-            struct object object;
-            if (object_open(heap->python, *address, &object) && object.type->kind_id == KIND_TYPE)
-                return true;
-        }
-    }
-    return false;
-}
-
-/* To follow every reference doubles the cost, so in a large heap it takes a reason. */
-static bool complete_index(struct heap *heap, struct search *searches)
-{
-    if (!object_set_number(heap->objects))
-        return false;
-    bool is_needed = heap->objects->count <= SMALL_HEAP || heap->malloc_is_unread ||
-                     heap->unlisted_count || has_doubts(heap, searches);
-    return (is_needed || search_unexplained(heap, searches, &is_needed)) &&
-           (!is_needed || (search_everywhere(heap, searches) && object_set_number(heap->objects)));
-}
-
-static bool run_searches(struct heap *heap, struct search *searches)
-{
-    if (!search_blocks(heap, searches))
-        return false;
-    heap->malloc_is_unread = !has_found_a_type(heap, searches) || heap->survey.broken_chunk;
-    if (!search_statics(searches))
-        return false;
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        if (!search_expel_impostors(&searches[i]))
-            return false;
-        vector_for_each (address, &searches[i].doubtful) {
-            if (!address_map_put(&heap->doubtful, *address, heap))
-                return false;
-        }
-    }
-    return search_namespaces(heap, searches) && complete_index(heap, searches) &&
-           weigh_inferred_blocks(heap, searches);
-}
-
-static bool find_objects(struct heap *heap)
-{
-    struct search searches[MAX_WORKERS] = {0};
-    for (unsigned i = 0; i < heap->worker_count; i++)
-        searches[i].worker = &heap->workers[i];
-    bool found = run_searches(heap, searches);
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        claims_free(&searches[i].claims);
-        vector_free(&searches[i].impostors);
-        vector_free(&searches[i].doubtful);
-        vector_free(&searches[i].strays);
-        vector_free(&searches[i].large_blocks);
-        heap->may_be_damaged |= searches[i].saw_damage;
-        vector_free(&searches[i].classes_and_modules);
-    }
-    address_map_free(&heap->doubtful);
-    return found;
-}
-
-static bool take_census(struct heap *heap)
-{
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        if (!tally_list_add(&heap->census, &heap->workers[i].census))
-            return false;
-    }
-    tally_list_merge(&heap->census);
-    vector_for_each (tally, &heap->census)
-        heap->bytes += (uint64_t)tally->bytes;
-
-    const struct target_description *target = target_describe(heap->python->target);
-    uint64_t word = 0;
-    /* malloc's chunks cannot be followed past a header that was not saved. */
-    if (!target->truncated)
-        return !heap->survey.broken_chunk ||
-               read_word(heap->python, heap->survey.broken_chunk + WORD, &word) ||
-               heap_survive(heap);
-    error_set(ERROR_MISSING, 0,
-              "%s is truncated, so objects may be missing; get a complete core, with a higher "
-              "`ulimit -c` if that cut it",
-              target->name);
-    return heap_survive(heap);
-}
-
-struct heap *heap_create(struct python *python)
-{
-    struct heap *heap = aligned_alloc(_Alignof(struct heap), sizeof *heap);
-    if (!heap) {
-        (void)fail_no_memory();
-        return NULL;
-    }
-    *heap = (struct heap){.python = python, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (target_capture(python->target) && (heap->objects = object_set_create()) &&
-        hire_workers(heap) && survey_make(python, &heap->survey) && find_objects(heap) &&
-        take_census(heap))
-        return heap;
-    heap_destroy(heap);
+    if (!ok && !__atomic_exchange_n(&run->failed, true, __ATOMIC_RELAXED))
+        run->failure = *error_last();
     return NULL;
 }
 
-void heap_destroy(struct heap *heap)
+bool heap_run(struct heap *heap, const char *stage, size_t count, heap_job *job, void *context)
 {
-    if (!heap)
-        return;
-    for (unsigned i = 0; i < heap->worker_count; i++) {
-        address_map_free(&heap->workers[i].profiles);
-        address_map_free(&heap->workers[i].census);
-        if (i)
-            python_destroy(heap->workers[i].python);
+    return heap_run_beside(heap, NULL, stage, count, job, context);
+}
+
+bool heap_run_beside(struct heap *heap, heap_task *task, const char *stage, size_t count,
+                     heap_job *job, void *context)
+{
+    struct run run = {
+        .heap = heap, .stage = stage, .count = count, .job = job, .context = context, .task = task};
+    run.batch = min_u64(count / BATCHES_PER_RUN + 1, LARGEST_BATCH);
+    struct run_thread threads[MAX_WORKERS] = {{.run = &run, .worker = heap->workers}};
+    unsigned started = 1;
+    for (; started < heap->worker_count && started < count; started++) {
+        threads[started] = (struct run_thread){.run = &run, .worker = &heap->workers[started]};
+        if (!worker_start(&threads[started].thread, work, &threads[started]))
+            break;
     }
-    free(heap->sketches);
-    vector_free(&heap->census);
-    vector_free(&heap->inferred_blocks);
-    object_set_destroy(heap->objects);
-    survey_free(&heap->survey);
-    free(heap);
+    work(&threads[0]);
+    while (--started)
+        pthread_join(threads[started].thread, NULL);
+    return !run.failed || fail_at(run.failure.code, run.failure.address, "%s", run.failure.message);
+}
+
+bool heap_recover(struct heap *heap)
+{
+    if (!error_is_damage())
+        return false;
+    pthread_mutex_lock(&heap->lock);
+    if (!heap->damage.code)
+        heap->damage = *error_last();
+    pthread_mutex_unlock(&heap->lock);
+    return true;
+}
+
+bool heap_recover_object(struct heap *heap)
+{
+    return read_was_unsaved(heap->python) ? heap_recover(heap) : error_is_damage();
+}
+
+bool heap_object_by_id(struct heap *heap, object_id id, struct heap_object *found)
+{
+    found->id = id;
+    return heap_object_open(heap->workers, object_set_address(heap->objects, id), found);
+}
+
+bool heap_object_dict(struct worker *worker, const struct heap_object *owner, address_t *dict)
+{
+    const struct type *type = owner->object.type;
+    struct dict_place place;
+    *dict = 0;
+    if (!type->dictoffset && !type->has_managed_dict && !worker->python->features.python2)
+        return true;
+    if (!instance_dict_place(worker->python, owner->object, &place))
+        return heap_recover_object(worker->heap);
+    *dict = place.dict;
+    return true;
+}
+
+bool heap_visit_tile(struct worker *worker, size_t index, heap_visit *visit, void *context)
+{
+    const struct tile *tile = worker->heap->objects->tiles.items[index];
+    struct heap_object found = {.id = tile->cells[0].first};
+    for (size_t i = 0; i < COUNT_OF(tile->cells); i++) {
+        for (uint32_t bits = tile->cells[i].bits; bits; bits &= bits - 1, found.id++) {
+            address_t address =
+                tile->start + i * TILE_CELL_SIZE + (uint64_t)__builtin_ctz(bits) * WORD;
+            if (!heap_object_open(worker, address, &found))
+                return false;
+            __builtin_prefetch(found.header + PREFETCH_DISTANCE);
+            if (!visit(worker, &found, context))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct tile_walk {
+    heap_visit *visit;
+    void *context;
+};
+
+static bool walk_tile(struct worker *worker, size_t index, void *context)
+{
+    const struct tile_walk *walk = context;
+    return heap_visit_tile(worker, index, walk->visit, walk->context);
+}
+
+bool heap_visit_all(struct heap *heap, const char *stage, heap_visit *visit, void *context)
+{
+    return heap_run(heap, stage, heap->objects->tiles.count, walk_tile,
+                    &(struct tile_walk){visit, context});
+}
+
+bool heap_visit_pools(struct worker *worker, const struct span *span, pool_visit *visit,
+                      void *context)
+{
+    for (struct pool pool = {.end = span->start}; pool.end < span->end;) {
+        if (!(span_read_pool(worker->python, &worker->heap->map, span, pool.end, &pool) &&
+              visit(worker, span, &pool, context)) &&
+            !heap_recover(worker->heap))
+            return false;
+    }
+    return true;
+}
+
+bool heap_is_static(const struct heap *heap, address_t address)
+{
+    return !allocator_span_at(&heap->map, address) &&
+           target_module_at(heap->python->target, address);
 }

@@ -1,8 +1,8 @@
-/* The instances of a class. */
+/* Finds the instances of classes. */
 #pragma once
 
 #include "heap/heap.h"
 
-/* In the order of their addresses. `classes` has a value for each class that is wanted. */
+/* Lists the instances by address. `classes` has a value for each class that is wanted. */
 MUST_CHECK bool instances_list(struct heap *heap, const struct address_map *classes,
                                id_list *instances);

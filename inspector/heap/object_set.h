@@ -1,17 +1,17 @@
-/* The addresses of all objects, as a bit for each word of memory; and a number for each. */
+/* A set of object addresses, with a bit for each word of memory and an id for each object. */
 #pragma once
 
 #include "base/vector.h"
 
 #include <pthread.h>
 
-/* From 1, in the order of the addresses. */
+/* Ids start at 1, in the order of the addresses. */
 typedef uint32_t object_id;
 typedef VECTOR(object_id) id_list;
 
 enum {
     NO_OBJECT = 0,
-    MAX_OBJECTS = (1 << 29) - 2, /* which leaves an edge three bits for its flags */
+    MAX_OBJECTS = (1 << 29) - 2, /* leaves an edge three bits for its flags */
     TILE_SIZE = 1 << 16,
     TILE_CELL_SIZE = 256,
     TILES_PER_TABLE = 1 << 16,
@@ -30,7 +30,7 @@ struct tile {
 
 struct object_set {
     struct tile **tables[TILE_TABLES]; /* by the address's high half */
-    VECTOR(struct tile *) tiles;       /* sorted, once it is numbered */
+    VECTOR(struct tile *) tiles;       /* sorted by object_set_number() */
     uint32_t count;                    /* the last id, likewise */
     pthread_mutex_t lock;
 };
@@ -58,14 +58,14 @@ static inline uint32_t tile_bit_of(address_t address)
 
 struct tile *object_set_add_tile(struct object_set *set, address_t address);
 
-/* NULL when memory runs out. Only a thread that has the cell to itself may write to it. */
+/* Returns the address's cell, or NULL without memory. Only a cell's sole user may write to it. */
 static inline struct tile_cell *object_set_make_cell(struct object_set *set, address_t address)
 {
     struct tile *tile = object_set_tile(set, address);
     return tile || (tile = object_set_add_tile(set, address)) ? tile_cell_of(tile, address) : NULL;
 }
 
-/* The objects at these bits of the address's cell. Several threads may add at once. */
+/* Adds the objects at these bits of the address's cell. Several threads may add at once. */
 MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t address,
                                              uint32_t bits)
 {
@@ -75,20 +75,20 @@ MUST_CHECK static inline bool object_set_add(struct object_set *set, address_t a
     return cell != NULL;
 }
 
-/* Takes any number at all. */
+/* Whether the set has the address, which may be any number. */
 static inline bool object_set_has(const struct object_set *set, address_t address)
 {
     struct tile *tile = address % sizeof address ? NULL : object_set_tile(set, address);
     return tile && tile_cell_of(tile, address)->bits & tile_bit_of(address);
 }
 
-/* For an address that the set has. */
+/* Removes an address that the set has. */
 void object_set_remove(struct object_set *set, address_t address);
 
 /* Gives the objects their ids, which hold until the set changes. */
 MUST_CHECK bool object_set_number(struct object_set *set);
 
-/* Takes any number at all, and gives NO_OBJECT for one that is no object's address. */
+/* Returns the id of the object at the address, which may be any number; or NO_OBJECT. */
 static inline object_id object_set_id(const struct object_set *set, address_t address)
 {
     struct tile *tile = address % sizeof address ? NULL : object_set_tile(set, address);
@@ -100,5 +100,5 @@ static inline object_id object_set_id(const struct object_set *set, address_t ad
                            : NO_OBJECT;
 }
 
-/* By binary search: to visit many objects, walk the tiles instead. */
+/* Finds an id's address by binary search. To visit many objects, walk the tiles instead. */
 address_t object_set_address(const struct object_set *set, object_id id);

@@ -2,74 +2,73 @@
 
 #include "object/attributes/lookup.h"
 #include "object/attributes/path.h"
-#include "object/children.h"
 #include "object/instance.h"
 
-/* How the instances of one type answer one step. All of it is learned from a full lookup. */
-struct habit {
+/* The result of a full lookup of one step, for all instances of one type. */
+struct cached_step {
     const char *name;
     size_t length;
-    uint64_t slot;      /* its offset, if the name is one of __slots__ */
+    uint64_t slot;      /* the offset, if the name is one of __slots__ */
     bool asks_instance; /* nothing in the class comes before an instance's own entry */
     bool is_proved;     /* a lookup has ended at such an entry */
 
-    /* Where the whole rest of the path leads for an instance that has none. */
+    /* The value of the rest of the path, for an instance that has no entry of its own. */
     bool knows_default;
     struct member_value default_value;
 };
 
-static bool learn(struct python *python, struct object object, struct habit *habit)
+static bool look_up_step(struct python *python, struct object object, struct cached_step *step)
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     CLEANUP(lookup_free) struct lookup lookup = {0};
     if (object.type->kind_id != KIND_PLAIN)
         return true;
-    if (!attribute_list_make(python, object, habit->name, &list) ||
-        !lookup_get(python, object, habit->name, &lookup))
+    if (!attribute_list_make(python, object, step->name, &list) ||
+        !lookup_get(python, object, step->name, &lookup))
         return false;
-    habit->asks_instance = true;
+    step->asks_instance = true;
     vector_for_each (attribute, &list.attributes) {
         if (attribute->from_type && (attribute->intercepts || !attribute->entry.type))
-            habit->asks_instance = false;
+            step->asks_instance = false;
         if (attribute->storage == OBHEAD_STORAGE_SLOT && attribute->location == lookup.location &&
             lookup.outcome != OUTCOME_RUNS_CODE)
-            habit->slot = attribute->location - object.address;
+            step->slot = attribute->location - object.address;
     }
     return true;
 }
 
-/* For the step `.name` at `path[at]`. NULL on failure. */
-static struct habit *habit_of(struct path_memo *memo, struct python *python, struct object object,
-                              size_t at)
+/* Returns the cached lookup of the step `.name` at `path[at]`; NULL on failure. */
+static struct cached_step *find_step(struct path_memo *memo, struct python *python,
+                                     struct object object, size_t at)
 {
     uint64_t key = hash_mix(at, object.type->address);
-    struct habit *habit = address_map_get(&memo->habits, key);
-    if (habit || !(habit = arena_alloc(&python->arena, 1, sizeof *habit)))
-        return habit;
-    habit->length = identifier_length(memo->path + at + 1);
-    habit->name = arena_copy(&python->arena, memo->path + at + 1, habit->length);
-    return habit->name && (!habit->length || learn(python, object, habit)) &&
-                   address_map_put(&memo->habits, key, habit)
-               ? habit
+    struct cached_step *step = address_map_get(&memo->steps, key);
+    if (step || !(step = arena_alloc(&python->arena, 1, sizeof *step)))
+        return step;
+    step->length = identifier_length(memo->path + at + 1);
+    step->name = arena_copy(&python->arena, memo->path + at + 1, step->length);
+    return step->name && (!step->length || look_up_step(python, object, step)) &&
+                   address_map_put(&memo->steps, key, step)
+               ? step
                : NULL;
 }
 
-/* Leaves `asks_instance` set only if the class's rules of lookup lead there. */
-static bool find_own_entry(struct python *python, struct object object, struct habit *habit,
+/* Finds the instance's own entry. Clears `asks_instance` if the class's lookup ends elsewhere. */
+static bool find_own_entry(struct python *python, struct object object, struct cached_step *step,
                            struct dict_entry *entry)
 {
     struct dict_place place;
     struct dict_cursor cursor;
     if (!instance_dict_place(python, object, &place) ||
         !instance_open_entries(python, object, &place, &cursor) ||
-        !dict_find_rest(&cursor, habit->name, entry))
+        !dict_find_rest(&cursor, step->name, entry))
         return false;
-    if (!entry->value || habit->is_proved)
+    if (!entry->value || step->is_proved)
         return true;
     CLEANUP(lookup_free) struct lookup lookup = {0};
-    if (!lookup_get(python, object, habit->name, &lookup))
+    if (!lookup_get(python, object, step->name, &lookup))
         return false;
-    habit->is_proved = habit->asks_instance =
+    step->is_proved = step->asks_instance =
         lookup.outcome == OUTCOME_VALUE && lookup.location == entry->location;
     return true;
 }
@@ -91,27 +90,27 @@ bool path_memo_follow(struct path_memo *memo, struct python *python, address_t a
     while (address && memo->path[at] == '.') {
         struct object object;
         struct dict_entry entry = {0};
-        struct habit *habit = NULL;
+        struct cached_step *step = NULL;
         if (!object_open(python, address, &object) ||
-            !(habit = habit_of(memo, python, object, at)) ||
-            (habit->slot && !read_word(python, address + habit->slot, &entry.value)) ||
-            (habit->asks_instance && !find_own_entry(python, object, habit, &entry)))
+            !(step = find_step(memo, python, object, at)) ||
+            (step->slot && !read_word(python, address + step->slot, &entry.value)) ||
+            (step->asks_instance && !find_own_entry(python, object, step, &entry)))
             return false;
-        if (!habit->slot && !habit->asks_instance)
+        if (!step->slot && !step->asks_instance)
             break;
-        if (habit->asks_instance && !entry.value) {
-            habit->knows_default = habit->knows_default ||
-                                   follow_rest(memo, python, address, at, &habit->default_value);
-            *value = habit->default_value;
-            return habit->knows_default;
+        if (step->asks_instance && !entry.value) {
+            step->knows_default =
+                step->knows_default || follow_rest(memo, python, address, at, &step->default_value);
+            *value = step->default_value;
+            return step->knows_default;
         }
         address = entry.value;
-        at += 1 + habit->length;
+        at += 1 + step->length;
     }
     return !address || follow_rest(memo, python, address, at, value);
 }
 
 void path_memo_free(struct path_memo *memo)
 {
-    address_map_free(&memo->habits);
+    address_map_free(&memo->steps);
 }

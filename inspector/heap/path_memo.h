@@ -3,13 +3,13 @@
 
 #include "object/member.h"
 
-/* For one thread. It starts with its path alone. */
+/* One thread's cache. The caller sets only the path. */
 struct path_memo {
     const char *path; /* ".owner.name" */
-    struct address_map habits;
+    struct address_map steps;
 };
 
-/* As path_follow(), but where the path leads nowhere `value` is zero, and that is no failure. */
+/* Follows the path like path_follow(). A path that leads nowhere succeeds with a zero `value`. */
 MUST_CHECK bool path_memo_follow(struct path_memo *memo, struct python *python, address_t address,
                                  struct member_value *value);
 void path_memo_free(struct path_memo *memo);

@@ -1,5 +1,4 @@
-#include "heap/heap.h"
-#include "object/children.h"
+#include "heap/profile.h"
 
 enum {
     MAX_UNKNOWN_WORDS = 1 << 12
@@ -14,7 +13,7 @@ static bool is_known_word(const struct type *type, uint64_t offset)
     return (int64_t)offset == type->dictoffset || (int64_t)offset == type->weaklistoffset;
 }
 
-/* What C subclasses add to the struct that the kind describes. Python's add only slots. */
+/* Lists the words that C subclasses add to the kind's struct. Python subclasses add only slots. */
 static bool list_unknown_words(struct python *python, struct profile *profile)
 {
     const struct type *type = profile->type;
@@ -45,15 +44,14 @@ static bool list_unknown_words(struct python *python, struct profile *profile)
     return profile->unknown_words != NULL;
 }
 
-struct profile *profile_load(struct worker *worker, address_t address)
+struct profile *profile_load(struct python *python, struct profiles *profiles, address_t address)
 {
-    struct python *python = worker->python;
     const struct type *type = type_at(python, address);
     struct profile *profile = type ? arena_alloc(&python->arena, 1, sizeof *profile) : NULL;
     if (!profile)
         return NULL;
     const struct kind *kind = type->kind;
-    /* From 3.6 to 3.12 the tables of dicts and instances are wholly written, and like no header. */
+    /* From 3.6 to 3.12 the tables of dicts and instances are fully written, unlike any header. */
     bool has_only_tables = !python->features.python2 && python->features.values != VALUES_INLINE &&
                            (type->kind_id == KIND_DICT || !kind->blocks);
     *profile = (struct profile){
@@ -63,11 +61,11 @@ struct profile *profile_load(struct worker *worker, address_t address)
             kind->items || type->reference_count || type->dictoffset || type->has_managed_dict,
         .has_blocks =
             kind->blocks || (type->has_managed_dict && python->features.values != VALUES_INLINE),
-        .blocks_may_deceive = !has_only_tables,
+        .blocks_may_be_stale = !has_only_tables,
         .is_namespace = type->kind_id == KIND_TYPE || type->kind_id == KIND_MODULE,
         .owns_type = type->flags & TYPE_FLAG_HEAP,
         .is_classic = type->kind_id == KIND_CLASSIC_INSTANCE,
-        .tally = tally_in(&worker->census, &python->arena, address),
+        .tally = tally_in(&profiles->census, &python->arena, address),
     };
     if (!kind->form && !type->itemsize && !type->has_inline_values)
         profile->fixed_size = profile->prefix + (uint32_t)type->basicsize;
@@ -75,5 +73,5 @@ struct profile *profile_load(struct worker *worker, address_t address)
         return NULL;
     profile->is_plain = !profile->has_blocks && !profile_is_opaque(profile) &&
                         !profile->is_namespace && !profile->is_classic;
-    return address_map_put(&worker->profiles, address, profile) ? profile : NULL;
+    return address_map_put(&profiles->by_type, address, profile) ? profile : NULL;
 }

@@ -1,6 +1,6 @@
 #include "heap/size.h"
 
-#include "heap/graph/unknown_words.h"
+#include "heap/unknown_words.h"
 #include "object/children.h"
 #include "object/instance.h"
 
@@ -55,5 +55,5 @@ bool size_of_object(struct worker *worker, const struct heap_object *found, uint
     return (size_in_block(worker->python, found, bytes) &&
             (found->profile->is_plain ||
              size_visit_blocks(worker, found, &(struct block_visitor){add_block, bytes}))) ||
-           heap_survive_object(worker->heap);
+           heap_recover_object(worker->heap);
 }

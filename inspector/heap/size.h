@@ -1,9 +1,9 @@
-/* The bytes of an object: its prefix, itself, and the blocks that it alone owns. */
+/* The size of an object: its prefix, its body, and the blocks that it alone owns. */
 #pragma once
 
 #include "heap/heap.h"
 
-/* The prefix and the object. */
+/* Computes the size of the prefix and the body. */
 MUST_CHECK static inline bool size_in_block(struct python *python, const struct heap_object *found,
                                             uint64_t *size)
 {
@@ -19,19 +19,19 @@ MUST_CHECK static inline bool size_in_block(struct python *python, const struct 
 
 struct block_visitor;
 
-/* Those that its kind names, and an instance's separate array of values. */
+/* Visits the blocks that the object's kind names, and an instance's separate array of values. */
 MUST_CHECK bool size_visit_known_blocks(struct python *python, struct object object,
                                         struct block_visitor *visitor);
 
-/* Those, and the inferred ones. */
+/* Visits the object's known and inferred blocks. */
 MUST_CHECK bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
                                   struct block_visitor *visitor);
 
-/* What the census counts for it. Damage makes it smaller, and is no failure. */
+/* Computes the size that the census counts. Damage makes it smaller, and is not a failure. */
 MUST_CHECK bool size_of_object(struct worker *worker, const struct heap_object *found,
                                uint64_t *bytes);
 
-/* Its type; but for a classic instance, its class. */
+/* Returns the address of the object's type, or of a classic instance's class. */
 static inline address_t class_address_of(struct python *python, const struct heap_object *found)
 {
     address_t class = 0;

@@ -21,24 +21,17 @@ bool tally_list_add(tally_list *list, const struct address_map *map)
     return true;
 }
 
-static int compare_classes(const void *left, const void *right)
-{
-    const struct tally *first = left;
-    const struct tally *second = right;
-    return compare_u64(first->class, second->class);
-}
-
 static int compare_bytes(const void *left, const void *right)
 {
     const struct tally *first = left;
     const struct tally *second = right;
-    return first->bytes == second->bytes ? compare_classes(left, right)
+    return first->bytes == second->bytes ? compare_u64(first->class, second->class)
                                          : (first->bytes < second->bytes ? 1 : -1);
 }
 
 void tally_list_merge(tally_list *list)
 {
-    vector_sort(list, compare_classes);
+    vector_sort_by(list, class);
     size_t kept = 0;
     for (size_t i = 0; i < list->count;) {
         struct tally sum = {.class = list->items[i].class};

@@ -12,10 +12,10 @@ struct tally {
 
 typedef VECTOR(struct tally) tally_list;
 
-/* The map's tally for a class, which starts at zero. NULL when memory runs out. */
+/* Returns the map's tally for a class, which starts at zero; NULL when memory runs out. */
 struct tally *tally_in(struct address_map *map, struct arena *arena, address_t class);
 
-/* Counts one more object there. */
+/* Counts one more object of the class. */
 MUST_CHECK static inline bool tally_add(struct address_map *map, struct arena *arena,
                                         address_t class, uint64_t bytes)
 {
@@ -27,11 +27,11 @@ MUST_CHECK static inline bool tally_add(struct address_map *map, struct arena *a
     return true;
 }
 
-/* Appends those of a map. */
+/* Appends the tallies of a map. */
 MUST_CHECK bool tally_list_add(tally_list *list, const struct address_map *map);
 
 /* Leaves one tally for each class that has instances, the most bytes first. */
 void tally_list_merge(tally_list *list);
 
-/* Of its class. */
+/* Returns the name of the tally's class. */
 const char *tally_name(struct python *python, const struct tally *tally);

@@ -6,7 +6,8 @@
 #include "report/heapsnapshot.h"
 
 #include "base/escape.h"
-#include "heap/holders/graph_walk.h"
+#include "heap/graph/graph_walk.h"
+#include "heap/holders/shortest_paths.h"
 #include "heap/size.h"
 #include "report/json.h"
 
@@ -133,7 +134,7 @@ static bool list_anchors(struct writer *writer)
 {
     const struct graph *graph = writer->graph;
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
-    if (!graph_walk_find_paths(graph, &shortest))
+    if (!shortest_paths_find_all(graph, &shortest))
         return false;
     vector_for_each (root, &graph->roots) {
         struct anchor anchor = {object_set_id(graph->heap->objects, root->object), root->name};

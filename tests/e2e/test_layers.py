@@ -28,17 +28,6 @@ ALLOWED_CYCLES = {
     ],
     # These are not recursive. Delete each entry when its files have been untied.
     "temporary: target": ["target/*"],
-    "temporary: heap": [
-        "heap/heap",
-        "heap/profile",
-        "heap/size",
-        "heap/workers",
-        "heap/graph/*",
-        "heap/search/*",
-    ],
-    "temporary: allocators": ["heap/allocators/*"],
-    "temporary: audit": ["heap/audit/*"],
-    "temporary: holders": ["heap/holders/*"],
     "temporary: report": ["report/*"],
     "temporary: command": ["command/*"],
 }

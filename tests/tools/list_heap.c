@@ -2,6 +2,7 @@
  * list-heap CORE prints each object's address and type, and under it a line for each reference: a
  * letter (exact, borrowed or inferred), its target, and the name of its field if it has one.
  */
+#include "heap/create.h"
 #include "heap/graph/graph.h"
 #include "heap/graph/references.h"
 #include "object/create.h"

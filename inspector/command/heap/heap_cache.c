@@ -1,10 +1,11 @@
 #include "command/heap/heap_cache.h"
 
+#include "heap/create.h"
 struct heap_cache {
     struct heap *heap;
     struct graph *graph;
     struct retention *retention;
-    struct account account;
+    struct memory_usage account;
     struct audit audit;
     struct ranking ranking;
     bool has_account;
@@ -17,7 +18,7 @@ static void destroy_cache(void *kept)
     struct heap_cache *cache = kept;
     ranking_free(&cache->ranking);
     audit_free(&cache->audit);
-    account_free(&cache->account);
+    memory_usage_free(&cache->account);
     retention_destroy(cache->retention);
     graph_destroy(cache->graph);
     heap_destroy(cache->heap);
@@ -65,13 +66,14 @@ const struct retention *cached_retention(struct request *request, struct subject
     return cache->retention;
 }
 
-const struct account *cached_account(struct request *request)
+const struct memory_usage *cached_account(struct request *request)
 {
     if (!cached_heap(request, request->subject))
         return NULL;
     struct heap_cache *cache = request->subject->kept;
-    if (!cache->has_account && !(cache->has_account = account_make(cache->heap, &cache->account)))
-        account_free(&cache->account);
+    if (!cache->has_account &&
+        !(cache->has_account = memory_usage_measure(cache->heap, &cache->account)))
+        memory_usage_free(&cache->account);
     return cache->has_account ? &cache->account : NULL;
 }
 

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "command/command.h"
-#include "heap/account.h"
 #include "heap/audit/audit.h"
 #include "heap/holders/holders.h"
+#include "heap/memory_usage.h"
 
 /* Lets a live target run on, once it has been copied. NULL on failure. */
 struct heap *cached_heap(struct request *request, struct subject *subject);
 struct graph *cached_graph(struct request *request, struct subject *subject);
 const struct retention *cached_retention(struct request *request, struct subject *subject);
-const struct account *cached_account(struct request *request);
+const struct memory_usage *cached_account(struct request *request);
 const struct audit *cached_audit(struct request *request);
 
 /* The largest holders. */

@@ -73,14 +73,14 @@ static bool test(struct worker *worker, struct filter *filter, struct condition 
     struct member_value found;
     *holds = false;
     if (!path_memo_follow(&condition->memos[worker->index], worker->python, instance, &found))
-        return heap_survive_object(worker->heap);
+        return heap_recover_object(worker->heap);
     if (!found.object && !found.repr)
         return true;
     if (!__atomic_load_n(&filter->found_attribute, __ATOMIC_RELAXED))
         __atomic_store_n(&filter->found_attribute, true, __ATOMIC_RELAXED);
     if (found.object)
         return literal_equals(worker->python, &condition->value, found.object, holds) ||
-               heap_survive_object(worker->heap);
+               heap_recover_object(worker->heap);
 
     CLEANUP(arena_free) struct arena arena = {0};
     struct literal value;
@@ -135,7 +135,7 @@ static bool add_subclasses(struct heap *heap, const struct class *base, struct a
         struct class class;
         if (!(class_open(heap->python, tally->class, &class) &&
               class_resolution_order(heap->python, &class, &order)) &&
-            !heap_survive_object(heap))
+            !heap_recover_object(heap))
             return false;
         vector_for_each (ancestor, &order) {
             if (ancestor->address == base->address && !address_map_put(classes, tally->class, heap))

@@ -41,24 +41,24 @@ static uint64_t less(uint64_t whole, uint64_t part)
     return whole - min_u64(whole, part);
 }
 
-static uint64_t other_blocks(const struct allocator_account *sums)
+static uint64_t other_blocks(const struct allocator_usage *sums)
 {
     return less(sums->used, sums->objects + sums->spare);
 }
 
-static uint64_t free_bytes(const struct allocator_account *sums)
+static uint64_t free_bytes(const struct allocator_usage *sums)
 {
     return sums->free_blocks + sums->free_pools;
 }
 
 static void report_regions(struct report *report, const struct heap *heap,
-                           const struct account *account)
+                           const struct memory_usage *account)
 {
-    const struct allocator_account *small = &account->allocators[ALLOCATOR_OBMALLOC];
-    const struct allocator_account *pages = &account->allocators[ALLOCATOR_MIMALLOC];
-    const struct allocator_account *chunks = &account->allocators[ALLOCATOR_MALLOC];
+    const struct allocator_usage *small = &account->allocators[ALLOCATOR_OBMALLOC];
+    const struct allocator_usage *pages = &account->allocators[ALLOCATOR_MIMALLOC];
+    const struct allocator_usage *chunks = &account->allocators[ALLOCATOR_MALLOC];
     uint64_t headers = 0;
-    for (const struct allocator_account *sums = small; sums <= chunks; sums++)
+    for (const struct allocator_usage *sums = small; sums <= chunks; sums++)
         headers += less(sums->total, sums->used + free_bytes(sums));
     const struct part parts[] = {
         {"live objects", "with what they own", heap->bytes},
@@ -91,11 +91,11 @@ static void report_regions(struct report *report, const struct heap *heap,
     report_end(report);
 }
 
-static void report_allocators(struct report *report, const struct account *account)
+static void report_allocators(struct report *report, const struct memory_usage *account)
 {
     report_begin_record(report, "allocators");
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_account *sums = &account->allocators[i];
+        const struct allocator_usage *sums = &account->allocators[i];
         report_begin_record(report, allocator_names[i]);
         report_bytes(report, "bytes", (int64_t)sums->total);
         report_count(report, "blocks", (int64_t)sums->block_count);
@@ -108,7 +108,7 @@ static void report_allocators(struct report *report, const struct account *accou
     report_end(report);
 }
 
-static void report_size_classes(struct request *request, const struct account *account)
+static void report_size_classes(struct request *request, const struct memory_usage *account)
 {
     struct report *report = request->report;
     bool is_shown = request_flag(request, "classes");
@@ -128,7 +128,7 @@ static void report_size_classes(struct request *request, const struct account *a
     report_end(report);
 }
 
-static void report_arenas(struct request *request, const struct account *account)
+static void report_arenas(struct request *request, const struct memory_usage *account)
 {
     struct report *report = request->report;
     report_begin_record(report, "arenas");
@@ -150,12 +150,12 @@ static void report_arenas(struct request *request, const struct account *account
 }
 
 static void report_verdict(struct report *report, const struct heap *heap,
-                           const struct account *account)
+                           const struct memory_usage *account)
 {
     uint64_t unused = 0;
     uint64_t foreign = 0;
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_account *sums = &account->allocators[i];
+        const struct allocator_usage *sums = &account->allocators[i];
         /* mimalloc gives its free pages back, though they stay mapped. */
         unused += i == ALLOCATOR_MIMALLOC ? sums->free_blocks : free_bytes(sums);
         foreign += other_blocks(sums);
@@ -178,7 +178,7 @@ static void report_verdict(struct report *report, const struct heap *heap,
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    const struct account *account = cached_account(request);
+    const struct memory_usage *account = cached_account(request);
     if (!account)
         return false;
     const struct heap *heap = cached_heap(request, request->subject);

@@ -1,7 +1,7 @@
-/* For survey.c: how to find and read each allocator. None of them needs a symbol. */
+/* The functions that find and read each allocator. None of them needs a symbol. */
 #pragma once
 
-#include "heap/allocators/survey.h"
+#include "heap/allocators/allocator_map.h"
 
 enum {
     BLOCK_ALIGNMENT = 16,
@@ -9,28 +9,34 @@ enum {
 
 /* Each *_read_pool() is given a pool that runs from its start to the end of the span. */
 
-MUST_CHECK bool obmalloc_find_spans(struct python *python, struct survey *survey);
-MUST_CHECK bool obmalloc_read_pool(struct python *python, const struct survey *survey,
+MUST_CHECK bool obmalloc_find_spans(struct python *python, struct allocator_map *map);
+MUST_CHECK bool obmalloc_read_pool(struct python *python, const struct allocator_map *map,
                                    const struct span *span, struct pool *pool);
 
-/* Without a survey: the pool around an address, if the bytes there prove one. */
+/* These find the pool around an address without a map, if the bytes there prove one. */
 bool obmalloc_pool_around(struct python *python, address_t address, struct pool *pool);
 bool mimalloc_pool_around(struct python *python, address_t address, struct pool *pool);
 
-MUST_CHECK bool mimalloc_find_spans(struct python *python, struct survey *survey);
+MUST_CHECK bool mimalloc_find_spans(struct python *python, struct allocator_map *map);
 MUST_CHECK bool mimalloc_read_pool(struct python *python, const struct span *span,
                                    struct pool *pool);
 
-/* Goes through the memory that the other two have no part of, in the order of the addresses. */
+/* The state of a search for malloc's heaps, in the memory that no other allocator has. */
 struct glibc_search {
     struct python *python;
-    struct survey *survey;
+    struct allocator_map *map;
     address_t at;
     address_t limit;     /* where the next span of another allocator starts */
-    bool is_after_fence; /* which malloc sets where it could not extend the main heap */
+    bool is_after_fence; /* a fence marks where malloc could not extend the main heap */
 };
 
-/* Adds what starts from `at` up to `end`, and moves `at` past it, which may be beyond `end`. */
+/* Adds the spans that start from `at` up to `end`. Moves `at` past them, possibly beyond `end`. */
 MUST_CHECK bool glibc_find_spans(struct glibc_search *search, address_t end);
-MUST_CHECK bool glibc_read_pool(struct python *python, const struct survey *survey,
+MUST_CHECK bool glibc_read_pool(struct python *python, const struct allocator_map *map,
                                 const struct span *span, struct pool *pool);
+
+/*
+ * Whether the first word of a malloc block is a fast bin's link, and not an object's count. The
+ * chunks in fast bins are marked as in use, and only their first word has changed.
+ */
+bool glibc_starts_with_link(const struct allocator_map *map, address_t block);

@@ -9,10 +9,9 @@ enum {
 
 static bool add(struct extents *extents, struct window window)
 {
-    if (!extents->windows.count)
-        return vector_push(&extents->windows, window);
-    struct window *last = &extents->windows.items[extents->windows.count - 1];
-    if (last->start + last->size != window.start || last->bytes + last->size != window.bytes)
+    struct window *last = vector_last_at_most(&extents->windows, start, window.start);
+    if (!last || last->start + last->size != window.start ||
+        last->bytes + last->size != window.bytes)
         return vector_push(&extents->windows, window);
     last->size += window.size;
     return true;
@@ -41,7 +40,7 @@ bool extents_list(struct target *target, struct extents *extents)
     return true;
 }
 
-/* To ask costs a system call, and a short range is not worth one. */
+/* Asking for untouched pages costs a system call, which a short range is not worth. */
 static address_t skip_untouched(struct target *target, address_t start, address_t end)
 {
     address_t touched =

@@ -1,4 +1,4 @@
-/* The writable memory of a captured target, for guesses that may miss and must do so cheaply. */
+/* The writable memory of a captured target, for cheap reads of addresses that may be invalid. */
 #pragma once
 
 #include "base/vector.h"
@@ -18,11 +18,11 @@ MUST_CHECK bool extents_list(struct target *target, struct extents *extents);
 /* A visit that returns false ends the walk, which then returns false. */
 typedef bool stretch_visit(struct window stretch, void *context);
 
-/* The parts of a range that may hold a nonzero byte, in order. It reads none of them. */
+/* Visits the parts of a range that may hold a nonzero byte, in order, without reading them. */
 bool extents_visit(const struct extents *extents, address_t start, address_t end,
                    stretch_visit *visit, void *context);
 
-/* NULL, and no error, unless all the bytes are there. */
+/* Returns the bytes, or NULL if any is missing. Sets no error. */
 static inline const uint8_t *extents_peek(const struct extents *extents, address_t address,
                                           uint64_t size)
 {

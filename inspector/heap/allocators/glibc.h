@@ -1,4 +1,4 @@
-/* The form of glibc's chunks, for the two files that read them: malloc/malloc.c. */
+/* The layout of glibc's chunks, from malloc/malloc.c. */
 #pragma once
 
 #include "heap/allocators/allocators.h"

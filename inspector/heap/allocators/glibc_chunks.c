@@ -1,5 +1,4 @@
-/* Tells which of glibc's chunks are in use. Those in a thread's cache are marked so, but are not.
- */
+/* Tells which of glibc's chunks are in use. A chunk in a tcache is marked in use, but is free. */
 #include "heap/allocators/glibc.h"
 
 enum {
@@ -11,54 +10,53 @@ enum {
     ADDRESS_BITS = 48,
 };
 
-/* The size of the chunk whose block starts there; 0 if none can. */
-static uint64_t size_before(const struct survey *survey, address_t block)
+/* Returns the size of the chunk whose block starts at the address; 0 if no block can. */
+static uint64_t size_before(const struct allocator_map *map, address_t block)
 {
-    const uint8_t *word = block % BLOCK_ALIGNMENT || !block
-                              ? NULL
-                              : extents_peek(&survey->extents, block - WORD, WORD);
+    const uint8_t *word =
+        block % BLOCK_ALIGNMENT || !block ? NULL : extents_peek(&map->extents, block - WORD, WORD);
     return word ? load_word(word) & ~(uint64_t)SIZE_FLAGS : 0;
 }
 
-/* A thread's cache is the first thing in its heap. */
-static bool is_cache(const struct survey *survey, address_t block)
+/* A thread's tcache is the first chunk of its heap. */
+static bool is_cache(const struct allocator_map *map, address_t block)
 {
-    uint64_t size = size_before(survey, block);
+    uint64_t size = size_before(map, block);
     return (size == CACHE_CHUNK_SIZE || size == OLD_CACHE_CHUNK_SIZE) &&
-           survey_span_at(survey, block) && !survey_span_at(survey, block - CHUNK_HEADER - 1);
+           allocator_span_at(map, block) && !allocator_span_at(map, block - CHUNK_HEADER - 1);
 }
 
 /*
- * What realloc() leaves in a thread's cache may still pass for a live object. Such a block starts
- * with a link to the next, disguised from glibc 2.32, and a key, which alone malloc() clears: the
+ * A block that realloc() leaves in a tcache may still look like a live object. Such a block starts
+ * with a link to the next, mangled from glibc 2.32, and a key, which only malloc() clears: the
  * cache's address, or from 2.34 a random number.
  */
-static bool is_cached(const struct survey *survey, address_t block, uint64_t size)
+static bool is_cached(const struct allocator_map *map, address_t block, uint64_t size)
 {
     const uint8_t *words =
-        size <= LARGEST_CACHED_CHUNK ? extents_peek(&survey->extents, block, 2 * WORD) : NULL;
+        size <= LARGEST_CACHED_CHUNK ? extents_peek(&map->extents, block, 2 * WORD) : NULL;
     if (!words)
         return false;
     address_t next = load_word(words) ^ block >> SAFE_LINK_SHIFT;
     uint64_t key = load_word(words + WORD);
-    return key >> ADDRESS_BITS ? !next || size_before(survey, next) == size : is_cache(survey, key);
+    return key >> ADDRESS_BITS ? !next || size_before(map, next) == size : is_cache(map, key);
 }
 
-/* It leads to the next chunk's header. Before glibc 2.32 it was not disguised. */
-bool glibc_starts_with_link(const struct survey *survey, address_t block)
+/* The link points to the next chunk's header. Before glibc 2.32 it was not mangled. */
+bool glibc_starts_with_link(const struct allocator_map *map, address_t block)
 {
-    uint64_t size = size_before(survey, block);
-    const uint8_t *word = extents_peek(&survey->extents, block, WORD);
+    uint64_t size = size_before(map, block);
+    const uint8_t *word = extents_peek(&map->extents, block, WORD);
     if (!word || !size || size > LARGEST_FAST_CHUNK)
         return false;
     address_t plain = load_word(word);
-    address_t revealed = plain ^ block >> SAFE_LINK_SHIFT;
-    return !revealed || size_before(survey, revealed + CHUNK_HEADER) == size ||
-           size_before(survey, plain + CHUNK_HEADER) == size;
+    address_t decoded = plain ^ block >> SAFE_LINK_SHIFT;
+    return !decoded || size_before(map, decoded + CHUNK_HEADER) == size ||
+           size_before(map, plain + CHUNK_HEADER) == size;
 }
 
-bool glibc_read_pool(struct python *python, const struct survey *survey, const struct span *span,
-                     struct pool *pool)
+bool glibc_read_pool(struct python *python, const struct allocator_map *map,
+                     const struct span *span, struct pool *pool)
 {
     uint64_t word = 0;
     if (!read_word(python, pool->start + WORD, &word))
@@ -75,12 +73,12 @@ bool glibc_read_pool(struct python *python, const struct survey *survey, const s
         pool->carved = 1;
         return true;
     }
-    /* The last chunk of a whole heap is its free end. Any other also has the next one's first word,
-     * and is taken to be in use if the word that would say so is lost. */
+    /* The last chunk of a whole heap is the free top chunk. Any other chunk also uses the first
+     * word of the next, and counts as in use if the next one's size word is lost. */
     uint64_t next_word = span->heap_is_cut ? PREVIOUS_IN_USE : 0;
     if (pool->end < span->header && !read_word(python, pool->end + WORD, &next_word))
         return false;
     pool->block_size = size - WORD;
-    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(survey, pool->first, size);
+    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(map, pool->first, size);
     return true;
 }

@@ -1,7 +1,7 @@
 /*
  * Finds the heaps and the mapped chunks of glibc's malloc by their headers alone: malloc/malloc.c
- * and malloc/arena.c. It reads nothing else, so a chunk may span segments that a core stores apart
- * or has left out.
+ * and malloc/arena.c. No other bytes are read, so a chunk may span segments that a core stores
+ * apart or has left out.
  */
 #include "heap/allocators/glibc.h"
 
@@ -34,7 +34,7 @@ struct chain {
 
 static bool peek(const struct glibc_search *search, address_t address, void *out, size_t size)
 {
-    const uint8_t *bytes = extents_peek(&search->survey->extents, address, size);
+    const uint8_t *bytes = extents_peek(&search->map->extents, address, size);
     if (bytes)
         memcpy(out, bytes, size);
     return bytes != NULL;
@@ -43,13 +43,13 @@ static bool peek(const struct glibc_search *search, address_t address, void *out
 static bool can_hold(const struct glibc_search *search, address_t start, uint64_t size,
                      address_t limit)
 {
-    return size <= limit - start && (extents_peek(&search->survey->extents, start + size - 1, 1) ||
+    return size <= limit - start && (extents_peek(&search->map->extents, start + size - 1, 1) ||
                                      target_maps(search->python->target, start + size - 1));
 }
 
 /*
- * A header that peeks as zero may lie in what a capture left out. One that cannot be peeked at is
- * costly to ask for, so only a chain that is surely a heap does that.
+ * A header that peeks as zero may lie in memory that a capture left out. A full read is costly, so
+ * a header that cannot be peeked at is read only for a chain that is surely a heap.
  */
 static bool read_header(const struct glibc_search *search, const struct chain *chain,
                         struct chunk_header *header)
@@ -62,21 +62,21 @@ static bool read_header(const struct glibc_search *search, const struct chain *c
 
 static bool add_chain(const struct glibc_search *search, address_t limit, struct chain *chain)
 {
-    struct survey *survey = search->survey;
+    struct allocator_map *map = search->map;
     struct chunk_header header;
     for (uint64_t last_size = 0; !chain->ends_with_fence && read_header(search, chain, &header);) {
         address_t at = chain->stop;
         uint64_t size = header.size & ~(uint64_t)SIZE_FLAGS;
-        /* Where a heap may end, the data after it must not pass for one more chunk. */
+        /* Where a heap may end, the data after it must not be taken for one more chunk. */
         bool is_unrelated = at % SMALLEST_PAGE_SIZE == 0 && !(header.size & PREVIOUS_IN_USE) &&
                             header.previous_size != last_size;
         if (!size || size % BLOCK_ALIGNMENT || header.size & IS_MAPPED || is_unrelated ||
             !can_hold(search, at, size, limit))
             break;
         if (chain->count++ % CHUNKS_PER_SPAN == 0 &&
-            !vector_push(&survey->spans, (struct span){.start = at, .allocator = ALLOCATOR_MALLOC}))
+            !vector_push(&map->spans, (struct span){.start = at, .allocator = ALLOCATOR_MALLOC}))
             return false;
-        chain->stop = survey->spans.items[survey->spans.count - 1].end = at + size;
+        chain->stop = map->spans.items[map->spans.count - 1].end = at + size;
         chain->ends_with_fence = size == CHUNK_HEADER && last_size == CHUNK_HEADER &&
                                  chain->stop % SMALLEST_PAGE_SIZE == 0;
         last_size = size;
@@ -84,11 +84,11 @@ static bool add_chain(const struct glibc_search *search, address_t limit, struct
     return true;
 }
 
-/* A heap ends with a page, or with a fence just before that. `*next` stays if there is none. */
+/* A heap ends at a page boundary, or with a fence just before one. Sets `*next` if one is found. */
 static bool try_heap(struct glibc_search *search, address_t start, address_t limit, address_t *next)
 {
-    struct survey *survey = search->survey;
-    size_t known = survey->spans.count;
+    struct allocator_map *map = search->map;
+    size_t known = map->spans.count;
     struct chain chain = {.stop = start};
     struct chunk_header first;
     if (!peek(search, start, &first, sizeof first) || first.previous_size ||
@@ -98,28 +98,28 @@ static bool try_heap(struct glibc_search *search, address_t start, address_t lim
         return false;
     address_t end = align_up(chain.stop, SMALLEST_PAGE_SIZE);
     bool is_whole = chain.count > 1 && end - chain.stop <= CHUNK_HEADER;
-    /* Among the many places that are tried after a fence, a short chain may be chance. */
+    /* Many places are tried after a fence, so a short chain may be a coincidence. */
     bool may_be_chance =
-        search->is_after_fence && !chain.ends_with_fence && extents_peek(&survey->extents, end, 1);
+        search->is_after_fence && !chain.ends_with_fence && extents_peek(&map->extents, end, 1);
     if (chain.count < CONVINCING_CHUNKS && (!is_whole || may_be_chance)) {
-        survey->spans.count = known;
+        map->spans.count = known;
         return true;
     }
-    for (struct span *span = survey->spans.items + known;
-         span < survey->spans.items + survey->spans.count; span++) {
+    for (struct span *span = map->spans.items + known; span < map->spans.items + map->spans.count;
+         span++) {
         span->header = chain.stop;
         span->heap_is_cut = !is_whole;
     }
     if (!is_whole)
-        survey->broken_chunk = chain.stop;
+        map->broken_chunk = chain.stop;
     search->is_after_fence = chain.ends_with_fence;
     *next = end;
     return true;
 }
 
 /*
- * Its alignment depends on the version and on the size of huge pages. What identifies it is that
- * an arena's state follows the heap_info of its first heap, which points to that state.
+ * The alignment of a thread's heap depends on the version and on the size of huge pages. So the
+ * test is that an arena's state follows the heap_info of its first heap, which points to it.
  */
 static bool is_thread_heap(const struct glibc_search *search, address_t start,
                            const struct heap_info *info)
@@ -145,12 +145,12 @@ static bool try_thread_heap(struct glibc_search *search, address_t start, addres
         if (!try_heap(search, at, start + info.size, next))
             return false;
     }
-    /* What lies past its size was given back, and may hold stale chunks. */
+    /* Memory past the heap's size was given back, and may hold stale chunks. */
     *next = start + info.writable_size;
     return true;
 }
 
-/* The bytes of its mapping, if this is a mapped chunk's header so far into one; else 0. */
+/* Returns the size of the mapping if a mapped chunk's header lies at this offset in it; else 0. */
 static uint64_t mapping_size(const struct glibc_search *search, address_t start, uint64_t offset)
 {
     struct chunk_header header;
@@ -177,19 +177,19 @@ static bool try_mapped_chunk(struct glibc_search *search, address_t start, addre
     }
     search->is_after_fence = false;
     *next = start + size;
-    return vector_push(&search->survey->spans, (struct span){.start = start + offset,
-                                                             .end = *next,
-                                                             .header = *next,
-                                                             .allocator = ALLOCATOR_MALLOC});
+    return vector_push(&search->map->spans, (struct span){.start = start + offset,
+                                                          .end = *next,
+                                                          .header = *next,
+                                                          .allocator = ALLOCATOR_MALLOC});
 }
 
 /* mimalloc reserves a gigabyte ahead, which gcore writes out as zeros. */
 static bool is_unused_segment(const struct glibc_search *search, address_t start)
 {
     const uint8_t *bytes =
-        search->survey->uses_mimalloc && start % MIMALLOC_SEGMENT_ALIGNMENT == 0 &&
+        search->map->uses_mimalloc && start % MIMALLOC_SEGMENT_ALIGNMENT == 0 &&
                 search->limit - start >= MIMALLOC_SEGMENT_ALIGNMENT
-            ? extents_peek(&search->survey->extents, start, MIMALLOC_SEGMENT_ALIGNMENT)
+            ? extents_peek(&search->map->extents, start, MIMALLOC_SEGMENT_ALIGNMENT)
             : NULL;
     return bytes && !load_word(bytes) && !load_word(bytes + WORD);
 }
@@ -226,8 +226,7 @@ static bool search_stretch(struct window stretch, void *context)
 
 bool glibc_find_spans(struct glibc_search *search, address_t end)
 {
-    bool searched =
-        extents_visit(&search->survey->extents, search->at, end, search_stretch, search);
+    bool searched = extents_visit(&search->map->extents, search->at, end, search_stretch, search);
     search->at = max_u64(search->at, end);
     return searched;
 }

@@ -6,7 +6,7 @@ enum {
     TAG_NOT_OBJECTS = 0, /* Include/internal/pycore_mimalloc.h */
 };
 
-#define HUGE_BLOCK_SIZE (UINT64_C(1) << 31) /* stands for any size from there up */
+#define HUGE_BLOCK_SIZE (UINT64_C(1) << 31) /* used for any size from there up */
 
 static bool is_segment(const struct layout *layout, struct view segment)
 {
@@ -22,7 +22,7 @@ static bool is_segment(const struct layout *layout, struct view segment)
 }
 
 /* A free run of slices is a span too, with no blocks. */
-static bool add_pages(struct python *python, struct survey *survey, struct view segment)
+static bool add_pages(struct python *python, struct allocator_map *map, struct view segment)
 {
     const struct layout *layout = python->layout;
     struct field slices = layout->mimalloc_segment.slices;
@@ -40,15 +40,15 @@ static bool add_pages(struct python *python, struct survey *survey, struct view 
             .holds_no_objects = python->features.free_threaded &&
                                 view_get(page, layout->mimalloc_page.tag) == TAG_NOT_OBJECTS,
         };
-        if (span.start < span.end && !vector_push(&survey->spans, span))
+        if (span.start < span.end && !vector_push(&map->spans, span))
             return false;
         index += count;
     }
     return true;
 }
 
-/* Segments are so widely aligned that to try every place is quicker than to ask each thread. */
-bool mimalloc_find_spans(struct python *python, struct survey *survey)
+/* Segments are so widely aligned that trying every place is quicker than asking each thread. */
+bool mimalloc_find_spans(struct python *python, struct allocator_map *map)
 {
     const struct layout *layout = python->layout;
     uint32_t header_size = layout->mimalloc_segment.shape.size;
@@ -57,7 +57,7 @@ bool mimalloc_find_spans(struct python *python, struct survey *survey)
         return fail_unproved(python);
     if (!header_size || !layout->mimalloc_page.shape.size)
         return true;
-    vector_for_each (window, &survey->extents.windows) {
+    vector_for_each (window, &map->extents.windows) {
         for (address_t at = align_up(max_u64(window->start, done), MIMALLOC_SEGMENT_ALIGNMENT);
              at - window->start + header_size <= window->size && at >= window->start;
              at = align_up(done, MIMALLOC_SEGMENT_ALIGNMENT)) {
@@ -66,9 +66,9 @@ bool mimalloc_find_spans(struct python *python, struct survey *survey)
             if (target_skip_untouched(python->target, at, at + header_size) == at + header_size ||
                 !is_segment(layout, segment))
                 continue;
-            survey->uses_mimalloc = true;
+            map->uses_mimalloc = true;
             done = at + view_get(segment, layout->mimalloc_segment.size);
-            if (!add_pages(python, survey, segment))
+            if (!add_pages(python, map, segment))
                 return false;
         }
     }
@@ -115,14 +115,14 @@ bool mimalloc_read_pool(struct python *python, const struct span *span, struct p
 bool mimalloc_pool_around(struct python *python, address_t address, struct pool *pool)
 {
     const struct layout *layout = python->layout;
-    CLEANUP(survey_free) struct survey survey = {0};
+    CLEANUP(allocator_map_free) struct allocator_map map = {0};
     struct view segment;
     if (!python->features.free_threaded || !layout->mimalloc_segment.shape.size ||
         !read_view(python, address & ~(address_t)(MIMALLOC_SEGMENT_ALIGNMENT - 1),
                    layout->mimalloc_segment.shape, &segment) ||
-        !is_segment(layout, segment) || !add_pages(python, &survey, segment))
+        !is_segment(layout, segment) || !add_pages(python, &map, segment))
         return false;
-    const struct span *span = survey_span_at(&survey, address);
+    const struct span *span = allocator_span_at(&map, address);
     *pool = (struct pool){0};
     return span && mimalloc_read_pool(python, span, pool) && pool->carved;
 }

@@ -1,26 +1,6 @@
+#include "heap/audit/audit.h"
+
 #include "heap/audit/checks.h"
-
-bool verify_add_finding(struct verify_context *verify, struct finding finding, const char *format,
-                        ...)
-{
-    struct audit *audit = verify->audit;
-    SCOPED_TEXT(message);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&message, format, arguments);
-    va_end(arguments);
-
-    pthread_mutex_lock(&verify->heap->lock);
-    /* Room for repeats and doubts, which must not crowd the rest out. */
-    bool is_full = audit->findings.count >= (size_t)MAX_FINDINGS * (finding.is_doubt ? 1 : 64);
-    audit->is_cut |= is_full && !finding.is_doubt;
-    bool noted = is_full || ((finding.message = text_keep(&message, &audit->arena)) &&
-                             vector_push(&audit->findings, finding));
-    pthread_mutex_unlock(&verify->heap->lock);
-    if (is_full || !noted)
-        vector_free(&finding.witnesses);
-    return noted;
-}
 
 static int compare_findings(const void *left, const void *right)
 {
@@ -35,7 +15,7 @@ static int compare_findings(const void *left, const void *right)
     return strcmp(first->message, second->message);
 }
 
-/* A broken link shows from both its ends. A type may have several faults of its own. */
+/* A broken link is found from both its ends. A type may have several distinct faults. */
 static bool repeats(const struct finding *finding, const struct finding *before)
 {
     return finding->kind == before->kind && finding->address == before->address &&
@@ -57,7 +37,7 @@ static void sort_findings(struct audit *audit)
     audit->findings.count = kept;
 }
 
-/* What follows from a false size or layout would only hide it. */
+/* Marks objects with a bad size or layout, whose secondary findings would hide the cause. */
 static bool mark_faulty(struct verify_context *verify)
 {
     vector_for_each (finding, &verify->audit->findings) {
@@ -78,7 +58,7 @@ bool audit_heap(struct heap *heap, struct audit *audit)
     done = done && neighbours_find(&verify);
     thread_pointers_free(&verify.thread_pointers);
     free(verify.balance);
-    vector_free(&verify.strays);
+    vector_free(&verify.unindexed);
     address_map_free(&verify.faulty);
     return done;
 }

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-/* A leak or a finding, of either heap. */
+/* A leak or a finding, of the new heap or of the baseline. */
 struct item {
-    uint64_t likeness; /* a hash of what two processes would agree on */
+    uint64_t key; /* a hash of what two processes would agree on */
     address_t address;
-    bool *is_matched; /* NULL for one of the baseline */
+    bool *is_matched; /* NULL for an item of the baseline */
 };
 
 typedef VECTOR(struct item) item_list;
@@ -27,33 +27,33 @@ static int compare_items(const void *left, const void *right)
 {
     const struct item *first = left;
     const struct item *second = right;
-    if (first->likeness != second->likeness)
-        return compare_u64(first->likeness, second->likeness);
+    if (first->key != second->key)
+        return compare_u64(first->key, second->key);
     if (first->address != second->address)
         return compare_u64(first->address, second->address);
     return !second->is_matched - !first->is_matched;
 }
 
-/* Each of the baseline's matches one that is like it: at its own address, if there is one. */
+/* Matches each item of the baseline with a new item of equal key, at its address if possible. */
 static void match(item_list *list)
 {
     struct item *items = list->items;
     vector_sort(list, compare_items);
     for (size_t first = 0, end = 0; first < list->count; first = end) {
-        size_t spare = 0;
-        for (; end < list->count && items[end].likeness == items[first].likeness; end++) {
+        size_t unmatched = 0;
+        for (; end < list->count && items[end].key == items[first].key; end++) {
             if (!items[end].is_matched) {
-                spare++;
+                unmatched++;
             } else if (end > first && !items[end - 1].is_matched &&
                        items[end - 1].address == items[end].address) {
                 *items[end].is_matched = true;
-                spare--;
+                unmatched--;
             }
         }
-        for (size_t i = first; spare && i < end; i++) {
+        for (size_t i = first; unmatched && i < end; i++) {
             if (items[i].is_matched && !*items[i].is_matched) {
                 *items[i].is_matched = true;
-                spare--;
+                unmatched--;
             }
         }
     }
@@ -92,7 +92,7 @@ bool baseline_subtract_leaks(struct leaks *leaks, const struct leaks *old)
                 list->objects.items[kept++] = list->objects.items[i];
         }
         list->objects.count = kept;
-        if (!leak_list_settle(leaks->heap, list))
+        if (!leak_list_tally(leaks->heap, list))
             return false;
     }
     return true;
@@ -131,7 +131,7 @@ static const struct excess *excess_of(const struct leaks *leaks, address_t objec
     return excess && excess->object == object ? excess : NULL;
 }
 
-/* A gain that nothing explains makes the better example. */
+/* Ranks an instance as an example. An unexplained gain ranks above any other. */
 static int64_t gain_of(const struct excess *excess, const struct excess *before)
 {
     int64_t references = excess->references - (before ? before->references : 0);

@@ -3,7 +3,7 @@
 #include "heap/audit/thread_pointers.h"
 #include "heap/audit/unused_memory.h"
 #include "heap/graph/references.h"
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "heap/size.h"
 #include "object/children.h"
 #include "object/dict.h"
@@ -61,7 +61,7 @@ static bool list_known_blocks(struct worker *worker, const struct heap_object *f
     if (!(type->kind->length || type->has_managed_dict) || type->kind_id == KIND_NDARRAY)
         return true;
     return size_visit_known_blocks(worker->python, found->object, &visitor) ||
-           heap_survive_object(worker->heap);
+           heap_recover_object(worker->heap);
 }
 
 static inline bool is_wanted(const struct search *search, uint64_t value)
@@ -69,7 +69,7 @@ static inline bool is_wanted(const struct search *search, uint64_t value)
     return object_set_has(search->wanted, value & -(uint64_t)WORD);
 }
 
-static bool offer(const struct source *source, address_t location, uint64_t value)
+static bool visit_word(const struct source *source, address_t location, uint64_t value)
 {
     const struct search *search = source->search;
     struct c_word word = {location, value, source->owner, .is_unlisted_field = source->is_unlisted};
@@ -82,7 +82,7 @@ static bool search_stretch(struct window stretch, void *context)
     const struct source *source = context;
     for (uint64_t at = 0; at + WORD <= stretch.size; at += WORD) {
         uint64_t value = load_word(stretch.bytes + at);
-        if (is_wanted(source->search, value) && !offer(source, stretch.start + at, value))
+        if (is_wanted(source->search, value) && !visit_word(source, stretch.start + at, value))
             return false;
     }
     return true;
@@ -93,7 +93,7 @@ static bool search_words(struct source source, struct payload block, address_t o
     source.owner = owner;
     return block.size <= BLOCK_HEAD_SIZE / 2 && !source.is_unlisted
                ? search_stretch((struct window){block.start, block.size, block.bytes}, &source)
-               : extents_visit(&source.search->heap->survey.extents, block.start,
+               : extents_visit(&source.search->heap->map.extents, block.start,
                                block.start + block.size, search_stretch, &source);
 }
 
@@ -112,7 +112,7 @@ static bool search_fields(struct source source, const struct heap_object *found)
                               .is_unlisted_field = true};
         struct reference_visitor visitor = {lies_elsewhere, worker, &word.location, false};
         if (!read_word(worker->python, word.location, &word.value))
-            return heap_survive_object(worker->heap);
+            return heap_recover_object(worker->heap);
         if (!is_wanted(source.search, word.value) || (int64_t)at == type->weaklistoffset)
             continue;
         if (references_visit(found, &visitor)
@@ -150,12 +150,12 @@ static bool search_object(struct source source, struct payload block,
 }
 
 /* A resize leaves the count of a full table at 1. From 3.14 a link takes the count's place. */
-static bool is_given_up(struct worker *worker, struct view table)
+static bool is_released(struct worker *worker, struct view table)
 {
     const struct layout *layout = worker->python->layout;
     uint64_t count = view_get(table, layout->dict_keys.refcount);
     return !count || (count == 1 && !view_get(table, layout->dict_keys.usable)) ||
-           extents_peek(&worker->heap->survey.extents, count, WORD);
+           extents_peek(&worker->heap->map.extents, count, WORD);
 }
 
 /* A freed dict's table waits for the next dict with its old entries, which it no longer owns. */
@@ -168,7 +168,7 @@ static bool is_spare_table(struct source source, struct payload block)
     return !python->features.python2 && block.size >= layout->dict_keys.shape.size &&
            (view_get(table, layout->dict_keys.size) == 1U << SMALLEST_TABLE_LOG2 ||
             view_get(table, layout->dict_keys.log2_size) == SMALLEST_TABLE_LOG2) &&
-           is_given_up(source.worker, table) && dict_open_keys(python, block.start, &cursor) &&
+           is_released(source.worker, table) && dict_open_keys(python, block.start, &cursor) &&
            block.size - dict_keys_size(&cursor) < 4 * WORD &&
            !pointer_set_has_range(&source.search->thread_pointers.any, block.start, block.size);
 }
@@ -212,12 +212,12 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
 /* The first jobs are the allocators' spans, and the others what each window has outside those. */
 static bool search_part(struct worker *worker, size_t index, void *context)
 {
-    const struct survey *survey = &worker->heap->survey;
-    if (index < survey->spans.count)
-        return heap_visit_pools(worker, &survey->spans.items[index], search_pool, context);
-    struct window window = survey->extents.windows.items[index - survey->spans.count];
-    return survey_visit_gaps(survey, window.start, window.start + window.size, search_stretch,
-                             &(struct source){context, .worker = worker});
+    const struct allocator_map *map = &worker->heap->map;
+    if (index < map->spans.count)
+        return heap_visit_pools(worker, &map->spans.items[index], search_pool, context);
+    struct window window = map->extents.windows.items[index - map->spans.count];
+    return allocator_visit_gaps(map, window.start, window.start + window.size, search_stretch,
+                                &(struct source){context, .worker = worker});
 }
 
 static bool search_registers(const struct search *search)
@@ -227,7 +227,7 @@ static bool search_registers(const struct search *search)
         uint64_t value = native_thread_register(target_thread(target, i / NATIVE_THREAD_REGISTERS),
                                                 i % NATIVE_THREAD_REGISTERS);
         if (is_wanted(search, value) &&
-            !offer(&(struct source){search, .worker = search->heap->workers}, 0, value))
+            !visit_word(&(struct source){search, .worker = search->heap->workers}, 0, value))
             return false;
     }
     return true;
@@ -244,7 +244,7 @@ bool c_words_visit(const struct graph *graph, const struct object_set *wanted, c
             !address_map_put(&search.running, root->object, heap))
             return false;
     }
-    size_t parts = heap->survey.spans.count + heap->survey.extents.windows.count;
+    size_t parts = heap->map.spans.count + heap->map.extents.windows.count;
     return (search.known = object_set_create()) && unused_memory_list(heap, &search.unused) &&
            thread_pointers_read(heap, &search.thread_pointers) &&
            heap_visit_all(heap, stage, list_known_blocks, search.known) &&

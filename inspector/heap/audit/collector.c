@@ -1,9 +1,8 @@
 /*
- * The collector's rings, link by link. So it matters not where a ring starts, which during a
- * collection is on a C stack. A free-threaded build has none.
+ * Checks the collector's circular lists link by link, so a list may start anywhere, as it does on a
+ * C stack during a collection. A free-threaded build has no such lists.
  */
 #include "heap/audit/checks.h"
-#include "object/children.h"
 
 enum direction {
     FORWARD,
@@ -51,9 +50,9 @@ bool collector_tracks(struct worker *worker, const struct heap_object *found)
            links.is_tracked;
 }
 
-/* Whether the head that this link leads to agrees. One that was not saved is believed. */
-static inline bool is_answered(struct python *python, address_t head, const struct links *links,
-                               enum direction direction)
+/* Whether the head that this link leads to links back. An unsaved head is assumed to. */
+static inline bool links_back(struct python *python, address_t head, const struct links *links,
+                              enum direction direction)
 {
     struct links other;
     if (direction == BACKWARD && links->is_counting)
@@ -63,7 +62,7 @@ static inline bool is_answered(struct python *python, address_t head, const stru
     return other.to[!direction] == head || (direction == FORWARD && other.is_counting);
 }
 
-/* Of two heads that disagree, the one at fault is at odds with its other neighbour too. */
+/* Of two heads that disagree, the faulty one disagrees with its other neighbour too. */
 static bool is_other_at_fault(struct worker *worker, address_t other, enum direction direction,
                               bool *is_freed)
 {
@@ -72,16 +71,16 @@ static bool is_other_at_fault(struct worker *worker, address_t other, enum direc
     struct links links;
     struct block block;
     if (other % WORD || !read_links(python, other, &links) ||
-        !survey_span_at(&worker->heap->survey, other))
+        !allocator_span_at(&worker->heap->map, other))
         return false;
-    bool has_block = survey_block_at(python, &worker->heap->survey, other, &block);
+    bool has_block = allocator_block_at(python, &worker->heap->map, other, &block);
     *is_freed = !has_block || block_is_free(worker->python, &block);
     if (*is_freed)
         return true;
-    /* The heads of the rings themselves lie deep within the interpreter's state. */
+    /* The heads of the lists themselves lie deep within the interpreter's state. */
     return (object_set_has(worker->heap->objects, other + size) ||
             other - block.start <= 4 * WORD) &&
-           (!links.is_tracked || !is_answered(python, other, &links, !direction));
+           (!links.is_tracked || !links_back(python, other, &links, !direction));
 }
 
 static bool is_being_linked(const struct verify_context *verify, struct worker *worker,
@@ -112,16 +111,16 @@ static bool note_break(struct verify_context *verify, struct worker *worker, add
     finding.address = head + size;
     finding.may_be_overwritten = !is_freed;
     if (is_freed)
-        return verify_add_finding(verify, finding,
-                                  "it was freed while the collector still had it on a list");
+        return verify_add_finding(
+            verify, finding, "the object was freed while the collector still had it on a list");
     return read_links(python, head, &links) &&
            verify_add_finding(verify, finding,
-                              "its links in the collector's list, " ADDRESS " forward and " ADDRESS
-                              " back, do not both lead back to it",
+                              "the object's links in the collector's list, " ADDRESS
+                              " forward and " ADDRESS " back, do not both lead back to it",
                               links.to[FORWARD], links.to[BACKWARD]);
 }
 
-/* Not if it is static, nor if it is a type made as static ones are, as numpy's dtypes are. */
+/* A static object has no GC head, nor has a type made like a static one, as numpy's dtypes are. */
 static bool has_head(struct worker *worker, struct object object)
 {
     struct prefix prefix;
@@ -138,7 +137,7 @@ bool collector_check(struct verify_context *verify, struct worker *worker,
     if (!read_links(python, head, &links) || !links.is_tracked)
         return true;
     for (enum direction direction = FORWARD; direction <= BACKWARD; direction++) {
-        if (!is_answered(python, head, &links, direction) && has_head(worker, found->object) &&
+        if (!links_back(python, head, &links, direction) && has_head(worker, found->object) &&
             !note_break(verify, worker, head, links.to[direction], direction))
             return false;
     }

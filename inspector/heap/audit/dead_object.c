@@ -1,40 +1,37 @@
-/* What is left where a reference leads to no live object. */
+/* Describes the memory at a reference that leads to no live object. */
 #include "heap/audit/checks.h"
-#include "heap/search/recognize.h"
-#include "object/children.h"
+#include "heap/recognize.h"
 #include "object/string.h"
 
 enum {
     LONGEST_EXCERPT = 60
 };
 
-/* Where the address lies, as far as the allocators say. */
+/* The allocators' view of an address. */
 struct site {
     bool is_freed;
     bool is_allocated;
     struct payload payload; /* of an allocated block */
 };
 
-/* In a free chunk, or in a pool that is wholly free. */
+/* Whether the address lies in a free chunk, or in a pool that is wholly free. */
 static bool is_vacant(struct worker *worker, address_t address, struct pool *pool)
 {
-    const struct survey *survey = &worker->heap->survey;
-    const struct span *span = survey_span_at(survey, address);
-    return span && span_read_pool(worker->python, survey, span, pool->start, pool) && !pool->carved;
+    const struct allocator_map *map = &worker->heap->map;
+    const struct span *span = allocator_span_at(map, address);
+    return span && span_read_pool(worker->python, map, span, pool->start, pool) && !pool->carved;
 }
 
 static struct site site_of(struct worker *worker, address_t address)
 {
-    const struct survey *survey = &worker->heap->survey;
+    const struct allocator_map *map = &worker->heap->map;
     struct block block;
-    if (!survey_block_at(worker->python, survey, address, &block))
+    if (!allocator_block_at(worker->python, map, address, &block))
         return (struct site){.is_freed = is_vacant(worker, address, &block.pool)};
     struct payload payload = payload_in_pool(worker->python, &block.pool, block.index);
     if (!payload.bytes)
         return (struct site){0};
-    if (block_is_free(worker->python, &block) ||
-        (block.span->allocator == ALLOCATOR_MALLOC && address == block.start &&
-         glibc_starts_with_link(survey, address)))
+    if (block_is_freed_at(worker->python, map, &block, address))
         return (struct site){.is_freed = true};
     recognize_payload(&payload);
     return (struct site){.is_allocated = true, .payload = payload};
@@ -68,7 +65,7 @@ static void describe_typed(struct worker *worker, struct object object, struct v
     /* A type's own free list may link its objects through their counts. */
     bool is_plausible = python->features.free_threaded || llabs((int64_t)word) < INT32_MAX ||
                         llabs((int32_t)word) < UINT8_MAX ||
-                        extents_peek(&worker->heap->survey.extents, word, WORD);
+                        extents_peek(&worker->heap->map.extents, word, WORD);
     if (site->is_allocated && !is_plausible) {
         dead->finding.may_be_overwritten = true;
         text_printf(&dead->message, "the count of this %s was overwritten with " ADDRESS, name,
@@ -77,18 +74,18 @@ static void describe_typed(struct worker *worker, struct object object, struct v
     }
     if (!site->is_freed && !refcount.count)
         dead->state = OBJECT_DYING;
-    text_printf(&dead->message, "it is freed, and seems to have been a %s", name);
+    text_printf(&dead->message, "the object is freed, and seems to have been a %s", name);
     append_excerpt(python, object, &dead->message);
 }
 
-/* Objects/floatobject.c before 3.14, and Python 2's intobject.c: spares link through ob_type. */
+/* Freed floats before 3.14, and Python 2's ints, link through ob_type: Objects/floatobject.c. */
 static bool is_spare_number(struct worker *worker, struct view header, const struct site *site)
 {
     struct python *python = worker->python;
     const struct layout *layout = python->layout;
     address_t link = view_get(header, layout->object.type);
-    struct view next = {
-        link, extents_peek(&worker->heap->survey.extents, link, layout->object.shape.size)};
+    struct view next = {link,
+                        extents_peek(&worker->heap->map.extents, link, layout->object.shape.size)};
     return site->is_allocated && !refcount_of(python, header).count &&
            (!link || (next.bytes && !refcount_of(python, next).count)) &&
            (python->features.python2 || (site->payload.start == header.address &&
@@ -100,7 +97,7 @@ static void describe_untyped(struct worker *worker, struct view header, const st
 {
     struct python *python = worker->python;
     struct text *message = &dead->message;
-    struct heap_object tenant;
+    struct heap_object occupant;
     /* The debug allocator's header may have been overwritten too. */
     uint64_t offset = header.address - site->payload.start;
     bool is_at_start = false;
@@ -108,28 +105,28 @@ static void describe_untyped(struct worker *worker, struct view header, const st
         is_at_start |=
             site->is_allocated && (offset == *prefix || offset == *prefix + DEBUG_HEADER_SIZE);
 
-    if (site->is_allocated && recognize_object(worker, site->payload, &tenant)) {
+    if (site->is_allocated && recognize_object(worker, site->payload, &occupant)) {
         text_printf(message, "no object starts there: its block now holds the %s at " ADDRESS,
-                    type_name(python, tenant.object.type), tenant.object.address);
+                    type_name(python, occupant.object.type), occupant.object.address);
     } else if (is_spare_number(worker, header, site)) {
         dead->finding.former_type = python->features.python2 ? NULL : "float";
-        text_printf(message, "it is freed, and seems to have been %s",
+        text_printf(message, "the object is freed, and seems to have been %s",
                     python->features.python2 ? "an int or a float" : "a float");
     } else if (is_at_start || heap_is_static(worker->heap, header.address)) {
         dead->finding.kind = FINDING_BAD_TYPE;
         dead->finding.may_be_overwritten = true;
         text_printf(message,
-                    "its ob_type, " ADDRESS
+                    "the object's ob_type, " ADDRESS
                     ", is no type: it was overwritten, or freed and its block used again",
                     view_get(header, python->layout->object.type));
-    } else if (!site->is_allocated && survey_span_at(&worker->heap->survey, header.address)) {
-        text_append(message, "it is freed, and nothing shows what it was");
+    } else if (!site->is_allocated && allocator_span_at(&worker->heap->map, header.address)) {
+        text_append(message, "the object is freed, and nothing shows what it was");
     } else {
         text_append(message, "no object is there");
     }
 }
 
-/* An object that outgrows its block is not in the index either. */
+/* An object that claims more than its block holds is also missing from the index. */
 static bool examine_living(struct worker *worker, address_t address, const struct site *site,
                            struct dead_object *dead)
 {
@@ -157,7 +154,7 @@ bool dead_object_examine(struct worker *worker, address_t address, struct dead_o
             return examine_living(worker, address, &site, dead);
     } else if (error_last()->code != ERROR_CORRUPT) {
         dead->state = OBJECT_ALIVE;
-        return heap_survive(worker->heap);
+        return heap_recover(worker->heap);
     }
 
     if (address % WORD || !read_view(python, address, python->layout->object.shape, &header)) {

@@ -3,12 +3,11 @@
 #include "heap/audit/pointer_count.h"
 #include "heap/holders/cycles.h"
 #include "heap/size.h"
-#include "object/children.h"
 
 /* An object's mark only rises. */
 enum mark {
     MARK_NONE,
-    MARK_BEHIND_SURPLUS, /* an object with a count to spare reaches it */
+    MARK_BEHIND_SURPLUS, /* reached from an object whose count has a surplus */
     MARK_IN_USE,
 };
 
@@ -81,16 +80,15 @@ static bool mark_from_graph(struct marking *marking)
             continue;
         if (!heap_object_by_id(heap, id, &found))
             return false;
-        bool is_lasting =
-            refcount_of(heap->python, (struct view){.bytes = found.header}).immortal ||
-            heap_is_static(heap, found.object.address);
+        bool is_lasting = heap_refcount(heap->python, &found).immortal ||
+                          heap_is_static(heap, found.object.address);
         if (!mark_from(marking, id, is_lasting ? MARK_IN_USE : MARK_BEHIND_SURPLUS))
             return false;
     }
     return true;
 }
 
-/* The objects that C code may hold: by a count to spare, or in place of an inferred edge. */
+/* Lists the objects that C code may hold: those with a surplus, or with inferred edges. */
 static bool list_suspects(struct marking *marking, bool with_reachable)
 {
     const struct graph *graph = marking->graph;
@@ -104,7 +102,7 @@ static bool list_suspects(struct marking *marking, bool with_reachable)
             continue;
         if (!heap_object_by_id(heap, id, &found))
             return false;
-        struct refcount refcount = refcount_of(heap->python, (struct view){.bytes = found.header});
+        struct refcount refcount = heap_refcount(heap->python, &found);
         /* C code refers to a static type by its name, and needs no pointer to it. */
         if (is_in_use && (refcount.immortal || refcount.deferred ||
                           (is_class(found.object) && heap_is_static(heap, found.object.address))))
@@ -115,7 +113,7 @@ static bool list_suspects(struct marking *marking, bool with_reachable)
     return true;
 }
 
-/* Whoever shares an object's block may use the references in it. */
+/* C code that shares an object's block may use the references in that block. */
 static bool mark_from_c(struct marking *marking)
 {
     const struct graph *graph = marking->graph;
@@ -180,20 +178,11 @@ static bool list_cycles(const struct marking *marking, struct leak_list *list)
     return true;
 }
 
-static int compare_leaks(const void *left, const void *right)
-{
-    const struct leak *first = left;
-    const struct leak *second = right;
-    if (first->class != second->class)
-        return compare_u64(first->class, second->class);
-    return compare_u64(first->object, second->object);
-}
-
-bool leak_list_settle(struct heap *heap, struct leak_list *list)
+bool leak_list_tally(struct heap *heap, struct leak_list *list)
 {
     tally_list *classes = &list->classes;
     classes->count = 0;
-    vector_sort(&list->objects, compare_leaks);
+    vector_sort_by_two(&list->objects, class, object);
     vector_for_each (leak, &list->objects) {
         struct heap_object found;
         uint64_t bytes = 0;
@@ -218,8 +207,8 @@ bool leaks_find(const struct graph *graph, bool with_reachable, struct leaks *le
            list_suspects(&marking, with_reachable) && pointer_counts_take(graph, &marking.counts) &&
            mark_from_c(&marking) && list_excesses(&marking, leaks) &&
            list_cycles(&marking, &leaks->of[LEAK_CYCLE]) &&
-           leak_list_settle(heap, &leaks->of[LEAK_COUNT]) &&
-           leak_list_settle(heap, &leaks->of[LEAK_CYCLE]);
+           leak_list_tally(heap, &leaks->of[LEAK_COUNT]) &&
+           leak_list_tally(heap, &leaks->of[LEAK_CYCLE]);
 }
 
 void leaks_free(struct leaks *leaks)

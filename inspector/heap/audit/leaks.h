@@ -1,11 +1,11 @@
-/* Objects that nothing can use or free any more, and references that nothing accounts for. */
+/* Finds the objects that nothing can use or free, and the references that nothing accounts for. */
 #pragma once
 
 #include "heap/graph/graph.h"
 
 enum leak_kind {
-    LEAK_COUNT, /* its count is above its references, and no root reaches it */
-    LEAK_CYCLE, /* it has no tp_traverse, and is on a cycle that no root reaches */
+    LEAK_COUNT, /* unreachable, with a count above its references */
+    LEAK_CYCLE, /* unreachable, on a cycle, and with no tp_traverse */
     LEAK_KINDS,
 };
 
@@ -24,7 +24,7 @@ struct excess {
     address_t object;
     address_t class;
     int64_t references;  /* by how much */
-    int64_t unexplained; /* of those, the ones for which C memory has no pointer either */
+    int64_t unexplained; /* the part for which C memory has no pointer either */
 };
 
 struct leaks {
@@ -38,4 +38,4 @@ MUST_CHECK bool leaks_find(const struct graph *graph, bool with_reachable, struc
 void leaks_free(struct leaks *leaks);
 
 /* Sorts the objects, and counts them by class. */
-MUST_CHECK bool leak_list_settle(struct heap *heap, struct leak_list *list);
+MUST_CHECK bool leak_list_tally(struct heap *heap, struct leak_list *list);

@@ -1,6 +1,6 @@
-/* Writes run upwards, so the block before a damaged one is the first to suspect. */
+/* Finds the block before each damaged one, since an overrun writes towards higher addresses. */
 #include "heap/audit/checks.h"
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "heap/size.h"
 
 enum {
@@ -10,9 +10,9 @@ enum {
 static bool block_before(struct heap *heap, address_t address, struct block *block)
 {
     address_t start =
-        survey_block_at(heap->python, &heap->survey, address, block) ? block->start : address;
+        allocator_block_at(heap->python, &heap->map, address, block) ? block->start : address;
     for (uint64_t gap = WORD; gap <= WIDEST_GAP; gap += WORD) {
-        if (survey_block_at(heap->python, &heap->survey, start - gap, block))
+        if (allocator_block_at(heap->python, &heap->map, start - gap, block))
             return true;
     }
     return false;
@@ -24,7 +24,7 @@ static void find_neighbour(struct heap *heap, const struct address_map *damaged,
 {
     struct worker *worker = heap->workers;
     struct block block = {.start = finding->address};
-    struct heap_object tenant;
+    struct heap_object occupant;
     do {
         if (!block_before(heap, block.start, &block))
             return;
@@ -35,8 +35,8 @@ static void find_neighbour(struct heap *heap, const struct address_map *damaged,
                                             .size = block.pool.block_size,
                                             .is_free = block_is_free(worker->python, &block)};
     if (payload.bytes && !finding->neighbour.is_free && recognize_payload(&payload) &&
-        recognize_object(worker, payload, &tenant))
-        finding->neighbour.object = tenant.object.address;
+        recognize_object(worker, payload, &occupant))
+        finding->neighbour.object = occupant.object.address;
 }
 
 typedef VECTOR(struct neighbour *) neighbour_list;
@@ -71,7 +71,7 @@ static bool claim_blocks(struct worker *worker, const struct heap_object *found,
     struct claim claim = *(struct claim *)context;
     claim.owner = found->object.address;
     return size_visit_blocks(worker, found, &(struct block_visitor){claim_block, &claim}) ||
-           heap_survive_object(worker->heap);
+           heap_recover_object(worker->heap);
 }
 
 /* A buffer starts at its block, or after a short header such as the debug allocator's. */
@@ -95,9 +95,9 @@ bool neighbours_find(struct verify_context *verify)
     CLEANUP(vector_free) neighbour_list unowned = {0};
     vector_for_each (finding, &verify->audit->findings) {
         struct block block;
-        /* A false size alone leaves the start of its block whole. */
+        /* A wrong size alone leaves the start of the block intact. */
         if (finding->may_be_overwritten && finding->kind != FINDING_BAD_SIZE &&
-            survey_block_at(heap->python, &heap->survey, finding->address, &block) &&
+            allocator_block_at(heap->python, &heap->map, finding->address, &block) &&
             !address_map_put(&damaged, block.start, finding))
             return false;
     }

@@ -2,8 +2,8 @@
 
 #include "heap/audit/c_words.h"
 #include "heap/graph/registry.h"
-#include "heap/graph/unknown_words.h"
 #include "heap/size.h"
+#include "heap/unknown_words.h"
 #include "object/string.h"
 
 enum {
@@ -32,17 +32,17 @@ struct part {
 };
 
 struct entry {
-    struct subject_tally *tally;
+    uint64_t subject; /* an index in `tallies` */
     address_t key;
 };
 
 struct counter {
     struct heap *heap;
     struct subject_tally *tallies;
-    VECTOR(struct part) parts;       /* sorted */
-    struct object_set *part_words;   /* a bit for each word of each part */
-    VECTOR(struct entry) entries;    /* of registries */
-    struct subject_tally *available; /* while its parts are listed */
+    VECTOR(struct part) parts;     /* sorted */
+    struct object_set *part_words; /* a bit for each word of each part */
+    VECTOR(struct entry) entries;  /* of registries */
+    struct subject_tally *current; /* the subject whose parts are being listed */
 };
 
 static void counter_free(struct counter *counter)
@@ -61,7 +61,7 @@ static bool add_part(struct counter *counter, enum part_kind kind, address_t sta
             return false;
     }
     return !size ||
-           vector_push(&counter->parts, (struct part){start, size, kind, counter->available});
+           vector_push(&counter->parts, (struct part){start, size, kind, counter->current});
 }
 
 static bool add_text_block(struct block_visitor *visitor, address_t address, uint64_t size)
@@ -90,7 +90,7 @@ static bool count_referent(struct counter *counter, const struct heap_object *fo
     bool has_callback = false;
     bool is_read = object_visit_children(counter->heap->python, found->object,
                                          &(struct child_visitor){note_callback, &has_callback, 0});
-    counter->available->from_objects += has_callback;
+    counter->current->from_objects += has_callback;
     return is_read;
 }
 
@@ -109,16 +109,11 @@ static bool add_contents(struct counter *counter, const struct heap_object *foun
         return count_referent(counter, found);
     if (!profile_is_opaque(found->profile) || is_class(object))
         return true;
-    counter->available->may_be_registered = true;
+    counter->current->may_be_registered = true;
     return add_part(counter, PART_CONTENT, object.address + header,
                     object.type->basicsize - header) &&
            inferred_visit(heap->workers, found,
                           &(struct inferred_visitor){NULL, add_inferred_block, counter});
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    return compare_u64(((const struct part *)left)->start, ((const struct part *)right)->start);
 }
 
 static bool list_parts(struct counter *counter, const pointer_count_list *counts)
@@ -127,27 +122,18 @@ static bool list_parts(struct counter *counter, const pointer_count_list *counts
         struct heap_object found;
         if (!heap_object_by_id(counter->heap, counts->items[i].id, &found))
             return false;
-        counter->available = &counter->tallies[i];
-        counter->available->object = found.object.address;
+        counter->current = &counter->tallies[i];
+        counter->current->object = found.object.address;
         /* A frame's references carry tags in their low bits. */
         if (!add_part(counter, PART_HEADER, found.object.address, WORD) ||
-            !(add_contents(counter, &found) || heap_survive_object(counter->heap)))
+            !(add_contents(counter, &found) || heap_recover_object(counter->heap)))
             return false;
     }
-    vector_sort(&counter->parts, compare_starts);
+    vector_sort_by(&counter->parts, start);
     return true;
 }
 
-static bool keep_entry(struct counter *counter, struct entry entry)
-{
-    pthread_mutex_lock(&counter->heap->lock);
-    bool is_kept = vector_push(&counter->entries, entry);
-    pthread_mutex_unlock(&counter->heap->lock);
-    return is_kept;
-}
-
-/* The registry's key, if the word is a part of the object's entry: the key, or the value after it.
- */
+/* Returns the registry's key if the word is the key or the value of the object's entry; else 0. */
 static address_t key_of(struct worker *worker, const struct part *part, address_t location)
 {
     address_t object = part->tally->object;
@@ -155,7 +141,7 @@ static address_t key_of(struct worker *worker, const struct part *part, address_
         return 0;
     if (part->kind == PART_HEADER)
         return registry_key_at(worker, location, object);
-    const uint8_t *next = extents_peek(&worker->heap->survey.extents, location + WORD, WORD);
+    const uint8_t *next = extents_peek(&worker->heap->map.extents, location + WORD, WORD);
     return next && load_word(next) == object ? registry_key_at(worker, location + WORD, object) : 0;
 }
 
@@ -174,24 +160,19 @@ static bool count_word(struct worker *worker, const struct c_word *word, void *c
     address_t key = key_of(worker, part, word->location);
     if (!key && !(is_header ? word->owner : word->owner == tally->object))
         __atomic_fetch_add(&tally->pointers[part->kind], 1, __ATOMIC_RELAXED);
-    return !key || !is_header || keep_entry(counter, (struct entry){tally, key});
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *first = left;
-    const struct entry *second = right;
-    return first->tally == second->tally ? compare_u64(first->key, second->key)
-                                         : compare_u64(first->tally->object, second->tally->object);
+    return !key || !is_header ||
+           heap_push(counter->heap, &counter->entries,
+                     (struct entry){tally - counter->tallies, key});
 }
 
 /* A registry has each key once. Another pair of the same form may own, as a Py_buffer does. */
 static void count_repeated_entries(struct counter *counter)
 {
-    vector_sort(&counter->entries, compare_entries);
+    vector_sort_by_two(&counter->entries, subject, key);
     for (size_t i = 1; i < counter->entries.count; i++) {
         const struct entry *entry = &counter->entries.items[i];
-        entry->tally->pointers[PART_HEADER] += !compare_entries(entry - 1, entry);
+        counter->tallies[entry->subject].pointers[PART_HEADER] +=
+            entry->subject == entry[-1].subject && entry->key == entry[-1].key;
     }
 }
 

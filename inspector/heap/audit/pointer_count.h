@@ -1,4 +1,4 @@
-/* How many words of C memory point to each of a few objects, and to which part of it. */
+/* Counts the words of C memory that point to each of a few objects, or into their blocks. */
 #pragma once
 
 #include "heap/graph/graph.h"
@@ -6,15 +6,14 @@
 struct pointer_count {
     object_id id;
 
-    /* To the object, to its text, or to a C value that lies in it. A registry's entries and the
+    /* Pointers to the object, to its text, or to a C value in it. A registry's entries and the
      * words that the graph has as edges are left out. */
     uint32_t owners;
-    uint32_t
-        from_objects;   /* of those, the ones in objects' fields that the graph has no edge for */
-    uint32_t to_blocks; /* to its inferred blocks, from anywhere but itself and them */
+    uint32_t from_objects; /* the owners in objects' fields that have no edge */
+    uint32_t to_blocks;    /* pointers to its inferred blocks from elsewhere */
 };
 
 typedef VECTOR(struct pointer_count) pointer_count_list;
 
-/* Fills in the counts, each of which starts with its id alone. */
+/* Fills in the counts, of which the caller has set only the ids. */
 MUST_CHECK bool pointer_counts_take(const struct graph *graph, pointer_count_list *counts);

@@ -1,6 +1,6 @@
-/* The allocators' own words: free lists, pools' headers, and the sizes of malloc's chunks. */
+/* Checks the allocators' metadata: free lists, pool headers, and the sizes of malloc's chunks. */
 #include "heap/audit/checks.h"
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 
 static struct finding finding_in(const struct verify_context *verify, const struct span *span,
                                  const struct pool *pool, address_t address)
@@ -15,7 +15,7 @@ static struct finding finding_in(const struct verify_context *verify, const stru
     };
 }
 
-/* Where the object that it last held lay, if its type still shows; else the block itself. */
+/* Returns the address of a free block's last object if its type remains; else of the block. */
 static address_t find_former(struct worker *worker, struct payload block, const char **name)
 {
     const struct layout *layout = worker->python->layout;
@@ -65,7 +65,7 @@ static bool check_pool(struct verify_context *verify, struct worker *worker,
                        const struct span *span, struct pool *pool)
 {
     struct free_blocks free_blocks;
-    if (!span_read_pool(worker->python, &worker->heap->survey, span, pool->end, pool))
+    if (!span_read_pool(worker->python, &worker->heap->map, span, pool->end, pool))
         return error_last()->code == ERROR_CORRUPT &&
                verify_add_finding(verify, finding_in(verify, span, pool, pool->start), "%s",
                                   error_last()->message);
@@ -75,34 +75,34 @@ static bool check_pool(struct verify_context *verify, struct worker *worker,
 
 static bool check_span(struct worker *worker, size_t index, void *context)
 {
-    const struct span *span = &worker->heap->survey.spans.items[index];
+    const struct span *span = &worker->heap->map.spans.items[index];
     for (struct pool pool = {.end = span->start};
          pool.end < span->end && span->allocator != ALLOCATOR_MALLOC;) {
-        if (!check_pool(context, worker, span, &pool) && !heap_survive(worker->heap))
+        if (!check_pool(context, worker, span, &pool) && !heap_recover(worker->heap))
             return false;
     }
     return true;
 }
 
 /* Any thread may be inside malloc, and a chain of chunks may be a stale copy of one. So a break is
- * certain only in a heap that holds live objects, and where no thread is at work. */
+ * certain only in a heap that holds live objects, and where no thread is working. */
 static bool check_malloc(struct verify_context *verify)
 {
     struct heap *heap = verify->heap;
-    address_t chunk = heap->survey.broken_chunk;
-    const struct span *span = chunk ? survey_span_at(&heap->survey, chunk - 1) : NULL;
+    address_t chunk = heap->map.broken_chunk;
+    const struct span *span = chunk ? allocator_span_at(&heap->map, chunk - 1) : NULL;
     struct pool last = {0};
     uint64_t size = 0;
     bool holds_objects = false;
-    if (!span || !extents_peek(&heap->survey.extents, chunk, 2 * WORD) ||
+    if (!span || !extents_peek(&heap->map.extents, chunk, 2 * WORD) ||
         !read_word(heap->python, chunk + WORD, &size))
         return true;
     for (last.end = span->start; last.end < span->end;) {
-        if (!span_read_pool(heap->python, &heap->survey, span, last.end, &last))
-            return heap_survive(heap);
+        if (!span_read_pool(heap->python, &heap->map, span, last.end, &last))
+            return heap_recover(heap);
     }
     vector_for_each (tile, &heap->objects->tiles) {
-        const struct span *other = survey_span_at(&heap->survey, (*tile)->start);
+        const struct span *other = allocator_span_at(&heap->map, (*tile)->start);
         holds_objects |= other && other->header == span->header;
     }
     struct finding finding = {
@@ -121,6 +121,6 @@ static bool check_malloc(struct verify_context *verify)
 bool pools_check(struct verify_context *verify)
 {
     struct heap *heap = verify->heap;
-    return heap_run(heap, "checking free lists", heap->survey.spans.count, check_span, verify) &&
+    return heap_run(heap, "checking free lists", heap->map.spans.count, check_span, verify) &&
            check_malloc(verify);
 }

@@ -1,25 +1,25 @@
-/* Gathers the references to each suspect, and weighs which of them are beyond doubt. */
+/* Finds dangling references and counts that are too low, and tells findings from doubts. */
 #include "heap/audit/checks.h"
-#include "heap/audit/declared.h"
-#include "heap/audit/leftovers.h"
+#include "heap/audit/ended_interpreter.h"
+#include "heap/declared_word.h"
 #include "target/modules/module.h"
 
 enum {
-    INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: its table's two are not in the count */
+    INTERNED_REFERENCES = 2, /* Objects/unicodeobject.c: the table's are uncounted */
 };
 
 struct suspect {
-    struct dead_object dead; /* REMAINS_ALIVE for a count that seems too low */
+    struct dead_object dead; /* OBJECT_ALIVE for a count that seems too low */
     int64_t allowed;         /* so many references are no fault */
     int64_t refcount;
-    int64_t certain; /* of its witnesses, those that no thread could be changing */
+    int64_t certain; /* the witnesses that no thread could be changing */
 };
 
 struct refcount_check {
     struct verify_context *verify;
     root_list roots;
     root_list variables;
-    struct leftovers leftovers;
+    struct ended_interpreter ended;
     VECTOR(struct suspect) suspects;
     struct address_map by_address;
 };
@@ -33,11 +33,11 @@ static void refcount_check_free(struct refcount_check *check)
     vector_free(&check->suspects);
     vector_free(&check->roots);
     vector_free(&check->variables);
-    free(check->leftovers.is_reached);
+    free(check->ended.is_reached);
     address_map_free(&check->by_address);
 }
 
-/* A value stack's top is not known while it runs, so of the roots only variables are believed. */
+/* The top of a running value stack is not known, so of the roots only variables are counted. */
 static bool count_variables(struct refcount_check *check)
 {
     struct verify_context *verify = check->verify;
@@ -49,16 +49,16 @@ static bool count_variables(struct refcount_check *check)
         object_id id = object_set_id(verify->heap->objects, root->object);
         verify->balance[id] -= id != NO_OBJECT;
         if (!vector_push(&check->variables, *root) ||
-            (!id && !vector_push(&verify->strays, root->object)))
+            (!id && !vector_push(&verify->unindexed, root->object)))
             return false;
     }
     return true;
 }
 
-static bool suspect_strays(struct refcount_check *check)
+static bool suspect_unindexed(struct refcount_check *check)
 {
     struct verify_context *verify = check->verify;
-    vector_for_each (address, &verify->strays) {
+    vector_for_each (address, &verify->unindexed) {
         struct suspect suspect = {0};
         if (!dead_object_examine(verify->heap->workers, *address, &suspect.dead) ||
             (suspect.dead.state != OBJECT_ALIVE && !vector_push(&check->suspects, suspect))) {
@@ -110,7 +110,7 @@ static bool suspect_counts(struct refcount_check *check)
         if (balance[id] + uncounted >= 0 || has_counts_elsewhere(heap->python, found.object) ||
             is_static_type(heap->python, found.object))
             continue;
-        int64_t count = refcount_of(heap->python, (struct view){.bytes = found.header}).count;
+        int64_t count = heap_refcount(heap->python, &found).count;
         struct suspect suspect = {.allowed = count + uncounted, .refcount = count};
         suspect.dead.finding = (struct finding){
             .kind = FINDING_REFCOUNT_TOO_LOW,
@@ -122,12 +122,11 @@ static bool suspect_counts(struct refcount_check *check)
     return true;
 }
 
-/* Neither the collector nor any object or variable knows of it. */
+/* Whether the holder is untracked, and no object or variable refers to it. */
 static bool is_private(const struct verify_context *verify, struct worker *worker,
                        const struct heap_object *holder)
 {
-    return verify->balance[holder->id] ==
-               refcount_of(worker->python, (struct view){.bytes = holder->header}).count &&
+    return verify->balance[holder->id] == heap_refcount(worker->python, holder).count &&
            !collector_tracks(worker, holder);
 }
 
@@ -142,7 +141,7 @@ static bool has_faulty_words(const struct verify_context *verify, struct object 
     return false;
 }
 
-/* Objects/descrobject.c: a property kept a tuple for its getter's argument, uncleared. */
+/* Objects/descrobject.c: old releases keep an uncleared tuple for a property's getter. */
 static bool is_spare_arguments(const struct verify_context *verify, struct worker *worker,
                                const struct heap_object *holder)
 {
@@ -150,7 +149,7 @@ static bool is_spare_arguments(const struct verify_context *verify, struct worke
            holder->object.type->kind_id == KIND_TUPLE && is_private(verify, worker, holder);
 }
 
-/* Nothing obliges an extension to own what a member that cannot be set points to. */
+/* An extension need not own what a read-only member points to. */
 static bool is_read_only_member(struct python *python, struct object holder, address_t location)
 {
     for (const struct type *type = holder.type; type != holder.type->kind_type; type = type->base) {
@@ -162,7 +161,7 @@ static bool is_read_only_member(struct python *python, struct object holder, add
     return false;
 }
 
-/* An extension that frees its instances by itself may as well not count their type for them. */
+/* An extension with its own tp_dealloc need not count its instances in their type's count. */
 static bool may_borrow_type(struct python *python, const struct type *type)
 {
     address_t dealloc = view_get(type->view, python->layout->type.dealloc);
@@ -179,7 +178,7 @@ static bool may_be_borrowed(struct python *python, struct object holder,
     return is_read_only_member(python, holder, reference->location);
 }
 
-/* Until its maker hands it over or to the collector, an object's fields may be anything. */
+/* Until a new object is stored or tracked, its fields may hold anything. */
 static bool is_being_made(const struct verify_context *verify, struct worker *worker,
                           const struct heap_object *holder)
 {
@@ -203,58 +202,55 @@ static bool add_witness(struct heap *heap, struct suspect *suspect, struct witne
     struct finding *finding = &suspect->dead.finding;
     pthread_mutex_lock(&heap->lock);
     suspect->certain += is_certain;
-    bool added =
-        finding->witness_count++ >= MAX_WITNESSES || vector_push(&finding->witnesses, witness);
-    pthread_mutex_unlock(&heap->lock);
-    return added;
+    return heap_unlock(heap, finding->witness_count++ >= MAX_WITNESSES ||
+                                 vector_push(&finding->witnesses, witness));
 }
 
-struct hearing {
+struct holder_scan {
     const struct refcount_check *check;
     const struct heap_object *holder;
-    int is_changing; /* -1 until it is needed */
+    int is_changing; /* -1 until computed */
 };
 
-static bool hear_reference(struct reference_visitor *visitor, const struct reference *reference)
+static bool collect_reference(struct reference_visitor *visitor, const struct reference *reference)
 {
-    struct hearing *hearing = visitor->context;
-    struct suspect *suspect = address_map_get(&hearing->check->by_address, reference->target);
+    struct holder_scan *scan = visitor->context;
+    struct suspect *suspect = address_map_get(&scan->check->by_address, reference->target);
     if (!suspect || !reference_is_counted(reference))
         return true;
-    const struct verify_context *verify = hearing->check->verify;
+    const struct verify_context *verify = scan->check->verify;
     struct worker *worker = visitor->worker;
-    struct object holder = hearing->holder->object;
-    struct refcount refcount =
-        refcount_of(worker->python, (struct view){.bytes = hearing->holder->header});
+    struct object holder = scan->holder->object;
+    struct refcount refcount = heap_refcount(worker->python, scan->holder);
     if (has_faulty_words(verify, holder) || is_frozen_tuple(holder, refcount) ||
-        is_spare_arguments(verify, worker, hearing->holder) ||
+        is_spare_arguments(verify, worker, scan->holder) ||
         (suspect->dead.state == OBJECT_ALIVE
              ? may_be_borrowed(worker->python, holder, reference)
-             : leftovers_explain(&hearing->check->leftovers, worker->python, hearing->holder->id,
-                                 suspect->dead.finding.former_type)))
+             : ended_interpreter_explains(&scan->check->ended, worker->python, scan->holder->id,
+                                          suspect->dead.finding.former_type)))
         return true;
-    if (hearing->is_changing < 0)
-        hearing->is_changing =
+    if (scan->is_changing < 0)
+        scan->is_changing =
             pointer_set_has_object(&verify->thread_pointers.running, worker, holder) ||
-            is_being_made(verify, worker, hearing->holder);
+            is_being_made(verify, worker, scan->holder);
     struct witness witness = {.referrer = {.holder = holder.address, .reference = *reference}};
     if (reference->child)
         witness.referrer.child = *reference->child;
     witness.referrer.reference.child = NULL;
     return add_witness(worker->heap, suspect, witness,
-                       !hearing->is_changing &&
-                           !is_being_released(verify, worker, holder, suspect));
+                       !scan->is_changing && !is_being_released(verify, worker, holder, suspect));
 }
 
-static bool hear_holder(struct worker *worker, const struct heap_object *holder, void *context)
+static bool collect_from_holder(struct worker *worker, const struct heap_object *holder,
+                                void *context)
 {
-    struct hearing hearing = {context, holder, -1};
+    struct holder_scan scan = {context, holder, -1};
     return !profile_has_references(holder->profile) ||
            references_visit(holder,
-                            &(struct reference_visitor){hear_reference, worker, &hearing, false});
+                            &(struct reference_visitor){collect_reference, worker, &scan, false});
 }
 
-static bool hear_witnesses(struct refcount_check *check)
+static bool collect_witnesses(struct refcount_check *check)
 {
     struct verify_context *verify = check->verify;
     vector_for_each (suspect, &check->suspects) {
@@ -267,11 +263,11 @@ static bool hear_witnesses(struct refcount_check *check)
             !add_witness(verify->heap, suspect, (struct witness){.variable = variable->name}, true))
             return false;
     }
-    return leftovers_find(verify->heap, &check->roots, &check->leftovers) &&
-           heap_visit_all(verify->heap, "finding holders", hear_holder, check);
+    return ended_interpreter_find(verify->heap, &check->roots, &check->ended) &&
+           heap_visit_all(verify->heap, "finding holders", collect_from_holder, check);
 }
 
-/* What Python can spell comes first. */
+/* References that have a Python expression come first. */
 static int compare_witnesses(const void *left, const void *right)
 {
     const struct referrer *first = &((const struct witness *)left)->referrer;
@@ -281,7 +277,7 @@ static int compare_witnesses(const void *left, const void *right)
     return referrers_compare(first, second);
 }
 
-static bool judge(struct verify_context *verify, struct suspect *suspect)
+static bool report_suspect(struct verify_context *verify, struct suspect *suspect)
 {
     struct worker *worker = verify->heap->workers;
     struct finding finding = suspect->dead.finding;
@@ -307,11 +303,11 @@ static bool judge(struct verify_context *verify, struct suspect *suspect)
 bool refcount_check_run(struct verify_context *verify)
 {
     CLEANUP(refcount_check_free) struct refcount_check check = {.verify = verify};
-    if (!count_variables(&check) || !suspect_strays(&check) || !suspect_counts(&check) ||
-        (check.suspects.count && !hear_witnesses(&check)))
+    if (!count_variables(&check) || !suspect_unindexed(&check) || !suspect_counts(&check) ||
+        (check.suspects.count && !collect_witnesses(&check)))
         return false;
     vector_for_each (suspect, &check.suspects) {
-        if (!judge(verify, suspect))
+        if (!report_suspect(verify, suspect))
             return false;
     }
     return true;

@@ -14,13 +14,10 @@ enum {
 static address_t stack_end(struct heap *heap, address_t sp)
 {
     struct block block;
-    if (survey_block_at(heap->python, &heap->survey, sp, &block))
+    if (allocator_block_at(heap->python, &heap->map, sp, &block))
         return block.start + block.pool.block_size;
-    vector_for_each (window, &heap->survey.extents.windows) {
-        if (sp - window->start < window->size)
-            return window->start + window->size;
-    }
-    return 0;
+    const struct window *window = vector_last_at_most(&heap->map.extents.windows, start, sp);
+    return window && sp - window->start < window->size ? window->start + window->size : 0;
 }
 
 static bool take_thread(struct heap *heap, const struct native_thread *thread, uint64_t depth,
@@ -32,21 +29,17 @@ static bool take_thread(struct heap *heap, const struct native_thread *thread, u
         return true;
     }
     for (size_t i = 0; i < NATIVE_THREAD_REGISTERS; i++) {
-        if (!vector_push(&pointers->words, native_thread_register(thread, i)))
+        if (!vector_push(&pointers->words, (struct thread_word){native_thread_register(thread, i)}))
             return false;
     }
     end = min_u64(end, thread->sp + depth);
     for (address_t at = align_up(thread->sp - RED_ZONE, WORD); at + WORD <= end; at += WORD) {
-        const uint8_t *word = extents_peek(&heap->survey.extents, at, WORD);
-        if (word && load_word(word) && !vector_push(&pointers->words, load_word(word)))
+        const uint8_t *word = extents_peek(&heap->map.extents, at, WORD);
+        if (word && load_word(word) &&
+            !vector_push(&pointers->words, (struct thread_word){load_word(word)}))
             return false;
     }
     return true;
-}
-
-static int compare_words(const void *left, const void *right)
-{
-    return compare_u64(*(const address_t *)left, *(const address_t *)right);
 }
 
 bool thread_pointers_read(struct heap *heap, struct thread_pointers *thread_pointers)
@@ -74,9 +67,9 @@ bool thread_pointers_read(struct heap *heap, struct thread_pointers *thread_poin
     }
     if (!target_thread_count(target))
         thread_pointers->any.is_unknown = thread_pointers->innermost.is_unknown = true;
-    vector_sort(&thread_pointers->innermost.words, compare_words);
-    vector_sort(&thread_pointers->running.words, compare_words);
-    vector_sort(&thread_pointers->any.words, compare_words);
+    vector_sort_by(&thread_pointers->innermost.words, value);
+    vector_sort_by(&thread_pointers->running.words, value);
+    vector_sort_by(&thread_pointers->any.words, value);
     return true;
 }
 
@@ -89,16 +82,9 @@ void thread_pointers_free(struct thread_pointers *thread_pointers)
 
 bool pointer_set_has_range(const struct pointer_set *pointers, address_t start, uint64_t size)
 {
-    size_t low = 0;
-    for (size_t high = pointers->words.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (pointers->words.items[middle] < start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return pointers->is_unknown ||
-           (low < pointers->words.count && pointers->words.items[low] - start < size);
+    const struct thread_word *last =
+        vector_last_at_most(&pointers->words, value, start + min_u64(size - 1, ~start));
+    return pointers->is_unknown || (size && last && last->value >= start);
 }
 
 bool pointer_set_has_block(const struct pointer_set *pointers, struct worker *worker,
@@ -106,7 +92,7 @@ bool pointer_set_has_block(const struct pointer_set *pointers, struct worker *wo
 {
     struct block block;
     if (pointers->words.count &&
-        survey_block_at(worker->python, &worker->heap->survey, address, &block))
+        allocator_block_at(worker->python, &worker->heap->map, address, &block))
         return pointer_set_has_range(pointers, block.start, block.pool.block_size);
     return pointer_set_has_range(pointers, address - LARGEST_PREFIX,
                                  LARGEST_PREFIX + worker->python->layout->object.shape.size);

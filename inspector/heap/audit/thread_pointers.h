@@ -1,30 +1,34 @@
 /*
- * What the threads have in hand: the words in their registers and on their C stacks. No code can
- * change memory without a pointer into it, so what is in nobody's hand is not halfway to anything.
+ * The words in the threads' registers and on their C stacks. Code can change memory only through a
+ * pointer, so memory that none of these words points into is not halfway through an update.
  */
 #pragma once
 
 #include "heap/heap.h"
 
+struct thread_word {
+    uint64_t value;
+};
+
 struct pointer_set {
-    address_list words; /* sorted */
-    bool is_unknown;    /* a thread's registers could not be had, so it may hold anything */
+    VECTOR(struct thread_word) words; /* sorted */
+    bool is_unknown; /* a thread's registers are unknown, so it may point anywhere */
 };
 
 struct thread_pointers {
-    /* Threads that may run Python code now, and that did not crash. They stand at any instruction,
-     * so only their innermost calls count. */
+    /* The innermost calls of the threads that may run Python code now and did not crash. These
+     * threads may be stopped at any instruction. */
     struct pointer_set running;
 
-    /* The same calls of every thread that did not crash, for malloc, which needs no GIL. */
+    /* The innermost calls of every thread that did not crash, for malloc, which needs no GIL. */
     struct pointer_set innermost;
 
-    /* Every call of every thread. These have let other code run, so little is left unfinished. */
+    /* Every call of every thread. Outer calls let other code run, so little is unfinished. */
     struct pointer_set any;
 };
 
 enum {
-    RED_ZONE = 128 /* below the stack pointer, where a function that calls none keeps its words */
+    RED_ZONE = 128 /* the bytes below the stack pointer that a leaf function may use */
 };
 
 /* `thread_pointers` starts zeroed. */
@@ -33,10 +37,10 @@ void thread_pointers_free(struct thread_pointers *thread_pointers);
 
 bool pointer_set_has_range(const struct pointer_set *pointers, address_t start, uint64_t size);
 
-/* The block around the address; outside the allocators, the room of a header there. */
+/* Whether a word points into the block at the address; outside the allocators, into a header. */
 bool pointer_set_has_block(const struct pointer_set *pointers, struct worker *worker,
                            address_t address);
 
-/* Its own block, or one that it owns. */
+/* Whether a word points into the object's block, or into a block that the object owns. */
 bool pointer_set_has_object(const struct pointer_set *pointers, struct worker *worker,
                             struct object object);

@@ -1,7 +1,7 @@
 #include "heap/audit/unused_memory.h"
 
-#include "heap/audit/declared.h"
 #include "heap/audit/thread_pointers.h"
+#include "heap/declared_word.h"
 #include "runtime/threads.h"
 #include "target/regions.h"
 
@@ -53,7 +53,7 @@ static bool add_c_stack(struct heap *heap, unused_range_list *ranges, address_t 
     struct target *target = heap->python->target;
     const struct region *region = target_region_at(target, sp);
     if (!region || region->kind == REGION_HEAP || region->kind == REGION_FILE ||
-        survey_span_at(&heap->survey, sp))
+        allocator_span_at(&heap->map, sp))
         return true;
     address_t bottom = region->start;
     for (size_t i = 0; i < target_thread_count(target); i++) {
@@ -71,12 +71,6 @@ static bool add_frame_stack(struct python *python, unused_range_list *ranges, ad
     address_t top = declared_word(python, shape, state, "datastack_top");
     address_t limit = declared_word(python, shape, state, "datastack_limit");
     return chunk >= top || limit - chunk > LARGEST_FRAME_CHUNK || add_range(ranges, top, limit);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-    return compare_u64(((const struct unused_range *)left)->start,
-                       ((const struct unused_range *)right)->start);
 }
 
 bool unused_memory_list(struct heap *heap, unused_range_list *ranges)
@@ -104,6 +98,6 @@ bool unused_memory_list(struct heap *heap, unused_range_list *ranges)
         if (!add_c_stack(heap, ranges, target_thread(python->target, i)->sp))
             return false;
     }
-    vector_sort(ranges, compare_ranges);
+    vector_sort_by(ranges, start);
     return true;
 }

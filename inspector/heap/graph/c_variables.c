@@ -34,5 +34,5 @@ static bool name_holders(struct window data, void *context)
 void c_variables_append(struct heap *heap, address_t object, struct text *out)
 {
     struct naming naming = {heap->python->target, object, out, 0};
-    survey_visit_statics(naming.target, &heap->survey, name_holders, &naming);
+    allocator_visit_statics(naming.target, &heap->map, name_holders, &naming);
 }

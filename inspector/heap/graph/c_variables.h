@@ -1,7 +1,7 @@
-/* The C variables that point to an object. */
+/* Names the C variables that point to an object. */
 #pragma once
 
 #include "heap/heap.h"
 
-/* Appends the first few, as "cache in _ext.so", with commas between. */
+/* Appends the first few names, as "cache in _ext.so", separated by commas. */
 void c_variables_append(struct heap *heap, address_t object, struct text *out);

@@ -1,9 +1,7 @@
 /* Gabow's path-based algorithm, without recursion. */
 #include "heap/graph/components.h"
 
-#include "base/error.h"
-
-/* Set in a component's number. Without it, the number is a position in `open`, from 1. */
+/* This bit marks a component's number. Without it, the number is a position in `open`, from 1. */
 #define CLOSED (UINT32_C(1) << 31)
 
 struct visit {
@@ -71,9 +69,8 @@ bool components_find(const struct digraph *graph, const uint32_t *reached,
                      struct components *components)
 {
     CLEANUP(search_free) struct search search = {.graph = graph, .components = components};
-    /* The part is usually small, so large pages would be a waste. */
-    if (!(components->number = calloc((size_t)graph->count + 1, sizeof *components->number)))
-        return fail_no_memory();
+    if (!(components->number = sparse_array(graph->count, sizeof *components->number)))
+        return false;
     for (object_id id = 1; id <= graph->count; id++) {
         if (!reached[id] && !components->number[id] && !enter(&search, id))
             return false;

@@ -4,11 +4,11 @@
 #include "heap/graph/digraph.h"
 
 struct components {
-    uint32_t *number; /* by id: the same for the nodes of one component; 0 outside the part */
-    id_list order;    /* a component's nodes together, after every component that they lead to */
+    uint32_t *number; /* by id: equal within a component; 0 outside the part */
+    id_list order;    /* grouped by component, in reverse topological order */
 };
 
-/* Of the nodes whose `reached` is 0. `components` starts zeroed. */
+/* Finds the components among the nodes whose `reached` is 0. `components` starts zeroed. */
 MUST_CHECK bool components_find(const struct digraph *graph, const uint32_t *reached,
                                 struct components *components);
 void components_free(struct components *components);

@@ -4,6 +4,8 @@
  */
 #include "heap/graph/dominators.h"
 
+#include "heap/graph/components.h"
+
 enum {
     REPORT_EVERY = 1 << 20
 };
@@ -15,42 +17,42 @@ struct solver {
     uint32_t ranked;
     uint32_t leaf_count;
 
-    /* By rank. The scratch arrays change their meaning with each step, which halves the room. */
+    /* These arrays are by rank. Each step reuses the scratch arrays, which halves the memory. */
     object_id *id;
-    bool *looks_back; /* it has an edge that the search could not deal with */
+    bool *has_back_edge; /* the node has an edge that needs a second pass */
     uint32_t *parent;
     uint32_t *semi;
     uint32_t *scratch[2];
 
-    uint32_t *predecessors; /* only those of a higher rank: the search deals with the others */
+    uint32_t *predecessors; /* only those of a higher rank; the search handles others */
     uint32_t predecessor_count;
 };
 
 static void solver_free(struct solver *solver)
 {
-    free(solver->looks_back);
+    free(solver->has_back_edge);
     free(solver->semi);
     free(solver->scratch[0]);
     free(solver->scratch[1]);
     free(solver->predecessors);
 }
 
-static inline bool may_go_on(const struct solver *solver, unsigned step, uint32_t done)
+static inline bool report_progress(const struct solver *solver, unsigned step, uint32_t done)
 {
     uint64_t count = solver->graph->count;
     return done % REPORT_EVERY ||
            progress_report(solver->progress, "finding dominators", step * count + done, 3 * count);
 }
 
-static inline void hang_leaf(struct solver *solver, object_id leaf, uint32_t node)
+static inline void attach_leaf(struct solver *solver, object_id leaf, uint32_t node)
 {
     solver->leaf_count += !solver->rank[leaf];
     solver->rank[leaf] = LEAF_MARK | node;
 }
 
-/* For an edge to what has been seen. True if it must be looked at again. Roots need no such edges,
- * and roots such as None have the most. */
-static inline bool meet_again(struct solver *solver, uint32_t node, uint32_t known)
+/* Handles an edge to a visited node, and returns whether it needs a second pass. An edge to a root
+ * never does, and roots such as None have the most. */
+static inline bool revisit(struct solver *solver, uint32_t node, uint32_t known)
 {
     if (known & LEAF_MARK)
         return known != LEAF_MARK && known != (LEAF_MARK | node);
@@ -58,7 +60,7 @@ static inline bool meet_again(struct solver *solver, uint32_t node, uint32_t kno
         solver->semi[known] = (uint32_t)min_u64(solver->semi[known], node);
     if (known >= node || !solver->semi[known])
         return false;
-    solver->scratch[1][known]++; /* its predecessors */
+    solver->scratch[1][known]++; /* counts the predecessors */
     return true;
 }
 
@@ -67,7 +69,7 @@ static bool search_from(struct solver *solver, object_id root)
     const struct digraph *graph = solver->graph;
     uint32_t *next_edge = solver->scratch[0];
     if (!graph->first[root]) {
-        hang_leaf(solver, root, 0);
+        attach_leaf(solver, root, 0);
         return true;
     }
     if (solver->rank[root]) {
@@ -85,10 +87,10 @@ static bool search_from(struct solver *solver, object_id root)
         object_id target = edge_target(graph->edges[at]);
         at = digraph_next(graph, at);
         if (solver->rank[target]) {
-            if (meet_again(solver, node, solver->rank[target]))
-                solver->looks_back[node] = true;
+            if (revisit(solver, node, solver->rank[target]))
+                solver->has_back_edge[node] = true;
         } else if (!graph->first[target]) {
-            hang_leaf(solver, target, node);
+            attach_leaf(solver, target, node);
         } else {
             uint32_t child = solver->rank[target] = ++solver->ranked;
             solver->id[child] = target;
@@ -96,7 +98,7 @@ static bool search_from(struct solver *solver, object_id root)
             next_edge[node] = at;
             node = child;
             at = graph->first[target];
-            if (!may_go_on(solver, 0, child))
+            if (!report_progress(solver, 0, child))
                 return false;
         }
     }
@@ -106,21 +108,23 @@ static bool search_from(struct solver *solver, object_id root)
 static bool search(struct solver *solver, const id_list *roots)
 {
     const struct digraph *graph = solver->graph;
-    CLEANUP(vector_free) id_list sources = {0};
+    CLEANUP(components_free) struct components unreached = {0};
     solver->rank[NO_OBJECT] = LEAF_MARK; /* where dropped edges lead */
     vector_for_each (root, roots) {
         if (!graph->first[*root])
-            hang_leaf(solver, *root, 0);
+            attach_leaf(solver, *root, 0);
     }
     vector_for_each (root, roots) {
         if (!search_from(solver, *root))
             return false;
     }
     if (solver->ranked + solver->leaf_count < graph->count &&
-        !digraph_list_sources(graph, solver->rank, &sources))
+        !components_find(graph, solver->rank, &unreached))
         return false;
-    vector_for_each (source, &sources) {
-        if (!solver->rank[*source] && !search_from(solver, *source))
+    /* In this order each search starts in a cycle that no other unreached node leads to. */
+    for (size_t i = unreached.order.count; i--;) {
+        object_id source = unreached.order.items[i];
+        if (!solver->rank[source] && !search_from(solver, source))
             return false;
     }
     solver->rank[NO_OBJECT] = 0;
@@ -139,7 +143,7 @@ static bool list_predecessors(struct solver *solver)
     if (!solver->predecessors)
         return false;
     for (uint32_t node = 1; node <= solver->ranked; node++) {
-        if (!solver->looks_back[node])
+        if (!solver->has_back_edge[node])
             continue;
         digraph_for_each_edge (at, graph, solver->id[node]) {
             uint32_t target = solver->rank[edge_target(graph->edges[at])];
@@ -150,7 +154,7 @@ static bool list_predecessors(struct solver *solver)
     return true;
 }
 
-/* The least semidominator from the node up to the last ancestor above `limit`. Halves that path. */
+/* Returns the least semidominator up to the last ancestor above `limit`. Halves that path. */
 static inline uint32_t least_above(uint32_t *ancestor, uint32_t *least, uint32_t node,
                                    uint32_t limit)
 {
@@ -168,7 +172,7 @@ static inline uint32_t least_above(uint32_t *ancestor, uint32_t *least, uint32_t
 
 static bool find_semidominators(struct solver *solver)
 {
-    uint32_t *least = solver->scratch[0]; /* until a node's turn, where its predecessors start */
+    uint32_t *least = solver->scratch[0]; /* at first, where a node's predecessors start */
     uint32_t *ancestor = solver->scratch[1];
     uint32_t at = solver->predecessor_count;
     for (uint32_t node = solver->ranked; node; node--) {
@@ -178,13 +182,13 @@ static bool find_semidominators(struct solver *solver)
                 semi, least_above(ancestor, least, solver->predecessors[--at], node));
         least[node] = solver->semi[node] = semi;
         ancestor[node] = solver->parent[node];
-        if (!may_go_on(solver, 1, solver->ranked - node + 1))
+        if (!report_progress(solver, 1, solver->ranked - node + 1))
             return false;
     }
     return true;
 }
 
-/* The node's nearest dominator, or itself, whose rank is at most `limit`. */
+/* Returns the node's nearest dominator, or the node itself, whose rank is at most `limit`. */
 static inline uint32_t climb(const struct solver *solver, uint32_t node, uint32_t limit)
 {
     const uint32_t *dominator = solver->parent;
@@ -206,7 +210,7 @@ static bool find_dominators(struct solver *solver)
         solver->parent[node] = above;
         depth[node] = depth[above] + 1;
         jump[node] = depth[above] - depth[far] == depth[far] - depth[jump[far]] ? jump[far] : above;
-        if (!may_go_on(solver, 2, node))
+        if (!report_progress(solver, 2, node))
             return false;
     }
     return true;
@@ -221,12 +225,12 @@ static inline uint32_t common_dominator(const struct solver *solver, uint32_t on
     return one;
 }
 
-/* So far each hangs from the first node that led to it. */
+/* Moves each leaf from the first node that led to it up to the dominator of all its holders. */
 static void raise_shared_leaves(struct solver *solver)
 {
     const struct digraph *graph = solver->graph;
     for (uint32_t node = 1; node <= solver->ranked; node++) {
-        if (!solver->looks_back[node])
+        if (!solver->has_back_edge[node])
             continue;
         digraph_for_each_edge (at, graph, solver->id[node]) {
             uint32_t *rank = &solver->rank[edge_target(graph->edges[at])];
@@ -250,8 +254,8 @@ bool dominators_find(const struct digraph *graph, const id_list *roots,
     solver.rank = tree->rank;
     solver.id = tree->id;
     solver.parent = tree->dominator;
-    solver.looks_back = flat_array(graph->count, sizeof *solver.looks_back);
-    if (!solver.looks_back || !search(&solver, roots) || !list_predecessors(&solver) ||
+    solver.has_back_edge = flat_array(graph->count, sizeof *solver.has_back_edge);
+    if (!solver.has_back_edge || !search(&solver, roots) || !list_predecessors(&solver) ||
         !find_semidominators(&solver) || !find_dominators(&solver))
         return false;
     raise_shared_leaves(&solver);

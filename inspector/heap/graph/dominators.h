@@ -1,4 +1,4 @@
-/* Which node every path from the roots to each other node must pass through. */
+/* The dominator tree: for each node, the nearest node on every path from the roots to it. */
 #pragma once
 
 #include "base/progress.h"
@@ -7,11 +7,11 @@
 #define LEAF_MARK (UINT32_C(1) << 31)
 
 /*
- * A node's rank is above its dominator's, and rank 0 stands for all the roots together. Most nodes
+ * A node's rank is above its dominator's, and rank 0 is a virtual root above all others. Most nodes
  * are leaves, which have no edges. These get no rank of their own, and so take no room.
  */
 struct dominators {
-    uint32_t *rank;      /* by id; for a leaf, LEAF_MARK and the rank of its nearest dominator */
+    uint32_t *rank;      /* by id; for a leaf, LEAF_MARK and its dominator's rank */
     object_id *id;       /* by rank */
     uint32_t *dominator; /* by rank: the rank of the nearest */
     uint32_t last_rank;
@@ -22,13 +22,13 @@ static inline bool dominators_is_leaf(const struct dominators *tree, object_id i
     return tree->rank[id] & LEAF_MARK;
 }
 
-/* Its own rank, or for a leaf the one that it hangs from. */
+/* Returns the node's rank, or for a leaf the rank of its dominator. */
 static inline uint32_t dominators_place(const struct dominators *tree, object_id id)
 {
     return tree->rank[id] & ~LEAF_MARK;
 }
 
-/* The rank of its nearest dominator. */
+/* Returns the rank of the node's immediate dominator. */
 static inline uint32_t dominators_above(const struct dominators *tree, object_id id)
 {
     uint32_t place = dominators_place(tree, id);

@@ -7,10 +7,10 @@ enum {
     GENERATIONS = 3,
 };
 
-/* 0 if it cannot be read. */
+/* Returns a link of a GC head; 0 if it cannot be read. */
 static address_t link_of(const struct heap *heap, address_t head, struct field link)
 {
-    const uint8_t *bytes = extents_peek(&heap->survey.extents, head + link.offset, WORD);
+    const uint8_t *bytes = extents_peek(&heap->map.extents, head + link.offset, WORD);
     return bytes ? load_word(bytes) & ~(uint64_t)GC_LINK_FLAGS : 0;
 }
 

@@ -1,4 +1,4 @@
-/* The objects that gc.freeze() has put out of the collector's sight. */
+/* Finds the objects that gc.freeze() has hidden from the collector. */
 #pragma once
 
 #include "heap/heap.h"

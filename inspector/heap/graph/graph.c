@@ -2,7 +2,7 @@
 
 #include "heap/graph/references.h"
 
-#define ENDLESS_COUNT INT32_MAX
+#define IMMORTAL_COUNT INT32_MAX
 
 struct builder;
 
@@ -15,7 +15,7 @@ struct batch {
     bool has_inferred;
 };
 
-struct stretch {
+struct range {
     uint64_t first;
     uint64_t last;
 };
@@ -23,10 +23,10 @@ struct stretch {
 struct builder {
     struct batch batches[MAX_WORKERS];
     struct digraph *links;
-    int32_t *counts; /* by id: what is left of its reference count */
+    int32_t *counts; /* by id: the part of the count that no edge explains yet */
     uint64_t capacity;
     uint64_t used;
-    VECTOR(struct stretch) inferring; /* the edges of each tile that has inferred ones */
+    VECTOR(struct range) inferred_ranges; /* the edges of each tile that has inferred ones */
 };
 
 static bool add_edge(struct reference_visitor *visitor, const struct reference *reference)
@@ -37,7 +37,7 @@ static bool add_edge(struct reference_visitor *visitor, const struct reference *
     if (!target || !(is_inferred || reference_is_counted(reference)))
         return true;
     batch->has_inferred |= is_inferred;
-    uint32_t flags = is_inferred ? EDGE_INFERRED : reference_is_obscure(reference) * EDGE_OBSCURE;
+    uint32_t flags = is_inferred ? EDGE_INFERRED : reference_is_unnamed(reference) * EDGE_UNNAMED;
     if (reference->block_location && target == batch->last_id)
         flags = EDGE_BACK_POINTER;
     return vector_push(&batch->edges, target << EDGE_SHIFT | flags);
@@ -46,9 +46,9 @@ static bool add_edge(struct reference_visitor *visitor, const struct reference *
 static bool add_node(struct worker *worker, const struct heap_object *holder, void *context)
 {
     struct batch *batch = context;
-    struct refcount refcount = refcount_of(worker->python, (struct view){.bytes = holder->header});
-    batch->builder->counts[holder->id] = refcount.immortal || refcount.count > ENDLESS_COUNT
-                                             ? ENDLESS_COUNT
+    struct refcount refcount = heap_refcount(worker->python, holder);
+    batch->builder->counts[holder->id] = refcount.immortal || refcount.count > IMMORTAL_COUNT
+                                             ? IMMORTAL_COUNT
                                              : (int32_t)refcount.count;
     batch->last_id = holder->id;
     if (!profile_has_references(holder->profile))
@@ -86,31 +86,26 @@ static bool add_tile(struct worker *worker, size_t index, void *context)
     for (object_id id = batch->objects->tiles.items[index]->cells[0].first; id <= batch->last_id;
          id++)
         links->first[id] += links->first[id] ? (uint32_t)base : 0;
-    if (!batch->has_inferred)
-        return true;
-    pthread_mutex_lock(&worker->heap->lock);
-    bool is_noted =
-        vector_push(&builder->inferring, (struct stretch){base + 1, base + batch->edges.count});
-    pthread_mutex_unlock(&worker->heap->lock);
-    return is_noted;
+    return !batch->has_inferred || heap_push(worker->heap, &builder->inferred_ranges,
+                                             (struct range){base + 1, base + batch->edges.count});
 }
 
-/* An inferred edge to an object whose count is wholly explained is a stale or borrowed pointer.
- * `sort` is EDGE_INFERRED, or EDGE_BACK_POINTER for those that are least likely to own. */
-static void weigh_inferred_edges(struct builder *builder, struct graph *graph, uint32_t sort)
+/* Drops each inferred edge to an object whose count is wholly explained, as a stale or borrowed
+ * pointer. `kind` is EDGE_INFERRED, or EDGE_BACK_POINTER for those least likely to own. */
+static void count_inferred_edges(struct builder *builder, struct graph *graph, uint32_t kind)
 {
     uint32_t *edges = builder->links->edges;
-    vector_for_each (stretch, &builder->inferring) {
-        for (uint64_t at = stretch->first; at <= stretch->last; at++) {
-            if ((edges[at] & EDGE_BACK_POINTER) == sort &&
+    vector_for_each (range, &builder->inferred_ranges) {
+        for (uint64_t at = range->first; at <= range->last; at++) {
+            if ((edges[at] & EDGE_BACK_POINTER) == kind &&
                 builder->counts[edge_target(edges[at])] <= 0)
                 edges[at] &= EDGE_LAST;
         }
     }
-    vector_for_each (stretch, &builder->inferring) {
-        for (uint64_t at = stretch->first; at <= stretch->last; at++) {
+    vector_for_each (range, &builder->inferred_ranges) {
+        for (uint64_t at = range->first; at <= range->last; at++) {
             object_id id = edge_target(edges[at]);
-            if ((edges[at] & EDGE_BACK_POINTER) != sort || builder->counts[id] <= 0)
+            if ((edges[at] & EDGE_BACK_POINTER) != kind || builder->counts[id] <= 0)
                 continue;
             if (!--builder->counts[id])
                 graph->inferred_targets[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
@@ -118,43 +113,43 @@ static void weigh_inferred_edges(struct builder *builder, struct graph *graph, u
     }
 }
 
-static bool settle_counts(struct builder *builder, struct graph *graph)
+static bool compute_surpluses(struct builder *builder, struct graph *graph)
 {
     const uint32_t *edges = builder->links->edges;
     int32_t *counts = builder->counts;
     for (uint64_t at = 1; at <= builder->used; at++) {
         int32_t *count = &counts[edge_target(edges[at])];
-        if (*count != ENDLESS_COUNT && *count > INT8_MIN && !(edges[at] & EDGE_INFERRED))
+        if (*count != IMMORTAL_COUNT && *count > INT8_MIN && !(edges[at] & EDGE_INFERRED))
             --*count;
     }
     vector_for_each (root, &graph->roots)
         counts[object_set_id(graph->heap->objects, root->object)] -= root->is_counted;
-    weigh_inferred_edges(builder, graph, EDGE_INFERRED);
-    weigh_inferred_edges(builder, graph, EDGE_BACK_POINTER);
+    count_inferred_edges(builder, graph, EDGE_INFERRED);
+    count_inferred_edges(builder, graph, EDGE_BACK_POINTER);
     int8_t *surplus = graph->surplus;
     for (object_id id = 1, last = graph->links.count; id <= last; id++) {
         int32_t count = counts[id] < INT8_MIN ? INT8_MIN : counts[id];
         surplus[id] = (int8_t)(count > INT8_MAX ? INT8_MAX : count);
-        if (count > INT8_MAX && count < ENDLESS_COUNT / 2 &&
+        if (count > INT8_MAX && count < IMMORTAL_COUNT / 2 &&
             !vector_push(&graph->large_surpluses, (struct large_surplus){id, count}))
             return false;
     }
     return true;
 }
 
-/* Each takes a word of some object, and each word is in memory. What is not used is not touched. */
+/* Each edge takes a word of a saved object. The unused part of the array is never touched. */
 static uint64_t most_edges(const struct heap *heap)
 {
     uint64_t memory = 0;
-    vector_for_each (window, &heap->survey.extents.windows)
+    vector_for_each (window, &heap->map.extents.windows)
         memory += window->size;
     return min_u64(min_u64(heap->bytes, memory) / WORD + TILE_SIZE, UINT32_MAX - 1);
 }
 
-static bool build(struct graph *graph)
+static bool build(struct graph *graph, struct heap *heap)
 {
-    struct heap *heap = graph->heap;
     struct digraph *links = &graph->links;
+    graph->heap = heap;
     links->count = heap->objects->count;
     CLEANUP(free_pointer) int32_t *counts = flat_array(links->count, sizeof *counts);
     struct builder builder = {.links = links, .counts = counts, .capacity = most_edges(heap)};
@@ -169,20 +164,15 @@ static bool build(struct graph *graph)
         heap_run(heap, "following references", heap->objects->tiles.count, add_tile, &builder);
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         vector_free(&builder.batches[i].edges);
-    built = built && settle_counts(&builder, graph);
-    vector_free(&builder.inferring);
+    built = built && compute_surpluses(&builder, graph);
+    vector_free(&builder.inferred_ranges);
     return built;
 }
 
 struct graph *graph_create(struct heap *heap)
 {
     struct graph *graph = calloc(1, sizeof *graph);
-    if (!graph) {
-        (void)fail_no_memory();
-        return NULL;
-    }
-    graph->heap = heap;
-    if (build(graph))
+    if (graph ? build(graph, heap) : fail_no_memory())
         return graph;
     graph_destroy(graph);
     return NULL;
@@ -201,20 +191,10 @@ void graph_destroy(struct graph *graph)
     free(graph);
 }
 
-static int compare_surplus_ids(const void *left, const void *right)
-{
-    return compare_u64(((const struct large_surplus *)left)->id,
-                       ((const struct large_surplus *)right)->id);
-}
-
 int32_t graph_surplus(const struct graph *graph, object_id id)
 {
-    const struct large_surplus *large =
-        graph->surplus[id] == INT8_MAX && graph->large_surpluses.count
-            ? bsearch(&(struct large_surplus){.id = id}, graph->large_surpluses.items,
-                      graph->large_surpluses.count, sizeof *large, compare_surplus_ids)
-            : NULL;
-    return large ? large->count : graph->surplus[id];
+    const struct large_surplus *large = vector_last_at_most(&graph->large_surpluses, id, id);
+    return large && large->id == id ? large->count : graph->surplus[id];
 }
 
 bool graph_list_anchors(const struct graph *graph, id_list *anchors)

@@ -1,4 +1,4 @@
-/* Who keeps whom alive. An edge has no name here: route.h finds that again when it is wanted. */
+/* The graph of references between objects. Edges have no names; route.h finds those on demand. */
 #pragma once
 
 #include "heap/graph/digraph.h"
@@ -7,7 +7,7 @@
 #include <limits.h>
 
 struct large_surplus {
-    object_id id;
+    uint64_t id;
     int32_t count;
 };
 
@@ -19,20 +19,20 @@ struct graph {
     root_list roots;
 
     /*
-     * By id: its reference count less its edges and counted roots, within the range of the type.
-     * Above 0, C code or a running frame holds it, or it is immortal. Only exact references take
-     * it below 0, as they do for an interned string and for a deferred count.
+     * By id: the reference count less the edges and counted roots, clamped to an int8_t. Above 0, C
+     * code or a running frame holds the object, or it is immortal. Only exact references take the
+     * surplus below 0, as they do for an interned string and for a deferred count.
      */
     int8_t *surplus;
-    VECTOR(struct large_surplus) large_surpluses; /* by id: those of mortal objects beyond it */
+    VECTOR(struct large_surplus) large_surpluses; /* by id: mortal objects above INT8_MAX */
 
-    uint8_t *inferred_targets; /* a bit by id: only inferred edges take its surplus to 0 */
+    uint8_t *inferred_targets; /* a bit by id: inferred edges complete the count */
 };
 
 struct graph *graph_create(struct heap *heap);
 void graph_destroy(struct graph *graph);
 
-/* The whole of it, for an object that is not immortal. */
+/* Returns the unclamped surplus of a mortal object. */
 int32_t graph_surplus(const struct graph *graph, object_id id);
 
 static inline bool graph_is_inferred_target(const struct graph *graph, object_id id)
@@ -40,5 +40,5 @@ static inline bool graph_is_inferred_target(const struct graph *graph, object_id
     return graph->inferred_targets[id / CHAR_BIT] >> id % CHAR_BIT & 1;
 }
 
-/* The objects that stay alive whatever other objects let go of. */
+/* Lists the objects that stay alive even if no other object refers to them. */
 MUST_CHECK bool graph_list_anchors(const struct graph *graph, id_list *anchors);

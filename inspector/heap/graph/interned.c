@@ -4,7 +4,6 @@
  */
 #include "heap/graph/interned.h"
 
-#include "object/children.h"
 #include "object/dict.h"
 #include "object/sharing.h"
 #include "target/modules/module.h"
@@ -50,16 +49,6 @@ static void search_words(struct table_search *search, const uint8_t *bytes, uint
     }
 }
 
-address_t interned_find_in_state(struct heap *heap, address_t interpreter)
-{
-    struct table_search search = {.heap = heap};
-    uint64_t size = heap->python->layout->interpreter_state.shape.size;
-    const uint8_t *bytes = extents_peek(&heap->survey.extents, interpreter, size);
-    if (bytes)
-        search_words(&search, bytes, size);
-    return search.dict;
-}
-
 static bool search_data(struct window data, void *context)
 {
     struct table_search *search = context;
@@ -69,9 +58,14 @@ static bool search_data(struct window data, void *context)
     return true;
 }
 
-address_t interned_find_in_statics(struct heap *heap)
+address_t interned_find(struct heap *heap, address_t interpreter, bool is_main)
 {
     struct table_search search = {.heap = heap};
-    survey_visit_statics(heap->python->target, &heap->survey, search_data, &search);
+    uint64_t size = heap->python->layout->interpreter_state.shape.size;
+    const uint8_t *state = extents_peek(&heap->map.extents, interpreter, size);
+    if (state)
+        search_words(&search, state, size);
+    if (!search.dict && is_main)
+        allocator_visit_statics(heap->python->target, &heap->map, search_data, &search);
     return search.dict;
 }

@@ -1,33 +1,33 @@
-/* The references that an object holds, each with what is known of it. */
+/* Visits the references that an object holds, both exact and inferred. */
 #pragma once
 
 #include "heap/heap.h"
 #include "object/children.h"
 
 enum reference_kind {
-    REFERENCE_CHILD,    /* as `child` describes it */
-    REFERENCE_KEY,      /* the key of that child */
-    REFERENCE_TYPE,     /* to its class, where that is a heap type */
-    REFERENCE_INFERRED, /* a word that nothing describes, which may be stale or borrowed */
+    REFERENCE_CHILD,    /* described by `child` */
+    REFERENCE_KEY,      /* the key of `child` */
+    REFERENCE_TYPE,     /* to the holder's class, if that is a heap type */
+    REFERENCE_INFERRED, /* an undescribed word, which may be stale or borrowed */
 };
 
 struct reference {
     enum reference_kind kind;
-    address_t target;          /* never 0; but dangling, or for an inferred one any number */
+    address_t target;          /* never 0; may dangle, or be any number if inferred */
     address_t location;        /* of the word; 0 for a key */
     const struct child *child; /* NULL for the last two kinds */
     address_t block_location;  /* inferred in a block: the holder's word that leads there */
 };
 
-/* Whether the target's count certainly includes it. */
+/* Whether the target's count certainly includes the reference. */
 static inline bool reference_is_counted(const struct reference *reference)
 {
     return reference->kind != REFERENCE_INFERRED &&
            !(reference->kind == REFERENCE_CHILD && reference->child->is_borrowed);
 }
 
-/* Whether Python has no good spelling for it. */
-static inline bool reference_is_obscure(const struct reference *reference)
+/* Whether no Python expression follows the reference. */
+static inline bool reference_is_unnamed(const struct reference *reference)
 {
     return reference->kind != REFERENCE_CHILD || reference->child->via == VIA_ELEMENT ||
            reference->child->via == VIA_FIELD;
@@ -41,6 +41,6 @@ struct reference_visitor {
     bool stopped; /* set if a visit ended the walk */
 };
 
-/* Weak references are none. Damage ends the walk early, and is no failure. */
+/* Visits the holder's strong references. Damage ends the walk early, and is not a failure. */
 MUST_CHECK bool references_visit(const struct heap_object *holder,
                                  struct reference_visitor *visitor);

@@ -1,29 +1,29 @@
 #include "heap/graph/referrers.h"
 
 enum {
-    SKETCH_BITS = 1024,
+    FILTER_BITS = 1024,
     BATCH_SIZE = 1 << 17, /* referrers whose dicts' owners one walk over the heap looks for */
 };
 
 typedef VECTOR(struct referrer) referrer_list;
 
 /*
- * The tiles that one tile's references lead to, by their numbers modulo its bits. The first walk
- * draws these, so that later ones can leave out nearly every tile.
+ * A Bloom filter of the tiles that one tile's references lead to. The first walk fills the filters,
+ * so that later walks can skip nearly every tile.
  */
-struct sketch {
-    uint64_t bits[SKETCH_BITS / 64];
+struct tile_filter {
+    uint64_t bits[FILTER_BITS / 64];
 };
 
-static inline void sketch_add(struct sketch *sketch, address_t address)
+static inline void filter_add(struct tile_filter *tile_filter, address_t address)
 {
-    uint64_t bit = address / TILE_SIZE % SKETCH_BITS;
-    sketch->bits[bit / 64] |= UINT64_C(1) << bit % 64;
+    uint64_t bit = address / TILE_SIZE % FILTER_BITS;
+    tile_filter->bits[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
 /* A walk over the tiles that may refer to some objects. */
 struct walk {
-    struct sketch wanted;
+    struct tile_filter wanted;
     heap_job *job;
     void *context;
 };
@@ -33,11 +33,11 @@ static bool walk_tile(struct worker *worker, size_t index, void *context)
     const struct walk *walk = context;
     uint64_t shared = 0;
     for (size_t i = 0; i < COUNT_OF(walk->wanted.bits); i++)
-        shared |= walk->wanted.bits[i] & worker->heap->sketches[index].bits[i];
+        shared |= walk->wanted.bits[i] & worker->heap->tile_filters[index].bits[i];
     return !shared || walk->job(worker, index, walk->context);
 }
 
-/* A dict whose values lie in its instance repeats what the instance says. */
+/* A dict whose values lie in its instance repeats the instance's references. */
 static bool is_repeated(const struct reference *reference)
 {
     return reference->child && reference->child->via == VIA_KEY && reference->child->is_borrowed;
@@ -50,13 +50,13 @@ struct finder {
     uint64_t exact;
     uint64_t borrowed;
     uint64_t inferred;
-    struct sketch sketch; /* of the tile at hand */
+    struct tile_filter tile_filter; /* of the current tile */
 };
 
 static bool consider(struct reference_visitor *visitor, const struct reference *reference)
 {
     struct finder *finder = visitor->context;
-    sketch_add(&finder->sketch, reference->target);
+    filter_add(&finder->tile_filter, reference->target);
     if (reference->target != finder->wanted || is_repeated(reference))
         return true;
     if (reference->kind == REFERENCE_INFERRED)
@@ -85,12 +85,12 @@ static bool search_tile(struct worker *worker, size_t index, void *context)
     return is_searched;
 }
 
-static bool search_and_sketch(struct worker *worker, size_t index, void *context)
+static bool search_and_filter(struct worker *worker, size_t index, void *context)
 {
     struct finder *finder = (struct finder *)context + worker->index;
-    finder->sketch = (struct sketch){0};
+    finder->tile_filter = (struct tile_filter){0};
     bool is_searched = search_tile(worker, index, context);
-    worker->heap->sketches[index] = finder->sketch;
+    worker->heap->tile_filters[index] = finder->tile_filter;
     return is_searched;
 }
 
@@ -99,14 +99,14 @@ static bool search(struct heap *heap, struct finder *finders)
     static const char stage[] = "finding referrers";
     size_t tile_count = heap->objects->tiles.count;
     struct walk walk = {.job = search_tile, .context = finders};
-    sketch_add(&walk.wanted, finders->wanted);
-    if (heap->sketches)
+    filter_add(&walk.wanted, finders->wanted);
+    if (heap->tile_filters)
         return heap_run(heap, stage, tile_count, walk_tile, &walk);
-    heap->sketches = flat_array(tile_count, sizeof *heap->sketches);
-    if (heap->sketches && heap_run(heap, stage, tile_count, search_and_sketch, finders))
+    heap->tile_filters = flat_array(tile_count, sizeof *heap->tile_filters);
+    if (heap->tile_filters && heap_run(heap, stage, tile_count, search_and_filter, finders))
         return true;
-    free(heap->sketches);
-    heap->sketches = NULL;
+    free(heap->tile_filters);
+    heap->tile_filters = NULL;
     return false;
 }
 
@@ -148,7 +148,7 @@ static bool find_owners(struct heap *heap, referrer_list *referrers)
         if (referrer->reference.kind != REFERENCE_CHILD || referrer->child.via != VIA_KEY ||
             address_map_get(&dicts, referrer->holder))
             continue;
-        sketch_add(&walk.wanted, referrer->holder);
+        filter_add(&walk.wanted, referrer->holder);
         if (!address_map_put(&dicts, referrer->holder, referrer))
             return false;
     }
@@ -170,8 +170,8 @@ bool referrers_find(struct heap *heap, address_t object, struct referrers *refer
     *referrers = (struct referrers){.heap = heap, .object = object};
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         finders[i] = (struct finder){.referrers = referrers, .wanted = object};
-    referrers->tile_has_any = calloc(heap->objects->tiles.count + 1, sizeof(bool));
-    if (!(referrers->tile_has_any || fail_no_memory()) || !search(heap, finders) ||
+    referrers->tile_has_any = sparse_array(heap->objects->tiles.count, sizeof(bool));
+    if (!referrers->tile_has_any || !search(heap, finders) ||
         !read_view(heap->python, object, heap->python->layout->object.shape, &header))
         return false;
     for (unsigned i = 0; i < MAX_WORKERS; i++) {

@@ -1,10 +1,8 @@
 #include "heap/graph/registry.h"
 
-#include "object/children.h"
-
 enum {
     LARGEST_WRAPPER = 16 * WORD, /* the bytes in which a wrapper says where its value is */
-    LONGEST_VALUE_ARRAY = 16,    /* words, of a wrapper that has a value for each of its bases */
+    LONGEST_VALUE_ARRAY = 16,    /* in words, for a wrapper with several C++ bases */
 };
 
 static bool has_c_metatype(struct python *python, const struct type *type)
@@ -19,27 +17,22 @@ static bool has_c_metatype(struct python *python, const struct type *type)
     return false;
 }
 
-/* The second base of a C++ class lies inside the value, and has an entry of its own. */
-static bool is_in_block(struct worker *worker, address_t start, address_t key)
+/* A second C++ base lies inside the value's block, and has an entry of its own. A wrapper with a
+ * value for each of its bases points to an array of them. */
+static bool block_has_key(struct worker *worker, address_t start, address_t key)
 {
+    const struct allocator_map *map = &worker->heap->map;
     struct block block;
-    return start < key && survey_block_at(worker->python, &worker->heap->survey, start, &block) &&
-           block.start == start && key - start < block.pool.block_size;
-}
-
-static bool is_in_array(struct worker *worker, address_t array, address_t key)
-{
-    const struct survey *survey = &worker->heap->survey;
-    struct block block;
-    if (!survey_block_at(worker->python, survey, array, &block) || block.start != array ||
-        block.pool.block_size > LONGEST_VALUE_ARRAY * WORD)
+    if (!allocator_block_at(worker->python, map, start, &block) || block.start != start)
         return false;
-    const uint8_t *bytes = extents_peek(&survey->extents, array, block.pool.block_size);
-    for (uint64_t at = 0; bytes && at + WORD <= block.pool.block_size; at += WORD) {
+    uint64_t size = block.pool.block_size;
+    const uint8_t *bytes =
+        size <= LONGEST_VALUE_ARRAY * WORD ? extents_peek(&map->extents, start, size) : NULL;
+    for (uint64_t at = 0; bytes && at + WORD <= size; at += WORD) {
         if (load_word(bytes + at) == key)
             return true;
     }
-    return false;
+    return key - start < size;
 }
 
 /* The value lies in the object, or the object has its address or a 32-bit distance to it. */
@@ -56,7 +49,7 @@ static bool is_value_of(struct worker *worker, const struct heap_object *wrapper
             !read_word(worker->python, start + profile->unknown_words[i], &word))
             break;
         if (word == key || start + (uint64_t)(int32_t)word == key ||
-            is_in_block(worker, word, key) || is_in_array(worker, word, key))
+            block_has_key(worker, word, key))
             return true;
     }
     return false;
@@ -64,7 +57,7 @@ static bool is_value_of(struct worker *worker, const struct heap_object *wrapper
 
 address_t registry_key_at(struct worker *worker, address_t location, address_t object)
 {
-    const struct extents *extents = &worker->heap->survey.extents;
+    const struct extents *extents = &worker->heap->map.extents;
     const uint8_t *before = extents_peek(extents, location - WORD, WORD);
     address_t key = before ? load_word(before) : 0;
     struct heap_object wrapper;

@@ -7,7 +7,7 @@
 #include "heap/heap.h"
 
 /*
- * The key, if the word at `location` is the object's entry; else 0. It is one if the object's class
- * has a metatype written in C, and the word before it is the address of the object's C++ value.
+ * Returns the key if the word at `location` is the object's entry; else 0. An entry follows the
+ * address of the object's C++ value, and the object's class has a metatype written in C.
  */
 address_t registry_key_at(struct worker *worker, address_t location, address_t object);

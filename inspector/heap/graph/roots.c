@@ -37,7 +37,8 @@ static bool add_child(struct child_visitor *visitor, const struct child *child)
     return add(listing, root, &name);
 }
 
-/* Where an object holds the frame's references, it counts them; they still start a short path. */
+/* A frame or generator object counts the references that it holds. They are roots all the same,
+ * because they start short paths. */
 static bool add_frame(struct listing *listing, const struct frame *frame)
 {
     size_t first = listing->roots->count;
@@ -55,7 +56,7 @@ static bool note_damage(struct heap *heap, const char *damage)
 {
     if (damage)
         error_set(ERROR_CORRUPT, 0, "%s", damage);
-    return !damage || heap_survive(heap);
+    return !damage || heap_recover(heap);
 }
 
 static bool add_thread(struct heap *heap, const struct thread *thread, root_list *roots)
@@ -69,17 +70,17 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
     struct child_visitor visitor = {.visit = add_child, .context = &listing};
     if (!stack_read(heap->python, thread, &stack) || !note_damage(heap, stack.damage) ||
         !(thread_state_visit_references(heap->python, thread->state, &visitor) ||
-          heap_survive(heap)))
+          heap_recover(heap)))
         return false;
     vector_for_each (frame, &stack.hidden) {
-        if (!add_frame(&listing, frame) && !heap_survive_object(heap))
+        if (!add_frame(&listing, frame) && !heap_recover_object(heap))
             return false;
     }
     for (size_t level = 0; level < stack.frames.count; level++) {
         text_truncate(&prefix, 0);
         locals_format(&prefix, thread, level);
         listing.locals_prefix = text_string(&prefix);
-        if (!add_frame(&listing, &stack.frames.items[level]) && !heap_survive(heap))
+        if (!add_frame(&listing, &stack.frames.items[level]) && !heap_recover(heap))
             return false;
     }
     return true;
@@ -143,7 +144,7 @@ bool roots_list(struct heap *heap, root_list *roots)
 {
     struct python *python = heap->python;
     CLEANUP(thread_list_free) struct thread_list list = {0};
-    if (!(add_modules(python, roots) || heap_survive(heap)) || !thread_list_make(python, &list) ||
+    if (!(add_modules(python, roots) || heap_recover(heap)) || !thread_list_make(python, &list) ||
         !note_damage(heap, list.damage))
         return false;
     vector_for_each (thread, &list.threads) {
@@ -156,11 +157,9 @@ bool roots_list(struct heap *heap, root_list *roots)
         struct listing listing = {python, roots, ROOT_INTERPRETER, text_string(&owner), NULL};
         struct child_visitor visitor = {.visit = add_child, .context = &listing};
         if (!interpreter_visit_references(python, interpreter->address, &visitor) &&
-            !heap_survive(heap))
+            !heap_recover(heap))
             return false;
-        address_t interned = interned_find_in_state(heap, interpreter->address);
-        if (!interned && !interpreter->id)
-            interned = interned_find_in_statics(heap);
+        address_t interned = interned_find(heap, interpreter->address, !interpreter->id);
         if (!add_interned(heap, interned, listing.owner, roots))
             return false;
     }

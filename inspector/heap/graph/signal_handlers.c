@@ -4,8 +4,7 @@
  */
 #include "heap/graph/signal_handlers.h"
 
-#include "heap/search/recognize.h"
-#include "object/children.h"
+#include "heap/recognize.h"
 #include "target/modules/module.h"
 
 #include <signal.h>
@@ -24,11 +23,10 @@ static address_t handler_in(const uint8_t *table, int number)
     return load_word(table + number * ENTRY_SIZE + WORD);
 }
 
-/* NULL if no live object is there. */
+/* Returns the type of the live object at the address, or NULL. */
 static const struct type *type_of(struct heap *heap, address_t address)
 {
-    const uint8_t *header =
-        extents_peek(&heap->survey.extents, address, heap->workers->header.size);
+    const uint8_t *header = extents_peek(&heap->map.extents, address, heap->workers->header.size);
     const struct profile *profile = header ? recognize_header(heap->workers, header) : NULL;
     return profile ? profile->type : NULL;
 }
@@ -73,6 +71,6 @@ static bool search_data(struct window data, void *context)
 void signal_handlers_find(struct heap *heap, address_t handlers[SIGNAL_COUNT])
 {
     memset(handlers, 0, SIGNAL_COUNT * sizeof *handlers);
-    survey_visit_statics(heap->python->target, &heap->survey, search_data,
-                         &(struct table_search){heap, handlers});
+    allocator_visit_statics(heap->python->target, &heap->map, search_data,
+                            &(struct table_search){heap, handlers});
 }

@@ -1,4 +1,4 @@
-/* The table of the functions that signal.signal() has installed. */
+/* Finds the functions that signal.signal() has installed. */
 #pragma once
 
 #include "heap/heap.h"
@@ -7,5 +7,5 @@ enum {
     SIGNAL_COUNT = 65 /* Linux's NSIG: the numbers start at 1 */
 };
 
-/* By number; 0 for a signal that no function handles, and for all if there is no table. */
+/* Fills in the handlers by signal number, with 0 where no function or no table is found. */
 void signal_handlers_find(struct heap *heap, address_t handlers[SIGNAL_COUNT]);

@@ -1,12 +1,13 @@
 #include "heap/holders/cycles.h"
 
+#include "heap/declared_word.h"
 #include "heap/graph/frozen.h"
-#include "heap/holders/graph_walk.h"
+#include "heap/graph/graph_walk.h"
 #include "object/children.h"
 #include "object/class.h"
 #include "target/modules/module.h"
 
-/* What leads to an object from the others that no root reaches. */
+/* The kinds of edge that lead to an object from other unreachable objects. */
 enum {
     HELD_EXACTLY = 1 << 0,
     HELD_BY_INFERRED = 1 << 1,
@@ -14,45 +15,45 @@ enum {
     IS_ON_A_CYCLE = 1 << 3,
 };
 
-struct review {
+struct cycle_check {
     const struct graph *graph;
     struct python *python;
     const uint32_t *component; /* by id */
     uint8_t *marks;            /* by id */
     struct frozen frozen;
-    struct survivor survivor; /* of the component at hand */
-    struct survivor fields;   /* what an edge in the C fields of the object at hand would be */
+    struct survivor survivor; /* of the current component */
+    struct survivor fields;   /* the obstacle if a C field is on the cycle */
 };
 
-static void review_free(struct review *review)
+static void cycle_check_free(struct cycle_check *check)
 {
-    free(review->marks);
-    frozen_free(&review->frozen);
+    free(check->marks);
+    frozen_free(&check->frozen);
 }
 
-static void mark_targets(struct review *review, object_id holder)
+static void mark_targets(struct cycle_check *check, object_id holder)
 {
-    const struct digraph *links = &review->graph->links;
+    const struct digraph *links = &check->graph->links;
     digraph_for_each_edge (at, links, holder) {
         uint32_t edge = links->edges[at];
         object_id target = edge_target(edge);
-        if (!review->component[target])
+        if (!check->component[target])
             continue;
-        review->marks[target] |= edge_is_back_pointer(edge) ? HELD_BY_BACK_POINTER
-                                 : edge & EDGE_INFERRED     ? HELD_BY_INFERRED
-                                                            : HELD_EXACTLY;
-        if (review->component[target] == review->component[holder])
-            review->marks[target] |= IS_ON_A_CYCLE;
+        check->marks[target] |= edge_is_back_pointer(edge) ? HELD_BY_BACK_POINTER
+                                : edge & EDGE_INFERRED     ? HELD_BY_INFERRED
+                                                           : HELD_EXACTLY;
+        if (check->component[target] == check->component[holder])
+            check->marks[target] |= IS_ON_A_CYCLE;
     }
 }
 
-static void consider(struct review *review, struct survivor survivor)
+static void consider(struct cycle_check *check, struct survivor survivor)
 {
-    if (survivor.obstacle > review->survivor.obstacle)
-        review->survivor = survivor;
+    if (survivor.obstacle > check->survivor.obstacle)
+        check->survivor = survivor;
 }
 
-/* A class that Python made traverses its own fields, and leaves the others to its base. */
+/* A class written in Python traverses its own fields, and leaves the others to its C base. */
 static const struct type *c_base_of(struct python *python, const struct type *type)
 {
     while (type->base && !type_is_from_c(python, type))
@@ -76,7 +77,7 @@ static enum obstacle obstacle_in_fields(struct python *python, const struct type
                : OBSTACLE_OWN_TRAVERSE;
 }
 
-/* As against the class, the __dict__ and the slots that a subclass in Python adds. */
+/* The class, and the __dict__ and slots that a Python subclass adds, are not C fields. */
 static bool is_c_field(const struct type *base, struct object holder,
                        const struct reference *reference)
 {
@@ -88,15 +89,15 @@ static bool is_c_field(const struct type *base, struct object holder,
            reference->location - holder.address < base->basicsize;
 }
 
-static bool review_edge(void *context, const struct heap_object *holder,
-                        const struct reference *reference, object_id target)
+static bool check_edge(void *context, const struct heap_object *holder,
+                       const struct reference *reference, object_id target)
 {
-    struct review *review = context;
-    review->fields.next = target;
-    if (review->component[target] == review->component[holder->id] &&
-        is_c_field(review->fields.type, holder->object, reference) &&
-        (review->fields.obstacle == OBSTACLE_NO_TRAVERSE || reference->kind != REFERENCE_INFERRED))
-        consider(review, review->fields);
+    struct cycle_check *check = context;
+    check->fields.next = target;
+    if (check->component[target] == check->component[holder->id] &&
+        is_c_field(check->fields.type, holder->object, reference) &&
+        (check->fields.obstacle == OBSTACLE_NO_TRAVERSE || reference->kind != REFERENCE_INFERRED))
+        consider(check, check->fields);
     return true;
 }
 
@@ -104,53 +105,51 @@ static bool review_edge(void *context, const struct heap_object *holder,
 static bool has_legacy_finalizer(struct python *python, struct object object)
 {
     struct special method;
-    struct c_member slot;
     if (object.type->kind_id == KIND_CLASSIC_INSTANCE)
         return class_find_special(python, object, "__del__", &method) && method.method.address;
-    const struct c_struct *declaration = python->layout->type.shape.declaration;
-    return struct_follow(declaration, "tp_del", strlen("tp_del"), &slot) == PATH_FOUND &&
-           load_word(object.type->view.bytes + slot.offset);
+    return declared_word(python, python->layout->type.shape, object.type->address, "tp_del");
 }
 
-static enum obstacle obstacle_in_count(const struct review *review, const struct heap_object *found)
+static enum obstacle obstacle_in_count(const struct cycle_check *check,
+                                       const struct heap_object *found)
 {
-    unsigned marks = review->marks[found->id];
+    unsigned marks = check->marks[found->id];
     if (marks & HELD_BY_BACK_POINTER)
         return OBSTACLE_BACK_POINTER;
     if (marks & HELD_BY_INFERRED)
         return OBSTACLE_INFERRED;
-    return !marks || review->graph->surplus[found->id] ||
-                   refcount_of(review->python, (struct view){.bytes = found->header}).deferred ||
-                   heap_is_static(review->graph->heap, found->object.address)
+    return !marks || check->graph->surplus[found->id] ||
+                   heap_refcount(check->python, found).deferred ||
+                   heap_is_static(check->graph->heap, found->object.address)
                ? OBSTACLE_UNSEEN_COUNT
                : OBSTACLE_NONE;
 }
 
-static bool review_object(struct review *review, object_id id)
+static bool check_object(struct cycle_check *check, object_id id)
 {
-    struct python *python = review->python;
+    struct python *python = check->python;
     struct heap_object found;
-    if (!heap_object_by_id(review->graph->heap, id, &found))
+    if (!heap_object_by_id(check->graph->heap, id, &found))
         return false;
-    consider(review, (struct survivor){.id = id, .obstacle = obstacle_in_count(review, &found)});
-    if (!(review->marks[id] & IS_ON_A_CYCLE))
+    consider(check, (struct survivor){.id = id, .obstacle = obstacle_in_count(check, &found)});
+    if (!(check->marks[id] & IS_ON_A_CYCLE))
         return true;
-    if (frozen_has(&review->frozen, &found))
-        consider(review, (struct survivor){.id = id, .obstacle = OBSTACLE_FROZEN});
+    if (frozen_has(&check->frozen, &found))
+        consider(check, (struct survivor){.id = id, .obstacle = OBSTACLE_FROZEN});
     if (has_legacy_finalizer(python, found.object))
-        consider(review, (struct survivor){
-                             .id = id, .obstacle = OBSTACLE_FINALIZER, .type = found.object.type});
+        consider(check, (struct survivor){
+                            .id = id, .obstacle = OBSTACLE_FINALIZER, .type = found.object.type});
     const struct type *base = c_base_of(python, found.object.type);
-    review->fields = (struct survivor){
+    check->fields = (struct survivor){
         .id = id, .obstacle = obstacle_in_fields(python, found.object.type, base), .type = base};
-    return review->fields.obstacle <= review->survivor.obstacle ||
-           graph_walk_edges(review->graph, &found, review_edge, review);
+    return check->fields.obstacle <= check->survivor.obstacle ||
+           graph_walk_edges(check->graph, &found, check_edge, check);
 }
 
-static enum root_kind kind_of(const struct review *review, bool is_alone)
+static enum root_kind kind_of(const struct cycle_check *check, bool is_alone)
 {
-    const struct survivor *survivor = &review->survivor;
-    bool only_points_back = is_alone && review->marks[survivor->id] & HELD_BY_BACK_POINTER;
+    const struct survivor *survivor = &check->survivor;
+    bool only_points_back = is_alone && check->marks[survivor->id] & HELD_BY_BACK_POINTER;
     switch (survivor->obstacle) {
     case OBSTACLE_NO_TRAVERSE:
         return only_points_back ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
@@ -167,24 +166,24 @@ static enum root_kind kind_of(const struct review *review, bool is_alone)
 bool cycles_find(const struct graph *graph, const uint32_t *reached, struct cycles *cycles)
 {
     const id_list *order = &cycles->components.order;
-    CLEANUP(review_free) struct review review = {.graph = graph, .python = graph->heap->python};
+    CLEANUP(cycle_check_free)
+    struct cycle_check check = {.graph = graph, .python = graph->heap->python};
     if (!components_find(&graph->links, reached, &cycles->components) ||
-        !frozen_find(graph->heap, &review.frozen))
+        !frozen_find(graph->heap, &check.frozen) ||
+        !(check.marks = sparse_array(graph->links.count, sizeof *check.marks)))
         return false;
-    if (!(review.marks = calloc((size_t)graph->links.count + 1, sizeof *review.marks)))
-        return fail_no_memory();
-    review.component = cycles->components.number;
+    check.component = cycles->components.number;
     vector_for_each (id, order)
-        mark_targets(&review, *id);
+        mark_targets(&check, *id);
     for (size_t end = order->count, at = end; end; end = at) {
-        review.survivor = (struct survivor){0};
-        uint32_t component = review.component[order->items[end - 1]];
-        for (; at && review.component[order->items[at - 1]] == component; at--) {
-            if (!review_object(&review, order->items[at - 1]))
+        check.survivor = (struct survivor){0};
+        uint32_t component = check.component[order->items[end - 1]];
+        for (; at && check.component[order->items[at - 1]] == component; at--) {
+            if (!check_object(&check, order->items[at - 1]))
                 return false;
         }
-        review.survivor.kind = kind_of(&review, end - at == 1);
-        if (review.survivor.obstacle && !vector_push(&cycles->survivors, review.survivor))
+        check.survivor.kind = kind_of(&check, end - at == 1);
+        if (check.survivor.obstacle && !vector_push(&cycles->survivors, check.survivor))
             return false;
     }
     return true;
@@ -222,9 +221,8 @@ bool cycles_trace(const struct graph *graph, const struct cycles *cycles, object
                   object_id next, id_list *chain)
 {
     CLEANUP(free_pointer)
-    object_id *holder = calloc((size_t)graph->links.count + 1, sizeof *holder);
-    if (!(holder || fail_no_memory()) ||
-        !search_back(graph, cycles->components.number, id, next, holder))
+    object_id *holder = sparse_array(graph->links.count, sizeof *holder);
+    if (!holder || !search_back(graph, cycles->components.number, id, next, holder))
         return false;
     for (object_id at = id; holder[id] && (at != id || !chain->count); at = holder[at]) {
         if (!vector_push(chain, at))

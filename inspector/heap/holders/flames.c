@@ -1,22 +1,23 @@
 #include "heap/holders/flames.h"
 
-#include "heap/holders/graph_walk.h"
+#include "heap/graph/graph_walk.h"
+#include "heap/holders/shortest_paths.h"
 
 enum {
-    PLAIN_NESTING = 16,     /* the depth from which containers in containers count as repeats */
-    KEY_WORTH_FLAME = 1000, /* a key keeps its own flame from this fraction of the heap on */
+    PLAIN_NESTING = 16,        /* the depth from which containers in containers count as repeats */
+    SMALLEST_KEY_SHARE = 1000, /* a key that retains this fraction of the heap gets a flame */
     REPORT_EVERY = 1 << 18,
 };
 
 static const char shared[] = "(shared)";
 
-/* How an object's flame stands on its dominator's. Like objects have the same. */
-struct footing {
+/* The flames that an object adds above its dominator's flame. Similar objects share a placement. */
+struct placement {
     const char *group;  /* a flame in between, or NULL */
-    const char *module; /* one more on that, or NULL */
+    const char *module; /* a second flame in between, or NULL */
     const char *text;   /* NULL for a __dict__, which is a part of its owner */
     bool is_item;
-    bool is_on_ground;
+    bool is_root;
     uint32_t index;
 };
 
@@ -25,12 +26,12 @@ struct builder {
     struct labeler *labeler;
     flame_list *flames;
     struct shortest_paths shortest;
-    uint32_t *by_id; /* the index of its footing; once it is placed, of its flame */
+    uint32_t *by_id; /* the index of a placement, and later of a flame */
     uint32_t placed;
-    VECTOR(const struct footing *) footings;
-    struct address_map known_footings;
+    VECTOR(const struct placement *) placements;
+    struct address_map known_placements;
     struct address_map known_flames;
-    const char *holder_name; /* of the holder that is being visited, once it is needed */
+    const char *holder_name; /* of the current holder, made on first use */
     struct arena arena;
 };
 
@@ -38,39 +39,39 @@ static void builder_free(struct builder *builder)
 {
     shortest_paths_free(&builder->shortest);
     free(builder->by_id);
-    vector_free(&builder->footings);
-    address_map_free(&builder->known_footings);
+    vector_free(&builder->placements);
+    address_map_free(&builder->known_placements);
     address_map_free(&builder->known_flames);
     arena_free(&builder->arena);
 }
 
-/* Texts are the labeler's, so their addresses stand for them. */
+/* The labeler interns its texts, so a text is hashed by its address. */
 static uint64_t mix(uint64_t hash, const char *text)
 {
     return hash_mix(hash, (uintptr_t)text);
 }
 
-static const struct footing *add_footing(struct builder *builder, uint64_t key,
-                                         struct footing footing)
+static const struct placement *add_placement(struct builder *builder, uint64_t key,
+                                             struct placement placement)
 {
-    footing.index = (uint32_t)builder->footings.count;
-    struct footing *kept = arena_copy(&builder->arena, &footing, sizeof footing);
-    return kept && vector_push(&builder->footings, kept) &&
-                   address_map_put(&builder->known_footings, key, kept)
+    placement.index = (uint32_t)builder->placements.count;
+    struct placement *kept = arena_copy(&builder->arena, &placement, sizeof placement);
+    return kept && vector_push(&builder->placements, kept) &&
+                   address_map_put(&builder->known_placements, key, kept)
                ? kept
                : NULL;
 }
 
-/* Its text is the prefix, the label if there is one, and the class in brackets. */
-static bool set_footing(struct builder *builder, const struct heap_object *found,
-                        struct footing footing, const char *prefix, const struct label *label)
+/* Gives the object a placement whose text is the prefix, any label, and the class in brackets. */
+static bool set_placement(struct builder *builder, const struct heap_object *found,
+                          struct placement placement, const char *prefix, const struct label *label)
 {
     const char *class = label_class(builder->labeler, found);
     if (!class)
         return false;
-    uint64_t key = mix(mix(mix(label ? label->kind + 1 : 0, footing.group), prefix), class);
-    key = mix(mix(key, footing.module), label ? label->text : NULL);
-    const struct footing *known = address_map_get(&builder->known_footings, key);
+    uint64_t key = mix(mix(mix(label ? label->kind + 1 : 0, placement.group), prefix), class);
+    key = mix(mix(key, placement.module), label ? label->text : NULL);
+    const struct placement *known = address_map_get(&builder->known_placements, key);
     if (!known) {
         SCOPED_TEXT(text);
         text_append(&text, prefix);
@@ -79,15 +80,15 @@ static bool set_footing(struct builder *builder, const struct heap_object *found
         if (label && label->kind == LABEL_INFERRED)
             text_append(&text, " inferred");
         text_printf(&text, text.length ? " (%s)" : "(%s)", class);
-        if (!(footing.text = labeler_keep(builder->labeler, &text)) ||
-            !(known = add_footing(builder, key, footing)))
+        if (!(placement.text = labeler_keep(builder->labeler, &text)) ||
+            !(known = add_placement(builder, key, placement)))
             return false;
     }
     builder->by_id[found->id] = known->index;
     return true;
 }
 
-/* What a shared object's label starts with: the module or class that its holder is, or is of. */
+/* Returns the start of a shared object's label: its holder's module, class or function name. */
 static const char *name_holder(struct builder *builder, const struct heap_object *holder)
 {
     struct labeler *labeler = builder->labeler;
@@ -117,7 +118,7 @@ static bool label_edge(struct builder *builder, const struct heap_object *holder
     if (!label_reference(labeler, holder, reference, label))
         return false;
     if (label->kind == LABEL_KEY &&
-        retention_of(builder->retention, target) >= labeler->heap->bytes / KEY_WORTH_FLAME)
+        retention_of(builder->retention, target) >= labeler->heap->bytes / SMALLEST_KEY_SHARE)
         return (label->text = labeler_keep(labeler, &labeler->latest));
     label_generalize(label);
     return true;
@@ -143,11 +144,11 @@ static bool name_target(void *context, const struct heap_object *holder,
     if (!heap_object_open(builder->labeler->heap->workers, reference->target, &found) ||
         !label_edge(builder, holder, reference, target, &label))
         return false;
-    struct footing footing = {.group = is_shared ? shared : NULL,
-                              .is_item = label.kind == LABEL_ITEM};
+    struct placement placement = {.group = is_shared ? shared : NULL,
+                                  .is_item = label.kind == LABEL_ITEM};
     if (!dominators_above(tree, target))
-        footing.module = find_module(&builder->shortest, holder->id);
-    return set_footing(builder, &found, footing, is_shared ? builder->holder_name : "", &label);
+        placement.module = find_module(&builder->shortest, holder->id);
+    return set_placement(builder, &found, placement, is_shared ? builder->holder_name : "", &label);
 }
 
 static bool name_object(struct worker *worker, const struct heap_object *found, void *context)
@@ -157,26 +158,26 @@ static bool name_object(struct worker *worker, const struct heap_object *found, 
     builder->holder_name = NULL;
     if (builder->shortest.holder[found->id] == found->id) {
         struct root root = shortest_paths_root(&builder->shortest, found->id);
-        struct footing footing = {.group = root.kind == ROOT_MODULE ? NULL : label_roots(root.kind),
-                                  .is_on_ground = true};
-        if (!set_footing(builder, found, footing, root.name ? root.name : "", NULL))
+        struct placement placement = {
+            .group = root.kind == ROOT_MODULE ? NULL : label_roots(root.kind), .is_root = true};
+        if (!set_placement(builder, found, placement, root.name ? root.name : "", NULL))
             return false;
     }
     return graph_walk_edges(builder->retention->graph, found, name_target, builder);
 }
 
-/* A module's functions hold its globals too, and yet those are the module's to any reader. */
+/* A module's functions hold its globals too, but a reader expects those under the module. */
 static void join_modules(struct builder *builder)
 {
     for (object_id id = 1; id <= builder->labeler->heap->objects->count; id++) {
         object_id owner = builder->labeler->owners[id];
-        const struct footing *footing = builder->footings.items[builder->by_id[owner]];
-        if (footing->is_on_ground && !footing->group)
-            builder->by_id[id] = footing->index;
+        const struct placement *placement = builder->placements.items[builder->by_id[owner]];
+        if (placement->is_root && !placement->group)
+            builder->by_id[id] = placement->index;
     }
 }
 
-/* The flame below that has this text already, as in a linked list or a tree; or 0. */
+/* Returns the ancestor that already has this text, as in a linked list or a tree; or 0. */
 static uint32_t find_repeat(const flame_list *flames, uint32_t parent, const char *text,
                             bool is_item)
 {
@@ -189,7 +190,7 @@ static uint32_t find_repeat(const flame_list *flames, uint32_t parent, const cha
     return parent;
 }
 
-static bool climb(struct builder *builder, const char *text, bool is_item, uint32_t *flame)
+static bool enter_flame(struct builder *builder, const char *text, bool is_item, uint32_t *flame)
 {
     flame_list *flames = builder->flames;
     uint64_t key = mix(*flame + 1, text);
@@ -210,17 +211,17 @@ static bool climb(struct builder *builder, const char *text, bool is_item, uint3
     return true;
 }
 
-/* It takes what it retains out of its dominator's flame, so the sum never changes. */
+/* Moves the object's retained bytes from its dominator's flame to its own, which keeps the sum. */
 static bool place_object(struct builder *builder, object_id id)
 {
     const struct dominators *tree = &builder->retention->tree;
-    const struct footing *footing = builder->footings.items[builder->by_id[id]];
+    const struct placement *placement = builder->placements.items[builder->by_id[id]];
     uint32_t below = builder->by_id[tree->id[dominators_above(tree, id)]];
-    uint32_t flame = footing->is_on_ground ? 0 : below;
+    uint32_t flame = placement->is_root ? 0 : below;
     uint64_t bytes = retention_of(builder->retention, id);
-    if ((footing->group && !climb(builder, footing->group, true, &flame)) ||
-        (footing->module && !climb(builder, footing->module, true, &flame)) ||
-        (footing->text && !climb(builder, footing->text, footing->is_item, &flame)))
+    if ((placement->group && !enter_flame(builder, placement->group, true, &flame)) ||
+        (placement->module && !enter_flame(builder, placement->module, true, &flame)) ||
+        (placement->text && !enter_flame(builder, placement->text, placement->is_item, &flame)))
         return false;
     builder->by_id[id] = flame;
     builder->flames->items[below].bytes -= bytes;
@@ -231,7 +232,7 @@ static bool place_object(struct builder *builder, object_id id)
                            builder->retention->graph->links.count);
 }
 
-/* Each after its dominator. */
+/* Places each object after its dominator. */
 static bool place_objects(struct builder *builder)
 {
     const struct retention *retention = builder->retention;
@@ -254,9 +255,9 @@ bool flames_make(const struct retention *retention, struct labeler *labeler, fla
     const struct graph *graph = retention->graph;
     CLEANUP(builder_free)
     struct builder builder = {.retention = retention, .labeler = labeler, .flames = flames};
-    if (!graph_walk_find_paths(graph, &builder.shortest) ||
+    if (!shortest_paths_find_all(graph, &builder.shortest) ||
         !(builder.by_id = flat_array(graph->links.count, sizeof *builder.by_id)) ||
-        !add_footing(&builder, 0, (struct footing){0}) ||
+        !add_placement(&builder, 0, (struct placement){0}) ||
         !graph_walk_objects(graph->heap, "naming holders", name_object, &builder))
         return false;
     join_modules(&builder);

@@ -1,4 +1,4 @@
-/* The tree of dominators, with like objects merged: what a flame graph of retained size shows. */
+/* The frames of a flame graph of retained size: the dominator tree, with similar objects merged. */
 #pragma once
 
 #include "heap/holders/labels.h"
@@ -12,10 +12,10 @@ struct flame {
     const char *text; /* such as ".lines (list)" */
     uint32_t parent;
     uint32_t depth;
-    uint64_t bytes; /* without those of the flames on it */
+    uint64_t bytes; /* without the bytes of the children */
 };
 
-/* Each comes after its parent. The first is the ground, which has no text and no bytes. */
+/* Each flame comes after its parent. The first is the root, which has no text and no bytes. */
 typedef VECTOR(struct flame) flame_list;
 
 /* Each object's bytes go to just one flame. `flames` starts zeroed. */

@@ -4,38 +4,38 @@
 #include "object/instance.h"
 
 enum {
-    SMALLEST_SHARE = 4 * MAX_HOLDERS, /* a holder has at least one part in this many of the heap */
+    SMALLEST_SHARE = 4 * MAX_HOLDERS, /* a holder has at least 1/this of the heap */
     SMALLEST_SHARED_SHARE = 20,
-    CHAIN_LENGTH = 24, /* links that each hold nearly all: a linked structure, not layers */
+    CHAIN_LENGTH = 24, /* so many nested holders are a linked structure */
     DEEPEST = 64,
 };
 
-/* An object that is large enough to matter, and lies directly under one that passes memory on. */
+/* An object that is large enough to report, and whose dominator the report looks inside. */
 struct candidate {
     object_id id;
     uint32_t depth;
-    uint64_t rest; /* its bytes, less those of the holders chosen below it */
+    uint64_t rest; /* the retained bytes, less those of holders chosen below */
     address_t dict;
     struct candidate *above;
-    bool passes_on;
+    bool is_expanded;
 };
 
 struct chooser {
     const struct retention *retention;
     struct heap *heap;
     uint64_t smallest;             /* of a holder's bytes */
-    object_id *heaviest;           /* by rank: of the objects that it dominates directly */
+    object_id *largest;            /* by rank: the largest child in the tree */
     struct address_map namespaces; /* sys.modules, and each module's __dict__ */
-    struct address_map passing;    /* candidates, by rank */
+    struct address_map expanded;   /* candidates, by rank */
     VECTOR(struct candidate *) candidates;
     struct arena arena;
 };
 
 static void chooser_free(struct chooser *chooser)
 {
-    free(chooser->heaviest);
+    free(chooser->largest);
     address_map_free(&chooser->namespaces);
-    address_map_free(&chooser->passing);
+    address_map_free(&chooser->expanded);
     vector_free(&chooser->candidates);
     arena_free(&chooser->arena);
 }
@@ -63,21 +63,21 @@ static bool list_namespaces(struct chooser *chooser)
     return true;
 }
 
-/* NO_OBJECT if none is large enough to matter. */
-static object_id heaviest_under(const struct chooser *chooser, object_id id)
+/* Returns the object's largest child in the tree; NO_OBJECT if none is large enough to matter. */
+static object_id largest_under(const struct chooser *chooser, object_id id)
 {
     const struct dominators *tree = &chooser->retention->tree;
-    return dominators_is_leaf(tree, id) ? NO_OBJECT : chooser->heaviest[tree->rank[id]];
+    return dominators_is_leaf(tree, id) ? NO_OBJECT : chooser->largest[tree->rank[id]];
 }
 
-/* Whether it heads a long chain in which its own type comes again and again. */
+/* Whether the object heads a long chain in which its own type repeats. */
 static bool is_link(const struct chooser *chooser, object_id id, const struct type *type)
 {
     const struct retention *retention = chooser->retention;
     unsigned repeats = 0;
     for (unsigned i = 0; i < CHAIN_LENGTH; i++) {
         struct heap_object found;
-        object_id next = heaviest_under(chooser, id);
+        object_id next = largest_under(chooser, id);
         if (!next || retention_of(retention, next) < retention_of(retention, id) / 2 ||
             !heap_object_by_id(chooser->heap, next, &found))
             return false;
@@ -87,70 +87,71 @@ static bool is_link(const struct chooser *chooser, object_id id, const struct ty
     return repeats >= CHAIN_LENGTH / 6;
 }
 
-/* Named parts are told apart sooner than a container's items are. */
-static bool passes_on(const struct chooser *chooser, const struct candidate *candidate,
-                      struct object object)
+/* Whether to report the object's parts instead. Named parts qualify sooner than items do. */
+static bool is_expanded(const struct chooser *chooser, const struct candidate *candidate,
+                        struct object object)
 {
     struct heap *heap = chooser->heap;
     const struct type *type = object.type;
-    object_id heaviest = heaviest_under(chooser, candidate->id);
+    object_id largest = largest_under(chooser, candidate->id);
     struct heap_object child;
     if (type->kind_id == KIND_MODULE || address_map_get(&chooser->namespaces, object.address) ||
         object.address == candidate->above->dict)
         return true;
-    if (!heaviest || candidate->depth > DEEPEST || is_link(chooser, candidate->id, type))
+    if (!largest || candidate->depth > DEEPEST || is_link(chooser, candidate->id, type))
         return false;
-    if (heaviest == object_set_id(heap->objects, candidate->dict))
-        heaviest = heaviest_under(chooser, heaviest);
-    if (!heaviest)
+    if (largest == object_set_id(heap->objects, candidate->dict))
+        largest = largest_under(chooser, largest);
+    if (!largest)
         return false;
     bool has_named_parts = is_class(object) || type->kind_id == KIND_FUNCTION ||
                            (type->kind_id == KIND_PLAIN && !type_is_from_c(heap->python, type));
-    bool is_nested = heap_object_by_id(heap, heaviest, &child) && child.object.type == type;
+    bool is_nested = heap_object_by_id(heap, largest, &child) && child.object.type == type;
     uint64_t bytes = retention_of(chooser->retention, candidate->id);
-    return retention_of(chooser->retention, heaviest) >=
+    return retention_of(chooser->retention, largest) >=
            (has_named_parts && !is_nested ? bytes / 4 : bytes / 10 * 9);
 }
 
-/* The first is NO_OBJECT, and each other comes after its dominator. */
+/* Adds a candidate. The first call is for NO_OBJECT, and each other follows its dominator's. */
 static bool consider(struct chooser *chooser, object_id id)
 {
     const struct dominators *tree = &chooser->retention->tree;
-    struct candidate *above = address_map_get(&chooser->passing, dominators_above(tree, id));
+    struct candidate *above = address_map_get(&chooser->expanded, dominators_above(tree, id));
     struct heap_object found;
     if (id && !above)
         return true;
     struct candidate *candidate = arena_alloc(&chooser->arena, 1, sizeof *candidate);
     if (!candidate || (id && !heap_object_by_id(chooser->heap, id, &found)))
         return false;
-    *candidate = (struct candidate){
-        .id = id, .rest = retention_of(chooser->retention, id), .above = above, .passes_on = true};
+    *candidate = (struct candidate){.id = id,
+                                    .rest = retention_of(chooser->retention, id),
+                                    .above = above,
+                                    .is_expanded = true};
     if (id) {
         candidate->depth = above->depth + 1;
         candidate->dict = dict_of(chooser->heap->python, found.object);
-        candidate->passes_on =
-            !dominators_is_leaf(tree, id) && passes_on(chooser, candidate, found.object);
+        candidate->is_expanded =
+            !dominators_is_leaf(tree, id) && is_expanded(chooser, candidate, found.object);
     }
     return vector_push(&chooser->candidates, candidate) &&
-           (!candidate->passes_on || address_map_put(&chooser->passing, tree->rank[id], candidate));
+           (!candidate->is_expanded ||
+            address_map_put(&chooser->expanded, tree->rank[id], candidate));
 }
 
-/* And lists the leaves that are large enough to be holders. */
-static bool find_heaviest(struct chooser *chooser, id_list *leaves)
+/* Finds each node's largest child, and lists the leaves that are large enough to be holders. */
+static bool find_largest(struct chooser *chooser, id_list *leaves)
 {
     const struct retention *retention = chooser->retention;
     const struct dominators *tree = &retention->tree;
-    /* Little of it is written, so large pages would be a waste. */
-    chooser->heaviest = calloc((size_t)tree->last_rank + 1, sizeof *chooser->heaviest);
-    if (!chooser->heaviest)
-        return fail_no_memory();
+    if (!(chooser->largest = sparse_array(tree->last_rank, sizeof *chooser->largest)))
+        return false;
     for (object_id id = 1; id <= retention->graph->links.count; id++) {
         uint64_t bytes = retention_of(retention, id);
         if (bytes < chooser->smallest / 4)
             continue;
-        object_id *heaviest = &chooser->heaviest[dominators_above(tree, id)];
-        if (!*heaviest || bytes > retention_of(retention, *heaviest))
-            *heaviest = id;
+        object_id *largest = &chooser->largest[dominators_above(tree, id)];
+        if (!*largest || bytes > retention_of(retention, *largest))
+            *largest = id;
         if (bytes >= chooser->smallest && dominators_is_leaf(tree, id) && !vector_push(leaves, id))
             return false;
     }
@@ -166,13 +167,13 @@ static int compare_holders(const void *left, const void *right)
     return compare_u64(first->id, second->id);
 }
 
-/* From the bottom up, so that what is too small to report goes to the candidate above. */
+/* Picks from the bottom up, so that bytes too few to report go to the candidate above. */
 static bool pick(const struct chooser *chooser, holder_list *holders)
 {
     const struct retention *retention = chooser->retention;
     for (size_t i = chooser->candidates.count; i--;) {
         const struct candidate *candidate = chooser->candidates.items[i];
-        struct holder holder = {candidate->id, candidate->passes_on, .bytes = candidate->rest};
+        struct holder holder = {candidate->id, candidate->is_expanded, .bytes = candidate->rest};
         if (holder.is_shared && holder.bytes < retention->bytes[0] / SMALLEST_SHARED_SHARE)
             continue;
         if (!vector_push(holders, holder))
@@ -194,7 +195,7 @@ bool holders_choose(const struct retention *retention, holder_list *holders)
         .heap = retention->graph->heap,
         .smallest = max_u64(retention->bytes[0] / SMALLEST_SHARE, 1),
     };
-    if (!list_namespaces(&chooser) || !find_heaviest(&chooser, &leaves))
+    if (!list_namespaces(&chooser) || !find_largest(&chooser, &leaves))
         return false;
     for (uint32_t rank = 0; rank <= retention->tree.last_rank; rank++) {
         if (retention->bytes[rank] >= chooser.smallest &&

@@ -1,4 +1,4 @@
-/* The leak report: the objects in which memory gathers, below those that merely pass it on. */
+/* Chooses the largest holders of memory, looking inside modules and other mere wrappers. */
 #pragma once
 
 #include "heap/holders/retention.h"
@@ -8,21 +8,21 @@ enum {
     MAX_HOLDERS = 500
 };
 
-/* The largest first, with their bytes alone. Memory that no one object keeps alive makes holders
- * that are `is_shared`. */
+/* Lists the holders, largest first, with only their bytes set. Memory that no single object keeps
+ * alive goes to holders that are `is_shared`. */
 MUST_CHECK bool holders_choose(const struct retention *retention, holder_list *holders);
 
-/* Trails that reach each of them. */
+/* Finds the shortest path to each holder. */
 MUST_CHECK bool holders_find_paths(const struct retention *retention, const holder_list *holders,
                                    struct shortest_paths *shortest);
 
-/* Holders that have been described, and the trails to them. */
+/* Holders with their counts and types, and the paths to them. */
 struct ranking {
     holder_list holders;
     struct shortest_paths shortest;
 };
 
-/* Of one object, or for NO_OBJECT of the largest holders. `ranking` starts zeroed, and ends so. */
+/* Ranks one object, or for NO_OBJECT the largest holders. ranking_free() zeroes `ranking`. */
 MUST_CHECK bool ranking_make(const struct retention *retention, object_id id,
                              struct ranking *ranking);
 void ranking_free(struct ranking *ranking);

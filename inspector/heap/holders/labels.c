@@ -245,7 +245,7 @@ bool label_append_name(struct labeler *labeler, struct object object, struct tex
     if (!is_read)
         text_truncate(out, start);
     text_shorten(out, start + LONGEST_LABEL);
-    return (is_read || heap_survive_object(labeler->heap)) && text_check(out);
+    return (is_read || heap_recover_object(labeler->heap)) && text_check(out);
 }
 
 bool label_append_value(struct labeler *labeler, struct object object, struct text *out)

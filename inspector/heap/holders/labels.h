@@ -1,7 +1,7 @@
 /*
- * What pictures call objects and references. A picture is made to be passed on, so a label holds
- * the program's names and none of its data, unless `shows_values` is set. Only this file decides
- * which is which.
+ * Names objects and references in exported files. Such a file may be shared with others, so a label
+ * holds the program's names and none of its data, unless `shows_values` is set. Only this file
+ * decides which is which.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct labeler {
     struct heap *heap;
     bool shows_values;
-    object_id *owners; /* by id: the object whose __dict__ it is, or NO_OBJECT */
+    object_id *owners; /* by id: the owner of a __dict__, or NO_OBJECT */
 
     struct address_map by_hash;
     struct address_map by_class;
@@ -26,7 +26,7 @@ struct labeler {
 MUST_CHECK bool labeler_start(struct labeler *labeler, struct heap *heap, bool shows_values);
 void labeler_free(struct labeler *labeler);
 
-/* A lasting copy, cut if it is very long, and the same pointer for equal texts. NULL on failure. */
+/* Interns a text, which is shortened if it is very long. Returns NULL on failure. */
 const char *labeler_keep(struct labeler *labeler, const struct text *text);
 
 enum label_kind {
@@ -51,10 +51,10 @@ MUST_CHECK bool label_reference(struct labeler *labeler, const struct heap_objec
 /* Makes an index or a key into "[*]". */
 void label_generalize(struct label *label);
 
-/* As a step of a path: ".owner", "[3]", ".<tp_mro>". */
+/* Appends the label as a step of a path: ".owner", "[3]", ".<tp_mro>". */
 void label_append(const struct label *label, struct text *out);
 
-/* The name of its class, which lasts. NULL on failure. */
+/* Returns the interned name of the object's class; NULL on failure. */
 const char *label_class(struct labeler *labeler, const struct heap_object *found);
 
 /* Appends the name of a class, module or function; nothing for others, or if it is damaged. */
@@ -63,5 +63,5 @@ MUST_CHECK bool label_append_name(struct labeler *labeler, struct object object,
 /* With `shows_values`, appends the start of a string's or a number's repr(). */
 MUST_CHECK bool label_append_value(struct labeler *labeler, struct object object, struct text *out);
 
-/* For all the roots of one kind: "(running frames)". */
+/* Returns the label for all roots of one kind, such as "(running frames)". */
 const char *label_roots(enum root_kind kind);

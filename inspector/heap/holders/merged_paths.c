@@ -7,18 +7,18 @@ enum {
     REPORT_EVERY = 1 << 18,
 };
 
-#define ON_A_PATH UINT32_MAX /* in `by_id`, until the object has its bundle */
+#define ON_A_PATH UINT32_MAX /* in `by_id`, until the object's path is merged */
 
 struct merger {
     const struct shortest_paths *shortest;
     struct merged_paths *merged_paths;
-    struct address_map successors; /* a hash of a bundle and a label, to the next bundle's index */
+    struct address_map successors; /* from a hash of a path and a step to the next path's index */
     struct arena arena;
     struct heap_object holder;
 };
 
-/* How much it says that a step comes again. */
-enum step_sort {
+/* The kind of a step decides how soon a repeat of it counts as a loop. */
+enum step_kind {
     STEP_NAMED,    /* an attribute of an instance: the structure is recursive */
     STEP_BUILT_IN, /* such as `__closure__`, which may lie between any two things */
     STEP_ITEM,
@@ -35,36 +35,36 @@ static bool repeats_whole_turn(const struct merged_path *all, uint32_t earlier, 
     return true;
 }
 
-/* The bundle a few steps back that a step with this label has led to before, or 0. */
+/* Returns the merged path a few steps back that ends with a step of this label, or 0. */
 static uint32_t find_loop(const struct merged_path *all, const struct merged_path *step,
-                          enum step_sort sort)
+                          enum step_kind kind)
 {
     uint32_t index = step->parent;
     if (step->depth > DEEPEST)
         return index;
-    if (sort == STEP_ITEM && step->depth <= LONGEST_PLAIN)
+    if (kind == STEP_ITEM && step->depth <= LONGEST_PLAIN)
         return 0;
     for (unsigned i = 0; index && i < LONGEST_LOOP; i++, index = all[index].parent) {
         if (all[index].label == step->label &&
-            (sort == STEP_NAMED || repeats_whole_turn(all, index, step->parent)))
+            (kind == STEP_NAMED || repeats_whole_turn(all, index, step->parent)))
             return index;
     }
     return 0;
 }
 
-/* Steps that are spelled alike share a bundle, whatever the types of their holders are. */
-static bool join(struct merger *merger, object_id id, struct merged_path step,
-                 uint64_t reference_name, enum step_sort sort)
+/* Steps that have the same text share a merged path, whatever the types of their holders are. */
+static bool merge_step(struct merger *merger, object_id id, struct merged_path step,
+                       uint64_t step_hash, enum step_kind kind)
 {
     struct merged_paths *merged_paths = merger->merged_paths;
-    uint64_t key = hash_mix(reference_name, step.parent);
+    uint64_t key = hash_mix(step_hash, step.parent);
     uint32_t *index = address_map_get(&merger->successors, key);
     if (!index) {
         index = arena_alloc(&merger->arena, 1, sizeof *index);
         if (!index || !address_map_put(&merger->successors, key, index))
             return false;
         step.depth = merged_paths->all.items[step.parent].depth + 1;
-        *index = find_loop(merged_paths->all.items, &step, sort);
+        *index = find_loop(merged_paths->all.items, &step, kind);
         merged_paths->all.items[*index].repeats = true;
         if (!*index) {
             *index = (uint32_t)merged_paths->all.count;
@@ -120,11 +120,11 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
     /* Instances of any class have a __dict__, so only what comes after it can tell a repeat. */
     step.label = hash_mix(hash_mix(name, type->address),
                           in_namespace ? merged_paths->all.items[step.parent].label : 0);
-    uint64_t reference_name = hash_mix(name, reference->kind);
+    uint64_t step_hash = hash_mix(name, reference->kind);
     if (is_item || step.is_namespace)
-        return join(merger, id, step, reference_name, STEP_ITEM);
+        return merge_step(merger, id, step, step_hash, STEP_ITEM);
     bool is_built_in = type == type->kind_type && !in_namespace;
-    return join(merger, id, step, reference_name, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
+    return merge_step(merger, id, step, step_hash, is_built_in ? STEP_BUILT_IN : STEP_NAMED);
 }
 
 static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
@@ -138,7 +138,7 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
         struct root root = shortest_paths_root(shortest, id);
         uint64_t label = hash_mix(root.name ? root.object : 0, root.kind);
         struct merged_path start = {.label = label, .item = id, .root = root.kind};
-        if (!join(merger, id, start, label, STEP_ITEM))
+        if (!merge_step(merger, id, start, label, STEP_ITEM))
             return false;
     }
     return !holds_more || merger->merged_paths->by_id[id] == ON_A_PATH ||

@@ -28,7 +28,7 @@ static struct path_group *find_pathless(const struct path_groups *groups, enum r
     return NULL;
 }
 
-/* Different steps may read alike, as an attribute does with and without a __dict__. */
+/* Different steps may have one text, as an attribute has with and without a __dict__. */
 static struct path_group *find_alike(const struct path_groups *groups,
                                      const struct path_group *other)
 {

@@ -1,4 +1,4 @@
-/* The rows of a report on many objects: one for each merged path that reads differently. */
+/* Groups many objects by the text of their merged paths, for the rows of a report. */
 #pragma once
 
 #include "heap/holders/route.h"
@@ -6,7 +6,7 @@
 struct path_group {
     struct route route;  /* to one example */
     struct text pattern; /* the merged path */
-    struct text exact;   /* the example's own path, if it is alone in its group and that is short */
+    struct text exact;   /* the example's own path, if it is short and the only one */
     uint32_t count;
 };
 

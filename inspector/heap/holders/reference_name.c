@@ -31,7 +31,7 @@ static bool append_identifier(struct python *python, address_t string, struct te
     return false;
 }
 
-/* False, having appended what stands in for it, if the key has no literal. */
+/* Appends the key in brackets. Returns false if it has no literal, and so got a placeholder. */
 static bool append_key(struct python *python, address_t key, struct text *out)
 {
     CLEANUP(repr_free) struct repr repr = {0};

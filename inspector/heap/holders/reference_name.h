@@ -1,9 +1,9 @@
-/* A reference's name, as it follows its holder in a path. */
+/* Formats a reference as a step of a path. */
 #pragma once
 
 #include "heap/graph/references.h"
 
-/* What Python cannot spell is in angle brackets: `.<tp_mro>`, `{<key>}`, `[<shop.User at …>]`. */
+/* A step with no Python syntax is in angle brackets: `.<tp_mro>`, `{<key>}`, `[<shop.User …>]`. */
 struct reference_name {
     const char *text;
     const char *pattern; /* `[*]` and the like for a container's item; else as `text` */

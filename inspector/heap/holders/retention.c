@@ -2,38 +2,25 @@
 
 #include "heap/size.h"
 
-static bool weigh(struct worker *worker, const struct heap_object *found, void *context)
+static bool measure(struct worker *worker, const struct heap_object *found, void *context)
 {
     struct retention *retention = context;
     uint64_t bytes = 0;
     if (!size_of_object(worker, found, &bytes))
         return false;
     retention->own_bytes[found->id] = (uint16_t)min_u64(bytes, LARGE_OBJECT);
-    if (bytes < LARGE_OBJECT)
-        return true;
-    pthread_mutex_lock(&worker->heap->lock);
-    bool is_kept = vector_push(&retention->large, (struct large_object){found->id, bytes});
-    pthread_mutex_unlock(&worker->heap->lock);
-    return is_kept;
+    return bytes < LARGE_OBJECT ||
+           heap_push(worker->heap, &retention->large, (struct large_object){found->id, bytes});
 }
 
-static bool weigh_tile(struct worker *worker, size_t index, void *context)
+static bool measure_tile(struct worker *worker, size_t index, void *context)
 {
-    return heap_visit_tile(worker, index, weigh, context);
-}
-
-static int compare_large(const void *left, const void *right)
-{
-    return compare_u64(((const struct large_object *)left)->id,
-                       ((const struct large_object *)right)->id);
+    return heap_visit_tile(worker, index, measure, context);
 }
 
 uint64_t retention_large_bytes(const struct retention *retention, object_id id)
 {
-    const struct large_object *large =
-        bsearch(&(struct large_object){.id = id}, retention->large.items, retention->large.count,
-                sizeof *large, compare_large);
-    return large->bytes;
+    return vector_last_at_most(&retention->large, id, id)->bytes;
 }
 
 static bool find_tree(void *context)
@@ -46,17 +33,18 @@ static bool find_tree(void *context)
                            &retention->tree);
 }
 
-static bool compute(struct retention *retention)
+static bool compute(struct retention *retention, const struct graph *graph)
 {
-    struct heap *heap = retention->graph->heap;
+    struct heap *heap = graph->heap;
     const struct dominators *tree = &retention->tree;
-    uint32_t count = retention->graph->links.count;
+    uint32_t count = graph->links.count;
+    retention->graph = graph;
     if (!(retention->own_bytes = flat_array(count, sizeof *retention->own_bytes)) ||
-        !heap_run_beside(heap, find_tree, "weighing objects", heap->objects->tiles.count,
-                         weigh_tile, retention) ||
+        !heap_run_beside(heap, find_tree, "measuring objects", heap->objects->tiles.count,
+                         measure_tile, retention) ||
         !(retention->bytes = flat_array(tree->last_rank, sizeof *retention->bytes)))
         return false;
-    vector_sort(&retention->large, compare_large);
+    vector_sort_by(&retention->large, id);
     for (object_id id = 1; id <= count; id++)
         retention->bytes[dominators_place(tree, id)] += retention_own_bytes(retention, id);
     for (uint32_t rank = tree->last_rank; rank; rank--)
@@ -67,12 +55,7 @@ static bool compute(struct retention *retention)
 struct retention *retention_create(const struct graph *graph)
 {
     struct retention *retention = calloc(1, sizeof *retention);
-    if (!retention) {
-        (void)fail_no_memory();
-        return NULL;
-    }
-    retention->graph = graph;
-    if (compute(retention))
+    if (retention ? compute(retention, graph) : fail_no_memory())
         return retention;
     retention_destroy(retention);
     return NULL;
@@ -96,7 +79,7 @@ void holder_list_free(holder_list *holders)
     vector_free(holders);
 }
 
-struct description {
+struct assignment {
     const struct retention *retention;
     const holder_list *holders;
     uint16_t *holder_by_rank;    /* from 1 */
@@ -104,24 +87,24 @@ struct description {
     struct address_map *tallies; /* for each worker, a map for each holder */
 };
 
-static void description_free(struct description *description)
+static void assignment_free(struct assignment *assignment)
 {
-    free(description->holder_by_rank);
-    address_map_free(&description->leaves);
-    free(description->tallies);
+    free(assignment->holder_by_rank);
+    address_map_free(&assignment->leaves);
+    free(assignment->tallies);
 }
 
-static bool place_holders(struct description *description)
+static bool place_holders(struct assignment *assignment)
 {
-    const struct dominators *tree = &description->retention->tree;
-    const holder_list *holders = description->holders;
-    uint16_t *by_rank = description->holder_by_rank = flat_array(tree->last_rank, sizeof *by_rank);
+    const struct dominators *tree = &assignment->retention->tree;
+    const holder_list *holders = assignment->holders;
+    uint16_t *by_rank = assignment->holder_by_rank = flat_array(tree->last_rank, sizeof *by_rank);
     if (!by_rank)
         return false;
     vector_for_each (holder, holders) {
         if (!dominators_is_leaf(tree, holder->id))
             by_rank[tree->rank[holder->id]] = (uint16_t)(holder - holders->items + 1);
-        else if (!address_map_put(&description->leaves, holder->id, holder))
+        else if (!address_map_put(&assignment->leaves, holder->id, holder))
             return false;
     }
     for (uint32_t rank = 1; rank <= tree->last_rank; rank++)
@@ -129,24 +112,22 @@ static bool place_holders(struct description *description)
     return true;
 }
 
-/* From 1; or 0. */
-static inline size_t holder_of(const struct description *description, object_id id)
+/* Returns the index, from 1, of the holder that the object belongs to; or 0. */
+static inline size_t holder_of(const struct assignment *assignment, object_id id)
 {
-    const struct holder *itself = address_map_get(&description->leaves, id);
-    return itself
-               ? (size_t)(itself - description->holders->items) + 1
-               : description->holder_by_rank[dominators_place(&description->retention->tree, id)];
+    const struct holder *itself = address_map_get(&assignment->leaves, id);
+    return itself ? (size_t)(itself - assignment->holders->items) + 1
+                  : assignment->holder_by_rank[dominators_place(&assignment->retention->tree, id)];
 }
 
 static bool tally_object(struct worker *worker, const struct heap_object *found, void *context)
 {
-    const struct description *description = context;
-    size_t holder = holder_of(description, found->id);
-    struct address_map *tallies =
-        &description->tallies[worker->index * description->holders->count];
+    const struct assignment *assignment = context;
+    size_t holder = holder_of(assignment, found->id);
+    struct address_map *tallies = &assignment->tallies[worker->index * assignment->holders->count];
     return !holder || tally_add(&tallies[holder - 1], &worker->python->arena,
                                 class_address_of(worker->python, found),
-                                retention_own_bytes(description->retention, found->id));
+                                retention_own_bytes(assignment->retention, found->id));
 }
 
 /* A small holder has a part in few tiles, and the others need not be read. */
@@ -164,10 +145,10 @@ static bool tally_tile(struct worker *worker, size_t index, void *context)
 }
 
 /* Without its inferred edges, an object would be held from C, and so be retained by nothing. */
-static bool weigh_inferred(void *context)
+static bool measure_inferred(void *context)
 {
-    const struct description *description = context;
-    const struct retention *retention = description->retention;
+    const struct assignment *assignment = context;
+    const struct retention *retention = assignment->retention;
     const struct graph *graph = retention->graph;
     const struct dominators *tree = &retention->tree;
     CLEANUP(free_pointer) bool *is_inferred = flat_array(tree->last_rank, sizeof *is_inferred);
@@ -175,26 +156,26 @@ static bool weigh_inferred(void *context)
         return false;
     for (uint32_t rank = 1; rank <= tree->last_rank; rank++) {
         uint32_t above = tree->dominator[rank];
-        if (description->holder_by_rank[rank] == description->holder_by_rank[above] &&
+        if (assignment->holder_by_rank[rank] == assignment->holder_by_rank[above] &&
             (is_inferred[above] || graph_is_inferred_target(graph, tree->id[rank])))
             is_inferred[rank] = true;
     }
     for (object_id id = 1; id <= graph->links.count; id++) {
         if (!is_inferred[dominators_place(tree, id)] && !graph_is_inferred_target(graph, id))
             continue;
-        size_t index = holder_of(description, id);
-        struct holder *holder = index ? &description->holders->items[index - 1] : NULL;
+        size_t index = holder_of(assignment, id);
+        struct holder *holder = index ? &assignment->holders->items[index - 1] : NULL;
         if (holder && holder->id && holder->id != id)
             holder->inferred_bytes += retention_own_bytes(retention, id);
     }
     return true;
 }
 
-bool retention_weigh_inferred(const struct retention *retention, holder_list *holders)
+bool retention_measure_inferred(const struct retention *retention, holder_list *holders)
 {
-    CLEANUP(description_free)
-    struct description description = {.retention = retention, .holders = holders};
-    return place_holders(&description) && weigh_inferred(&description);
+    CLEANUP(assignment_free)
+    struct assignment assignment = {.retention = retention, .holders = holders};
+    return place_holders(&assignment) && measure_inferred(&assignment);
 }
 
 bool retention_describe(const struct retention *retention, holder_list *holders)
@@ -202,16 +183,15 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
     struct heap *heap = retention->graph->heap;
     size_t map_count = heap->worker_count * holders->count;
     struct address_map *tallies = flat_array(map_count, sizeof *tallies);
-    CLEANUP(description_free)
-    struct description description = {
-        .retention = retention, .holders = holders, .tallies = tallies};
-    if (!tallies || !place_holders(&description))
+    CLEANUP(assignment_free)
+    struct assignment assignment = {.retention = retention, .holders = holders, .tallies = tallies};
+    if (!tallies || !place_holders(&assignment))
         return false;
 
-    bool going = heap_run_beside(heap, weigh_inferred, "sorting objects by holder",
-                                 heap->objects->tiles.count, tally_tile, &description);
+    bool ok = heap_run_beside(heap, measure_inferred, "sorting objects by holder",
+                              heap->objects->tiles.count, tally_tile, &assignment);
     for (size_t i = 0; i < map_count; i++) {
-        going = going && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
+        ok = ok && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
         address_map_free(&tallies[i]);
     }
     vector_for_each (holder, holders) {
@@ -222,19 +202,19 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
             holder->count += (uint64_t)tally->count;
         }
     }
-    return going;
+    return ok;
 }
 
 bool retention_keep_shared(const struct retention *retention, const holder_list *holders,
                            id_list *objects)
 {
-    CLEANUP(description_free)
-    struct description description = {.retention = retention, .holders = holders};
+    CLEANUP(assignment_free)
+    struct assignment assignment = {.retention = retention, .holders = holders};
     size_t kept = 0;
-    if (!place_holders(&description))
+    if (!place_holders(&assignment))
         return false;
     vector_for_each (id, objects) {
-        size_t holder = holder_of(&description, *id);
+        size_t holder = holder_of(&assignment, *id);
         if (!holder || holders->items[holder - 1].is_shared)
             objects->items[kept++] = *id;
     }

@@ -1,4 +1,4 @@
-/* What would be freed with each object, and the holders in which the memory gathers. */
+/* Retained sizes: the bytes that would be freed with each object, and their types. */
 #pragma once
 
 #include "heap/graph/dominators.h"
@@ -9,16 +9,16 @@ enum {
 };
 
 struct large_object {
-    object_id id;
+    uint64_t id;
     uint64_t bytes;
 };
 
 struct retention {
     const struct graph *graph;
     struct dominators tree;
-    uint64_t *bytes;                   /* by rank: of the object and of all that it dominates */
+    uint64_t *bytes;                   /* by rank: the retained size */
     uint16_t *own_bytes;               /* by id, up to LARGE_OBJECT */
-    VECTOR(struct large_object) large; /* by id: the few that reach that */
+    VECTOR(struct large_object) large; /* by id: sizes from LARGE_OBJECT up */
 };
 
 struct retention *retention_create(const struct graph *graph);
@@ -32,7 +32,7 @@ static inline uint64_t retention_own_bytes(const struct retention *retention, ob
     return bytes < LARGE_OBJECT ? bytes : retention_large_bytes(retention, id);
 }
 
-/* For NO_OBJECT, the whole heap. */
+/* Returns the retained size of an object, or for NO_OBJECT of the whole heap. */
 static inline uint64_t retention_of(const struct retention *retention, object_id id)
 {
     return dominators_is_leaf(&retention->tree, id) ? retention_own_bytes(retention, id)
@@ -41,9 +41,9 @@ static inline uint64_t retention_of(const struct retention *retention, object_id
 
 struct holder {
     object_id id;   /* NO_OBJECT for the roots as a whole */
-    bool is_shared; /* it stands for what lies under it, but under none of the other holders */
+    bool is_shared; /* covers what lies under the object but under no other holder */
     uint64_t bytes;
-    uint64_t inferred_bytes; /* of those, what it would not retain without the inferred edges */
+    uint64_t inferred_bytes; /* the part that depends on inferred edges */
     uint64_t count;
     tally_list types;
 };
@@ -56,8 +56,8 @@ void holder_list_free(holder_list *holders);
  * that dominates it. */
 MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);
 
-/* Gives each only its `inferred_bytes`. */
-MUST_CHECK bool retention_weigh_inferred(const struct retention *retention, holder_list *holders);
+/* Sets only the `inferred_bytes` of each holder. */
+MUST_CHECK bool retention_measure_inferred(const struct retention *retention, holder_list *holders);
 
 /* Drops the objects that go to a holder which is not `is_shared`. */
 MUST_CHECK bool retention_keep_shared(const struct retention *retention, const holder_list *holders,

@@ -8,9 +8,9 @@
 #include <unistr.h>
 
 enum {
-    MERIT_INFERRED = 1,
-    MERIT_OBSCURE,
-    MERIT_NAMED,
+    QUALITY_INFERRED = 1,
+    QUALITY_UNNAMED,
+    QUALITY_NAMED,
 };
 
 static bool consider(struct reference_visitor *visitor, const struct reference *reference)
@@ -18,23 +18,23 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
     struct link *link = visitor->context;
     if (reference->target != link->target)
         return true;
-    unsigned merit = reference->kind == REFERENCE_INFERRED ? MERIT_INFERRED
-                     : reference_is_obscure(reference)     ? MERIT_OBSCURE
-                                                           : MERIT_NAMED;
-    if (merit > link->merit) {
-        link->merit = merit;
+    unsigned quality = reference->kind == REFERENCE_INFERRED ? QUALITY_INFERRED
+                       : reference_is_unnamed(reference)     ? QUALITY_UNNAMED
+                                                             : QUALITY_NAMED;
+    if (quality > link->quality) {
+        link->quality = quality;
         link->reference = *reference;
         link->child = reference->child ? *reference->child : (struct child){0};
         link->reference.child = &link->child;
     }
-    return merit != MERIT_NAMED;
+    return quality != QUALITY_NAMED;
 }
 
 bool route_find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
 {
     struct reference_visitor visitor = {consider, heap->workers, link, false};
     return (references_visit(holder, &visitor) || visitor.stopped) &&
-           (link->merit ||
+           (link->quality ||
             fail_at(ERROR_CORRUPT, holder->object.address,
                     "the object at " ADDRESS " could not be read again", holder->object.address));
 }
@@ -45,7 +45,7 @@ static bool leads_to(struct python *python, address_t holder, const char *path, 
     return path_follow(python, holder, path, 0, &end) && end.value.object == object;
 }
 
-/* Only setattr() makes an attribute of such a name: after a dot it is a syntax error. */
+/* Only setattr() can make an attribute named by a keyword: after a dot it is a syntax error. */
 static bool is_keyword_step(const char *step)
 {
     static const char keywords[] =
@@ -77,7 +77,8 @@ static bool is_read_as_written(const char *text, size_t length)
     return normal ? u8_cmp2(name, length, normal, normal_length) == 0 : fail_no_memory();
 }
 
-static bool spells(struct python *python, address_t holder, const char *step, address_t object)
+static bool is_valid_step(struct python *python, address_t holder, const char *step,
+                          address_t object)
 {
     if (*step == '.' &&
         (is_keyword_step(step) || !is_read_as_written(step + 1, identifier_length(step + 1))))
@@ -85,11 +86,11 @@ static bool spells(struct python *python, address_t holder, const char *step, ad
     return leads_to(python, holder, step, object);
 }
 
-/* What the last step has reached, where the next one may take its place. */
-enum passage {
-    PASSAGE_NONE,
-    PASSAGE_NAMESPACE,
-    PASSAGE_VARIABLE,
+/* The kind of object that the last step reached, if the next step may be merged into it. */
+enum reached {
+    REACHED_OTHER,
+    REACHED_NAMESPACE,
+    REACHED_VARIABLE,
 };
 
 static bool add_root(const struct shortest_paths *shortest, object_id id, struct route *route)
@@ -113,17 +114,17 @@ static bool add_root(const struct shortest_paths *shortest, object_id id, struct
 static bool join_namespace(struct python *python, struct route *route, struct step *step)
 {
     struct step *dict = &route->steps.items[route->steps.count - 1];
-    if (!step->via.name || !spells(python, dict[-1].object, step->via.name, step->object))
+    if (!step->via.name || !is_valid_step(python, dict[-1].object, step->via.name, step->object))
         return false;
     step->via = (struct reference_name){step->via.name, step->via.name, NULL, true};
     *dict = *step;
     return true;
 }
 
-/* What a generator waits for lies on its value stack, where Python knows it as `cr_await` or the
- * like. */
-static bool spell_as_delegate(struct python *python, struct route *route, address_t holder,
-                              struct step *step)
+/* The object that a generator waits for lies on its value stack. Python names it `cr_await`,
+ * `gi_yieldfrom` or `ag_await`. */
+static bool name_as_delegate(struct python *python, struct route *route, address_t holder,
+                             struct step *step)
 {
     struct object generator;
     if (!object_open(python, holder, &generator) || !is_generator(generator))
@@ -147,7 +148,7 @@ static bool prove_step(struct python *python, struct route *route, address_t hol
                        const struct child *child, struct step *step)
 {
     const char *text = step->via.text;
-    if (spells(python, holder, text, step->object))
+    if (is_valid_step(python, holder, text, step->object))
         return true;
     bool is_inline_value = child->via == VIA_ATTRIBUTE && !child->name &&
                            identifier_length(text + 1) + 1 == strlen(text);
@@ -161,7 +162,7 @@ static bool prove_step(struct python *python, struct route *route, address_t hol
     return step->via.text != NULL;
 }
 
-static bool add_step(struct heap *heap, struct route *route, object_id id, enum passage *passage)
+static bool add_step(struct heap *heap, struct route *route, object_id id, enum reached *reached)
 {
     struct python *python = heap->python;
     struct step *last = &route->steps.items[route->steps.count - 1];
@@ -171,31 +172,31 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     if (!heap_object_by_id(heap, last->id, &holder) || !route_find_link(heap, &holder, &link) ||
         !reference_name_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
-    step.is_inferred = link.merit == MERIT_INFERRED;
+    step.is_inferred = link.quality == QUALITY_INFERRED;
     route->is_inferred |= step.is_inferred;
 
-    enum passage before = *passage;
-    *passage = reference_is_namespace(&link.reference) ? PASSAGE_NAMESPACE
-               : link.child.via == VIA_LOCAL           ? PASSAGE_VARIABLE
-                                                       : PASSAGE_NONE;
+    enum reached before = *reached;
+    *reached = reference_is_namespace(&link.reference) ? REACHED_NAMESPACE
+               : link.child.via == VIA_LOCAL           ? REACHED_VARIABLE
+                                                       : REACHED_OTHER;
     const struct type *type = holder.object.type;
-    if (before == PASSAGE_VARIABLE && type->kind_id == KIND_CELL) {
+    if (before == REACHED_VARIABLE && type->kind_id == KIND_CELL) {
         last->id = id;
         last->object = step.object;
         return true;
     }
-    if (before == PASSAGE_NAMESPACE && join_namespace(python, route, &step))
+    if (before == REACHED_NAMESPACE && join_namespace(python, route, &step))
         return true;
-    if (link.child.via == VIA_FIELD && spell_as_delegate(python, route, last->object, &step))
+    if (link.child.via == VIA_FIELD && name_as_delegate(python, route, last->object, &step))
         return vector_push(&route->steps, step);
     if (link.child.via == VIA_FIELD && type->kind_id == KIND_FRAME && route->steps.count > 1 &&
-        last->via.is_python && spell_as_delegate(python, route, last[-1].object, &step)) {
+        last->via.is_python && name_as_delegate(python, route, last[-1].object, &step)) {
         *last = step;
         return true;
     }
     /* A built-in container needs no proof, which in a large one would be slow. */
     bool is_plain_item = type == type->kind_type && type->kind->length;
-    if (step.via.is_python && !is_plain_item && *passage != PASSAGE_VARIABLE &&
+    if (step.via.is_python && !is_plain_item && *reached != REACHED_VARIABLE &&
         !prove_step(python, route, holder.object.address, &link.child, &step))
         return false;
     return vector_push(&route->steps, step);
@@ -218,7 +219,7 @@ static bool add_steps(const struct shortest_paths *shortest, object_id root, id_
     struct heap *heap = shortest->graph->heap;
     if (!add_root(shortest, root, route))
         return false;
-    enum passage passage = route->root.kind == ROOT_LOCAL ? PASSAGE_VARIABLE : PASSAGE_NONE;
+    enum reached reached = route->root.kind == ROOT_LOCAL ? REACHED_VARIABLE : REACHED_OTHER;
     while (chain.count) {
         if (route->steps.count == MAX_ROUTE_STEPS / 2 && chain.count > MAX_ROUTE_STEPS / 2) {
             struct step step = {.id = chain.items[MAX_ROUTE_STEPS / 2 - 1],
@@ -229,11 +230,11 @@ static bool add_steps(const struct shortest_paths *shortest, object_id root, id_
                 step.is_inferred |= !has_exact_edge(shortest->graph, chain.items[chain.count],
                                                     chain.items[chain.count - 1]);
             route->is_inferred |= step.is_inferred;
-            passage = PASSAGE_NONE;
+            reached = REACHED_OTHER;
             if (!vector_push(&route->steps, step))
                 return false;
         }
-        if (!add_step(heap, route, chain.items[--chain.count], &passage))
+        if (!add_step(heap, route, chain.items[--chain.count], &reached))
             return false;
     }
     return true;

@@ -11,7 +11,7 @@ enum {
 struct step {
     object_id id;
     address_t object;
-    struct reference_name via; /* for the root, its name or else its address */
+    struct reference_name via; /* for the root, the name or else the address */
     bool is_inferred;
     uint64_t omitted; /* steps left out just before this one */
 };
@@ -28,30 +28,30 @@ struct link {
     address_t target;
     struct reference reference;
     struct child child;
-    unsigned merit;
+    unsigned quality;
 };
 
 /* `link` starts with its target alone. */
 MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *holder,
                                 struct link *link);
 
-/* For an object that the trails have reached. `route` starts zeroed. */
+/* Makes the route to an object that the shortest paths reach. `route` starts zeroed. */
 MUST_CHECK bool route_make(const struct shortest_paths *shortest, object_id id,
                            struct route *route);
 
-/* From a root that no other root reaches back to itself. It has no steps if there is no cycle. */
+/* Makes the route from an unreachable root back to itself. Without a cycle it has no steps. */
 MUST_CHECK bool route_make_cycle(const struct shortest_paths *shortest, object_id root,
                                  struct route *route);
 void route_free(struct route *route);
 
-/* Whether it says more than the kind of its root does. */
+/* Whether the route says more than the kind of its root does. */
 static inline bool route_is_path(const struct route *route)
 {
     return route->root.name || (route->root.kind <= ROOT_C && route->steps.count > 1);
 }
 
-/* All its steps in a row. */
+/* Appends all steps of the route. */
 void route_append_expression(const struct route *route, struct text *out);
 
-/* The same, but from the address after the last step that Python cannot spell: always an OBJECT. */
+/* Appends the route as a valid OBJECT, from the address after its last non-Python step. */
 void route_append_operand(const struct route *route, struct text *out);

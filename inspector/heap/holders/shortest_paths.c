@@ -1,12 +1,10 @@
 #include "heap/holders/shortest_paths.h"
 
-#include "object/children.h"
-
 enum {
     REPORT_EVERY = 1 << 20
 };
 
-/* Marks in `holder`, above any id. */
+/* This value in `holder` marks a wanted object, and is above any id. */
 #define WANTED UINT32_MAX
 
 struct search {
@@ -14,7 +12,7 @@ struct search {
     uint32_t missing;  /* of the wanted */
     uint32_t expanded; /* of `order` */
     uint32_t avoided;  /* edge flags */
-    id_list held_back; /* holders with such an edge to an object that had not been reached */
+    id_list deferred;  /* holders with such an edge to an object that had not been reached */
 };
 
 static inline bool is_reached(const struct shortest_paths *shortest, object_id id)
@@ -33,17 +31,17 @@ static inline void reach(struct search *search, object_id id, object_id holder)
 static inline bool follow_edges(struct search *search, object_id holder)
 {
     const struct digraph *links = &search->shortest->graph->links;
-    bool holds_back = false;
+    bool defers = false;
     digraph_for_each_edge (at, links, holder) {
         object_id target = edge_target(links->edges[at]);
         if (!target || is_reached(search->shortest, target))
             continue;
         if (links->edges[at] & search->avoided)
-            holds_back = true;
+            defers = true;
         else
             reach(search, target, holder);
     }
-    return !holds_back || vector_push(&search->held_back, holder);
+    return !defers || vector_push(&search->deferred, holder);
 }
 
 static bool expand(struct search *search)
@@ -62,8 +60,8 @@ static bool expand(struct search *search)
 
 static bool allow_edges(struct search *search, uint32_t flags)
 {
-    CLEANUP(vector_free) id_list holders = search->held_back;
-    search->held_back = (id_list){0};
+    CLEANUP(vector_free) id_list holders = search->deferred;
+    search->deferred = (id_list){0};
     search->avoided &= ~flags;
     for (size_t i = 0; search->missing && i < holders.count; i++) {
         if (!follow_edges(search, holders.items[i]))
@@ -91,8 +89,8 @@ static bool start_at_roots(struct search *search, enum root_kind kind)
     return expand(search);
 }
 
-/* A module's __dict__ is no step of a path, so true modules get a step's start on any other object
- * in sys.modules. */
+/* A module's __dict__ is not shown as a step, so real modules start one step before any other
+ * object in sys.modules. */
 static bool start_at_modules(struct search *search)
 {
     struct shortest_paths *shortest = search->shortest;
@@ -154,7 +152,7 @@ static bool start_at_cycles(struct search *search, const id_list *wanted)
 bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
                          struct shortest_paths *shortest)
 {
-    struct search search = {.shortest = shortest, .avoided = EDGE_OBSCURE | EDGE_INFERRED};
+    struct search search = {.shortest = shortest, .avoided = EDGE_UNNAMED | EDGE_INFERRED};
     shortest->graph = graph;
     if (!(shortest->holder = flat_array(graph->links.count, sizeof *shortest->holder)) ||
         !(shortest->order = flat_array(graph->links.count, sizeof *shortest->order)))
@@ -164,11 +162,21 @@ bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
         shortest->holder[*id] = WANTED;
     }
     bool found = start_at_modules(&search) && start_at_roots(&search, ROOT_LOCAL) &&
-                 allow_edges(&search, EDGE_OBSCURE) && start_at_roots(&search, ROOT_THREAD) &&
+                 allow_edges(&search, EDGE_UNNAMED) && start_at_roots(&search, ROOT_THREAD) &&
                  start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
                  start_at_surplus(&search) && start_at_cycles(&search, wanted);
-    vector_free(&search.held_back);
+    vector_free(&search.deferred);
     return found;
+}
+
+bool shortest_paths_find_all(const struct graph *graph, struct shortest_paths *shortest)
+{
+    CLEANUP(vector_free) id_list all = {0};
+    if (!vector_reserve(&all, graph->links.count))
+        return false;
+    for (object_id id = 1; id <= graph->links.count; id++)
+        all.items[all.count++] = id;
+    return shortest_paths_find(graph, &all, shortest);
 }
 
 void shortest_paths_free(struct shortest_paths *shortest)

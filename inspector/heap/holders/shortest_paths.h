@@ -5,28 +5,30 @@
 
 struct shortest_paths {
     const struct graph *graph;
-    object_id *holder; /* by id: NO_OBJECT if it was not reached, and a root's own id for a root */
-    object_id *order;  /* each object that was reached, after its holder */
+    object_id *holder; /* by id: NO_OBJECT if not reached; a root's own id for a root */
+    object_id *order;  /* the reached objects, each after its holder */
     uint32_t reached;
     struct address_map named_roots;
 
-    /* Only if the roots do not reach all that are wanted. */
+    /* These are filled only if the roots do not reach all wanted objects. */
     struct cycles cycles;
-    struct address_map survivors; /* by id: those of the cycles that start a trail */
+    struct address_map survivors; /* by id: the survivors that start a path */
 };
 
 /*
- * Searches until it has reached all that are wanted. It prefers modules to frames as a start, and
- * edges that Python can spell to those that it cannot, and those to inferred ones. `shortest`
- * starts zeroed.
+ * Searches until all wanted objects are reached. Prefers modules to frames as a start, and edges
+ * with Python syntax to those without, and those to inferred ones. `shortest` starts zeroed.
  */
 MUST_CHECK bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
                                     struct shortest_paths *shortest);
+
+/* Finds a path to every object. `shortest` starts zeroed. */
+MUST_CHECK bool shortest_paths_find_all(const struct graph *graph, struct shortest_paths *shortest);
 void shortest_paths_free(struct shortest_paths *shortest);
 
-/* For a root that no other reaches: its cycle, as cycles_trace() gives it. */
+/* Lists the cycle through an unreachable root, as cycles_trace() does. */
 MUST_CHECK bool shortest_paths_trace_cycle(const struct shortest_paths *shortest, object_id root,
                                            id_list *chain);
 
-/* For an object that is its own holder. One that the graph found has no name. */
+/* Returns the root for an object that is its own holder. A derived root has no name. */
 struct root shortest_paths_root(const struct shortest_paths *shortest, object_id id);

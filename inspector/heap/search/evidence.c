@@ -1,6 +1,7 @@
 #include "heap/search/evidence.h"
 
-#include "heap/audit/declared.h"
+#include "heap/allocators/allocators.h"
+#include "heap/declared_word.h"
 
 enum {
     PLAUSIBLE_COUNT = 1 << 20,
@@ -10,7 +11,7 @@ enum {
 static const uint8_t *peek_head(const struct worker *worker, address_t object)
 {
     uint32_t size = worker->python->layout->gc_head.shape.size;
-    return extents_peek(&worker->heap->survey.extents, object - size, size);
+    return extents_peek(&worker->heap->map.extents, object - size, size);
 }
 
 static void read_neighbours(const struct worker *worker, const uint8_t *head,
@@ -67,11 +68,11 @@ bool evidence_has_sound_head(const struct worker *worker, struct object object)
 
 static bool has_plausible_count(const struct worker *worker, const struct heap_object *found)
 {
-    struct refcount refcount = refcount_of(worker->python, (struct view){.bytes = found->header});
+    struct refcount refcount = heap_refcount(worker->python, found);
     return refcount.immortal || refcount.count < PLAUSIBLE_COUNT;
 }
 
-/* Whether its instances are freed, and so allocated, as those of `object` or of `type` are. */
+/* Whether the type's instances are freed, and so allocated, as those of `object` or `type` are. */
 static bool uses_python_allocator(struct python *python, const struct type *type)
 {
     struct shape shape = python->layout->type.shape;
@@ -85,11 +86,11 @@ static bool uses_python_allocator(struct python *python, const struct type *type
 /* Python's allocators leave no small block to malloc, except one that has shrunk. */
 static bool is_misplaced(struct worker *worker, const struct heap_object *found, uint64_t size)
 {
-    const struct survey *survey = &worker->heap->survey;
+    const struct allocator_map *map = &worker->heap->map;
     const struct type *type = found->object.type;
     bool may_have_shrunk = type->itemsize || has_characters(found->object);
-    return (survey->uses_mimalloc ||
-            (survey->pool_size && size <= LARGEST_POOL_BLOCK && !may_have_shrunk)) &&
+    return (map->uses_mimalloc ||
+            (map->pool_size && size <= LARGEST_POOL_BLOCK && !may_have_shrunk)) &&
            uses_python_allocator(worker->python, type);
 }
 
@@ -104,8 +105,8 @@ enum verdict evidence_judge_in_malloc(struct worker *worker, const struct heap_o
     if (!has_head && type->kind_id == KIND_TYPE && size <= block.size)
         return VERDICT_OBJECT;
     bool is_plausible = has_plausible_count(worker, found);
-    /* Where a heap lies low, the link that ends a list is so small that a count could equal it. */
-    if (!has_head && glibc_starts_with_link(&worker->heap->survey, found->object.address))
+    /* In a heap at a low address, the link that ends a list is small enough to be a count. */
+    if (!has_head && glibc_starts_with_link(&worker->heap->map, found->object.address))
         return is_plausible ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
     if (!size || size > block.size)
         return has_head && type->basicsize <= block.size ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;

@@ -1,10 +1,10 @@
 /*
- * Whether what has an object's header is one. C code keeps structs that start with a number and a
- * type, and its strings and structs lie over what is left of dead objects.
+ * Decides whether memory that looks like an object's header is one. C code keeps structs that start
+ * with a number and a type, and its strings and structs overwrite parts of dead objects.
  */
 #pragma once
 
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "object/children.h"
 
 enum {
@@ -13,18 +13,18 @@ enum {
 
 enum verdict {
     VERDICT_OBJECT,
-    VERDICT_DOUBTFUL, /* damaged, or no object: it counts if an exact reference leads to it */
+    VERDICT_DOUBTFUL, /* counts as an object only if an exact reference leads to it */
     VERDICT_NO_OBJECT,
 };
 
-/* The addresses of the objects before and after it in the collector's list; 0 if it has none. */
+/* Reads the addresses of the object's neighbours in the collector's list; 0 where it has none. */
 void evidence_list_neighbours(const struct worker *worker, struct object object,
                               address_t neighbours[2]);
 
-/* Whether one of those links back to it, which no other data does. */
+/* Whether a neighbour in the collector's list links back to the object, as to no other data. */
 bool evidence_is_tracked(const struct worker *worker, struct object object);
 
-/* Whether it has the GC head that its type requires: linked, or as untracking leaves it. */
+/* Whether the object has the GC head that its type requires: linked, or cleanly untracked. */
 bool evidence_has_sound_head(const struct worker *worker, struct object object);
 
 /* A C string that ends in a dead object's count leaves its type, but has text for links. */
@@ -41,16 +41,16 @@ static inline enum verdict judge_gc_head(const struct worker *worker,
     if (!is_sane)
         return count < ' ' ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;
     return count < LOWEST_ADDRESS || evidence_is_tracked(worker, found->object) ||
-                   refcount_of(worker->python, (struct view){.bytes = found->header}).immortal
+                   heap_refcount(worker->python, found).immortal
                ? VERDICT_OBJECT
                : VERDICT_DOUBTFUL;
 }
 
-/* For the header at the start of a block. `size` is 0 where the object claims an impossible one. */
+/* Judges the header at the start of a malloc block. `size` is 0 if the object's is impossible. */
 enum verdict evidence_judge_in_malloc(struct worker *worker, const struct heap_object *found,
                                       uint64_t size, struct payload block);
 
-/* The same in a pool of Python's own. Inline, because this is asked of nearly every object. */
+/* Judges a header in a pool of Python's own. Inline, because it runs for nearly every object. */
 static inline enum verdict evidence_judge_in_pool(const struct worker *worker,
                                                   const struct heap_object *found, uint64_t size,
                                                   struct payload block)
@@ -58,7 +58,7 @@ static inline enum verdict evidence_judge_in_pool(const struct worker *worker,
     const struct type *type = found->object.type;
     uint64_t header_size = worker->header.size;
     uint64_t count = load_word(found->header + worker->header.count_offset) & REFCOUNT_BITS;
-    /* A bare object() has nothing else to vouch for it, but it gets the smallest block. */
+    /* A bare object() has only a header, so the evidence is that it gets the smallest block. */
     bool is_bare = size == header_size;
     if (worker->python->features.free_threaded)
         return is_bare && block.size > size ? VERDICT_DOUBTFUL : VERDICT_OBJECT;

@@ -1,71 +1,71 @@
 #include "heap/search/search.h"
 
-#include "heap/graph/unknown_words.h"
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "heap/size.h"
+#include "heap/unknown_words.h"
 #include "object/children.h"
 
 enum {
-    LONGEST_DISGUISE = 64 /* the largest prefix and a header */
+    LONGEST_HEADER = 64 /* the largest prefix and a header */
 };
 
-struct weighing {
+struct block_sum {
     struct search *search;
     uint64_t bytes;
-    bool may_deceive;
+    bool may_be_stale;
 };
 
-static bool weigh_block(struct block_visitor *visitor, address_t address, uint64_t size)
+static bool add_block(struct block_visitor *visitor, address_t address, uint64_t size)
 {
-    struct weighing *weighing = visitor->context;
-    struct worker *worker = weighing->search->worker;
-    struct heap_object impostor;
-    weighing->bytes += size;
+    struct block_sum *block_sum = visitor->context;
+    struct worker *worker = block_sum->search->worker;
+    struct heap_object lookalike;
+    block_sum->bytes += size;
     /* A view in C may point at an array's data, which must count only once. */
-    if (size > SMALL_BLOCK && !claims_reserve(&weighing->search->claims, address))
+    if (size > SMALL_BLOCK && !claims_reserve(&block_sum->search->claims, address))
         return false;
-    if (!weighing->may_deceive)
+    if (!block_sum->may_be_stale)
         return true;
-    struct payload start = {address, min_u64(align_up(size, 2 * WORD), LONGEST_DISGUISE), NULL};
+    struct payload start = {address, min_u64(align_up(size, 2 * WORD), LONGEST_HEADER), NULL};
     start.bytes = read_bytes(worker->python, address, start.size);
-    return !start.bytes || !recognize_object(worker, start, &impostor) ||
-           vector_push(&weighing->search->impostors, impostor.object.address);
+    return !start.bytes || !recognize_object(worker, start, &lookalike) ||
+           vector_push(&block_sum->search->lookalikes, lookalike.object.address);
 }
 
 bool search_count_parts(struct search *search, const struct heap_object *found, uint64_t size)
 {
     struct worker *worker = search->worker;
     const struct profile *profile = found->profile;
-    struct weighing weighing = {search, size, profile->blocks_may_deceive};
+    struct block_sum block_sum = {search, size, profile->blocks_may_be_stale};
     if (profile->has_blocks &&
         !size_visit_known_blocks(worker->python, found->object,
-                                 &(struct block_visitor){weigh_block, &weighing}) &&
-        !heap_survive_object(worker->heap))
+                                 &(struct block_visitor){add_block, &block_sum}) &&
+        !heap_recover_object(worker->heap))
         return false;
     if (profile_is_opaque(profile) && !claims_add_object(&search->claims, worker, found) &&
-        !heap_survive_object(worker->heap))
+        !heap_recover_object(worker->heap))
         return false;
     if (profile->is_namespace && !vector_push(&search->classes_and_modules, found->object.address))
         return false;
     if (profile->is_classic)
-        return tally_add(&worker->census, &worker->python->arena,
-                         class_address_of(worker->python, found), weighing.bytes);
+        return tally_add(&worker->profiles.census, &worker->python->arena,
+                         class_address_of(worker->python, found), block_sum.bytes);
     profile->tally->count++;
-    profile->tally->bytes += (int64_t)weighing.bytes;
+    profile->tally->bytes += (int64_t)block_sum.bytes;
     return true;
 }
 
-bool search_admit(struct search *search, const struct heap_object *found, uint64_t size)
+bool search_add(struct search *search, const struct heap_object *found, uint64_t size)
 {
     address_t address = found->object.address;
     return search_count(search, found, size) &&
            object_set_add(search->worker->heap->objects, address, tile_bit_of(address));
 }
 
-bool search_expel_impostors(struct search *search)
+bool search_remove_lookalikes(struct search *search)
 {
     struct worker *worker = search->worker->heap->workers;
-    vector_for_each (address, &search->impostors) {
+    vector_for_each (address, &search->lookalikes) {
         struct heap_object found;
         struct tally *tally = NULL;
         uint64_t bytes = 0;
@@ -73,13 +73,13 @@ bool search_expel_impostors(struct search *search)
             continue;
         if (!heap_object_open(worker, *address, &found) ||
             !size_of_object(worker, &found, &bytes) ||
-            !(tally = tally_in(&worker->census, &worker->python->arena,
+            !(tally = tally_in(&worker->profiles.census, &worker->python->arena,
                                class_address_of(worker->python, &found))))
             return false;
         tally->count--;
         tally->bytes -= (int64_t)bytes;
         object_set_remove(worker->heap->objects, *address);
     }
-    search->impostors.count = 0;
+    search->lookalikes.count = 0;
     return true;
 }

@@ -1,24 +1,27 @@
-/* For heap.c: the ways in which objects are found, and what they share. */
+/* The searches that find the objects of a heap, and the state that they share. */
 #pragma once
 
-#include "heap/search/claims.h"
+#include "heap/search/block_claims.h"
 
-/* One worker's findings. */
+/* Fills the heap's index, its inferred blocks, and each worker's census. */
+MUST_CHECK bool search_find_objects(struct heap *heap);
+
+/* One worker's results. */
 struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
     struct claims claims;
-    address_list impostors; /* what passes for an object, but is the inside of another's block */
-    address_list doubtful;  /* what counts as an object only if something refers to it */
-    address_list strays;    /* objects that references lead to, and that the index lacks */
+    address_list lookalikes; /* what passes for an object, but is the inside of another's block */
+    address_list doubtful;   /* objects only if something refers to them */
+    address_list unindexed;  /* referenced objects that the index lacks */
     address_list classes_and_modules;
-    VECTOR(struct window) large_blocks; /* that are in use and start with no object */
+    VECTOR(struct window) large_blocks; /* in use, and with no object at the start */
     bool saw_damage;                    /* an exact reference led to no sound object */
 };
 
 MUST_CHECK bool search_count_parts(struct search *search, const struct heap_object *found,
                                    uint64_t size);
 
-/* Adds it to the census alone. `size` is what it takes of its own block. */
+/* Adds the object to the census only. `size` is the part of its own block that it takes. */
 MUST_CHECK static inline bool search_count(struct search *search, const struct heap_object *found,
                                            uint64_t size)
 {
@@ -29,24 +32,24 @@ MUST_CHECK static inline bool search_count(struct search *search, const struct h
     return true;
 }
 
-/* And to the index. */
-MUST_CHECK bool search_admit(struct search *search, const struct heap_object *found, uint64_t size);
+/* Adds the object to the census and to the index. */
+MUST_CHECK bool search_add(struct search *search, const struct heap_object *found, uint64_t size);
 
-/* Takes them out again, where they were admitted. */
-MUST_CHECK bool search_expel_impostors(struct search *search);
+/* Removes the false headers from the census and the index. */
+MUST_CHECK bool search_remove_lookalikes(struct search *search);
 
-/* In the allocators' blocks. There is a search for each worker. */
+/* Searches the allocators' blocks. `searches` has an item for each worker. */
 MUST_CHECK bool search_blocks(struct heap *heap, struct search *searches);
 
-/* In the binaries' data: those that are certain. */
+/* Searches the binaries' data for the objects that are certain. */
 MUST_CHECK bool search_statics(struct search *search);
 
-/* Whatever the objects in `holders` lead to and the index lacks. Empties the list. */
+/* Adds the objects that `holders` lead to and the index lacks. Empties the list. */
 MUST_CHECK bool search_references(struct search *search, address_list *holders);
 
-/* Whether objects may lie outside the allocators, or inside large blocks that nothing owns. */
+/* Finds out whether objects may lie outside the allocators, or in large blocks with no owner. */
 MUST_CHECK bool search_unexplained(struct heap *heap, const struct search *searches,
                                    bool *may_hold_objects);
 
-/* As search_references(), from the roots and from every object. They must be numbered. */
+/* Follows the references of the roots and of every object. The objects must have their ids. */
 MUST_CHECK bool search_everywhere(struct heap *heap, struct search *searches);

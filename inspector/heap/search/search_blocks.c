@@ -1,9 +1,8 @@
 /* Finds objects in the blocks that the allocators have handed out. */
-#include "heap/graph/unknown_words.h"
 #include "heap/search/evidence.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
-#include "object/children.h"
+#include "heap/unknown_words.h"
 
 enum {
     /* Objects/intobject.c and floatobject.c of Python 2: a link, then as many as fit. */
@@ -12,32 +11,31 @@ enum {
 };
 
 /* A pool's objects go into the index by cells, with a lock only where pools may share one. */
-struct neighbours {
+struct cell_batch {
     address_t first;
     uint32_t bits;
     bool owns_cells;
 };
 
-static inline bool index_neighbours(struct search *search, struct neighbours *neighbours)
+static inline bool flush_batch(struct search *search, struct cell_batch *batch)
 {
     struct object_set *objects = search->worker->heap->objects;
-    uint32_t bits = neighbours->bits;
-    neighbours->bits = 0;
-    if (!bits || !neighbours->owns_cells)
-        return !bits || object_set_add(objects, neighbours->first, bits);
-    struct tile_cell *cell = object_set_make_cell(objects, neighbours->first);
+    uint32_t bits = batch->bits;
+    batch->bits = 0;
+    if (!bits || !batch->owns_cells)
+        return !bits || object_set_add(objects, batch->first, bits);
+    struct tile_cell *cell = object_set_make_cell(objects, batch->first);
     if (cell)
         cell->bits |= bits;
     return cell != NULL;
 }
 
-static inline bool add_neighbour(struct search *search, struct neighbours *neighbours,
-                                 address_t address)
+static inline bool add_to_batch(struct search *search, struct cell_batch *batch, address_t address)
 {
-    if ((address ^ neighbours->first) >= TILE_CELL_SIZE && !index_neighbours(search, neighbours))
+    if ((address ^ batch->first) >= TILE_CELL_SIZE && !flush_batch(search, batch))
         return false;
-    neighbours->first = address;
-    neighbours->bits |= tile_bit_of(address);
+    batch->first = address;
+    batch->bits |= tile_bit_of(address);
     return true;
 }
 
@@ -56,7 +54,7 @@ static bool search_number_block(struct search *search, struct payload block)
         if (type != type->kind_type ||
             (type->kind_id != KIND_MACHINE_INT && type->kind_id != KIND_REAL))
             break;
-        if (!search_admit(search, &found, size))
+        if (!search_add(search, &found, size))
             return false;
     }
     return true;
@@ -72,7 +70,7 @@ static bool search_other_block(struct search *search, struct payload block)
 }
 
 static bool search_block(struct search *search, const struct span *span, struct payload block,
-                         struct neighbours *neighbours)
+                         struct cell_batch *batch)
 {
     struct worker *worker = search->worker;
     struct heap_object found;
@@ -81,7 +79,7 @@ static bool search_block(struct search *search, const struct span *span, struct 
     if (!may_be_object || !recognize_object(worker, block, &found))
         return search_other_block(search, block);
 
-    if (!size_in_block(worker->python, &found, &size) && !heap_survive_object(worker->heap))
+    if (!size_in_block(worker->python, &found, &size) && !heap_recover_object(worker->heap))
         return false;
     enum verdict verdict = span->allocator == ALLOCATOR_MALLOC
                                ? evidence_judge_in_malloc(worker, &found, size, block)
@@ -89,8 +87,7 @@ static bool search_block(struct search *search, const struct span *span, struct 
     if (verdict != VERDICT_OBJECT)
         return verdict == VERDICT_NO_OBJECT ? search_other_block(search, block)
                                             : vector_push(&search->doubtful, found.object.address);
-    return search_count(search, &found, size) &&
-           add_neighbour(search, neighbours, found.object.address);
+    return search_count(search, &found, size) && add_to_batch(search, batch, found.object.address);
 }
 
 static bool search_pool(struct worker *worker, const struct span *span, const struct pool *pool,
@@ -104,7 +101,7 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
     const uint8_t *bytes = is_small ? read_bytes(python, pool->first, pool->carved * size) : NULL;
     if ((is_small && !bytes) || !pool_find_free(python, pool, &free_blocks))
         return false;
-    struct neighbours neighbours = {.owns_cells = span->allocator == ALLOCATOR_OBMALLOC};
+    struct cell_batch batch = {.owns_cells = span->allocator == ALLOCATOR_OBMALLOC};
     for (uint64_t i = 0; i < pool->carved; i++) {
         if (is_free_block(&free_blocks, i))
             continue;
@@ -114,20 +111,20 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
         if (!block.bytes)
             continue;
         __builtin_prefetch(block.bytes + PREFETCH_DISTANCE);
-        if (!search_block(search, span, block, &neighbours))
+        if (!search_block(search, span, block, &batch))
             return false;
     }
-    return index_neighbours(search, &neighbours);
+    return flush_batch(search, &batch);
 }
 
 static bool search_span(struct worker *worker, size_t index, void *context)
 {
-    const struct span *span = &worker->heap->survey.spans.items[index];
+    const struct span *span = &worker->heap->map.spans.items[index];
     return span->holds_no_objects ||
            heap_visit_pools(worker, span, search_pool, (struct search *)context + worker->index);
 }
 
 bool search_blocks(struct heap *heap, struct search *searches)
 {
-    return heap_run(heap, "finding objects", heap->survey.spans.count, search_span, searches);
+    return heap_run(heap, "finding objects", heap->map.spans.count, search_span, searches);
 }

@@ -1,8 +1,7 @@
 /* Finds the objects that are compiled into the interpreter and its extensions. */
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
-#include "object/children.h"
 #include "target/modules/module.h"
 
 /* Before 3.8 the small ints are a static array with ordinary counts. */
@@ -11,7 +10,7 @@ static bool is_in_array(struct worker *worker, const struct heap_object *found)
     const struct layout *layout = worker->python->layout;
     uint32_t size = layout->integer.shape.size;
     const uint8_t *before =
-        extents_peek(&worker->heap->survey.extents, found->object.address - size, 3 * size);
+        extents_peek(&worker->heap->map.extents, found->object.address - size, 3 * size);
     return before && (recognize_header(worker, before) == found->profile ||
                       recognize_header(worker, before + 2 * size) == found->profile);
 }
@@ -21,7 +20,7 @@ static bool is_certain(struct worker *worker, const struct heap_object *found)
 {
     struct python *python = worker->python;
     enum kind_id kind = found->object.type->kind_id;
-    struct refcount refcount = refcount_of(python, (struct view){.bytes = found->header});
+    struct refcount refcount = heap_refcount(python, found);
     if (kind == KIND_TYPE) {
         const struct type *type = type_at(python, found->object.address);
         return type && !(type->flags & TYPE_FLAG_HEAP) &&
@@ -52,12 +51,12 @@ static bool search_word(struct search *search, const struct window *window, addr
     *at += WORD;
     if (!found.profile || !is_certain(worker, &found) ||
         !size_in_block(worker->python, &found, &size) ||
-        !extents_peek(&worker->heap->survey.extents, found.object.address,
+        !extents_peek(&worker->heap->map.extents, found.object.address,
                       size - found.profile->prefix))
         return true;
     *at = max_u64(*at, found.object.address + (size - found.profile->prefix) / WORD * WORD);
     return object_set_has(worker->heap->objects, found.object.address) ||
-           search_admit(search, &found, size);
+           search_add(search, &found, size);
 }
 
 static bool search_data(struct window data, void *context)
@@ -74,5 +73,5 @@ static bool search_data(struct window data, void *context)
 bool search_statics(struct search *search)
 {
     struct heap *heap = search->worker->heap;
-    return survey_visit_statics(heap->python->target, &heap->survey, search_data, search);
+    return allocator_visit_statics(heap->python->target, &heap->map, search_data, search);
 }

@@ -1,6 +1,6 @@
 /*
  * An object that the index lacks has its header in memory that the census has not explained. Most
- * processes have little of that, so to search it is far quicker than to follow every reference.
+ * processes have little of that, so searching it is far quicker than following every reference.
  */
 #include "heap/search/evidence.h"
 #include "heap/search/search.h"
@@ -65,7 +65,7 @@ static bool gaps_lack_headers(struct header_search *search, const struct address
             continue;
         while (start < region->end && target_module_at(target, start))
             start += SMALLEST_PAGE_SIZE;
-        if (!survey_visit_gaps(&heap->survey, start, region->end, lacks_headers, search))
+        if (!allocator_visit_gaps(&heap->map, start, region->end, lacks_headers, search))
             return false;
     }
     return true;
@@ -90,7 +90,7 @@ bool search_unexplained(struct heap *heap, const struct search *searches, bool *
                 *may_hold_objects ||
                 !(address_map_get(&explained, block->start) ||
                   address_map_get(&explained, block->start + WORD) ||
-                  extents_visit(&heap->survey.extents, block->start, block->start + block->size,
+                  extents_visit(&heap->map.extents, block->start, block->start + block->size,
                                 lacks_headers, &search));
         }
     }

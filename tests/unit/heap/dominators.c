@@ -2,6 +2,8 @@
 
 #include "heap/graph/dominators.h"
 
+#include "heap/graph/components.h"
+
 enum {
     MOST_NODES = 60,
     MOST_EDGES = 5,
@@ -53,13 +55,14 @@ static void check_against_removal(const struct digraph *graph, const id_list *ro
 
     /* The rest is garbage. A root of it must lead back to whatever leads to it. */
     object_id starts[MOST_NODES];
-    CLEANUP(vector_free) id_list sources = {0};
+    CLEANUP(components_free) struct components unreached = {0};
     uint32_t marks[MOST_NODES + 1];
     size_t start_count = 0;
     for (object_id id = 0; id <= graph->count; id++)
         marks[id] = reachable[id];
-    assert_true(digraph_list_sources(graph, marks, &sources));
-    vector_for_each (source, &sources) {
+    assert_true(components_find(graph, marks, &unreached));
+    for (size_t i = unreached.order.count; i--;) {
+        const object_id *source = &unreached.order.items[i];
         if (reachable[*source])
             continue;
         starts[start_count++] = *source;

@@ -1,4 +1,4 @@
-#include "heap/holders/graph_walk.h"
+#include "heap/graph/graph_walk.h"
 
 bool graph_walk_objects(struct heap *heap, const char *stage, heap_visit *visit, void *context)
 {
@@ -12,7 +12,7 @@ bool graph_walk_objects(struct heap *heap, const char *stage, heap_visit *visit,
     return true;
 }
 
-/* The graph keeps a holder's edges in the order of its references, so the two walk in step. */
+/* The graph keeps a holder's edges in the order of its references, so one pass pairs them. */
 struct pairing {
     const struct digraph *links;
     const struct heap_object *holder;
@@ -63,14 +63,4 @@ uint32_t graph_walk_count_edges(const struct graph *graph, object_id holder)
     digraph_for_each_edge (at, &graph->links, holder)
         count += edge_target(graph->links.edges[at]) != NO_OBJECT;
     return count;
-}
-
-bool graph_walk_find_paths(const struct graph *graph, struct shortest_paths *shortest)
-{
-    CLEANUP(vector_free) id_list all = {0};
-    if (!vector_reserve(&all, graph->links.count))
-        return false;
-    for (object_id id = 1; id <= graph->links.count; id++)
-        all.items[all.count++] = id;
-    return shortest_paths_find(graph, &all, shortest);
 }

@@ -1,31 +1,31 @@
-#include "heap/account.h"
+#include "heap/memory_usage.h"
 
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 #include "heap/size.h"
 #include "object/children.h"
 #include "target/modules/module.h"
 #include "target/regions.h"
 #include "target/threads.h"
 
-/* One worker's part. */
-struct ledger {
-    _Alignas(CACHE_LINE) struct account sums;
+/* One worker's totals. */
+struct totals {
+    _Alignas(CACHE_LINE) struct memory_usage sums;
     struct address_map pinning;
     struct address_map spare;
     const struct span *last_span;
     uint64_t static_objects;
-    uint64_t loose_objects; /* in no allocator that we know */
+    uint64_t loose_objects; /* outside every known allocator */
     struct worker *worker;
 };
 
-struct books {
-    struct ledger ledgers[MAX_WORKERS];
+struct scan {
+    struct totals totals[MAX_WORKERS];
     bool *is_pinned; /* by span */
 };
 
-static bool count_spare(struct ledger *ledger, const struct span *span, struct payload block)
+static bool count_spare(struct totals *totals, const struct span *span, struct payload block)
 {
-    struct worker *worker = ledger->worker;
+    struct worker *worker = totals->worker;
     struct heap_object live;
     uint64_t size = block.size;
     const struct profile *profile =
@@ -34,16 +34,16 @@ static bool count_spare(struct ledger *ledger, const struct span *span, struct p
             : NULL;
     if (!profile)
         return true;
-    ledger->sums.allocators[span->allocator].spare += size;
-    return tally_add(&ledger->spare, &worker->python->arena, profile->type->address, size);
+    totals->sums.allocators[span->allocator].spare += size;
+    return tally_add(&totals->spare, &worker->python->arena, profile->type->address, size);
 }
 
 static bool count_pool(struct worker *worker, const struct span *span, const struct pool *pool,
                        void *context)
 {
-    struct ledger *ledger = context;
+    struct totals *totals = context;
     struct python *python = worker->python;
-    struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
+    struct allocator_usage *sums = &totals->sums.allocators[span->allocator];
     struct free_blocks free_blocks;
     uint64_t size = pool->block_size;
     if (!pool_find_free(python, pool, &free_blocks))
@@ -58,7 +58,7 @@ static bool count_pool(struct worker *worker, const struct span *span, const str
     sums->used += used * size;
     sums->free_blocks += unused * size;
     if (span->allocator != ALLOCATOR_MALLOC && size <= LARGEST_SIZE_CLASS) {
-        struct size_class *class = &ledger->sums.size_classes[size / WORD];
+        struct size_class *class = &totals->sums.size_classes[size / WORD];
         *class = (struct size_class){class->pools + 1, class->used_blocks + used,
                                      class->free_blocks + unused};
     }
@@ -68,7 +68,7 @@ static bool count_pool(struct worker *worker, const struct span *span, const str
     const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
     for (uint64_t i = 0; bytes && i < pool->carved; i++) {
         struct payload block = {pool->first + i * size, size, bytes + i * size};
-        if (!is_free_block(&free_blocks, i) && !count_spare(ledger, span, block))
+        if (!is_free_block(&free_blocks, i) && !count_spare(totals, span, block))
             return false;
     }
     return bytes != NULL;
@@ -76,64 +76,64 @@ static bool count_pool(struct worker *worker, const struct span *span, const str
 
 static bool count_span(struct worker *worker, size_t index, void *context)
 {
-    struct books *books = context;
-    struct ledger *ledger = &books->ledgers[worker->index];
-    const struct span *span = &worker->heap->survey.spans.items[index];
-    struct allocator_account *sums = &ledger->sums.allocators[span->allocator];
+    struct scan *scan = context;
+    struct totals *totals = &scan->totals[worker->index];
+    const struct span *span = &worker->heap->map.spans.items[index];
+    struct allocator_usage *sums = &totals->sums.allocators[span->allocator];
     uint64_t used_before = sums->used;
     uint64_t size = span->end - span->start;
     sums->total += size;
-    if (!heap_visit_pools(worker, span, count_pool, ledger))
+    if (!heap_visit_pools(worker, span, count_pool, totals))
         return false;
     uint64_t used = sums->used - used_before;
     bool is_pinned =
         span->allocator != ALLOCATOR_MALLOC && used && used < size / PINNED_ARENA_SHARE;
-    ledger->sums.arena_count +=
+    totals->sums.arena_count +=
         span->allocator == ALLOCATOR_OBMALLOC || (span->allocator == ALLOCATOR_MIMALLOC && used);
-    ledger->sums.pinned_count += is_pinned;
-    ledger->sums.pinned_bytes += is_pinned ? size : 0;
-    books->is_pinned[index] = is_pinned;
+    totals->sums.pinned_count += is_pinned;
+    totals->sums.pinned_bytes += is_pinned ? size : 0;
+    scan->is_pinned[index] = is_pinned;
     return true;
 }
 
 static bool place_bytes(struct block_visitor *visitor, address_t address, uint64_t size)
 {
-    struct ledger *ledger = visitor->context;
-    const struct heap *heap = ledger->worker->heap;
-    const struct span *span = ledger->last_span;
+    struct totals *totals = visitor->context;
+    const struct heap *heap = totals->worker->heap;
+    const struct span *span = totals->last_span;
     if (!span || address < span->start || address >= span->end)
-        span = ledger->last_span = survey_span_at(&heap->survey, address);
+        span = totals->last_span = allocator_span_at(&heap->map, address);
     if (span)
-        ledger->sums.allocators[span->allocator].objects += size;
+        totals->sums.allocators[span->allocator].objects += size;
     else if (heap_is_static(heap, address))
-        ledger->static_objects += size;
+        totals->static_objects += size;
     else
-        ledger->loose_objects += size;
+        totals->loose_objects += size;
     return true;
 }
 
 static bool place_object(struct worker *worker, const struct heap_object *found, void *context)
 {
-    struct books *books = context;
-    struct ledger *ledger = &books->ledgers[worker->index];
-    struct block_visitor visitor = {place_bytes, ledger};
+    struct scan *scan = context;
+    struct totals *totals = &scan->totals[worker->index];
+    struct block_visitor visitor = {place_bytes, totals};
     uint64_t size = 0;
     if (!size_in_block(worker->python, found, &size))
-        return heap_survive_object(worker->heap);
+        return heap_recover_object(worker->heap);
     place_bytes(&visitor, found->object.address, size);
-    const struct span *span = ledger->last_span;
-    if (span && books->is_pinned[span - worker->heap->survey.spans.items] &&
-        !tally_add(&ledger->pinning, &worker->python->arena,
+    const struct span *span = totals->last_span;
+    if (span && scan->is_pinned[span - worker->heap->map.spans.items] &&
+        !tally_add(&totals->pinning, &worker->python->arena,
                    class_address_of(worker->python, found), size))
         return false;
-    return size_visit_blocks(worker, found, &visitor) || heap_survive_object(worker->heap);
+    return size_visit_blocks(worker, found, &visitor) || heap_recover_object(worker->heap);
 }
 
-static bool add_ledger(struct account *account, const struct ledger *ledger)
+static bool add_totals(struct memory_usage *usage, const struct totals *totals)
 {
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        struct allocator_account *sum = &account->allocators[i];
-        const struct allocator_account *part = &ledger->sums.allocators[i];
+        struct allocator_usage *sum = &usage->allocators[i];
+        const struct allocator_usage *part = &totals->sums.allocators[i];
         sum->total += part->total;
         sum->used += part->used;
         sum->free_blocks += part->free_blocks;
@@ -142,27 +142,26 @@ static bool add_ledger(struct account *account, const struct ledger *ledger)
         sum->objects += part->objects;
         sum->spare += part->spare;
     }
-    for (size_t i = 0; i < COUNT_OF(account->size_classes); i++) {
-        account->size_classes[i].pools += ledger->sums.size_classes[i].pools;
-        account->size_classes[i].used_blocks += ledger->sums.size_classes[i].used_blocks;
-        account->size_classes[i].free_blocks += ledger->sums.size_classes[i].free_blocks;
+    for (size_t i = 0; i < COUNT_OF(usage->size_classes); i++) {
+        usage->size_classes[i].pools += totals->sums.size_classes[i].pools;
+        usage->size_classes[i].used_blocks += totals->sums.size_classes[i].used_blocks;
+        usage->size_classes[i].free_blocks += totals->sums.size_classes[i].free_blocks;
     }
-    account->arena_count += ledger->sums.arena_count;
-    account->pinned_count += ledger->sums.pinned_count;
-    account->pinned_bytes += ledger->sums.pinned_bytes;
-    account->files -= min_u64(account->files, ledger->static_objects);
-    account->anonymous -= min_u64(account->anonymous, ledger->loose_objects);
-    return tally_list_add(&account->pinning, &ledger->pinning) &&
-           tally_list_add(&account->spare, &ledger->spare);
+    usage->arena_count += totals->sums.arena_count;
+    usage->pinned_count += totals->sums.pinned_count;
+    usage->pinned_bytes += totals->sums.pinned_bytes;
+    usage->files -= min_u64(usage->files, totals->static_objects);
+    usage->anonymous -= min_u64(usage->anonymous, totals->loose_objects);
+    return tally_list_add(&usage->pinning, &totals->pinning) &&
+           tally_list_add(&usage->spare, &totals->spare);
 }
 
-static uint64_t bytes_outside_spans(const struct survey *survey, address_t start, address_t end)
+static uint64_t bytes_outside_spans(const struct allocator_map *map, address_t start, address_t end)
 {
     uint64_t bytes = end - start;
-    for (size_t i = survey_span_after(survey, start);
-         i < survey->spans.count && survey->spans.items[i].start < end; i++)
-        bytes -=
-            min_u64(survey->spans.items[i].end, end) - max_u64(survey->spans.items[i].start, start);
+    for (size_t i = allocator_span_after(map, start);
+         i < map->spans.count && map->spans.items[i].start < end; i++)
+        bytes -= min_u64(map->spans.items[i].end, end) - max_u64(map->spans.items[i].start, start);
     return bytes;
 }
 
@@ -183,11 +182,11 @@ static address_t stack_end(const struct heap *heap, const struct native_thread *
     if (thread->thread_pointer > thread->sp && thread->thread_pointer < end)
         return align_up(thread->thread_pointer + 1, SMALLEST_PAGE_SIZE);
     if (!thread->thread_pointer && region->kind != REGION_STACK)
-        extents_visit(&heap->survey.extents, thread->sp, end, take_end, &end);
+        extents_visit(&heap->map.extents, thread->sp, end, take_end, &end);
     return end;
 }
 
-static bool account_regions(const struct heap *heap, struct account *account)
+static bool count_regions(const struct heap *heap, struct memory_usage *usage)
 {
     struct target *target = heap->python->target;
     struct regions regions = target_regions(target);
@@ -200,46 +199,46 @@ static bool account_regions(const struct heap *heap, struct account *account)
         if (!region)
             continue;
         holds_stack[region - regions.items] = true;
-        account->stacks +=
-            bytes_outside_spans(&heap->survey, thread->sp, stack_end(heap, thread, region));
+        usage->stacks +=
+            bytes_outside_spans(&heap->map, thread->sp, stack_end(heap, thread, region));
     }
     vector_for_each (region, &regions) {
         if (holds_stack[region - regions.items])
             continue;
-        uint64_t bytes = bytes_outside_spans(&heap->survey, region->start, region->end);
+        uint64_t bytes = bytes_outside_spans(&heap->map, region->start, region->end);
         if (region->kind == REGION_STACK)
-            account->stacks += bytes;
+            usage->stacks += bytes;
         else if (region->kind == REGION_FILE || target_module_at(target, region->start))
-            account->files += region->readable ? bytes : 0;
+            usage->files += region->readable ? bytes : 0;
         else if (region->writable)
-            account->anonymous += bytes;
+            usage->anonymous += bytes;
     }
     return true;
 }
 
-bool account_make(struct heap *heap, struct account *account)
+bool memory_usage_measure(struct heap *heap, struct memory_usage *usage)
 {
-    size_t span_count = heap->survey.spans.count;
-    CLEANUP(free_pointer) bool *is_pinned = calloc(span_count + 1, sizeof *is_pinned);
-    struct books books = {.is_pinned = is_pinned};
+    size_t span_count = heap->map.spans.count;
+    CLEANUP(free_pointer) bool *is_pinned = sparse_array(span_count, sizeof *is_pinned);
+    struct scan scan = {.is_pinned = is_pinned};
     for (unsigned i = 0; i < heap->worker_count; i++)
-        books.ledgers[i].worker = &heap->workers[i];
-    bool going = (is_pinned || fail_no_memory()) && account_regions(heap, account) &&
-                 heap_run(heap, "reading the allocators", span_count, count_span, &books) &&
-                 heap_visit_all(heap, "placing objects", place_object, &books);
+        scan.totals[i].worker = &heap->workers[i];
+    bool ok = is_pinned && count_regions(heap, usage) &&
+              heap_run(heap, "reading the allocators", span_count, count_span, &scan) &&
+              heap_visit_all(heap, "placing objects", place_object, &scan);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        going = going && add_ledger(account, &books.ledgers[i]);
-        address_map_free(&books.ledgers[i].pinning);
-        address_map_free(&books.ledgers[i].spare);
+        ok = ok && add_totals(usage, &scan.totals[i]);
+        address_map_free(&scan.totals[i].pinning);
+        address_map_free(&scan.totals[i].spare);
     }
-    tally_list_merge(&account->pinning);
-    tally_list_merge(&account->spare);
-    return going;
+    tally_list_merge(&usage->pinning);
+    tally_list_merge(&usage->spare);
+    return ok;
 }
 
-void account_free(struct account *account)
+void memory_usage_free(struct memory_usage *usage)
 {
-    vector_free(&account->pinning);
-    vector_free(&account->spare);
-    *account = (struct account){0};
+    vector_free(&usage->pinning);
+    vector_free(&usage->spare);
+    *usage = (struct memory_usage){0};
 }

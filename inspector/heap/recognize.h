@@ -1,4 +1,4 @@
-/* Tells an object's header from any other bytes. Inline, because this is asked of every block. */
+/* Tells an object's header from other bytes. Much is inline, because it runs for every block. */
 #pragma once
 
 #include "heap/heap.h"
@@ -18,16 +18,16 @@ enum {
 struct profile *recognize_new_type(struct worker *worker, address_t word);
 bool recognize_pointer_to_header(struct worker *worker, uint64_t word);
 
-/* The profile of the type that a word points to; NULL, with no error, if it points to none. */
+/* Returns the profile of the type that a word points to; else NULL, with no error. */
 static inline struct profile *recognize_type(struct worker *worker, address_t word)
 {
     if (word % WORD || word < LOWEST_ADDRESS)
         return NULL;
-    struct profile *known = address_map_get(&worker->profiles, word);
+    struct profile *known = address_map_get(&worker->profiles.by_type, word);
     return known ? known : recognize_new_type(worker, word);
 }
 
-/* The profile of the live object whose header this is, or NULL. */
+/* Returns the profile of the live object whose header this is, or NULL. */
 __attribute__((always_inline)) static inline struct profile *recognize_header(struct worker *worker,
                                                                               const uint8_t *header)
 {
@@ -41,7 +41,7 @@ __attribute__((always_inline)) static inline struct profile *recognize_header(st
     if (!count || count >= MAX_REFCOUNT)
         return NULL;
     struct profile *profile = recognize_type(worker, type);
-    /* Where a binary is loaded low, an array of pointers can pass for a count and a type. */
+    /* Where a binary is loaded low, an array of pointers can look like a count and a type. */
     bool may_be_pointer = profile && count >= LOWEST_ADDRESS && count % WORD == 0;
     return may_be_pointer && recognize_pointer_to_header(worker, count) ? NULL : profile;
 }
@@ -50,7 +50,7 @@ __attribute__((always_inline)) static inline struct profile *recognize_header(st
 struct payload {
     address_t start;
     uint64_t size;
-    const uint8_t *bytes; /* only the head of a large one */
+    const uint8_t *bytes; /* only the head of a large block */
 };
 
 enum {
@@ -60,8 +60,8 @@ enum {
 struct payload payload_read_saved(struct python *python, address_t start, uint64_t size);
 
 /*
- * The rest of a large block may be untouched, left out of a copy, or stored apart in a core. So may
- * part of its head, and then the payload is cut short. `bytes` is NULL if nothing of it was saved.
+ * Reads the head of a block, since the rest may be untouched, left out of a copy, or stored apart
+ * in a core. If part of the head is, the payload is shortened; if all, `bytes` is NULL.
  */
 static inline struct payload payload_read(struct python *python, address_t start, uint64_t size)
 {
@@ -75,7 +75,7 @@ static inline struct payload payload_in_pool(struct python *python, const struct
     return payload_read(python, pool->first + index * pool->block_size, pool->block_size);
 }
 
-/* Leaves out what the debug allocator puts around it. False if that says it is no object. */
+/* Strips the debug allocator's header. Returns false if that header says the block is no object. */
 static inline bool recognize_payload(struct payload *payload)
 {
     /* A large block is wrapped twice: once as an object, and again as raw memory. */
@@ -99,7 +99,7 @@ static inline bool recognize_payload(struct payload *payload)
 bool recognize_bare_type(struct worker *worker, const struct profile *metatype,
                          const uint8_t *bytes, uint64_t size);
 
-/* The live object that the payload starts with, after its prefix. Leaves the id alone. */
+/* Finds the live object that the payload starts with, after its prefix. Does not set the id. */
 __attribute__((always_inline)) static inline bool
 recognize_object(struct worker *worker, struct payload payload, struct heap_object *found)
 {
@@ -118,5 +118,5 @@ recognize_object(struct worker *worker, struct payload payload, struct heap_obje
     return false;
 }
 
-/* The profile of the dead object that waits there on its type's free list, or NULL. */
+/* Returns the profile of the dead object that the block keeps on its type's free list, or NULL. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload);

@@ -1,9 +1,9 @@
-/* Words that only the audit reads, a few times, and that it can do without. */
+/* Reads a struct member by name, for rare reads of members that the layout does not list. */
 #pragma once
 
 #include "object/read.h"
 
-/* By its name in the struct's declaration; 0 if the build has no such word or it cannot be read. */
+/* Returns the word; 0 if the build has no such member or it cannot be read. */
 static inline uint64_t declared_word(struct python *python, struct shape shape, address_t base,
                                      const char *name)
 {

@@ -1,15 +1,15 @@
 /*
- * A word that was never set may hold a stale pointer to another object's block. What tells it from
- * the true pointer is how the same field behaves in the other instances of its type.
+ * A word that was never set may hold a stale pointer to another object's block. The true pointer is
+ * told from it by how the same field behaves in the other instances of its type.
  */
-#include "heap/search/claims.h"
+#include "heap/search/block_claims.h"
 
-#include "heap/graph/unknown_words.h"
 #include "heap/search/evidence.h"
+#include "heap/unknown_words.h"
 
 struct field_record {
     uint64_t filled; /* words that are not 0, and do not point into their own struct */
-    uint64_t sole;   /* of those, the ones that lead to a block which nothing else claims */
+    uint64_t sole;   /* filled words that lead to a block which nothing else claims */
 };
 
 /* An object, or one of its blocks. */
@@ -18,28 +18,28 @@ struct claimant {
     address_t owner;
     address_t start;
     uint64_t size; /* any items past this count as one field */
-    uint64_t lineage;
+    uint64_t path_hash;
     unsigned depth;
 };
 
 /* A C type may ask for one block for an instance and its data, and point from one to the other. */
 static uint64_t size_of_tail(const struct claimant *claimant, struct payload payload,
-                             const struct heap_object *tenant, address_t address)
+                             const struct heap_object *occupant, address_t address)
 {
     address_t end = payload.start + payload.size;
-    bool is_tail = tenant->object.address == claimant->start && tenant->profile->fixed_size &&
-                   address >= payload.start + tenant->profile->fixed_size && address < end;
+    bool is_tail = occupant->object.address == claimant->start && occupant->profile->fixed_size &&
+                   address >= payload.start + occupant->profile->fixed_size && address < end;
     return is_tail && end - address > ROUNDING_SLACK ? end - address : 0;
 }
 
-/* The size of the block that starts there; 0 unless it is in use, and holds no object. */
+/* Returns the size of the block at the address; 0 unless it is in use and holds no object. */
 static uint64_t size_of_plain_block(struct worker *worker, const struct claimant *claimant,
                                     address_t address)
 {
-    const struct survey *survey = &worker->heap->survey;
+    const struct allocator_map *map = &worker->heap->map;
     struct block block;
     struct heap_object object;
-    if (address % WORD || !survey_block_at(worker->python, survey, address, &block))
+    if (address % WORD || !allocator_block_at(worker->python, map, address, &block))
         return 0;
     struct payload payload = payload_in_pool(worker->python, &block.pool, block.index);
     if (!payload.bytes)
@@ -56,7 +56,7 @@ static bool claim_word(struct word_visitor *visitor, address_t location, uint64_
     if (word - claimant->start < claimant->size)
         return true;
     uint64_t field =
-        hash_mix(claimant->lineage, min_u64(location - claimant->start, claimant->size));
+        hash_mix(claimant->path_hash, min_u64(location - claimant->start, claimant->size));
     struct field_record *record = address_map_get(&claims->fields, field);
     if (!record && !((record = arena_alloc(&visitor->worker->python->arena, 1, sizeof *record)) &&
                      address_map_put(&claims->fields, field, record)))
@@ -87,7 +87,7 @@ bool claims_add_object(struct claims *claims, struct worker *worker,
 
 bool claims_reserve(struct claims *claims, address_t block)
 {
-    return vector_push(&claims->all, (struct claim){.block.start = block, .trust = INFINITY});
+    return vector_push(&claims->all, (struct claim){.block.start = block, .confidence = INFINITY});
 }
 
 bool claims_merge(struct claims *claims, const struct claims *other)
@@ -108,17 +108,8 @@ bool claims_merge(struct claims *claims, const struct claims *other)
     return true;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct claim *first = left;
-    const struct claim *second = right;
-    if (first->block.start != second->block.start)
-        return compare_u64(first->block.start, second->block.start);
-    return compare_u64(first->block.location, second->block.location);
-}
-
-/* Past the last claim on the same block. */
-static struct claim *end_of_contest(const struct claims *claims, struct claim *claim)
+/* Returns the position after the last claim on the same block. */
+static struct claim *next_block_claim(const struct claims *claims, struct claim *claim)
 {
     address_t start = claim->block.start;
     while (claim < claims->all.items + claims->all.count && claim->block.start == start)
@@ -126,20 +117,20 @@ static struct claim *end_of_contest(const struct claims *claims, struct claim *c
     return claim;
 }
 
-/* Gives the new claims their trust. A field that has been seen little starts at one half. */
+/* Gives the new claims their confidence. A rarely seen field starts at one half. */
 static void rate(struct claims *claims)
 {
     vector_for_each (claim, &claims->all) {
         bool is_first = claim == claims->all.items || claim[-1].block.start != claim->block.start;
-        if (!claim->trust && is_first && end_of_contest(claims, claim) == claim + 1) {
+        if (!claim->confidence && is_first && next_block_claim(claims, claim) == claim + 1) {
             struct field_record *record = address_map_get(&claims->fields, claim->field);
             record->sole++;
         }
     }
     vector_for_each (claim, &claims->all) {
         const struct field_record *record = address_map_get(&claims->fields, claim->field);
-        if (!claim->trust)
-            claim->trust = (double)(record->sole + 1) / (double)(record->filled + 1);
+        if (!claim->confidence)
+            claim->confidence = (double)(record->sole + 1) / (double)(record->filled + 1);
     }
 }
 
@@ -148,10 +139,11 @@ static bool is_stronger(const struct claim *claim, const struct claim *other)
     bool is_nearer = claim->depth < other->depth;
     if (claim->block.owner == other->block.owner && claim->depth != other->depth)
         return is_nearer;
-    return claim->trust == other->trust ? is_nearer : claim->trust > other->trust;
+    return claim->confidence == other->confidence ? is_nearer
+                                                  : claim->confidence > other->confidence;
 }
 
-/* NULL where two objects have equal claims: they share the block, or nothing tells them apart. */
+/* Returns the strongest claim; NULL if two objects have equal claims, as on a shared block. */
 static const struct claim *find_winner(const struct claim *first, const struct claim *end)
 {
     const struct claim *best = first;
@@ -169,10 +161,10 @@ typedef VECTOR(struct claim) claim_list;
 static bool decide(struct claims *claims, const struct heap *heap, claim_list *winners)
 {
     winners->count = 0;
-    vector_sort(&claims->all, compare_starts);
+    vector_sort_by_two(&claims->all, block.start, block.location);
     rate(claims);
     for (size_t i = 0; i < claims->all.count;) {
-        const struct claim *end = end_of_contest(claims, &claims->all.items[i]);
+        const struct claim *end = next_block_claim(claims, &claims->all.items[i]);
         const struct claim *winner = find_winner(&claims->all.items[i], end);
         if (winner && object_set_has(heap->objects, winner->block.owner) &&
             !vector_push(winners, *winner))
@@ -182,18 +174,12 @@ static bool decide(struct claims *claims, const struct heap *heap, claim_list *w
     return true;
 }
 
-static int compare_with_start(const void *start, const void *claim)
-{
-    return compare_u64(*(const address_t *)start, ((const struct claim *)claim)->block.start);
-}
-
-/* Its owner may have lost a block that leads to it in a later round. */
+/* Whether the claim's owner lost one of the blocks that lead to it in a later round. */
 static bool is_orphan(const claim_list *winners, const struct claim *claim)
 {
     while (claim->depth) {
-        const struct claim *parent = bsearch(&claim->parent, winners->items, winners->count,
-                                             sizeof *claim, compare_with_start);
-        if (!parent || parent->depth != claim->depth - 1 ||
+        const struct claim *parent = vector_last_at_most(winners, block.start, claim->parent);
+        if (!parent || parent->block.start != claim->parent || parent->depth != claim->depth - 1 ||
             parent->block.owner != claim->block.owner)
             return true;
         claim = parent;
@@ -215,7 +201,7 @@ static bool claim_within(struct claims *claims, struct worker *worker, const str
                         &(struct word_visitor){claim_word, worker, &claimant}));
 }
 
-bool claims_settle(struct claims *claims, struct heap *heap)
+bool claims_resolve(struct claims *claims, struct heap *heap)
 {
     CLEANUP(vector_free) claim_list winners = {0};
     size_t decided = 0;

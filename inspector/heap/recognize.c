@@ -1,4 +1,4 @@
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 
 struct payload payload_read_saved(struct python *python, address_t start, uint64_t size)
 {
@@ -6,10 +6,10 @@ struct payload payload_read_saved(struct python *python, address_t start, uint64
     return (struct payload){start, size, size ? read_bytes(python, start, size) : NULL};
 }
 
-/* Up to its flags, of which a type has always written some. It may span two segments of a core. */
+/* Peeks at a type up to its flags, which are never 0. A type may span two segments of a core. */
 static const uint8_t *peek_type(struct worker *worker, address_t address)
 {
-    const struct extents *extents = &worker->heap->survey.extents;
+    const struct extents *extents = &worker->heap->map.extents;
     uint64_t size = worker->python->layout->type.flags.offset + WORD;
     if (address % WORD || address < LOWEST_ADDRESS)
         return NULL;
@@ -23,23 +23,23 @@ static const uint8_t *peek_type(struct worker *worker, address_t address)
 struct profile *recognize_new_type(struct worker *worker, address_t word)
 {
     const struct layout *layout = worker->python->layout;
-    /* Most words are no types, and to fail at loading one costs a message. */
+    /* Most words are not types, and a failed load would format an error message. */
     const uint8_t *type = peek_type(worker, word);
     const uint8_t *metatype =
         type ? peek_type(worker, load_word(type + layout->object.type.offset)) : NULL;
     return metatype && load_word(metatype + layout->type.flags.offset) & TYPE_FLAG_TYPE_SUBCLASS
-               ? profile_load(worker, word)
+               ? profile_load(worker->python, &worker->profiles, word)
                : NULL;
 }
 
 bool recognize_pointer_to_header(struct worker *worker, uint64_t word)
 {
-    const uint8_t *header = extents_peek(&worker->heap->survey.extents, word, worker->header.size);
+    const uint8_t *header = extents_peek(&worker->heap->map.extents, word, worker->header.size);
     return header && recognize_type(worker, load_word(header + worker->header.type_offset));
 }
 
-/* Its count is 0 or, from 3.14, the link to another of its type. Where objects have pages to
- * themselves, as in a free-threaded build, there is nothing else that it could be. */
+/* The count of such an object is 0 or, from 3.14, the link to another of its type. Where objects
+ * have pages to themselves, as in a free-threaded build, the block can hold nothing else. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload)
 {
     const struct header_form *header = &worker->header;
@@ -50,7 +50,7 @@ struct profile *recognize_spare(struct worker *worker, struct payload payload)
         struct profile *profile = recognize_type(worker, type);
         if (!profile || profile->prefix != *prefix || profile->owns_type)
             continue;
-        const uint8_t *next = extents_peek(&worker->heap->survey.extents, link, header->size);
+        const uint8_t *next = extents_peek(&worker->heap->map.extents, link, header->size);
         if (!link || worker->python->features.free_threaded ||
             (next && load_word(next + header->type_offset) == type &&
              !object_set_has(worker->heap->objects, link)))

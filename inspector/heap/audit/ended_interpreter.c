@@ -1,4 +1,4 @@
-#include "heap/audit/leftovers.h"
+#include "heap/audit/ended_interpreter.h"
 
 #include "heap/graph/references.h"
 #include "runtime/threads.h"
@@ -48,30 +48,30 @@ static uint64_t count_interpreters_made(struct python *python)
     return python->runtime && read_field(python, python->runtime, next_id, &count) ? count : 0;
 }
 
-bool leftovers_find(struct heap *heap, const root_list *roots, struct leftovers *leftovers)
+bool ended_interpreter_find(struct heap *heap, const root_list *roots,
+                            struct ended_interpreter *ended)
 {
     struct python *python = heap->python;
     CLEANUP(thread_list_free) struct thread_list list = {0};
     address_t modules = 0;
-    leftovers->is_everything =
+    ended->is_everything =
         !python->interpreter || (read_field(python, python->interpreter,
                                             python->layout->interpreter_state.modules, &modules) &&
                                  !modules);
     if (!thread_list_make(python, &list))
         return false;
-    if (leftovers->is_everything || count_interpreters_made(python) <= list.interpreters.count)
+    if (ended->is_everything || count_interpreters_made(python) <= list.interpreters.count)
         return true;
     struct marking marking = {.is_reached = flat_array(heap->objects->count, 1)};
-    leftovers->is_reached = marking.is_reached;
+    ended->is_reached = marking.is_reached;
     bool marked = marking.is_reached && mark_reached(heap, roots, &marking);
     vector_free(&marking.pending);
     return marked;
 }
 
-bool leftovers_explain(const struct leftovers *leftovers, const struct python *python,
-                       object_id holder, const char *former_type)
+bool ended_interpreter_explains(const struct ended_interpreter *ended, const struct python *python,
+                                object_id holder, const char *former_type)
 {
-    return (leftovers->is_everything ||
-            (leftovers->is_reached && !leftovers->is_reached[holder])) &&
+    return (ended->is_everything || (ended->is_reached && !ended->is_reached[holder])) &&
            (python->features.free_threaded || !former_type || strcmp(former_type, "str") == 0);
 }

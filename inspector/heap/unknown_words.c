@@ -1,4 +1,4 @@
-#include "heap/graph/unknown_words.h"
+#include "heap/unknown_words.h"
 
 static bool visit_run(address_t start, uint64_t count, struct word_visitor *visitor)
 {
@@ -26,7 +26,7 @@ bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
     return true;
 }
 
-/* A C type may give ob_size a meaning of its own, so the block has the last word. */
+/* A C type may give ob_size a meaning of its own, so the items end with the block at the latest. */
 static bool visit_items(struct object object, struct word_visitor *visitor)
 {
     struct worker *worker = visitor->worker;
@@ -36,7 +36,7 @@ static bool visit_items(struct object object, struct word_visitor *visitor)
         return false;
     address_t start = object.address + align_up(object.type->basicsize, WORD);
     address_t end = object.address + form.size;
-    if (survey_block_at(worker->python, &worker->heap->survey, object.address, &block))
+    if (allocator_block_at(worker->python, &worker->heap->map, object.address, &block))
         end = min_u64(end, block.start + block.pool.block_size);
     return end <= start || words_visit(start, (end - start) / WORD, visitor);
 }
@@ -51,21 +51,6 @@ bool unknown_words_visit(const struct heap_object *found, struct word_visitor *v
     return !profile->has_unknown_items || visit_items(found->object, visitor);
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct inferred_block *first = left;
-    const struct inferred_block *second = right;
-    return compare_u64(first->start, second->start);
-}
-
-static const struct inferred_block *block_at(const struct heap *heap, address_t start)
-{
-    return heap->inferred_blocks.count && start % WORD == 0
-               ? bsearch(&(struct inferred_block){.start = start}, heap->inferred_blocks.items,
-                         heap->inferred_blocks.count, sizeof(struct inferred_block), compare_starts)
-               : NULL;
-}
-
 struct descent {
     struct inferred_visitor *visitor;
     address_t block_location;
@@ -78,8 +63,10 @@ static bool descend(struct word_visitor *words, address_t location, uint64_t wor
     const struct heap *heap = words->worker->heap;
     struct inferred_visitor *visitor = descent->visitor;
     const struct inferred_block *block =
-        descent->levels && !object_set_has(heap->objects, word) ? block_at(heap, word) : NULL;
-    if (!block || block->location != location)
+        descent->levels && word % WORD == 0 && !object_set_has(heap->objects, word)
+            ? vector_last_at_most(&heap->inferred_blocks, start, word)
+            : NULL;
+    if (!block || block->start != word || block->location != location)
         return !visitor->visit_word ||
                visitor->visit_word(visitor, location, word, descent->block_location);
     struct descent within = {visitor, descent->block_location ? descent->block_location : location,

@@ -1,7 +1,7 @@
-#include "heap/allocators/interior.h"
+#include "heap/interior.h"
 
 #include "heap/allocators/allocators.h"
-#include "heap/search/recognize.h"
+#include "heap/recognize.h"
 
 bool check_not_interior(struct python *python, struct object object)
 {
