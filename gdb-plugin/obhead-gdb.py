@@ -10,7 +10,7 @@ def _load_obhead():
 
     import gdb
 
-    # This event came with GDB 13. Distributions spell gdb.VERSION in too many ways to parse it.
+    # This event came with GDB 13. Distributions format gdb.VERSION in too many ways to parse it.
     if not hasattr(gdb.events, "free_objfile") or sys.hexversion < 0x03090000:
         found = "GDB " + gdb.VERSION + " with Python " + sys.version.split()[0]
         needed = "GDB 13 or later with Python 3.9 or later"

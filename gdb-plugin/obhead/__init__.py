@@ -43,7 +43,7 @@ def _word(argument: str | int | gdb.Value) -> str:
 
 
 def query(command: str, *arguments: str | int | gdb.Value) -> Any:
-    """Runs a command on the current inferior. A number or a gdb.Value stands for an address.
+    """Runs a command on the current inferior. A number or a gdb.Value is taken as an address.
 
     Raises Error where the command has no answer.
     """

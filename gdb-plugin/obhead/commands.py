@@ -1,4 +1,4 @@
-"""`obhead` and its subcommands, which are the library's."""
+"""Registers `obhead` and the library's commands as GDB commands."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from obhead import library, session
 from obhead.errors import plain_errors, showable
 from obhead.output import Collector, Console
 
-# An empty line repeats these, as it does their namesakes.
+# An empty line repeats these commands, as it repeats GDB's own `up` and `down`.
 _REPEATED = ("up", "down")
 
 

@@ -1,4 +1,4 @@
-"""What the user sees of a failure: one message, and never a traceback."""
+"""Turns each failure into one message for the user, and never a traceback."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import gdb
 
 
 def showable(text: str) -> str:
-    """GDB converts most strings to its own character sets, and raises where it cannot."""
+    """Escapes text for GDB's character sets, because GDB raises where it cannot convert."""
     if not text.isascii():
         for charset in gdb.host_charset(), gdb.target_charset():
             if charset.upper() != "UTF-8":
@@ -18,7 +18,7 @@ def showable(text: str) -> str:
 
 
 class Error(gdb.GdbError):  # type: ignore[misc]
-    """There is no answer. GDB shows the message alone."""
+    """A command has no answer. GDB shows only the message."""
 
     def __init__(self, message: str) -> None:
         super().__init__(showable(message))
@@ -26,7 +26,7 @@ class Error(gdb.GdbError):  # type: ignore[misc]
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
-    """GDB would show any other exception as a fault in a script."""
+    """Turns any exception into an Error, since GDB shows others as faults in a script."""
     try:
         yield
     except Error:

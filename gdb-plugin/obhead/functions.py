@@ -1,4 +1,4 @@
-"""$py() and its like, for expressions and breakpoint conditions."""
+"""The convenience functions, such as $py(), for expressions and breakpoint conditions."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ def _resolve(start: int, path: str) -> library.Value:
 
 
 def _address(argument: gdb.Value) -> int:
-    """An object may be given as a pointer or as a path."""
+    """Returns the address of an object that is given as a pointer or as a path."""
     address = (
         _resolve(0, argument.string()).address
         if _is_text(argument)
         else expressions.address_of(argument)
     )
     if not address:
-        raise Error("that is a null pointer or a C value, and no object")
+        raise Error("the argument is a null pointer or a C value, not an object")
     return int(address)
 
 
@@ -59,7 +59,7 @@ def _as_value(found: library.Value) -> gdb.Value:
 
 
 def py(path: gdb.Value) -> gdb.Value:
-    """The object at the end of a Python path, from a local, a global or a module on.
+    """The object at the end of a Python path, which starts at a local, a global or a module.
 
     Usage: $py("order.items[0]")
     """
@@ -94,14 +94,14 @@ def py_repr(instance: gdb.Value) -> str:
 
 
 def py_number(instance: gdb.Value) -> int | float:
-    """A Python int, float or bool, as a number of GDB's.
+    """A Python int, float or bool, as a GDB number.
 
     Usage: break f if $py_number("order.id") > 1000
     """
     text = py_repr(instance)
     number = _number(text)
     if number is None or (isinstance(number, int) and not -(2**63) <= number < 2**63):
-        raise Error(f"{text[:80]} is no float, and no int of 64 bits; compare its $py_repr")
+        raise Error(f"{text[:80]} is neither a float nor a 64-bit int; compare its $py_repr")
     return number
 
 

@@ -1,4 +1,4 @@
-"""What the plugin uses of the public headers, for ctypes."""
+"""Loads libobhead, and declares for ctypes the parts of its C API that the plugin uses."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ WATCH_WORDS = 4
 
 _NAME = "libobhead.so.0"
 
-# From the plugin's folder: where it is installed with a link, in the build tree, and in a checkout.
+# The library's folder, relative to the plugin's: when installed, in a build, and in a checkout.
 _PLACES = (".", "../inspector", "../build/inspector")
 
 Write = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
@@ -119,7 +119,7 @@ class WatchState(Structure):
     _fields_ = (("words", c_uint64 * WATCH_WORDS), ("changes", c_uint64), ("has_ended", c_bool))
 
 
-# The result, then the parameters.
+# Each signature is the result type and then the parameter types.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "obhead_session_create": (c_void_p, POINTER(Host)),
     "obhead_session_destroy": (None, c_void_p),

@@ -1,4 +1,4 @@
-"""The files that GDB has loaded for the current inferior, and where it has put them."""
+"""Lists the files that GDB has loaded for the current inferior, with their addresses."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _FIRST_SECTION = re.compile(
 _CORE_FILE = re.compile(r"^Local core dump file:\n\s*`(.*)',\s+file type ", re.MULTILINE)
 
 
-def _ask(command: str) -> str:
+def _execute(command: str) -> str:
     return str(gdb.execute(command, to_string=True))
 
 
@@ -41,14 +41,14 @@ def _is_loaded_at(path: str, start: int) -> bool:
 
 
 class Files:
-    """Keeps alive what the library is told, and the copies of remote files."""
+    """Owns the description that the library is given, and the copies of remote files."""
 
     def __init__(self) -> None:
         inferior = gdb.selected_inferior()
         self._connection = inferior.connection.type
         self._local_pid = inferior.pid if self._connection == "native" else 0
         self._copies: tempfile.TemporaryDirectory[str] | None = None
-        core = _CORE_FILE.search(_ask("info target")) if self._connection == "core" else None
+        core = _CORE_FILE.search(_execute("info target")) if self._connection == "core" else None
         modules = self._modules(inferior.progspace)
         self.is_remote = "remote" in self._connection
         self._description = library.Inferior(
@@ -61,7 +61,7 @@ class Files:
     def describe(self) -> library.Inferior:
         if self.is_remote:
             self._description.maps = None
-            with contextlib.suppress(gdb.error):  # Not every stub has files to give.
+            with contextlib.suppress(gdb.error):  # Not every stub can transfer files.
                 maps = Path(self._copy(f"/proc/{gdb.selected_inferior().pid}/maps"))
                 self._description.maps = maps.read_bytes()
                 maps.unlink()
@@ -73,7 +73,7 @@ class Files:
 
     def _modules(self, progspace: gdb.Progspace) -> list[library.Module]:
         starts: dict[str, int] = {}
-        for path, offset, address in _FIRST_SECTION.findall(_ask("maint info target-sections")):
+        for path, offset, address in _FIRST_SECTION.findall(_execute("maint info target-sections")):
             starts.setdefault(os.path.realpath(path), int(address, 16) - int(offset, 16))
         objfiles = [objfile for objfile in progspace.objfiles() if objfile.is_file]
         debug_files = {file.owner.filename: file.filename for file in objfiles if file.owner}
@@ -92,7 +92,7 @@ class Files:
         return sorted(modules, key=lambda module: not module.is_executable)
 
     def _readable(self, name: str, start: int | None, worth_copying: bool) -> str:
-        """A path on this machine for a file that GDB may have read through the target."""
+        """Returns a local path for a file that GDB may have read through the target."""
         if not name.startswith(_ON_TARGET):
             return name
         path = name[len(_ON_TARGET) :]
@@ -106,5 +106,5 @@ class Files:
     def _copy(self, path: str) -> str:
         self._copies = self._copies or tempfile.TemporaryDirectory(prefix="obhead-")
         copy = os.path.join(tempfile.mkdtemp(dir=self._copies.name), os.path.basename(path))
-        _ask(f"remote get {_quoted(path)} {_quoted(copy)}")
+        _execute(f"remote get {_quoted(path)} {_quoted(copy)}")
         return copy

@@ -1,4 +1,4 @@
-"""Where a command's answer goes."""
+"""The sinks for a command's output: a string, or GDB's console."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ class Sink:
         raise NotImplementedError
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """Being called at all is what lets Ctrl-C through."""
+        """Reports progress. Even this empty version lets Python deliver Ctrl-C."""
 
     def close(self) -> None:
-        """Called however the command ended."""
+        """Cleans up after a command, however it ended."""
 
 
 class Collector(Sink):
@@ -40,7 +40,7 @@ class Collector(Sink):
 
 
 class Console(Sink):
-    """GDB's own output, so that paging, logging and `pipe` work."""
+    """Writes through GDB, so that paging, logging and `pipe` work."""
 
     def __init__(self, from_tty: bool) -> None:
         self.width = gdb.parameter("width") or 0
@@ -69,5 +69,5 @@ class Console(Sink):
 
     @staticmethod
     def _show(line: str) -> None:
-        """Past GDB, whose pager and log should not see it."""
+        """Writes directly to the terminal, so that the line stays out of the pager and log."""
         os.write(2, (_WIPE_LINE + line).encode())

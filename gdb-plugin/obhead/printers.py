@@ -1,4 +1,4 @@
-"""Pointers to Python objects print as Python, and an IDE can expand them."""
+"""Pretty-printers that show pointers to Python objects as values that an IDE can expand."""
 
 from __future__ import annotations
 
@@ -48,10 +48,10 @@ class _Leaf(_Base):  # type: ignore[misc]
         return showable(found.repr.decode())
 
 
-class _Holder(_Leaf):
-    """`print` would list the children after a repr that already shows them, so it gets none.
+class _Container(_Leaf):
+    """Prints an object that has children. `print` gets none, as the repr already shows them.
 
-    GDB does not say who is asking. But only printing wants the hint before the text.
+    GDB does not say who is asking, but only `print` asks for the hint before the text.
     """
 
     def __init__(self, owner: session.Session, address: int) -> None:
@@ -122,7 +122,7 @@ def _starts_with_object(kind: gdb.Type) -> bool:
 class _Lookup(gdb.printing.PrettyPrinter):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("obhead")
-        self.verdicts: dict[tuple[object, str], bool] = {}
+        self.is_object_by_type: dict[tuple[object, str], bool] = {}
 
     def __call__(self, value: gdb.Value) -> _Leaf | None:
         try:
@@ -134,7 +134,7 @@ class _Lookup(gdb.printing.PrettyPrinter):  # type: ignore[misc]
                 return None
         except (gdb.error, Error):
             return None
-        return (_Holder if found.has_children else _Leaf)(owner, address)
+        return (_Container if found.has_children else _Leaf)(owner, address)
 
     def _refers_to_object(self, kind: gdb.Type) -> bool:
         if kind.code != gdb.TYPE_CODE_PTR:
@@ -143,9 +143,9 @@ class _Lookup(gdb.printing.PrettyPrinter):  # type: ignore[misc]
         if not target.name:
             return _starts_with_object(target)
         key = target.objfile, target.name
-        if key not in self.verdicts:
-            self.verdicts[key] = _starts_with_object(target)
-        return self.verdicts[key]
+        if key not in self.is_object_by_type:
+            self.is_object_by_type[key] = _starts_with_object(target)
+        return self.is_object_by_type[key]
 
 
 def _may_be_interpreter(objfile: gdb.Objfile) -> bool:
@@ -156,14 +156,14 @@ def _may_be_interpreter(objfile: gdb.Objfile) -> bool:
 def register() -> None:
     lookup = _Lookup()
 
-    def claim(objfile: gdb.Objfile) -> None:
-        """CPython's script registers on the interpreter's objfile, which beats a global printer."""
-        lookup.verdicts.clear()
+    def register_on(objfile: gdb.Objfile) -> None:
+        """CPython's printer is on the interpreter's objfile, which overrides global ones."""
+        lookup.is_object_by_type.clear()
         if objfile.filename and _may_be_interpreter(objfile):
             gdb.printing.register_pretty_printer(objfile, lookup, replace=True)
 
     gdb.printing.register_pretty_printer(None, lookup, replace=True)
     for progspace in gdb.progspaces():
         for objfile in progspace.objfiles():
-            claim(objfile)
-    gdb.events.new_objfile.connect(lambda event: claim(event.new_objfile))
+            register_on(objfile)
+    gdb.events.new_objfile.connect(lambda event: register_on(event.new_objfile))

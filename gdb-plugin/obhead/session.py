@@ -1,4 +1,4 @@
-"""One library session for each inferior, kept true by GDB's events."""
+"""Keeps one library session for each inferior, and invalidates its caches on GDB's events."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from obhead.output import Sink
 _FATAL_SIGNALS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS")
 
 
-def _answering(function: Callable[..., object]) -> Callable[..., bool]:
-    """For the callbacks whose last two parameters take the result, or the reason for none."""
+def _with_result(function: Callable[..., object]) -> Callable[..., bool]:
+    """Wraps a callback whose last two parameters receive the result and the error message."""
 
     def callback(*arguments: Any) -> bool:
         *given, result, reason = arguments
@@ -47,21 +47,21 @@ def _is_executing() -> bool:
 class Session:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
-        # Events only set these, since one can come while the library is at work.
+        # Events only set these flags, because an event can come during a call of the library.
         self.memory_is_stale = True
         self.files_are_stale = False
-        self.crash = (0, 0)  # the signal that it has stopped at, and the thread
+        self.crash = (0, 0)  # the fatal signal that the inferior stopped at, and its thread
         self._files: Files | None = None
         self._is_refused = False
         self._depth = 0
         self._moment = 0
         self._failure: BaseException | None = None
         self._host = library.Host(
-            describe=library.Describe(self._guarded(_answering(self._describe))),
+            describe=library.Describe(self._guarded(_with_result(self._describe))),
             read=library.Read(self._guarded(self._read)),
-            evaluate=library.Evaluate(self._guarded(_answering(expressions.evaluate))),
-            locate=library.Locate(self._guarded(_answering(self._locate))),
-            watch=library.Watch(self._guarded(_answering(partial(watch.start, self)))),
+            evaluate=library.Evaluate(self._guarded(_with_result(expressions.evaluate))),
+            locate=library.Locate(self._guarded(_with_result(self._locate))),
+            watch=library.Watch(self._guarded(_with_result(partial(watch.start, self)))),
             may_continue=library.MayContinue(self._guarded(lambda: True)),
         )
         self._library = library.functions()
@@ -75,9 +75,9 @@ class Session:
         self._drop_files()
 
     def run(self, command: str | Sequence[str], sink: Sink) -> None:
-        """Takes a line as it was typed, or words."""
+        """Runs a command, given as a typed line or as a list of words."""
         output = self._output(sink)
-        # Only here: looking at a frame within a watchpoint's expression would make it a slow one.
+        # Only commands check this: reading a frame in a watchpoint's expression makes it slow.
         self._is_refused = _is_executing()
         self.files_are_stale |= self._is_refused
         try:
@@ -99,7 +99,7 @@ class Session:
             try:
                 sink.write(ctypes.string_at(data, length))
             except KeyboardInterrupt as interrupt:
-                # Mostly the pager's "q", which is no reason to drop a heap's index.
+                # This is usually the pager's "q", which is no reason to drop a heap's index.
                 sink.interrupt = interrupt
             return not sink.interrupt
 
@@ -119,11 +119,11 @@ class Session:
         return Error(self._library.obhead_message(self._handle).decode())
 
     def moment(self) -> int:
-        """A number that stays the same only while answers do."""
+        """Returns a number that changes whenever cached answers may have become stale."""
         return self._moment + self.memory_is_stale
 
     def require(self, name: str, *arguments: object) -> None:
-        """For the calls that give false with a message."""
+        """Calls the library, and raises its message if the call returns false."""
         if not self.call(name, *arguments):
             raise self.error()
 
@@ -153,7 +153,7 @@ class Session:
         self._failure = unraisable.exc_value
 
     def _guarded(self, callback: Callable[..., bool]) -> Callable[..., bool]:
-        """A callback for the library. Once one has raised, all refuse, which ends the work."""
+        """Wraps a callback. After any callback has raised, all fail, which ends the work."""
 
         def guard(_context: object, *arguments: object) -> bool:
             try:
@@ -214,7 +214,7 @@ class Session:
 
 
 def _thread_pointer(frame: gdb.Frame) -> int:
-    """Before 3.11 a thread state records no system id, and over gdbserver only this finds it."""
+    """Returns the thread pointer, which identifies a thread over gdbserver before 3.11."""
     for register in "fs_base", "tpidr":
         with suppress(ValueError, gdb.error):
             return int(frame.read_register(register))

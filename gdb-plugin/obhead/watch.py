@@ -1,4 +1,4 @@
-"""GDB's side of `obhead watch`.
+"""Sets and follows the GDB watchpoints for `obhead watch`.
 
 No breakpoint may be changed while GDB decides whether to stop. But GDB watches all the memory that
 an expression reads, and evaluates it anew at each hit. So the expression reads the words that the
@@ -44,7 +44,7 @@ _keys = itertools.count(1)
 
 
 class _Function(gdb.Function):  # type: ignore[misc]
-    """For the watchpoints that `obhead watch` sets: its count of changes, or one of its words."""
+    """Used by `obhead watch`: returns the count of changes, or one of the watched words."""
 
     def invoke(self, key: gdb.Value, word: gdb.Value | None = None) -> int:
         with plain_errors():
@@ -69,7 +69,7 @@ def _set_watchpoint(key: int) -> gdb.Breakpoint:
 
 
 def start(session: Session, identity: int) -> int:
-    """Gives the watchpoint's number."""
+    """Sets a watchpoint for one of the library's watches, and returns its number."""
     if session.inferior.connection.type == "core":
         raise gdb.error("nothing changes in a core; watch a process that can run")
     key = next(_keys)

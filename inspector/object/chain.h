@@ -1,15 +1,15 @@
-/* Notices that a linked list in the target runs in a circle, in constant space (Brent's method). */
+/* Detects a cycle in a linked list of the target, in constant space (Brent's method). */
 #pragma once
 
 #include "base/error.h"
 
-/* Starts zeroed. */
+/* The state of one walk along a list, which starts zeroed. */
 struct chain {
     address_t mark;
     uint64_t count;
 };
 
-/* Call it with each link. It fails within two more turns of a circle. */
+/* Records the next link. Fails before the walk has gone round a cycle two more times. */
 MUST_CHECK static inline bool chain_step(struct chain *chain, address_t link, const char *what)
 {
     if (chain->count && link == chain->mark)

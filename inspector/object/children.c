@@ -20,11 +20,11 @@ static bool visit_reference_words(struct python *python, struct object object,
     uint64_t size = type->basicsize;
     uint32_t borrowed_offset = UINT32_MAX;
     if (type->kind_id == KIND_TYPE) {
-        struct form form; /* a static type ends early */
+        struct form form; /* a static type is smaller than a heap type */
         if (!object_form(python, object, &form))
             return false;
         size = form.size;
-        /* And its initializer names its base without taking a reference. */
+        /* The initializer of a static type names its base without taking a reference. */
         if (size == python->layout->type.shape.size)
             borrowed_offset = python->layout->type.base.offset;
     }

@@ -1,4 +1,4 @@
-/* What an object holds: the references that paths, the heap graph and GDB's expansion follow. */
+/* Visits an object's references, which paths, the heap graph and GDB's expansion follow. */
 #pragma once
 
 #include "object/object.h"
@@ -8,7 +8,7 @@ enum via {
     VIA_KEY,       /* holder[key] */
     VIA_ELEMENT,   /* in a set */
     VIA_ATTRIBUTE, /* holder.name: by `name`, or where that is NULL by the string `key` */
-    VIA_FIELD,     /* a C field, `name`, that Python has no spelling for */
+    VIA_FIELD,     /* a C field, `name`, that Python code cannot name */
     VIA_LOCAL,     /* a frame's variable, named by the string `key`; or that variable's cell */
 };
 
@@ -35,15 +35,15 @@ struct block_visitor {
     void *context;
 };
 
-/* Its items, its fields and slots, then its __dict__ or its inline values. Not its type. */
+/* Visits the object's items, fields, slots, and __dict__ or inline values, but not its type. */
 bool object_visit_children(struct python *python, struct object object,
                            struct child_visitor *visitor);
 
-/* For the kinds: `count` words from `array` on, as the items from `first_index` on. */
+/* Visits `count` words from `array` on, as the items from `first_index` on. */
 bool children_visit_array(struct python *python, address_t array, uint64_t count,
                           uint64_t first_index, struct child_visitor *visitor);
 
-/* For the kinds: what the word at `location` points to, unless NULL, as a child like `child`. */
+/* Visits the object that the word at `location` points to, if any, with `child` as the model. */
 static inline bool children_visit_word(struct python *python, address_t location,
                                        struct child child, struct child_visitor *visitor)
 {

@@ -82,7 +82,7 @@ static bool add_listed_class(struct child_visitor *visitor, const struct child *
     return add_class(visitor->context, child->object, &is_new);
 }
 
-/* Depth first, left to right. */
+/* Adds a classic class and its bases, depth first and left to right. */
 static bool add_classic_class(struct child_visitor *visitor, const struct child *child)
 {
     struct order_walk *walk = visitor->context;

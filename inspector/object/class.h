@@ -1,4 +1,4 @@
-/* Classes of both sorts: types, and the classic classes of Python 2. */
+/* One interface to types and to the classic classes of Python 2: names, bases and the MRO. */
 #pragma once
 
 #include "base/vector.h"
@@ -15,16 +15,16 @@ typedef VECTOR(struct class) class_list;
 
 MUST_CHECK bool class_open(struct python *python, address_t address, struct class *class);
 
-/* The class that an object finds its attributes in: for a classic instance, not its type. */
+/* Opens the class in which an object finds attributes. For a classic instance, it is no type. */
 MUST_CHECK bool class_of(struct python *python, struct object object, struct class *class);
 
-/* module.qualname. It lives as long as `python` does. */
+/* Returns module.qualname, which lives as long as `python` does. */
 const char *class_name(struct python *python, const struct class *class);
 
-/* Appends those of its __bases__; on failure, as many as it can. */
+/* Appends the classes in __bases__. After a failure, the list has those that were read. */
 MUST_CHECK bool class_bases(struct python *python, const struct class *class, class_list *bases);
 
-/* Appends the classes in the order that attributes are sought in; on failure, as many as it can. */
+/* Appends the classes of the MRO. After a failure, the list has those that were read. */
 MUST_CHECK bool class_resolution_order(struct python *python, const struct class *class,
                                        class_list *order);
 

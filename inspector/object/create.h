@@ -3,5 +3,5 @@
 
 #include "object/python.h"
 
-/* Create it after the target is paused, and destroy it once the target has run again. */
+/* Returns NULL on failure. The result is valid only while the target stays paused. */
 struct python *python_create(struct target *target, struct layout *layout);

@@ -47,7 +47,7 @@ static bool open_entries(struct python *python, address_t keys, struct dict_curs
     if (table_size > MAX_ITEMS || index_bytes > WORD * table_size || count > table_size)
         return fail_damaged(keys);
 
-    /* Every field is named: to clear the struct first would slow a census by a twentieth. */
+    /* Every field is named, because clearing the struct first makes `heap` 5% slower. */
     *cursor = (struct dict_cursor){
         .python = python,
         .keys = keys,
@@ -206,7 +206,7 @@ bool dict_next(struct dict_cursor *cursor, struct dict_entry *entry)
 
 bool dict_find_rest(struct dict_cursor *cursor, const char *key, struct dict_entry *entry)
 {
-    /* A key that cannot be read may be the one, but does not hide the others. */
+    /* An unreadable key may be the wanted one, but the search goes on among the others. */
     bool saw_all = true;
     size_t length = strlen(key);
     while (dict_next(cursor, entry)) {
@@ -250,7 +250,7 @@ static bool values_block(const struct dict_cursor *cursor, address_t *block, uin
         *size = dict_values_size(layout, count);
         return true;
     }
-    /* The array does not record its room, which is at least what the shared keys now allow. */
+    /* The array does not record its capacity, which is at least what the shared keys allow. */
     const uint8_t *prefix = read_bytes(python, cursor->values + VALUES_PREFIX_SIZE_AT, 1);
     if (!prefix || !read_field(python, cursor->keys, layout->dict_keys.usable, &count))
         return false;
@@ -287,7 +287,7 @@ uint64_t dict_keys_size(const struct dict_cursor *cursor)
     return cursor->entries - cursor->keys + usable_entries(cursor) * cursor->entry_size;
 }
 
-/* A word for each value, then a byte for its place in the order of insertion. */
+/* The array has a word for each value, then a byte for each in the order of insertion. */
 uint64_t dict_values_size(const struct layout *layout, uint64_t capacity)
 {
     return layout->dict_values.items.offset + capacity * WORD + align_up(capacity, WORD);

@@ -1,4 +1,4 @@
-/* The entries of a dict in the order that Python gives them, however the build stores them. */
+/* Reads the entries of a dict in Python's order, however the build stores them. */
 #pragma once
 
 #include "object/object.h"
@@ -12,7 +12,7 @@ struct dict_entry {
 
 struct dict_cursor {
     struct python *python;
-    uint64_t length;          /* how many entries it will give */
+    uint64_t length;          /* the number of entries that dict_next() will give */
     address_t keys;           /* the PyDictKeysObject, from 3.6 */
     address_t values;         /* the array, if the keys are shared; else 0 */
     bool values_are_embedded; /* in an instance, which owns them */
@@ -36,14 +36,14 @@ MUST_CHECK bool dict_open(struct python *python, address_t dict, struct dict_cur
 MUST_CHECK bool dict_open_object(struct python *python, struct object dict,
                                  struct dict_cursor *cursor);
 
-/* An instance's values array, which has no dict object, with its class's shared keys. */
+/* Opens an instance's values array, which has no dict object, with its class's shared keys. */
 MUST_CHECK bool dict_open_values(struct python *python, address_t keys, address_t values,
                                  struct dict_cursor *cursor);
 
-/* Shared keys alone: each entry's value is 0. */
+/* Opens shared keys without values, so that each entry's value is 0. */
 MUST_CHECK bool dict_open_keys(struct python *python, address_t keys, struct dict_cursor *cursor);
 
-/* False at the end, and on an error: then `cursor->failed` is set. */
+/* Reads the next entry. Returns false at the end, and on an error, which sets `cursor->failed`. */
 bool dict_next(struct dict_cursor *cursor, struct dict_entry *entry);
 
 /* Looks a string key up. `entry->value` is 0 if it is not there, or if `dict` is 0. */
@@ -52,12 +52,12 @@ MUST_CHECK bool dict_find(struct python *python, address_t dict, const char *key
 MUST_CHECK bool dict_find_rest(struct dict_cursor *cursor, const char *key,
                                struct dict_entry *entry);
 
-/* The table or the values array that the cursor's dict, or instance, alone owns; else 0. */
+/* Finds the table or values array that only the cursor's dict or instance owns; 0 if none. */
 MUST_CHECK bool dict_owned_block(const struct dict_cursor *cursor, address_t owner,
                                  address_t *block, uint64_t *size);
 
-/* The bytes of the cursor's PyDictKeysObject. */
+/* Returns the size in bytes of the cursor's PyDictKeysObject. */
 uint64_t dict_keys_size(const struct dict_cursor *cursor);
 
-/* The bytes of a values array, from 3.13. */
+/* Returns the size in bytes of a values array, from 3.13. */
 uint64_t dict_values_size(const struct layout *layout, uint64_t capacity);

@@ -1,6 +1,6 @@
 /*
- * What DWARF cannot say: macro values, tag bits and conventions, each with the file of CPython
- * that defines it. All are for 64-bit builds.
+ * Facts of CPython that DWARF does not record: macro values, tag bits and conventions, each with
+ * the file of CPython that defines it. All are for 64-bit builds.
  */
 #pragma once
 
@@ -112,12 +112,12 @@ enum {
 /* Include/patchlevel.h. */
 #define PYTHON_VERSION(major, minor) ((uint32_t)(major) << 24 | (uint32_t)(minor) << 16)
 
-/* Behaviour that came or went with no trace in any struct. */
+/* The versions in which behaviour changed without a change to any struct. */
 #define RUNTIME_STATE_SINCE PYTHON_VERSION(3, 7)   /* Python/pylifecycle.c */
 #define MODULE_GETATTR_SINCE PYTHON_VERSION(3, 7)  /* Objects/moduleobject.c */
 #define IMMUTABLE_FLAG_SINCE PYTHON_VERSION(3, 10) /* Include/object.h */
 
-/* Objects/moduleobject.c, 3.15 on: a module resolves a global of this type, and never gives it. */
+/* Objects/moduleobject.c, from 3.15: a get resolves a global of this type, and never returns it. */
 #define LAZY_IMPORT_TYPE "lazy_import"
 
 /* Include/objimpl.h: before this, PyObject_New() took no reference to a heap type. */
@@ -138,13 +138,13 @@ enum {
 
 /* Where the attributes of a plain class's instances go before anything asks for __dict__. */
 enum values_style {
-    VALUES_NONE,     /* into a dict all the same */
+    VALUES_NONE,     /* a dict, which is made at once */
     VALUES_OWN_WORD, /* 3.11: a separate array, with a pre-header word of its own */
     VALUES_TAGGED,   /* 3.12: a separate array, in the dict's word */
     VALUES_INLINE,   /* from 3.13: the end of the object */
 };
 
-/* Traits that no single field announces. */
+/* Features of a build that no single field of the layout shows. */
 struct features {
     bool python2;
     bool free_threaded;

@@ -1,4 +1,4 @@
-/* Where an object's __dict__ is, and the attributes in it. */
+/* Finds an object's __dict__ or inline values, and reads the attributes there. */
 #pragma once
 
 #include "obhead/objects.h"
@@ -15,14 +15,14 @@ struct dict_place {
 MUST_CHECK bool instance_dict_place(struct python *python, struct object object,
                                     struct dict_place *place);
 
-/* The entries that vars() would give; none where there is no __dict__. */
+/* Opens the entries that vars() would give. There are none where there is no __dict__. */
 MUST_CHECK bool instance_open_entries(struct python *python, struct object object,
                                       const struct dict_place *place, struct dict_cursor *cursor);
 
-/* As vars(object)[name]; 0 if it has no such entry. */
+/* Finds vars(object)[name]. The value is 0 if there is no such entry. */
 MUST_CHECK bool instance_find(struct python *python, struct object object, const char *name,
                               address_t *value);
 
-/* The keys that a heap type shares with its instances' dicts, or 0. */
+/* Finds the keys that a heap type shares with its instances' dicts, or 0. */
 MUST_CHECK bool instance_shared_keys(struct python *python, const struct type *type,
                                      address_t *keys);

@@ -31,7 +31,7 @@ unsigned integer_digit_bits(const struct python *python)
     return python->layout->integer.digits.size / 2 * INTEGER_BITS_PER_TWO_BYTES;
 }
 
-/* False if it takes more than 64 bits. */
+/* Joins digits into one number. Returns false if it takes more than 64 bits. */
 static bool join_digits(const struct python *python, const uint8_t *bytes, uint64_t count,
                         uint64_t *magnitude)
 {
@@ -96,7 +96,8 @@ bool integer_read(struct python *python, address_t integer, int64_t *value)
     if (kind == KIND_MACHINE_INT)
         return read_field(python, integer, layout->machine_int.value, (uint64_t *)value);
     if (kind != KIND_INTEGER)
-        return fail_at(ERROR_UNSUPPORTED, integer, "the object at " ADDRESS " is no int", integer);
+        return fail_at(ERROR_UNSUPPORTED, integer, "the object at " ADDRESS " is not an int",
+                       integer);
 
     struct digits digits;
     if (!integer_digits(python, integer, &digits))

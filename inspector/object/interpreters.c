@@ -63,7 +63,7 @@ bool python_find_main_interpreter(struct python *python)
         if (!read_field(python, next, layout->interpreter_state.next, &next))
             return false;
     }
-    /* A list that loops has no oldest one. */
+    /* A list with a cycle has no oldest interpreter. */
     if (next)
         python->interpreter = 0;
     return true;

@@ -21,39 +21,39 @@ enum kind_id {
     KIND_COUNT
 };
 
-/* An attribute whose C getter only returns a field, so that we can answer for it. */
+/* An attribute whose C getter only returns a field, so that its value can be read. */
 struct kind_getter {
     const char *attribute;
     const char *c_field;
 };
 
-/* Each function may be NULL. */
+/* The description of a kind. Each function may be NULL. */
 struct kind {
-    const char *names[18]; /* the tp_name of each type that it describes */
+    const char *names[18]; /* the tp_name of each type of this kind */
     size_t shape;          /* KIND_SHAPE() of their struct; a build without it has no such kind */
-    bool is_dict;          /* its struct starts with a dict's */
+    bool is_dict;          /* whether the struct starts with a dict's */
 
-    /* Corrects a form that starts as tp_basicsize alone. NULL adds ob_size times tp_itemsize. */
+    /* Corrects a form whose size starts as tp_basicsize. NULL adds ob_size times tp_itemsize. */
     bool (*form)(struct python *python, struct object object, struct form *form);
 
-    /* Other blocks of memory that the object alone owns. */
+    /* Visits the other blocks of memory that only this object owns. */
     bool (*blocks)(struct python *python, struct object object, struct block_visitor *visitor);
 
-    /* len(), for a container. */
+    /* Reads len() of a container. */
     bool (*length)(struct python *python, struct object object, uint64_t *length);
 
-    /* The references that lie at no fixed offset: a container's items, a frame's variables. */
+    /* Visits the references at no fixed offset, such as a container's items or a frame's slots. */
     bool (*items)(struct python *python, struct object object, struct child_visitor *visitor);
 
-    /* Every object pointer that the struct declares is a reference, but for those borrowed. */
+    /* Whether each object pointer in the struct is a reference, apart from those in `borrowed`. */
     bool owns_fields;
     const char *borrowed[4];
     const struct kind_getter *getters; /* ends with a zeroed one */
 
-    /* NULL prints the attributes. */
+    /* Prints the value. Where this is NULL, the attributes are printed. */
     bool (*print)(struct printer *printer, struct object object);
 
-    /* Whether `print` serves even a subclass that has a __repr__ of its own. */
+    /* Whether `print` is used even for a subclass that has a __repr__ of its own. */
     bool prints_subclasses;
 };
 

@@ -1,4 +1,4 @@
-/* What DWARF cannot say of the standard library's types, and of numpy's. */
+/* Facts of the standard library's types and of numpy's that DWARF does not record. */
 #pragma once
 
 #include "object/facts.h"
@@ -59,7 +59,7 @@ enum {
 };
 
 /*
- * The same header: what a dtype has no member for. numpy 2 moved these fields, and widened
+ * numpy/ndarraytypes.h: the fields that a dtype has no member for. numpy 2 moved them, and widened
  * `itemsize` from an int to a word. Only dtypes whose `num` is below DTYPE_FIRST_NEW_STYLE have
  * them.
  */

@@ -1,4 +1,4 @@
-/* tp_members: the C fields and __slots__ that a type shows as attributes. */
+/* Reads tp_members, the C fields and __slots__ that a type shows as attributes. */
 #pragma once
 
 #include "base/vector.h"
@@ -15,20 +15,20 @@ struct member {
 
 typedef VECTOR(struct member) member_list;
 
-/* Appends every entry of a table, which may be 0; on failure, as many as it can. */
+/* Appends the entries of a table, which may be 0. After a failure, those read so far remain. */
 MUST_CHECK bool member_read_table(struct python *python, address_t table, member_list *members);
 
 /* Reads one PyMemberDef. Its name is NULL at the end of a table. */
 MUST_CHECK bool member_read(struct python *python, address_t definition, struct member *member);
 
-/* The member as a C field. Its size is 0 where it takes no room or its code is unknown. */
+/* Returns the member as a C field, whose size is 0 if it takes no room or its code is unknown. */
 struct c_member member_as_c(const struct member *member);
 
-/* What reading the attribute gives. All zero where it is unset. */
+/* The result of reading an attribute. It is all zero where the attribute is unset. */
 struct member_value {
     address_t object;
 
-    /* For a C number or string, which is no object until it is read. */
+    /* These two describe a C number or string, which is not an object until Python reads it. */
     const char *type_name;
     const char *repr;
 };

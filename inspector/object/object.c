@@ -39,7 +39,8 @@ bool object_open(struct python *python, address_t address, struct object *object
     const struct type *type = type_at(python, view_get(header, layout->object.type));
     if (!type)
         return error_is_damage() && !read_was_unsaved(python) &&
-               fail_no_object(address, "its ob_type is no type, so it was freed or never was one");
+               fail_no_object(address,
+                              "its ob_type is not a type, so it was freed or was never an object");
     if (!refcount_of(python, header).alive)
         return fail_at(ERROR_CORRUPT, address,
                        "no live object at " ADDRESS

@@ -1,4 +1,4 @@
-/* An object's header: its type, its reference count, and what lies before and after it. */
+/* Opens an object, and reads its type, its reference count and its extent in memory. */
 #pragma once
 
 #include "object/type_load.h"
@@ -9,10 +9,10 @@ struct object {
     const struct type *type;
 };
 
-/* Fails with ERROR_CORRUPT where no live object is, and with ERROR_MISSING where none can tell. */
+/* Fails with ERROR_CORRUPT where no live object is, and ERROR_MISSING where memory is not saved. */
 MUST_CHECK bool object_open(struct python *python, address_t address, struct object *object);
 
-/* The same, for an object that has to be of this kind or of a subclass. */
+/* Opens an object, and fails with ERROR_CORRUPT unless it has this kind. */
 MUST_CHECK bool object_open_as(struct python *python, address_t address, enum kind_id kind,
                                struct object *object);
 
@@ -29,7 +29,7 @@ struct refcount {
 
 struct refcount split_refcount_of(const struct layout *layout, struct view header);
 
-/* `header` views a PyObject. Inline, because the heap asks this of every object. */
+/* Decodes the count of a PyObject. It is inline because the heap calls it for every object. */
 static inline struct refcount refcount_of(const struct python *python, struct view header)
 {
     const struct layout *layout = python->layout;
@@ -56,26 +56,26 @@ struct tail {
     const struct c_struct *element; /* NULL for characters */
 };
 
-/* What lies from the object's address on, in the same block of memory. */
+/* The size and the structure of an object, from its address to the end of its memory block. */
 struct form {
     uint64_t size;
     uint64_t item_count; /* of a variable-size object, without the sign that an int gives it */
-    const struct c_struct *declaration; /* of its start */
+    const struct c_struct *declaration; /* the struct that the object starts with */
     struct tail tail;
 };
 
 MUST_CHECK bool object_form(struct python *python, struct object object, struct form *form);
 
-/* For the kinds: adds ob_size times tp_itemsize. */
+/* Adds ob_size times tp_itemsize to the size. */
 MUST_CHECK bool form_add_items(struct python *python, struct object object, struct form *form);
 
-/* ERROR_CORRUPT if the object would end where nothing is mapped, so that its size is false. */
+/* Fails with ERROR_CORRUPT if an object of this size would end where nothing is mapped. */
 MUST_CHECK bool object_check_size(struct python *python, struct object object, uint64_t size);
 
-/* Where the word that heads the object's weak references lies, from its address; 0 if nowhere. */
+/* Returns the offset of the head of the object's weak references, or 0 if it has none. */
 int64_t object_weaklist_offset(struct object object);
 
-/* str, and Python 2's unicode. */
+/* Whether the object is a str, or Python 2's unicode. */
 static inline bool is_string(struct object object)
 {
     return object.type->kind_id == KIND_STR || object.type->kind_id == KIND_BYTE_STRING;
@@ -92,7 +92,7 @@ static inline bool is_dict(struct object object)
     return object.type->kind->is_dict;
 }
 
-/* A type, or a classic class. */
+/* Whether the object is a type or a classic class. */
 static inline bool is_class(struct object object)
 {
     return object.type->kind_id == KIND_TYPE || object.type->kind_id == KIND_CLASSIC_CLASS;

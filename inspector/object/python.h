@@ -1,4 +1,4 @@
-/* One CPython in one target, at one moment: what every decoder is given. */
+/* The context for reading objects: one CPython in one target at one moment, with its caches. */
 #pragma once
 
 #include "base/address_map.h"
@@ -6,7 +6,7 @@
 #include "object/facts.h"
 #include "object/kind.h"
 
-/* For one thread at a time. */
+/* Only one thread at a time may use this struct. */
 struct python {
     struct target *target;
     struct layout *layout;
@@ -15,20 +15,20 @@ struct python {
     uint32_t version; /* as sys.hexversion */
 
     address_t runtime;     /* _PyRuntime; 0 before 3.7 */
-    address_t interpreter; /* the main one; 0 before it starts and after it ends */
+    address_t interpreter; /* the main interpreter; 0 before it starts and after it ends */
     address_t type_type;
     address_t none;
     uint32_t unicode_width; /* in Python 2, once it has been needed */
 
-    struct window window;     /* the last one that was read from */
+    struct window window;     /* the window of the last read */
     struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */
     struct address_map types;
     unsigned types_loading;
-    struct address_map missing_names; /* what classes' dicts were searched for in vain */
-    struct arena arena;               /* for what lives as long as this does */
+    struct address_map missing_names; /* names that were not found in classes' dicts */
+    struct arena arena;               /* for data that lives as long as this struct */
 };
 
 void python_destroy(struct python *python);
 
-/* The address of one of the interpreter's exported variables or functions. */
+/* Finds the address of one of the interpreter's exported variables or functions. */
 bool python_export(struct python *python, const char *name, address_t *address);

@@ -1,4 +1,4 @@
-/* Words, fields and structs from the target. Each read fails with ERROR_MISSING. */
+/* Reads words, fields and structs from the target. Each read fails with ERROR_MISSING. */
 #pragma once
 
 #include "base/text.h"
@@ -15,7 +15,7 @@ static inline bool window_covers(const struct window *window, address_t address,
 
 const uint8_t *read_other_window(struct python *python, address_t address, uint64_t size);
 
-/* NULL on failure. The bytes stay valid as long as `python` does. */
+/* Returns the bytes, which stay valid as long as `python` does, or NULL on failure. */
 static inline const uint8_t *read_bytes(struct python *python, address_t address, uint64_t size)
 {
     return __builtin_expect(window_covers(&python->window, address, size), true)
@@ -23,7 +23,7 @@ static inline const uint8_t *read_bytes(struct python *python, address_t address
                : read_other_window(python, address, size);
 }
 
-/* A little-endian integer of 1, 2, 4 or 8 bytes; 0 for any other size. */
+/* Decodes a little-endian integer of 1, 2, 4 or 8 bytes; 0 for any other size. */
 static inline uint64_t load_unsigned(const uint8_t *bytes, uint32_t size)
 {
     uint64_t value = 0;
@@ -43,7 +43,7 @@ static inline uint64_t load_word(const uint8_t *bytes)
     return load_unsigned(bytes, WORD);
 }
 
-/* From the field's own bytes. A signed field is sign-extended, and an absent one is 0. */
+/* Decodes a field from its own bytes. A signed field is sign-extended, and an absent one is 0. */
 static inline uint64_t load_field(const uint8_t *bytes, struct field field)
 {
     uint64_t value = load_unsigned(bytes, field.size);
@@ -54,7 +54,7 @@ static inline uint64_t load_field(const uint8_t *bytes, struct field field)
     return field.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
 
-/* A float or a double. */
+/* Decodes a float or a double. */
 double load_real(const uint8_t *bytes, uint32_t size);
 
 MUST_CHECK static inline bool read_word(struct python *python, address_t address, uint64_t *word)
@@ -65,22 +65,22 @@ MUST_CHECK static inline bool read_word(struct python *python, address_t address
     return bytes != NULL;
 }
 
-/* Whether the last failure was a gap in a core. Where nothing was mapped, it is a wild pointer. */
+/* Whether the last failure was at memory that is mapped, but that the core did not save. */
 bool read_was_unsaved(const struct python *python);
 
-/* After a failure: true if damage caused it, whose message is then kept unless `*damage` is set. */
+/* Whether damage caused the last failure. If so, keeps its message unless `*damage` is set. */
 MUST_CHECK bool survive_damage(struct python *python, const char **damage);
 
-/* Sets ERROR_UNSUPPORTED, with the remedy, and is false. */
+/* Sets ERROR_UNSUPPORTED, with the remedy, and returns false. */
 bool fail_unproved(const struct python *python);
 
-/* For whoever uses the offset of a field of the interpreter's private state by itself. */
+/* Fails if a field's offset was not proved. Call it before using such an offset directly. */
 MUST_CHECK static inline bool check_proved(const struct python *python, struct field field)
 {
     return !field.is_unproved || fail_unproved(python);
 }
 
-/* One field of the struct at `base`. */
+/* Reads one field of the struct at `base`. */
 MUST_CHECK static inline bool read_field(struct python *python, address_t base, struct field field,
                                          uint64_t *value)
 {
@@ -91,7 +91,7 @@ MUST_CHECK static inline bool read_field(struct python *python, address_t base, 
     return bytes != NULL;
 }
 
-/* A whole struct, so that its fields can be had without a check for each. */
+/* The bytes of a whole struct, so that its fields can be read without a check for each. */
 struct view {
     address_t address;
     const uint8_t *bytes;
@@ -123,10 +123,10 @@ static inline double view_real(struct view view, struct field field)
 /* Appends the bytes before the NUL. More than MAX_C_STRING of them is ERROR_CORRUPT. */
 MUST_CHECK bool read_c_string(struct python *python, address_t address, struct text *out);
 
-/* The same, as a string that lives as long as `python` does; NULL on failure. */
+/* Returns a copy of a C string that lives as long as `python` does, or NULL on failure. */
 const char *read_kept_c_string(struct python *python, address_t address);
 
-/* ERROR_CORRUPT unless a length or count that the object at `owner` claims can be true. */
+/* Fails with ERROR_CORRUPT if the object at `owner` claims an impossible length or count. */
 MUST_CHECK static inline bool check_count(address_t owner, uint64_t count)
 {
     return count <= MAX_ITEMS ||

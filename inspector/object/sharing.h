@@ -1,4 +1,4 @@
-/* Why an object may be in many places at once, with a reference count that says little. */
+/* Finds whether an object is static, cached or interned, so that its count says little. */
 #pragma once
 
 #include "object/object.h"

@@ -20,7 +20,7 @@ static bool unicode_characters(struct python *python, address_t address,
     if (characters->width || !layout->ascii.wide_data.present)
         return read_field(python, address, layout->unicode.data, &characters->data);
 
-    /* Made through the wchar_t API, and not yet used. */
+    /* The string was made through the wchar_t API, and has not been used yet. */
     characters->width = 4;
     characters->data = view_get(view, layout->ascii.wide_data);
     return read_field(python, address, layout->compact_unicode.wide_length, &characters->length);

@@ -1,4 +1,4 @@
-/* The characters of str, bytes and their like. */
+/* Reads the characters of str, bytes, bytearray and Python 2's unicode. */
 #pragma once
 
 #include "object/object.h"
@@ -10,11 +10,11 @@ struct characters {
     bool is_binary; /* bytes, and not code points */
 };
 
-/* For a str, bytes or bytearray, and Python 2's unicode. Any other type is ERROR_CORRUPT. */
+/* Locates an object's characters. Fails with ERROR_CORRUPT for a type that has none. */
 MUST_CHECK bool string_characters(struct python *python, struct object object,
                                   struct characters *characters);
 
-/* The code point at `*index` of `length` units, and moves the index past it. */
+/* Returns the code point at `*index` of `length` units, and moves the index past it. */
 uint32_t string_next(const struct python *python, const uint8_t *units, uint32_t width,
                      uint64_t length, uint64_t *index);
 
@@ -23,6 +23,6 @@ MUST_CHECK bool string_append(struct python *python, address_t string, struct te
 MUST_CHECK bool string_append_field(struct python *python, address_t base, struct field field,
                                     struct text *out);
 
-/* An object that is no string is unequal, and no failure. */
+/* Compares a string with UTF-8 text. An object of another type is unequal, and is no failure. */
 MUST_CHECK bool string_equals(struct python *python, address_t string, const char *utf8,
                               size_t length, bool *equal);

@@ -6,7 +6,7 @@ const char *type_short_name(const struct type *type)
     return dot ? dot + 1 : type->c_name;
 }
 
-/* Objects/typeobject.c: such a type's tp_subclasses holds its index there, plus one. */
+/* Objects/typeobject.c: a static builtin's tp_subclasses holds its index in the table, plus one. */
 bool type_state_in(struct python *python, const struct type *type, address_t interpreter,
                    address_t *state)
 {

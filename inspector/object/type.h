@@ -1,4 +1,4 @@
-/* Type objects, each decoded once. */
+/* A decoded type object, and the queries on it that read no other object. */
 #pragma once
 
 #include "object/kind.h"
@@ -10,11 +10,11 @@ struct prefix {
     uint32_t gc_head;
 };
 
-/* A word of every instance that owns a reference, where it is not NULL. */
+/* A word in every instance that owns a reference unless it is NULL. */
 struct reference_word {
     const char *name;
     uint32_t offset;
-    bool is_attribute; /* else `name` is the C field's, which Python cannot spell */
+    bool is_attribute; /* otherwise `name` is a C field's, which Python code cannot use */
 };
 
 struct type {
@@ -33,7 +33,7 @@ struct type {
     const struct member *members;
     size_t member_count;
 
-    /* The rest is about its instances, and takes in what they inherit. */
+    /* The remaining fields describe the instances, and include what those inherit. */
     struct prefix prefix;
     bool has_managed_dict;
     bool has_managed_weaklist;
@@ -45,23 +45,23 @@ struct type {
     enum kind_id kind_id;
     const struct kind *kind;            /* the description of that kind */
     const struct type *kind_type;       /* the nearest base, or itself, that the kind describes */
-    const struct c_struct *declaration; /* the struct that they start with */
+    const struct c_struct *declaration; /* the struct that the instances start with */
 
     const char *name; /* type_name() fills these two in */
     bool name_has_module;
 };
 
-/* tp_name after its last dot. */
+/* Returns the part of tp_name after its last dot. */
 const char *type_short_name(const struct type *type);
 
-/* The dict of its attributes, or 0 if it is not ready. */
+/* Finds the dict of the type's attributes, which is 0 if the type is not ready. */
 MUST_CHECK bool type_dict(struct python *python, const struct type *type, address_t *dict);
 
-/* The same for any interpreter, each of which has its own. */
+/* Finds where an interpreter keeps a static builtin type's dict and subclasses; 0 for others. */
 MUST_CHECK bool type_state_in(struct python *python, const struct type *type, address_t interpreter,
                               address_t *state);
 
-/* By tp_base: whether its instances start with the other type's fields. */
+/* Whether `other` is on the type's chain of tp_base, so that the instances have its fields. */
 bool type_extends(const struct type *type, address_t other);
 
 /* Returns the offset of the field that the attribute's C getter returns; 0 if it does more. */

@@ -68,7 +68,7 @@ static void place_prefix(const struct python *python, struct type *type)
         type->prefix.gc_head = python->layout->gc_head.shape.size;
 }
 
-/* What the type says of itself, without a look at its base. */
+/* Reads the fields that do not depend on the type's base. */
 static bool read_own_fields(struct python *python, address_t address, struct type *type)
 {
     const struct layout *layout = python->layout;
@@ -96,7 +96,7 @@ static bool read_own_fields(struct python *python, address_t address, struct typ
     return type->c_name != NULL;
 }
 
-/* Objects/typeobject.c: a type's spec declares three offsets as members, which are none. */
+/* Objects/typeobject.c: a type's spec declares three offsets as members, but they are no fields. */
 static bool only_declares_an_offset(const struct python *python, const struct type *type,
                                     const struct member *member)
 {
@@ -133,7 +133,7 @@ static bool read_members(struct python *python, struct type *type)
     return type->members != NULL;
 }
 
-/* Anyone may call a class "list", and from 3.11 even that name lies in the interpreter itself. */
+/* A Python class may also be named "list", and from 3.11 that name lies in the interpreter too. */
 static bool has_trusted_name(struct python *python, const struct type *type)
 {
     address_t name = view_get(type->view, python->layout->type.name);
@@ -202,7 +202,7 @@ static bool assign_kind(struct python *python, struct type *type)
     return true;
 }
 
-/* The rest, once its base is known. */
+/* Fills in the fields that depend on the type's base, and caches the type. */
 static bool complete(struct python *python, struct type *type, const struct type *base)
 {
     type->base = base;

@@ -5,7 +5,7 @@
 
 const struct type *type_load(struct python *python, address_t address);
 
-/* NULL, with the error set, if there is no type there. It lives as long as `python` does. */
+/* Returns the type at an address, which lives as long as `python`; NULL and an error if none. */
 static inline const struct type *type_at(struct python *python, address_t address)
 {
     const struct type *known = address_map_get(&python->types, address);

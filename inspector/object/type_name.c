@@ -31,7 +31,7 @@ const char *type_name(struct python *python, const struct type *type)
     if (type->name)
         return type->name;
     struct type *cached = address_map_get(&python->types, type->address);
-    cached->name = type->c_name; /* already now, for a message about the name's own objects */
+    cached->name = type->c_name; /* set early, for errors about the name's own objects */
 
     SCOPED_TEXT(name);
     if ((type->flags & TYPE_FLAG_HEAP) && append_heap_type_name(python, cached, &name)) {
@@ -52,7 +52,7 @@ bool type_is_from_c(struct python *python, const struct type *type)
     if (!object_open_field(python, type->address, layout->heap_type.name, &name) ||
         !string_characters(python, name, &characters))
         return false;
-    /* Past ASCII it points at a UTF-8 copy instead. */
+    /* For a name that is not ASCII, tp_name points at a UTF-8 copy instead. */
     return characters.data != view_get(type->view, layout->type.name) &&
            u8_mbsnlen((const uint8_t *)type->c_name, strlen(type->c_name)) == strlen(type->c_name);
 }

@@ -10,7 +10,7 @@ enum {
     MAX_MANAGERS = 64 /* that one task is in at once */
 };
 
-/* What cannot be read is unequal. */
+/* Compares a string with the text. A string that cannot be read is unequal. */
 static bool string_is(struct python *python, address_t string, const char *text)
 {
     bool equal = false;
@@ -23,7 +23,7 @@ static bool field_is(struct python *python, address_t base, struct field field, 
     return read_field(python, base, field, &string) && string_is(python, string, text);
 }
 
-/* The primitive whose method the frame runs; else 0. */
+/* Finds the primitive whose method the frame runs, or gives 0. */
 static bool find_self(struct python *python, const struct frame *frame, address_t *primitive)
 {
     struct dict_entry module;
@@ -48,8 +48,8 @@ static bool read_stack_value(struct python *python, const struct frame *frame, u
     return was_read;
 }
 
-/* The `async with` blocks of its generator are the task's too. One that is still entering or
- * leaving is among the frames already. */
+/* Adds the frame of a context manager's generator, whose `async with` blocks are the task's too. A
+ * generator that is still entering or leaving is already among the frames. */
 static bool add_manager(struct python *python, address_t manager, frame_list *frames)
 {
     address_t address = 0;
@@ -109,7 +109,7 @@ static bool find_entered(struct python *python, const frame_list *frames, task_a
     return true;
 }
 
-/* False if it is not there. */
+/* Removes the first occurrence of an address. Returns false if there is none. */
 static bool drop_first(task_addresses *list, address_t unwanted)
 {
     vector_for_each (address, list) {
@@ -122,8 +122,8 @@ static bool drop_first(task_addresses *list, address_t unwanted)
     return false;
 }
 
-/* In __aenter__() it has not entered yet. In a Condition's wait() it has stepped out of that
- * Condition, or of the lock that it was made with. */
+/* A task in __aenter__() does not hold the primitive yet. A task in a Condition's wait() has
+ * released that Condition, or the lock that it was made with. */
 static bool drop_released(struct python *python, const struct frame *frame, address_t self,
                           task_addresses *entered)
 {

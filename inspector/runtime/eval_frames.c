@@ -2,7 +2,7 @@
 
 #include "object/frames/frame_facts.h"
 
-/* This needs no symbol, so it also holds for an interpreter built of tail calls. */
+/* Matches by stack address, which needs no symbol and so also works with tail-call builds. */
 static void find_by_address(const struct stack *stack, const struct native_stack *native,
                             size_t *places)
 {
@@ -32,7 +32,7 @@ enum {
     LARGEST_COLD_PART = 64 << 10,
 };
 
-/* Stripped, such a part has no name. But its first jump afar is into the function's middle. */
+/* A stripped NAME.cold part has no name, but its first far jump leads into the function. */
 static bool returns_into_evaluator(struct python *python, address_t start)
 {
     const struct module *interpreter = python->layout->interpreter;
@@ -61,7 +61,7 @@ static bool is_evaluator(struct python *python, const struct native_frame *frame
                        : returns_into_evaluator(python, frame->pc);
 }
 
-/* The frames of the interpreters that the system thread had entered before this one. */
+/* Counts the frames of the interpreters that the system thread entered before this one. */
 static bool count_outer_frames(struct python *python, const struct thread_list *list,
                                const struct thread *thread, size_t *count)
 {

@@ -1,4 +1,4 @@
-/* Which of a thread's C frames runs each of its Python frames. */
+/* Finds which of a thread's C frames runs each of its Python frames. */
 #pragma once
 
 #include "runtime/stack.h"

@@ -26,7 +26,7 @@ void locals_format(struct text *out, const struct thread *thread, size_t level)
     text_printf(out, "/%zu:", level);
 }
 
-/* From the name of one of this frame's variables at `path[start]`. */
+/* Follows a path from the name of one of this frame's variables at `path[start]`. */
 static bool follow_from_frame(struct python *python, const struct frame *frame, const char *path,
                               size_t start, struct path_end *end)
 {
@@ -74,7 +74,7 @@ static bool is_wanted_frame(struct python *python, const char *wanted, const str
     return true;
 }
 
-/* The innermost wanted frame that has the variable; failing that, the innermost one named. */
+/* Finds the innermost wanted frame that has the variable, or else the innermost one named. */
 static bool search_thread(struct python *python, const struct wanted *wanted,
                           const struct thread *thread, struct match *match, const char **damage)
 {

@@ -1,6 +1,6 @@
 /*
- * Paths that start at a frame's variable: @4712/2:order.owner, for level 2 of thread 4712. The
- * thread may be given by name and the frame by its function, and either may be left out.
+ * Follows paths that start at a frame's variable: @4712/2:order.owner, for level 2 of thread 4712.
+ * The thread may be given by name and the frame by its function, and either may be left out.
  */
 #pragma once
 

@@ -20,7 +20,7 @@ static bool find_table(struct python *python, address_t *table)
     return (*table && *table != python->none) || fail_not_running();
 }
 
-/* The main interpreter's sys.modules[name]; 0 if there is none. */
+/* Finds the main interpreter's sys.modules[name]; 0 if there is none. */
 static bool find_module(struct python *python, const char *name, address_t *module)
 {
     address_t table = 0;
@@ -34,7 +34,7 @@ static bool find_module(struct python *python, const char *name, address_t *modu
     return true;
 }
 
-/* Moves `*length` on to the next dotted start of the path that names a module; else to 0. */
+/* Extends `*length` to the next dotted prefix of the path that names a module, or sets it to 0. */
 static bool next_module(struct python *python, const char *path, size_t *length, address_t *module)
 {
     SCOPED_TEXT(name);

@@ -1,4 +1,4 @@
-/* The modules that an interpreter has loaded, and the paths that start at one. */
+/* Follows paths that start at the name of a loaded module. */
 #pragma once
 
 #include "object/attributes/path.h"

@@ -24,7 +24,7 @@ static void end_call(struct walk *walk, address_t c_stack)
         frames->items[walk->call_start++].c_stack = c_stack;
 }
 
-/* A circle is noticed only after some of its frames have been listed again. */
+/* A cycle is detected only after some of its frames have been listed again. */
 static void drop_repeats(frame_list *frames)
 {
     const struct frame *items = frames->items;
@@ -76,8 +76,8 @@ static bool walk_frames(struct walk *walk, address_t address)
     return !frame.code || frames_are_objects(walk->python->layout) || fail_unlinked(frame.address);
 }
 
-/* For the innermost frame of a call of the evaluation loop; a destructor's frames may lie on top.
- * While that frame runs it has no saved stack top, or, for a tracer, has an object. */
+/* Notes whether the innermost frame of a call has returned; a destructor's frames may be above. A
+ * frame that still runs has no saved stack top or, under a tracer, has an object. */
 static bool note_leaving(struct python *python, struct frame *frame)
 {
     uint64_t top = 0;
@@ -89,7 +89,7 @@ static bool note_leaving(struct python *python, struct frame *frame)
     return true;
 }
 
-/* The frames of one call of the evaluation loop, which must lead to those of the call before. */
+/* Reads the frames of one call of the evaluation loop, which must lead to the previous call's. */
 static bool walk_call(struct walk *walk, address_t address, address_t callers)
 {
     struct frame frame = {.address = address};
@@ -104,8 +104,8 @@ static bool walk_call(struct walk *walk, address_t address, address_t callers)
     return fail_unlinked(frame.address);
 }
 
-/* In 3.11 and 3.12 each call keeps its innermost frame on the C stack. It announces that place
- * before it fills it, so frames that do not lead on are left-overs, and are dropped. */
+/* In 3.11 and 3.12 each call keeps its innermost frame on the C stack. It publishes that place
+ * before it fills it, so frames that do not lead to a caller are stale, and are dropped. */
 static bool walk_calls(struct walk *walk, address_t call)
 {
     struct python *python = walk->python;
@@ -150,7 +150,7 @@ bool stack_read(struct python *python, const struct thread *thread, struct stack
     address_t first = 0;
     bool walked = read_field(python, thread->state, start, &first) &&
                   (is_direct ? walk_frames(&walk, first) : walk_calls(&walk, first));
-    /* It may have moved on since it last saved its stack pointer. */
+    /* A running frame may have changed its value stack since it saved its stack pointer. */
     if (thread->is_attached && stack->frames.count)
         stack->frames.items[0].stack_count = 0;
     return walked || survive_damage(python, &stack->damage);

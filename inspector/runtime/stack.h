@@ -1,4 +1,4 @@
-/* The Python frames of a thread. */
+/* Reads the Python frames of a thread. */
 #pragma once
 
 #include "object/frames/frame.h"
@@ -8,10 +8,10 @@ typedef VECTOR(struct frame) frame_list;
 
 struct stack {
     frame_list frames;  /* those that a traceback shows, innermost first */
-    frame_list hidden;  /* those being set up, which hold references all the same */
+    frame_list hidden;  /* those being set up, which already hold references */
     const char *damage; /* why some are missing, or NULL */
 };
 
-/* `stack` starts zeroed. Damage is no failure. */
+/* Fills in `stack`, which starts zeroed. Damage is not a failure. */
 MUST_CHECK bool stack_read(struct python *python, const struct thread *thread, struct stack *stack);
 void stack_free(struct stack *stack);

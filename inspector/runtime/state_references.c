@@ -3,7 +3,7 @@
 #include "object/identifier.h"
 
 /* Include/cpython/pystate.h and Include/internal/pycore_interp_structs.h: the inner structs whose
- * object pointers are all references, and the pointers that are none. */
+ * object pointers are all references, and the pointers that are borrowed. */
 static const char *const owning_structs[] = {"exc_state", "imports", "codecs",
                                              "warnings",  "atexit",  "gc"};
 static const char *const borrowed_pointers[] = {"frame", "pyexitmodule", "trash_delete_later",
@@ -52,7 +52,7 @@ static bool visit_struct(struct python *python, address_t base, const char *name
         if (member->element_size ||
             is_listed_name(member->name, borrowed_pointers, COUNT_OF(borrowed_pointers)))
             continue;
-        /* The collector and atexit both have these. */
+        /* The collector and atexit both have a field of this name. */
         if (strcmp(member->name, "callbacks") == 0 &&
             !(child.name = arena_printf(&python->arena, "%s callbacks", name)))
             return false;

@@ -12,7 +12,7 @@ struct collector {
     task_addresses *found;
 };
 
-/* A weak reference stands for what it refers to. */
+/* Collects an item, or its referent if the item is a weak reference. */
 static bool collect(struct child_visitor *visitor, const struct child *child)
 {
     struct collector *collector = visitor->context;
@@ -26,7 +26,7 @@ static bool collect(struct child_visitor *visitor, const struct child *child)
     return address == python->none || vector_push(collector->found, address);
 }
 
-/* From a list, a set or a WeakSet, which may be 0. */
+/* Collects the items of a list, a set or a WeakSet. The container may be 0. */
 static bool collect_items(struct python *python, address_t container, task_addresses *found)
 {
     struct collector collector = {python, found};
@@ -41,7 +41,7 @@ static bool collect_items(struct python *python, address_t container, task_addre
              object.type->kind->items(python, object, &visitor)));
 }
 
-/* Reading the type is what brings the module's structs into the layout. */
+/* Reading the type also loads the module's structs into the layout. */
 static bool find_c_task_type(struct python *python, address_t interpreter, address_t *type)
 {
     if (!stdlib_global(python, interpreter, "_asyncio", "Task", type))
@@ -85,7 +85,7 @@ static bool collect_all_linked_tasks(struct python *python, const struct thread_
                                 found);
 }
 
-/* In 3.6 the list is the class's own. */
+/* In 3.6 the list of tasks is an attribute of the Task class. */
 static bool collect_class_list(struct python *python, address_t interpreter, task_addresses *found)
 {
     address_t address = 0;
@@ -222,7 +222,7 @@ static bool find_running_frames(struct python *python, const struct thread_list 
     return true;
 }
 
-/* The generator that an awaited object is, or wraps as its first reference; else 0. */
+/* Replaces an awaited object by the generator that it is or wraps, or else by 0. */
 static bool unwrap(struct python *python, address_t *awaited)
 {
     struct object object;

@@ -1,4 +1,4 @@
-/* The tasks of asyncio, whether _asyncio or asyncio.tasks implements them. */
+/* Finds and reads the tasks of asyncio, whether _asyncio or asyncio.tasks implements them. */
 #pragma once
 
 #include "object/frames/future.h"
@@ -15,18 +15,18 @@ struct task {
     address_t exception; /* that it ended with, or 0 */
 };
 
-/* Appends those that the interpreter has on its lists; after a failure, those before it. */
+/* Appends the tasks on the interpreter's lists. After a failure, those found so far remain. */
 MUST_CHECK bool tasks_find(struct python *python, const struct thread_list *threads,
                            address_t interpreter, task_addresses *tasks);
 
 MUST_CHECK bool task_open(struct python *python, address_t address, struct task *task);
 
-/* Its chain of coroutines, innermost first. For a task that is running, these are the frames that
- * `*thread` has on top of the coroutine's; otherwise that is NULL. */
+/* Lists the frames of the task's coroutines, innermost first. For a running task they come from the
+ * stack of `*thread`, which is NULL for any other task. */
 MUST_CHECK bool task_frames(struct python *python, const struct thread_list *threads,
                             const struct task *task, frame_list *frames,
                             const struct thread **thread);
 
-/* The futures that gather() waits for, if this one is its result; else none. */
+/* Appends the futures that gather() waits for, if this future is its result. */
 MUST_CHECK bool future_list_gathered(struct python *python, address_t future,
                                      task_addresses *gathered);

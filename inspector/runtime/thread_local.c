@@ -7,7 +7,7 @@
 
 #include "object/dict.h"
 
-/* 0 where the build has no such member, or its place was not proved. */
+/* Reads a member by name. The value is 0 if the build lacks it, or its offset was not proved. */
 static bool read_member(struct python *python, address_t base, struct shape shape, const char *name,
                         address_t *value)
 {

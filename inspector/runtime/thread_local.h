@@ -1,4 +1,4 @@
-/* A threading.local has no dict of its own, but one for each thread that has used it. */
+/* Finds the dicts of a threading.local, which has one for each thread that has used it. */
 #pragma once
 
 #include "runtime/threads.h"
@@ -13,7 +13,7 @@ struct thread_dicts {
     struct thread_list threads;
 };
 
-/* None for any other object. `found` starts zeroed. */
+/* Fills in `found`, which starts zeroed. It stays empty unless the object is a threading.local. */
 MUST_CHECK bool thread_dicts_find(struct python *python, struct object object,
                                   struct thread_dicts *found);
 void thread_dicts_free(struct thread_dicts *found);

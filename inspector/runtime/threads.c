@@ -9,7 +9,7 @@
 
 typedef VECTOR(address_t) link_list;
 
-/* Each link once, newest first; after a failure, those before it. */
+/* Lists each link once, newest first. After a failure, those read so far remain. */
 static bool follow_links(struct python *python, address_t link, struct field next, const char *what,
                          link_list *links)
 {
@@ -127,7 +127,7 @@ static void identify(struct python *python, struct view view, struct thread *thr
     }
 }
 
-/* Before 3.12 a state bears its creator's ident until its own thread starts. */
+/* Before 3.12 a state has its creator's ident until its own thread starts. */
 static bool has_started(const struct layout *layout, struct view view, const struct thread *thread,
                         const struct address_map *by_ident)
 {

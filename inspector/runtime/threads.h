@@ -1,4 +1,4 @@
-/* The threads of every interpreter: who each is, and which exceptions it has in hand. */
+/* Lists the threads of every interpreter, with their ids, names and current exceptions. */
 #pragma once
 
 #include "base/vector.h"
@@ -10,10 +10,10 @@ struct interpreter {
     int64_t id; /* 0 for the main one */
 };
 
-/* Each is 0 where there is none. */
+/* An exception that a thread is raising or handling. Each field is 0 where there is none. */
 struct thread_exception {
     address_t value; /* before 3.12, one being raised may still be just the argument of `type` */
-    address_t type;  /* only then */
+    address_t type;  /* set only in that case */
     address_t traceback;
 };
 
@@ -21,7 +21,7 @@ struct thread_exception {
 MUST_CHECK bool thread_exception_complete(struct python *python,
                                           struct thread_exception *exception);
 
-/* A system thread has one of these for each interpreter that it has entered. */
+/* A thread state. A system thread has one for each interpreter that it has entered. */
 struct thread {
     address_t state;
     struct interpreter interpreter;
@@ -29,35 +29,35 @@ struct thread {
     pid_t id;                           /* the system's; 0 if that is not known */
     const struct native_thread *native; /* NULL if the target has no such thread */
     const char *name;                   /* from `threading`, or NULL */
-    bool is_attached;                   /* it may run Python code now */
+    bool is_attached;                   /* the thread may run Python code now */
     bool holds_gil;
-    struct thread_exception raised;  /* on its way up */
+    struct thread_exception raised;  /* the exception that is propagating */
     struct thread_exception handled; /* as sys.exc_info() */
 };
 
-/* Both are oldest first, so the main interpreter and its main thread lead. */
+/* Both lists are oldest first, so they start with the main interpreter and its main thread. */
 struct thread_list {
     VECTOR(struct interpreter) interpreters;
     VECTOR(struct thread) threads;
     const char *damage; /* why some may be missing, or NULL */
 };
 
-/* `list` starts zeroed. Its strings live as long as `python` does. Damage is no failure. */
+/* Fills in `list`, which starts zeroed and notes damage. Its strings live as long as `python`. */
 MUST_CHECK bool thread_list_make(struct python *python, struct thread_list *list);
 void thread_list_free(struct thread_list *list);
 
-/* The state that this system thread runs in, or last entered; NULL if it has none. */
+/* Returns the state that a system thread runs in or last entered, or NULL if it has none. */
 const struct thread *thread_list_find(const struct python *python, const struct thread_list *list,
                                       pid_t id, address_t thread_pointer);
 
-/* Appends its system id, and for a sub-interpreter a dot and that one's id. */
+/* Appends the thread's system id, and for a sub-interpreter a dot and the interpreter's id. */
 void thread_format(struct text *out, const struct thread *thread);
 
-/* Whether the word is that spelling, its name, or its id as seen from outside a container. */
+/* Whether the word is the thread's name or its formatted id, inside or outside a container. */
 bool thread_is_called(const struct thread *thread, const char *word);
 
-/* Sets the error for a word that no thread is called, and is false. */
+/* Sets the error for a word that names no thread, and returns false. */
 bool thread_fail_not_found(const char *word);
 
-/* Appends its name, such as SIGSEGV. */
+/* Appends a signal's name, such as SIGSEGV. */
 void signal_format(struct text *out, int number);

@@ -33,9 +33,9 @@ def test_paths_lead_where_python_does(target):
         (f"__main__.long_list[{2**64 + 1}]", f"no item {2**64 + 1};"),
         ("__main__.long_list['k']", "list"),
         ("__main__.node[0]", "Node"),
-        ("__main__.node.<cache>", "`.<cache>` is one that Python cannot spell"),
-        ("__main__.table{<key>}", "`{<key>}` is one that Python cannot spell"),
-        ("__main__.table[*].label", "`[*].label` stands for many items"),
+        ("__main__.node.<cache>", "`.<cache>` has no Python syntax"),
+        ("__main__.table{<key>}", "`{<key>}` has no Python syntax"),
+        ("__main__.table[*].label", "`[*].label` matches many items"),
     ],
 )
 def test_dead_end_is_named(target, path, named):
@@ -72,4 +72,4 @@ def test_malformed_address_is_refused(target, text):
     ],
 )
 def test_malformed_path_is_refused(target, path, expected):
-    assert f"{path} is no path: expected {expected};" in target.error("print", path)
+    assert f"{path} is not a path: expected {expected};" in target.error("print", path)

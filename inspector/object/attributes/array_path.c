@@ -77,7 +77,8 @@ static bool apply_index(const struct path_walk *walk, const struct ndarray *arra
     if (dimension == array->rank || index->kind != LITERAL_INTEGER)
         return fail_makes_array(walk, array);
     uint64_t extent = load_word(array->extents + (size_t)dimension * WORD);
-    int64_t wanted = strtoll(index->text, NULL, 10); /* saturates, which is out of range too */
+    int64_t wanted =
+        strtoll(index->text, NULL, 10); /* an overflow ends up out of range */
     uint64_t position = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
     *location += position * load_word(array->steps + (size_t)dimension * WORD);
     return position < extent || fail(ERROR_NOT_FOUND,
@@ -86,7 +87,7 @@ static bool apply_index(const struct path_walk *walk, const struct ndarray *arra
                                      walk->done, walk->path, index->text, dimension, extent);
 }
 
-/* Takes [1, 2] and [1][2] alike. */
+/* Finds the address of an item. The forms [1, 2] and [1][2] are equivalent. */
 static bool locate_item(struct path_walk *walk, const struct ndarray *array, address_t *location)
 {
     CLEANUP(arena_free) struct arena arena = {0};

@@ -72,7 +72,7 @@ static bool add_instance_entries(struct collector *collector)
         &(struct attribute){.storage = is_inline ? OBHEAD_STORAGE_INLINE : OBHEAD_STORAGE_DICT});
 }
 
-/* A search of the heap asks one class for one name a million times, so a miss is remembered. */
+/* A search of the heap looks up one name in one class a million times, so misses are cached. */
 static bool add_entries_of_owner(struct collector *collector, const struct attribute *model)
 {
     struct python *python = collector->python;
@@ -128,7 +128,7 @@ static bool add_member(struct collector *collector, struct attribute attribute)
            vector_push(&collector->list->attributes, attribute);
 }
 
-/* Objects/classobject.c answers for these before it looks in any dict. */
+/* Objects/classobject.c returns __dict__, __class__ and the like before it looks in any dict. */
 static bool add_classic_fields(struct collector *collector)
 {
     struct object object = collector->object;
@@ -188,14 +188,14 @@ static int by_name_then_order(const void *left, const void *right)
     return by_name ? by_name : (a > b) - (a < b);
 }
 
-/* The first that the class has wins if it is a data descriptor; else the very first does. */
+/* The class's first entry wins if it is a data descriptor; otherwise the first of all wins. */
 static void mark_shadowed_among(struct attribute **same_name, size_t count)
 {
     size_t in_class = 0;
     while (in_class < count && !same_name[in_class]->from_type)
         in_class++;
     size_t winner = in_class < count && same_name[in_class]->intercepts ? in_class : 0;
-    /* A class's __doc__ is not hidden by the getter that hands it out. */
+    /* A class's __doc__ is not shadowed by the getter that returns it. */
     address_t returned = same_name[winner]->backing_location;
     for (size_t i = 0; i < count; i++)
         same_name[i]->shadowed = i != winner && !(returned && same_name[i]->location == returned);

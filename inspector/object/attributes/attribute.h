@@ -1,4 +1,4 @@
-/* Every attribute that an object has, where each one lives, and which one a name finds. */
+/* Lists an object's attributes, with where each is stored and which of them are shadowed. */
 #pragma once
 
 #include "object/attributes/attribute_record.h"
@@ -10,19 +10,19 @@ struct attribute_list {
     struct arena arena;
 };
 
-/* Those with this name, or all if it is NULL. `list` starts zeroed. */
+/* Lists the attributes with this name, or all of them if it is NULL. `list` starts zeroed. */
 MUST_CHECK bool attribute_list_make(struct python *python, struct object object, const char *name,
                                     struct attribute_list *list);
 
-/* All of them, with this dict as the object's own: what one thread sees of a threading.local. */
+/* Lists all attributes as if `dict` were the object's own, as for a thread's threading.local. */
 MUST_CHECK bool attribute_list_make_with(struct python *python, struct object object,
                                          address_t dict, struct attribute_list *list);
 void attribute_list_free(struct attribute_list *list);
 
-/* In a list for one name: the one that is not shadowed, or NULL. */
+/* Returns the attribute that is not shadowed in a list for one name, or NULL. */
 const struct attribute *attribute_list_winner(const struct attribute_list *list);
 
-/* Its value, or the entry in a class's own MRO that a get would run as a descriptor. */
+/* Returns the attribute's value; for a descriptor in a class's own MRO, the descriptor itself. */
 static inline struct member_value attribute_stored(const struct attribute *attribute)
 {
     return attribute->storage == OBHEAD_STORAGE_DESCRIPTOR && !attribute->from_type

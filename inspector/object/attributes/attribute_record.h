@@ -4,7 +4,7 @@
 #include "obhead/objects.h"
 #include "object/class.h"
 
-/* For a C getter that does no more than hand out what is stored. */
+/* Where the value is stored, for a C getter that only returns a stored value. */
 enum backing {
     BACKED_BY_CODE,
     BACKED_BY_FIELD,
@@ -18,7 +18,7 @@ struct attribute {
     bool key_is_string;
 
     enum obhead_storage storage;
-    struct class owner;        /* whose dict has it; its address is 0 for an instance's own entry */
+    struct class owner;        /* the class whose dict has it; address 0 for an instance's entry */
     address_t location;        /* of the word or the C field that holds the value */
     uint64_t index;            /* in the values array */
     struct member_value value; /* zero where it is unset, and for code */
@@ -28,9 +28,9 @@ struct attribute {
     struct member member; /* for a slot or a member */
     enum backing backing;
     address_t backing_location;
-    address_t backing_value; /* 0 where the field is NULL, and the getter makes something up */
+    address_t backing_value; /* 0 where the field is NULL and the getter creates a value */
 
-    bool from_type;  /* found through the object's class, as against in the object itself */
+    bool from_type;  /* found through the object's class, and not in the object itself */
     bool intercepts; /* a data descriptor, which comes before the object's own entry */
     bool shadowed;
 };

@@ -4,7 +4,7 @@
 #include "object/instance.h"
 #include "object/integer.h"
 
-/* False for a subclass of property or its like that has a __get__ of its own. */
+/* Returns false for a subclass of a built-in descriptor that defines its own __get__. */
 static bool has_built_in_get(const struct python *python, struct object entry)
 {
     struct field get = python->layout->type.descr_get;
@@ -19,7 +19,7 @@ bool descriptor_is_method(const struct python *python, struct object entry)
             kind == KIND_SLOT_WRAPPER || kind == KIND_CLASS_METHOD || kind == KIND_STATIC_METHOD);
 }
 
-/* A get through the class, with no instance, gives such a descriptor itself. */
+/* Whether a get through the class, with no instance, returns the descriptor itself. */
 static bool gives_itself(const struct python *python, struct object entry)
 {
     enum kind_id kind = entry.type->kind_id;
@@ -72,7 +72,7 @@ static bool back_by_field(struct python *python, address_t location, struct attr
            read_word(python, location, &attribute->backing_value);
 }
 
-/* Objects/typeobject.c: a heap type keeps these two in its dict, and a static type in C strings. */
+/* Objects/typeobject.c: a heap type has __module__ and __doc__ in its dict, a static one not. */
 static bool back_type_getter(struct python *python, struct object object, const char *name,
                              uint32_t offset, struct attribute *attribute)
 {
@@ -129,7 +129,7 @@ static bool back_by_item(struct python *python, struct object object, const char
     return !kind->items || kind->items(python, object, &visitor) || search.has_ended;
 }
 
-/* Only for the interpreter's own getters: an extension's may do anything under the same name. */
+/* Finds what a getter of the interpreter returns. An extension's getter may do anything. */
 static bool find_backing(struct python *python, struct object object, const struct type *owner,
                          struct attribute *attribute)
 {
@@ -165,7 +165,7 @@ static bool find_backing(struct python *python, struct object object, const stru
     return !is_of_kind_type || back_by_item(python, object, name, attribute);
 }
 
-/* For property(itemgetter(index)), unless the item would come from a __getitem__ in Python. */
+/* Finds the index of a property(itemgetter(index)), unless __getitem__ is written in Python. */
 static bool find_property_index(struct python *python, struct object tuple, struct object property,
                                 int64_t *index)
 {

@@ -1,4 +1,4 @@
-/* What an entry of a class's dict makes of an attribute: a value, a field, or code to run. */
+/* Decides whether an entry of a class's dict gives a value, reads a field, or runs code. */
 #pragma once
 
 #include "object/attributes/attribute_record.h"
@@ -7,5 +7,5 @@
 MUST_CHECK bool descriptor_classify(struct python *python, struct object object,
                                     struct attribute *attribute);
 
-/* Whether getting it only binds or unwraps a function, and runs none. */
+/* Whether getting the entry only binds or unwraps a function, and runs no Python code. */
 bool descriptor_is_method(const struct python *python, struct object entry);

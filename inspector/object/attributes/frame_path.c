@@ -120,7 +120,7 @@ static bool follow_frame(struct path_walk *walk, struct frame frame)
                 length_taken(walk), walk->path);
 }
 
-/* A step that none of the getters above takes leaves the path's end as it was. */
+/* Leaves the path's end unchanged if the next step is not one of a frame's getters. */
 static bool follow_frame_object(struct path_walk *walk)
 {
     const char *start = walk->next;

@@ -1,4 +1,4 @@
-/* A Python literal that the user wrote, and whether an object equals it. */
+/* Parses a Python literal that the user wrote, and compares it with an object. */
 #pragma once
 
 #include "object/object.h"
@@ -20,13 +20,13 @@ struct literal {
     const struct literal *items;
 };
 
-/* Reads one from `*text` on, and moves that past it and any spaces. Fails with ERROR_USAGE. */
+/* Parses a literal at `*text`, and moves past it and any spaces. Fails with ERROR_USAGE. */
 MUST_CHECK bool literal_parse(const char **text, struct arena *arena, struct literal *literal);
 
-/* The same, where items with commas need no parentheses, up to the character `closer`. */
+/* Parses up to the character `closer`. Items with commas make a tuple without parentheses. */
 MUST_CHECK bool literal_parse_list(const char **text, char closer, struct arena *arena,
                                    struct literal *literal);
 
-/* As == would say, for the built-in types and their subclasses. */
+/* Compares as == would, for the built-in types and their subclasses. */
 MUST_CHECK bool literal_equals(struct python *python, const struct literal *literal,
                                address_t address, bool *equal);

@@ -9,7 +9,7 @@ static bool is_whole(double real)
     return isfinite(real) && (fabs(real) >= 0x1p53 || real == (double)(int64_t)real);
 }
 
-/* A whole number in decimal, whichever type holds it; nothing for any other value. */
+/* Appends an int or a bool in decimal, and nothing for any other value. */
 static bool append_whole_number(struct python *python, struct object object, size_t longest,
                                 struct text *out)
 {
@@ -35,7 +35,7 @@ static bool number_equals(struct python *python, const struct literal *literal,
     if (literal->kind == LITERAL_INTEGER)
         text_append(&wanted, literal->text);
     else if (is_whole(literal->real))
-        text_printf(&wanted, "%.0f", literal->real + 0.0); /* which makes -0.0 plain 0 */
+        text_printf(&wanted, "%.0f", literal->real + 0.0); /* the sum turns -0.0 into 0 */
 
     if (object.type->kind_id == KIND_REAL) {
         const uint8_t *bytes =

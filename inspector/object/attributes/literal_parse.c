@@ -47,7 +47,7 @@ static bool parse_code(struct parser *parser, size_t most, int base, uint32_t *c
     return true;
 }
 
-/* After the backslash. */
+/* Parses the part of an escape that follows the backslash. */
 static bool parse_escape(struct parser *parser, bool is_bytes, uint32_t *code)
 {
     static const char letters[] = "abfnrtv\\'\"";
@@ -107,7 +107,7 @@ static bool make_integer(struct parser *parser, const mpz_t number, struct liter
 static bool parse_real(const char *digits, struct literal *literal)
 {
     char *end = NULL;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* glibc allocates nothing for this one */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* glibc allocates nothing for "C" */
     *literal = (struct literal){.kind = LITERAL_REAL, .real = strtod_l(digits, &end, plain)};
     freelocale(plain);
     return end != digits && !*end;

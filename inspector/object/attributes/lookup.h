@@ -1,4 +1,4 @@
-/* What `o.name` and `o.name = v` would do, worked out step by step without running anything. */
+/* Works out step by step what `o.name` and `o.name = v` would do, without running code. */
 #pragma once
 
 #include "object/attributes/attribute.h"
@@ -21,17 +21,17 @@ struct lookup {
     const char *reason; /* a clause that says what happens, and why */
     VECTOR(struct lookup_step) steps;
 
-    /* Where code would run, what it is known to hand out; else zero. */
+    /* The value that is found. Where code would run, it is zero unless the result is known. */
     struct member_value value;
     address_t location;
     bool is_bound; /* the value is a function, which the get wraps in a method */
 
     address_t callable;   /* the Python-level code that would run, or 0 */
-    address_t c_function; /* or the C code, or 0 */
+    address_t c_function; /* the C code that would run, or 0 */
     struct arena arena;
 };
 
-/* `lookup` starts zeroed. These fail where damage hides the answer. */
+/* Each function fails where damage hides the answer. `lookup` starts zeroed. */
 MUST_CHECK bool lookup_get(struct python *python, struct object object, const char *name,
                            struct lookup *lookup);
 MUST_CHECK bool lookup_set(struct python *python, struct object object, const char *name,

@@ -1,4 +1,4 @@
-/* Objects/object.c, typeobject.c, moduleobject.c and classobject.c: the order of a get. */
+/* Traces a get, as Objects/object.c, typeobject.c, moduleobject.c and classobject.c do it. */
 #include "object/attributes/descriptor.h"
 #include "object/attributes/lookup_trace.h"
 #include "object/instance.h"
@@ -76,7 +76,7 @@ static bool get_attribute(struct trace *trace, const struct attribute *attribute
         if (attribute->value.object || attribute->value.repr)
             return end_with_value(trace, attribute, what);
         trace->lookup->location = attribute->location;
-        return trace_end(trace, OUTCOME_MISSING, "it is %s that is not set", what);
+        return trace_end(trace, OUTCOME_MISSING, "the attribute is %s that is not set", what);
     }
     case OBHEAD_STORAGE_CLASS:
         return attribute->entry.type && descriptor_is_method(python, attribute->entry)
@@ -95,14 +95,14 @@ static bool trace_own_search(struct trace *trace)
     if (is_class(trace->object))
         return found ? trace_step(trace, "own MRO", "%s has it",
                                   class_name(trace->python, &found->owner))
-                     : trace_step(trace, "own MRO", "neither it nor a base has it");
+                     : trace_step(trace, "own MRO", "neither the class nor a base has it");
     if (found)
         return trace_step(trace, "instance", "its %s it",
                           found->storage == OBHEAD_STORAGE_INLINE ? "inline values have"
                                                                   : "__dict__ has");
     return instance_dict_place(trace->python, trace->object, &place) &&
            trace_step(trace, "instance", "%s",
-                      place.kind == OBHEAD_DICT_NONE ? "it has no __dict__"
+                      place.kind == OBHEAD_DICT_NONE ? "the object has no __dict__"
                                                      : "its __dict__ lacks it");
 }
 
@@ -159,7 +159,7 @@ bool lookup_get(struct python *python, struct object object, const char *name,
     if (!trace_start(&trace, false))
         return false;
     if (trace.rules == RULES_OWN) {
-        /* C code that forwards to another object, as a method's does, serves its own fields. */
+        /* A method forwards other names to its function, but returns its own members. */
         if (lookup->c_function && trace.in_class &&
             trace.in_class->storage == OBHEAD_STORAGE_MEMBER &&
             object.type->kind_id == KIND_METHOD) {

@@ -1,4 +1,4 @@
-/* Objects/object.c, typeobject.c and classobject.c: the order of a set. */
+/* Traces a set, as Objects/object.c, typeobject.c and classobject.c do it. */
 #include "object/attributes/lookup_trace.h"
 #include "object/instance.h"
 
@@ -36,7 +36,7 @@ static bool set_in_object(struct trace *trace)
     if (!is_class(trace->object) && !instance_dict_place(trace->python, trace->object, &place))
         return false;
     if (place.kind == OBHEAD_DICT_NONE)
-        return trace_step(trace, "instance", "it has no __dict__") &&
+        return trace_step(trace, "instance", "the object has no __dict__") &&
                trace_end(trace, OUTCOME_REFUSED, "a %s has no __dict__ to put it in",
                          trace->class_name);
 
@@ -46,7 +46,7 @@ static bool set_in_object(struct trace *trace)
         return trace_step(trace, stage, "no entry yet") &&
                trace_end(trace, OUTCOME_STORED, "a new entry is made in %s", where);
     trace->lookup->location = old->location;
-    return trace_step(trace, stage, "it has an entry") &&
+    return trace_step(trace, stage, "an entry exists") &&
            trace_end(trace, OUTCOME_STORED, "the value replaces the one in %s", where);
 }
 
@@ -70,14 +70,14 @@ static bool set_on_type(struct trace *trace)
     bool is_immutable = trace->python->version >= IMMUTABLE_FLAG_SINCE
                             ? type->flags & TYPE_FLAG_IMMUTABLE
                             : !(type->flags & TYPE_FLAG_HEAP);
-    if (!trace_step(trace, "type", "it is %s", is_immutable ? "immutable" : "mutable"))
+    if (!trace_step(trace, "type", "the type is %s", is_immutable ? "immutable" : "mutable"))
         return false;
     return is_immutable ? trace_end(trace, OUTCOME_REFUSED, "%s is an immutable type",
                                     type_name(trace->python, type))
                         : set_by_usual_rules(trace);
 }
 
-/* Descriptors have no say. */
+/* A set on a classic class or instance ignores descriptors. */
 static bool set_by_classic_rules(struct trace *trace)
 {
     struct special hook = {0};

@@ -64,7 +64,7 @@ bool trace_end_in_special(struct trace *trace, const struct special *special, co
     return trace_end(trace, OUTCOME_RUNS_CODE, "%s.%s would run", special->owner, name);
 }
 
-/* By the built-in base whose own slot holds this function. */
+/* Returns the rules of the built-in base whose own slot holds this function. */
 static enum rules rules_of(const struct type *type, struct field slot, address_t function)
 {
     enum rules rules = RULES_OWN;
@@ -168,7 +168,7 @@ bool trace_class_search(struct trace *trace)
         return trace_step(trace, stage, "no class in the MRO of %s has it", trace->class_name);
     const char *owner = class_name(trace->python, &found->owner);
     if (!found->entry.type)
-        return trace_step(trace, stage, "%s answers for it from a field", owner);
+        return trace_step(trace, stage, "%s reads it from a field", owner);
     return trace_step(trace, stage, "%s has it, of type %s: %s", owner,
                       type_name(trace->python, found->entry.type), describe(trace->python, found));
 }

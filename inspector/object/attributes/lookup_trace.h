@@ -1,9 +1,9 @@
-/* What the traces of a get and of a set have in common. */
+/* The steps that the trace of a get and the trace of a set share. */
 #pragma once
 
 #include "object/attributes/lookup.h"
 
-/* Whose rules the type's slot follows. */
+/* The lookup rules that a type's tp_getattro or tp_setattro follows. */
 enum rules {
     RULES_OBJECT,
     RULES_TYPE,
@@ -22,8 +22,8 @@ struct trace {
     bool dispatches; /* the slot looks for special methods */
 
     struct attribute_list candidates;
-    const struct attribute *in_class;  /* the first along the MRO of its class, or NULL */
-    const struct attribute *in_object; /* the first in the object itself, or NULL */
+    const struct attribute *in_class;  /* the first candidate in its class's MRO, or NULL */
+    const struct attribute *in_object; /* the first candidate in the object itself, or NULL */
 };
 
 /* Lists the candidates, and finds the rules that tp_getattro or tp_setattro leads to. With
@@ -40,9 +40,9 @@ MUST_CHECK bool trace_end(struct trace *trace, enum outcome outcome, const char 
 MUST_CHECK bool trace_end_in_special(struct trace *trace, const struct special *special,
                                      const char *name);
 
-/* The step that searches the MRO of the object's class. */
+/* Records the step that searches the MRO of the object's class. */
 MUST_CHECK bool trace_class_search(struct trace *trace);
 
-/* For the descriptor that `attribute` names: what its get or its set would run. */
+/* Finds the code that a get or a set through the attribute's descriptor would run. */
 MUST_CHECK bool trace_descriptor_code(struct trace *trace, const struct attribute *attribute,
                                       bool is_set, bool *has_code);

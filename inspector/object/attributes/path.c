@@ -110,7 +110,8 @@ static bool resolve_index(struct path_walk *walk, const struct literal *key, uin
                     walk->path);
     if (!walk->object.type->kind->length(walk->python, walk->object, &length))
         return false;
-    int64_t wanted = strtoll(key->text, NULL, 10); /* saturates, which is out of range too */
+    int64_t wanted =
+        strtoll(key->text, NULL, 10); /* an overflow ends up out of range */
     *index = wanted < 0 ? length + (uint64_t)wanted : (uint64_t)wanted;
     return *index < length ||
            fail(ERROR_NOT_FOUND, "%.*s has no item %s; give an index within its length of %" PRIu64,
@@ -126,7 +127,7 @@ static const char *item_hint(const struct type *type, bool is_built_in)
                        : "`obhead attrs` shows its attributes";
 }
 
-/* A __getitem__ written in Python may give something else than what is stored. */
+/* A __getitem__ written in Python may return something other than what is stored. */
 static bool check_item_access(struct path_walk *walk)
 {
     struct python *python = walk->python;
@@ -138,11 +139,11 @@ static bool check_item_access(struct path_walk *walk)
     bool is_built_in = getter.owner && (getter.method.type->kind_id == KIND_SLOT_WRAPPER ||
                                         getter.method.type->kind_id == KIND_METHOD_DESCRIPTOR);
     if (getter.owner && (!is_built_in || !kind->items || !kind->length))
-        return fail(ERROR_NOT_FOUND,
-                    "an item of %.*s cannot be had without running code: %s.__getitem__ would run; "
-                    "%s",
-                    walk->done, walk->path, getter.owner,
-                    item_hint(walk->object.type, is_built_in));
+        return fail(
+            ERROR_NOT_FOUND,
+            "an item of %.*s cannot be read without running code: %s.__getitem__ would run; "
+            "%s",
+            walk->done, walk->path, getter.owner, item_hint(walk->object.type, is_built_in));
     return getter.owner ||
            fail(ERROR_NOT_FOUND, "%.*s is a %s, which has no items to index; use `obhead print`",
                 walk->done, walk->path, type);
@@ -178,7 +179,7 @@ static bool open_inline_values(struct path_walk *walk, struct dict_cursor *curso
            instance_open_entries(walk->python, walk->object, &place, cursor);
 }
 
-/* Takes `['name']` after such a `__dict__`, if the instance has that attribute. */
+/* Takes `['name']` after a `__dict__` that has no object yet, if the instance has the name. */
 static bool takes_inline_value(struct path_walk *walk)
 {
     CLEANUP(arena_free) struct arena arena = {0};
@@ -211,14 +212,13 @@ static bool take_step(struct path_walk *walk)
         return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk)) ||
                         step_to_attribute(walk, name));
     }
-    /* As `why` and `retained` write them. */
+    /* `why` and `retained` write such steps in their paths. */
     if (strchr(".[{", opener) && (*walk->next == '<' || *walk->next == '*'))
         return fail(ERROR_USAGE,
                     "the step at `%.40s` %s; end the path before it, or give the `operand` that "
                     "--json shows with that path",
                     walk->next - 1,
-                    *walk->next == '*' ? "stands for many items"
-                                       : "is one that Python cannot spell");
+                    *walk->next == '*' ? "matches many items" : "has no Python syntax");
     struct literal key;
     if (opener == '[' && literal_parse_list(&walk->next, ']', &arena, &key))
         return step_to_item(walk, &key);
@@ -226,7 +226,7 @@ static bool take_step(struct path_walk *walk)
         error_set(ERROR_USAGE, 0, "expected `.name` or `[key]` at `%.40s`", walk->next - 1);
     return error_last()->code == ERROR_USAGE &&
            fail(ERROR_USAGE,
-                "%s is no path: %s; write it as Python would, as in app.users['ada'][0]",
+                "%s is not a path: %s; write it as Python would, as in app.users['ada'][0]",
                 walk->path, error_last()->message);
 }
 
@@ -244,7 +244,7 @@ bool path_follow(struct python *python, address_t object, const char *path, size
     while (*walk.next) {
         walk.done = (int)(walk.next - path);
         if (!end->value.object)
-            return fail(ERROR_NOT_FOUND, "%.*s is a C value and no object; end the path there",
+            return fail(ERROR_NOT_FOUND, "%.*s is a C value, not an object; end the path there",
                         walk.done, path);
         if (!object_open(python, end->value.object, &walk.object) ||
             !path_take_computed_steps(&walk) ||

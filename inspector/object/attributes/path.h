@@ -1,9 +1,9 @@
-/* Following `.name` and `[key]` through memory, as Python would but without running its code. */
+/* Follows `.name` and `[key]` through memory, as Python would but without running its code. */
 #pragma once
 
 #include "object/attributes/path_walk.h"
 
-/* Follows `path` from `path[start]` on. What comes before has led to `object`, and is for messages.
+/* Follows `path` from `path[start]` on. The earlier part led to `object`, and is used in messages.
  * Fails with ERROR_USAGE for bad syntax, and ERROR_NOT_FOUND where a step leads nowhere. */
 MUST_CHECK bool path_follow(struct python *python, address_t object, const char *path, size_t start,
                             struct path_end *end);

@@ -1,4 +1,4 @@
-/* Code objects: their lines, and the names of their frames' slots. */
+/* Reads code objects: their line tables, their bytecode and the names of their variables. */
 #pragma once
 
 #include "object/frames/line_table.h"
@@ -19,13 +19,13 @@ struct code {
     struct view view;
     struct name_run names[3]; /* locals, cells and free variables; from 3.11 all in the first */
     uint32_t variable_count;
-    uint32_t slot_count; /* its variables, then the most that its value stack holds */
+    uint32_t slot_count; /* the number of variables plus the deepest value stack */
 };
 
 enum variable_role {
     ROLE_ARGUMENT,
     ROLE_LOCAL,
-    ROLE_FREE, /* it belongs to an enclosing function */
+    ROLE_FREE, /* a variable of an enclosing function */
 };
 
 struct code_variable {
@@ -34,7 +34,7 @@ struct code_variable {
     bool has_cell;
 };
 
-/* From 3.11 a frame is a plain struct, which gets an object only when someone asks for one. */
+/* From 3.11 a frame is a plain struct, which gets an object only on demand. */
 static inline bool frames_are_objects(const struct layout *layout)
 {
     return !layout->frame.owner.present;
@@ -47,10 +47,10 @@ MUST_CHECK bool code_variable(struct python *python, const struct code *code, ui
 MUST_CHECK bool code_line_table(struct python *python, const struct code *code,
                                 struct line_table *table);
 
-/* The line of the instruction that lies `offset` bytes in, or NO_LINE. */
+/* Finds the line of the instruction that lies `offset` bytes in, or NO_LINE. */
 MUST_CHECK bool code_line(struct python *python, const struct code *code, int64_t offset,
                           int *line);
 
-/* A free-threaded build keeps a copy for each thread; `copy` is 0 for the original. */
+/* Finds the bytecode. A free-threaded build has a copy for each thread; 0 is the original. */
 MUST_CHECK bool code_bytecode(struct python *python, const struct code *code, uint64_t copy,
                               address_t *start, uint64_t *size);

@@ -3,7 +3,7 @@
 #include "object/frames/frame_facts.h"
 
 enum {
-    MAX_HIDDEN_FRAMES = 1 << 10 /* one after the other */
+    MAX_HIDDEN_FRAMES = 1 << 10 /* in a row */
 };
 
 static bool fail_no_frame(address_t address, const char *reason)
@@ -11,7 +11,7 @@ static bool fail_no_frame(address_t address, const char *reason)
     return fail_at(ERROR_CORRUPT, address, "no frame at " ADDRESS ": %s", address, reason);
 }
 
-/* How many slots hold values; negative where a running frame keeps that in a register. */
+/* Returns the number of slots in use; negative where a running frame keeps it in a register. */
 static int64_t slots_in_use(const struct layout *layout, const struct frame *frame,
                             struct view view)
 {
@@ -213,7 +213,7 @@ bool traceback_open(struct python *python, address_t traceback, struct frame *fr
     *line = (int)view_signed(view, layout->traceback.line);
     if (*line >= 0)
         return true;
-    /* Recent releases leave the line to be worked out by whoever asks. */
+    /* Recent releases compute the line only on demand. */
     struct frame then = *frame;
     then.offset = view_signed(view, layout->traceback.instruction);
     return frame_line(python, &then, line);

@@ -1,4 +1,4 @@
-/* What DWARF cannot say of code, frames and tasks, with the files of CPython that define it. */
+/* Facts of code, frames and tasks that DWARF does not record, with the CPython files for them. */
 #pragma once
 
 #include "object/facts.h"
@@ -55,7 +55,7 @@ enum {
 
 /* _framestate in Include/internal/pycore_frame.h; in 3.10, Include/cpython/frameobject.h. */
 struct frame_states {
-    int created; /* and after it, suspended at a yield; any others before `running` delegate */
+    int created; /* the next state is suspended; any others before `running` are in a yield from */
     int running;
     int cleared;
 };
@@ -91,7 +91,7 @@ enum future_state {
 #define QUEUES_MODULE "asyncio.queues"
 #define LOCK_EXIT_FUNCTION "_ContextManagerMixin.__aexit__"
 
-/* Lib/contextlib.py: the same for an @asynccontextmanager, and where it keeps its generator. */
+/* Lib/contextlib.py: the exit function of an @asynccontextmanager, and its generator's name. */
 #define MANAGER_EXIT_FUNCTION "_AsyncGeneratorContextManager.__aexit__"
 #define MANAGER_GENERATOR "gen"
 #define CONDITION_LOCK "_lock"
@@ -102,6 +102,6 @@ static inline bool clears_linked_frames(uint32_t version)
     return version >> 8 == PYTHON_VERSION(3, 11) >> 8;
 }
 
-/* Python/ceval.c: before 3.11, one call of this runs one frame. */
+/* Python/ceval.c: before 3.11, each call of this function runs one frame. */
 #define EVALUATOR_SYMBOL "_PyEval_EvalFrameDefault"
 #define PYTHON2_EVALUATOR_SYMBOL "PyEval_EvalFrameEx"

@@ -1,13 +1,13 @@
-/* The futures and tasks of the _asyncio module. */
+/* Reads the state and the name of the futures and tasks of the _asyncio module. */
 #pragma once
 
 #include "object/frames/frame_facts.h"
 #include "object/object.h"
 
-/* "pending", "cancelled" or "finished" */
+/* Returns "pending", "cancelled" or "finished". */
 const char *future_state_name(enum future_state state);
 
-/* For an object of `future_kind` or `task_kind`. */
+/* Reads the state of an object of KIND_FUTURE or KIND_TASK. */
 MUST_CHECK bool future_read_state(struct python *python, address_t future,
                                   enum future_state *state);
 

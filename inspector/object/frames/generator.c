@@ -63,7 +63,7 @@ bool generator_open(struct python *python, address_t address, struct generator *
         return true;
     if (!frame_open(python, frame, &generator->frame))
         return false;
-    /* Nothing says whether the running frame has moved on since it saved its stack pointer. */
+    /* A running frame may have changed its value stack since it saved its stack pointer. */
     if (generator->state == GENERATOR_RUNNING && layout->frame.stack_end.present)
         generator->frame.stack_count = 0;
     return true;
@@ -102,7 +102,7 @@ bool generator_delegate(struct python *python, const struct generator *generator
         return true;
     if (!is_delegating(python, frame, &delegates))
         return false;
-    /* From 3.15 an index or a null lies on top of it. */
+    /* From 3.15 an index or a null lies above the delegate on the value stack. */
     for (uint32_t i = frame->stack_count; delegates && i-- && !delegate->object;) {
         address_t location = frame_slot(python->layout, frame, frame->variable_count + i);
         if (!frame_read_slot(python, location, delegate))

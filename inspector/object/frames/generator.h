@@ -1,4 +1,4 @@
-/* Generators, coroutines and asynchronous generators: objects that keep a frame. */
+/* Reads the state and the frame of generators, coroutines and asynchronous generators. */
 #pragma once
 
 #include "object/frames/frame.h"
@@ -13,7 +13,7 @@ enum generator_state {
 struct generator {
     enum generator_state state;
     address_t code;
-    struct frame frame; /* zeroed once it has let go of its frame */
+    struct frame frame; /* zeroed once the generator has released its frame */
 };
 
 static inline bool is_generator(struct object object)
@@ -22,7 +22,7 @@ static inline bool is_generator(struct object object)
     return kind == KIND_GENERATOR || kind == KIND_COROUTINE || kind == KIND_ASYNC_GENERATOR;
 }
 
-/* What Python calls the parts of each of the three. */
+/* The names of the attributes, which differ among the three kinds: gi_frame, cr_frame, ag_frame. */
 struct generator_attributes {
     const char *frame;
     const char *code;
@@ -34,6 +34,6 @@ struct generator_attributes generator_attributes(struct object object);
 MUST_CHECK bool generator_open(struct python *python, address_t address,
                                struct generator *generator);
 
-/* What it is suspended in, as gi_yieldfrom or cr_await gives it; `delegate->object` may be 0. */
+/* Finds the object that gi_yieldfrom or cr_await gives. `delegate->object` may be 0. */
 MUST_CHECK bool generator_delegate(struct python *python, const struct generator *generator,
                                    struct child *delegate);

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-/* 0 past the end. */
+/* Returns the next byte, or 0 past the end. */
 static uint8_t take_byte(struct line_cursor *cursor)
 {
     const struct line_table *table = cursor->table;
@@ -23,7 +23,7 @@ static int take_varint(struct line_cursor *cursor)
     return (int)(value & INT_MAX);
 }
 
-/* Its lowest bit is the sign. */
+/* The lowest bit of the varint is the sign. */
 static int take_signed_varint(struct line_cursor *cursor)
 {
     int value = take_varint(cursor);

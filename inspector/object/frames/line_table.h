@@ -1,4 +1,4 @@
-/* The line that an instruction belongs to. This reads no target, and takes any bytes. */
+/* Decodes the table that maps instructions to lines. It accepts any bytes, and reads no target. */
 #pragma once
 
 #include "base/basics.h"
@@ -39,9 +39,9 @@ struct line_cursor {
     int64_t advance; /* from the first line */
 };
 
-/* False after the last. */
+/* Decodes the next run. Returns false after the last. */
 bool line_table_next(struct line_cursor *cursor, struct instruction_run *run);
 
-/* `offset` is in bytes, and negative before the first instruction. The compiler gives some
- * instructions NO_LINE; so does a table that is damaged. */
+/* Returns the line at `offset`, which is in bytes and is negative before the first instruction. The
+ * result is NO_LINE for an instruction without a line, and where the table is damaged. */
 int line_table_find(const struct line_table *table, int64_t offset);

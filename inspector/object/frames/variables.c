@@ -3,8 +3,8 @@
 #include "object/dict.h"
 #include "object/string.h"
 
-/* An inlined comprehension may borrow a cell's slot for a plain value. A value that is no object
- * is left for whoever prints it to mark. */
+/* An inlined comprehension may use a cell's slot for a plain value. A value that is not an object
+ * is kept, so that the printer can mark it. */
 static bool open_cell(struct python *python, struct variable *variable)
 {
     struct object cell;

@@ -1,4 +1,4 @@
-/* A frame's variables as its code sees them: by name, and through their cells. */
+/* Lists a frame's variables by name, with the values that their cells hold. */
 #pragma once
 
 #include "base/vector.h"
@@ -14,11 +14,11 @@ struct variable {
 
 typedef VECTOR(struct variable) variable_list;
 
-/* Arguments come first. A class body has those of its namespace; a module's are left out. The
- * list starts empty, and after a failure holds those that could be read. */
+/* Lists the variables, arguments first, with a class body's namespace but not a module's. The list
+ * starts empty, and after a failure holds those that could be read. */
 MUST_CHECK bool variables_list(struct python *python, const struct frame *frame,
                                variable_list *variables);
 
-/* As f_locals[name], so a module's too. `variable->value` is 0 if there is none. */
+/* Finds f_locals[name], also in a module's frame. `variable->value` is 0 if there is none. */
 MUST_CHECK bool variables_find(struct python *python, const struct frame *frame, const char *name,
                                struct variable *variable);

@@ -1,4 +1,4 @@
-/* Futures, tasks, and the small objects through which a coroutine awaits. */
+/* Describes futures, tasks, and the small objects through which a coroutine awaits. */
 #include "object/frames/future.h"
 #include "object/text/printer.h"
 

@@ -1,4 +1,4 @@
-/* array.array and memoryview. */
+/* Describes array.array and memoryview. */
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
@@ -54,7 +54,7 @@ static void append_array_item(struct text *out, const struct array *array, const
             load_field(bytes, (struct field){.size = array->item_size, .is_signed = is_signed});
         text_printf(out, is_signed ? "%" PRId64 : "%" PRIu64, number);
     } else {
-        /* Half floats and complex numbers, as their bytes. */
+        /* Half floats and complex numbers are printed as their bytes. */
         text_append_char(out, '<');
         for (uint32_t i = 0; i < array->item_size; i++)
             text_printf(out, "%02x", bytes[i]);

@@ -1,4 +1,4 @@
-/* functools' partial and lru_cache, and thread-locals. */
+/* Describes the partial and lru_cache of functools, and thread-locals. */
 #include "object/children.h"
 #include "object/dict.h"
 
@@ -9,7 +9,7 @@ const struct kind partial_kind = {
     .borrowed = {"placeholder"},
 };
 
-/* Modules/_functoolsmodule.c: the ring holds one reference to each link, and the dict another. */
+/* Modules/_functoolsmodule.c: the circular list and the dict each hold a reference to a link. */
 static bool lru_cache_items(struct python *python, struct object object,
                             struct child_visitor *visitor)
 {
@@ -54,7 +54,7 @@ const struct kind lru_link_kind = {
 
 SIMPLE_KIND(thread_local, "_thread._local", "thread._local");
 
-/* Its pointer to the thread's dict is borrowed from the thread-local. */
+/* A dummy borrows its pointer to the thread's dict from the thread-local. */
 const struct kind thread_local_dummy_kind = {
     .names = {"_thread._localdummy"},
     .shape = KIND_SHAPE(thread_local_dummy),

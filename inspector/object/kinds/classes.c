@@ -1,4 +1,4 @@
-/* Types, Python 2's classic classes, super, modules and exceptions. */
+/* Describes types, Python 2's classic classes, super, modules and exceptions. */
 #include "object/class.h"
 #include "object/instance.h"
 #include "object/text/printer.h"
@@ -96,7 +96,7 @@ const struct kind type_kind = {
     .blocks = type_blocks,
     .items = type_items,
     .owns_fields = true,
-    /* tp_subclasses is among its items; the cache only remembers. */
+    /* type_items() visits tp_subclasses, and the specializer's cache borrows its pointers. */
     .borrowed = {"tp_subclasses", "getitem", "init"},
     .getters =
         (const struct kind_getter[]){
@@ -144,7 +144,7 @@ const struct kind classic_instance_kind = {
     .print = print_classic_instance,
 };
 
-/* Where the field is NULL, `*name` stays as it is. */
+/* Reads tp_name of the class that a field points to. A NULL field leaves `*name` unchanged. */
 static bool read_class_name(struct python *python, struct object object, struct field field,
                             const char **name)
 {

@@ -1,4 +1,4 @@
-/* OrderedDict and its views, defaultdict, and what gets the fields of a named tuple. */
+/* Describes OrderedDict and its views, defaultdict, and the getters of a named tuple's fields. */
 #include "object/chain.h"
 #include "object/kinds/mappings.h"
 
@@ -14,7 +14,7 @@ static bool first_node(struct python *python, struct object object, struct node_
                       &cursor->node);
 }
 
-/* `node->address` is 0 at the end. */
+/* Reads the next node. `node->address` is 0 at the end. */
 static bool next_node(struct python *python, struct node_cursor *cursor, struct view *node)
 {
     const struct layout *layout = python->layout;
@@ -108,7 +108,7 @@ static bool print_ordered_view(struct printer *printer, struct object object)
            print_view(printer, object, &(struct key_order){next_key, &cursor});
 }
 
-/* It inherits its one reference from the view of a dict. */
+/* An ordered view inherits its one reference from the view of a dict. */
 const struct kind ordered_view_kind = {
     .names = {"odict_keys", "odict_values", "odict_items"},
     .shape = KIND_SHAPE(dict_view),
@@ -119,7 +119,7 @@ static bool print_default_dict(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
     address_t factory = 0;
-    /* A cycle through the factory and one through the items are marked each in its own place. */
+    /* The factory's word gets its own identity, so its cycles are marked apart from the items'. */
     struct object word = {.address = object.address + python->layout->default_dict.factory.offset};
     bool names_subclass = python->version >= SUBCLASS_NAMED_IN_REPR_SINCE;
     return print_format(printer, "%s(",
@@ -141,5 +141,5 @@ const struct kind default_dict_kind = {
 
 SIMPLE_KIND(tuple_getter, "collections._tuplegetter", "_collections._tuplegetter");
 
-/* Before 3.8, each field is a property with one of these as its getter. */
+/* Before 3.8, each field of a named tuple is a property with an itemgetter as its getter. */
 SIMPLE_KIND(item_getter, "operator.itemgetter");

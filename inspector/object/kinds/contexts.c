@@ -1,4 +1,4 @@
-/* Context variables, and the hash array mapped trie in which a context keeps their values. */
+/* Describes context variables, and the hash array mapped trie that holds a context's values. */
 #include "object/children.h"
 
 /* While a context is entered, it holds the one before it for the thread. */
@@ -20,7 +20,7 @@ const struct kind context_token_kind = {
 
 SIMPLE_KIND(hamt, "hamt");
 
-/* Python/hamt.c: a key and its value, or no key and a node. */
+/* Python/hamt.c: each pair of words is a key and its value, or NULL and a node. */
 static bool visit_pairs(struct python *python, struct object object, struct child_visitor *visitor)
 {
     const struct layout *layout = python->layout;

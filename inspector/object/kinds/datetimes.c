@@ -1,4 +1,4 @@
-/* Dates, times, their differences and their zones. */
+/* Describes date, time, datetime, timedelta and timezone. */
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 
@@ -17,11 +17,11 @@ const struct kind date_kind = {
     .print = print_date,
 };
 
-/* What time and datetime have in common, each at its own offsets. */
+/* The fields that time and datetime both have, each at its own offsets. */
 struct time_fields {
     const uint8_t *data;
     bool fold;
-    address_t zone_location; /* 0 in a naive one, whose block ends before that word */
+    address_t zone_location; /* 0 in a naive object, whose block ends before that word */
     uint32_t naive_size;
 };
 
@@ -158,7 +158,7 @@ static bool print_timezone(struct printer *printer, struct object object)
                              view_get(view, layout->timezone.name)};
     if (!read_duration(python, arguments[0], parts))
         return false;
-    /* Without a name, no offset always gives the singleton. */
+    /* A timezone with no name and a zero offset is always the singleton timezone.utc. */
     if (arguments[1] || parts[0] || parts[1] || parts[2])
         return print_call(printer, object.type->c_name, arguments, arguments[1] ? 2 : 1);
     return print_format(printer, "%s.utc", object.type->c_name);

@@ -1,4 +1,4 @@
-/* The Decimal of the _decimal module. */
+/* Describes the Decimal of the _decimal module. */
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 
@@ -44,7 +44,7 @@ static bool decimal_blocks(struct python *python, struct object object,
             visitor->visit(visitor, decimal.words, decimal.allocated * WORD));
 }
 
-/* That they are as many as it says also proves a layout that came from another build. */
+/* Reads the digits. Checking their number also verifies a layout that came from another build. */
 static bool read_digits(struct python *python, struct object object, const struct decimal *decimal,
                         struct text *digits)
 {
@@ -81,7 +81,7 @@ static bool print_decimal(struct printer *printer, struct object object)
     SCOPED_TEXT(digits);
     if (!read_decimal(printer->python, object, &decimal))
         return false;
-    /* Cut short, it would lose its exponent. */
+    /* A Decimal that is cut short would lose its exponent, so a long one is left out. */
     if (decimal.digit_count > max_u64(printer_room(printer), REPR_BRIEF.bytes)) {
         text_printf(out, "<Decimal of %" PRIu64 " digits", decimal.digit_count);
         printer_cut(printer);

@@ -1,4 +1,4 @@
-/* What a class's dict holds to give its instances fields, getters and methods. */
+/* Describes the built-in descriptors: members, getsets, methods, properties and wrappers. */
 #include "object/text/printer.h"
 
 static bool print_descriptor(struct printer *printer, struct object object)
@@ -7,7 +7,7 @@ static bool print_descriptor(struct printer *printer, struct object object)
     const struct layout *layout = python->layout;
     enum kind_id kind = object.type->kind_id;
     address_t address = 0;
-    /* All four start alike. */
+    /* The structs of all four kinds start with the same fields. */
     if (!read_field(python, object.address, layout->member_descriptor.owner, &address))
         return false;
     const struct type *owner = type_at(python, address);

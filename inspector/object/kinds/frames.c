@@ -1,4 +1,4 @@
-/* Code, frames, tracebacks, and the generators and coroutines that keep a frame. */
+/* Describes code objects, frames, tracebacks, generators and coroutines. */
 #include "object/frames/generator.h"
 #include "object/text/printer.h"
 
@@ -45,7 +45,7 @@ const struct kind code_kind = {
     .print = print_code,
 };
 
-/* From 3.11 these objects end in a frame, and have no ob_size to say how long that is. */
+/* From 3.11 frame objects and generators end in a frame, whose size only its code tells. */
 static bool form_around_frame(struct python *python, address_t code_address, struct field frame,
                               struct form *form)
 {
@@ -149,7 +149,7 @@ static bool generator_items(struct python *python, struct object object,
     if (layout->generator.code.present)
         return true;
 
-    /* Of a frame that has been cleared, the code stays. */
+    /* A frame that has been cleared still holds its code. */
     struct child code = {.via = VIA_FIELD, .name = "f_code"};
     address_t frame = object.address + layout->generator.frame.offset;
     return frame_read_slot(python, frame + layout->frame.code.offset, &code) &&
@@ -185,7 +185,7 @@ static bool print_generator(struct printer *printer, struct object object)
     return print_text(printer, ">");
 }
 
-/* The three differ in the prefix of their fields. A generator never sets its origin. */
+/* The three kinds differ in the prefix of their fields. A generator never sets its origin. */
 #define GENERATOR_KIND(name, prefix)                                                  \
     const struct kind name##_kind = {                                                 \
         .names = {#name},                                                             \

@@ -1,4 +1,4 @@
-/* Functions, methods, cells and weak references. */
+/* Describes functions, methods, cells and weak references. */
 #include "object/text/printer.h"
 
 static bool print_function(struct printer *printer, struct object object)

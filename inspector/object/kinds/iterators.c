@@ -1,4 +1,4 @@
-/* Iterators: each holds what its struct declares, and nothing else. */
+/* Describes the built-in iterators, which hold only what their structs declare. */
 #include "object/kind.h"
 
 SIMPLE_KIND(dict_iterator, "dict_keyiterator", "dict_valueiterator", "dict_itemiterator",

@@ -1,4 +1,4 @@
-/* The locks of the _thread module. */
+/* Describes the locks of the _thread module. */
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 

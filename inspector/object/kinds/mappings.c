@@ -1,4 +1,4 @@
-/* Dicts. */
+/* Describes dict, frozendict, mappingproxy and the views of a dict. */
 #include "object/kinds/mappings.h"
 
 #include "object/dict.h"

@@ -1,4 +1,4 @@
-/* The parts of a dict's description that its relatives share. */
+/* The functions of dict's description that the kinds based on dict, and sets, also use. */
 #pragma once
 
 #include "object/children.h"
@@ -8,5 +8,5 @@ bool dict_blocks(struct python *python, struct object object, struct block_visit
 bool dict_length(struct python *python, struct object object, uint64_t *length);
 bool dict_items(struct python *python, struct object object, struct child_visitor *visitor);
 
-/* "name({…})", and "name()" for an empty one. */
+/* Prints "name({…})", or "name()" for an empty container. */
 bool print_named_items(struct printer *printer, struct object object);

@@ -1,4 +1,4 @@
-/* Numbers and the singletons. */
+/* Describes numbers, None, Ellipsis and NotImplemented. */
 #include "object/integer.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
@@ -51,7 +51,7 @@ static bool integer_form(struct python *python, struct object object, struct for
     if (!integer_digits(python, object.address, &digits))
         return false;
     form->item_count = digits.count;
-    /* With the tag came the rule that even 0 has a digit. */
+    /* In builds that have lv_tag, even 0 has a digit. */
     uint64_t stored = max_u64(digits.count, python->layout->integer.tag.present);
     form->size += stored * object.type->itemsize;
     return true;
@@ -63,7 +63,7 @@ static bool print_integer(struct printer *printer, struct object object)
     struct digits digits;
     if (!integer_digits(python, object.address, &digits))
         return false;
-    /* The leading digits depend on all of it, so a long one is not cut but left out. */
+    /* The leading digits depend on the whole number, so a long int is left out and not cut. */
     uint64_t bits = digits.count * integer_digit_bits(python);
     if (bits / 4 > max_u64(printer_room(printer), REPR_BRIEF.bytes)) {
         text_printf(printer->out, "<%sint of about %.0f digits", digits.negative ? "negative " : "",

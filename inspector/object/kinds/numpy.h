@@ -1,10 +1,10 @@
-/* numpy's arrays and numbers, for the paths that lead into an array. */
+/* Reads numpy's arrays and numbers, for their kinds and for paths that lead into an array. */
 #pragma once
 
 #include "object/kinds/numpy_dtype.h"
 
 struct ndarray {
-    address_t fields; /* where they start, after the PyObject */
+    address_t fields; /* the start of the array's fields, after the PyObject */
     address_t data;
     address_t shape;
     address_t strides;
@@ -18,8 +18,8 @@ struct ndarray {
 
 MUST_CHECK bool ndarray_open(struct python *python, struct object object, struct ndarray *array);
 
-/* A word for each dimension, as a tuple of ints. */
+/* Appends one word for each dimension, as a tuple of ints. */
 void ndarray_append_tuple(struct text *out, const struct ndarray *array, const uint8_t *words);
 
-/* A little-endian number of this dtype.kind. False, with no error set, if it cannot be decoded. */
+/* Appends a little-endian number of this dtype.kind. Returns false, with no error, if it cannot. */
 bool numpy_append_number(struct text *out, uint64_t kind, const uint8_t *bytes, uint64_t size);

@@ -6,7 +6,7 @@
 #include "object/member.h"
 #include "object/text/printer.h"
 
-/* A field of size 0 if the type has no such member. */
+/* Returns the field of a member, whose size is 0 if the type has no such member. */
 static struct field find_member(const struct type *type, const char *name)
 {
     for (; type; type = type->base) {
@@ -26,7 +26,7 @@ static bool read_member(struct python *python, struct object dtype, const char *
     struct field field = find_member(dtype.type, name);
     return field.size ? read_field(python, dtype.address, field, value)
                       : fail_at(ERROR_CORRUPT, dtype.address,
-                                "the object at " ADDRESS " is no dtype", dtype.address);
+                                "the object at " ADDRESS " is not a dtype", dtype.address);
 }
 
 bool dtype_open(struct python *python, address_t address, struct dtype *dtype)
@@ -116,7 +116,7 @@ static bool visit_subarray(struct walk *walk, const struct dtype *dtype, address
     return visited;
 }
 
-/* An ASCII string's own characters serve, so that no memory is taken for each array. */
+/* Returns an ASCII key's characters in place, so that no memory is taken for each array. */
 static const char *field_name(struct python *python, address_t key)
 {
     struct object string;
@@ -215,7 +215,7 @@ bool dtype_visit_objects(struct python *python, const struct dtype *dtype, addre
     return visit_dtype(&walk, dtype, data);
 }
 
-/* Such a dtype is named by its class. StringDType keeps its two arguments in members. */
+/* A new-style dtype is named by its class. StringDType keeps its two arguments in members. */
 static bool print_new_style(struct printer *printer, struct object dtype)
 {
     struct field missing = find_member(dtype.type, "na_object");

@@ -1,4 +1,4 @@
-/* numpy's dtypes: where an array's items hold references, and what to call their type. */
+/* Reads numpy's dtypes: their names, and where an array's items hold references. */
 #pragma once
 
 #include "object/children.h"
@@ -17,12 +17,12 @@ struct dtype {
 
 MUST_CHECK bool dtype_open(struct python *python, address_t address, struct dtype *dtype);
 
-/* dtype.type; NULL on failure. */
+/* Returns dtype.type, or NULL on failure. */
 const struct type *dtype_scalar_type(struct python *python, const struct dtype *dtype);
 
-/* The objects in `count` adjacent items, each as VIA_FIELD under the name of its record field. */
+/* Visits the objects in `count` adjacent items, each as VIA_FIELD named by its record field. */
 bool dtype_visit_objects(struct python *python, const struct dtype *dtype, address_t data,
                          uint64_t count, struct child_visitor *visitor);
 
-/* As str() gives it, except that a record is written as its `str` attribute is: |V16. */
+/* Prints a dtype as str() does, except that a record is printed as its `str` attribute: |V16. */
 bool dtype_print(struct printer *printer, const struct dtype *dtype);

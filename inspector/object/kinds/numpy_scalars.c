@@ -1,4 +1,4 @@
-/* numpy's numbers. numpy/arrayscalars.h puts the C value right after the PyObject. */
+/* Describes numpy's scalars. numpy/arrayscalars.h puts the C value right after the PyObject. */
 #include "object/kinds/numpy.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
@@ -25,7 +25,7 @@ static double load_half(const uint8_t *bytes)
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-/* The shortest decimal that a float of so many bits reads back as `value`: 0.1, not 0.100000001. */
+/* Returns the shortest decimal that reads back as `value` at this width: 0.1, not 0.100000001. */
 static double shorten(double value, int mantissa_bits, int smallest_exponent)
 {
     for (int digits = 0; isnormal(value) && digits < FLT_DECIMAL_DIG; digits++) {
@@ -73,7 +73,7 @@ bool numpy_append_number(struct text *out, uint64_t kind, const uint8_t *bytes, 
     return true;
 }
 
-/* The type's name gives the sort of number by its first letter, and ends in the number of bits. */
+/* The first letter of the type's name gives the dtype.kind, and the name ends in the bit count. */
 static bool print_scalar(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;

@@ -1,4 +1,4 @@
-/* Tuples, lists, deques, ranges and slices. */
+/* Describes tuples, lists, deques, ranges and slices. */
 #include "object/chain.h"
 #include "object/integer.h"
 #include "object/member.h"
@@ -9,7 +9,7 @@ static bool size_as_length(struct python *python, struct object object, uint64_t
     return read_count(python, object.address, python->layout->var_object.size, length);
 }
 
-/* The fields of a struct sequence that indexing does not reach. */
+/* Visits the fields of a struct sequence that indexing does not reach. */
 static bool visit_hidden_fields(struct python *python, struct object object, uint64_t items_end,
                                 struct child_visitor *visitor)
 {
@@ -103,7 +103,7 @@ const struct kind list_kind = {
     .print = print_list,
 };
 
-/* The stretch of a deque's items that lies in one of its blocks. */
+/* The part of a deque's items that lies in one of its blocks. */
 struct deque_run {
     address_t block;
     uint64_t first_slot;
@@ -206,7 +206,7 @@ const struct kind deque_kind = {
     .print = print_deque,
 };
 
-/* Python 2 keeps C numbers and no stop; Objects/rangeobject.c makes one up from the last item. */
+/* Python 2 keeps C numbers and no stop; Objects/rangeobject.c computes it from the last item. */
 static bool print_xrange(struct printer *printer, struct view view)
 {
     const struct layout *layout = printer->python->layout;

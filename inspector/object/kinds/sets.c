@@ -1,4 +1,4 @@
-/* Sets. */
+/* Describes set and frozenset. */
 #include "object/kinds/mappings.h"
 #include "object/string.h"
 

@@ -1,4 +1,4 @@
-/* Text and bytes. */
+/* Describes str, bytes, bytearray and Python 2's unicode. */
 #include "object/text/printer.h"
 
 static bool string_length(struct python *python, struct object object, uint64_t *length)

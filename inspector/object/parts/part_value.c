@@ -167,7 +167,7 @@ static void append_characters(const struct python *python, const struct part *pa
     text_append_char(out, '\'');
 }
 
-/* A part that is no single number. */
+/* Reads a part that is not a single number, as text or as bytes. */
 static bool read_run(const struct part_reader *reader, address_t address, struct text *out)
 {
     const struct part *part = reader->part;

@@ -22,7 +22,7 @@ static bool add(struct builder *builder, struct part part)
     return part.name && (!part.size || vector_push(&builder->map->parts, part));
 }
 
-/* Where two sources describe the same bytes, the earlier one stands. */
+/* Adds a part unless an earlier part already covers some of its bytes. */
 static bool add_if_free(struct builder *builder, struct part part)
 {
     const struct object_parts *map = builder->map;
@@ -60,7 +60,7 @@ static bool add_array(struct builder *builder, struct part part, uint64_t count)
     return !count || add(builder, part);
 }
 
-/* One reading of a union: the most detailed. */
+/* Returns the most detailed member of a union. */
 static const struct c_member *chosen_alternative(const struct c_struct *declaration)
 {
     for (size_t i = 0; i < declaration->member_count; i++) {
@@ -186,7 +186,7 @@ static bool add_tail(struct builder *builder, struct tail tail)
     return add_array(builder, part, tail.count);
 }
 
-/* Most of them are usually spare, and those make one part. */
+/* Adds the inline values. The unused words at the end, usually most of them, make one part. */
 static bool add_value_words(struct builder *builder, struct part values, uint64_t capacity)
 {
     const uint8_t *words =
@@ -271,7 +271,7 @@ static int by_position(const void *left, const void *right)
     return (bit_a > bit_b) - (bit_a < bit_b);
 }
 
-/* Within what a declaration or the interpreter lays out, a gap is padding; elsewhere, unknown. */
+/* Adds a gap: as padding where the layout is fully declared, and otherwise as unknown bytes. */
 static bool fill_gap(struct builder *builder, int64_t start, int64_t end, int64_t declared_end)
 {
     if (start < declared_end && declared_end < end)
@@ -322,7 +322,7 @@ static bool fill_gaps(struct builder *builder, const struct c_struct *declaratio
     return true;
 }
 
-/* Where its struct must end: at the array or the inline values that follow, or with the object. */
+/* Returns where the struct must end: at the tail, at the inline values, or with the object. */
 static uint64_t room_for_struct(struct object object, const struct form *form)
 {
     if (form->tail.name)
@@ -346,7 +346,7 @@ static bool check_room(struct object object, const struct form *form,
                                   declaration->name, needed, room);
 }
 
-/* The struct that it starts with is still there to see, and holds the false size. */
+/* Adds only the leading struct of an object whose size is damaged, since it shows that size. */
 static bool add_start_only(struct builder *builder)
 {
     struct object_parts *map = builder->map;

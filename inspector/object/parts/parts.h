@@ -1,4 +1,4 @@
-/* Every byte of an object, as named parts. */
+/* Divides all the bytes of an object into named parts: fields, items and padding. */
 #pragma once
 
 #include "base/vector.h"
@@ -17,7 +17,7 @@ enum part_role {
 
 struct part {
     const char *name;
-    const char *type; /* as C spells it, or NULL */
+    const char *type; /* the C type, or NULL */
     enum part_role role;
     enum c_class holds;
     int64_t offset; /* from the object's address */
@@ -38,8 +38,8 @@ struct object_parts {
 };
 
 /*
- * `declaration`, if not NULL, is the C struct to take the object for; one that is too large is
- * ERROR_USAGE. `map` starts zeroed.
+ * Reads the parts into `map`, which starts zeroed. If `declaration` is not NULL, the object is read
+ * as that C struct; a struct that is too large fails with ERROR_USAGE.
  */
 MUST_CHECK bool object_parts_read(struct python *python, struct object object,
                                   const struct c_struct *declaration, struct object_parts *map);

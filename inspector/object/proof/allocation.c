@@ -1,4 +1,4 @@
-/* What lies around an object: the collector's head before it, and the allocator's segment. */
+/* Checks the layout of the GC head before an object, and of mimalloc's segment around it. */
 #include "layout/release.h"
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
@@ -8,7 +8,7 @@ enum {
     LARGEST_GC_HEAD = 4 * WORD
 };
 
-/* Before 3.8 it ends in padding, which patch releases changed. The dict of `type` is tracked. */
+/* Before 3.8 the head ends in padding that varies by patch release. `type`'s dict shows it. */
 bool prove_gc_head(struct python *python)
 {
     struct layout *layout = python->layout;
@@ -27,7 +27,7 @@ bool prove_gc_head(struct python *python)
            fail(ERROR_UNSUPPORTED, "no PyGC_Head lies before the dict of 'type'");
 }
 
-/* Its pages' lengths add up to its own only if each was read from the right place. */
+/* The lengths of the pages add up to the segment's only if their offset is right. */
 static bool has_pages(struct python *python, address_t segment)
 {
     const struct layout *layout = python->layout;
@@ -64,7 +64,7 @@ static address_t search_segment(struct python *python)
     return 0;
 }
 
-/* A free-threaded build always uses it; another only if it is asked to. */
+/* A free-threaded build always uses mimalloc, and other builds only on request. */
 void prove_mimalloc(struct python *python)
 {
     struct layout *layout = python->layout;

@@ -1,4 +1,4 @@
-/* From 3.13 _PyRuntime starts with offsets for debuggers: internal/pycore_debug_offsets.h. */
+/* Compares the layout with the _Py_DebugOffsets of 3.13 and later (pycore_debug_offsets.h). */
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 
@@ -6,7 +6,7 @@ enum {
     MAX_STATED_OFFSET = 1 << 24
 };
 
-/* The places are within struct layout. */
+/* One line of debug_offsets.def. `shape` and `field` are offsets within struct layout. */
 static const struct debug_offset {
     const char *path;
     uint32_t shape;
@@ -20,7 +20,7 @@ static const struct debug_offset {
 #include "object/proof/debug_offsets.def"
 };
 
-/* False if this version states no such thing. */
+/* Reads an entry of _Py_DebugOffsets. Returns false if this version has no such entry. */
 static bool read_stated(struct python *python, const char *path, uint64_t *value)
 {
     const struct c_struct *table = python->layout->stated_offsets.shape.declaration;
@@ -42,7 +42,8 @@ static bool prove_table_header(struct python *python)
     if (!start)
         return false;
     if ((memcmp(start, cookie, strlen(cookie)) == 0) != (layout->stated_offsets.shape.size != 0))
-        return fail(ERROR_UNSUPPORTED, "only one of the two has _Py_DebugOffsets");
+        return fail(ERROR_UNSUPPORTED,
+                    "only one of the layout and the target has _Py_DebugOffsets");
     return !layout->stated_offsets.shape.size ||
            (peek_field(python, python->runtime, layout->stated_offsets.version) ==
                 python->version &&

@@ -1,4 +1,4 @@
-/* Where PyInterpreterState has its fields: Include/internal/pycore_interp_structs.h. */
+/* Locates the fields of PyInterpreterState (Include/internal/pycore_interp_structs.h). */
 #include "object/integer.h"
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
@@ -34,7 +34,7 @@ static bool holds_modules(const struct probe *probe, address_t address)
     return sys_dict_in(probe->python, peek_word(probe->python, address)) != 0;
 }
 
-/* The interpreter keeps a copy of it too, to which no module leads back. */
+/* The interpreter also keeps a copy of the dict of sys, but no module points to the copy. */
 static bool holds_sys_dict(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -78,7 +78,7 @@ static bool holds_isinstance(const struct probe *probe, address_t address)
            text_equals(&name, "isinstance");
 }
 
-/* Objects/exceptions.c keeps some ready, dead but with their type, for when memory runs out. */
+/* Objects/exceptions.c keeps a free list of MemoryErrors, which still have their type. */
 static bool holds_memory_errors(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -101,7 +101,7 @@ static bool holds_small_ints(const struct probe *probe, address_t address)
     return true;
 }
 
-/* Each of these types has its index in the table, plus one, in tp_subclasses. */
+/* A static builtin type has its index in the table, plus one, in tp_subclasses. */
 static bool holds_builtin_types(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -134,7 +134,7 @@ static bool holds_list(const struct probe *probe, address_t address)
     return is_exactly(probe->python, peek_word(probe->python, address), KIND_LIST);
 }
 
-/* The list of the collector's callbacks follows it. */
+/* The list gc.garbage is followed by the list of the collector's callbacks. */
 static bool holds_garbage(const struct probe *probe, address_t address)
 {
     return holds_list(probe, address) && holds_list(probe, address + WORD);
@@ -145,13 +145,13 @@ static bool holds_gc_callbacks(const struct probe *probe, address_t address)
     return holds_garbage(probe, address - WORD);
 }
 
-/* They have been a list since the release that gave the interpreter its tasks. */
+/* The exit callbacks have been a list since the release that gave the interpreter its tasks. */
 static bool holds_exit_callbacks(const struct probe *probe, address_t address)
 {
     return probe->python->layout->interpreter_state.tasks.present && holds_list(probe, address);
 }
 
-/* The other rings nearby come in rows: the generations, and the buckets of shared counts. */
+/* The other circular lists nearby are in arrays: the generations and the shared count buckets. */
 static bool holds_tasks(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -160,7 +160,7 @@ static bool holds_tasks(const struct probe *probe, address_t address)
            !is_circular_list(python, address + GENERATION_SIZE);
 }
 
-/* Objects/obmalloc.c: each pair of `used` is the two links of an imagined pool, in a ring. */
+/* Objects/obmalloc.c: each pair in `used` is the two links of a dummy pool in a circular list. */
 static bool is_obmalloc(struct python *python, address_t state)
 {
     const struct layout *layout = python->layout;

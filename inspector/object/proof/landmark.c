@@ -61,7 +61,7 @@ struct shift_range {
 struct matches {
     unsigned count;
     int32_t shift;
-    bool is_uncertain; /* a place could not be tested, so a match elsewhere may be a look-alike */
+    bool is_uncertain; /* an address could not be tested, so the match may be a false one */
 };
 
 static void try_shift(const struct probe *probe, const struct landmark *landmark,
@@ -80,7 +80,7 @@ static void try_shift(const struct probe *probe, const struct landmark *landmark
     }
 }
 
-/* Looks ever further from the likeliest place, until there is one match or too many. */
+/* Searches outwards from the likeliest shift, until there is one match or too many. */
 static bool search(const struct probe *probe, const struct landmark *landmark,
                    struct shift_range range, int32_t *shift)
 {

@@ -1,10 +1,10 @@
-/* What the built-in types say of their instances. */
+/* Checks the layout against the sizes and the members of the built-in types. */
 #include "object/member.h"
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 #include "object/types/struct_fit.h"
 
-/* `type` has members for its own fields, which all the rest of the proof is read through. */
+/* Checks the fields of a type against the members of `type`. All later steps depend on them. */
 static bool prove_type_fields(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
@@ -33,7 +33,7 @@ static bool prove_type_fields(struct python *python, const struct type *type)
 
 /*
  * The MRO of `type` starts with itself, and its bases with its base. Only a running Python has
- * them, and they lie among the objects, which a core that is cut short loses before the types.
+ * these tuples, and a truncated core loses them before it loses the types.
  */
 static bool prove_mro_and_bases(struct python *python, const struct type *type)
 {
@@ -51,7 +51,7 @@ static bool prove_mro_and_bases(struct python *python, const struct type *type)
            fail(ERROR_UNSUPPORTED, "tp_mro and tp_bases do not lead back to their type");
 }
 
-/* A type gets its kind only if it fits the kind's struct. No answer can do without these. */
+/* Checks that an essential type got its kind, which requires that it fits the kind's struct. */
 static bool prove_basic_type(struct python *python, const char *export)
 {
     address_t address = 0;

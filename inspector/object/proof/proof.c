@@ -55,7 +55,7 @@ static bool check_relocated(struct python *python)
     address_t metatype = view_get(type, layout->object.type);
     return (metatype && metatype != python->type_type - module_start(layout->interpreter)) ||
            fail(ERROR_NOT_FOUND,
-                "the interpreter in %s has not started: the dynamic loader is still at work; "
+                "the interpreter in %s has not started: the dynamic loader is still running; "
                 "try again after Py_Initialize()",
                 target_describe(python->target)->name);
 }
@@ -78,7 +78,7 @@ bool proof_make(struct python *python)
         return fail_no_interpreter(python, "no interpreter can be recognised in _PyRuntime");
     if (!python_find_main_interpreter(python))
         return fail_disproved(python);
-    /* Before 3.7 the way to the main one is through fields that are yet to be found. */
+    /* Before 3.7 the main interpreter is reached through fields that are not located yet. */
     if (!python->runtime && python->interpreter && !is_interpreter(python, python->interpreter))
         return fail_no_interpreter(python, "its list of interpreters leads to none");
     if (!locate_in_interpreter(python) || !locate_in_threads(python))

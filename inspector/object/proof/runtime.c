@@ -1,4 +1,4 @@
-/* Where _PyRuntimeState lists the interpreters, and names the thread that has the GIL. */
+/* Locates the list of interpreters and the holder of the GIL in _PyRuntimeState. */
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 
@@ -13,7 +13,7 @@ static bool holds_interpreters(const struct probe *probe, address_t address)
            is_interpreter(python, peek_field(python, base, layout->runtime.main_interpreter));
 }
 
-/* It names the main interpreter, which the one mark so far has too. */
+/* The GIL state points to the main interpreter, as does the list that was located before it. */
 static bool holds_gil_state(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;

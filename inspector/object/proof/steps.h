@@ -1,10 +1,10 @@
-/* The steps of the proof, in their order. Each of the later ones is false only out of memory. */
+/* The steps of proof_make(), in order. The locate_ steps fail only when memory runs out. */
 #pragma once
 
 #include "layout/relocation.h"
 #include "object/read.h"
 
-/* These three fail with the disagreement, which proof_make() puts into a whole message. */
+/* The prove_ steps fail with the disagreement, which proof_make() puts into a whole message. */
 MUST_CHECK bool prove_gc_head(struct python *python); /* before any type is read with its size */
 MUST_CHECK bool prove_objects(struct python *python);
 MUST_CHECK bool prove_debug_offsets(struct python *python);
@@ -14,12 +14,12 @@ MUST_CHECK bool locate_in_interpreter(struct python *python);
 MUST_CHECK bool locate_in_threads(struct python *python);
 void prove_mimalloc(struct python *python);
 
-/* From 3.13: adds a mark for each field of this struct whose offset the target states. */
+/* Adds a mark for each field of this struct whose offset the target states, from 3.13. */
 MUST_CHECK bool mark_debug_offsets(struct python *python, const struct shape *shape,
                                    mark_list *marks);
 
-/* From 3.13: sizeof(PyThreadState) as the target states it; else 0. */
+/* Returns sizeof(PyThreadState) as the target states it from 3.13, or else 0. */
 uint64_t stated_thread_state_size(struct python *python);
 
-/* Whether an interpreter's state lies there. It serves before that struct's fields are found. */
+/* Whether an interpreter's state is at the address. This works before its fields are located. */
 bool is_interpreter(struct python *python, address_t address);

@@ -1,10 +1,10 @@
-/* Where PyThreadState has its fields: Include/cpython/pystate.h and internal/pycore_tstate.h. */
+/* Locates the fields of PyThreadState (Include/cpython/pystate.h, internal/pycore_tstate.h). */
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 #include "target/threads.h"
 
 enum {
-    MAX_SAMPLES = 4, /* a thread that is starting or gone shows less */
+    MAX_SAMPLES = 4, /* a thread that is starting or ending has fewer landmarks */
     MAX_LINKS = 1 << 16,
     GROWTH_ALLOWED = 16 * WORD,
 };
@@ -14,7 +14,7 @@ static bool holds_interpreter(const struct probe *probe, address_t address)
     return peek_word(probe->python, address) == probe->python->interpreter;
 }
 
-/* Where the system's threads are not known: glibc and musl start one with a pointer to itself. */
+/* If the system's threads are unknown, use that glibc's and musl's pthread points to itself. */
 static bool holds_ident(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -24,7 +24,7 @@ static bool holds_ident(const struct probe *probe, address_t address)
                       !is_circular_list(python, ident)));
 }
 
-/* The last link of the chain that the word at this address starts; 0 if it has none. */
+/* Returns the last link of the chain that starts at this word, or 0 if it has none. */
 static address_t chain_end(struct python *python, address_t address, struct field previous)
 {
     address_t last = 0;
@@ -36,7 +36,7 @@ static address_t chain_end(struct python *python, address_t address, struct fiel
     return link ? 0 : last;
 }
 
-/* The same, but 0 unless that is later in the state. */
+/* Returns the last link of the chain if it lies later in the same thread state, or else 0. */
 static address_t inner_end(const struct probe *probe, address_t address, struct field previous)
 {
     address_t last = chain_end(probe->python, address, previous);
@@ -44,7 +44,7 @@ static address_t inner_end(const struct probe *probe, address_t address, struct 
     return probe->address <= address && address < last && last - probe->address < reach ? last : 0;
 }
 
-/* Its links lie on the C stack, which is the first thing that a core loses when it is cut short. */
+/* The chain of evaluations lies on the C stack, which a truncated core loses first. */
 static bool holds_evaluations(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
@@ -54,7 +54,7 @@ static bool holds_evaluations(const struct probe *probe, address_t address)
            (last && !read_field(python, last, previous, &last) && read_was_unsaved(python));
 }
 
-/* In 3.11 and 3.12 the chain of evaluations looks just the same, so it takes the two. */
+/* In 3.11 and 3.12 the chains of handlers and of evaluations look alike, so match both. */
 static bool holds_handlers(const struct probe *probe, address_t address)
 {
     const struct layout *layout = probe->python->layout;
@@ -78,7 +78,7 @@ static bool holds_root_handler(const struct probe *probe, address_t address)
                                                    python->layout->handler.previous) == address;
 }
 
-/* One ring is like another, so it takes this pair. */
+/* Circular lists look alike, so match two of them. */
 static bool holds_tasks(const struct probe *probe, address_t address)
 {
     const struct layout *layout = probe->python->layout;
@@ -115,7 +115,7 @@ static bool locate_in_base(struct python *python, address_t first)
     return probe_relocate(&probe, &layout->thread_state.shape);
 }
 
-/* Its own members start where the PyThreadState ends. */
+/* Locates the members of _PyThreadStateImpl, which start where the PyThreadState ends. */
 static bool locate_in_outer_struct(struct python *python, address_t first)
 {
     const struct layout *layout = python->layout;

@@ -1,4 +1,4 @@
-/* What the kinds write their text with. */
+/* The functions with which the kinds print an object's value within a budget. */
 #pragma once
 
 #include "base/vector.h"
@@ -17,11 +17,11 @@ struct printer {
     VECTOR(address_t) open; /* the containers being printed, outermost first */
     unsigned depth;
     uint64_t cycle_count;
-    struct address_map cyclic; /* instances that were printed and met a cycle */
+    struct address_map cyclic; /* instances whose text met a cycle */
     uint64_t object_count;
 };
 
-/* Each is false on an error. The kind passes that on, and its object is marked unreadable. */
+/* Each function returns false on an error. The object is then marked as unreadable. */
 
 /* Appends text. It returns true, like print_format(), so that the steps of a kind chain with &&. */
 static inline bool print_text(struct printer *printer, const char *text)
@@ -33,57 +33,57 @@ static inline bool print_text(struct printer *printer, const char *text)
 bool print_format(struct printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
 bool print_value(struct printer *printer, address_t address);
 
-/* The object that a field of the struct at `base` points to. */
+/* Prints the object that a field of the struct at `base` points to. */
 bool print_field(struct printer *printer, address_t base, struct field field);
 
-/* What `holder` wraps, or "..." if that has led back to `holder`. */
+/* Prints an object that `holder` wraps, or "..." if `holder` is already being printed. */
 bool print_inner(struct printer *printer, struct object holder, address_t address);
 
-/* The content of a string that such a field points to, without quotes. */
+/* Prints the string that a field of the struct at `base` points to, without quotes. */
 bool print_name(struct printer *printer, address_t base, struct field field);
 
-/* "name(argument, …)" */
+/* Prints "name(argument, …)". */
 bool print_call(struct printer *printer, const char *name, const address_t *arguments,
                 size_t count);
 
-/* In quotes. `escapes_single_quote` does so even between double ones. */
+/* Prints characters in quotes. `escapes_single_quote` escapes ' even between double quotes. */
 bool print_characters(struct printer *printer, const struct characters *all, const char *prefix,
                       bool escapes_single_quote);
 
-/* An enum member, a named tuple and their like; for any other object, nothing. */
+/* Prints an enum member, a named tuple or Python 2's OrderedDict, and nothing for other objects. */
 bool print_stdlib_object(struct printer *printer, struct object object, bool *is_printed);
 
-/* An order that is kept beside a dict. */
+/* An order of keys that is stored apart from the dict. */
 struct key_order {
     bool (*next)(struct python *python, void *context, address_t *key); /* 0 after the last */
     void *context;
 };
 
-/* A dict as an OrderedDict prints itself. */
+/* Prints a dict in this order, as an OrderedDict prints itself. */
 bool print_in_order(struct printer *printer, struct object object, const struct key_order *order);
 
-/* The keys, values or items of a dict. Without an order, they go in its own. */
+/* Prints the keys, values or items of a dict. If `order` is NULL, the dict's own order is used. */
 bool print_view(struct printer *printer, struct object view, const struct key_order *order);
 
-/* "<what at 0x…>" */
+/* Prints "<what at 0x…>". */
 bool print_opaque(struct printer *printer, const char *what, address_t address);
 
-/* The items of the object's kind between two brackets, or "..." there for a cycle. */
+/* Prints the object's items between two brackets, or "..." in their place for a cycle. */
 bool print_items(struct printer *printer, struct object object, const char *open,
                  const char *close);
 
-/* "Class(value, name=value, …)", where `print_start`, if not NULL, gives the first argument. */
+/* Prints "Class(value, name=value, …)". `print_start`, if not NULL, prints the first value. */
 bool print_instance(struct printer *printer, struct object object, const char *class_name,
                     bool (*print_start)(struct printer *printer, struct object object));
 
-/* Writes the comma before an item. Once the budget is spent, writes "…" too and is false. */
+/* Prints the comma before an item. Once the budget is spent, also prints "…" and returns false. */
 bool print_next_item(struct printer *printer, uint64_t *printed);
 
-/* Whether the object is being printed further out: a cycle. */
+/* Whether the object is already being printed, which means that it is on a cycle. */
 bool printer_is_within(struct printer *printer, struct object object);
 
-/* The bytes that are left of the budget. A loop that writes must ask at each turn, because this is
- * also where finished text goes to the sink. */
+/* Returns the bytes that are left of the budget. A loop that prints must call this each time round,
+ * because it also sends finished text to the sink. */
 size_t printer_room(struct printer *printer);
 
 static inline size_t printer_position(const struct printer *printer)
@@ -91,11 +91,11 @@ static inline size_t printer_position(const struct printer *printer)
     return printer->sent + printer->out->length;
 }
 
-/* Removes the text after an earlier position. False if the sink already has some of it. */
+/* Removes the text after an earlier position. Returns false if the sink already has some of it. */
 bool printer_rewind(struct printer *printer, size_t position);
 
 /* Appends "…" and notes that the text is cut. Returns true. */
 bool printer_cut(struct printer *printer);
 
-/* Marks the last error's place in the text. False if that error was more than damage. */
+/* Marks the last error's address in the text. Returns false if that error was not damage. */
 bool printer_mark_damage(struct printer *printer);

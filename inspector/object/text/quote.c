@@ -4,7 +4,7 @@
 
 #include <unistr.h>
 
-/* Each Python knows another version of Unicode, so no library can say what it prints. */
+/* Each Python has its own version of Unicode, so no library can say what it prints. */
 static const struct {
     uint32_t first; /* the range lasts until the next one's first */
     uint8_t since;  /* the minor version of Python 3 from which it is printable; 0 for none */

@@ -11,7 +11,7 @@ enum {
     LARGEST_PLAIN_EXPONENT = 15,
 };
 
-/* The number digits * 10^exponent. It is written with no point, so the locale has no say. */
+/* The number digits * 10^exponent. It is written with no point, so the locale has no effect. */
 struct decimal {
     uint64_t digits;
     int exponent;

@@ -1,4 +1,4 @@
-/* A double as repr() writes it: the fewest digits that read back as the same number. */
+/* Formats a double as repr() does, with the fewest digits that read back as the same number. */
 #pragma once
 
 #include "base/text.h"

@@ -108,7 +108,7 @@ bool print_opaque(struct printer *printer, const char *what, address_t address)
     return print_format(printer, "<%s at " ADDRESS ">", what, address);
 }
 
-/* The value of a subclass's instance, as the built-in base would print it. */
+/* Prints the value of a subclass's instance, as the built-in base would print it. */
 static bool print_as_base(struct printer *printer, struct object object)
 {
     object.type = object.type->kind_type;
@@ -146,7 +146,7 @@ bool print_value(struct printer *printer, address_t address)
     struct python *python = printer->python;
     if (!address)
         return print_text(printer, "<NULL>");
-    /* Containers stop by themselves; this is for a chain or a web of wrappers. */
+    /* Containers check the budget themselves. This check ends a long chain or graph of wrappers. */
     bool has_overrun =
         !printer_room(printer) &&
         (has_stopped(printer) || printer_position(printer) > printer->budget.bytes + OVERRUN_BYTES);

@@ -1,12 +1,12 @@
-/* An object whose repr() would run code prints as its class and its own attributes. */
+/* Prints an object whose repr() would run code as its class and its own attributes. */
 #include "object/identifier.h"
 #include "object/instance.h"
 #include "object/string.h"
 #include "object/text/printer.h"
 
 enum {
-    /* A web of instances has more paths than anyone can print. Past this much text, one that led
-     * into a cycle is not opened a second time. */
+    /* A graph of instances can have exponentially many paths. Past this much text, an instance that
+     * led into a cycle is not opened a second time. */
     REOPEN_LIMIT_BYTES = 1 << 20,
 };
 
@@ -92,7 +92,7 @@ static bool print_attributes(struct arguments *arguments, struct object object)
     return true;
 }
 
-/* Whether a C base keeps state in it that no attribute shows. */
+/* Whether a C base of the type stores state that no attribute shows. */
 static bool has_hidden_state(struct python *python, const struct type *type)
 {
     while (type && !type_is_from_c(python, type))

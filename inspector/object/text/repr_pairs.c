@@ -3,7 +3,7 @@
 #include "object/library_facts.h"
 #include "object/text/printer.h"
 
-/* Finds values by key, reading no further into the dict than the keys asked for make it. */
+/* Finds values by key, and reads only as far into the dict as those keys require. */
 struct value_finder {
     struct dict_cursor cursor;
     struct address_map *passed;
@@ -45,7 +45,7 @@ static bool print_pair(struct printer *printer, struct object holder, struct dic
            print_text(printer, style == AS_TUPLES ? ")" : "");
 }
 
-/* `entry->key` is 0 after the last. */
+/* Reads the next key and value. `entry->key` is 0 after the last. */
 static bool next_pair(struct value_finder *finder, const struct key_order *order,
                       struct dict_entry *entry)
 {

@@ -1,4 +1,4 @@
-/* Classes that the standard library writes in Python, and whose __repr__ is known. */
+/* Prints the classes that the standard library writes in Python, and whose __repr__ is known. */
 #include "object/class.h"
 #include "object/instance.h"
 #include "object/library_facts.h"

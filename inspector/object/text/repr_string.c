@@ -28,7 +28,7 @@ bool print_characters(struct printer *printer, const struct characters *all, con
         quote_character(python, string_next(python, units, shown.width, shown.length, &index),
                         only_ascii, escaped, printer->out);
     text_append_char(printer->out, quote);
-    /* Outside the quotes, where it cannot be taken for content. */
+    /* The "…" goes outside the quotes, where it cannot be mistaken for content. */
     if (index < all->length)
         printer_cut(printer);
     return true;

@@ -1,6 +1,6 @@
 #include "object/types/definitions.h"
 
-/* Where an entry of either table keeps each part. What it lacks is absent, and reads as 0. */
+/* The fields of a PyMethodDef or a PyGetSetDef. A field that the struct lacks reads as 0. */
 struct entry_form {
     struct shape shape;
     struct field name;

@@ -1,4 +1,4 @@
-/* tp_methods and tp_getset: the C functions that a type shows as attributes. */
+/* Reads tp_methods and tp_getset, the C functions that a type shows as attributes. */
 #pragma once
 
 #include "base/vector.h"
@@ -13,7 +13,7 @@ struct definition {
 
 typedef VECTOR(struct definition) definition_list;
 
-/* Each appends the type's own; on failure, as many as it can. */
+/* Each appends the type's own definitions. After a failure, those read so far remain. */
 MUST_CHECK bool definitions_of_methods(struct python *python, const struct type *type,
                                        definition_list *list);
 MUST_CHECK bool definitions_of_getsets(struct python *python, const struct type *type,

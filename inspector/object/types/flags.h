@@ -8,7 +8,7 @@ enum flag_set {
     FLAGS_OF_METHOD,
 };
 
-/* Such as "Py_TPFLAGS_HEAPTYPE"; NULL for a bit that this version does not define. */
+/* Returns a name such as "Py_TPFLAGS_HEAPTYPE", or NULL for a bit that this version lacks. */
 const char *flag_name(const struct python *python, enum flag_set set, unsigned bit);
 
 /* Appends "HEAPTYPE | READY": the names without their common start, and other bits in hex. */

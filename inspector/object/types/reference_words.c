@@ -9,7 +9,7 @@ static bool add_reference(reference_words *words, const struct type *type,
 {
     if (word.offset == type->dictoffset || word.offset == type->weaklistoffset)
         return true;
-    /* Slots come in their thousands, and never repeat a word. */
+    /* A class may have thousands of slots, which never repeat a word, so they skip the search. */
     for (size_t i = 0; i < words->count && !type->has_slots; i++) {
         if (words->items[i].offset == word.offset) {
             if (!words->items[i].is_attribute)

@@ -39,7 +39,7 @@ static bool read_dunders(struct slot_tracer *tracer, address_t dict, address_t *
     return !cursor.failed;
 }
 
-/* What the class's own dict has for one of the table's dunders, or 0. Each dict is read once. */
+/* Finds a dunder in the class's own dict, or gives 0. Each dict is read once. */
 static bool own_entry(struct slot_tracer *tracer, const struct class *class,
                       const struct dunder *dunder, address_t *value)
 {

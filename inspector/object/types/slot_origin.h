@@ -1,10 +1,10 @@
-/* How a type came by the function in one of its slots, and what that function calls. */
+/* Finds the class from which a type got a slot's function, and the methods that it calls. */
 #pragma once
 
 #include "object/class.h"
 #include "object/types/slot_table.h"
 
-/* Starts zeroed but for `python` and `table`, and may serve any number of types. */
+/* Set `python` and `table`, and zero the rest. One tracer can be used for many types. */
 struct slot_tracer {
     struct python *python;
     struct slot_table table;
@@ -26,7 +26,7 @@ struct filled_slot {
     address_t function;
     const struct type *from; /* the type itself, if it did not inherit the function */
     bool dispatches;
-    bool serves; /* false for a filler, as every class without __next__ has in tp_iternext */
+    bool serves; /* false for a placeholder, such as tp_iternext of a class without __next__ */
     VECTOR(struct slot_callee) callees;
 };
 
@@ -35,6 +35,6 @@ MUST_CHECK bool slot_trace(struct slot_tracer *tracer, const struct type *type,
                            const class_list *order, struct filled_slot *filled);
 void filled_slot_free(struct filled_slot *filled);
 
-/* Where a Python function is written. `file` stays empty for any other callable. */
+/* Finds the file and line of a Python function. `file` stays empty for any other callable. */
 MUST_CHECK bool callee_source(struct python *python, struct object method, struct text *file,
                               int *line);

@@ -1,6 +1,6 @@
 /*
- * Every slot that this build has, from its DWARF, and the special methods of each, from the table
- * that the interpreter itself fills slots by. So a new slot needs no code here.
+ * Lists the build's type slots from its DWARF, and their special methods from the interpreter's own
+ * table of slot definitions. A new slot therefore needs no code here.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ struct dunder {
     const char *name;
     const struct slot *slot;
     address_t dispatcher; /* the C function that calls the method by its name; or 0 */
-    bool is_fallback;     /* as __getattr__ is: only the dispatcher serves it */
+    bool is_fallback;     /* only the dispatcher calls it, as with __getattr__ */
 };
 
 struct slot_table {
@@ -31,6 +31,6 @@ struct slot_table {
 MUST_CHECK bool slot_table_read(struct python *python, struct slot_table *table);
 void slot_table_free(struct slot_table *table);
 
-/* 0 where the slot is empty, or the type has no such suite. */
+/* Reads the function in a slot, which is 0 if the slot is empty or the type lacks its suite. */
 MUST_CHECK bool slot_read(struct python *python, const struct type *type, const struct slot *slot,
                           address_t *function);

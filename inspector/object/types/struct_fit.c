@@ -23,7 +23,7 @@ bool struct_has_members_of(const struct c_struct *declaration, const struct type
         if (words[i] > 0 && !has_field(declaration, (uint64_t)words[i], WORD))
             return false;
     }
-    /* Not their sizes: modules do give a Py_ssize_t out as an int. */
+    /* The members' sizes are not compared, because some modules expose a Py_ssize_t as an int. */
     for (size_t i = 0; i < type->member_count; i++) {
         if (member_as_c(&type->members[i]).size &&
             !has_field(declaration, type->members[i].offset, 0))
@@ -32,7 +32,7 @@ bool struct_has_members_of(const struct c_struct *declaration, const struct type
     return true;
 }
 
-/* Where the array that ends the struct starts. */
+/* Returns the offset of the array that ends the struct. */
 static uint64_t items_offset(const struct c_struct *declaration)
 {
     if (!declaration->member_count)
@@ -41,7 +41,7 @@ static uint64_t items_offset(const struct c_struct *declaration)
     return last->offset + (last->nested && !last->element_size ? items_offset(last->nested) : 0);
 }
 
-/* tp_basicsize leaves out a declared first item, but takes in a NUL, or a frame without slots. */
+/* tp_basicsize leaves out a declared first item, but includes a NUL, or a frame without slots. */
 static bool has_size(const struct layout *layout, const struct c_struct *declaration,
                      const struct type *type)
 {
@@ -55,10 +55,10 @@ static bool has_size(const struct layout *layout, const struct c_struct *declara
 bool struct_fits_type(const struct layout *layout, const struct c_struct *declaration,
                       const struct type *type)
 {
-    /* Such a kind reads no field of its own. */
+    /* A kind whose struct is a bare PyObject reads no field of its own. */
     if (type->base && declaration == layout->object.shape.declaration)
         return true;
-    /* Not flags: async_generator.ag_running shows another field than its namesake. */
+    /* Compare only object members: async_generator.ag_running is not the field of that name. */
     for (size_t i = 0; i < type->member_count; i++) {
         const struct member *member = &type->members[i];
         struct c_member field;

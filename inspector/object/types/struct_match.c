@@ -13,7 +13,7 @@ void struct_match_free(struct struct_match *match)
     vector_free(&match->candidates);
 }
 
-/* A heap type lies in no module, but some of what it points to lies in its maker. */
+/* A heap type lies in no module, but some of its pointers lead into the module that made it. */
 static struct module *module_of(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
@@ -72,7 +72,7 @@ static bool list_candidates(const struct catalog *catalog, struct struct_match *
     return true;
 }
 
-/* A size alone proves nothing, for the right struct may be missing. It takes a witness. */
+/* A matching size is not enough, because the right struct may be missing from the DWARF. */
 struct evidence {
     const struct c_struct *named;
     bool is_conflicting;
@@ -84,7 +84,7 @@ static void add_evidence(struct evidence *evidence, const struct c_struct *decla
     evidence->named = declaration;
 }
 
-/* A function that is given an instance starts by taking it for its struct. */
+/* A C function that is given an instance first casts it to its struct, which DWARF records. */
 static void check_function(struct python *python, const struct catalog *catalog,
                            const struct struct_match *match, address_t function,
                            struct evidence *evidence)

@@ -29,7 +29,7 @@ static bool add_referent(struct child_visitor *visitor, const struct child *chil
                 : survive_damage(python, &listing->list->damage);
 }
 
-/* Objects/typeobject.c: weak references, as a dict's values; in Python 2, in a list. */
+/* Objects/typeobject.c: the subclasses are weak references in a dict, or in Python 2 in a list. */
 static bool visit_registry(struct listing *listing, address_t address)
 {
     struct python *python = listing->python;

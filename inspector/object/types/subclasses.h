@@ -1,4 +1,4 @@
-/* The tree of types below `object`, which holds every type that is ready. */
+/* Lists the subclasses of a type, and finds types by name in the tree below `object`. */
 #pragma once
 
 #include "base/vector.h"
@@ -15,12 +15,12 @@ void type_list_free(struct type_list *list);
 MUST_CHECK bool subclasses_direct(struct python *python, const struct type *type,
                                   struct type_list *list);
 
-/* The type, then all its descendants, each once. `list` starts zeroed. */
+/* Lists the type and then all its descendants, each once. `list` starts zeroed. */
 MUST_CHECK bool subclasses_all(struct python *python, const struct type *type,
                                struct type_list *list);
 
 /*
- * The types whose whole name this is; if there is none, those whose name ends with a dot and this.
- * Fails with ERROR_NOT_FOUND rather than give none. `list` starts zeroed.
+ * Lists the types with this full name, or else those whose name ends with a dot and this name.
+ * Fails with ERROR_NOT_FOUND if there is none. `list` starts zeroed.
  */
 MUST_CHECK bool subclasses_named(struct python *python, const char *name, struct type_list *list);

@@ -6,13 +6,13 @@
 #include "object/text/real.h"
 #include "runtime/source/statement.h"
 
-/* Those of any version, and the soft ones. None need leave a name in the code. */
+/* The keywords of all versions, soft ones included. A keyword need not appear in the code. */
 #define KEYWORDS                                                                              \
     "False None True _ and as assert async await break case continue del elif else except "   \
     "exec finally for from if import in is lambda lazy match not or pass print raise return " \
     "try while with yield"
 
-/* A statement that starts so is compiled in parts, or with names that are never looked up. */
+/* A statement that starts with one of these is compiled in parts, or with unused names. */
 #define DECLARING_WORDS "@ class def global nonlocal type"
 
 struct comparison {
@@ -50,7 +50,7 @@ static bool is_ascii(const char *text, size_t length)
     return !length;
 }
 
-/* The lines lie one after the other in memory, so the tokens are in the order of their places. */
+/* Whether a token starts or ends at this column. The tokens are in order of their addresses. */
 static bool is_at_edge(const struct comparison *comparison, int line, int column, bool is_end)
 {
     const struct statement *statement = &comparison->statement;
@@ -110,7 +110,7 @@ static void note_arguments(struct comparison *comparison)
     }
 }
 
-/* Before 3.11 an argument is a plain index, so it also tells whether this statement is the user. */
+/* Before 3.11 an argument is a plain index, which also shows whether this statement uses a word. */
 static bool code_uses(const struct comparison *comparison, const char *separator, const char *text,
                       size_t length)
 {
@@ -133,7 +133,7 @@ static bool name_fits(const struct comparison *comparison, const struct token *t
            !is_ascii(token->start, length) || code_uses(comparison, ".", token->start, length);
 }
 
-/* Whether the nearest brackets around it are parentheses that are no call's. */
+/* Whether the nearest brackets around the token are parentheses that do not belong to a call. */
 static bool is_in_group(const struct statement *statement, const struct token *token)
 {
     const struct token *opener = token;
@@ -144,7 +144,7 @@ static bool is_in_group(const struct statement *statement, const struct token *t
     return is_among(opener, "(") && !is_call;
 }
 
-/* One with an operator beside it, or beside its group, may be folded into another constant. */
+/* A literal with an operator beside it or its group may have been folded into another constant. */
 static bool is_lone_constant(const struct statement *statement, const struct token *token)
 {
     const struct token *first = statement->tokens.items;
@@ -158,7 +158,7 @@ static bool is_lone_constant(const struct statement *statement, const struct tok
            !is_in_group(statement, token);
 }
 
-/* Leaves `out` empty for what the versions of Python read in different ways. */
+/* Formats a literal, but leaves `out` empty for one that Python versions read differently. */
 static void format_literal(const struct token *token, struct text *out)
 {
     CLEANUP(arena_free) struct arena arena = {0};
@@ -175,7 +175,7 @@ static void format_literal(const struct token *token, struct text *out)
         text_append(out, literal.text);
 }
 
-/* From 3.14 an int below 256 is an instruction's argument, and no constant. */
+/* From 3.14 an int below 256 is an instruction's argument, and not a constant. */
 static bool literal_fits(const struct comparison *comparison, const struct token *token)
 {
     SCOPED_TEXT(text);
@@ -187,7 +187,7 @@ static bool literal_fits(const struct comparison *comparison, const struct token
            (!*end && number <= UINT8_MAX && comparison->has_argument[number]);
 }
 
-/* An annotation, after a colon, is not compiled, and nor need be the name that it is for. */
+/* An annotation, after a colon, is not compiled, and the name that it annotates may not be. */
 static bool words_fit(struct comparison *comparison)
 {
     const struct statement *statement = &comparison->statement;
@@ -224,7 +224,7 @@ static bool starts_function(const char *line, const char *function)
     return line && (line[strspn(line, " \t\f")] == '@' || strstr(line, function));
 }
 
-/* A lambda or a comprehension is only part of a statement, and so is what the compiler makes up. */
+/* Lambdas, comprehensions and generated functions are only parts of statements, so they pass. */
 bool source_check(struct source_file *file, const char *function,
                   const struct code_summary *summary, int line)
 {

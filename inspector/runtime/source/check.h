@@ -1,4 +1,4 @@
-/* Whether a file's text can be what a frame is running. */
+/* Checks whether a source file's text can be the code that a frame is running. */
 #pragma once
 
 #include "runtime/source/code_summary.h"

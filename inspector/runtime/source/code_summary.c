@@ -7,7 +7,7 @@
 #include "object/text/real.h"
 
 enum {
-    MAX_WORDS = 2048, /* they are read while a process is paused */
+    MAX_WORDS = 2048, /* few, because they are read while a process is paused */
     MAX_CONSTANT_DEPTH = 32,
 };
 
@@ -46,7 +46,7 @@ static bool append_text(struct python *python, struct object object, struct text
     return true;
 }
 
-/* A def or a class has statements of its own; what has no name lies within one of ours. */
+/* Only unnamed code, such as a lambda, is part of the outer code's statements. */
 static bool add_inner_code(struct collector *collector, address_t address)
 {
     struct python *python = collector->python;
@@ -141,7 +141,7 @@ bool code_summary_read(struct python *python, const struct code *code, struct ar
     if (!read_instructions(python, code, arena, summary) ||
         !read_words(python, code, arena, summary))
         return error_is_damage() || error_last()->code == ERROR_UNSUPPORTED;
-    /* As in the code that Cython makes up for a traceback. */
+    /* Code with no names or constants has no Python source, like Cython's for a traceback. */
     if (!summary->word_count)
         summary->bytecode = NULL;
     return true;

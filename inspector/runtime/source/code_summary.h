@@ -1,4 +1,4 @@
-/* What a code object tells of the text that it was compiled from, copied out of the target. */
+/* Copies a code object's line table, bytecode, names and constants, to check its source text. */
 #pragma once
 
 #include "object/frames/code.h"
@@ -15,13 +15,13 @@ struct code_word {
 
 struct code_summary {
     struct line_table table;
-    const uint8_t *bytecode; /* NULL if the code could not be read, or came from no Python */
+    const uint8_t *bytecode; /* NULL if the code could not be read, or has no Python source */
     uint64_t bytecode_size;
     const struct code_word
         *words; /* with those of its lambdas and comprehensions; NULL if too many */
     size_t word_count;
 };
 
-/* `summary` starts zeroed. Damage leaves fewer of them, and is no failure. */
+/* Fills in `summary`, which starts zeroed. Damage leaves it incomplete, and is not a failure. */
 MUST_CHECK bool code_summary_read(struct python *python, const struct code *code,
                                   struct arena *arena, struct code_summary *summary);

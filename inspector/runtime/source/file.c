@@ -13,7 +13,7 @@ enum {
     UTF8_MOST_BYTES = 4
 };
 
-/* `*text` stays NULL if the file is not at hand. */
+/* Reads the whole file. `*text` stays NULL if the file is not available. */
 static bool read_text(struct sources *sources, struct source_file *file, char **text)
 {
     CLEANUP(close_descriptor) int descriptor = target_open_file(sources->target, file->path);
@@ -27,7 +27,7 @@ static bool read_text(struct sources *sources, struct source_file *file, char **
     return bytes != NULL;
 }
 
-/* PEP 263: a comment on one of the first two lines. Leaves `name` empty if there is none. */
+/* Finds the encoding that a PEP 263 comment declares. Leaves `name` empty if there is none. */
 static void find_encoding(const char *text, struct text *name)
 {
     for (int count = 0; count < 2 && *text && !name->length; count++) {
@@ -50,7 +50,7 @@ static bool decode(struct sources *sources, char **text)
     find_encoding(*text, &name);
     const char *encoding = text_string(&name);
     for (char *mark = strchr(encoding, '_'); mark; mark = strchr(mark, '_'))
-        *mark = '-'; /* Python takes either, as in euc_jp */
+        *mark = '-'; /* Python accepts both, as in euc_jp */
     if (!*encoding || strncasecmp(encoding, "utf", strlen("utf")) == 0)
         return true;
     iconv_t converter = iconv_open("UTF-8", strcasecmp(encoding, "latin-1") ? encoding : "latin1");
@@ -88,7 +88,7 @@ static bool split_lines(struct sources *sources, char *text, struct source_file 
     return file->lines != NULL;
 }
 
-/* A name in angle brackets, such as <string>, is no file's. */
+/* A name in angle brackets, such as <string>, does not name a file. */
 static bool load(struct sources *sources, struct source_file *file)
 {
     char *text = NULL;

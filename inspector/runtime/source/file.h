@@ -1,4 +1,4 @@
-/* The text of Python source files, each read once. */
+/* Reads and caches the text of Python source files. */
 #pragma once
 
 #include "base/address_map.h"
@@ -19,17 +19,17 @@ struct sources {
 struct source_file {
     const char *path;
     const char **lines; /* in UTF-8, without their ends; line n is lines[n - 1] */
-    size_t line_count;  /* 0 if the file is not at hand */
-    bool has_changed;   /* source_check() found that it is not what the target runs */
-    bool is_newer;      /* than the target, so that it may not be */
+    size_t line_count;  /* 0 if the file is not available */
+    bool has_changed;   /* source_check() found that the target runs other text */
+    bool is_newer;      /* the file is newer than the target, so its text may differ */
     struct source_file *same_hash;
 };
 
 #define NEWER_FILE_WARNING "the file is newer, so its text may differ"
 
-/* NULL only when out of memory. It lives as long as `sources` does. */
+/* Returns the file, which lives as long as `sources` does. It is NULL only when out of memory. */
 struct source_file *sources_open(struct sources *sources, const char *path);
 void sources_free(struct sources *sources);
 
-/* NULL if there is no such line, or the file has changed. */
+/* Returns the text of a line, or NULL if there is no such line or the file has changed. */
 const char *source_text(const struct source_file *file, int line);

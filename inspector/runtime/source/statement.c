@@ -6,7 +6,7 @@
 #define STRING_PREFIXES "bBfFrRtTuU"
 
 enum {
-    MAX_TOKENS = 1 << 13 /* more are a table that a program wrote */
+    MAX_TOKENS = 1 << 13 /* a longer statement is a generated table */
 };
 
 struct scanner {

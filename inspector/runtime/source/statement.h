@@ -1,4 +1,4 @@
-/* The tokens of one logical line of Python, as far as telling words from strings takes. */
+/* Splits one logical line of Python into tokens, precisely enough to tell names from strings. */
 #pragma once
 
 #include "base/vector.h"
@@ -23,10 +23,10 @@ struct statement {
     VECTOR(struct token) tokens; /* none on a blank line or a comment's */
     int first_line;
     int last_line;
-    bool is_whole; /* false if it has no end, or is very long */
+    bool is_whole; /* false if the statement has no end, or is very long */
 };
 
-/* The one that takes in `line`, which the file has. Some statement has to start on line `from`.
- * `statement` starts zeroed. */
+/* Reads the statement that includes `line`, which must exist. A statement must start on line
+ * `from`. `statement` starts zeroed. */
 MUST_CHECK bool statement_read(const struct source_file *file, int from, int line,
                                struct statement *statement);

@@ -11,6 +11,6 @@ MUST_CHECK bool stack_snapshot_read_exception(struct stack_snapshot *snapshot,
                                               struct thread_exception source,
                                               struct stack_exception *exception);
 
-/* The name of the object's class. Where no object is, it is NULL and the damage is noted. */
+/* Reads the name of an object's class. Where no object is, it is NULL and the damage is noted. */
 MUST_CHECK bool stack_snapshot_read_type(struct stack_snapshot *snapshot, address_t address,
                                          const char **type);

@@ -150,7 +150,7 @@ static bool find_native_source(struct frame_reader *reader, struct frame_code *c
     return code->inlined != NULL;
 }
 
-/* Thousands of frames may be at one line. A pointer of ours leaves its top bits free. */
+/* Checks each line once, as many frames may share it. The key uses a pointer's free top bits. */
 static bool check_line(struct frame_reader *reader, struct frame_code *code, int line)
 {
     uint64_t key = (uintptr_t)code ^ (uint64_t)line << 48;

@@ -1,4 +1,4 @@
-/* Frames as a traceback names them: function, file, line and source text, and their variables. */
+/* Describes frames for display: function, file, line, source text and variables. */
 #pragma once
 
 #include "object/frames/variables.h"
@@ -10,7 +10,7 @@ struct frame_local {
     address_t value;
 };
 
-/* A code object, or the place in C that a return address stands for. */
+/* A code object, or the place in C that a return address belongs to. */
 struct frame_code {
     const char *function; /* NULL for C without a symbol */
     const char *qualname; /* NULL before 3.11 */
@@ -31,7 +31,7 @@ struct frame_code {
 struct stack_frame {
     struct frame_code *code;
     int line;                   /* or NO_LINE */
-    bool is_folded;             /* it is in the middle of a long recursion */
+    bool is_folded;             /* the frame is in the middle of a long recursion */
     size_t level;               /* among its stack's Python frames, from the innermost */
     struct frame_local *locals; /* NULL unless frame_reader_add_locals() was called */
     size_t local_count;
@@ -55,7 +55,7 @@ struct frame_reader {
 struct frame_reader frame_reader_start(struct python *python);
 void frame_reader_free(struct frame_reader *reader);
 
-/* Reports progress every so many calls. False if the work was cancelled. */
+/* Reports progress at intervals. Returns false if the work was cancelled. */
 MUST_CHECK bool frame_reader_count_step(struct frame_reader *reader);
 
 MUST_CHECK bool frame_reader_describe(struct frame_reader *reader, const struct frame *frame,
@@ -63,14 +63,14 @@ MUST_CHECK bool frame_reader_describe(struct frame_reader *reader, const struct 
 MUST_CHECK bool frame_reader_describe_native(struct frame_reader *reader, address_t pc,
                                              address_t call_site, struct stack_frame *described);
 
-/* The traceback may be 0. After a failure, `frames` has the entries that could be read. */
+/* Describes a traceback, which may be 0. After a failure, `frames` has the entries read so far. */
 MUST_CHECK bool frame_reader_describe_traceback(struct frame_reader *reader, address_t traceback,
                                                 stack_frames *frames);
 
-/* Damage in the variables is noted in the reader, and is no failure. */
+/* Adds a frame's variables. Damage in them is noted in the reader, and is not a failure. */
 MUST_CHECK bool frame_reader_add_locals(struct frame_reader *reader, const struct frame *frame,
                                         struct stack_frame *described);
 
-/* Reads only files. Find the source of all frames before showing the first, since any of them may
- * prove that a file has changed. */
+/* Finds a frame's source, and reads only files. Call it for all frames before showing the first,
+ * since any of them may prove that a file has changed. */
 MUST_CHECK bool frame_reader_find_source(struct frame_reader *reader, struct stack_frame *frame);

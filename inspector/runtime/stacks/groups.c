@@ -11,7 +11,7 @@ static bool same_place(const struct stack_frame *one, const struct stack_frame *
     return one->code == other->code && one->line == other->line;
 }
 
-/* Folds the run of this period that starts here, and gives its length; 0 if it is too short. */
+/* Folds the run of this period that starts here. Returns its length, or 0 if it is too short. */
 static size_t fold_run(struct stack_frame *frames, size_t count, size_t period)
 {
     size_t length = period;

@@ -3,7 +3,7 @@
 
 #include "runtime/stacks/snapshot.h"
 
-/* Marks the middle of each long run of a repeating cycle. Its first turns and its last stay. */
+/* Marks the middle of each long recursion as folded. The first repeats and the last one stay. */
 void stack_frames_fold(stack_frames *frames);
 
 /* Groups the owners if the options ask for that, and marks those that are shown. */

@@ -42,7 +42,7 @@ struct stack_wait {
     struct primitives primitives;
 };
 
-/* A lock, a queue or their like that some owner waits for. */
+/* A lock, a queue or another asyncio primitive that some owner waits for. */
 struct wait_primitive {
     const char *type; /* NULL if no object is there */
     size_t waiter_count;
@@ -73,7 +73,7 @@ struct stack_owner {
     stack_frames frames;
     const char *damage; /* why frames are missing, or NULL */
     struct stack_wait wait;
-    struct stack_exception raised; /* on its way up; in a task, the one that ended it */
+    struct stack_exception raised; /* the one propagating; in a task, the one that ended it */
     struct stack_exception handled;
     struct stack_group group;
     union {
@@ -93,13 +93,13 @@ struct stack_snapshot {
     struct stack_options options;
     struct frame_reader reader; /* which has the first damage that was met */
     struct thread_list threads;
-    VECTOR(struct stack_owner) owners; /* one that is not shown may have no frames and no wait */
+    VECTOR(struct stack_owner) owners; /* an owner that is not shown may lack its frames and wait */
     size_t other_thread_count;         /* that Python does not know, and that are left out */
     struct address_map tasks;          /* to their owners */
     struct address_map primitives;     /* to a struct wait_primitive each */
 };
 
-/* Each fills a snapshot whose options and reader are set, and whose rest is zeroed. */
+/* Each function fills a snapshot whose options and reader are set, and whose rest is zeroed. */
 
 /* The thread that took a fatal signal comes first, then the others from the oldest on. */
 MUST_CHECK bool stack_snapshot_read_threads(struct stack_snapshot *snapshot);
@@ -111,5 +111,5 @@ void stack_snapshot_free(struct stack_snapshot *snapshot);
 /* Whether another owner waits for one of the same primitives, or some owner holds one. */
 bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);
 
-/* For the shown owners. Reads only files. */
+/* Finds the source text of the shown owners' frames. It reads only files. */
 MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);
