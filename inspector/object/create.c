@@ -4,17 +4,15 @@
 #include "object/kinds/table.h"
 #include "object/proof/proof.h"
 
-static bool find_version(struct python *python)
+static bool find_exports(struct python *python)
 {
     struct layout *layout = python->layout;
-    if (!layout->version && !release_version(python->target, layout->interpreter, &layout->version))
+    if (!python_export(python, "PyType_Type", &python->type_type) ||
+        !python_export(python, "_Py_NoneStruct", &python->none) ||
+        (!layout->version &&
+         !release_version(python->target, layout->interpreter, &layout->version)))
         return false;
     python->version = layout->version;
-    return true;
-}
-
-static bool find_runtime(struct python *python)
-{
     return python_export(python, "_PyRuntime", &python->runtime) ||
            python->version < RUNTIME_STATE_SINCE;
 }
@@ -30,9 +28,7 @@ struct python *python_create(struct target *target, struct layout *layout)
     python->layout = layout;
     python->kinds = kind_table;
     python->features = features_of(layout);
-    if (python_export(python, "PyType_Type", &python->type_type) &&
-        python_export(python, "_Py_NoneStruct", &python->none) && find_version(python) &&
-        find_runtime(python) && proof_make(python))
+    if (find_exports(python) && proof_make(python))
         return python;
     python_destroy(python);
     return NULL;

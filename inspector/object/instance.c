@@ -108,3 +108,12 @@ bool instance_find(struct python *python, struct object object, const char *name
     *value = entry.value;
     return searched;
 }
+
+bool instance_open_shared_keys(struct python *python, const struct type *type,
+                               struct dict_cursor *cursor)
+{
+    address_t keys = 0;
+    *cursor = (struct dict_cursor){.python = python};
+    return instance_shared_keys(python, type, &keys) &&
+           (!keys || dict_open_keys(python, keys, cursor));
+}

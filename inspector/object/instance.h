@@ -26,3 +26,7 @@ MUST_CHECK bool instance_find(struct python *python, struct object object, const
 /* Finds the keys that a heap type shares with its instances' dicts, or 0. */
 MUST_CHECK bool instance_shared_keys(struct python *python, const struct type *type,
                                      address_t *keys);
+
+/* Opens the keys that a heap type shares with its instances' dicts. There may be none. */
+MUST_CHECK bool instance_open_shared_keys(struct python *python, const struct type *type,
+                                          struct dict_cursor *cursor);

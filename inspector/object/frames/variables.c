@@ -57,26 +57,17 @@ static bool list_slots(struct python *python, const struct frame *frame, variabl
     return true;
 }
 
-/* A namespace that is some other mapping could be read only by running its code. */
-static bool open_namespace(struct python *python, const struct frame *frame,
-                           struct dict_cursor *cursor, bool *is_readable)
-{
-    struct object mapping;
-    if (!object_open(python, frame->namespace, &mapping))
-        return false;
-    *is_readable = is_dict(mapping);
-    return !*is_readable || dict_open_object(python, mapping, cursor);
-}
-
+/* A namespace that is not a dict is left out, because only its own code could read it. */
 static bool list_namespace(struct python *python, const struct frame *frame,
                            variable_list *variables, const struct address_map *by_name)
 {
     struct dict_cursor cursor = {0};
     struct dict_entry entry;
-    bool is_readable = false;
-    if (!open_namespace(python, frame, &cursor, &is_readable))
+    struct object mapping;
+    if (!object_open(python, frame->namespace, &mapping) ||
+        (is_dict(mapping) && !dict_open_object(python, mapping, &cursor)))
         return false;
-    while (is_readable && dict_next(&cursor, &entry)) {
+    while (dict_next(&cursor, &entry)) {
         struct object key;
         struct variable variable = {entry.key, entry.value, entry.location, 0, ROLE_LOCAL};
         if (!object_open(python, entry.key, &key) ||

@@ -27,20 +27,11 @@ static bool type_form(struct python *python, struct object object, struct form *
     return true;
 }
 
-static bool open_shared_keys(struct python *python, const struct type *type,
-                             struct dict_cursor *cursor)
-{
-    address_t keys = 0;
-    *cursor = (struct dict_cursor){.python = python};
-    return instance_shared_keys(python, type, &keys) &&
-           (!keys || dict_open_keys(python, keys, cursor));
-}
-
 static bool type_blocks(struct python *python, struct object object, struct block_visitor *visitor)
 {
     const struct type *type = type_at(python, object.address);
     struct dict_cursor cursor;
-    return type && open_shared_keys(python, type, &cursor) &&
+    return type && instance_open_shared_keys(python, type, &cursor) &&
            (!cursor.keys || visitor->visit(visitor, cursor.keys, dict_keys_size(&cursor)));
 }
 
@@ -66,7 +57,7 @@ static bool type_items(struct python *python, struct object object, struct child
     struct child key = {.via = VIA_FIELD, .name = "ht_cached_keys"};
     struct dict_cursor cursor;
     if (!type || !visit_subclasses(python, type, visitor) ||
-        !open_shared_keys(python, type, &cursor))
+        !instance_open_shared_keys(python, type, &cursor))
         return false;
     for (struct dict_entry entry; dict_next(&cursor, &entry); key.index++) {
         key.object = entry.key;

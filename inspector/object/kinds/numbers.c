@@ -7,26 +7,14 @@
 
 static bool print_singleton(struct printer *printer, struct object object)
 {
-    enum kind_id kind = object.type->kind_id;
-    return print_text(printer, kind == KIND_NONE       ? "None"
-                               : kind == KIND_ELLIPSIS ? "Ellipsis"
-                                                       : "NotImplemented");
+    const char *type = object.type->kind_type->c_name;
+    if (strcmp(type, "NoneType") == 0)
+        return print_text(printer, "None");
+    return print_text(printer, strcmp(type, "ellipsis") == 0 ? "Ellipsis" : "NotImplemented");
 }
 
-const struct kind none_kind = {
-    .names = {"NoneType"},
-    .shape = KIND_SHAPE(object),
-    .print = print_singleton,
-};
-
-const struct kind ellipsis_kind = {
-    .names = {"ellipsis"},
-    .shape = KIND_SHAPE(object),
-    .print = print_singleton,
-};
-
-const struct kind not_implemented_kind = {
-    .names = {"NotImplementedType"},
+const struct kind singleton_kind = {
+    .names = {"NoneType", "ellipsis", "NotImplementedType"},
     .shape = KIND_SHAPE(object),
     .print = print_singleton,
 };

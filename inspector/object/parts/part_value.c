@@ -91,7 +91,6 @@ static bool note_size(const struct part_reader *reader)
 static bool note_inline_value(const struct part_reader *reader, struct part_value *result)
 {
     struct python *python = reader->python;
-    address_t keys = 0;
     struct dict_cursor cursor;
     struct dict_entry entry;
     if (!reader->map->dict.values) {
@@ -99,8 +98,7 @@ static bool note_inline_value(const struct part_reader *reader, struct part_valu
         text_append(reader->note, "no longer in use");
         return true;
     }
-    if (!instance_shared_keys(python, reader->object.type, &keys) ||
-        !dict_open_keys(python, keys, &cursor))
+    if (!instance_open_shared_keys(python, reader->object.type, &cursor))
         return false;
     cursor.position = reader->index;
     if (!dict_next(&cursor, &entry) || entry.index != reader->index)

@@ -13,6 +13,7 @@ void type_list_free(struct type_list *list)
 struct listing {
     struct python *python;
     struct type_list *list;
+    struct address_map *seen; /* static types are in the registries of all interpreters */
 };
 
 static bool add_referent(struct child_visitor *visitor, const struct child *child)
@@ -25,8 +26,11 @@ static bool add_referent(struct child_visitor *visitor, const struct child *chil
     if (referent == python->none)
         return true;
     const struct type *type = type_at(python, referent);
-    return type ? vector_push(&listing->list->types, type)
-                : survive_damage(python, &listing->list->damage);
+    if (!type)
+        return survive_damage(python, &listing->list->damage);
+    return address_map_get(listing->seen, referent) ||
+           (address_map_put(listing->seen, referent, listing->list) &&
+            vector_push(&listing->list->types, type));
 }
 
 /* Objects/typeobject.c: the subclasses are weak references in a dict, or in Python 2 in a list. */
@@ -74,29 +78,11 @@ static bool visit_registries(struct listing *listing, const struct type *type)
     return true;
 }
 
-/* Static types are in the registries of all interpreters. */
-static bool drop_repeats(struct type_list *list, size_t start, struct address_map *seen)
-{
-    size_t kept = start;
-    for (size_t i = start; i < list->types.count; i++) {
-        const struct type *found = list->types.items[i];
-        if (address_map_get(seen, found->address))
-            continue;
-        list->types.items[kept++] = found;
-        if (!address_map_put(seen, found->address, list))
-            return false;
-    }
-    list->types.count = kept;
-    return true;
-}
-
 static bool append_unseen(struct python *python, const struct type *type, struct type_list *list,
                           struct address_map *seen)
 {
-    size_t start = list->types.count;
-    return (visit_registries(&(struct listing){python, list}, type) ||
-            survive_damage(python, &list->damage)) &&
-           drop_repeats(list, start, seen);
+    return visit_registries(&(struct listing){python, list, seen}, type) ||
+           survive_damage(python, &list->damage);
 }
 
 bool subclasses_direct(struct python *python, const struct type *type, struct type_list *list)
