@@ -83,6 +83,7 @@ def test_long_command_lets_the_process_run_while_it_works(interpreter, start, he
     assert reader.returncode == 0
 
 
+@pytest.mark.unsanitized  # ASan does not reuse freed memory at once, which adds faults.
 @pytest.mark.parametrize("command", ["heap", "verify", "snapshot"])
 def test_untouched_pages_cost_nothing(interpreter, start, tmp_path, command):
     def faults(gigabytes):
