@@ -95,8 +95,6 @@ def reason_to_leave_out(item, stock):
     name = interpreter_of(item)
     if stock.options.quick and name not in ("", "debian"):
         return "they run on Pythons from 2.7 to 3.15, which `./dev test --all` fetches"
-    if stock.options.quick and item.get_closest_marker("slow"):
-        return "they are slow; `./dev test --all` runs them"
     return stock.missing.get(name)
 
 

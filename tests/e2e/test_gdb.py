@@ -10,7 +10,7 @@ from harness.debugger import LOADER, Debugger, Terminal
 from harness.places import BUILD, OBHEAD
 from harness.runners import obhead_json, run, sanitizer_environment
 
-one_python = pytest.mark.interpreters("default")
+one_python = pytest.mark.interpreters("debian")
 
 
 def own_attributes(answer):

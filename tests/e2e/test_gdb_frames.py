@@ -48,7 +48,7 @@ def test_moving_over_gdbserver(tmp_path, interpreter):
         check_frames(gdb)
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_in_a_core_and_attached(gdb, interpreter, shared, kind):
     gdb.open(shared(kind, interpreter, "debuggee", extensions=["landmarks"]))
     assert place(gdb.json("frame"))[0] == "pause"
@@ -57,7 +57,7 @@ def test_in_a_core_and_attached(gdb, interpreter, shared, kind):
     gdb("detach")
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_names_source_and_running_on(gdb, interpreter):
     gdb.run(interpreter)
     number = line_with("fixture.pause")
@@ -91,7 +91,7 @@ def test_a_local_without_a_value_still_hides_a_global(gdb, interpreter):
     assert "'number' has no value" in gdb.value('$py("number")')
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_stack_follows_a_register_that_is_set(gdb, interpreter):
     def innermost():
         return gdb.json("stack --native")["threads"][0]["frames"][0]["function"]
@@ -102,7 +102,7 @@ def test_stack_follows_a_register_that_is_set(gdb, interpreter):
     assert innermost() == "PyObject_Repr"
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_stack_names_the_thread_that_gdb_caught_crashing(gdb, interpreter, tmp_path):
     def signals():
         return [(each["name"], each["signal"]) for each in gdb.json("stack")["threads"]]

@@ -12,7 +12,7 @@ ORDER = (
     "__main__.Order(id=1042, owner=__main__.User(name='ada'), "
     "prices={'tea': 4.5, 'two words': [1, [2, [3]]]})"
 )
-one_python = pytest.mark.interpreters("default")
+one_python = pytest.mark.interpreters("debian")
 
 
 @pytest.mark.interpreters("3.6", "3.14t", "3.15")

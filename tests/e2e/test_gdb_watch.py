@@ -60,7 +60,7 @@ def test_newest_gdb(tmp_path, interpreter):
         check_watches(gdb, interpreter, PATHS)
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_it_is_an_ordinary_watchpoint(gdb, interpreter):
     gdb.run(interpreter, "watched")
     assert "stored nowhere" in gdb("obhead watch item.tax")
@@ -78,13 +78,13 @@ def test_it_is_an_ordinary_watchpoint(gdb, interpreter):
     assert "No watchpoints" in gdb("info watchpoints")
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_refused_on_a_core(gdb, interpreter, shared):
     gdb.open(shared("gcore", interpreter, "debuggee", extensions=["landmarks"]))
     assert "nothing changes in a core" in gdb("obhead watch __main__.order.id")
 
 
-@pytest.mark.interpreters("default")
+@pytest.mark.interpreters("debian")
 def test_gdb_ends_quietly_with_a_watch_set(gdb, interpreter):
     gdb.run(interpreter, "watched")
     gdb("obhead watch item.total")

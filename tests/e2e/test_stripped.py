@@ -12,6 +12,7 @@ from harness import conda, interpreters, references
 from harness.cores import offset_in_core, segments
 from harness.interpreters import Interpreter
 from harness.needs import require_programs
+from harness.places import UnavailableError
 from harness.runners import obhead, obhead_json
 
 pytestmark = pytest.mark.needs_dwarf  # These strip their interpreters themselves.
@@ -124,7 +125,7 @@ def test_a_core_that_is_cut_short(interpreter, start, tmp_path):
     metatype = core.json("print", "builtins.type")["object"]["address"]
     mro = core.word(int(metatype, 16) + true["type.mro"])
     if mro < int(metatype, 16):
-        pytest.skip("under `ulimit -s unlimited` the objects come before the types")
+        raise UnavailableError("they need a limit on the stack, as `ulimit -s 8192` sets")
     writable = [each for each in segments(core.path.read_bytes()) if each.size and each.flags & 2]
 
     cut(writable[-1].offset)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import conda
+from harness.places import UnavailableError
 from harness.targets import PROGRAMS
 
 SUITE = [
@@ -100,7 +101,7 @@ def test_cpythons_own_tests(start, interpreter):
         for path in root.glob(f"versions/*.*.{micro}/lib/{name}/test/test_dict.py")
     ]
     if not found:
-        pytest.skip(f"pyenv has no {name} up to .{ours}")
+        raise UnavailableError(f"they need pyenv's {name}, of a release up to .{ours}")
     check_moments(start(interpreter, "churn", "suite", found[-1].parent, *SUITE), 100, 0.1)
 
 
