@@ -7,7 +7,7 @@ import pytest
 from harness.places import ROOT
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_the_walk_through(start, interpreter):
     page = (ROOT / "docs/guides/hang.md").read_text()
     process = start(interpreter, "deadlocked_shop")

@@ -13,7 +13,7 @@ from harness.places import ROOT
 from harness.questions import commands
 from harness.runners import obhead, obhead_json
 
-pytestmark = [pytest.mark.interpreters("3.12"), pytest.mark.needs_dwarf]
+pytestmark = [pytest.mark.interpreters("default"), pytest.mark.needs_dwarf]
 
 LINK = re.compile(r"\]\(#([\w-]+)\)")
 

@@ -9,7 +9,7 @@ from harness.pauses import context_switches
 from harness.runners import gdb
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_threads_outnumber_descriptors(interpreter, start):
     def limit_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
@@ -19,7 +19,7 @@ def test_threads_outnumber_descriptors(interpreter, start):
     assert process.json("heap", preexec_fn=limit_descriptors)["complete"]
 
 
-@pytest.mark.interpreters("3.12")
+@pytest.mark.interpreters("default")
 def test_slow_round_over_the_threads_is_not_started_over(interpreter, start, tmp_path):
     process = start(interpreter, "idle_pool", 3000)
 

@@ -15,7 +15,7 @@ class LeftOut:
         self.deselected: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
 
-    @pytest.hookimpl(hookwrapper=True)
+    @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         """A test that lacks something of the machine is skipped, with the remedy as the reason."""
         report = (yield).get_result()
