@@ -1,9 +1,10 @@
-/* What a command is, and what it is given. The shell and GDB run the same ones. */
+/* How a command is declared, and the request that it runs with, in the shell and in GDB alike. */
 #pragma once
 
 #include "command/subject.h"
 #include "report/report.h"
 
+struct heap;
 struct invocation;
 
 enum {
@@ -66,10 +67,11 @@ struct request {
     struct obhead_session *session;
     const struct invocation *invocation;
     struct report *report;
-    struct subject *subject; /* which holds the next three */
+    struct subject *subject; /* which owns the next four */
     struct target *target;
     struct layout *layout;
     struct python *python;
+    struct heap_cache *heap_cache;
     const char *const *arguments; /* those after TARGET */
     size_t argument_count;
 };
@@ -81,41 +83,52 @@ struct command {
     const char *examples;    /* a line each */
     const char *target_word; /* what the help calls TARGET, if not that: "PID", "OLD" */
     enum command_needs needs;
-    bool needs_host;    /* it exists only in a debugger */
+    bool needs_host;    /* the command works only in a debugger */
     unsigned text_rows; /* the --limit of text output when none is given; 0 for all */
     struct command_argument arguments[COMMAND_MAX_ARGUMENTS]; /* those after TARGET */
     struct command_option options[COMMAND_MAX_OPTIONS];
 
     /*
-     * False, with the error set, is exit status 2; but 3 for damage after the first row. On a
-     * process it may be run again, with a new report, if the moment that it read did not hold.
+     * Returning false, with the error set, gives exit status 2, or 3 for damage after the first
+     * row. If the moment of a process is lost, the command runs again with a new report.
      */
     bool (*run)(struct request *request);
 };
 
-/* The command's own options, by name. One that takes a value is NULL if it was not given. */
+/* These look up an option by name. The value is NULL if the option was not given. */
 bool request_flag(const struct request *request, const char *name);
 const char *request_option(const struct request *request, const char *name);
 
-/* Each value of an option that may be repeated; NULL after the last. */
+/* Returns each value of an option that may be repeated, and NULL after the last. */
 const char *request_option_at(const struct request *request, const char *name, size_t index);
 
 /* Each returns a value of the kind VALUE_NUMBER, or `fallback` if it was not given. */
 uint64_t request_number(const struct request *request, const char *name, uint64_t fallback);
 uint64_t request_argument_number(const struct request *request, size_t index, uint64_t fallback);
 
-/* --exe, --sysroot and where progress goes; --layout and --debug-file. */
+/* These return --exe, --sysroot and the progress callback, and --layout and --debug-file. */
 struct target_options request_target_options(const struct request *request);
 struct layout_options request_layout_options(const struct request *request);
 
-/* One more target, named as TARGET is, and copied if it is a process. The request owns it. */
+/*
+ * Opens another target, named as TARGET is, and copies it if it is a process. A command may open
+ * any number. Each stays open until it is closed or the command ends, and `name` must last as long
+ * as the command. A failure leaves the other targets usable.
+ */
 struct subject *request_open_other(struct request *request, const char *name);
+void request_close_other(struct request *request, struct subject *other);
 
-/* Lets paused processes run on, for a command that has read all that it needs of them. */
+/* Whether the target is a running process, and not a frozen copy, a core or a debugger's. */
+bool request_is_live(const struct request *request);
+
+/* Resumes paused processes, for a command that has read all that it needs of them. */
 void request_resume(struct request *request);
 
-/* After that, pauses the process again. All that was read is gone, and `python` is a new one. */
+/* Begins a new moment of a live target, which replaces `python` and drops all that was read. */
 MUST_CHECK bool request_pause_again(struct request *request);
+
+/* Marks the answer as incomplete if the heap could not be read in full. Returns true. */
+bool heap_report_damage(struct request *request, const struct heap *heap);
 
 /* Whether a debugger runs the command, on its own process. */
 bool request_has_host(const struct request *request);

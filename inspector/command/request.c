@@ -1,5 +1,8 @@
+/* What a running command can ask of its command line, its session and the host. */
 #include "command/session.h"
+#include "heap/heap.h"
 #include "layout/layout.h"
+#include "report/stream.h"
 
 #include <string.h>
 
@@ -44,12 +47,20 @@ struct layout_options request_layout_options(const struct request *request)
 
 struct subject *request_open_other(struct request *request, const char *name)
 {
-    struct subject *other = &request->session->other;
-    struct target_options options = request_target_options(request);
-    if (!other->target)
-        other->target = subject_open_target(name, &options);
-    other->needs.copy = true;
-    return other->target && session_open_python(request->session, other) ? other : NULL;
+    /* After output has been written, it is too late to start over with a fuller copy. */
+    struct moment_needs needs = {.copy = true,
+                                 .whole_buffers = report_has_written(request->report)};
+    return session_open_other(request->session, name, needs);
+}
+
+void request_close_other(struct request *request, struct subject *other)
+{
+    session_close_other(request->session, other);
+}
+
+bool request_is_live(const struct request *request)
+{
+    return session_is_live(request->session);
 }
 
 void request_resume(struct request *request)
@@ -59,9 +70,12 @@ void request_resume(struct request *request)
 
 bool request_pause_again(struct request *request)
 {
+    if (!request_is_live(request))
+        return true;
     subject_forget(request->subject);
     bool is_open = session_open_python(request->session, request->subject);
     request->python = request->subject->python;
+    request->heap_cache = request->subject->heap_cache;
     return is_open;
 }
 
@@ -78,4 +92,11 @@ bool request_evaluate(struct request *request, const char *expression, address_t
         return fail(ERROR_UNSUPPORTED, "a C expression needs a debugger; run 'obhead gdb'");
     return host->evaluate(host->context, expression, address, reason) ||
            fail(ERROR_NOT_FOUND, "%s", reason);
+}
+
+bool heap_report_damage(struct request *request, const struct heap *heap)
+{
+    if (heap->damage.code)
+        report_incomplete(request->report, "%s", heap->damage.message);
+    return true;
 }

@@ -1,4 +1,5 @@
-/* One command from its words to its exit status. */
+/* Runs one command: parses its words, opens its target, and turns its report into an exit status.
+ */
 #include "command/help.h"
 #include "command/session.h"
 #include "command/words.h"
@@ -74,7 +75,12 @@ static bool open_what_is_needed(struct obhead_session *session, const struct inv
                                                invocation_option(invocation, "raw")};
     if (needs != NEEDS_TARGET)
         return session_open_python(session, &session->subject);
-    if (target_describe(session->subject.target)->kind == TARGET_PROCESS)
+    if (session->is_frozen)
+        return fail(ERROR_USAGE,
+                    "%s pauses the process itself, but the session is frozen; close its heap walk, "
+                    "or call obhead_session_forget()",
+                    invocation->command->name);
+    if (session_is_live(session))
         session_defer_stops(session);
     return true;
 }
@@ -121,7 +127,7 @@ static enum obhead_status finish(struct obhead_session *session, struct report *
         return refuse(session);
     if (outcome.unsaid_reason)
         session_set_message(session, outcome.unsaid_reason);
-    /* A finding stands, whatever else could not be read. */
+    /* A finding decides the status even if part of the target could not be read. */
     if (outcome.check_failed)
         return OBHEAD_CHECK_FAILED;
     return outcome.incomplete ? OBHEAD_INCOMPLETE : OBHEAD_ANSWERED;
@@ -131,15 +137,15 @@ static enum obhead_status conclude(struct obhead_session *session, struct report
                                    bool answered)
 {
     session_set_message(session, ""); /* a host's callback may have made calls of its own */
-    bool stands = answered || (error_is_damage() && report_has_rows(report));
+    bool is_usable = answered || (error_is_damage() && report_has_rows(report));
     if (answered && session->warning.length)
         report_string(report, "warning", session->warning.bytes);
     if (!answered)
         report_incomplete(report, "%s", error_last()->message);
-    if (stands)
+    if (is_usable)
         return finish(session, report);
     refuse(session);
-    /* JSON that has begun to leave must still end as JSON. */
+    /* Once part of the JSON has been written, the rest must make it valid. */
     if (report_has_written(report) && report_is_json(report))
         finish(session, report);
     return OBHEAD_NO_ANSWER;
@@ -166,12 +172,6 @@ static enum obhead_status run_report(struct obhead_session *session,
 enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                               const char *const *words, const struct obhead_output *output)
 {
-    if (session->is_frozen) {
-        session_set_message(session,
-                            "a command reads the running process, but the session is "
-                            "frozen; close its heap walk, or call obhead_session_forget()");
-        return OBHEAD_NO_ANSWER;
-    }
     CLEANUP(invocation_free) struct invocation invocation = {0};
     invocation.has_host = session_has_host(session);
     invocation.has_target = invocation.has_host || session_has_opened(session);
@@ -180,13 +180,13 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
     enum obhead_status status = invocation_parse(&invocation, word_count, words)
                                     ? run_report(session, &invocation)
                                     : refuse(session);
-    subject_close(&session->other);
-    /* What was learned while memory was short may be wrong. */
+    session_close_others(session);
+    /* What was read after an allocation failed may be wrong. */
     if (!invocation.has_target || !error_check_memory())
-        subject_close(&session->subject);
+        obhead_session_reset(session);
     if (!session->subject.python)
         session_drop_files(session, &invocation);
-    session_let_go(session);
+    session_end_question(session);
     session->output = NULL;
     return status;
 }

@@ -1,10 +1,15 @@
 #include "command/session.h"
 
 #include "base/escape.h"
+#include "heap/heap_cache.h"
 #include "object/create.h"
 #include "object/python.h"
 
 #include <string.h>
+
+#define FOR_EACH_PROCESS(each, session)                                       \
+    for (struct subject *each = &(session)->subject; each; each = each->next) \
+        if (subject_is_process(each))
 
 static const char *const file_option_names[FILE_OPTION_COUNT] = {
     [FILE_EXECUTABLE] = "exe",
@@ -37,13 +42,10 @@ void obhead_session_destroy(struct obhead_session *session)
 {
     if (!session)
         return;
-    obhead_session_reset(session);
-    for (size_t i = 0; i < FILE_OPTION_COUNT; i++)
-        text_free(&session->files[i]);
+    session_close_own(session);
     vector_for_each (watch, &session->watches)
         watch_free(watch);
     vector_free(&session->watches);
-    text_free(&session->opened_core);
     arena_free(&session->results);
     text_free(&session->message);
     text_free(&session->warning);
@@ -65,6 +67,15 @@ void obhead_session_reset(struct obhead_session *session)
     session->moment++;
 }
 
+void session_close_own(struct obhead_session *session)
+{
+    obhead_session_reset(session);
+    session->opened_pid = 0;
+    text_free(&session->opened_core);
+    for (size_t i = 0; i < FILE_OPTION_COUNT; i++)
+        text_free(&session->files[i]);
+}
+
 const char *obhead_message(const struct obhead_session *session)
 {
     return session->message.failed ? "out of memory" : text_string(&session->message);
@@ -78,18 +89,26 @@ void session_set_message(struct obhead_session *session, const char *message)
         text_printf(&session->message, "%s%s", *message ? "; " : "", session->warning.bytes);
 }
 
+bool session_choose_file(struct obhead_session *session, enum file_option option, const char *path)
+{
+    struct text *file = &session->files[option];
+    if (!path || text_equals(file, path))
+        return true;
+    if (session->is_frozen)
+        return fail(ERROR_USAGE,
+                    "--%s cannot change while the session is frozen; call obhead_session_forget()",
+                    file_option_names[option]);
+    obhead_session_reset(session);
+    text_free(file);
+    text_append(file, path);
+    return text_check(file);
+}
+
 bool session_choose_files(struct obhead_session *session, const struct invocation *invocation)
 {
-    for (size_t i = 0; i < FILE_OPTION_COUNT; i++) {
-        const char *path = invocation_option(invocation, file_option_names[i]);
-        if (!path || text_equals(&session->files[i], path))
-            continue;
-        obhead_session_reset(session);
-        text_free(&session->files[i]);
-        text_append(&session->files[i], path);
-        if (!text_check(&session->files[i]))
+    for (size_t i = 0; i < FILE_OPTION_COUNT; i++)
+        if (!session_choose_file(session, i, invocation_option(invocation, file_option_names[i])))
             return false;
-    }
     return true;
 }
 
@@ -116,36 +135,51 @@ struct layout_options session_layout_options(const struct obhead_session *sessio
                                    .debug_file = session->files[FILE_DEBUG].bytes};
 }
 
-static bool open_host(struct obhead_session *session)
+static struct target *open_own_target(struct obhead_session *session)
 {
+    struct target_options options = session_target_options(session);
     struct obhead_inferior inferior = {0};
     char reason[OBHEAD_REASON_SIZE] = "";
-    if (!session->host.describe(session->host.context, &inferior, reason))
-        return fail(ERROR_NOT_FOUND, "%s", reason);
-    struct target_options options = session_target_options(session);
-    session->subject.target = target_open_host(&session->host, &inferior, &options);
-    return session->subject.target;
+    if (session->opened_pid)
+        return target_open_process(session->opened_pid, &options);
+    if (session->opened_core.length)
+        return target_open_core(session->opened_core.bytes, &options);
+    if (!session_has_host(session))
+        error_set(ERROR_USAGE, 0,
+                  "this session has no target; call obhead_open_process() or obhead_open_core()");
+    else if (session->host.describe(session->host.context, &inferior, reason))
+        return target_open_host(&session->host, &inferior, &options);
+    else
+        error_set(ERROR_NOT_FOUND, 0, "%s", reason);
+    return NULL;
 }
 
 bool session_open_own(struct obhead_session *session)
 {
-    if (session->subject.target)
-        return true;
-    if (session_has_host(session))
-        return open_host(session);
-    if (!session_has_opened(session))
-        return fail(ERROR_USAGE,
-                    "this session has no target; call obhead_open_process() or obhead_open_core()");
-    struct target_options options = session_target_options(session);
-    session->subject.target = session->opened_pid
-                                  ? target_open_process(session->opened_pid, &options)
-                                  : target_open_core(session->opened_core.bytes, &options);
-    return session->subject.target;
+    return session->subject.target || (session->subject.target = open_own_target(session));
 }
 
-static bool is_process(const struct subject *subject)
+void session_defer_stops(struct obhead_session *session)
 {
-    return subject->target && target_describe(subject->target)->kind == TARGET_PROCESS;
+    if (session->defers_stops)
+        return;
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTSTP);
+    sigaddset(&stops, SIGTTIN);
+    sigaddset(&stops, SIGTTOU);
+    session->defers_stops = !pthread_sigmask(SIG_BLOCK, &stops, &session->outer_signals);
+}
+
+static void allow_stops_unless_paused(struct obhead_session *session)
+{
+    FOR_EACH_PROCESS (subject, session) {
+        if (target_is_paused(subject->target))
+            return;
+    }
+    if (session->defers_stops)
+        pthread_sigmask(SIG_SETMASK, &session->outer_signals, NULL);
+    session->defers_stops = false;
 }
 
 bool session_open_python(struct obhead_session *session, struct subject *subject)
@@ -155,13 +189,64 @@ bool session_open_python(struct obhead_session *session, struct subject *subject
     struct layout_options options = session_layout_options(session);
     if (!subject->layout && !(subject->layout = layout_create(subject->target, &options)))
         return false;
-    if (is_process(subject)) {
+    if (subject_is_process(subject)) {
         session_defer_stops(session);
-        if (!target_begin_moment(subject->target, subject->needs))
+        bool has_begun = target_begin_moment(subject->target, subject->needs);
+        allow_stops_unless_paused(session);
+        if (!has_begun)
             return false;
     }
     subject->python = python_create(subject->target, subject->layout);
+    if (subject->python && !(subject->heap_cache = heap_cache_create(subject->python)))
+        subject_forget(subject);
     return subject->python;
+}
+
+struct subject *session_open_other(struct obhead_session *session, const char *name,
+                                   struct moment_needs needs)
+{
+    /* A process stays in the list for a repeated command, since it knows what its copy lacked. */
+    struct subject **link = &session->subject.next;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    if (!*link && !(*link = allocate_zeroed(sizeof **link)))
+        return NULL;
+    struct subject *other = *link;
+    struct target_options options = session_target_options(session);
+    other->name = name;
+    other->needs = needs;
+    if ((other->target || (other->target = subject_open_target(name, &options))) &&
+        session_open_python(session, other))
+        return other;
+    struct error failure = *error_last();
+    session_close_other(session, other);
+    error_restore(&failure);
+    return NULL;
+}
+
+static void remove_other(struct subject **link)
+{
+    struct subject *other = *link;
+    *link = other->next;
+    subject_close(other);
+    free(other);
+}
+
+void session_close_other(struct obhead_session *session, struct subject *other)
+{
+    struct subject **link = &session->subject.next;
+    while (*link != other)
+        link = &(*link)->next;
+    if (subject_is_process(other))
+        subject_forget(other);
+    else
+        remove_other(link);
+}
+
+void session_close_others(struct obhead_session *session)
+{
+    while (session->subject.next)
+        remove_other(&session->subject.next);
 }
 
 struct request session_request(struct obhead_session *session)
@@ -170,7 +255,8 @@ struct request session_request(struct obhead_session *session)
                             .subject = &session->subject,
                             .target = session->subject.target,
                             .layout = session->subject.layout,
-                            .python = session->subject.python};
+                            .python = session->subject.python,
+                            .heap_cache = session->subject.heap_cache};
 }
 
 bool session_begin_call(struct obhead_session *session, struct request *request)
@@ -194,68 +280,44 @@ bool session_end_call(struct obhead_session *session, bool succeeded)
     }
     session_resume(session);
     session_set_message(session, succeeded ? "" : error_last()->message);
-    session_let_go(session);
+    session_end_question(session);
     return succeeded;
 }
 
-void session_let_go(struct obhead_session *session)
+void session_end_question(struct obhead_session *session)
 {
     text_free(&session->warning);
     session->subject.needs = (struct moment_needs){0};
-    if (!is_process(&session->subject) || session->is_frozen)
+    if (!session_is_live(session))
         return;
     subject_forget(&session->subject);
     target_reset_moment(session->subject.target, true);
 }
 
-void session_defer_stops(struct obhead_session *session)
+bool session_reads_process(struct obhead_session *session)
 {
-    if (session->defers_stops)
-        return;
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTSTP);
-    sigaddset(&stops, SIGTTIN);
-    sigaddset(&stops, SIGTTOU);
-    session->defers_stops = !pthread_sigmask(SIG_BLOCK, &stops, &session->outer_signals);
-}
-
-bool session_reads_process(const struct obhead_session *session)
-{
-    return is_process(&session->subject) || is_process(&session->other);
-}
-
-static void resume(struct obhead_session *session, struct subject *subject)
-{
-    if (!is_process(subject))
-        return;
-    target_end_moment(subject->target);
-    pid_t thread = target_take_disturbed_thread(subject->target);
-    if (thread && !session->warning.length)
-        text_printf(&session->warning,
-                    "the pause ended a system call of thread %d of %s early, as a signal does, "
-                    "so a program that does not repeat the call has lost data or seen an error",
-                    thread, target_describe(subject->target)->name);
+    FOR_EACH_PROCESS (subject, session) {
+        return true;
+    }
+    return false;
 }
 
 void session_resume(struct obhead_session *session)
 {
-    resume(session, &session->subject);
-    resume(session, &session->other);
-    if (session->defers_stops)
-        pthread_sigmask(SIG_SETMASK, &session->outer_signals, NULL);
-    session->defers_stops = false;
-}
-
-static bool has_lost_moment(const struct subject *subject)
-{
-    return is_process(subject) && target_lost_moment(subject->target);
+    FOR_EACH_PROCESS (subject, session) {
+        target_end_moment(subject->target);
+        pid_t thread = target_take_disturbed_thread(subject->target);
+        if (thread && !session->warning.length)
+            text_printf(&session->warning,
+                        "the pause ended a system call of thread %d of %s early, as a signal does, "
+                        "so a program that does not repeat the call has lost data or seen an error",
+                        thread, target_describe(subject->target)->name);
+    }
+    allow_stops_unless_paused(session);
 }
 
 static void start_over(struct subject *subject)
 {
-    if (!is_process(subject))
-        return;
     subject_forget(subject);
     target_reset_moment(subject->target, false);
     /* A layout that is not from DWARF keeps what was proved of it, perhaps from the lost moment. */
@@ -268,18 +330,23 @@ static void start_over(struct subject *subject)
 bool session_must_repeat(struct obhead_session *session)
 {
     session_resume(session);
-    if (!has_lost_moment(&session->subject) && !has_lost_moment(&session->other))
-        return false;
-    start_over(&session->subject);
-    start_over(&session->other);
-    return true;
+    bool is_lost = false;
+    FOR_EACH_PROCESS (subject, session) {
+        is_lost |= target_lost_moment(subject->target);
+    }
+    FOR_EACH_PROCESS (subject, session) {
+        if (is_lost && !(session->is_frozen && subject == &session->subject))
+            start_over(subject);
+    }
+    return is_lost;
 }
 
 bool session_commit(struct obhead_session *session)
 {
-    if ((is_process(&session->subject) && !target_commit_to_moment(session->subject.target)) ||
-        (is_process(&session->other) && !target_commit_to_moment(session->other.target)))
-        return false;
+    FOR_EACH_PROCESS (subject, session) {
+        if (!target_commit_to_moment(subject->target))
+            return false;
+    }
     session_resume(session);
     return true;
 }

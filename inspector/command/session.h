@@ -1,4 +1,4 @@
-/* The inside of the public handle: the targets that are open, and what holds them still. */
+/* The state behind the public handle: the open targets, their pauses, and the last message. */
 #pragma once
 
 #include "base/vector.h"
@@ -9,7 +9,7 @@
 
 #include <signal.h>
 
-/* The options that choose files. Under a host, each holds until it is given again. */
+/* The options that choose files. In a debugger, each applies until it is given again. */
 enum file_option {
     FILE_EXECUTABLE,
     FILE_SYSROOT,
@@ -21,19 +21,19 @@ enum file_option {
 struct obhead_session {
     struct obhead_host host; /* zeroed in the shell */
     struct text files[FILE_OPTION_COUNT];
-    int opened_pid; /* the target that the caller opened, if any: this process, or that core */
-    struct text opened_core;
-    bool is_frozen;  /* the opened process is read from a copy */
-    uint64_t moment; /* grows whenever the caller has what was read dropped */
-    struct subject subject;
-    struct subject other;
+    int opened_pid;          /* from obhead_open_process(), or 0 */
+    struct text opened_core; /* from obhead_open_core(), or empty */
+    bool is_frozen;          /* the opened process is read from a copy, which outlasts each call */
+    uint64_t moment;         /* grows each time that the session is reset or told to forget */
+    struct subject
+        subject; /* its own target, which heads the list of those that a command opened */
     const struct obhead_output *output; /* during a command */
     struct progress progress;
     bool defers_stops;
     sigset_t outer_signals;
     struct text message;
-    struct text warning;  /* of a system call that a pause ended early, until it has been said */
-    struct arena results; /* the strings that the last call gave out */
+    struct text warning;  /* about a system call that a pause ended early, until it is reported */
+    struct arena results; /* the strings that the last call returned */
     struct chosen_frame chosen_frame;
     VECTOR(struct watch) watches;
     unsigned last_watch_id;
@@ -49,43 +49,63 @@ static inline bool session_has_opened(const struct obhead_session *session)
     return session->opened_pid || session->opened_core.length;
 }
 
+/* Whether the session's own target is a process that each question reads anew. */
+static inline bool session_is_live(const struct obhead_session *session)
+{
+    return subject_is_process(&session->subject) && !session->is_frozen;
+}
+
+/* Choosing a different file resets the session. A NULL path changes nothing. */
+MUST_CHECK bool session_choose_file(struct obhead_session *session, enum file_option option,
+                                    const char *path);
 MUST_CHECK bool session_choose_files(struct obhead_session *session,
                                      const struct invocation *invocation);
 
-/* Takes back the choice, so that a file that could not be used does not spoil later commands. */
+/* Undoes the choice, so that a file that could not be used does not make later commands fail. */
 void session_drop_files(struct obhead_session *session, const struct invocation *invocation);
 struct target_options session_target_options(const struct obhead_session *session);
 struct layout_options session_layout_options(const struct obhead_session *session);
 
-/* Each does nothing where an earlier command has done it. */
-MUST_CHECK bool session_open_own(struct obhead_session *session); /* the host's, or the opened */
+/* Opens the host's target, or the one that the caller named, unless it is open already. */
+MUST_CHECK bool session_open_own(struct obhead_session *session);
+
+/* Closes the session's own target, and forgets its name and the chosen files. */
+void session_close_own(struct obhead_session *session);
+
+/* Loads the layout, begins a moment and finds the interpreter, unless that has been done. */
 MUST_CHECK bool session_open_python(struct obhead_session *session, struct subject *subject);
 
-/* With what is open so far, and no command line or report. */
+/* See request_open_other() and request_close_other(). */
+struct subject *session_open_other(struct obhead_session *session, const char *name,
+                                   struct moment_needs needs);
+void session_close_other(struct obhead_session *session, struct subject *other);
+void session_close_others(struct obhead_session *session);
+
+/* Returns a request about the session's own target, with no command line or report. */
 struct request session_request(struct obhead_session *session);
 
-/* Starts a call that is no command: a request about the session's own target, without a report. */
+/* Starts an API call that is not a command: opens the session's own target and fills `request`. */
 MUST_CHECK bool session_begin_call(struct obhead_session *session, struct request *request);
 
 /*
- * Lets the processes run on. True if what was read of one is not of one moment, and has been
- * dropped: the caller must then do its work again, from session_begin_call() on.
+ * Resumes the processes. Returns true if a moment was lost, and what was read has been dropped: the
+ * caller must then do its work again, from session_begin_call() on.
  */
 bool session_must_repeat(struct obhead_session *session);
 
-/* Before part of an answer is given out. A failure makes session_must_repeat() true. */
+/* Call this before part of an answer is written. A failure makes session_must_repeat() true. */
 MUST_CHECK bool session_commit(struct obhead_session *session);
 
-/* Gives `succeeded` back, or false if memory ran short; then the error is the session's message. */
+/* Ends an API call, and sets the message. Returns `succeeded`, or false if an allocation failed. */
 bool session_end_call(struct obhead_session *session, bool succeeded);
 
-/* Lets an opened process run on after a call or a command, unless the session is frozen. */
-void session_let_go(struct obhead_session *session);
+/* Drops the moment of the session's process unless it is frozen. */
+void session_end_question(struct obhead_session *session);
 
-/* Keeps Ctrl-Z waiting until no target is paused, since a stopped obhead would hold it still. */
+/* Defers Ctrl-Z until no process is paused, since a stopped obhead would keep it paused. */
 void session_defer_stops(struct obhead_session *session);
-bool session_reads_process(const struct obhead_session *session);
+bool session_reads_process(struct obhead_session *session);
 void session_resume(struct obhead_session *session);
 
-/* For obhead_message(), which gives any warning after it. */
+/* Sets what obhead_message() returns: the message, escaped, and then any warning. */
 void session_set_message(struct obhead_session *session, const char *message);

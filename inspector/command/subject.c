@@ -1,6 +1,7 @@
 #include "command/subject.h"
 
 #include "command/words.h"
+#include "heap/heap_cache.h"
 #include "object/python.h"
 
 #include <limits.h>
@@ -26,17 +27,15 @@ struct target *subject_open_target(const char *name, const struct target_options
     return NULL;
 }
 
-void subject_keep(struct subject *subject, void *kept, void (*destroy)(void *kept))
+bool subject_is_process(const struct subject *subject)
 {
-    if (subject->kept)
-        subject->destroy_kept(subject->kept);
-    subject->kept = kept;
-    subject->destroy_kept = destroy;
+    return subject->target && target_describe(subject->target)->kind == TARGET_PROCESS;
 }
 
 void subject_forget(struct subject *subject)
 {
-    subject_keep(subject, NULL, NULL);
+    heap_cache_destroy(subject->heap_cache);
+    subject->heap_cache = NULL;
     if (subject->python)
         python_destroy(subject->python);
     subject->python = NULL;
@@ -50,5 +49,5 @@ void subject_close(struct subject *subject)
     if (subject->layout)
         layout_destroy(subject->layout);
     target_destroy(subject->target);
-    *subject = (struct subject){0};
+    *subject = (struct subject){.next = subject->next};
 }

@@ -1,8 +1,9 @@
-/* A target, with all that has been learned of it. Under a debugger it outlasts a command. */
+/* A target that commands ask about, with its layout and all that has been read from one moment. */
 #pragma once
 
 #include "target/moment.h"
 
+struct heap_cache;
 struct layout;
 struct layout_options;
 struct python;
@@ -11,20 +12,20 @@ struct subject {
     struct target *target;
     struct layout *layout;
     struct python *python;
-    struct moment_needs needs; /* of the question in hand, if the target is a process */
-    void *kept;                /* see subject_keep() */
-    void (*destroy_kept)(void *kept);
+    struct heap_cache *heap_cache; /* exists whenever `python` does */
+    struct moment_needs needs;     /* what the current question needs of a process */
+    const char *name;              /* the word that a command opened it by, or NULL */
+    struct subject *next;          /* in the session's list */
 };
 
-/* Opens what the user named: a process id or a core file. */
+/* Each opens what the user named: a process id or a core file, or only a process id. */
 struct target *subject_open_target(const char *name, const struct target_options *options);
 struct target *subject_open_process(const char *digits, const struct target_options *options);
 
-/* Takes over something costly that was made from `python`, until the target runs. */
-void subject_keep(struct subject *subject, void *kept, void (*destroy)(void *kept));
+bool subject_is_process(const struct subject *subject);
 
-/* Drops what holds only while the target stands still. */
+/* Drops all that is valid for only one moment of the target. */
 void subject_forget(struct subject *subject);
 
-/* Leaves the subject empty. */
+/* Closes the target and its layout too. The subject keeps its place in the list. */
 void subject_close(struct subject *subject);

@@ -3,6 +3,7 @@ sources += files(
   'flat_array.c',
   'growth.c',
   'heap.c',
+  'heap_cache.c',
   'instances.c',
   'interior.c',
   'memory_usage.c',

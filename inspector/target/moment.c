@@ -17,7 +17,7 @@ static bool lose(struct target *target, bool *unmet_need)
     return fail(ERROR_CANCELLED, "%s must be read again", target->description.name);
 }
 
-static bool is_read_in_place(const struct target *target)
+bool target_is_paused(const struct target *target)
 {
     return target->is_in_moment && !target->is_captured;
 }
@@ -31,7 +31,7 @@ static bool pause_briefly(struct target *target)
 
 bool target_begin_moment(struct target *target, struct moment_needs needs)
 {
-    if (target_is_in_moment(target))
+    if (target->description.kind != TARGET_PROCESS || target->is_in_moment)
         return true;
     target->needs.copy |= needs.copy;
     target->needs.whole_buffers |= needs.whole_buffers;
@@ -39,11 +39,6 @@ bool target_begin_moment(struct target *target, struct moment_needs needs)
     target->is_in_moment = target->needs.copy ? capture_make(target, !target->needs.whole_buffers)
                                               : pause_briefly(target);
     return target->is_in_moment;
-}
-
-bool target_is_in_moment(const struct target *target)
-{
-    return target->description.kind != TARGET_PROCESS || target->is_in_moment;
 }
 
 void target_end_moment(struct target *target)
@@ -60,7 +55,7 @@ bool target_lost_moment(const struct target *target)
 
 bool target_commit_to_moment(struct target *target)
 {
-    if (target->has_lost_moment || is_read_in_place(target))
+    if (target->has_lost_moment || target_is_paused(target))
         return lose(target, &target->needs.copy);
     target->is_committed = true;
     return true;
@@ -87,7 +82,7 @@ bool target_capture(struct target *target)
     if (!target->fetch || target->is_captured)
         return true;
     /* The file of a copy is prepared before the pause, and this pause has begun. */
-    if (is_read_in_place(target))
+    if (target_is_paused(target))
         return lose(target, &target->needs.copy);
     return target->description.kind == TARGET_PROCESS
                ? target_begin_moment(target,
@@ -99,7 +94,7 @@ bool target_capture(struct target *target)
 bool target_check_fetch(struct target *target, address_t address)
 {
     const struct region *region =
-        is_read_in_place(target) ? target_region_at(target, address) : NULL;
+        target_is_paused(target) ? target_region_at(target, address) : NULL;
     if (region && (region->writable || !region->path) &&
         (pause_has_expired(target) || target->cache.bytes > MAX_BYTES_IN_PLACE))
         return lose(target, &target->needs.copy);

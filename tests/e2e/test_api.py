@@ -1,6 +1,7 @@
 """The C API gives what the commands give, and holds a process only within a call."""
 
 import json
+import os
 import re
 import subprocess
 from collections import Counter
@@ -121,12 +122,56 @@ def test_a_freeze_keeps_one_moment(call, start, interpreter, frozen_first):
     if frozen_first:
         call("open-heap")
     assert call("print", "__main__.count") == ["1"]
-    with pytest.raises(RefusedError, match="frozen"):
-        call("run", "info")
+    assert call("run", "print __main__.count") == ["1"]
     assert sum(line.endswith("\t__main__.Step") for line in call("walk")) == 1
     assert call("print", "__main__.count") == ["1" if frozen_first else "2"]
     call("forget")
     assert call("run", "print __main__.count") == ["2"]
+
+
+@one_python
+def test_commands_answer_from_the_frozen_moment(call, start, interpreter, tmp_path):
+    process = start(interpreter, "counting")
+    lines = ["stack --locals", "stack --native", "header __main__.steps", "type __main__.Step"]
+    lines += ["attrs __main__.steps[-1]", "heap", "find Step", "why --type Step", "retained"]
+    lines += ["referrers __main__.steps", "memory", "verify", "tasks", "print __main__.steps"]
+    expected = [process.text(*line.split()).splitlines() for line in lines]
+    call("process", process)
+    call("freeze")
+    assert process.resume() == 2
+    assert [call("run", line) for line in lines] == expected
+
+    for line in f"snapshot -o {tmp_path / 'saved'}", f"info --sysroot {tmp_path}":
+        with pytest.raises(RefusedError, match="frozen"):
+            call("run", line)
+    (answer,) = call("run", f"diff {process} --json")
+    steps = [row for row in json.loads(answer)["types"] if row["type"] == "__main__.Step"]
+    assert [(row["count"], row["new_count"]) for row in steps] == [(1, 2)]
+    process.close()
+    assert call("run", "print __main__.count") == ["1"]
+
+
+@pytest.fixture
+def one_processor():
+    """Only the calling thread reports progress, and other threads could do all of a stage."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+@one_python
+def test_frozen_commands_share_the_index(one_processor, call, start, interpreter):
+    call("process", start(interpreter, "counting"))
+    work = {"copying memory", "finding objects", "weighing objects"}
+    for _ in range(2):
+        assert work <= set(call("stages", "retained"))
+    call("freeze")
+    assert work & set(call("stages", "heap")) == {"finding objects"}
+    assert work & set(call("stages", "retained")) == {"weighing objects"}
+    assert work & set(call("stages", "retained __main__.steps")) == set()
+    call("forget")
+    assert work <= set(call("stages", "retained"))
 
 
 @one_python

@@ -116,6 +116,25 @@ static bool run_impatiently(const char *line)
     return obhead_run_line(session, line, &output) == OBHEAD_ANSWERED;
 }
 
+static bool print_stage(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    (void)context, (void)done, (void)total;
+    return puts(stage) >= 0;
+}
+
+static bool discard(void *context, const char *bytes, size_t length)
+{
+    (void)context, (void)bytes, (void)length;
+    return true;
+}
+
+/* Prints the stages of a command's work in place of its answer. */
+static bool print_stages(const char *line)
+{
+    struct obhead_output output = {.write = discard, .progress = print_stage};
+    return obhead_run_line(session, line, &output) == OBHEAD_ANSWERED;
+}
+
 static const struct {
     const char *name;
     bool (*make)(const char *argument);
@@ -130,6 +149,7 @@ static const struct {
     {"open-heap", open_heap},
     {"walk", print_heap},
     {"run", run},
+    {"stages", print_stages},
     {"run-impatiently", run_impatiently},
 };
 

@@ -1,7 +1,7 @@
-/* The heap's objects one by one, read a tile at a time on the caller's thread. */
+/* The API calls that list the heap's objects, reading a tile at a time on the caller's thread. */
 #include "base/escape.h"
-#include "command/heap/heap_cache.h"
 #include "command/session.h"
+#include "heap/heap_cache.h"
 #include "heap/size.h"
 #include "obhead/objects.h"
 
@@ -40,8 +40,8 @@ static bool take_object(struct worker *worker, const struct heap_object *found, 
            vector_push(&walk->objects, object);
 }
 
-/* Leaves no objects after the last tile. The heap is asked for anew, since the session owns it. */
-static bool read_on(struct obhead_heap_walk *walk)
+/* Reads the next tile that has objects. Leaves the list empty after the last tile. */
+static bool read_tile(struct obhead_heap_walk *walk)
 {
     struct obhead_session *session = walk->session;
     walk->objects.count = walk->next_object = 0;
@@ -50,8 +50,7 @@ static bool read_on(struct obhead_heap_walk *walk)
                                  "walk before its session forgets, or opens another target");
     if (!session_open_own(session) || !session_open_python(session, &session->subject))
         return false;
-    struct request request = session_request(session);
-    struct heap *heap = cached_heap(&request, request.subject);
+    struct heap *heap = cached_heap(session->subject.heap_cache);
     if (!heap)
         return false;
     while (!walk->objects.count && walk->next_tile < heap->objects->tiles.count)
@@ -64,12 +63,12 @@ static bool read_on(struct obhead_heap_walk *walk)
     return true;
 }
 
-static bool read_on_or_stop(struct obhead_heap_walk *walk)
+static bool read_tile_or_stop(struct obhead_heap_walk *walk)
 {
     if (walk->status == OBHEAD_NO_ANSWER)
         return false;
     error_watch_memory();
-    if (session_end_call(walk->session, read_on(walk)))
+    if (session_end_call(walk->session, read_tile(walk)))
         return true;
     walk->status = OBHEAD_NO_ANSWER;
     walk->reason = *error_last();
@@ -90,7 +89,7 @@ struct obhead_heap_walk *obhead_heap_open(struct obhead_session *session)
     walk->session = session;
     walk->moment = session->moment;
     walk->ends_freeze = session->is_frozen && !was_frozen;
-    if (read_on_or_stop(walk))
+    if (read_tile_or_stop(walk))
         return walk;
     obhead_heap_close(walk);
     return NULL;
@@ -99,7 +98,7 @@ struct obhead_heap_walk *obhead_heap_open(struct obhead_session *session)
 const struct obhead_heap_object *obhead_heap_next(struct obhead_heap_walk *walk)
 {
     if (walk->next_object == walk->objects.count || walk->session->moment != walk->moment)
-        read_on_or_stop(walk);
+        read_tile_or_stop(walk);
     return walk->next_object < walk->objects.count ? &walk->objects.items[walk->next_object++]
                                                    : NULL;
 }

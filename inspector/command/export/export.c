@@ -1,5 +1,5 @@
 #include "command/export/destination.h"
-#include "command/heap/heap_cache.h"
+#include "heap/heap_cache.h"
 #include "report/folded.h"
 #include "report/heapsnapshot.h"
 #include "report/units.h"
@@ -8,7 +8,7 @@ static bool write_heapsnapshot(struct request *request, struct labeler *labeler,
                                struct export_file *file)
 {
     struct heapsnapshot_summary summary;
-    const struct graph *graph = cached_graph(request, request->subject);
+    const struct graph *graph = cached_graph(request->heap_cache);
     if (!graph ||
         !heapsnapshot_write(file, graph, labeler, request_flag(request, "addresses"), &summary))
         return false;
@@ -25,7 +25,7 @@ static bool write_folded(struct request *request, struct labeler *labeler, struc
 {
     CLEANUP(vector_free) flame_list flames = {0};
     uint64_t stacks = 0;
-    const struct retention *retention = cached_retention(request, request->subject);
+    const struct retention *retention = cached_retention(request->heap_cache);
     if (!retention || !flames_make(retention, labeler, &flames) ||
         !folded_write(file, &flames, &stacks))
         return false;
@@ -61,7 +61,7 @@ static bool run(struct request *request)
     const struct format *format = NULL;
     struct heap *heap = NULL;
     if (!choose_format(request, &format) || !destination_create(request, &file) ||
-        !(heap = cached_heap(request, request->subject)) ||
+        !(heap = cached_heap(request->heap_cache)) ||
         !labeler_start(&labeler, heap, request_flag(request, "values")) ||
         !format->write(request, &labeler, &file) || !destination_publish(request, &file))
         return false;

@@ -1,11 +1,11 @@
 /* `why --dot` and `referrers --dot`. An arrow leads from a holder to what it holds. */
 #include "command/export/dot_options.h"
 #include "command/export/drawing.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/instance_filter.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "heap/graph/referrers.h"
+#include "heap/heap_cache.h"
 #include "heap/holders/labels.h"
 #include "heap/holders/merged_paths.h"
 #include "report/units.h"
@@ -36,7 +36,7 @@ static void scene_free(struct scene *scene)
 static bool scene_open_heap(struct scene *scene)
 {
     struct request *request = scene->drawing.request;
-    return (scene->heap = cached_heap(request, request->subject)) &&
+    return (scene->heap = cached_heap(request->heap_cache)) &&
            labeler_start(&scene->labeler, scene->heap, request_flag(request, "values"));
 }
 
@@ -245,8 +245,7 @@ static bool draw_why_object(struct scene *scene, struct request *request)
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
     return operand_object(request, request->arguments[0], &object) && scene_open_heap(scene) &&
-           (graph = cached_graph(request, request->subject)) &&
-           heap_find_id(scene->heap, object, &id) &&
+           (graph = cached_graph(request->heap_cache)) && heap_find_id(scene->heap, object, &id) &&
            shortest_paths_find(graph, &(id_list){&id, 1, 1}, &scene->shortest) &&
            begin_about(scene, DOT_DOWN, "What keeps alive", object) && draw_path(scene, id) &&
            draw_cycle(scene, id);
@@ -259,7 +258,7 @@ static bool draw_why_type(struct scene *scene, struct request *request, const ch
     struct class class;
     struct graph *graph = NULL;
     if (!instance_filter_find(request, type, &class, &wanted) || !scene_open_heap(scene) ||
-        !(graph = cached_graph(request, request->subject)) ||
+        !(graph = cached_graph(request->heap_cache)) ||
         !shortest_paths_find(graph, &wanted, &scene->shortest) ||
         !merged_paths_make(&scene->shortest, &wanted, &scene->merged_paths))
         return false;

@@ -1,7 +1,7 @@
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
 #include "heap/growth.h"
+#include "heap/heap_cache.h"
 #include "report/units.h"
 
 enum {
@@ -129,9 +129,9 @@ static bool report_shared(struct report *report, const struct retention *old,
 static bool open_both(struct request *request, struct subject **old, struct subject **new)
 {
     struct subject *other = NULL;
-    if (!cached_heap(request, request->subject) ||
+    if (!cached_heap(request->heap_cache) ||
         !(other = request_open_other(request, request->arguments[0])) ||
-        !cached_heap(request, other))
+        !cached_heap(other->heap_cache))
         return false;
     *old = request_has_host(request) ? other : request->subject;
     *new = request_has_host(request) ? request->subject : other;
@@ -147,15 +147,15 @@ static bool run(struct request *request)
     struct subject *new = NULL;
     if (!open_both(request, &old, &new))
         return false;
-    struct heap *before = cached_heap(request, old);
-    struct heap *after = cached_heap(request, new);
+    struct heap *before = cached_heap(old->heap_cache);
+    struct heap *after = cached_heap(new->heap_cache);
     if (!growth_by_type(before, after, &types))
         return false;
     const struct retention *earlier = NULL;
     const struct retention *later = NULL;
-    if (!request_flag(request, "no-holders") &&
-        !((earlier = cached_retention(request, old)) && (later = cached_retention(request, new)) &&
-          growth_by_holder(earlier, later, &holders)))
+    if (!request_flag(request, "no-holders") && !((earlier = cached_retention(old->heap_cache)) &&
+                                                  (later = cached_retention(new->heap_cache)) &&
+                                                  growth_by_holder(earlier, later, &holders)))
         return false;
 
     int64_t objects = (int64_t)after->objects->count - before->objects->count;

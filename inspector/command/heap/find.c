@@ -1,7 +1,7 @@
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/instance_filter.h"
 #include "command/ref.h"
+#include "heap/heap_cache.h"
 
 static const struct column columns[] = {
     {"ADDRESS", "address", 0, STYLE_FAINT},
@@ -15,7 +15,7 @@ static bool run(struct request *request)
     CLEANUP(vector_free) id_list instances = {0};
     if (!instance_filter_report(request, request->arguments[0], &instances))
         return false;
-    const struct heap *heap = cached_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request->heap_cache);
     report_begin_table(report, "objects", columns);
     size_t shown = min_u64(instances.count, report_row_limit(report));
     report_skip_rows(report, instances.count - shown);

@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
+#include "heap/heap_cache.h"
 #include "report/units.h"
 
 #include <string.h>
@@ -17,7 +17,8 @@ static int compare_counts(const void *left, const void *right)
 /* Only an audit can tell damage from an object that a thread is making or freeing. */
 static bool report_damage(struct request *request, const struct heap *heap)
 {
-    const struct audit *audit = heap->may_be_damaged ? cached_audit(request) : &(struct audit){0};
+    const struct audit *audit =
+        heap->may_be_damaged ? cached_audit(request->heap_cache) : &(struct audit){0};
     if (!audit)
         return false;
     int64_t count = 0;
@@ -37,7 +38,7 @@ static bool run(struct request *request)
     struct report *report = request->report;
     const char *order = request_option(request, "sort");
     bool by_count = order && strcmp(order, "count") == 0;
-    struct heap *heap = cached_heap(request, request->subject);
+    struct heap *heap = cached_heap(request->heap_cache);
     if (!heap)
         return false;
     CLEANUP(vector_free) tally_list census = {0};

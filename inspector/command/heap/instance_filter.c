@@ -1,7 +1,7 @@
 #include "command/heap/instance_filter.h"
 
 #include "command/class_operand.h"
-#include "command/heap/heap_cache.h"
+#include "heap/heap_cache.h"
 #include "heap/instances.h"
 #include "heap/path_memo.h"
 #include "object/attributes/literal.h"
@@ -172,7 +172,7 @@ bool instance_filter_find(struct request *request, const char *type, struct clas
         if (!parse_condition(condition, &filter))
             return false;
     }
-    struct heap *heap = cached_heap(request, request->subject);
+    struct heap *heap = cached_heap(request->heap_cache);
     return heap && (operand_class(request, type, class) || find_classic_class(heap, type, class)) &&
            address_map_put(&classes, class->address, heap) &&
            (!request_flag(request, "subclasses") || add_subclasses(heap, class, &classes)) &&

@@ -1,6 +1,6 @@
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
+#include "heap/heap_cache.h"
 #include "report/units.h"
 
 enum {
@@ -178,10 +178,10 @@ static void report_verdict(struct report *report, const struct heap *heap,
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    const struct memory_usage *account = cached_account(request);
+    const struct memory_usage *account = cached_memory_usage(request->heap_cache);
     if (!account)
         return false;
-    const struct heap *heap = cached_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request->heap_cache);
     report_regions(report, heap, account);
     report_allocators(report, account);
     report_size_classes(request, account);

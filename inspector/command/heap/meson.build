@@ -9,7 +9,6 @@ sources += files(
   'retained.c',
   'rows.c',
   'instance_filter.c',
-  'heap_cache.c',
   'topic.c',
   'verify.c',
   'why.c',

@@ -2,10 +2,10 @@
 
 #include "command/export/dot_options.h"
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "heap/graph/roots.h"
+#include "heap/heap_cache.h"
 #include "heap/holders/reference_name.h"
 #include "report/units.h"
 
@@ -73,7 +73,7 @@ static bool run(struct request *request)
     struct view header;
     struct heap *heap = NULL;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(heap = cached_heap(request, request->subject)) ||
+        !(heap = cached_heap(request->heap_cache)) ||
         !read_view(request->python, object.address, request->layout->object.shape, &header) ||
         !referrers_find(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
         !ref_report(request, "object", object.address, REPR_BRIEF))

@@ -1,8 +1,8 @@
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/rows.h"
 #include "command/operand.h"
 #include "command/ref.h"
+#include "heap/heap_cache.h"
 #include "report/units.h"
 
 enum {
@@ -79,7 +79,7 @@ static void report_whole(struct report *report, const struct heap *heap)
 
 static bool report_largest(struct request *request)
 {
-    const struct ranking *ranking = cached_ranking(request);
+    const struct ranking *ranking = cached_ranking(request->heap_cache);
     if (!ranking)
         return false;
     const struct heap *heap = ranking->shortest.graph->heap;
@@ -95,7 +95,7 @@ static bool report_one(struct request *request)
     struct object object;
     object_id id = NO_OBJECT;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(retention = cached_retention(request, request->subject)) ||
+        !(retention = cached_retention(request->heap_cache)) ||
         !heap_find_id(retention->graph->heap, object, &id) ||
         !ranking_make(retention, id, &ranking))
         return false;

@@ -1,7 +1,7 @@
 #include "command/heap/commands.h"
 #include "command/heap/findings.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/leak_report.h"
+#include "heap/heap_cache.h"
 #include "report/units.h"
 
 /* Leaves in `found`, and puts in `fresh`, only what the baseline lacks. */
@@ -11,7 +11,7 @@ static bool compare_with_baseline(struct request *request, const struct audit *a
     CLEANUP(leaks_free) struct leaks old = {0};
     CLEANUP(audit_free) struct audit old_audit = {0};
     struct subject *baseline = request_open_other(request, request_option(request, "baseline"));
-    const struct graph *graph = baseline ? cached_graph(request, baseline) : NULL;
+    const struct graph *graph = baseline ? cached_graph(baseline->heap_cache) : NULL;
     return graph && leaks_find(graph, true, &old) && baseline_subtract_leaks(&found->leaks, &old) &&
            baseline_find_growth(&found->leaks, &old, &found->growth) &&
            (!audit->findings.count || audit_heap(graph->heap, &old_audit)) &&
@@ -52,9 +52,9 @@ static bool run(struct request *request)
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     bool has_baseline = request_option(request, "baseline");
     bool wants_leaks = request_flag(request, "leaks") || has_baseline;
-    const struct audit *audit = cached_audit(request);
+    const struct audit *audit = cached_audit(request->heap_cache);
     struct graph *graph = NULL;
-    if (!audit || (wants_leaks && !((graph = cached_graph(request, request->subject)) &&
+    if (!audit || (wants_leaks && !((graph = cached_graph(request->heap_cache)) &&
                                     leaks_find(graph, has_baseline, &leaks.leaks))))
         return false;
     size_t with_known = audit->findings.count;
@@ -62,7 +62,7 @@ static bool run(struct request *request)
         return false;
     audit = has_baseline ? &fresh : audit;
     if (audit->findings.count) {
-        if (!(graph = cached_graph(request, request->subject)) ||
+        if (!(graph = cached_graph(request->heap_cache)) ||
             !findings_find_paths(graph, audit, &shortest))
             return false;
     }
@@ -87,7 +87,7 @@ static bool run(struct request *request)
     report_end(report);
     if (has_baseline)
         report_known(report, with_known - audit->findings.count);
-    const struct heap *heap = cached_heap(request, request->subject);
+    const struct heap *heap = cached_heap(request->heap_cache);
     report_verdict(report, heap, certain + leak_report_count(&leaks), audit->is_cut);
     return heap_report_damage(request, heap);
 }

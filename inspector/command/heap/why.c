@@ -1,11 +1,11 @@
 #include "command/export/dot_options.h"
 #include "command/heap/commands.h"
-#include "command/heap/heap_cache.h"
 #include "command/heap/instance_filter.h"
 #include "command/heap/rows.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "heap/graph/c_variables.h"
+#include "heap/heap_cache.h"
 #include "heap/holders/path_groups.h"
 #include "report/units.h"
 
@@ -157,8 +157,7 @@ static bool explain_object(struct request *request)
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
     if (!operand_object(request, request->arguments[0], &object) ||
-        !(graph = cached_graph(request, request->subject)) ||
-        !heap_find_id(graph->heap, object, &id) ||
+        !(graph = cached_graph(request->heap_cache)) || !heap_find_id(graph->heap, object, &id) ||
         !shortest_paths_find(graph, &(id_list){&id, 1, 1}, &shortest) ||
         !route_make(&shortest, id, &route) ||
         !ref_report(request, "object", object.address, REPR_BRIEF))
@@ -259,7 +258,7 @@ static bool explain_type(struct request *request, const char *type)
     CLEANUP(path_groups_free) struct path_groups groups = {0};
     struct graph *graph = NULL;
     if (!instance_filter_report(request, type, &wanted) ||
-        !(graph = cached_graph(request, request->subject)) ||
+        !(graph = cached_graph(request->heap_cache)) ||
         !shortest_paths_find(graph, &wanted, &shortest) ||
         !path_groups_make(&shortest, &wanted, &groups) || !report_groups(request, &groups, true) ||
         !report_groups(request, &groups, false))

@@ -229,7 +229,7 @@ static bool open_with_dwarf_read(struct request *request, struct object *object)
     const struct c_struct *declaration = NULL;
     if (!operand_object(request, request->arguments[0], object))
         return false;
-    if (target_describe(request->target)->kind != TARGET_PROCESS ||
+    if (!request_is_live(request) ||
         !(request_option(request, "as") || struct_match_type(request->python, object->type)))
         return true;
     request_resume(request);

@@ -49,7 +49,7 @@ bool owners_read(struct request *request, struct stack_options options,
                  bool (*read)(struct stack_snapshot *snapshot), struct owners *owners)
 {
     struct stack_snapshot *snapshot = &owners->snapshot;
-    bool is_process = target_describe(request->target)->kind == TARGET_PROCESS;
+    bool is_process = request_is_live(request);
     struct repr_budget budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
     for (unsigned attempt = 1;; attempt++) {
         snapshot->options = options;

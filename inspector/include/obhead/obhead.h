@@ -68,8 +68,9 @@ OBHEAD_API bool obhead_open_core(struct obhead_session *session, const char *pat
                                  const struct obhead_files *files);
 
 /*
- * Copies an opened process's memory, so that calls see one moment while it runs on, until
- * obhead_session_forget(). Commands are refused meanwhile. Other targets stand still anyway.
+ * Copies an opened process's memory and resumes it. Until obhead_session_forget(), calls and
+ * commands read that one moment, and share one index of its heap. Only `snapshot` and a change of
+ * files are refused meanwhile. A core or a host's process needs no freeze.
  */
 OBHEAD_API bool obhead_session_freeze(struct obhead_session *session);
 

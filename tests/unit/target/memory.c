@@ -107,7 +107,7 @@ TEST(capture_stands_still_while_the_process_runs_on)
     pid_t child = child_start(open_gap, count);
     struct target *target = open_child(child);
     assert_works(target_capture(target));
-    assert_true(target_is_in_moment(target));
+    assert_false(target_is_paused(target));
     uint64_t captured = word_at(target, &counter);
 
     struct target *running = open_child(child);

@@ -1,0 +1,96 @@
+#include "heap/heap_cache.h"
+
+#include "heap/create.h"
+
+struct heap_cache {
+    struct python *python;
+    struct heap *heap;
+    struct graph *graph;
+    struct retention *retention;
+    struct memory_usage usage;
+    struct audit audit;
+    struct ranking ranking;
+    bool has_usage;
+    bool has_audit;
+    bool has_ranking;
+};
+
+struct heap_cache *heap_cache_create(struct python *python)
+{
+    struct heap_cache *cache = allocate_zeroed(sizeof *cache);
+    if (cache)
+        cache->python = python;
+    return cache;
+}
+
+void heap_cache_destroy(struct heap_cache *cache)
+{
+    if (!cache)
+        return;
+    ranking_free(&cache->ranking);
+    audit_free(&cache->audit);
+    memory_usage_free(&cache->usage);
+    retention_destroy(cache->retention);
+    graph_destroy(cache->graph);
+    heap_destroy(cache->heap);
+    free(cache);
+}
+
+struct heap *cached_heap(struct heap_cache *cache)
+{
+    if (!cache->heap)
+        cache->heap = heap_create(cache->python);
+    return cache->heap;
+}
+
+struct graph *cached_graph(struct heap_cache *cache)
+{
+    if (!cache->graph && cached_heap(cache))
+        cache->graph = graph_create(cache->heap);
+    return cache->graph;
+}
+
+const struct retention *cached_retention(struct heap_cache *cache)
+{
+    if (!cache->retention && cached_graph(cache))
+        cache->retention = retention_create(cache->graph);
+    return cache->retention;
+}
+
+const struct memory_usage *cached_memory_usage(struct heap_cache *cache)
+{
+    if (!cache->has_usage && cached_heap(cache) &&
+        !(cache->has_usage = memory_usage_measure(cache->heap, &cache->usage)))
+        memory_usage_free(&cache->usage);
+    return cache->has_usage ? &cache->usage : NULL;
+}
+
+const struct audit *cached_audit(struct heap_cache *cache)
+{
+    if (!cache->has_audit && cached_heap(cache) &&
+        !(cache->has_audit = audit_heap(cache->heap, &cache->audit)))
+        audit_free(&cache->audit);
+    return cache->has_audit ? &cache->audit : NULL;
+}
+
+const struct ranking *cached_ranking(struct heap_cache *cache)
+{
+    if (!cache->has_ranking && cached_retention(cache) &&
+        !(cache->has_ranking = ranking_make(cache->retention, NO_OBJECT, &cache->ranking)))
+        ranking_free(&cache->ranking);
+    return cache->has_ranking ? &cache->ranking : NULL;
+}
+
+bool heap_find_id(const struct heap *heap, struct object object, object_id *id)
+{
+    *id = object_set_id(heap->objects, object.address);
+    if (!*id && heap_is_static(heap, object.address))
+        return fail(ERROR_NOT_FOUND,
+                    "the %s at " ADDRESS
+                    " is static, so it is never freed; `obhead referrers` shows who uses it",
+                    type_name(heap->python, object.type), object.address);
+    return *id || fail(ERROR_NOT_FOUND,
+                       ADDRESS " looks like a %s, but no allocator has a live object there; "
+                               "`obhead find` lists the live ones",
+                       object.address, type_name(heap->python, object.type));
+}
