@@ -1,8 +1,8 @@
 #include "command/class_operand.h"
 
 #include "command/operand.h"
-#include "command/ref.h"
 #include "object/children.h"
+#include "object/text/repr.h"
 #include "object/types/subclasses.h"
 #include "runtime/modules.h"
 
@@ -48,18 +48,18 @@ static bool open_end(struct request *request, const char *text, const struct pat
         return class_open(python, object.address, class);
     return takes_instance ? class_of(python, object, class)
                           : fail(ERROR_NOT_FOUND, "%s is an instance of %s; give a type", text,
-                                 ref_class_name(python, object));
+                                 repr_class_name(python, object));
 }
 
-/* Whether it is more likely a path, an address or a C expression that has gone wrong. */
-static bool is_no_name(struct python *python, const char *text)
+/* Whether the text looks like a path, an address or a C expression rather than a name. */
+static bool looks_like_object(struct python *python, const char *text)
 {
     bool starts_at_module = false;
     return !identifier_length(text) || strpbrk(text, "[(-") ||
            (modules_start_path(python, text, &starts_at_module) && starts_at_module);
 }
 
-/* The type that `blog.Article` is short for, such as blog.models.Article; else NULL. */
+/* Returns a name such as blog.models.Article for blog.Article, or NULL. */
 static const char *find_longer_name(struct python *python, const char *text)
 {
     CLEANUP(type_list_free) struct type_list list = {0};
@@ -89,7 +89,7 @@ static bool open_class(struct request *request, const char *text, bool takes_ins
         as_name.code == ERROR_NOT_FOUND ? find_longer_name(request->python, text) : NULL;
     if (longer)
         return fail(ERROR_NOT_FOUND, "no type is named %s; did you mean %s?", text, longer);
-    bool is_object_meant = as_name.code != ERROR_USAGE && is_no_name(request->python, text);
+    bool is_object_meant = as_name.code != ERROR_USAGE && looks_like_object(request->python, text);
     return fail_again(is_object_meant ? &as_object : &as_name);
 }
 

@@ -31,95 +31,71 @@ static const char host_introduction[] =
     "OBJECT is a C expression (self, $rdi, args[0]), or a path as Python writes it,\n"
     "from a local or a loaded module on: order.items[0], shop.CACHE['k'].owner.";
 
-static void write_lines(struct report *report, const char *indent, const char *lines)
-{
-    while (lines && *lines) {
-        const char *end = strchrnul(lines, '\n');
-        report_line(report, STYLE_PLAIN, "%s%.*s", indent, (int)(end - lines), lines);
-        lines = *end ? end + 1 : end;
-    }
-}
-
-/* Filled anew, whatever the lengths of its lines in the source. */
-static void write_paragraph(struct report *report, const char *paragraph)
+/* Fills the paragraph anew, whatever the lengths of its lines in the source. */
+static void report_filled(struct report *report, const char *key, const char *paragraph)
 {
     SCOPED_TEXT(joined);
     SCOPED_TEXT(filled);
-    for (; *paragraph; paragraph++)
+    for (; paragraph && *paragraph; paragraph++)
         text_append_bytes(&joined, *paragraph == '\n' ? " " : paragraph, 1);
     unsigned width = report_width(report);
     wrap_line(&filled, text_string(&joined), joined.length,
               width && width < HELP_WIDTH ? width : HELP_WIDTH);
-    write_lines(report, "", text_string(&filled));
+    report_text(report, key, &filled);
 }
 
-static void write_heading(struct report *report, const char *heading)
-{
-    report_line_end(report);
-    report_line(report, STYLE_HEADING, "%s:", heading);
-}
-
-static void write_entry(struct report *report, int width, const char *name, const char *meaning)
-{
-    if (strlen(name) > (size_t)width) {
-        report_line(report, STYLE_NAME, "  %s", name);
-        name = "";
-    }
-    report_span(report, STYLE_NAME, "  %-*s  ", width, name);
-    report_line(report, STYLE_PLAIN, "%s", meaning);
-}
-
-static void write_options(struct report *report, const struct command *command, bool has_target)
+static void report_options(struct report *report, const struct command *command, bool has_target)
 {
     report_begin_list(report, "options");
     const struct command_option *option = NULL;
     for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++) {
-        if (i == command_own_option_count(command))
-            write_heading(report, "Options of every command");
-        else if (i == 0)
-            write_heading(report, "Options");
-        SCOPED_TEXT(names);
+        SCOPED_TEXT(syntax);
         SCOPED_TEXT(value);
-        command_append_option(&names, option);
+        command_append_option(&syntax, option);
         command_append_value(&value, option);
-        write_entry(report, 20, text_string(&names), option->help);
-
         report_begin_record(report, NULL);
         report_string(report, "name", option->name);
         report_string(report, "value", value.bytes);
         report_string(report, "help", option->help);
+        report_text(report, "_syntax", &syntax);
+        if (i == command_own_option_count(command))
+            report_sentence(report, STYLE_HEADING, "\nOptions of every command:");
+        else if (i == 0)
+            report_sentence(report, STYLE_HEADING, "\nOptions:");
+        report_sentence(report, STYLE_PLAIN,
+                        syntax.length > 20 ? "  {_syntax@name}\n  {:<20 }  {help}"
+                                           : "  {_syntax:<20@name}  {help}");
         report_end(report);
     }
     report_end(report);
 }
 
-static void write_topic(struct report *report, const struct topic *topic)
+static void report_topic(struct report *report, const struct topic *topic)
 {
     for (const struct command *const *command = topic->commands; *command; command++) {
-        if (command == topic->commands)
-            write_heading(report, topic->title);
-        write_entry(report, 10, (*command)->name, (*command)->question);
-
         report_begin_record(report, NULL);
         report_string(report, "name", (*command)->name);
         report_string(report, "topic", topic->title);
         report_string(report, "question", (*command)->question);
+        if (command == topic->commands)
+            report_sentence(report, STYLE_HEADING, "\n{topic}:");
+        report_sentence(report, STYLE_PLAIN, "  {name:<10@name}  {question}");
         report_end(report);
     }
 }
 
 void help_overview(struct report *report, bool has_target)
 {
-    write_lines(report, "", has_target ? host_introduction : help_introduction);
+    report_sentence(report, STYLE_PLAIN, has_target ? host_introduction : help_introduction);
     report_begin_list(report, "commands");
     for (const struct topic *const *topic = topics; *topic; topic++)
-        write_topic(report, *topic);
+        report_topic(report, *topic);
     report_end(report);
-    write_options(report, NULL, has_target);
-    report_line_end(report);
+    report_options(report, NULL, has_target);
+    report_paragraph(report);
     if (!has_target)
-        write_lines(report, "", help_exit_statuses);
-    report_line(report, STYLE_PLAIN, "'obhead help COMMAND' says more, with examples.");
+        report_sentence(report, STYLE_PLAIN, help_exit_statuses);
+    report_sentence(report, STYLE_PLAIN, "'obhead help COMMAND' says more, with examples.");
 }
 
 /* Examples are written for the shell, with TARGET right after the command's name. */
@@ -151,16 +127,11 @@ void help_command(struct report *report, const struct command *command, bool has
     report_string(report, "help", command->help);
     report_text(report, "examples", &examples);
 
-    write_lines(report, "", command->question);
-    report_line_end(report);
-    report_line(report, STYLE_PLAIN, "Usage: %s [options]", text_string(&usage));
-    if (command->help) {
-        report_line_end(report);
-        write_paragraph(report, command->help);
-    }
-    write_options(report, command, has_target);
-    if (examples.length) {
-        write_heading(report, "Examples");
-        write_lines(report, "  ", text_string(&examples));
-    }
+    report_filled(report, "_help", command->help);
+    report_sentence(report, STYLE_PLAIN,
+                    "{question}\n\nUsage: {usage} [options]{help?\n\n{_help:lines}}");
+    report_options(report, command, has_target);
+    report_sentence(report, STYLE_HEADING, "{examples?\nExamples:}");
+    report_indent(report, 2);
+    report_sentence(report, STYLE_PLAIN, "{examples:lines}");
 }

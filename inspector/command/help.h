@@ -1,9 +1,9 @@
-/* The help, as text or as JSON. */
+/* Reports the list of commands, and the help of one command. */
 #pragma once
 
 #include "command/command.h"
 
-/* How the shell's help starts and ends. */
+/* The start and the end of the shell's help. */
 extern const char help_introduction[];
 extern const char help_exit_statuses[];
 

@@ -2,7 +2,6 @@ sources += files(
   'class_operand.c',
   'help.c',
   'invocation.c',
-  'kept_ref.c',
   'operand.c',
   'ref.c',
   'request.c',

@@ -9,7 +9,7 @@
 
 #include <ctype.h>
 
-/* The length of the hex address that starts the text, or 0. */
+/* Returns the length of the hex address that starts the text, or 0. */
 static size_t parse_address(const char *text, address_t *address)
 {
     if (strncasecmp(text, "0x", 2) != 0)
@@ -21,7 +21,7 @@ static size_t parse_address(const char *text, address_t *address)
     return digits && ends_there && digits - zeros <= 2 * sizeof *address ? 2 + digits : 0;
 }
 
-/* The host knows the longest start that is C; the rest may go on as Python, as in self.name. */
+/* The debugger evaluates the longest prefix that is C. The rest is a path, as in self.name. */
 static bool follow_expression(struct request *request, const char *text, struct path_end *end)
 {
     address_t address = 0;
@@ -57,7 +57,7 @@ static bool follow_in_debugger(struct request *request, const char *text, struct
     if (name.exists && (name.is_chosen || !starts_at_c_object(request, text)))
         return selection_follow_name(request, name, text, end);
 
-    /* Else a bare name is first a C variable, and a dotted one first a module's. */
+    /* Otherwise try a bare name as a C variable first, and a dotted name as a module path first. */
     struct python *python = request->python;
     bool names_module = false;
     if (!modules_start_path(python, text, &names_module))

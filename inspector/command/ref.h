@@ -1,40 +1,39 @@
-/* A ref: how every command names an object in its report, as {"address", "type", "repr"}. */
+/*
+ * A ref is how every command names an object in its report: {"address", "type", "repr"}. What
+ * cannot be read is marked in the repr, and makes the report incomplete. Any other failure stops
+ * the report.
+ */
 #pragma once
 
 #include "command/command.h"
 #include "object/member.h"
-#include "object/text/repr.h"
+#include "object/text/kept_ref.h"
 
-/* Null for address 0. What cannot be read is marked, and makes the report incomplete. */
-MUST_CHECK bool ref_report(struct request *request, const char *key, address_t address,
-                           struct repr_budget budget);
+/* A template for the ref under the key "object": "shop.Order at 0x…". */
+#define REF_TITLE "{object.type@type} at {object.address}"
 
-/* The same in JSON; in text, its repr as the next part of the line. The address is not 0, and
- * `is_cut` may be NULL. */
-MUST_CHECK bool ref_report_inline(struct request *request, const char *key, address_t address,
-                                  struct repr_budget budget, bool *is_cut);
+/* Reports a ref, or null for address 0. */
+void ref_report(struct request *request, const char *key, address_t address,
+                struct repr_budget budget);
 
-/* As ref_report(), but into the open row, for a table whose rows are refs. */
-MUST_CHECK bool ref_report_fields(struct request *request, address_t address,
-                                  struct repr_budget budget);
+/* Reports a ref whose repr no sentence shows, so that the repr is made only if it is wanted. */
+void ref_mention(struct request *request, const char *key, address_t address);
 
-/* The same for a value whose text has been made already. */
+/* Reports what a member holds. A C number or string has a null address. */
+void ref_report_value(struct request *request, const char *key, const struct member_value *value,
+                      struct repr_budget budget);
+
+/* Reports a ref whose repr has been made already. */
 void ref_report_made(struct request *request, const char *key, address_t address,
                      const struct repr *repr);
 
-/* The same for what a member holds. A C number or string has a null address. */
-MUST_CHECK bool ref_report_value(struct request *request, const char *key,
-                                 const struct member_value *value, struct repr_budget budget);
+/* These add a ref's keys to the open record or row. ref_add_identity() leaves "repr" out. */
+void ref_add(struct request *request, address_t address, struct repr_budget budget);
+void ref_add_kept(struct report *report, const struct kept_ref *ref);
+void ref_add_identity(struct request *request, address_t address);
 
-/* For a value in a table: in text, short enough to leave room for the other columns. */
+/* A `write` for a struct data_source: streams the whole repr. The context is the request. */
+bool ref_write_whole(void *context, address_t address);
+
+/* The budget for a value in a table. In a summary it leaves room for the other columns. */
 struct repr_budget ref_cell_budget(const struct request *request);
-
-/* The name of its class, which for a classic instance is more than its type. */
-const char *ref_class_name(struct python *python, struct object object);
-
-/* Starts a line of text with "shop.Order at 0x…". */
-void ref_title(struct request *request, struct object object);
-
-/* After a failure. If damage in the target caused it, notes that the report is incomplete and is
- * true, so that the command goes on. */
-MUST_CHECK bool request_survive(struct request *request);

@@ -103,7 +103,7 @@ static bool answer(struct obhead_session *session, const struct invocation *invo
 {
     if (invocation->wants_version) {
         report_string(report, "version", OBHEAD_VERSION);
-        report_line(report, STYLE_PLAIN, "obhead %s", OBHEAD_VERSION);
+        report_sentence(report, STYLE_PLAIN, "obhead {version}");
     } else if (!invocation->wants_help) {
         return run_command(session, invocation, report);
     } else if (invocation->command) {
@@ -146,7 +146,7 @@ static enum obhead_status conclude(struct obhead_session *session, struct report
         return finish(session, report);
     refuse(session);
     /* Once part of the JSON has been written, the rest must make it valid. */
-    if (report_has_written(report) && report_is_json(report))
+    if (report_needs_ending(report))
         finish(session, report);
     return OBHEAD_NO_ANSWER;
 }
@@ -159,7 +159,7 @@ static enum obhead_status run_report(struct obhead_session *session,
         if (!report)
             return refuse(session);
         bool answered = answer(session, invocation, report);
-        answered &= error_check_memory();
+        answered &= report_check_stop(report) && error_check_memory();
         bool repeats = session_must_repeat(session) && !report_has_written(report);
         enum obhead_status status =
             repeats ? OBHEAD_NO_ANSWER : conclude(session, report, answered);

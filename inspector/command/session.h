@@ -3,9 +3,9 @@
 
 #include "base/vector.h"
 #include "command/debugger/selection.h"
-#include "command/debugger/watch.h"
 #include "command/invocation.h"
 #include "obhead/debugger.h"
+#include "object/attributes/watch.h"
 
 #include <signal.h>
 

@@ -2,6 +2,7 @@ sources += files(
   'c_struct.c',
   'cache.c',
   'catalog.c',
+  'check.c',
   'compare.c',
   'dwarf/c_type.c',
   'dwarf/dwarf_catalog.c',

@@ -26,6 +26,7 @@ sources += files(
   'attributes/lookup_set.c',
   'attributes/lookup_trace.c',
   'attributes/path.c',
+  'attributes/watch.c',
   'frames/code.c',
   'frames/frame.c',
   'frames/future.c',
@@ -64,6 +65,7 @@ sources += files(
   'proof/proof.c',
   'proof/runtime.c',
   'proof/thread.c',
+  'text/kept_ref.c',
   'text/quote.c',
   'text/real.c',
   'text/repr.c',
@@ -79,5 +81,6 @@ sources += files(
   'types/struct_fit.c',
   'types/struct_match.c',
   'types/subclasses.c',
+  'types/type_profile.c',
 )
 libraries += dependency('gmp')

@@ -1,16 +1,11 @@
-/* Text that a command writes itself. */
+/* Sentences in text: their labels, indentation, colours and wrapping. */
 #include "base/escape.h"
 #include "base/utf8.h"
-#include "report/state.h"
 #include "report/style.h"
+#include "report/template.h"
 #include "report/wrap.h"
 
 #include <string.h>
-
-static bool takes_text(const struct report *report)
-{
-    return !report->options.json && report_is_open(report);
-}
 
 static size_t length_without_blanks(const struct text *text)
 {
@@ -31,7 +26,6 @@ static void write_start_of_long_line(struct report *report)
     size_t width = report->line_is_unwrapped ? 0 : report->options.width;
     wrap_line(lines, line->bytes, line->length, width);
     text_truncate(line, 0);
-    report->line_has_begun = true;
     if (!width || lines->failed)
         return;
     const char *last_break = memrchr(lines->bytes + start, '\n', lines->length - start);
@@ -43,51 +37,58 @@ static void write_start_of_long_line(struct report *report)
     }
 }
 
-void report_extend_line(struct report *report, const char *bytes, size_t length)
+/* Blanks at the end stay outside the colour, where the end of the line can drop them. */
+static void switch_style(struct report *report, enum style style)
 {
+    struct text *line = &report->line;
+    if (report->line_style) {
+        size_t blanks = line->length - length_without_blanks(line);
+        text_truncate(line, line->length - blanks);
+        text_printf(line, STYLE_RESET "%*s", (int)blanks, "");
+    }
+    if (style)
+        text_append(line, style_sequence(style));
+    report->line_style = style;
+}
+
+void line_separate(struct report *report, struct text *lines)
+{
+    if (report->wants_paragraph && report->has_text)
+        text_append_char(lines, '\n');
+    report->wants_paragraph = false;
+    report->has_text = true;
+}
+
+static void begin_line(struct report *report)
+{
+    size_t column = report_scope(report)->indent;
+    report->line_has_begun = true;
+    line_separate(report, report_lines(report));
+    if (report->label) {
+        line_append(report, report->label_style, report->label, strlen(report->label));
+        column = report->label_width - strlen(report->label);
+    }
+    while (column--)
+        text_append_char(&report->line, ' ');
+}
+
+void line_append(struct report *report, enum style style, const char *bytes, size_t length)
+{
+    if (!report->line_has_begun)
+        begin_line(report);
     write_start_of_long_line(report);
+    if (report->options.color && style != report->line_style) {
+        for (; length && *bytes == ' '; bytes++, length--)
+            text_append_char(&report->line, ' ');
+        switch_style(report, length ? style : STYLE_PLAIN);
+    }
     escape_bytes(&report->line, bytes, length, ESCAPE_CONTROLS);
 }
 
-PRINTF_LIKE(3, 0)
-static void add_span(struct report *report, enum style style, const char *format, va_list arguments)
+void line_end(struct report *report)
 {
-    if (!takes_text(report))
-        return;
-    struct text *span = &report->scratch;
-    text_truncate(span, 0);
-    /* Most spans are a constant or one string, and vsnprintf() would be most of their cost. */
-    bool is_one_string = !strcmp(format, "%s");
-    const char *string = is_one_string ? va_arg(arguments, const char *) : format;
-    if (!is_one_string && strchr(format, '%'))
-        text_vprintf(span, format, arguments);
-    else if (string)
-        text_append(span, string);
-
-    /* Blanks at the end stay outside the colour, where the end of the line can drop them. */
-    size_t length = length_without_blanks(span);
-    const char *color = report->options.color && length ? style_sequence(style) : NULL;
-    if (color)
-        text_append(&report->line, color);
-    escape_bytes(&report->line, text_string(span), length, ESCAPE_CONTROLS);
-    if (color)
-        text_append(&report->line, STYLE_RESET);
-    text_append(&report->line, text_string(span) + length);
-}
-
-void report_span(struct report *report, enum style style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_span(report, style, format, arguments);
-    va_end(arguments);
-}
-
-void report_line_end(struct report *report)
-{
-    if (!takes_text(report))
-        return;
     struct text *lines = report_lines(report);
+    switch_style(report, STYLE_PLAIN);
     wrap_line(lines, text_string(&report->line), length_without_blanks(&report->line),
               report->line_is_unwrapped ? 0 : report->options.width);
     text_append_char(lines, '\n');
@@ -96,33 +97,34 @@ void report_line_end(struct report *report)
     report_drain(report);
 }
 
-void report_line(struct report *report, enum style style, const char *format, ...)
+void report_sentence(struct report *report, enum style style, const char *template)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    add_span(report, style, format, arguments);
-    va_end(arguments);
-    report_line_end(report);
+    if (report->options.json || report->is_in_content || !report_is_open(report))
+        return;
+    struct scope *scope = report_scope(report);
+    while (scope->kind >= SCOPE_MAP)
+        scope--;
+    scope->has_sentence = true;
+    template_write_line(report, scope->fact, style, template);
+    if (report->line_has_begun)
+        line_end(report);
 }
 
-/* As a line, which the end of the report finishes, so that the prompt starts afresh. */
-static void show_raw_piece(struct report *report, const char *bytes, size_t length)
+void report_labelled(struct report *report, enum style label_style, unsigned width,
+                     const struct labelled *lines)
 {
-    escape_bytes(&report->pending, bytes, length, ESCAPE_CONTROLS_BUT_LINES);
-    report->line_has_begun = bytes[length - 1] != '\n';
+    report->label_style = label_style;
+    report->label_width = width;
+    for (; (report->label = lines->label); lines++)
+        report_sentence(report, STYLE_PLAIN, lines->template);
 }
 
-void report_raw(struct report *report, const void *bytes, size_t length)
+void report_paragraph(struct report *report)
 {
-    for (size_t done = 0, piece = 0; done < length && takes_text(report); done += piece) {
-        const char *next = (const char *)bytes + done;
-        piece = utf8_piece_length(next, length - done);
-        if (report->options.is_terminal) {
-            show_raw_piece(report, next, piece);
-        } else {
-            report->has_raw = true;
-            text_append_bytes(&report->pending, next, piece);
-        }
-        report_drain(report);
-    }
+    report->wants_paragraph = true;
+}
+
+void report_indent(struct report *report, unsigned columns)
+{
+    report_scope(report)->indent += columns;
 }

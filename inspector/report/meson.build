@@ -9,8 +9,12 @@ sources += files(
   'stream.c',
   'table.c',
   'table_draw.c',
+  'template.c',
   'units.c',
   'values.c',
   'wrap.c',
+  'graphs/class_graph.c',
+  'graphs/drawing.c',
+  'graphs/holder_graph.c',
 )
 libraries += [dependency('jansson')]

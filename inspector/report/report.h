@@ -1,9 +1,12 @@
 /*
- * A command's answer, written once and rendered as text or as JSON while it is made.
+ * A command's result. The command gives each fact once, as a value under a key, and declares its
+ * sentences and columns as templates over those keys (template.h has the syntax). The report
+ * renders the result as JSON or as text while it is made, and does all escaping.
  *
- * JSON gets every value, under its key. Text gets the lines, and of a table's rows the values
- * that its columns name. Every string is escaped here, so callers pass the target's bytes as they
- * are. Writing reports no failure: after one, nothing more is written and report_is_open() is
+ * A key that starts with "_" is for templates only, and is no part of the published JSON. A key is
+ * NULL within a list, and must stay valid until its record ends.
+ *
+ * No call returns a failure. After a failure nothing more is written, and report_is_open() is
  * false.
  */
 #pragma once
@@ -35,97 +38,136 @@ enum column_flags {
 /* A table's columns end with a zeroed one. */
 struct column {
     const char *heading;
-    const char *key; /* within the row; "value.repr" reaches into a record */
+    const char *key; /* a key of the row, such as "value.repr", or a template */
     unsigned flags;
     enum style style;
 };
 
-bool report_is_json(const struct report *report);
 bool report_is_open(const struct report *report);
+
+/* Whether a value under this key would be shown even if no sentence named it. If not, a command
+ * can skip the work for it. */
+bool report_wants(const struct report *report, const char *key);
+
+/* Whether the reader wants a summary: similar items grouped, and long lists and values cut. */
+bool report_is_summary(const struct report *report);
 
 /* The terminal's columns; 0 in a pipe. */
 unsigned report_width(const struct report *report);
 
-/* Values. The key is NULL within a list. A NULL string is null. */
+/* Names, positions and obhead's own words. A NULL string is null. */
 void report_string(struct report *report, const char *key, const char *string);
 void report_text(struct report *report, const char *key, const struct text *text);
 void report_format(struct report *report, const char *key, const char *format, ...)
     PRINTF_LIKE(3, 4);
-void report_integer(struct report *report, const char *key, int64_t integer);
-void report_boolean(struct report *report, const char *key, bool boolean);
-void report_null(struct report *report, const char *key);
+void report_strings(struct report *report, const char *key, const char *const *strings,
+                    size_t count);
 
-/*
- * A string of any length, written while it is made: in JSON a value, and in text the next part of
- * the line. Each piece is made of whole characters. Appending is false once the report has failed.
- */
-void report_begin_string(struct report *report, const char *key);
-bool report_append_string(struct report *report, const char *bytes, size_t length);
-void report_end_string(struct report *report);
+void report_null(struct report *report, const char *key);
+void report_boolean(struct report *report, const char *key, bool boolean);
+void report_integer(struct report *report, const char *key, int64_t integer);
+void report_integer_or_null(struct report *report, const char *key, bool exists, int64_t integer);
 
 /* Address 0 is null. */
 void report_address(struct report *report, const char *key, address_t address);
 
-/* A number in JSON; in text, as people read it: "1.4 MiB". */
+/* Numbers that text shows as "1.4 MiB" and as "1,048,576". */
 void report_bytes(struct report *report, const char *key, int64_t bytes);
-
-/* A number in JSON; in text, with its thousands set apart: "1,048,576". */
 void report_count(struct report *report, const char *key, int64_t count);
 
-/* Text only: what the column with this key shows for this row, whatever its value is or will be. */
-void report_cell(struct report *report, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The target's own data, which may be secret: reprs, messages, source text. NULL is null. */
+void report_data(struct report *report, const char *key, const char *string);
+void report_data_text(struct report *report, const char *key, const struct text *text);
+
+/* An expression that leads to an object. Its dict keys are the target's data. */
+void report_path(struct report *report, const char *key, const char *path);
 
 /* A cell holds about this much, because a table keeps its rows and pads each to the widest. */
 enum {
     MAX_CELL_BYTES = 4096
 };
 
-/* Writes the lines for a value that is too long for its cell. False sets the error. */
-struct long_cell {
-    bool (*write)(void *context, address_t value);
+/* Produces the target's data through report_append(). `write` returns whether it had to cut it. */
+struct data_source {
+    bool (*write)(void *context, address_t address);
     void *context;
-    address_t value;
+    address_t address;
 };
 
-/* Text only: has that called when the row ends, so that its lines stand under the row. False, with
- * no effect, if no column has this key or if a terminal cuts that column anyway. */
-bool report_long_cell(struct report *report, const char *key, struct long_cell cell);
+/* Data of any length, which is read when it is shown and is never kept. A cell gets `start`, with
+ * the whole on a line under the row. If the source cuts the data, the record gets "cut". */
+void report_long_data(struct report *report, const char *key, const struct text *start,
+                      struct data_source source);
 
-/* Each of these is closed by report_end(). */
+/* Data that is the whole of the text output, such as a graph. Only a terminal gets it escaped. */
+void report_begin_content(struct report *report, const char *key);
+void report_end_content(struct report *report);
+
+/* Adds whole characters to content or to long data. Returns report_is_open(). */
+bool report_append(struct report *report, const char *bytes, size_t length);
+
+/* report_end() closes a record, map, list, table or row. A map is a record whose keys come from the
+ * target, so all of them are published. `columns` is NULL if each row has sentences instead. */
 void report_begin_record(struct report *report, const char *key);
+void report_begin_map(struct report *report, const char *key);
 void report_begin_list(struct report *report, const char *key);
-
-/* A list of rows. `columns` is NULL where the command writes the text itself, as lines. */
 void report_begin_table(struct report *report, const char *key, const struct column *columns);
+void report_end(struct report *report);
 
-/*
- * A record in a table, or in a list within a row, which makes a tree. Past --limit it is false and
- * opens nothing; go on calling it, so that the table can end by saying how many rows it left out.
- */
+/* Begins a record, or gives null and returns false. */
+MUST_CHECK bool report_begin_record_if(struct report *report, const char *key, bool exists);
+
+/* Begins a record in a table, or in a list within a row, which makes a tree. Past --limit it
+ * returns false and counts the row as left out. */
 MUST_CHECK bool report_begin_row(struct report *report);
+
+/* Runs the next statement within a new row, unless that row is left out. */
+#define report_row(report) \
+    for (bool in_row = report_begin_row(report); in_row; in_row = false, report_end(report))
+
+/* A whole table: runs the next statement within a row for each item of a vector. */
+#define report_each_row(report, key, columns, item, vector)                          \
+    for (bool in_table = (report_begin_table(report, key, columns), true); in_table; \
+         in_table = false, report_end(report))                                       \
+        vector_for_each (item, vector)                                               \
+            report_row (report)
 
 /* The most rows that a table shows: --limit, or UINT64_MAX. */
 uint64_t report_row_limit(const struct report *report);
 
 /* Counts rows as left out without a call for each. */
 void report_skip_rows(struct report *report, uint64_t count);
-void report_end(struct report *report);
 
 /*
- * Text only. A line is any number of spans, then report_line_end(); or one report_line(). Within a
- * table, it comes after the latest row.
+ * A line of text about the innermost open record or row, unless the template comes out empty.
+ * Within a table, it follows the latest row. To bound memory, the report forgets a row when it
+ * ends, and also a record that had a sentence of its own.
  */
-void report_span(struct report *report, enum style style, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-void report_line_end(struct report *report);
-void report_line(struct report *report, enum style style, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+void report_sentence(struct report *report, enum style style, const char *template);
 
-/* Text only: a value's own bytes, for --raw. They are escaped only on their way to a terminal. */
-void report_raw(struct report *report, const void *bytes, size_t length);
+/* Sentences with a label each, aligned at `width`. The array ends with a zeroed one. */
+struct labelled {
+    const char *label;
+    const char *template;
+};
+void report_labelled(struct report *report, enum style label_style, unsigned width,
+                     const struct labelled *lines);
+
+/* Sets a blank line between the text so far and any text that follows. */
+void report_paragraph(struct report *report);
+
+/* Indents the remaining sentences of the innermost open record or list by more columns. */
+void report_indent(struct report *report, unsigned columns);
 
 /* Says why part of the answer is missing: exit status 3, and "complete": false. */
 void report_incomplete(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Call this after a failure. If damage in the target caused it, the report becomes incomplete and
+ * the result is true, so that the command can go on. */
+MUST_CHECK bool report_survive(struct report *report);
+
+/* Makes the command fail with the thread's last error when it returns, and closes the report. */
+void report_stop(struct report *report);
 
 /* A check found something: exit status 1. */
 void report_check_failed(struct report *report);

@@ -27,6 +27,13 @@ void report_destroy(struct report *report);
 bool report_has_rows(const struct report *report);
 bool report_has_written(const struct report *report);
 
+/* Whether the output so far is malformed unless report_finish() ends it. */
+bool report_needs_ending(const struct report *report);
+
+/* Call this when the command has returned. After report_stop() it fails with that error, and
+ * reopens the report so that it can be finished. */
+MUST_CHECK bool report_check_stop(struct report *report);
+
 struct report_outcome {
     bool incomplete;
     bool check_failed;

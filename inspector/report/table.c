@@ -40,19 +40,6 @@ void table_destroy(struct table *table)
     free(table);
 }
 
-bool table_find_column(const struct table *table, const char *path, const char *key, size_t *column)
-{
-    size_t length = strlen(path);
-    if (!key && length)
-        length--;
-    for (*column = 0; *column < table->column_count; ++*column) {
-        const char *name = table->columns[*column].key;
-        if (!strncmp(name, path, length) && !strcmp(name + length, key ? key : ""))
-            return true;
-    }
-    return false;
-}
-
 bool table_shows_long_cell(const struct table *table, size_t column)
 {
     return !table->is_tree && !(table->width && table->columns[column].flags & COLUMN_SHRINKS);
@@ -73,33 +60,13 @@ bool table_add_row(struct table *table, size_t parent, size_t *row)
     return vector_push(&table->rows, added);
 }
 
-void table_add_value(struct table *table, struct cell_position position, const char *bytes,
-                     size_t length)
-{
-    struct cell *cell = cell_at(table, position.row, position.column);
-    struct text *contents = &table->contents;
-    if (cell->overridden)
-        return;
-    if (cell->start + cell->length != contents->length) {
-        SCOPED_TEXT(earlier);
-        text_append_bytes(&earlier, cell_bytes(table, cell), cell->length);
-        cell->start = contents->length;
-        text_append_bytes(contents, earlier.bytes, earlier.length);
-        contents->failed |= earlier.failed;
-    }
-    if (cell->length)
-        text_append(contents, ", ");
-    escape_bytes(contents, bytes, length, ESCAPE_CONTROLS);
-    cell->length = contents->length - cell->start;
-}
-
-void table_override(struct table *table, struct cell_position position, const char *bytes,
+void table_set_cell(struct table *table, struct cell_position position, const char *bytes,
                     size_t length)
 {
     struct cell *cell = cell_at(table, position.row, position.column);
-    *cell = (struct cell){0};
-    table_add_value(table, position, bytes, length);
-    cell->overridden = true;
+    cell->start = table->contents.length;
+    escape_bytes(&table->contents, bytes, length, ESCAPE_CONTROLS);
+    cell->length = table->contents.length - cell->start;
 }
 
 struct text *table_notes(struct table *table)

@@ -19,20 +19,11 @@ struct cell_position {
 struct table *table_create(const struct column *columns, unsigned width, bool color);
 void table_destroy(struct table *table);
 
-/* Finds the column for `path` (empty, or ending with a dot) and `key`, which is NULL in a list. */
-bool table_find_column(const struct table *table, const char *path, const char *key,
-                       size_t *column);
-
 /* Whether a long cell of this column is drawn whole. False in a tree, which is drawn at once. */
 bool table_shows_long_cell(const struct table *table, size_t column);
 MUST_CHECK bool table_add_row(struct table *table, size_t parent, size_t *row);
 
-/* Several values in one cell are joined by commas. */
-void table_add_value(struct table *table, struct cell_position position, const char *bytes,
-                     size_t length);
-
-/* Replaces the cell's values, and keeps later ones out. */
-void table_override(struct table *table, struct cell_position position, const char *bytes,
+void table_set_cell(struct table *table, struct cell_position position, const char *bytes,
                     size_t length);
 
 /* Returns the text to which to append lines that come after the latest row. */

@@ -8,7 +8,6 @@ struct cell {
     size_t start; /* within the table's contents */
     size_t length;
     size_t width; /* in terminal columns; set when the table is drawn */
-    bool overridden;
 };
 
 struct row {

@@ -7,6 +7,13 @@ static uint64_t magnitude_of(int64_t number)
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
+struct figure units_plain(int64_t number)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%" PRId64, number);
+    return figure;
+}
+
 struct figure units_bytes(int64_t bytes)
 {
     struct figure figure;

@@ -3,10 +3,13 @@
 
 #include "base/basics.h"
 
-/* A value, so that it can stand among a format's arguments. */
+/* Returned by value, so that the caller needs no buffer. */
 struct figure {
     char text[32];
 };
+
+/* "1048576" */
+struct figure units_plain(int64_t number);
 
 /* "512 B", "1.4 MiB" */
 struct figure units_bytes(int64_t bytes);

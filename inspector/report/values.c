@@ -1,191 +1,209 @@
-/* A value becomes a member in JSON, and in text a cell if a column names it. */
+/* A value becomes a member in JSON. Text keeps it as a fact, for the templates that name it. */
+#include "base/escape.h"
 #include "base/utf8.h"
 #include "report/json.h"
 #include "report/state.h"
 #include "report/units.h"
 
-#include <stdio.h>
 #include <string.h>
 
-/* Where a value goes: into the cell, or into JSON if there is no table. */
-struct place {
-    struct table *table;
-    struct cell_position cell;
-};
-
-static bool find_cell(struct report *report, const char *key, struct place *place)
+struct fact *report_add_fact(struct report *report, const char *key, enum fact_kind kind,
+                             int64_t number)
 {
-    const struct scope *scope = report_scope(report);
-    place->table = report->scopes.items[scope->table_scope].table;
-    if (!report_is_open(report) || !place->table || !scope->row_scope)
-        return false;
-    const struct scope *row = &report->scopes.items[scope->row_scope];
-    place->cell.row = row->row;
-    return table_find_column(place->table, text_string(&report->path) + row->path_start, key,
-                             &place->cell.column);
+    size_t index = report->facts.count;
+    struct fact fact = {.key = key,
+                        .kind = kind,
+                        .number = number,
+                        .start = report->strings.length,
+                        .end = index + 1};
+    if (!report_is_open(report) || !report_require(report, vector_push(&report->facts, fact)))
+        return NULL;
+    report->facts.items[report_scope(report)->fact].number++;
+    return &report->facts.items[index];
 }
 
-/* False if nothing shows the value, so that it need not be formatted. Empties the scratch text. */
-static bool begin_value(struct report *report, const char *key, struct place *place)
+/* Content goes to a terminal as a line, which the end of the report finishes. */
+static void append_content(struct report *report, const char *bytes, size_t length)
 {
-    text_truncate(&report->scratch, 0);
-    if (!report->options.json)
-        return find_cell(report, key, place);
-    if (!report_is_open(report))
-        return false;
-    place->table = NULL;
-    report_begin_member(report, key);
-    return true;
+    if (report->options.is_terminal) {
+        escape_bytes(&report->pending, bytes, length, ESCAPE_CONTROLS_BUT_LINES);
+        report->line_has_begun = bytes[length - 1] != '\n';
+    } else {
+        report->has_raw = true;
+        text_append_bytes(&report->pending, bytes, length);
+    }
 }
 
-void report_begin_string(struct report *report, const char *key)
-{
-    struct place place;
-    if (report->options.json && begin_value(report, key, &place))
-        text_append_char(&report->pending, '"');
-}
-
-bool report_append_string(struct report *report, const char *bytes, size_t length)
+static bool append_pieces(struct report *report, const char *bytes, size_t length)
 {
     for (size_t done = 0, piece = 0; done < length && report_is_open(report); done += piece) {
         piece = utf8_piece_length(bytes + done, length - done);
         if (report->options.json)
             json_append_escaped(&report->pending, bytes + done, piece);
+        else if (report->is_in_content)
+            append_content(report, bytes + done, piece);
         else
-            report_extend_line(report, bytes + done, piece);
+            line_append(report, STYLE_PLAIN, bytes + done, piece);
         report_drain(report);
     }
     return report_is_open(report);
 }
 
-void report_end_string(struct report *report)
+bool report_append(struct report *report, const char *bytes, size_t length)
 {
-    if (report->options.json)
+    return append_pieces(report, bytes, length);
+}
+
+void report_begin_content(struct report *report, const char *key)
+{
+    report->is_in_content = !report->options.json || report_begin_member(report, key);
+    if (report->options.json && report->is_in_content)
         text_append_char(&report->pending, '"');
 }
 
-static void end_string(struct report *report, const struct place *place, const char *bytes,
-                       size_t length)
+void report_end_content(struct report *report)
 {
-    if (place->table) {
-        table_add_value(place->table, place->cell, bytes, length);
-        return;
-    }
-    text_append_char(&report->pending, '"');
-    report_append_string(report, bytes, length);
-    report_end_string(report);
+    if (report->options.json && report->is_in_content)
+        text_append_char(&report->pending, '"');
+    report->is_in_content = false;
 }
 
-void report_null(struct report *report, const char *key)
+/* Every string that is not streamed passes through here, with the kind of its content. */
+static void add_string(struct report *report, const char *key, enum fact_kind kind,
+                       const char *bytes, size_t length)
 {
-    struct place place;
-    if (report->options.json && begin_value(report, key, &place))
-        text_append(&report->pending, "null");
+    if (!bytes) {
+        report_null(report, key);
+    } else if (!report->options.json) {
+        report_add_fact(report, key, kind, (int64_t)length);
+        text_append_bytes(&report->strings, bytes, length);
+        text_append_char(&report->strings, '\0');
+        report_require(report, text_check(&report->strings));
+    } else if (report_begin_member(report, key)) {
+        text_append_char(&report->pending, '"');
+        append_pieces(report, bytes, length);
+        text_append_char(&report->pending, '"');
+    }
+}
+
+static void add_text(struct report *report, const char *key, enum fact_kind kind,
+                     const struct text *text)
+{
+    if (!text || report_require(report, text_check(text)))
+        add_string(report, key, kind, text ? text_string(text) : NULL, text ? text->length : 0);
 }
 
 void report_string(struct report *report, const char *key, const char *string)
 {
-    struct place place;
-    if (!string)
-        report_null(report, key);
-    else if (begin_value(report, key, &place))
-        end_string(report, &place, string, strlen(string));
+    add_string(report, key, FACT_STRING, string, string ? strlen(string) : 0);
+}
+
+void report_path(struct report *report, const char *key, const char *path)
+{
+    add_string(report, key, FACT_PATH, path, path ? strlen(path) : 0);
+}
+
+void report_data(struct report *report, const char *key, const char *string)
+{
+    add_string(report, key, FACT_DATA, string, string ? strlen(string) : 0);
 }
 
 void report_text(struct report *report, const char *key, const struct text *text)
 {
-    struct place place;
-    if (!text)
-        report_null(report, key);
-    else if (report_require(report, text_check(text)) && begin_value(report, key, &place))
-        end_string(report, &place, text_string(text), text->length);
+    add_text(report, key, FACT_STRING, text);
+}
+
+void report_data_text(struct report *report, const char *key, const struct text *text)
+{
+    add_text(report, key, FACT_DATA, text);
+}
+
+void report_long_data(struct report *report, const char *key, const struct text *start,
+                      struct data_source source)
+{
+    if (!report->options.json) {
+        report_data_text(report, key, start);
+        if (report_is_open(report))
+            report->facts.items[report->facts.count - 1].source = source;
+        return;
+    }
+    report_begin_content(report, key);
+    bool is_cut = report->is_in_content && source.write(source.context, source.address);
+    report_end_content(report);
+    if (is_cut)
+        report_boolean(report, "cut", true);
 }
 
 void report_format(struct report *report, const char *key, const char *format, ...)
 {
-    struct place place;
-    if (!begin_value(report, key, &place))
-        return;
     va_list arguments;
     va_start(arguments, format);
+    text_truncate(&report->scratch, 0);
     text_vprintf(&report->scratch, format, arguments);
     va_end(arguments);
-    end_string(report, &place, text_string(&report->scratch), report->scratch.length);
+    report_text(report, key, &report->scratch);
 }
 
-void report_address(struct report *report, const char *key, address_t address)
+void report_strings(struct report *report, const char *key, const char *const *strings,
+                    size_t count)
 {
-    if (address)
-        report_format(report, key, ADDRESS, address);
-    else
-        report_null(report, key);
+    report_begin_list(report, key);
+    for (size_t i = 0; i < count; i++)
+        report_string(report, NULL, strings[i]);
+    report_end(report);
 }
 
-static struct figure plain_figure(int64_t number)
+void report_null(struct report *report, const char *key)
 {
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%" PRId64, number);
-    return figure;
-}
-
-static void report_number(struct report *report, const char *key, int64_t number,
-                          struct figure (*for_people)(int64_t))
-{
-    struct place place;
-    if (!begin_value(report, key, &place))
-        return;
-    if (place.table) {
-        struct figure figure = for_people(number);
-        end_string(report, &place, figure.text, strlen(figure.text));
-    } else {
-        text_append(&report->pending, plain_figure(number).text);
-    }
-}
-
-void report_integer(struct report *report, const char *key, int64_t integer)
-{
-    report_number(report, key, integer, plain_figure);
-}
-
-void report_bytes(struct report *report, const char *key, int64_t bytes)
-{
-    report_number(report, key, bytes, units_bytes);
-}
-
-void report_count(struct report *report, const char *key, int64_t count)
-{
-    report_number(report, key, count, units_count);
+    if (report->options.json && report_begin_member(report, key))
+        text_append(&report->pending, "null");
 }
 
 void report_boolean(struct report *report, const char *key, bool boolean)
 {
-    struct place place;
-    if (!begin_value(report, key, &place))
-        return;
-    if (!place.table)
+    if (!report->options.json)
+        report_add_fact(report, key, FACT_INTEGER, boolean);
+    else if (report_begin_member(report, key))
         text_append(&report->pending, boolean ? "true" : "false");
-    else if (boolean)
-        end_string(report, &place, "yes", strlen("yes"));
 }
 
-bool report_long_cell(struct report *report, const char *key, struct long_cell cell)
+void report_address(struct report *report, const char *key, address_t address)
 {
-    struct place place;
-    if (!find_cell(report, key, &place) || !table_shows_long_cell(place.table, place.cell.column))
-        return false;
-    report->scopes.items[report_scope(report)->row_scope].long_cell = cell;
-    return true;
+    if (!address)
+        report_null(report, key);
+    else if (report->options.json)
+        report_format(report, key, ADDRESS, address);
+    else
+        report_add_fact(report, key, FACT_ADDRESS, (int64_t)address);
 }
 
-void report_cell(struct report *report, const char *key, const char *format, ...)
+static void add_number(struct report *report, const char *key, enum fact_kind kind, int64_t number)
 {
-    struct place place;
-    if (!find_cell(report, key, &place))
-        return;
-    text_truncate(&report->scratch, 0);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&report->scratch, format, arguments);
-    va_end(arguments);
-    table_override(place.table, place.cell, text_string(&report->scratch), report->scratch.length);
+    if (!report->options.json)
+        report_add_fact(report, key, kind, number);
+    else if (report_begin_member(report, key))
+        text_append(&report->pending, units_plain(number).text);
+}
+
+void report_integer(struct report *report, const char *key, int64_t integer)
+{
+    add_number(report, key, FACT_INTEGER, integer);
+}
+
+void report_integer_or_null(struct report *report, const char *key, bool exists, int64_t integer)
+{
+    if (exists)
+        report_integer(report, key, integer);
+    else
+        report_null(report, key);
+}
+
+void report_bytes(struct report *report, const char *key, int64_t bytes)
+{
+    add_number(report, key, FACT_BYTES, bytes);
+}
+
+void report_count(struct report *report, const char *key, int64_t count)
+{
+    add_number(report, key, FACT_COUNT, count);
 }

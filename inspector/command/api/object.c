@@ -26,7 +26,7 @@ static bool read_header(struct request *request, address_t address, struct obhea
                                      .size = prefix.preheader + prefix.gc_head + form.size,
                                      .dict_kind = place.kind,
                                      .dict = place.dict};
-    return value_give_string(request, ref_class_name(python, object), &header->type);
+    return value_give_string(request, repr_class_name(python, object), &header->type);
 }
 
 bool obhead_read_header(struct obhead_session *session, uint64_t address,

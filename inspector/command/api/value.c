@@ -94,7 +94,7 @@ bool value_describe(struct request *request, address_t address, const struct obh
     *value = (struct obhead_value){.address = address};
     if (object_open(python, address, &object)) {
         value->has_children = may_have_children(python, object);
-        if (!value_give_string(request, ref_class_name(python, object), &value->type))
+        if (!value_give_string(request, repr_class_name(python, object), &value->type))
             return false;
     }
     CLEANUP(repr_free) struct repr repr = {0};

@@ -1,3 +1,4 @@
+/* The `layout` command: shows, saves or checks how a build lays out its structs. */
 #include "command/builds/layout.h"
 
 #include <string.h>
@@ -53,7 +54,7 @@ static bool list_usual(const struct layout_input *input, struct_names *names)
     for (size_t index = 0; index < count; index++) {
         const char *name = is_chosen ? object_model[index] : catalog_entry_at(catalog, index)->name;
         const struct c_struct *declaration = catalog_find(catalog, name);
-        /* Of an extension, its objects; of a program that has none, everything. */
+        /* Show an extension's object structs, or all structs of a program that has none. */
         bool is_shown = declaration &&
                         (input->layout.is_interpreter || !catalog_find(catalog, object_model[0]) ||
                          struct_is_object(declaration));
@@ -66,13 +67,11 @@ static bool list_usual(const struct layout_input *input, struct_names *names)
 static bool show(struct request *request, const struct layout_input *input, struct_names *names)
 {
     struct report *report = request->report;
-    layout_report_source(report, input->is_stripped ? input : NULL);
+    layout_report_source(report, input);
     if (!names->count && (!list_usual(input, names) || !layout_report_summary(report, input)))
         return false;
-    report_begin_record(report, "structs");
+    report_begin_map(report, "structs");
     vector_for_each (name, names) {
-        if (name != names->items)
-            report_line_end(report);
         layout_report_struct(report, catalog_entry_named(input->layout.structs, *name),
                              request_flag(request, "expand"));
     }
@@ -80,7 +79,7 @@ static bool show(struct request *request, const struct layout_input *input, stru
     return true;
 }
 
-/* A slip such as `--save libpython.so` must not cost the binary. */
+/* A mistake such as `--save libpython.so` must not overwrite the binary. */
 static bool check_replaceable(const char *path)
 {
     return !layout_input_is_binary(path) ||
@@ -97,11 +96,13 @@ static bool save(struct request *request, struct layout_input *input, struct_nam
         (!names->count && !layout_input_add_installation(input)) ||
         !saved_layout_write(&input->layout, path))
         return false;
-    size_t count = catalog_defined_count(input->layout.structs);
     report_string(request->report, "file", path);
-    report_line(request->report, STYLE_PLAIN, "Saved %zu struct%s of %s to %s", count,
-                count == 1 ? "" : "s", input->path, path);
-    return !report_is_json(request->report) || show(request, input, names);
+    report_string(request->report, "_binary", input->path);
+    report_integer(request->report, "_count",
+                   (int64_t)catalog_defined_count(input->layout.structs));
+    report_sentence(request->report, STYLE_PLAIN,
+                    "Saved {_count} struct{_count:s} of {_binary} to {file}");
+    return report_is_summary(request->report) || show(request, input, names);
 }
 
 static bool run(struct request *request)

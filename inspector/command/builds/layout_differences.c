@@ -1,3 +1,4 @@
+/* Reports how one struct differs between two builds, field by field. */
 #include "command/builds/layout.h"
 
 #include <string.h>
@@ -8,22 +9,37 @@ static const char *const kind_names[] = {
     [DIFFERENCE_MOVED] = "moved",
 };
 
+#define FIELD "  {field?{field@name}|the struct} "
+
+/* A template for the size of the side with this key. */
+#define SIZE(side) "{" side ". {bit_width?{bit_width} bit{bit_width:s}|{size} byte{size:s}}}"
+
+static const char *const sentences[] = {
+    [DIFFERENCE_APPEARED] =
+        FIELD "appeared{field? at {new._offset}} ({field?{new.type}, }" SIZE("new") ")",
+    [DIFFERENCE_VANISHED] =
+        FIELD "vanished{field? from {old._offset}} ({field?{old.type}, }" SIZE("old") ")",
+    [DIFFERENCE_RESIZED] = FIELD "changed size from " SIZE("old") " to " SIZE(
+        "new") "{_is_retyped?, and type from {old.type} to {new.type}}",
+    [DIFFERENCE_RETYPED] = FIELD
+    "changed type from {old.type} to {new.type}{_class_differs? ({old._class} to {new._class})}",
+    [DIFFERENCE_MOVED] =
+        FIELD "moved from {old._offset} to {new._offset}{cause? because of {cause}}"
+              "{followers?; {followers:count=1?{_last}|{followers:count} more, up to {_last},} "
+              "moved with it}",
+};
+
 static void report_side(struct report *report, const char *key, const struct c_member *member)
 {
-    if (!member->name && !member->nested) {
-        report_null(report, key);
+    if (!report_begin_record_if(report, key, member->name || member->nested))
         return;
-    }
-    report_begin_record(report, key);
     report_integer(report, "size", member->size);
     if (member->name) {
         report_integer(report, "offset", member->offset);
         report_string(report, "type", member->type);
+        report_string(report, "_class", c_class_name(member->holds));
     }
-    if (member->bit_width) {
-        report_integer(report, "bit_shift", member->bit_shift);
-        report_integer(report, "bit_width", member->bit_width);
-    }
+    layout_add_position(report, member);
     report_end(report);
 }
 
@@ -51,69 +67,13 @@ static void report_record(struct report *report, const char *name, const struct 
         }
         report_end(report);
     }
+    report_string(report, "_last", first[followers].field);
+    report_boolean(report, "_is_retyped",
+                   first->old.name &&
+                       first->new.name &&strcmp(first->old.type, first->new.type) != 0);
+    report_boolean(report, "_class_differs", first->old.holds != first->new.holds);
+    report_sentence(report, STYLE_PLAIN, sentences[first->kind]);
     report_end(report);
-}
-
-static void append_size(struct text *out, const struct c_member *member)
-{
-    unsigned count = member->bit_width ? member->bit_width : member->size;
-    text_printf(out, "%u %s%s", count, member->bit_width ? "bit" : "byte", count == 1 ? "" : "s");
-}
-
-static void append_extent(struct text *out, const struct c_member *member)
-{
-    if (member->name)
-        text_printf(out, "%s, ", member->type);
-    append_size(out, member);
-}
-
-static void append_move(struct text *out, const struct difference *first, size_t followers)
-{
-    text_append(out, "moved from ");
-    layout_append_offset(out, &first->old);
-    text_append(out, " to ");
-    layout_append_offset(out, &first->new);
-    if (first->cause)
-        text_printf(out, " because of %s", first->cause);
-    if (followers == 1)
-        text_printf(out, "; %s moved with it", first[1].field);
-    else if (followers)
-        text_printf(out, "; %zu more, up to %s, moved with it", followers, first[followers].field);
-}
-
-static void append_change(struct text *out, const struct difference *first, size_t followers)
-{
-    const struct c_member *only = first->kind == DIFFERENCE_APPEARED ? &first->new : &first->old;
-    switch (first->kind) {
-    case DIFFERENCE_APPEARED:
-    case DIFFERENCE_VANISHED:
-        text_append(out, kind_names[first->kind]);
-        if (first->field) {
-            text_append(out, first->kind == DIFFERENCE_APPEARED ? " at " : " from ");
-            layout_append_offset(out, only);
-        }
-        text_append(out, " (");
-        append_extent(out, only);
-        text_append(out, ")");
-        break;
-    case DIFFERENCE_RESIZED:
-        text_append(out, "changed size from ");
-        append_size(out, &first->old);
-        text_append(out, " to ");
-        append_size(out, &first->new);
-        if (first->field && strcmp(first->old.type, first->new.type) != 0)
-            text_printf(out, ", and type from %s to %s", first->old.type, first->new.type);
-        break;
-    case DIFFERENCE_RETYPED:
-        text_printf(out, "changed type from %s to %s", first->old.type, first->new.type);
-        if (first->old.holds != first->new.holds)
-            text_printf(out, " (%s to %s)", c_class_name(first->old.holds),
-                        c_class_name(first->new.holds));
-        break;
-    case DIFFERENCE_MOVED:
-        append_move(out, first, followers);
-        break;
-    }
 }
 
 void layout_report_differences(struct report *report, const char *name,
@@ -126,11 +86,6 @@ void layout_report_differences(struct report *report, const char *name,
             followers++;
         report_record(report, name, first, followers);
 
-        SCOPED_TEXT(change);
-        append_change(&change, first, followers);
-        report_span(report, first->field ? STYLE_NAME : STYLE_PLAIN, "  %s ",
-                    first->field ? first->field : "the struct");
-        report_line(report, STYLE_PLAIN, "%s", text_string(&change));
         first += followers + 1;
     }
 }

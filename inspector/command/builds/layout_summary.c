@@ -1,28 +1,29 @@
+/* Reports how a build stores object headers and instance attributes. */
 #include "command/builds/layout.h"
 #include "layout/table.h"
 #include "object/facts.h"
 
-static void show(struct report *report, const char *label)
-{
-    report_span(report, STYLE_HEADING, "%-16s", label);
-}
+static const struct labelled lines[] = {
+    {"Header", "{header_size} bytes, with the type at +{_type_at}"},
+    {"References", "{free_threaded?free-threaded: the owning thread's count at +{_local_at}, the "
+                   "others' at +{_shared_at}|a {_count_bits}-bit count at +{_count_at}}"},
+    {"Immortal", "{instance_dict?{immortal_objects?some|no} objects}"},
+    {"GC head", "{instance_dict?{gc_head_size?{gc_head_size} bytes before each container|none: the "
+                "collector uses bits in the header}}"},
+    {"Attributes", "{_attributes}"},
+    {0},
+};
 
 static void report_header(struct report *report, const struct layout *layout,
                           const struct features *features)
 {
     report_integer(report, "header_size", layout->object.shape.size);
     report_boolean(report, "free_threaded", features->free_threaded);
-    show(report, "Header");
-    report_line(report, STYLE_PLAIN, "%u bytes, with the type at +%u", layout->object.shape.size,
-                layout->object.type.offset);
-    show(report, "References");
-    if (features->free_threaded)
-        report_line(report, STYLE_PLAIN,
-                    "free-threaded: the owning thread's count at +%u, the others' at +%u",
-                    layout->object.local_refcount.offset, layout->object.shared_refcount.offset);
-    else
-        report_line(report, STYLE_PLAIN, "a %u-bit count at +%u", 8 * layout->object.refcount.size,
-                    layout->object.refcount.offset);
+    report_integer(report, "_type_at", layout->object.type.offset);
+    report_integer(report, "_local_at", layout->object.local_refcount.offset);
+    report_integer(report, "_shared_at", layout->object.shared_refcount.offset);
+    report_integer(report, "_count_at", layout->object.refcount.offset);
+    report_integer(report, "_count_bits", 8 * (int64_t)layout->object.refcount.size);
 }
 
 static void report_instances(struct report *report, const struct layout *layout,
@@ -41,25 +42,17 @@ static void report_instances(struct report *report, const struct layout *layout,
     report_integer(report, "gc_head_size", gc_size);
     report_boolean(report, "immortal_objects", features->immortal_objects);
     report_string(report, "instance_dict", styles[features->values][0]);
-    show(report, "Immortal");
-    report_line(report, STYLE_PLAIN, features->immortal_objects ? "some objects" : "no objects");
-    show(report, "GC head");
-    if (gc_size)
-        report_line(report, STYLE_PLAIN, "%u bytes before each container", gc_size);
-    else
-        report_line(report, STYLE_PLAIN, "none: the collector uses bits in the header");
-    show(report, "Attributes");
-    report_line(report, STYLE_PLAIN, "%s", styles[features->values][1]);
+    report_string(report, "_attributes", styles[features->values][1]);
 }
 
-void layout_report_source(struct report *report, const struct layout_input *stripped)
+void layout_report_source(struct report *report, const struct layout_input *input)
 {
-    report_boolean(report, "built_in", stripped != NULL);
-    if (stripped)
-        report_line(report, STYLE_WARNING,
-                    "%s has no debug info: only the public structs, which all releases of 3.%u "
-                    "share, are known.",
-                    stripped->path, stripped->layout.series);
+    report_boolean(report, "built_in", input->is_stripped);
+    report_string(report, "_path", input->path);
+    report_integer(report, "_series", input->layout.series);
+    report_sentence(report, STYLE_WARNING,
+                    "{built_in?{_path} has no debug info: only the public structs, which all "
+                    "releases of 3.{_series} share, are known.}");
 }
 
 bool layout_report_summary(struct report *report, const struct layout_input *input)
@@ -77,7 +70,8 @@ bool layout_report_summary(struct report *report, const struct layout_input *inp
     report_header(report, layout, &features);
     if (is_known && input->layout.is_interpreter && !input->is_stripped)
         report_instances(report, layout, &features);
+    report_labelled(report, STYLE_HEADING, 16, lines);
     report_end(report);
-    report_line_end(report);
+    report_paragraph(report);
     return true;
 }

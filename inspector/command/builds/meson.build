@@ -2,7 +2,6 @@ sources += files(
   'layout.c',
   'layout_check.c',
   'layout_differences.c',
-  'layout_extension.c',
   'layout_struct.c',
   'layout_summary.c',
   'snapshot.c',

@@ -1,3 +1,4 @@
+/* The `snapshot` command: saves a running process as a self-contained core. */
 #include "target/core/snapshot.h"
 
 #include "command/command.h"
@@ -12,9 +13,11 @@ static void report_summary(struct report *report, const char *path, const char *
     report_integer(report, "disk_bytes", (int64_t)summary->disk_size);
     report_integer(report, "threads", (int64_t)summary->thread_count);
     report_integer(report, "pause_microseconds", (int64_t)summary->pause_microseconds);
-    report_line(report, STYLE_PLAIN, "Saved %s to %s: %.1f MiB on disk, paused for %.1f ms", name,
-                path, (double)summary->disk_size / (1 << 20),
-                (double)summary->pause_microseconds / 1000);
+    report_string(report, "_target", name);
+    report_format(report, "_disk", "%.1f MiB", (double)summary->disk_size / (1 << 20));
+    report_format(report, "_pause", "%.1f ms", (double)summary->pause_microseconds / 1000);
+    report_sentence(report, STYLE_PLAIN,
+                    "Saved {_target} to {file}: {_disk} on disk, paused for {_pause}");
 }
 
 /* A process whose layout is not known here is still worth saving: it may be known elsewhere. */
@@ -45,9 +48,9 @@ static bool run(struct request *request)
         return false;
     report_summary(request->report, path, target_describe(request->target)->name, &summary);
     report_boolean(request->report, "has_layout", layout.length > 0);
-    if (!layout.length)
-        report_line(request->report, STYLE_WARNING, "It carries no layout: %s",
-                    text_string(&why_not));
+    report_text(request->report, "_why_not", &why_not);
+    report_sentence(request->report, STYLE_WARNING,
+                    "{has_layout?|The snapshot carries no layout: {_why_not}}");
     return true;
 }
 

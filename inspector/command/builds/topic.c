@@ -1,3 +1,4 @@
+/* The list of the commands about builds and snapshots. */
 #include "command/topics.h"
 
 extern const struct command layout_command;

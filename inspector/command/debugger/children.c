@@ -1,12 +1,12 @@
-/* An object's children, a page at a time, for a debugger's printers. */
+/* Lists an object's children a page at a time, for a debugger's pretty-printers. */
 #include "object/children.h"
 #include "command/api/value.h"
-#include "command/ref.h"
 #include "command/session.h"
 #include "obhead/debugger.h"
 #include "object/attributes/attribute.h"
+#include "object/text/repr.h"
 
-/* A run of an object's children. With no room for any, they are only counted. */
+/* A run of an object's children. If `room` is 0, they are only counted. */
 struct page {
     struct request request;
     uint64_t first;

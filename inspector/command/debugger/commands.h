@@ -6,5 +6,5 @@
 extern const struct command frame_command, up_command, down_command, locals_command, list_command,
     watch_command;
 
-/* Under the key "frame". */
+/* Reports the selected frame under the key "frame". */
 MUST_CHECK bool frames_report_selected(struct request *request, const struct selection *selection);

@@ -1,4 +1,4 @@
-/* Moving among the Python frames of the host's thread, and looking at the selected one. */
+/* The commands `frame`, `up`, `down`, `locals` and `list`, about the selected Python frame. */
 #include "command/debugger/commands.h"
 #include "command/threads/frame_report.h"
 
@@ -20,12 +20,12 @@ bool frames_report_selected(struct request *request, const struct selection *sel
     struct stack_frame frame;
     if (!describe_selected(&reader, selection, &frame))
         return false;
-    CLEANUP(value_printer_free)
-    struct value_printer values = {.request = request, .budget = REPR_BRIEF};
+    CLEANUP(value_cache_free)
+    struct value_cache values = {.request = request, .budget = REPR_BRIEF};
     report_begin_record(request->report, "frame");
-    frame_report(&values, &frame, 0);
+    frame_report(&values, &frame);
     report_end(request->report);
-    return !values.has_failed;
+    return true;
 }
 
 static bool choose(struct request *request, struct selection *selection, size_t level)
@@ -74,37 +74,30 @@ static bool run_down(struct request *request)
 
 static bool run_locals(struct request *request)
 {
-    CLEANUP(value_printer_free)
-    struct value_printer values = {.request = request, .budget = REPR_BRIEF};
+    CLEANUP(value_cache_free)
+    struct value_cache values = {.request = request, .budget = REPR_BRIEF};
     CLEANUP(selection_free) struct selection selection = {0};
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame) ||
         !frame_reader_add_locals(&reader, selection_frame(&selection), &frame))
         return false;
-    frame_report_locals(&values, &frame, 0);
+    frame_report_locals(&values, &frame);
+    report_string(request->report, "_function", frame.code->function);
     if (reader.damage)
         report_incomplete(request->report, "%s", reader.damage);
     else if (!frame.local_count)
-        report_line(request->report, STYLE_FAINT, "No locals in %s.", frame.code->function);
-    return !values.has_failed;
+        report_sentence(request->report, STYLE_FAINT, "No locals in {_function}.");
+    return true;
 }
 
 static void report_source_line(struct report *report, const char *text, int number, bool is_current)
 {
     report_integer(report, "line", number);
-    report_string(report, "source", text);
-    report_span(report, is_current ? STYLE_HEADING : STYLE_FAINT, "%c%5d  ", is_current ? '>' : ' ',
-                number);
-    /* Tabs would be escaped, as all controls are. */
-    for (size_t column = 0; *text;) {
-        size_t length = strcspn(text, "\t");
-        size_t blanks = text[length] ? 8 - (column + length) % 8 : 0;
-        report_span(report, STYLE_PLAIN, "%.*s%*s", (int)length, text, (int)blanks, "");
-        column += length + blanks;
-        text += length + (blanks > 0);
-    }
-    report_line_end(report);
+    report_data(report, "source", text);
+    report_boolean(report, "_is_current", is_current);
+    report_sentence(report, STYLE_PLAIN,
+                    "{_is_current?{@heading >{line:>5}}|{line:>6@faint}}  {source:tabs}");
 }
 
 static bool check_source(const struct source_file *file, uint64_t first)
@@ -113,8 +106,8 @@ static bool check_source(const struct source_file *file, uint64_t first)
         return fail(ERROR_NOT_FOUND, "%s is no longer what the process runs; restore that version",
                     file->path);
     if (!file->line_count)
-        return fail(ERROR_NOT_FOUND, "%s is not at hand; give --sysroot with a folder that has it",
-                    file->path);
+        return fail(ERROR_NOT_FOUND,
+                    "%s cannot be read here; give --sysroot with a folder that has it", file->path);
     return (first && first <= file->line_count) ||
            fail(ERROR_NOT_FOUND, "%s has no line %" PRIu64 "; give 1 to %zu", file->path, first,
                 file->line_count);
@@ -138,17 +131,14 @@ static bool run_list(struct request *request)
     if (last < first)
         return fail(ERROR_USAGE, "LAST comes before FIRST; give two line numbers, the lower first");
 
-    if (file->is_newer)
-        report_line(report, STYLE_WARNING, "(" NEWER_FILE_WARNING ")");
     report_boolean(report, "file_is_newer", file->is_newer);
+    report_sentence(report, STYLE_WARNING, "{file_is_newer?(" NEWER_FILE_WARNING ")}");
     report_string(report, "file", file->path);
     report_integer(report, "line", middle);
     report_begin_table(report, "lines", NULL);
     for (int number = (int)first; number <= (int)min_u64(last, file->line_count); number++) {
-        if (report_begin_row(report)) {
+        report_row (report)
             report_source_line(report, source_text(file, number), number, number == frame.line);
-            report_end(report);
-        }
     }
     report_end(report);
     return true;

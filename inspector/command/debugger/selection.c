@@ -6,7 +6,7 @@
 #include "object/string.h"
 #include "runtime/eval_frames.h"
 
-/* The innermost Python frame that the selected native frame, or one of its callers, runs. */
+/* Finds the innermost Python frame that the selected native frame, or one of its callers, runs. */
 static bool find_level(struct python *python, const struct thread_list *list,
                        const struct thread *thread, const struct obhead_position *position,
                        struct selection *selection)

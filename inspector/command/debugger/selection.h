@@ -1,6 +1,6 @@
 /*
- * The selected Python frame. It is the one that the host's native frame runs in, until `up`, `down`
- * or `frame` chooses another; that choice lasts while the host stays where it is.
+ * The selected Python frame: the frame that the debugger's native frame runs in, until `up`, `down`
+ * or `frame` chooses another. That choice lasts while the debugger stays in the same frame.
  */
 #pragma once
 
@@ -33,7 +33,7 @@ static inline const struct frame *selection_frame(const struct selection *select
 /* What the name that starts a path means in the selected frame. */
 struct selected_name {
     bool exists;     /* as a local or a global */
-    bool is_chosen;  /* the frame is */
+    bool is_chosen;  /* the user has chosen the frame */
     address_t value; /* 0 for a local that is not bound */
 };
 

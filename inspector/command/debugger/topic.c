@@ -1,3 +1,4 @@
+/* The list of the commands that exist only in a debugger. */
 #include "command/debugger/commands.h"
 #include "command/topics.h"
 

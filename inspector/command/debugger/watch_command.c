@@ -1,3 +1,4 @@
+/* The `watch` command, and the calls through which the debugger polls and removes a watch. */
 #include "command/debugger/commands.h"
 #include "command/operand.h"
 #include "command/session.h"
@@ -32,38 +33,31 @@ void obhead_watch_remove(struct obhead_session *session, unsigned watch)
     }
 }
 
-static void report_value(struct report *report, const char *key, const char *label,
-                         const struct watched_value *value)
+static void report_value(struct report *report, const char *key, const struct watched_value *value)
 {
-    report_text(report, key, value->repr.length ? &value->repr : NULL);
-    report_line(report, STYLE_PLAIN, "%s = %s", label,
-                value->repr.length ? text_string(&value->repr) : "<not set>");
+    report_data_text(report, key, value->repr.length ? &value->repr : NULL);
 }
 
 static void report_watch(struct request *request, const struct watch *watch)
 {
     struct report *report = request->report;
     report_integer(report, "watchpoint", watch->number);
-    report_text(report, "path", &watch->path);
+    report_path(report, "path", text_string(&watch->path));
     report_address(report, "holder", watch->holder);
     report_boolean(report, "ended", watch->state.has_ended);
-    if (watch->state.changes)
-        report_line_end(report);
-    report_span(report, STYLE_PLAIN, "Watchpoint %u: ", watch->number);
-    report_line(report, STYLE_NAME, "%s", text_string(&watch->path));
-
-    if (watch->state.has_ended) {
-        report_line(report, STYLE_PLAIN,
-                    "The object at " ADDRESS " is being freed, so the watchpoint is deleted.",
-                    watch->holder);
-        return;
-    }
-    if (watch->state.changes)
-        report_value(report, "old", "Old value", &watch->previous);
-    report_value(report, "value", watch->state.changes ? "New value" : "Value", &watch->value);
+    report_boolean(report, "_has_changed", watch->state.changes);
+    if (!watch->state.has_ended && watch->state.changes)
+        report_value(report, "old", &watch->previous);
+    if (!watch->state.has_ended)
+        report_value(report, "value", &watch->value);
+    report_sentence(report, STYLE_PLAIN,
+                    "{_has_changed?\n}Watchpoint {watchpoint}: {path@name}\n"
+                    "{ended?The object at {holder} is being freed, so the watchpoint is deleted.|"
+                    "{_has_changed?Old value = {old?{old}|<not set>}\nNew value|Value}"
+                    " = {value?{value}|<not set>}}");
 }
 
-/* The line that made the change, unless C made it on a thread with no Python frame. */
+/* Reports the frame that made the change, or null if the thread has no Python frame. */
 static bool report_place(struct request *request)
 {
     CLEANUP(selection_free) struct selection selection = {0};
@@ -86,7 +80,7 @@ static bool show(struct request *request, uint64_t number)
                 number);
 }
 
-static bool aim(struct request *request, const char *path, struct watch *watch)
+static bool resolve_watch(struct request *request, const char *path, struct watch *watch)
 {
     const char *dot = strrchr(path, '.');
     if (!dot || !dot[1] || dot[1 + identifier_length(dot + 1)])
@@ -106,7 +100,7 @@ static bool start(struct request *request, const char *path)
 {
     struct obhead_session *session = request->session;
     struct watch watch = {.id = ++session->last_watch_id};
-    if (!aim(request, path, &watch) || !vector_push(&session->watches, watch)) {
+    if (!resolve_watch(request, path, &watch) || !vector_push(&session->watches, watch)) {
         watch_free(&watch);
         return false;
     }

@@ -1,4 +1,4 @@
-/* The file that -o names. */
+/* Creates and publishes the file that the option -o names. */
 #pragma once
 
 #include "command/command.h"
@@ -7,5 +7,5 @@
 /* Refuses to replace the target, another core or a binary. `file` starts zeroed. */
 MUST_CHECK bool destination_create(struct request *request, struct export_file *file);
 
-/* Gives the file its name, and the report its "file" and "file_bytes". */
+/* Gives the file its name, and reports "file" and "file_bytes". */
 MUST_CHECK bool destination_publish(struct request *request, struct export_file *file);

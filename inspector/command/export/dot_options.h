@@ -1,4 +1,4 @@
-/* --dot: the answers that can be drawn. */
+/* The option --dot of `type`, `why` and `referrers`, which draws the answer as a graph. */
 #pragma once
 
 #include "command/command.h"
@@ -15,7 +15,7 @@
         .name = "values", .help = "with --dot: add dict keys, strings and numbers" \
     }
 
-/* Whether any of those was given. Without --dot, the functions below refuse the others. */
+/* Whether any of these options was given. Without --dot, the functions below refuse the others. */
 bool drawing_is_wanted(const struct request *request);
 
 MUST_CHECK bool draw_why(struct request *request);

@@ -1,8 +1,8 @@
+/* The `export` command: writes the heap as a heap snapshot or as folded stacks. */
 #include "command/export/destination.h"
 #include "heap/heap_cache.h"
 #include "report/folded.h"
 #include "report/heapsnapshot.h"
-#include "report/units.h"
 
 static bool write_heapsnapshot(struct request *request, struct labeler *labeler,
                                struct export_file *file)
@@ -70,12 +70,11 @@ static bool run(struct request *request)
     report_count(report, "objects", heap->objects->count);
     report_bytes(report, "bytes", (int64_t)heap->bytes);
     report_boolean(report, "values", labeler.shows_values);
-    report_line(report, STYLE_PLAIN, "Saved %s objects of %s to %s (%s)",
-                units_count(heap->objects->count).text, units_bytes((int64_t)heap->bytes).text,
-                file.output.path, units_bytes((int64_t)file.size).text);
-    report_line(report, STYLE_FAINT, "%s", format->viewer);
-    if (labeler.shows_values)
-        report_line(report, STYLE_WARNING, "It holds the program's data, secrets included.");
+    report_sentence(report, STYLE_PLAIN,
+                    "Saved {objects} objects of {bytes} to {file} ({file_bytes})");
+    report_sentence(report, STYLE_FAINT, format->viewer);
+    report_sentence(report, STYLE_WARNING,
+                    "{values?The file holds the program's data, secrets included.}");
     return heap_report_damage(request, heap);
 }
 

@@ -1,1 +1,1 @@
-sources += files('classes.c', 'destination.c', 'drawing.c', 'export.c', 'holders.c', 'topic.c')
+sources += files('destination.c', 'dot_options.c', 'export.c', 'topic.c')

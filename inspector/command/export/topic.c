@@ -1,3 +1,4 @@
+/* The list of the commands that write files for viewers. */
 #include "command/topics.h"
 
 extern const struct command export_command;

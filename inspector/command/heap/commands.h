@@ -1,4 +1,4 @@
-/* The commands about the whole heap. */
+/* The commands that look at the whole heap. */
 #pragma once
 
 #include "command/command.h"

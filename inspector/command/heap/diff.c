@@ -1,131 +1,74 @@
+/* The `diff` command: shows what grew between two targets, by type, holder and path. */
 #include "command/heap/commands.h"
 #include "command/heap/rows.h"
-#include "heap/growth.h"
 #include "heap/heap_cache.h"
-#include "report/units.h"
-
-enum {
-    SHARED_TYPES = 4,          /* of those that grew most, whose paths are looked for */
-    SMALLEST_SHARED_PART = 10, /* each has at least one part in this many of the shared growth */
-};
+#include "heap/shared_growth.h"
 
 static const struct column type_columns[] = {
-    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
-    {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"BYTES", "{bytes:+}", COLUMN_RIGHT, STYLE_PLAIN},
+    {"COUNT", "{count:+}", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_count", COLUMN_RIGHT, STYLE_FAINT},
     {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
     {0},
 };
 
 static const struct column holder_columns[] = {
-    {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
+    {"RETAINED", "{retained:+}", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_retained", COLUMN_RIGHT, STYLE_FAINT},
-    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
+    {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
     {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
 
 static const struct column path_columns[] = {
-    {"COUNT", "count", COLUMN_RIGHT, STYLE_PLAIN},
+    {"COUNT", "{count:+}", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_count", COLUMN_RIGHT, STYLE_FAINT},
     {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
-    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
+    {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
     {"THROUGH", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {0},
 };
 
-static const char *plus(int64_t number)
+static void report_changes(struct report *report, const change_list *types,
+                           const change_list *holders)
 {
-    return number > 0 ? "+" : "";
-}
-
-static void report_types(struct report *report, const change_list *changes)
-{
-    report_begin_table(report, "types", type_columns);
-    vector_for_each (change, changes) {
-        if (!report_begin_row(report))
-            continue;
+    report_paragraph(report);
+    report_each_row (report, "types", type_columns, change, types) {
         report_string(report, "type", change->name);
         report_count(report, "count", change->count);
         report_bytes(report, "bytes", change->bytes);
         report_count(report, "new_count", change->new_count);
         report_bytes(report, "new_bytes", change->new_bytes);
-        report_cell(report, "count", "%s%s", plus(change->count), units_count(change->count).text);
-        report_cell(report, "bytes", "%s%s", plus(change->bytes), units_bytes(change->bytes).text);
-        report_end(report);
     }
-    report_end(report);
-}
-
-static void report_holders(struct report *report, const change_list *changes)
-{
-    if (changes->count)
-        report_line_end(report);
-    report_begin_table(report, "holders", holder_columns);
-    vector_for_each (change, changes) {
-        if (!report_begin_row(report))
-            continue;
-        report_string(report, "expression", change->name);
+    report_paragraph(report);
+    report_each_row (report, "holders", holder_columns, change, holders) {
+        report_path(report, "expression", change->name);
         report_bytes(report, "retained", change->bytes);
         report_bytes(report, "new_retained", change->new_bytes);
         report_boolean(report, "inferred", change->is_inferred);
         report_bytes(report, "new_inferred_bytes", change->inferred_bytes);
-        rows_mark_inferred(report, change->is_inferred, (uint64_t)change->inferred_bytes,
-                           (uint64_t)change->new_bytes);
-        report_cell(report, "retained", "%s%s", plus(change->bytes),
-                    units_bytes(change->bytes).text);
-        report_end(report);
+        rows_add_inferred_share(report, (uint64_t)change->inferred_bytes,
+                                (uint64_t)change->new_bytes);
     }
-    report_end(report);
 }
 
-static void report_path(struct report *report, const struct change *type, const struct change *path)
+static void report_shared(struct report *report, const struct shared_growth *shared)
 {
-    if (!report_begin_row(report))
-        return;
-    report_string(report, "type", type->name);
-    report_string(report, "expression", path->name);
-    report_count(report, "count", path->count);
-    report_count(report, "new_count", path->new_count);
-    report_boolean(report, "inferred", path->is_inferred);
-    rows_mark_inferred(report, path->is_inferred, 0, 0);
-    report_cell(report, "count", "+%s", units_count(path->count).text);
-    report_end(report);
+    report_bytes(report, "shared", shared->bytes);
+    report_paragraph(report);
+    if (shared->is_much)
+        report_sentence(report, STYLE_FAINT,
+                        "No single large object keeps {shared:+} of the growth alive.");
+    report_each_row (report, "paths", path_columns, path, &shared->paths) {
+        report_string(report, "type", path->type);
+        report_path(report, "expression", path->change.name);
+        report_count(report, "count", path->change.count);
+        report_count(report, "new_count", path->change.new_count);
+        report_boolean(report, "inferred", path->change.is_inferred);
+    }
 }
 
-/* What two holders share is retained by neither. Where that is much, paths stand in for holders. */
-static bool report_shared(struct report *report, const struct retention *old,
-                          const struct retention *new, const change_list *holders,
-                          const change_list *types)
-{
-    int64_t growth = (int64_t)(new->graph->heap->bytes - old->graph->heap->bytes);
-    int64_t shared = growth;
-    vector_for_each (change, holders)
-        shared -= change->bytes;
-    report_bytes(report, "shared", shared);
-    bool is_much = growth > 0 && shared > growth / 4;
-    int64_t least = shared / SMALLEST_SHARED_PART;
-    if (is_much) {
-        report_line_end(report);
-        report_line(report, STYLE_FAINT, "+%s is in small holders, or has several.",
-                    units_bytes(shared).text);
-    }
-    report_begin_table(report, "paths", path_columns);
-    for (size_t i = 0; is_much && i < min_u64(types->count, SHARED_TYPES); i++) {
-        const struct change *type = &types->items[i];
-        CLEANUP(vector_free) change_list paths = {0};
-        if (type->bytes > least && type->count > 0 && !growth_by_path(old, new, type, &paths))
-            return false;
-        vector_for_each (path, &paths) {
-            if (path == paths.items || path->bytes > least)
-                report_path(report, type, path);
-        }
-    }
-    report_end(report);
-    return true;
-}
-
-/* A debugger's inferior is the present, so there the argument is the past. */
+/* In a debugger the inferior is the newer target, and the argument names the older. */
 static bool open_both(struct request *request, struct subject **old, struct subject **new)
 {
     struct subject *other = NULL;
@@ -158,18 +101,16 @@ static bool run(struct request *request)
                                                   growth_by_holder(earlier, later, &holders)))
         return false;
 
-    int64_t objects = (int64_t)after->objects->count - before->objects->count;
-    int64_t bytes = (int64_t)(after->bytes - before->bytes);
-    report_count(report, "objects", objects);
-    report_bytes(report, "bytes", bytes);
-    report_line(report, STYLE_HEADING, "%s%s objects, %s%s", plus(objects),
-                units_count(objects).text, plus(bytes), units_bytes(bytes).text);
-    if (types.count)
-        report_line_end(report);
-    report_types(report, &types);
-    report_holders(report, &holders);
-    return (!later || report_shared(report, earlier, later, &holders, &types)) &&
-           heap_report_damage(request, before) && heap_report_damage(request, after);
+    report_count(report, "objects", (int64_t)after->objects->count - before->objects->count);
+    report_bytes(report, "bytes", (int64_t)(after->bytes - before->bytes));
+    report_sentence(report, STYLE_HEADING, "{objects:+} objects, {bytes:+}");
+    report_changes(report, &types, &holders);
+    struct shared_growth shared = {0};
+    bool is_found = !later || shared_growth_find(earlier, later, &holders, &types, &shared);
+    if (later && is_found)
+        report_shared(report, &shared);
+    vector_free(&shared.paths);
+    return is_found && heap_report_damage(request, before) && heap_report_damage(request, after);
 }
 
 const struct command diff_command = {

@@ -1,5 +1,6 @@
+/* The `find` command: lists the instances of a type. */
 #include "command/heap/commands.h"
-#include "command/heap/instance_filter.h"
+#include "command/heap/instance_operand.h"
 #include "command/ref.h"
 #include "heap/heap_cache.h"
 
@@ -13,16 +14,14 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(vector_free) id_list instances = {0};
-    if (!instance_filter_report(request, request->arguments[0], &instances))
+    if (!instance_operand_report(request, request->arguments[0], &instances))
         return false;
     const struct heap *heap = cached_heap(request->heap_cache);
     report_begin_table(report, "objects", columns);
     size_t shown = min_u64(instances.count, report_row_limit(report));
     report_skip_rows(report, instances.count - shown);
     for (size_t i = 0; i < shown && report_begin_row(report); i++) {
-        if (!ref_report_fields(request, object_set_address(heap->objects, instances.items[i]),
-                               REPR_BRIEF))
-            return false;
+        ref_add(request, object_set_address(heap->objects, instances.items[i]), REPR_BRIEF);
         report_end(report);
     }
     report_end(report);

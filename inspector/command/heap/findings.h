@@ -1,14 +1,9 @@
-/* The findings of an audit, each with the path to its object and to those that hold it. */
+/* Reports the findings of an audit, each with the path to its object and to its holders. */
 #pragma once
 
 #include "command/command.h"
-#include "heap/audit/audit.h"
-#include "heap/holders/shortest_paths.h"
+#include "heap/audit/finding_paths.h"
 
-/* Finds the trails that the rows will need. `shortest` starts zeroed. */
-MUST_CHECK bool findings_find_paths(struct graph *graph, const struct audit *audit,
-                                    struct shortest_paths *shortest);
-
-/* Rows of the open table: the doubts, or else the certain findings. */
+/* Adds rows to the open table: the doubtful findings, or else the certain ones. */
 MUST_CHECK bool findings_report(struct request *request, const struct audit *audit,
                                 const struct shortest_paths *shortest, bool doubts);

@@ -1,3 +1,4 @@
+/* The `heap` command: counts the live objects and their bytes by type. */
 #include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
@@ -53,15 +54,12 @@ static bool run(struct request *request)
     report_bytes(report, "bytes", (int64_t)heap->bytes);
     report_boolean(report, "found_by_references", heap->malloc_is_unread || heap->unlisted_count);
     report_count(report, "unlisted", (int64_t)heap->unlisted_count);
-    report_line(report, STYLE_HEADING, "%s objects of %s types, %s",
-                units_count(heap->objects->count).text, units_count((int64_t)census.count).text,
-                units_bytes((int64_t)heap->bytes).text);
-    if (heap->unlisted_count)
-        report_line(report, STYLE_WARNING,
-                    "No allocator shows %s of them, so references were followed to find those.",
-                    units_count((int64_t)heap->unlisted_count).text);
-    report_line_end(report);
-    rows_report_census(request, &census, heap->bytes);
+    report_count(report, "_types", (int64_t)census.count);
+    report_sentence(report, STYLE_HEADING, "{objects} objects of {_types} types, {bytes}");
+    report_sentence(report, STYLE_WARNING,
+                    "{unlisted?No allocator shows {unlisted} of them, so references were followed "
+                    "to find those.}");
+    rows_report_census(request, "types", &census, heap->bytes);
     return report_damage(request, heap) && heap_report_damage(request, heap);
 }
 

@@ -1,7 +1,6 @@
 #include "command/heap/leak_report.h"
 
 #include "command/ref.h"
-#include "report/units.h"
 
 static const struct column leak_columns[] = {
     {"LEAKED", "count", COLUMN_RIGHT, STYLE_PLAIN},
@@ -13,7 +12,7 @@ static const struct column leak_columns[] = {
 };
 
 static const struct column growth_columns[] = {
-    {"REFERENCES", "references", COLUMN_RIGHT, STYLE_PLAIN},
+    {"REFERENCES", "{references:+}", COLUMN_RIGHT, STYLE_PLAIN},
     {"TYPE", "type", COLUMN_SHRINKS, STYLE_TYPE},
     {"SUCH AS", "example.address", 0, STYLE_FAINT},
     {"VALUE", "example.repr", COLUMN_SHRINKS, STYLE_PLAIN},
@@ -23,16 +22,18 @@ static const struct column growth_columns[] = {
 static const struct {
     const char *name;
     const char *of_one;
-    const char *of_all;
+    const char *heading;
 } kinds[] = {
     [LEAK_COUNT] = {"refcount-too-high", "has a count above its references, and no root reaches it",
+                    "{@warning refcount-too-high}: "
                     "no root reaches these, and their counts are above their references"},
     [LEAK_CYCLE] = {"uncollectable-cycle",
                     "is on a cycle that no root reaches, and its C type has no tp_traverse",
+                    "{@warning uncollectable-cycle}: "
                     "no root reaches these cycles through C types with no tp_traverse"},
 };
 
-static const char growth_kind[] = "unexplained-references";
+#define GROWTH_KIND "unexplained-references"
 
 void leak_report_free(struct leak_report *found)
 {
@@ -52,7 +53,7 @@ uint64_t leak_report_count(const struct leak_report *found)
 
 static bool begin_finding(struct report *report, const char *kind, address_t address)
 {
-    if (!report_is_json(report) || !report_begin_row(report))
+    if (report_is_summary(report) || !report_begin_row(report))
         return false;
     report_string(report, "kind", kind);
     report_address(report, "address", address);
@@ -74,19 +75,13 @@ void leak_report_findings(struct request *request, const struct leak_report *fou
         }
     }
     vector_for_each (growth, &found->growth) {
-        if (!growth->unexplained || !begin_finding(report, growth_kind, growth->example))
+        if (!growth->unexplained || !begin_finding(report, GROWTH_KIND, growth->example))
             continue;
         report_format(report, "message",
                       "the counts of %s objects have gained %" PRId64 " that no pointer explains",
                       growth->type, growth->unexplained);
         report_end(report);
     }
-}
-
-static void print_heading(struct report *report, const char *kind, const char *meaning)
-{
-    report_span(report, STYLE_WARNING, "%s", kind);
-    report_line(report, STYLE_PLAIN, ": %s", meaning);
 }
 
 static bool report_classes(struct request *request, const struct leaks *leaks, enum leak_kind kind)
@@ -105,33 +100,27 @@ static bool report_classes(struct request *request, const struct leaks *leaks, e
         report_string(report, "type", tally_name(request->python, tally));
         report_count(report, "count", tally->count);
         report_bytes(report, "bytes", tally->bytes);
-        if (!ref_report(request, "example", example->object, ref_cell_budget(request)))
-            return false;
+        ref_report(request, "example", example->object, ref_cell_budget(request));
         report_end(report);
     }
     return true;
 }
 
-/* JSON has one table, and text one for each kind. */
+/* A summary has a table for each kind, under a heading. Otherwise the kinds share one table. */
 static bool report_leaks(struct request *request, const struct leaks *leaks)
 {
     struct report *report = request->report;
-    if (report_is_json(report)) {
-        report_begin_table(report, "leaks", NULL);
-        bool is_done = report_classes(request, leaks, LEAK_COUNT) &&
-                       report_classes(request, leaks, LEAK_CYCLE);
-        report_end(report);
-        return is_done;
-    }
+    bool is_split = report_is_summary(report);
     for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++) {
-        if (!leaks->of[kind].classes.count)
-            continue;
-        print_heading(report, kinds[kind].name, kinds[kind].of_all);
-        report_begin_table(report, "leaks", leak_columns);
+        if (leaks->of[kind].classes.count)
+            report_sentence(report, STYLE_PLAIN, kinds[kind].heading);
+        if (is_split || kind == 0)
+            report_begin_table(report, "leaks", leak_columns);
         if (!report_classes(request, leaks, kind))
             return false;
-        report_end(report);
-        report_line_end(report);
+        if (is_split || kind + 1 == LEAK_KINDS)
+            report_end(report);
+        report_paragraph(report);
     }
     return true;
 }
@@ -141,19 +130,19 @@ static int64_t gain_of(const struct reference_growth *growth, bool unexplained)
     return unexplained ? growth->unexplained : growth->references - growth->unexplained;
 }
 
-static bool report_growth(struct request *request, const reference_growth_list *list,
+static void report_growth(struct request *request, const reference_growth_list *list,
                           bool unexplained)
 {
     struct report *report = request->report;
     bool has_rows = false;
     vector_for_each (growth, list)
         has_rows |= gain_of(growth, unexplained) > 0;
-    if (has_rows && unexplained)
-        print_heading(report, growth_kind, "these counts have grown, and no pointer explains it");
-    else if (has_rows)
-        report_line(
-            report, STYLE_FAINT,
-            "These counts have grown too. They are no findings, because C code may hold them:");
+    if (has_rows)
+        report_sentence(report, STYLE_PLAIN,
+                        unexplained ? "{@warning " GROWTH_KIND
+                                      "}: these counts have grown, and no pointer explains it"
+                                    : "{@faint These counts have grown too. They are no findings, "
+                                      "because C code may hold them:}");
     report_begin_table(report, unexplained ? "unexplained" : "held_from_c", growth_columns);
     vector_for_each (growth, list) {
         int64_t gain = gain_of(growth, unexplained);
@@ -161,21 +150,20 @@ static bool report_growth(struct request *request, const reference_growth_list *
             continue;
         report_string(report, "type", growth->type);
         report_count(report, "references", gain);
-        report_cell(report, "references", "+%s", units_count(gain).text);
-        if (!ref_report(request, "example", growth->example, ref_cell_budget(request)))
-            return false;
+        ref_report(request, "example", growth->example, ref_cell_budget(request));
         report_end(report);
     }
     report_end(report);
-    if (has_rows)
-        report_line_end(report);
-    return true;
+    report_paragraph(report);
 }
 
 bool leak_report_types(struct request *request, const struct leak_report *found)
 {
-    return report_leaks(request, &found->leaks) &&
-           (!request_option(request, "baseline") ||
-            (report_growth(request, &found->growth, true) &&
-             report_growth(request, &found->growth, false)));
+    if (!report_leaks(request, &found->leaks))
+        return false;
+    if (request_option(request, "baseline")) {
+        report_growth(request, &found->growth, true);
+        report_growth(request, &found->growth, false);
+    }
+    return true;
 }

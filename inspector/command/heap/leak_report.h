@@ -11,11 +11,11 @@ struct leak_report {
 
 void leak_report_free(struct leak_report *found);
 
-/* How many findings it makes. */
+/* Returns the number of findings. */
 uint64_t leak_report_count(const struct leak_report *found);
 
-/* Rows of the open table of findings, in JSON only: text has them by type. */
+/* Adds a row for each leak to the open table of findings. A summary has only the tables by type. */
 void leak_report_findings(struct request *request, const struct leak_report *found);
 
-/* The tables by type. */
+/* Reports the tables of leaks and of grown reference counts, by type. */
 MUST_CHECK bool leak_report_types(struct request *request, const struct leak_report *found);

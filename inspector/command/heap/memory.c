@@ -1,18 +1,15 @@
+/* The `memory` command: shows where all of a process's memory is. */
 #include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
+#include "heap/memory_regions.h"
 #include "report/units.h"
-
-enum {
-    PINNING_TYPES_SHOWN = 3,
-    SMALL_WASTE = 8 << 20, /* any process has this much to spare */
-};
 
 static const struct column region_columns[] = {
     {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
-    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
+    {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
     {"WHERE", "name", 0, STYLE_NAME},
-    {"", "meaning", COLUMN_SHRINKS, STYLE_FAINT},
+    {"", "_meaning", COLUMN_SHRINKS, STYLE_FAINT},
     {0},
 };
 
@@ -30,72 +27,38 @@ static const char *const allocator_names[] = {
     [ALLOCATOR_MALLOC] = "malloc",
 };
 
-struct part {
-    const char *name;
-    const char *meaning;
-    uint64_t bytes;
+static const char *const verdict_names[] = {
+    [MOSTLY_OBJECTS] = "objects",
+    [MOSTLY_FRAGMENTATION] = "fragmentation",
+    [MOSTLY_C_MEMORY] = "c-memory",
 };
 
-static uint64_t less(uint64_t whole, uint64_t part)
-{
-    return whole - min_u64(whole, part);
-}
+static const char advice[] =
+    "Most allocated memory {mostly=objects?is live objects: `obhead retained` shows who holds them}"
+    "{mostly=fragmentation?is free but not given back: fragmentation, not a leak}"
+    "{mostly=c-memory?belongs to no object: look at the C libraries and extensions}.";
 
-static uint64_t other_blocks(const struct allocator_usage *sums)
+static void report_regions(struct report *report, const struct memory_regions *regions)
 {
-    return less(sums->used, sums->objects + sums->spare);
-}
-
-static uint64_t free_bytes(const struct allocator_usage *sums)
-{
-    return sums->free_blocks + sums->free_pools;
-}
-
-static void report_regions(struct report *report, const struct heap *heap,
-                           const struct memory_usage *account)
-{
-    const struct allocator_usage *small = &account->allocators[ALLOCATOR_OBMALLOC];
-    const struct allocator_usage *pages = &account->allocators[ALLOCATOR_MIMALLOC];
-    const struct allocator_usage *chunks = &account->allocators[ALLOCATOR_MALLOC];
-    uint64_t headers = 0;
-    for (const struct allocator_usage *sums = small; sums <= chunks; sums++)
-        headers += less(sums->total, sums->used + free_bytes(sums));
-    const struct part parts[] = {
-        {"live objects", "with what they own", heap->bytes},
-        {"free lists", "dead objects kept for reuse", small->spare + pages->spare + chunks->spare},
-        {"other blocks in pools", "C data, and rounding",
-         other_blocks(small) + other_blocks(pages)},
-        {"free space in pools", "for blocks of one size", small->free_blocks + pages->free_blocks},
-        {"free pools", "for any small object", small->free_pools + pages->free_pools},
-        {"other malloc memory", "C libraries and extensions", other_blocks(chunks)},
-        {"free malloc memory", "not given back", free_bytes(chunks)},
-        {"allocator headers", "", headers},
-        {"stacks", "as far as they are in use", account->stacks},
-        {"files", "mapped, and mostly shared", account->files},
-        {"other anonymous memory", "mapped, perhaps never touched", account->anonymous},
-    };
-    uint64_t total = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        total += parts[i].bytes;
-    report_bytes(report, "bytes", (int64_t)total);
+    report_bytes(report, "bytes", (int64_t)regions->bytes);
     report_begin_table(report, "regions", region_columns);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!report_begin_row(report))
-            continue;
-        report_string(report, "name", parts[i].name);
-        report_bytes(report, "bytes", (int64_t)parts[i].bytes);
-        report_cell(report, "share", "%s", units_share(parts[i].bytes, total).text);
-        report_cell(report, "meaning", "%s", parts[i].meaning);
-        report_end(report);
+    for (size_t i = 0; i < MEMORY_REGION_COUNT; i++) {
+        const struct memory_region *region = &regions->all[i];
+        report_row (report) {
+            report_string(report, "name", region->name);
+            report_bytes(report, "bytes", (int64_t)region->bytes);
+            report_string(report, "_share", units_share(region->bytes, regions->bytes).text);
+            report_string(report, "_meaning", region->meaning);
+        }
     }
     report_end(report);
 }
 
-static void report_allocators(struct report *report, const struct memory_usage *account)
+static void report_allocators(struct report *report, const struct memory_usage *usage)
 {
     report_begin_record(report, "allocators");
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_usage *sums = &account->allocators[i];
+        const struct allocator_usage *sums = &usage->allocators[i];
         report_begin_record(report, allocator_names[i]);
         report_bytes(report, "bytes", (int64_t)sums->total);
         report_count(report, "blocks", (int64_t)sums->block_count);
@@ -108,15 +71,14 @@ static void report_allocators(struct report *report, const struct memory_usage *
     report_end(report);
 }
 
-static void report_size_classes(struct request *request, const struct memory_usage *account)
+static void report_size_classes(struct request *request, const struct memory_usage *usage)
 {
     struct report *report = request->report;
-    bool is_shown = request_flag(request, "classes");
-    if (is_shown)
-        report_line_end(report);
-    report_begin_table(report, "size_classes", is_shown ? class_columns : NULL);
-    for (size_t i = 0; i < COUNT_OF(account->size_classes); i++) {
-        const struct size_class *class = &account->size_classes[i];
+    report_paragraph(report);
+    report_begin_table(report, "size_classes",
+                       request_flag(request, "classes") ? class_columns : NULL);
+    for (size_t i = 0; i < COUNT_OF(usage->size_classes); i++) {
+        const struct size_class *class = &usage->size_classes[i];
         if (!class->pools || !report_begin_row(report))
             continue;
         report_count(report, "size", (int64_t)i * WORD);
@@ -128,70 +90,44 @@ static void report_size_classes(struct request *request, const struct memory_usa
     report_end(report);
 }
 
-static void report_arenas(struct request *request, const struct memory_usage *account)
+static void report_arenas(struct request *request, const struct memory_usage *usage, bool is_pinned)
 {
     struct report *report = request->report;
     report_begin_record(report, "arenas");
-    report_count(report, "count", (int64_t)account->arena_count);
-    report_count(report, "pinned", (int64_t)account->pinned_count);
-    report_bytes(report, "pinned_bytes", (int64_t)account->pinned_bytes);
-    rows_list_tallies(request, "pinned_by", &account->pinning, SIZE_MAX);
+    report_count(report, "count", (int64_t)usage->arena_count);
+    report_count(report, "pinned", (int64_t)usage->pinned_count);
+    report_bytes(report, "pinned_bytes", (int64_t)usage->pinned_bytes);
+    rows_list_tallies(request, "pinned_by", &usage->pinning, SIZE_MAX);
+    report_string(report, "_unit",
+                  usage->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages");
+    if (is_pinned)
+        report_sentence(
+            report, STYLE_PLAIN,
+            "{pinned} of {count} {_unit} ({pinned_bytes}) are nearly empty, and pinned by " TALLIES(
+                "pinned_by") ".");
     report_end(report);
-    if (account->pinned_bytes < SMALL_WASTE)
-        return;
-    report_span(report, STYLE_PLAIN, "%s of %s %s (%s) are nearly empty, and pinned by ",
-                units_count((int64_t)account->pinned_count).text,
-                units_count((int64_t)account->arena_count).text,
-                account->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages",
-                units_bytes((int64_t)account->pinned_bytes).text);
-    SCOPED_TEXT(types);
-    rows_append_tallies(&types, request->python, &account->pinning, PINNING_TYPES_SHOWN);
-    report_line(report, STYLE_PLAIN, "%s.", text_string(&types));
-}
-
-static void report_verdict(struct report *report, const struct heap *heap,
-                           const struct memory_usage *account)
-{
-    uint64_t unused = 0;
-    uint64_t foreign = 0;
-    for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_usage *sums = &account->allocators[i];
-        /* mimalloc gives its free pages back, though they stay mapped. */
-        unused += i == ALLOCATOR_MIMALLOC ? sums->free_blocks : free_bytes(sums);
-        foreign += other_blocks(sums);
-    }
-    const char *verdict = "objects";
-    const char *advice =
-        "Most allocated memory is live objects: `obhead retained` shows who holds them.";
-    if (unused > max_u64(max_u64(heap->bytes, foreign), SMALL_WASTE)) {
-        verdict = "fragmentation";
-        advice = "Most allocated memory is free but not given back: fragmentation, not a leak.";
-    } else if (foreign > max_u64(heap->bytes, SMALL_WASTE)) {
-        verdict = "c-memory";
-        advice =
-            "Most allocated memory belongs to no object: look at the C libraries and extensions.";
-    }
-    report_string(report, "mostly", verdict);
-    report_line(report, STYLE_HEADING, "%s", advice);
 }
 
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    const struct memory_usage *account = cached_memory_usage(request->heap_cache);
-    if (!account)
+    const struct memory_usage *usage = cached_memory_usage(request->heap_cache);
+    if (!usage)
         return false;
     const struct heap *heap = cached_heap(request->heap_cache);
-    report_regions(report, heap, account);
-    report_allocators(report, account);
-    report_size_classes(request, account);
-    rows_list_tallies(request, "free_lists", &account->spare, SIZE_MAX);
-    report_line_end(report);
-    report_verdict(report, heap, account);
-    report_arenas(request, account);
+    struct memory_regions regions = memory_regions_of(heap, usage);
+    report_regions(report, &regions);
+    report_allocators(report, usage);
+    report_size_classes(request, usage);
+    rows_list_tallies(request, "free_lists", &usage->spare, SIZE_MAX);
+    report_string(report, "mostly", verdict_names[regions.verdict]);
+    report_paragraph(report);
+    report_sentence(report, STYLE_HEADING, advice);
+    report_arenas(request, usage, regions.is_pinned);
     if (heap->malloc_is_unread)
-        report_line(report, STYLE_WARNING,
-                    "Its malloc could not be walked, so that memory counts as other anonymous.");
+        report_sentence(
+            report, STYLE_WARNING,
+            "The process's malloc could not be walked, so that memory counts as other anonymous.");
     return heap_report_damage(request, heap);
 }
 

@@ -1,3 +1,4 @@
+/* The `referrers` command: lists the objects and roots that refer to an object. */
 #include "heap/graph/referrers.h"
 
 #include "command/export/dot_options.h"
@@ -7,14 +8,13 @@
 #include "heap/graph/roots.h"
 #include "heap/heap_cache.h"
 #include "heap/holders/reference_name.h"
-#include "report/units.h"
 
 static const struct column columns[] = {
     {"HOLDER", "object.address", 0, STYLE_FAINT},
     {"TYPE", "object.type", COLUMN_SHRINKS, STYLE_TYPE},
     {"VIA", "via", COLUMN_SHRINKS, STYLE_NAME},
     {"VALUE", "object.repr", COLUMN_SHRINKS, STYLE_PLAIN},
-    {"", "inferred", COLUMN_OPTIONAL, STYLE_WARNING},
+    {"", "{inferred?inferred}", COLUMN_OPTIONAL, STYLE_WARNING},
     {0},
 };
 
@@ -32,20 +32,17 @@ static bool report_referrer(void *context, const struct referrer *referrer)
         !reference_name_make(request->python, holder, &referrer->reference, &arena, &via))
         return false;
     bool is_attribute = referrer->owner && via.name;
-    bool is_inferred = referrer->reference.kind == REFERENCE_INFERRED;
-    if (!ref_report(request, "object", is_attribute ? referrer->owner : referrer->holder,
-                    ref_cell_budget(request)))
-        return false;
-    report_string(report, "via", is_attribute ? via.name : via.text);
-    report_boolean(report, "inferred", is_inferred);
-    report_cell(report, "inferred", "%s", is_inferred ? "inferred" : "");
+    ref_report(request, "object", is_attribute ? referrer->owner : referrer->holder,
+               ref_cell_budget(request));
+    report_path(report, "via", is_attribute ? via.name : via.text);
+    report_boolean(report, "inferred", referrer->reference.kind == REFERENCE_INFERRED);
     report_address(report, "dict", is_attribute ? referrer->holder : 0);
     report_address(report, "location", referrer->reference.location);
     report_end(report);
     return true;
 }
 
-/* Gives how many of them the object's count takes in. */
+/* Returns how many of the roots are included in the object's reference count. */
 static int64_t report_roots(struct report *report, const root_list *roots, address_t object)
 {
     int64_t counted = 0;
@@ -55,10 +52,9 @@ static int64_t report_roots(struct report *report, const root_list *roots, addre
             continue;
         counted += root->is_counted;
         report_string(report, NULL, root->name);
-        report_span(report, STYLE_PLAIN, "Held as ");
-        report_line(report, STYLE_NAME, "%s", root->name);
     }
     report_end(report);
+    report_sentence(report, STYLE_PLAIN, "{roots* Held as {@name}\n|}");
     return counted;
 }
 
@@ -75,15 +71,14 @@ static bool run(struct request *request)
     if (!operand_object(request, request->arguments[0], &object) ||
         !(heap = cached_heap(request->heap_cache)) ||
         !read_view(request->python, object.address, request->layout->object.shape, &header) ||
-        !referrers_find(heap, object.address, &referrers) || !roots_list(heap, &roots) ||
-        !ref_report(request, "object", object.address, REPR_BRIEF))
+        !referrers_find(heap, object.address, &referrers) || !roots_list(heap, &roots))
         return false;
+    ref_report(request, "object", object.address, REPR_BRIEF);
     struct refcount refcount = refcount_of(request->python, header);
     int64_t unexplained = refcount.count - (int64_t)(referrers.count - referrers.borrowed_count);
-    ref_title(request, object);
-    report_line(report, STYLE_PLAIN, "    %s reference%s from objects",
-                units_count((int64_t)referrers.count).text, referrers.count == 1 ? "" : "s");
-    report_line_end(report);
+    report_count(report, "_count", (int64_t)referrers.count);
+    report_sentence(report, STYLE_PLAIN, REF_TITLE "    {_count} reference{_count:s} from objects");
+    report_paragraph(report);
 
     report_begin_table(report, "referrers", columns);
     uint64_t shown = min_u64(referrers.count, report_row_limit(report));
@@ -95,10 +90,9 @@ static bool run(struct request *request)
     unexplained -= report_roots(report, &roots, object.address);
     unexplained = refcount.immortal || unexplained < 0 ? 0 : unexplained;
     report_count(report, "unexplained", unexplained);
-    if (unexplained)
-        report_line(report, STYLE_FAINT,
-                    "Its count has %s more, from C code or a running expression.",
-                    units_count(unexplained).text);
+    report_sentence(
+        report, STYLE_FAINT,
+        "{unexplained?Its count has {unexplained} more, from C code or a running expression.}");
     return heap_report_damage(request, heap);
 }
 

@@ -1,3 +1,4 @@
+/* The `retained` command: shows what one object keeps alive, or the largest holders. */
 #include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "command/operand.h"
@@ -6,25 +7,27 @@
 #include "report/units.h"
 
 enum {
-    TYPES_IN_A_ROW = 3,
-    TYPES_IN_JSON = 20,
+    TYPES_PER_HOLDER = 20
 };
+
+#define HOLDER "{expression?{expression}{_root? ({_root})}|the whole process}"
+#define HOLDS "{_is_alone?|" TALLIES("types") "}"
 
 static const struct column columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
-    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
-    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
-    {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
-    {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
+    {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
+    {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
+    {"HOLDER", HOLDER, COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+    {"HOLDS", HOLDS, COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
 };
 
 static const struct column shared_columns[] = {
     {"SHARED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
-    {"", "share", COLUMN_RIGHT, STYLE_FAINT},
-    {"", "mark", COLUMN_OPTIONAL, STYLE_WARNING},
-    {"AMONG THE PARTS OF", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
-    {"HOLDS", "holds", COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
+    {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
+    {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
+    {"AMONG THE PARTS OF", HOLDER, COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+    {"HOLDS", HOLDS, COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
     {0},
 };
 
@@ -33,16 +36,27 @@ static bool report_holder(struct request *request, const struct shortest_paths *
 {
     struct report *report = request->report;
     const struct heap *heap = shortest->graph->heap;
-    SCOPED_TEXT(types);
-    if (!rows_report_holder(request, shortest, holder))
-        return false;
+    CLEANUP(route_free) struct route route = {0};
+    SCOPED_TEXT(expression);
+    report_bytes(report, "inferred_bytes", (int64_t)holder->inferred_bytes);
+    if (!holder->id) {
+        report_boolean(report, "inferred", false);
+        report_null(report, "object");
+        report_null(report, "expression");
+    } else {
+        if (!route_make(shortest, holder->id, &route))
+            return false;
+        route_append_expression(&route, &expression);
+        ref_mention(request, "object", object_set_address(heap->objects, holder->id));
+        rows_add_route(report, &route, &expression);
+        rows_add_inferred_share(report, holder->inferred_bytes, holder->bytes);
+    }
     report_bytes(report, "retained", (int64_t)holder->bytes);
     report_count(report, "count", (int64_t)holder->count);
     rows_list_tallies(request, "types", &holder->types,
-                      request->argument_count ? SIZE_MAX : TYPES_IN_JSON);
-    rows_append_tallies(&types, request->python, &holder->types, TYPES_IN_A_ROW);
-    report_cell(report, "share", "%s", units_share(holder->bytes, heap->bytes).text);
-    report_cell(report, "holds", "%s", request->argument_count ? "" : text_string(&types));
+                      request->argument_count ? SIZE_MAX : TYPES_PER_HOLDER);
+    report_string(report, "_share", units_share(holder->bytes, heap->bytes).text);
+    report_boolean(report, "_is_alone", request->argument_count);
     return true;
 }
 
@@ -50,11 +64,7 @@ static bool report_holders(struct request *request, const struct ranking *rankin
 {
     const holder_list *holders = &ranking->holders;
     struct report *report = request->report;
-    bool has_shared = false;
-    vector_for_each (holder, holders)
-        has_shared |= shared && holder->is_shared;
-    if (has_shared)
-        report_line_end(report);
+    report_paragraph(report);
     report_begin_table(report, shared ? "shared" : "holders", shared ? shared_columns : columns);
     vector_for_each (holder, holders) {
         if (holder->is_shared != shared || !report_begin_row(report))
@@ -64,10 +74,10 @@ static bool report_holders(struct request *request, const struct ranking *rankin
         report_end(report);
     }
     report_end(report);
-    if (has_shared)
-        report_line(
-            report, STYLE_FAINT,
-            "That is in small holders, or has several; `obhead why --type TYPE` finds one.");
+    if (shared)
+        report_sentence(report, STYLE_FAINT,
+                        "{shared?No single large object keeps this memory alive; `obhead why "
+                        "--type TYPE` finds a holder.}");
     return true;
 }
 
@@ -102,10 +112,8 @@ static bool report_one(struct request *request)
     report_whole(request->report, retention->graph->heap);
     if (!report_holders(request, &ranking, false))
         return false;
-    if (!report_is_json(request->report)) {
-        report_line_end(request->report);
-        rows_report_census(request, &ranking.holders.items->types, ranking.holders.items->bytes);
-    }
+    rows_report_census(request, "_types", &ranking.holders.items->types,
+                       ranking.holders.items->bytes);
     return heap_report_damage(request, retention->graph->heap);
 }
 

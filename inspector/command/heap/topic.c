@@ -1,3 +1,4 @@
+/* The list of the commands that look at the whole heap. */
 #include "command/heap/commands.h"
 #include "command/topics.h"
 

@@ -1,10 +1,10 @@
+/* The `verify` command: checks the heap for corruption, and optionally for leaks. */
 #include "command/heap/commands.h"
 #include "command/heap/findings.h"
 #include "command/heap/leak_report.h"
 #include "heap/heap_cache.h"
-#include "report/units.h"
 
-/* Leaves in `found`, and puts in `fresh`, only what the baseline lacks. */
+/* Removes the baseline's leaks from `found`, and puts the findings that it lacks into `fresh`. */
 static bool compare_with_baseline(struct request *request, const struct audit *audit,
                                   struct leak_report *found, struct audit *fresh)
 {
@@ -19,14 +19,6 @@ static bool compare_with_baseline(struct request *request, const struct audit *a
            heap_report_damage(request, graph->heap);
 }
 
-static void report_known(struct report *report, size_t count)
-{
-    report_count(report, "in_baseline", (int64_t)count);
-    if (count)
-        report_line(report, STYLE_FAINT, "Left out: %s finding%s that the baseline has too.",
-                    units_count((int64_t)count).text, count == 1 ? "" : "s");
-}
-
 static void view_free(struct audit *view)
 {
     vector_free(&view->findings);
@@ -37,9 +29,9 @@ static void report_verdict(struct report *report, const struct heap *heap, uint6
 {
     report_count(report, "objects", heap->objects->count);
     report_boolean(report, "cut", is_cut);
-    report_line(report, STYLE_HEADING, "%s%s finding%s in %s objects", is_cut ? "More than " : "",
-                count ? units_count((int64_t)count).text : "No", count == 1 ? "" : "s",
-                units_count(heap->objects->count).text);
+    report_count(report, "_count", (int64_t)count);
+    report_sentence(report, STYLE_HEADING,
+                    "{cut?More than }{_count?{_count}|No} finding{_count:s} in {objects} objects");
     if (count)
         report_check_failed(report);
 }
@@ -63,7 +55,7 @@ static bool run(struct request *request)
     audit = has_baseline ? &fresh : audit;
     if (audit->findings.count) {
         if (!(graph = cached_graph(request->heap_cache)) ||
-            !findings_find_paths(graph, audit, &shortest))
+            !finding_paths_find(graph, audit, &shortest))
             return false;
     }
     size_t certain = 0;
@@ -78,7 +70,7 @@ static bool run(struct request *request)
     if (wants_leaks && !leak_report_types(request, &leaks))
         return false;
     if (certain < audit->findings.count)
-        report_line(
+        report_sentence(
             report, STYLE_FAINT,
             "These are no findings, because a thread may be halfway through changing them:");
     report_begin_table(report, "doubts", NULL);
@@ -86,7 +78,10 @@ static bool run(struct request *request)
         return false;
     report_end(report);
     if (has_baseline)
-        report_known(report, with_known - audit->findings.count);
+        report_count(report, "in_baseline", (int64_t)(with_known - audit->findings.count));
+    report_sentence(
+        report, STYLE_FAINT,
+        "{in_baseline?Left out: {in_baseline} finding{in_baseline:s} that the baseline has too.}");
     const struct heap *heap = cached_heap(request->heap_cache);
     report_verdict(report, heap, certain + leak_report_count(&leaks), audit->is_cut);
     return heap_report_damage(request, heap);

@@ -1,4 +1,4 @@
-/* The commands about one object. */
+/* The commands that look at one object. */
 #pragma once
 
 #include "command/command.h"

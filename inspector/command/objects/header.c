@@ -1,3 +1,4 @@
+/* The `header` command: shows every field of an object, and explains where its __dict__ is. */
 #include "command/objects/commands.h"
 #include "command/objects/summary.h"
 #include "command/operand.h"
@@ -11,15 +12,15 @@ enum {
 };
 
 static const struct column columns[] = {
-    {"OFFSET", "offset", COLUMN_RIGHT, STYLE_FAINT},
-    {"SIZE", "size", COLUMN_RIGHT, STYLE_FAINT},
+    {"OFFSET", "{offset}{bit_width?:{bit_offset}}", COLUMN_RIGHT, STYLE_FAINT},
+    {"SIZE", "{bit_width?:{bit_width}|{size}}", COLUMN_RIGHT, STYLE_FAINT},
     {"FIELD", "name", 0, STYLE_NAME},
     {"VALUE", "raw", COLUMN_SHRINKS, STYLE_PLAIN},
     {"MEANING", "meaning", COLUMN_SHRINKS, STYLE_PLAIN},
     {0},
 };
 
-/* A field may keep a pointer that is no longer in use, so a dead one is no damage in itself. */
+/* A field may keep a pointer that is no longer in use, so a dead referent is not damage. */
 static bool report_referent(struct request *request, struct part_value *meaning)
 {
     CLEANUP(repr_free) struct repr repr = {0};
@@ -39,8 +40,7 @@ static bool report_referent(struct request *request, struct part_value *meaning)
 
 static void report_position(struct report *report, const struct part *part, uint64_t index)
 {
-    int64_t offset = part->offset + (int64_t)(index * part->size);
-    report_integer(report, "offset", offset);
+    report_integer(report, "offset", part->offset + (int64_t)(index * part->size));
     report_integer(report, "size", (int64_t)part->size);
     if (part->count && part->role != PART_UNKNOWN)
         report_format(report, "name", "%s[%" PRIu64 "]", part->name, index);
@@ -49,8 +49,6 @@ static void report_position(struct report *report, const struct part *part, uint
     if (part->bit_width) {
         report_integer(report, "bit_offset", part->bit_shift);
         report_integer(report, "bit_width", part->bit_width);
-        report_cell(report, "offset", "%" PRId64 ":%u", offset, part->bit_shift);
-        report_cell(report, "size", ":%u", part->bit_width);
     }
 }
 
@@ -62,18 +60,18 @@ static bool report_field(struct request *request, struct object object,
     CLEANUP(part_value_free) struct part_value meaning = {0};
     report_position(report, part, index);
     if (!part_value_read(request->python, object, anatomy, part, index, &meaning)) {
-        if (!request_survive(request))
+        if (!report_survive(request->report))
             return false;
         text_append(meaning.value.length ? &meaning.note : &meaning.value, "<unreadable>");
     }
     if (meaning.object && !report_referent(request, &meaning))
         return false;
-    report_text(report, "raw", &meaning.value);
+    report_data_text(report, "raw", &meaning.value);
     if (meaning.note.length) {
-        report_text(report, "meaning", &meaning.note);
+        report_data_text(report, "meaning", &meaning.note);
         text_printf(&meaning.value, " (%s)", text_string(&meaning.note));
     }
-    report_text(report, "value", &meaning.value);
+    report_data_text(report, "value", &meaning.value);
     return text_check(&meaning.value) && text_check(&meaning.note);
 }
 
@@ -81,6 +79,7 @@ static bool report_fields(struct request *request, struct object object,
                           const struct object_parts *anatomy)
 {
     struct report *report = request->report;
+    report_paragraph(report);
     report_begin_table(report, "fields", columns);
     vector_for_each (part, &anatomy->parts) {
         uint64_t count = max_u64(part->count, 1);
@@ -139,7 +138,7 @@ static void explain_managed(struct text *out, const struct python *python, struc
         text_append(out, "\nThis instance has given up its inline values for a dict of its own.");
 }
 
-static bool explain_dict(struct request *request, struct object object,
+static void explain_dict(struct request *request, struct object object,
                          const struct object_parts *anatomy)
 {
     const struct dict_place *place = &anatomy->dict;
@@ -166,41 +165,34 @@ static bool explain_dict(struct request *request, struct object object,
                     place->offset);
 
     report_text(request->report, "dict_reason", &reason);
-    report_line_end(request->report);
-    for (const char *line = text_string(&reason); *line;) {
-        size_t length = strcspn(line, "\n");
-        report_line(request->report, STYLE_PLAIN, "%.*s", (int)length, line);
-        line += length + (line[length] != '\0');
-    }
-    return text_check(&reason);
+    report_sentence(request->report, STYLE_PLAIN, "\n{dict_reason:lines}");
 }
 
-/* Why some of its bytes have no names, and what would give them some. */
+/* Says why some of the object's bytes have no names, and how to name them. */
 static void explain_unknown(struct request *request, const struct struct_match *match)
 {
     struct report *report = request->report;
-    const char *name = type_name(request->python, match->type);
     report_begin_list(report, "struct_candidates");
     vector_for_each (candidate, &match->candidates)
         report_string(report, NULL, (*candidate)->name);
     report_end(report);
-
-    report_span(report, STYLE_WARNING, "The C struct of %s is not known", name);
+    size_t shown = min_u64(match->candidates.count, SHOWN_CANDIDATES);
+    report_begin_list(report, "_shown");
+    for (size_t i = 0; i < shown; i++)
+        report_string(report, NULL, match->candidates.items[i]->name);
+    report_end(report);
+    report_integer(report, "_more", (int64_t)(match->candidates.count - shown));
+    report_string(report, "_type", type_name(request->python, match->type));
     if (match->module && !match->has_debug_info)
-        report_span(report, STYLE_WARNING, ": %s has no debug info; build it with -g",
-                    module_path(match->module));
-    else
-        report_span(report, STYLE_WARNING, "; name it with --as");
-    for (size_t i = 0; i < min_u64(match->candidates.count, SHOWN_CANDIDATES); i++)
-        report_span(report, STYLE_WARNING, "%s%s",
-                    i ? ", " : ". These would fit: ", match->candidates.items[i]->name);
-    if (match->candidates.count > SHOWN_CANDIDATES)
-        report_span(report, STYLE_WARNING, " and %zu more",
-                    match->candidates.count - SHOWN_CANDIDATES);
-    report_line(report, STYLE_WARNING, ".");
+        report_string(report, "_stripped", module_path(match->module));
+    report_sentence(
+        report, STYLE_WARNING,
+        "The C struct of {_type} is not known"
+        "{_stripped?: {_stripped} has no debug info; build it with -g|; name it with --as}"
+        "{_shown?. These would fit: {_shown}}{_more? and {_more} more}.");
 }
 
-/* NULL leaves the choice to the object's kind. */
+/* A NULL `*declaration` leaves the choice to the object's kind. */
 static bool choose_struct(struct request *request, struct object object, struct struct_match *match,
                           const struct c_struct **declaration)
 {
@@ -211,7 +203,7 @@ static bool choose_struct(struct request *request, struct object object, struct 
         return false;
     *declaration = match->certain;
 
-    /* Failing its own struct, it still starts with a base's. */
+    /* If its own struct is unknown, the object still starts with the struct of a base. */
     for (const struct type *type = match->type; type && type->base && !*declaration;) {
         CLEANUP(struct_match_free) struct struct_match of_base = {0};
         if (!struct_match_find(request->python, type->base, &of_base))
@@ -260,23 +252,22 @@ static bool run(struct request *request)
         return false;
 
     report_string(report, "struct", anatomy.form.declaration->name);
+    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
+    report_integer_or_null(report, "size", !anatomy.damage, (int64_t)(before + anatomy.form.size));
     if (anatomy.damage) {
         report_incomplete(report, "%s", anatomy.damage);
-        report_null(report, "size");
-        report_line_end(report);
         return report_fields(request, object, &anatomy);
     }
-
-    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
-    report_integer(report, "size", (int64_t)(before + anatomy.form.size));
-    report_span(report, STYLE_FAINT, "%" PRIu64 " bytes", before + anatomy.form.size);
-    if (before)
-        report_span(report, STYLE_FAINT, ", %" PRIu64 " of them before its address", before);
-    report_line(report, STYLE_FAINT, "; starts as %s", anatomy.form.declaration->name);
+    report_integer(report, "_before", (int64_t)before);
+    report_sentence(
+        report, STYLE_FAINT,
+        "{size} bytes{_before?, {_before} of them before its address}; starts as {struct}");
     if (match.type && !match.certain && has_unknown_part(&anatomy))
         explain_unknown(request, &match);
-    report_line_end(report);
-    return report_fields(request, object, &anatomy) && explain_dict(request, object, &anatomy);
+    if (!report_fields(request, object, &anatomy))
+        return false;
+    explain_dict(request, object, &anatomy);
+    return true;
 }
 
 const struct command header_command = {

@@ -1,48 +1,42 @@
+/* The `info` command: describes the target, its Python and the source of its layout. */
 #include "command/objects/commands.h"
 #include "layout/release.h"
 #include "layout/relocation.h"
 #include "runtime/threads.h"
 
-static void report_labelled(struct report *report, const char *label, const char *key,
-                            const char *value)
-{
-    report_string(report, key, value);
-    if (!value)
-        return;
-    report_span(report, STYLE_HEADING, "%-14s", label);
-    report_line(report, STYLE_PLAIN, "%s", value);
-}
+static const struct labelled lines[] = {
+    {"Python", "{python}{free_threaded?, free-threaded}{debug_build?, debug build}"},
+    {"Target", "{target}"},
+    {"Architecture", "{architecture}"},
+    {"Signal", "{signal}"},
+    {"Executable", "{executable}"},
+    {"Interpreter", "{_is_library?{interpreter}}"},
+    {"Layout", "{layout_source}: {layout_origin}"},
+    {0},
+};
 
-static void report_target(struct request *request)
+static void report_target(struct report *report, const struct target_description *target)
 {
     static const char *const kinds[] = {
         [TARGET_PROCESS] = "process", [TARGET_CORE] = "core", [TARGET_HOST] = "debugger"};
-    struct report *report = request->report;
-    const struct target_description *target = target_describe(request->target);
-    report_labelled(report, "Target", "target", target->name);
-    report_string(report, "kind", kinds[target->kind]);
-    if (target->pid)
-        report_integer(report, "pid", target->pid);
-    else
-        report_null(report, "pid");
-    report_labelled(report, "Architecture", "architecture", target->architecture);
-
     SCOPED_TEXT(signal);
     signal_format(&signal, target->fatal_signal);
-    report_labelled(report, "Signal", "signal", target->fatal_signal ? text_string(&signal) : NULL);
+    report_string(report, "target", target->name);
+    report_string(report, "kind", kinds[target->kind]);
+    report_integer_or_null(report, "pid", target->pid, target->pid);
+    report_string(report, "architecture", target->architecture);
+    report_text(report, "signal", target->fatal_signal ? &signal : NULL);
     report_boolean(report, "truncated", target->truncated);
-    if (target->truncated)
-        report_line(report, STYLE_WARNING, "The core is cut short: answers may be partial.");
 }
 
-/* Those that the proof moved or could not find; or all. */
+/* Lists the fields that the proof moved or could not find, or all fields. */
 static void report_fields(struct report *report, const struct layout *layout, bool shows_all)
 {
     static const struct column columns[] = {
         {"FIELD", "name", 0, STYLE_NAME},
         {"OFFSET", "offset", COLUMN_RIGHT, STYLE_PLAIN},
         {"SIZE", "size", COLUMN_RIGHT, STYLE_PLAIN},
-        {"PROOF", "proof", COLUMN_OPTIONAL, STYLE_PLAIN},
+        {"PROOF", "{_moved_from=?{proof}|moved from {_moved_from}}", COLUMN_OPTIONAL, STYLE_PLAIN},
         {0},
     };
     struct listed_field listed;
@@ -53,18 +47,14 @@ static void report_fields(struct report *report, const struct layout *layout, bo
         if (!(shows_all || has_moved || field.is_unproved) || !report_begin_row(report))
             continue;
         report_format(report, "name", "%s.%s", listed.owner, listed.name);
-        if (field.is_unproved)
-            report_null(report, "offset");
-        else
-            report_integer(report, "offset", field.offset);
+        report_integer_or_null(report, "offset", !field.is_unproved, field.offset);
         report_integer(report, "size", field.size);
         if (field.bit_width) {
             report_integer(report, "bit_shift", field.bit_shift);
             report_integer(report, "bit_width", field.bit_width);
         }
         report_string(report, "proof", field.is_unproved ? "unproved" : has_moved ? "moved" : NULL);
-        if (has_moved)
-            report_cell(report, "proof", "moved from %u", listed.assumed_offset);
+        report_integer_or_null(report, "_moved_from", has_moved, listed.assumed_offset);
         report_end(report);
     }
     report_end(report);
@@ -88,25 +78,18 @@ static bool run(struct request *request)
     report_text(report, "python", &version);
     report_boolean(report, "free_threaded", python->features.free_threaded);
     report_boolean(report, "debug_build", is_debug);
-    report_span(report, STYLE_HEADING, "%-14s", "Python");
-    report_line(report, STYLE_PLAIN, "%s%s%s", text_string(&version),
-                python->features.free_threaded ? ", free-threaded" : "",
-                is_debug ? ", debug build" : "");
-
-    report_target(request);
+    report_target(report, target_describe(request->target));
     struct module *executable = target_module(request->target, 0);
-    report_labelled(report, "Executable", "executable", module_path(executable));
+    report_string(report, "executable", module_path(executable));
     report_string(report, "interpreter", module_path(layout->interpreter));
-    if (layout->interpreter != executable) {
-        report_span(report, STYLE_HEADING, "%-14s", "Interpreter");
-        report_line(report, STYLE_PLAIN, "%s", module_path(layout->interpreter));
-    }
+    report_boolean(report, "_is_library", layout->interpreter != executable);
     report_string(report, "layout_source", sources[layout->source]);
     report_string(report, "layout_origin", layout->origin);
-    report_span(report, STYLE_HEADING, "%-14s", "Layout");
-    report_line(report, STYLE_PLAIN, "%s: %s", sources[layout->source], layout->origin);
+    report_labelled(report, STYLE_HEADING, 14, lines);
+    report_sentence(report, STYLE_WARNING,
+                    "{truncated?The core is cut short: answers may be partial.}");
     report_fields(report, layout, shows_all);
-    return text_check(&version);
+    return true;
 }
 
 const struct command info_command = {

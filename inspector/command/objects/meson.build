@@ -8,6 +8,5 @@ sources += files(
   'topic.c',
   'type.c',
   'type_facts.c',
-  'type_profile.c',
   'type_tables.c',
 )

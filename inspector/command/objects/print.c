@@ -1,17 +1,10 @@
+/* The `print` command: shows an object's repr, or the raw content of a string. */
 #include "base/utf8.h"
 #include "command/objects/commands.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/children.h"
 #include "object/string.h"
-
-static void write_content(struct report *report, const void *bytes, size_t length)
-{
-    if (report_is_json(report))
-        report_append_string(report, bytes, length);
-    else
-        report_raw(report, bytes, length);
-}
 
 static bool write_as_utf8(struct request *request, const struct characters *text,
                           const uint8_t *units)
@@ -24,7 +17,7 @@ static bool write_as_utf8(struct request *request, const struct characters *text
                 &piece, string_next(request->python, units, text->width, text->length, &next));
         if (!text_check(&piece))
             return false;
-        write_content(request->report, piece.bytes, piece.length);
+        report_append(request->report, piece.bytes, piece.length);
     }
     return true;
 }
@@ -51,42 +44,48 @@ static bool report_content(struct request *request, struct object object)
         !(units = read_bytes(request->python, content.data, content.length * content.width)))
         return false;
     bool is_written = true;
-    report_begin_string(request->report, "content");
+    report_begin_content(request->report, "content");
     if (is_utf8_or_binary(&content, units))
-        write_content(request->report, units, content.length);
+        report_append(request->report, (const char *)units, content.length);
     else
         is_written = write_as_utf8(request, &content, units);
-    report_end_string(request->report);
-    return is_written && ref_report(request, "object", object.address, REPR_BRIEF);
+    report_end_content(request->report);
+    if (is_written)
+        ref_report(request, "object", object.address, REPR_BRIEF);
+    return is_written;
+}
+
+static bool write_whole(void *context, address_t address)
+{
+    struct request *request = context;
+    bool is_cut = ref_write_whole(request, address);
+    if (is_cut)
+        report_incomplete(request->report, "the value passes obhead's limits on nesting or length");
+    return is_cut;
 }
 
 static bool run(struct request *request)
 {
     struct report *report = request->report;
     const char *text = request->arguments[0];
-    bool is_full = request_flag(request, "full");
     struct path_end end;
     struct object object;
-    if (!operand_follow(request, text, &end))
+    if (!operand_follow(request, text, &end) ||
+        (!end.value.repr && !operand_open(request, text, &end, &object)))
         return false;
-    if (end.value.repr) {
-        report_line(report, STYLE_PLAIN, "%s", end.value.repr);
-        return ref_report_value(request, "object", &end.value, REPR_FULL);
-    }
-    if (!operand_open(request, text, &end, &object))
-        return false;
-    if (request_flag(request, "raw"))
+    if (!end.value.repr && request_flag(request, "raw"))
         return report_content(request, object);
-
-    bool is_cut = false;
-    if (!ref_report_inline(request, "object", object.address, is_full ? REPR_FULL : REPR_USUAL,
-                           &is_cut))
-        return false;
-    report_line_end(report);
-    if (is_cut && is_full)
-        report_incomplete(report, "the value passes obhead's limits on nesting or length");
-    else if (is_cut)
-        report_line(report, STYLE_FAINT, "(cut at …; --full prints all of it)");
+    if (!end.value.repr && request_flag(request, "full")) {
+        report_begin_record(report, "object");
+        ref_add_identity(request, object.address);
+        report_long_data(report, "repr", &(struct text){0},
+                         (struct data_source){write_whole, request, object.address});
+        report_end(report);
+    } else {
+        ref_report_value(request, "object", &end.value, REPR_USUAL);
+    }
+    report_sentence(report, STYLE_PLAIN, "{object.repr}");
+    report_sentence(report, STYLE_FAINT, "{object.cut?(cut at …; --full prints all of it)}");
     return true;
 }
 

@@ -3,22 +3,16 @@
 #include "command/ref.h"
 #include "object/sharing.h"
 
-static void describe_dict(struct report *report, struct object object,
-                          const struct dict_place *place)
-{
-    report_span(report, STYLE_PLAIN, "    __dict__: ");
-    if (place->kind == OBHEAD_DICT_NONE)
-        report_span(report, STYLE_PLAIN, "none");
-    else if (place->kind == OBHEAD_DICT_INLINE)
-        report_span(report, STYLE_PLAIN, "inline values at +%" PRIu64 ", ", object.type->basicsize);
-    else if (place->values)
-        report_span(report, STYLE_PLAIN, "values at " ADDRESS ", ", place->values);
+static const char title[] = REF_TITLE
+    "    {immortal?immortal|refcount {refcount}{deferred? (deferred)}}"
+    "{dict?    __dict__: {dict.kind=none?none|"
+    "{dict.kind=inline?inline values at +{_basicsize}, |{dict.values?values at {dict.values}, }}"
+    "{dict.address?dict at {dict.address}|no dict object yet}}}";
 
-    if (place->dict)
-        report_span(report, STYLE_PLAIN, "dict at " ADDRESS, place->dict);
-    else if (place->kind != OBHEAD_DICT_NONE)
-        report_span(report, STYLE_PLAIN, "no dict object yet");
-}
+static const char sharing_notes[] =
+    "{shared* {=small-int?A cached small int: every use of this value shares it.}"
+    "{=interned?Interned: every name with this text shares it.}"
+    "{=static?Statically allocated: it is never freed.}\n|}";
 
 static bool report_dict(struct request *request, struct object object)
 {
@@ -31,43 +25,29 @@ static bool report_dict(struct request *request, struct object object)
     };
     struct report *report = request->report;
     struct dict_place place;
-    if (!instance_dict_place(request->python, object, &place)) {
-        report_null(report, "dict");
-        return request_survive(request);
-    }
-    report_begin_record(report, "dict");
+    if (!report_begin_record_if(report, "dict",
+                                instance_dict_place(request->python, object, &place)))
+        return !report_is_open(report) || report_survive(report);
     report_string(report, "kind", kinds[place.kind]);
     report_address(report, "address", place.dict);
     report_address(report, "values", place.values);
-    if (place.kind == OBHEAD_DICT_NONE)
-        report_null(report, "offset");
-    else
-        report_integer(report, "offset", place.offset);
+    report_integer_or_null(report, "offset", place.kind != OBHEAD_DICT_NONE, place.offset);
     report_end(report);
-    describe_dict(report, object, &place);
+    report_integer(report, "_basicsize", (int64_t)object.type->basicsize);
     return true;
 }
 
 static void report_sharing(struct report *report, struct sharing sharing)
 {
-    const struct {
-        bool holds;
-        const char *key;
-        const char *sentence;
-    } reasons[] = {
-        {sharing.is_cached_int, "small-int",
-         "A cached small int: every use of this value shares it."},
-        {sharing.is_interned, "interned", "Interned: every name with this text shares it."},
-        {sharing.is_static, "static", "Statically allocated: it is never freed."},
-    };
     report_begin_list(report, "shared");
-    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        if (reasons[i].holds) {
-            report_string(report, NULL, reasons[i].key);
-            report_line(report, STYLE_FAINT, "%s", reasons[i].sentence);
-        }
-    }
+    if (sharing.is_cached_int)
+        report_string(report, NULL, "small-int");
+    if (sharing.is_interned)
+        report_string(report, NULL, "interned");
+    if (sharing.is_static)
+        report_string(report, NULL, "static");
     report_end(report);
+    report_sentence(report, STYLE_FAINT, sharing_notes);
 }
 
 bool summary_report(struct request *request, struct object object)
@@ -75,26 +55,20 @@ bool summary_report(struct request *request, struct object object)
     struct report *report = request->report;
     struct python *python = request->python;
     struct view header;
-    if (!read_view(python, object.address, python->layout->object.shape, &header) ||
-        !ref_report(request, "object", object.address, REPR_BRIEF))
+    if (!read_view(python, object.address, python->layout->object.shape, &header))
         return false;
+    ref_report(request, "object", object.address, REPR_BRIEF);
     struct refcount refcount = refcount_of(python, header);
     report_integer(report, "refcount", refcount.count);
     report_boolean(report, "immortal", refcount.immortal);
     report_boolean(report, "deferred", refcount.deferred);
 
-    ref_title(request, object);
-    if (refcount.immortal)
-        report_span(report, STYLE_PLAIN, "    immortal");
-    else
-        report_span(report, STYLE_PLAIN, "    refcount %" PRId64 "%s", refcount.count,
-                    refcount.deferred ? " (deferred)" : "");
     if (!report_dict(request, object))
         return false;
-    report_line_end(report);
+    report_sentence(report, STYLE_PLAIN, title);
 
     struct sharing sharing;
-    if (!sharing_of(python, object, &sharing) && !request_survive(request))
+    if (!sharing_of(python, object, &sharing) && !report_survive(request->report))
         return false;
     report_sharing(report, sharing);
     return true;

@@ -1,4 +1,4 @@
-/* The facts that `header` and `attrs` both open with. */
+/* The facts about an object with which `header` and `attrs` both start. */
 #pragma once
 
 #include "command/command.h"

@@ -1,3 +1,4 @@
+/* The list of the commands that look at one object. */
 #include "command/objects/commands.h"
 #include "command/topics.h"
 

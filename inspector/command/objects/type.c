@@ -1,8 +1,8 @@
+/* The `type` command: describes a class, and optionally the tree of its subclasses. */
 #include "command/class_operand.h"
 #include "command/export/dot_options.h"
 #include "command/objects/commands.h"
-#include "command/objects/type_profile.h"
-#include "command/ref.h"
+#include "command/objects/type_report.h"
 #include "object/types/subclasses.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 static const struct column tree_columns[] = {
     {"SUBCLASS", "name", COLUMN_TREE | COLUMN_SHRINKS, STYLE_TYPE},
     {"AT", "address", 0, STYLE_FAINT},
-    {"", "repeated", COLUMN_OPTIONAL, STYLE_FAINT},
+    {"", "{repeated?also above}", COLUMN_OPTIONAL, STYLE_FAINT},
     {0},
 };
 
@@ -23,19 +23,18 @@ struct tree {
 
 static bool report_branches(struct tree *tree, const struct type *type, unsigned depth);
 
-/* A class stands under each of its bases, and its own subclasses under the first of those. */
+/* A class is listed under each of its bases, but its subclasses only the first time. */
 static bool report_subclass(struct tree *tree, const struct type *type, unsigned depth)
 {
     struct report *report = tree->request->report;
     bool is_repeated = address_map_get(&tree->expanded, type->address);
-    bool is_shown = report_begin_row(report);
-    if (!is_shown)
+    if (!report_begin_row(report))
         return is_repeated || report_branches(tree, type, depth);
 
     report_string(report, "name", type_name(tree->request->python, type));
     report_address(report, "address", type->address);
     report_boolean(report, "repeated", is_repeated);
-    report_cell(report, "repeated", "%s", is_repeated ? "also above" : "");
+
     report_begin_list(report, "subclasses");
     if (!is_repeated && !report_branches(tree, type, depth))
         return false;
@@ -69,50 +68,28 @@ static bool report_branches(struct tree *tree, const struct type *type, unsigned
 static bool report_tree(struct request *request, const struct type *type)
 {
     struct tree tree = {.request = request};
-    report_line_end(request->report);
+    report_paragraph(request->report);
     report_begin_table(request->report, "subclasses", tree_columns);
     bool reported = report_branches(&tree, type, 0);
     report_end(request->report);
-    if (tree.expanded.count == 1)
-        report_line(request->report, STYLE_FAINT, "No subclasses.");
+    report_sentence(request->report, STYLE_FAINT, "{subclasses?|No subclasses.}");
     address_map_free(&tree.expanded);
     return reported;
 }
 
-static bool profile_descendants(struct profiler *profiler, const struct type *type, size_t *omitted)
+static void report_descendants(struct request *request, const struct profiler *profiler,
+                               size_t omitted)
 {
-    struct python *python = profiler->request->python;
-    CLEANUP(type_list_free) struct type_list list = {0};
-    if (!subclasses_all(python, type, &list))
-        return false;
-    size_t shown = min_u64(list.types.count - 1, report_row_limit(profiler->request->report));
-    *omitted = list.types.count - 1 - shown;
-    for (size_t i = 1; i <= shown; i++) {
-        struct class class = {.address = list.types.items[i]->address, .type = list.types.items[i]};
-        if ((!type_dict(python, class.type, &class.dict) && !request_survive(profiler->request)) ||
-            !profiler_add(profiler, &class))
-            return false;
-    }
-    return true;
-}
-
-static bool report_descendants(const struct profiler *profiler, size_t omitted)
-{
-    struct report *report = profiler->request->report;
+    struct report *report = request->report;
     report_begin_table(report, "descendants", NULL);
     report_skip_rows(report, omitted);
     for (size_t i = 1; i < profiler->profiles.count; i++) {
-        const struct type_profile *profile = &profiler->profiles.items[i];
-        if (!report_begin_row(report))
-            continue;
-        report_line_end(report);
-        if (!profile_report_facts(profiler->request, profile) ||
-            !profile_report_tables(profiler, profile))
-            return false;
-        report_end(report);
+        report_row (report) {
+            type_report_facts(request, &profiler->profiles.items[i]);
+            type_report_tables(request, &profiler->tracer.table, &profiler->profiles.items[i]);
+        }
     }
     report_end(report);
-    return true;
 }
 
 static bool run(struct request *request)
@@ -129,17 +106,23 @@ static bool run(struct request *request)
     if (has_tree && !class.type)
         return fail(ERROR_UNSUPPORTED, "a classic class keeps no list of subclasses; `obhead "
                                        "referrers` shows the tuples that are their __bases__");
-    if (!profiler_start(&profiler, request) || !profiler_add(&profiler, &class) ||
-        (is_full && !profile_descendants(&profiler, class.type, &omitted)) ||
-        !profile_report_facts(request, profiler.profiles.items) ||
-        (has_tree && !report_tree(request, class.type)))
+    struct report *report = request->report;
+    if (!profiler_start(&profiler, request->python) || !profiler_add(&profiler, &class) ||
+        (is_full &&
+         !profiler_add_descendants(&profiler, class.type, report_row_limit(report), &omitted)))
+        return false;
+    vector_for_each (reason, &profiler.damage)
+        report_incomplete(report, "%s", *reason);
+    type_report_facts(request, profiler.profiles.items);
+    if (has_tree && !report_tree(request, class.type))
         return false;
 
     request_resume(request);
-    if (has_tree && !is_full && !report_is_json(request->report))
-        return true;
-    return profile_report_tables(&profiler, profiler.profiles.items) &&
-           (!is_full || report_descendants(&profiler, omitted));
+    if (is_full || !has_tree || !report_is_summary(report))
+        type_report_tables(request, &profiler.tracer.table, profiler.profiles.items);
+    if (is_full)
+        report_descendants(request, &profiler, omitted);
+    return true;
 }
 
 const struct command type_command = {

@@ -1,82 +1,89 @@
-/* The opening of `type`: one labelled line for each fact. */
-#include "command/objects/type_profile.h"
+/* The start of the `type` command's report: a labelled line for each fact about the class. */
+#include "command/objects/type_report.h"
 #include "object/types/flags.h"
 
-static void begin_fact(struct report *report, const char *label)
-{
-    report_span(report, STYLE_FAINT, "%-15s", label);
-}
-
-static void report_names(struct report *report, const char *key, const char *label,
-                         const name_list *names)
-{
-    report_begin_list(report, key);
-    vector_for_each (name, names)
-        report_string(report, NULL, *name);
-    report_end(report);
-    if (!names->count || !label)
-        return;
-    begin_fact(report, label);
-    vector_for_each (name, names)
-        report_span(report, STYLE_PLAIN, "%s%s", name == names->items ? "" : ", ", *name);
-    report_line_end(report);
-}
-
-static const struct {
-    const char *key;
-    const char *phrase;
-} origins[] = {
-    [ORIGIN_STATIC] = {"static", "static type"},
-    [ORIGIN_SPEC] = {"spec", "heap type, made in C"},
-    [ORIGIN_CLASS] = {"class", "heap type, made in Python"},
-    [ORIGIN_CLASSIC] = {"classic", "classic class"},
+enum {
+    LABEL_WIDTH = 15
 };
 
-static void report_title(struct report *report, const struct type_profile *profile)
-{
-    const struct type *type = profile->type;
-    bool is_ready = !type || (type->flags & TYPE_FLAG_READY);
-    kept_ref_report(report, "object", &profile->object);
-    report_string(report, "name", profile->name);
-    report_string(report, "origin", origins[profile->origin].key);
-    report_boolean(report, "ready", is_ready);
-    report_span(report, STYLE_TYPE, "%s", profile->name);
-    report_line(report, STYLE_PLAIN, " at " ADDRESS "    %s", profile->object.address,
-                origins[profile->origin].phrase);
-    if (!is_ready)
-        report_line(report, STYLE_WARNING,
-                    "Not ready: PyType_Ready() has not run, so it has inherited nothing yet.");
-    report_line_end(report);
-}
+static const char title[] =
+    "{name@type} at {object.address}    {origin=static?static type}{origin=classic?classic class}"
+    "{origin=spec?heap type, made in C}{origin=class?heap type, made in Python}\n"
+    "{ready@warning?|Not ready: PyType_Ready() has not run, so it has inherited nothing yet.\n}\n";
 
-static void report_lineage(struct report *report, const struct type_profile *profile)
+static const struct labelled class_lines[] = {
+    {"instance of", "{metatypes?{metatypes* {}, an instance of |}itself}"},
+    {"bases", "{bases}"},
+    {"mro", "{mro}"},
+    {"tp_base", "{_base_damage?{@warning <damaged: {_base_damage}>}|"
+                "{bases:count=1?|{base?{base}, whose fields its instances start with}}}"},
+    {"own dict",
+     "{dict_address?at {dict_address}}{dict_per_interpreter?, kept by the main interpreter}"},
+    {0},
+};
+
+static const struct labelled type_lines[] = {
+    {"tp_doc", "{_doc_start}{_doc_goes_on? …}"},
+    {"tp_flags", "{flags:x}{flags?: {_flags}}"},
+    {"other fields", "{_numbers* {name} {value}}"},
+    {"instances",
+     "{basicsize} bytes (tp_basicsize){itemsize?, {itemsize} for each item (tp_itemsize)}"
+     "{instance_dict=inline?, inline values after those}"
+     "{prefix_size?, and {prefix_size} before the address}"},
+    {"  __dict__", "{_managed_at?managed, at {_managed_at}}{instance_dict=none?none}"
+                   "{instance_dict=inline?; the values start inline, at +{basicsize}}"
+                   "{instance_dict=negative-offset?counted back from the end of the items}"
+                   "{instance_dict=offset?at +{dictoffset}} {@faint (tp_dictoffset {dictoffset})}"},
+    {"  weak list",
+     "{_weaklist?{_weaklist_is_managed?managed, }at {_weaklist:+}|none, so no weak references}"
+     " {@faint (tp_weaklistoffset {weaklistoffset})}"},
+    {"  shared keys", "{shared_keys}"},
+    {0},
+};
+
+static void report_class(struct report *report, const struct type_profile *profile)
 {
+    static const char *const origins[] = {[ORIGIN_STATIC] = "static",
+                                          [ORIGIN_SPEC] = "spec",
+                                          [ORIGIN_CLASS] = "class",
+                                          [ORIGIN_CLASSIC] = "classic"};
     const name_list *metatypes = &profile->metatypes;
+    report_begin_record(report, "object");
+    ref_add_kept(report, &profile->object);
+    report_end(report);
+    report_string(report, "name", profile->name);
+    report_string(report, "origin", origins[profile->origin]);
+    report_boolean(report, "ready", !profile->type || (profile->type->flags & TYPE_FLAG_READY));
     report_string(report, "metatype", metatypes->count ? metatypes->items[0] : NULL);
-    report_names(report, "metatypes", NULL, metatypes);
-    if (metatypes->count) {
-        begin_fact(report, "instance of");
-        vector_for_each (name, metatypes)
-            report_span(report, STYLE_PLAIN, "%s, an instance of ", *name);
-        report_line(report, STYLE_PLAIN, "itself");
-    }
-    report_names(report, "bases", "bases", &profile->bases);
-    report_names(report, "mro", "mro", &profile->mro);
+    report_strings(report, "metatypes", metatypes->items, metatypes->count);
+    report_strings(report, "bases", profile->bases.items, profile->bases.count);
+    report_strings(report, "mro", profile->mro.items, profile->mro.count);
     report_string(report, "base", profile->base);
-    if (profile->base_damage) {
-        begin_fact(report, "tp_base");
-        report_line(report, STYLE_WARNING, "<damaged: %s>", profile->base_damage);
-    } else if (profile->base && profile->bases.count != 1) {
-        begin_fact(report, "tp_base");
-        report_line(report, STYLE_PLAIN, "%s, whose fields its instances start with",
-                    profile->base);
-    }
+    report_string(report, "_base_damage", profile->base_damage);
+    report_address(report, "dict_address", profile->dict);
+    report_boolean(report, "dict_per_interpreter", profile->dict_is_per_interpreter);
 }
 
-static bool report_flags(struct request *request, const struct type *type)
+static void report_doc(struct report *report, const struct type_profile *profile)
+{
+    report_data(report, "doc", profile->doc);
+    if (profile->doc_is_cut)
+        report_boolean(report, "doc_cut", true);
+    if (!profile->doc)
+        return;
+    const char *start = profile->doc + strspn(profile->doc, " \n");
+    struct text first_line = {.bytes = (char *)start, .length = strcspn(start, "\n")};
+    report_data_text(report, "_doc_start", &first_line);
+    report_boolean(report, "_doc_goes_on", start[first_line.length] || profile->doc_is_cut);
+}
+
+static void report_flags(struct request *request, const struct type *type)
 {
     struct report *report = request->report;
+    SCOPED_TEXT(names);
+    flags_append(request->python, FLAGS_OF_TYPE, type->flags, &names);
     report_integer(report, "flags", (int64_t)type->flags);
+    report_text(report, "_flags", &names);
     report_begin_list(report, "flag_names");
     for (uint64_t rest = type->flags; rest; rest &= rest - 1) {
         const char *name =
@@ -85,84 +92,6 @@ static bool report_flags(struct request *request, const struct type *type)
             report_string(report, NULL, name);
     }
     report_end(report);
-
-    SCOPED_TEXT(names);
-    flags_append(request->python, FLAGS_OF_TYPE, type->flags, &names);
-    begin_fact(report, "tp_flags");
-    report_line(report, STYLE_PLAIN, "0x%" PRIx64 "%s%s", type->flags, type->flags ? ": " : "",
-                text_string(&names));
-    return text_check(&names);
-}
-
-static void report_sizes(struct report *report, const struct type *type)
-{
-    uint32_t before = type->prefix.preheader + type->prefix.gc_head;
-    report_integer(report, "basicsize", (int64_t)type->basicsize);
-    report_integer(report, "itemsize", (int64_t)type->itemsize);
-    report_integer(report, "prefix_size", before);
-    begin_fact(report, "instances");
-    report_span(report, STYLE_PLAIN, "%" PRIu64 " bytes (tp_basicsize)", type->basicsize);
-    if (type->itemsize)
-        report_span(report, STYLE_PLAIN, ", %" PRIu64 " for each item (tp_itemsize)",
-                    type->itemsize);
-    if (type->has_inline_values)
-        report_span(report, STYLE_PLAIN, ", inline values after those");
-    if (before)
-        report_span(report, STYLE_PLAIN, ", and %u before the address", before);
-    report_line_end(report);
-}
-
-static const char *describe_dict(struct report *report, const struct type *type)
-{
-    int64_t preheader = -(int64_t)(type->prefix.preheader + type->prefix.gc_head);
-    if (type->has_managed_dict) {
-        report_span(report, STYLE_PLAIN, "managed, at %" PRId64, preheader + PREHEADER_DICT);
-        if (type->has_inline_values)
-            report_span(report, STYLE_PLAIN, "; the values start inline, at +%" PRIu64,
-                        type->basicsize);
-        return type->has_inline_values ? "inline" : "managed";
-    }
-    if (type->dictoffset < 0) {
-        report_span(report, STYLE_PLAIN, "counted back from the end of the items");
-        return "negative-offset";
-    }
-    if (type->dictoffset)
-        report_span(report, STYLE_PLAIN, "at +%" PRId64, type->dictoffset);
-    else
-        report_span(report, STYLE_PLAIN, "none");
-    return type->dictoffset ? "offset" : "none";
-}
-
-static void report_offsets(struct report *report, const struct type *type)
-{
-    report_integer(report, "dictoffset", type->dictoffset);
-    begin_fact(report, "  __dict__");
-    report_string(report, "instance_dict", describe_dict(report, type));
-    report_line(report, STYLE_FAINT, " (tp_dictoffset %" PRId64 ")", type->dictoffset);
-
-    int64_t weaklist = object_weaklist_offset((struct object){.type = type});
-    report_integer(report, "weaklistoffset", type->weaklistoffset);
-    begin_fact(report, "  weak list");
-    if (weaklist)
-        report_span(report, STYLE_PLAIN, "%sat %+" PRId64,
-                    type->has_managed_weaklist ? "managed, " : "", weaklist);
-    else
-        report_span(report, STYLE_PLAIN, "none, so no weak references");
-    report_line(report, STYLE_FAINT, " (tp_weaklistoffset %" PRId64 ")", type->weaklistoffset);
-}
-
-static void report_doc(struct report *report, const struct type_profile *profile)
-{
-    report_string(report, "doc", profile->doc);
-    if (profile->doc_is_cut)
-        report_boolean(report, "doc_cut", true);
-    if (!profile->doc || !*profile->doc)
-        return;
-    const char *start = profile->doc + strspn(profile->doc, " \n");
-    size_t length = strcspn(start, "\n");
-    begin_fact(report, "tp_doc");
-    report_line(report, STYLE_PLAIN, "%.*s%s", (int)length, start,
-                start[length] || profile->doc_is_cut ? " …" : "");
 }
 
 static bool has_own_line(const struct layout *layout, const struct c_member *member)
@@ -176,71 +105,82 @@ static bool has_own_line(const struct layout *layout, const struct c_member *mem
     return false;
 }
 
-/* Text has the numbers that are set. `header` shows the pointers. */
+static bool is_number(const struct c_member *member)
+{
+    return member->holds == C_SIGNED || member->holds == C_UNSIGNED;
+}
+
+/* The sentence has only the numbers that are set. `header` shows the pointers. */
 static void report_fields(struct request *request, const struct type_profile *profile)
 {
     struct report *report = request->report;
-    bool has_line = false;
-    report_begin_record(report, "fields");
+    report_begin_map(report, "fields");
     vector_for_each (field, &profile->fields) {
-        const struct c_member *member = field->member;
-        if (member->holds != C_SIGNED && member->holds != C_UNSIGNED) {
-            report_address(report, member->name, field->value);
-            continue;
-        }
-        report_integer(report, member->name, (int64_t)field->value);
-        if (!field->value || has_own_line(request->layout, member))
-            continue;
-        if (!has_line)
-            begin_fact(report, "other fields");
-        report_span(report, STYLE_PLAIN, "%s%s %" PRId64, has_line ? ", " : "", member->name,
-                    (int64_t)field->value);
-        has_line = true;
+        if (is_number(field->member))
+            report_integer(report, field->member->name, (int64_t)field->value);
+        else
+            report_address(report, field->member->name, field->value);
     }
     report_end(report);
-    if (has_line)
-        report_line_end(report);
+    report_begin_list(report, "_numbers");
+    vector_for_each (field, &profile->fields) {
+        if (!is_number(field->member) || !field->value ||
+            has_own_line(request->layout, field->member))
+            continue;
+        report_begin_record(report, NULL);
+        report_string(report, "name", field->member->name);
+        report_integer(report, "value", (int64_t)field->value);
+        report_end(report);
+    }
+    report_end(report);
 }
 
-static void report_dict_place(struct report *report, const struct type_profile *profile)
+static const char *instance_dict_kind(const struct type *type)
 {
-    report_address(report, "dict_address", profile->dict);
-    report_boolean(report, "dict_per_interpreter", profile->dict_is_per_interpreter);
-    if (!profile->dict)
-        return;
-    begin_fact(report, "own dict");
-    report_line(report, STYLE_PLAIN, "at " ADDRESS "%s", profile->dict,
-                profile->dict_is_per_interpreter ? ", kept by the main interpreter" : "");
+    if (type->has_managed_dict)
+        return type->has_inline_values ? "inline" : "managed";
+    if (type->dictoffset < 0)
+        return "negative-offset";
+    return type->dictoffset ? "offset" : "none";
 }
 
-static void report_no_type_fields(struct report *report)
+static void report_instance_layout(struct report *report, const struct type *type)
 {
-    static const char *const keys[] = {"flags", "basicsize", "itemsize", "dictoffset"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        report_null(report, keys[i]);
+    int64_t before = type->prefix.preheader + type->prefix.gc_head;
+    report_integer(report, "basicsize", (int64_t)type->basicsize);
+    report_integer(report, "itemsize", (int64_t)type->itemsize);
+    report_integer(report, "prefix_size", before);
+    report_integer(report, "dictoffset", type->dictoffset);
+    report_string(report, "instance_dict", instance_dict_kind(type));
+    report_integer_or_null(report, "_managed_at", type->has_managed_dict, PREHEADER_DICT - before);
+    report_integer(report, "weaklistoffset", type->weaklistoffset);
+    report_integer(report, "_weaklist", object_weaklist_offset((struct object){.type = type}));
+    report_boolean(report, "_weaklist_is_managed", type->has_managed_weaklist);
 }
 
-bool profile_report_facts(struct request *request, const struct type_profile *profile)
+void type_report_facts(struct request *request, const struct type_profile *profile)
 {
+    static const char *const type_keys[] = {"flags", "basicsize", "itemsize", "dictoffset"};
     struct report *report = request->report;
     const struct type *type = profile->type;
-    report_title(report, profile);
-    report_lineage(report, profile);
-    report_dict_place(report, profile);
+    report_class(report, profile);
+    report_paragraph(report);
+    report_sentence(report, STYLE_PLAIN, title);
+    report_labelled(report, STYLE_FAINT, LABEL_WIDTH, class_lines);
     if (!type) {
-        report_no_type_fields(report);
-        return true;
+        for (size_t i = 0; i < COUNT_OF(type_keys); i++)
+            report_null(report, type_keys[i]);
+        return;
     }
     report_string(report, "tp_name", type->c_name);
     report_doc(report, profile);
-    if (!report_flags(request, type))
-        return false;
+    report_flags(request, type);
     report_fields(request, profile);
-    report_sizes(report, type);
-    report_offsets(report, type);
+    report_instance_layout(report, type);
     if (profile->shared_keys)
-        report_names(report, "shared_keys", "  shared keys", &profile->shared_names);
+        report_strings(report, "shared_keys", profile->shared_names.items,
+                       profile->shared_names.count);
     else
         report_null(report, "shared_keys");
-    return true;
+    report_labelled(report, STYLE_FAINT, LABEL_WIDTH, type_lines);
 }

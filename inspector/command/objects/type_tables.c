@@ -1,37 +1,42 @@
 /* The tables of `type`: slots, methods, members, getsets and the dict. */
-#include "command/objects/type_profile.h"
+#include "command/objects/type_report.h"
 #include "object/types/flags.h"
+
+/* Templates for the keys of report_function(), which lie under `prefix`. */
+#define FUNCTION(prefix) "{" prefix "function}{" prefix "_unnamed}"
+#define SOURCE(prefix) "{" prefix "file?{" prefix "file:base}:{" prefix "line}}"
 
 static const struct column slot_columns[] = {
     {"SLOT", "name", 0, STYLE_NAME},
-    {"FUNCTION", "function", COLUMN_SHRINKS | COLUMN_FOREMOST, STYLE_PLAIN},
-    {"SOURCE", "file", COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_SPARE, STYLE_FAINT},
-    {"INHERITED FROM", "from", COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_TYPE},
+    {"FUNCTION", FUNCTION(""), COLUMN_SHRINKS | COLUMN_FOREMOST, STYLE_PLAIN},
+    {"SOURCE", SOURCE(""), COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_SPARE, STYLE_FAINT},
+    {"INHERITED FROM", "{_is_inherited?{from}}{from?|<unreadable>}",
+     COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_TYPE},
     {"SERVES", "dunders", COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_PLAIN},
     {0},
 };
 
 static const struct column method_columns[] = {
     {"METHOD", "name", 0, STYLE_NAME},
-    {"FUNCTION", "function", COLUMN_SHRINKS, STYLE_PLAIN},
-    {"SOURCE", "file", COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_FAINT},
-    {"FLAGS", "flags", COLUMN_SHRINKS, STYLE_PLAIN},
+    {"FUNCTION", FUNCTION(""), COLUMN_SHRINKS, STYLE_PLAIN},
+    {"SOURCE", SOURCE(""), COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_FAINT},
+    {"FLAGS", "_flags", COLUMN_SHRINKS, STYLE_PLAIN},
     {0},
 };
 
 static const struct column member_columns[] = {
     {"MEMBER", "name", 0, STYLE_NAME},
     {"OFFSET", "offset", COLUMN_RIGHT, STYLE_PLAIN},
-    {"C TYPE", "type", 0, STYLE_TYPE},
-    {"", "read_only", COLUMN_OPTIONAL, STYLE_PLAIN},
+    {"C TYPE", "{_is_none?none: always None|{type?{type}|<code {code}>}}", 0, STYLE_TYPE},
+    {"", "{read_only?read-only}", COLUMN_OPTIONAL, STYLE_PLAIN},
     {0},
 };
 
 static const struct column getset_columns[] = {
     {"GETSET", "name", 0, STYLE_NAME},
-    {"GETTER", "get.function", COLUMN_SHRINKS, STYLE_PLAIN},
-    {"SOURCE", "get.file", COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_FAINT},
-    {"SETTER", "set.function", COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_PLAIN},
+    {"GETTER", FUNCTION("get."), COLUMN_SHRINKS, STYLE_PLAIN},
+    {"SOURCE", SOURCE("get."), COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_FAINT},
+    {"SETTER", FUNCTION("set."), COLUMN_OPTIONAL | COLUMN_SHRINKS, STYLE_PLAIN},
     {0},
 };
 
@@ -44,54 +49,33 @@ static const struct column dict_columns[] = {
 struct tables {
     struct request *request;
     struct report *report;
-    const struct slot_table *slot_table;
     const struct type_profile *profile;
-    const char *stripped_module; /* one that had no name for a function */
+    const char *stripped_module; /* a module that had no name for a function */
 };
-
-/* Gives the name, or NULL. */
-static const char *report_function_name(struct tables *tables, address_t function)
-{
-    struct report *report = tables->report;
-    struct symbol symbol;
-    bool is_in_module = target_symbol_at(tables->request->target, function, &symbol);
-    report_string(report, "function", symbol.offset ? NULL : symbol.name);
-    report_string(report, "module", symbol.module);
-    if (!is_in_module) {
-        report_cell(report, "function", "<" ADDRESS ", in no module>", function);
-    } else if (!symbol.name) {
-        report_integer(report, "module_offset", (int64_t)symbol.offset);
-        report_cell(report, "function", "<%s+0x%" PRIx64 ">", basename(symbol.module),
-                    symbol.offset);
-        tables->stripped_module = symbol.module;
-    } else if (symbol.offset) {
-        report_cell(report, "function", "<%s+0x%" PRIx64 ">", symbol.name, symbol.offset);
-    }
-    return symbol.offset ? NULL : symbol.name;
-}
 
 static void report_function(struct tables *tables, address_t function)
 {
     struct report *report = tables->report;
-    struct source_line source;
+    struct target *target = tables->request->target;
+    struct symbol symbol;
+    struct source_line source = {0};
+    bool is_in_module = target_symbol_at(target, function, &symbol);
+    const char *name = symbol.offset ? NULL : symbol.name;
     report_address(report, "address", function);
-    const char *name = report_function_name(tables, function);
-    if (name && target_function_line(tables->request->target, function, name, &source)) {
-        report_string(report, "file", source.file);
-        report_integer(report, "line", source.line);
-        report_cell(report, "file", "%s:%d", basename(source.file), source.line);
-    } else {
-        report_null(report, "file");
-        report_null(report, "line");
+    report_string(report, "function", name);
+    report_string(report, "module", symbol.module);
+    if (!is_in_module)
+        report_format(report, "_unnamed", "<" ADDRESS ", in no module>", function);
+    else if (!name)
+        report_format(report, "_unnamed", "<%s+0x%" PRIx64 ">",
+                      symbol.name ? symbol.name : basename(symbol.module), symbol.offset);
+    if (is_in_module && !symbol.name) {
+        report_integer(report, "module_offset", (int64_t)symbol.offset);
+        tables->stripped_module = symbol.module;
     }
-}
-
-static void begin_table(struct report *report, const char *key, const struct column *columns,
-                        size_t row_count)
-{
-    if (row_count)
-        report_line_end(report);
-    report_begin_table(report, key, columns);
+    bool has_source = name && target_function_line(target, function, name, &source);
+    report_string(report, "file", has_source ? source.file : NULL);
+    report_integer_or_null(report, "line", has_source, source.line);
 }
 
 static void report_callee(struct report *report, const struct profile_callee *callee)
@@ -99,158 +83,112 @@ static void report_callee(struct report *report, const struct profile_callee *ca
     report_begin_record(report, NULL);
     report_string(report, "dunder", callee->dunder);
     report_string(report, "owner", callee->owner);
-    kept_ref_report(report, "object", &callee->method);
+    report_begin_record(report, "object");
+    ref_add_kept(report, &callee->method);
+    report_end(report);
     report_string(report, "file", callee->file);
-    report_span(report, STYLE_FAINT, "    calls ");
-    report_span(report, STYLE_PLAIN, "%s.%s", callee->owner, callee->dunder);
-    if (callee->file) {
-        report_integer(report, "line", callee->line);
-        report_line(report, STYLE_FAINT, " at %s:%d", callee->file, callee->line);
-    } else {
-        report_null(report, "line");
-        report_line(report, STYLE_FAINT, ", which is %s", text_string(&callee->method.repr));
-    }
+    report_integer_or_null(report, "line", callee->file, callee->line);
+    report_sentence(
+        report, STYLE_FAINT,
+        "    calls {@plain {owner}.{dunder}}{file? at {file}:{line}|, which is {object.repr}}");
     report_end(report);
 }
 
-static void report_slot(struct tables *tables, const struct profile_slot *slot)
+static void report_slots(struct tables *tables, const struct slot_table *slot_table)
 {
     struct report *report = tables->report;
-    report_string(report, "name", slot->slot->name);
-    report_function(tables, slot->function);
-    report_string(report, "from", slot->from);
-    if (!slot->is_inherited)
-        report_cell(report, "from", "%s", slot->from ? "" : "<unreadable>");
-    report_begin_list(report, "dunders");
-    vector_for_each (dunder, &tables->slot_table->dunders) {
-        if (dunder->slot == slot->slot && slot->serves &&
-            (slot->dispatches || !dunder->is_fallback))
-            report_string(report, NULL, dunder->name);
-    }
-    report_end(report);
-    report_boolean(report, "dispatches", slot->dispatches);
-    report_begin_list(report, "calls");
-    for (size_t i = 0; i < slot->callee_count; i++)
-        report_callee(report, &slot->callees[i]);
-    report_end(report);
-}
-
-static void report_slots(struct tables *tables)
-{
-    struct report *report = tables->report;
-    begin_table(report, "slots", slot_columns, tables->profile->slots.count);
-    vector_for_each (slot, &tables->profile->slots) {
-        if (!report_begin_row(report))
-            continue;
-        report_slot(tables, slot);
+    report_paragraph(report);
+    report_each_row (report, "slots", slot_columns, slot, &tables->profile->slots) {
+        report_string(report, "name", slot->slot->name);
+        report_function(tables, slot->function);
+        report_string(report, "from", slot->from);
+        report_boolean(report, "_is_inherited", slot->is_inherited);
+        report_begin_list(report, "dunders");
+        vector_for_each (dunder, &slot_table->dunders) {
+            if (dunder->slot == slot->slot && slot->serves &&
+                (slot->dispatches || !dunder->is_fallback))
+                report_string(report, NULL, dunder->name);
+        }
+        report_end(report);
+        report_boolean(report, "dispatches", slot->dispatches);
+        report_begin_list(report, "calls");
+        for (size_t i = 0; i < slot->callee_count; i++)
+            report_callee(report, &slot->callees[i]);
         report_end(report);
     }
-    report_end(report);
-}
-
-static bool report_methods(struct tables *tables)
-{
-    struct report *report = tables->report;
-    SCOPED_TEXT(flags);
-    begin_table(report, "methods", method_columns, tables->profile->methods.count);
-    vector_for_each (method, &tables->profile->methods) {
-        if (!report_begin_row(report))
-            continue;
-        report_string(report, "name", method->name);
-        report_function(tables, method->function);
-        report_integer(report, "flags", (int64_t)method->flags);
-        text_truncate(&flags, 0);
-        flags_append(tables->request->python, FLAGS_OF_METHOD, method->flags, &flags);
-        report_cell(report, "flags", "%s", text_string(&flags));
-        report_end(report);
-    }
-    report_end(report);
-    return text_check(&flags);
-}
-
-static void report_members(struct report *report, const struct type_profile *profile)
-{
-    begin_table(report, "members", member_columns, profile->members.count);
-    vector_for_each (member, &profile->members) {
-        const char *c_type = member_as_c(member).type;
-        if (!report_begin_row(report))
-            continue;
-        report_string(report, "name", member->name);
-        report_integer(report, "offset", (int64_t)member->offset);
-        report_integer(report, "code", member->code);
-        report_string(report, "type", c_type);
-        if (member->code == MEMBER_NONE)
-            report_cell(report, "type", "none: always None");
-        else if (!c_type)
-            report_cell(report, "type", "<code %d>", (int)member->code);
-        report_boolean(report, "read_only", member->read_only);
-        report_cell(report, "read_only", "%s", member->read_only ? "read-only" : "");
-        report_end(report);
-    }
-    report_end(report);
 }
 
 static void report_accessor(struct tables *tables, const char *key, address_t function)
 {
-    if (!function) {
-        report_null(tables->report, key);
-        return;
+    if (report_begin_record_if(tables->report, key, function)) {
+        report_function(tables, function);
+        report_end(tables->report);
     }
-    report_begin_record(tables->report, key);
-    report_function(tables, function);
-    report_end(tables->report);
 }
 
-static void report_getsets(struct tables *tables)
+static void report_definitions(struct tables *tables)
 {
     struct report *report = tables->report;
-    begin_table(report, "getsets", getset_columns, tables->profile->getsets.count);
-    vector_for_each (getset, &tables->profile->getsets) {
-        if (!report_begin_row(report))
-            continue;
+    report_paragraph(report);
+    report_each_row (report, "methods", method_columns, method, &tables->profile->methods) {
+        SCOPED_TEXT(flags);
+        flags_append(tables->request->python, FLAGS_OF_METHOD, method->flags, &flags);
+        report_string(report, "name", method->name);
+        report_function(tables, method->function);
+        report_integer(report, "flags", (int64_t)method->flags);
+        report_text(report, "_flags", &flags);
+    }
+    report_paragraph(report);
+    report_each_row (report, "members", member_columns, member, &tables->profile->members) {
+        report_string(report, "name", member->name);
+        report_integer(report, "offset", (int64_t)member->offset);
+        report_integer(report, "code", member->code);
+        report_string(report, "type", member_as_c(member).type);
+        report_boolean(report, "read_only", member->read_only);
+        report_boolean(report, "_is_none", member->code == MEMBER_NONE);
+    }
+    report_paragraph(report);
+    report_each_row (report, "getsets", getset_columns, getset, &tables->profile->getsets) {
         report_string(report, "name", getset->name);
         report_accessor(tables, "get", getset->function);
         report_accessor(tables, "set", getset->setter);
-        report_end(report);
     }
-    report_end(report);
 }
 
 static void report_entries(struct report *report, const struct type_profile *profile)
 {
-    size_t left_out = 0;
-    bool shows_all = report_is_json(report);
-    vector_for_each (entry, &profile->entries)
-        left_out += entry->wraps_c && !shows_all;
-    begin_table(report, "dict", dict_columns, profile->entries.count);
+    int64_t left_out = 0;
+    report_paragraph(report);
+    report_begin_table(report, "dict", dict_columns);
     vector_for_each (entry, &profile->entries) {
-        if ((entry->wraps_c && !shows_all) || !report_begin_row(report))
-            continue;
-        report_text(report, "name", &entry->name);
-        kept_ref_report(report, "value", &entry->value);
-        report_end(report);
+        if (entry->wraps_c && report_is_summary(report)) {
+            left_out++;
+        } else if (report_begin_row(report)) {
+            (entry->name_is_repr ? report_data_text : report_text)(report, "name", &entry->name);
+            report_begin_record(report, "value");
+            ref_add_kept(report, &entry->value);
+            report_end(report);
+            report_end(report);
+        }
     }
     report_end(report);
-    if (left_out)
-        report_line(report, STYLE_FAINT, "Its dict also has %zu descriptor%s for the rows above.",
-                    left_out, left_out == 1 ? "" : "s");
+    report_integer(report, "_left_out", left_out);
+    report_sentence(
+        report, STYLE_FAINT,
+        "{_left_out?Its dict also has {_left_out} descriptor{_left_out:s} for the rows above.}");
 }
 
-bool profile_report_tables(const struct profiler *profiler, const struct type_profile *profile)
+void type_report_tables(struct request *request, const struct slot_table *slot_table,
+                        const struct type_profile *profile)
 {
-    struct report *report = profiler->request->report;
-    struct tables tables = {profiler->request, report, &profiler->tracer.table, profile, NULL};
-    report_slots(&tables);
-    if (!report_methods(&tables))
-        return false;
-    report_members(report, profile);
-    report_getsets(&tables);
+    struct report *report = request->report;
+    struct tables tables = {request, report, profile, NULL};
+    report_slots(&tables, slot_table);
+    report_definitions(&tables);
     report_entries(report, profile);
-    if (tables.stripped_module) {
-        report_line_end(report);
-        report_line(report, STYLE_WARNING,
-                    "%s has no symbols for some functions; install its debug file to name them.",
-                    tables.stripped_module);
-    }
-    return true;
+    report_string(report, "_stripped", tables.stripped_module);
+    report_paragraph(report);
+    report_sentence(report, STYLE_WARNING,
+                    "{_stripped?{_stripped} has no symbols for some functions; install its debug "
+                    "file to name them.}");
 }

@@ -1,3 +1,4 @@
+/* The commands that list threads and tasks. */
 #pragma once
 
 #include "command/command.h"

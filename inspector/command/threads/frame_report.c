@@ -1,8 +1,18 @@
 #include "command/threads/frame_report.h"
 
 enum {
-    LEVEL_WIDTH = 5 /* "#12  " */
+    FRAME_INDENT = 2,
+    LOCALS_INDENT = 4,
 };
+
+static const char python_frame[] =
+    "{@faint #{level:<3}} {qualname@type?{qualname}|{function}}  {file}{line=?|:{line}}"
+    "{source_doubt=changed?  {@warning (the file has changed)}}"
+    "{source_doubt=newer?  {@warning (" NEWER_FILE_WARNING ")}}"
+    "{source=?|\n       {source@faint}}";
+
+static const char native_frame[] = "{@faint C}    {function?{function}|{pc}}{@faint {file?  "
+                                   "{file}:{line}|{module?  in {module}}}}";
 
 static void report_names(struct report *report, const char *key, const struct stack_frame *frame,
                          enum variable_role role)
@@ -15,19 +25,20 @@ static void report_names(struct report *report, const char *key, const struct st
     report_end(report);
 }
 
-void frame_report_locals(struct value_printer *values, const struct stack_frame *frame, int indent)
+void frame_report_locals(struct value_cache *values, const struct stack_frame *frame)
 {
     static const char *const roles[] = {
         [ROLE_ARGUMENT] = "arg", [ROLE_LOCAL] = "", [ROLE_FREE] = "free"};
     struct report *report = values->request->report;
-    report_begin_record(report, "locals");
+    report_begin_map(report, "locals");
     for (size_t i = 0; i < frame->local_count; i++) {
         const struct frame_local *local = &frame->locals[i];
-        report_span(report, STYLE_FAINT, "%*s%-5s", indent, "", roles[local->role]);
-        report_span(report, STYLE_NAME, "%s", local->name);
-        report_span(report, STYLE_PLAIN, " = ");
-        value_print(values, local->name, local->value);
-        report_line_end(report);
+        report_begin_record(report, local->name);
+        value_add(values, local->value);
+        report_string(report, "_role", roles[local->role]);
+        report_string(report, "_name", local->name);
+        report_sentence(report, STYLE_PLAIN, "{_role:<5@faint}{_name@name} = {repr}");
+        report_end(report);
     }
     report_end(report);
     report_names(report, "arguments", frame, ROLE_ARGUMENT);
@@ -48,7 +59,7 @@ static const char *doubt_of(const struct source_file *file)
     return file && file->is_newer ? "newer" : NULL;
 }
 
-static void report_inlined_calls(struct report *report, const struct frame_code *code, int indent)
+static void report_inlined_calls(struct report *report, const struct frame_code *code)
 {
     report_begin_list(report, "inlined");
     for (size_t i = 0; i < code->inlined_count; i++) {
@@ -57,102 +68,57 @@ static void report_inlined_calls(struct report *report, const struct frame_code 
         report_string(report, "function", call->function);
         report_string(report, "file", call->line.file);
         report_integer(report, "line", call->line.line);
+        report_sentence(report, STYLE_FAINT, "C    {function@plain}  {file}:{line}  (inlined)");
         report_end(report);
-        report_span(report, STYLE_FAINT, "%*s%-*s", indent, "", LEVEL_WIDTH, "C");
-        report_span(report, STYLE_PLAIN, "%s", call->function);
-        report_line(report, STYLE_FAINT, "  %s:%d  (inlined)", call->line.file, call->line.line);
     }
     report_end(report);
 }
 
-static void report_keys(struct report *report, const struct stack_frame *frame)
+void frame_report(struct value_cache *values, const struct stack_frame *frame)
 {
+    struct report *report = values->request->report;
     const struct frame_code *code = frame->code;
+    /* In a summary, the helpers that CPython inlines into its calls would only be noise. */
+    if (code->is_native && !(code->is_interpreters && report_is_summary(report)))
+        report_inlined_calls(report, code);
     report_string(report, "function", code->function);
     report_string(report, "file", code->file);
-    if (frame->line == NO_LINE)
-        report_null(report, "line");
-    else
-        report_integer(report, "line", frame->line);
+    report_integer_or_null(report, "line", frame->line != NO_LINE, frame->line);
     if (code->is_native) {
         report_boolean(report, "native", true);
         report_address(report, "pc", code->pc);
         report_string(report, "module", code->symbol.module);
+        report_sentence(report, code->is_interpreters ? STYLE_FAINT : STYLE_PLAIN, native_frame);
         return;
     }
     report_integer(report, "level", (int64_t)frame->level);
     report_string(report, "qualname", code->qualname);
-    report_string(report, "source", statement_of(frame));
+    report_data(report, "source", statement_of(frame));
     report_string(report, "source_doubt", doubt_of(code->source));
-}
-
-static void report_native_line(struct report *report, const struct stack_frame *frame, int indent)
-{
-    const struct frame_code *code = frame->code;
-    enum style style = code->is_interpreters ? STYLE_FAINT : STYLE_PLAIN;
-    report_span(report, STYLE_FAINT, "%*s%-*s", indent, "", LEVEL_WIDTH, "C");
-    if (code->function)
-        report_span(report, style, "%s", code->function);
-    else
-        report_span(report, style, ADDRESS, code->pc);
-    if (code->file)
-        report_span(report, STYLE_FAINT, "  %s:%d", code->file, frame->line);
-    else if (code->symbol.module)
-        report_span(report, STYLE_FAINT, "  in %s", code->symbol.module);
-    report_line_end(report);
-}
-
-static void report_python_lines(struct report *report, const struct stack_frame *frame, int indent)
-{
-    const struct frame_code *code = frame->code;
-    const char *statement = statement_of(frame);
-    report_span(report, STYLE_FAINT, "%*s#%-*zu ", indent, "", LEVEL_WIDTH - 2, frame->level);
-    report_span(report, STYLE_TYPE, "%s", code->qualname ? code->qualname : code->function);
-    report_span(report, STYLE_PLAIN, "  %s", code->file);
-    if (frame->line != NO_LINE)
-        report_span(report, STYLE_PLAIN, ":%d", frame->line);
-    if (code->source && code->source->has_changed)
-        report_span(report, STYLE_WARNING, "  (the file has changed)");
-    else if (code->source && code->source->is_newer)
-        report_span(report, STYLE_WARNING, "  (" NEWER_FILE_WARNING ")");
-    report_line_end(report);
-    if (statement)
-        report_line(report, STYLE_FAINT, "%*s%s", indent + LEVEL_WIDTH + 2, "", statement);
-}
-
-void frame_report(struct value_printer *values, const struct stack_frame *frame, int indent)
-{
-    struct report *report = values->request->report;
-    /* In text, the helpers that CPython inlines into its calls would only be noise. */
-    if (frame->code->is_native && (report_is_json(report) || !frame->code->is_interpreters))
-        report_inlined_calls(report, frame->code, indent);
-    if (report_is_json(report))
-        report_keys(report, frame);
-    else if (frame->code->is_native)
-        report_native_line(report, frame, indent);
-    else
-        report_python_lines(report, frame, indent);
+    report_sentence(report, STYLE_PLAIN, python_frame);
+    report_indent(report, LOCALS_INDENT);
     if (frame->locals)
-        frame_report_locals(values, frame, indent + LEVEL_WIDTH - 1);
+        frame_report_locals(values, frame);
 }
 
-void frame_report_all(struct value_printer *values, const char *key, const stack_frames *frames,
-                      int indent)
+void frame_report_all(struct value_cache *values, const char *key, const stack_frames *frames)
 {
     struct report *report = values->request->report;
-    size_t folded = 0;
+    int64_t folded = 0;
     report_begin_list(report, key);
+    report_indent(report, FRAME_INDENT);
     vector_for_each (frame, frames) {
         folded += frame->is_folded;
         if (frame->is_folded)
             continue;
-        if (folded)
-            report_line(report, STYLE_WARNING,
-                        "%*s…    %zu more frames repeat those above; --all shows them", indent, "",
-                        folded);
-        folded = 0;
         report_begin_record(report, NULL);
-        frame_report(values, frame, indent);
+        if (folded) {
+            report_integer(report, "_folded", folded);
+            report_sentence(report, STYLE_WARNING,
+                            "…    {_folded} more frames repeat those above; --all shows them");
+        }
+        folded = 0;
+        frame_report(values, frame);
         report_end(report);
     }
     report_end(report);

@@ -4,12 +4,12 @@
 
 enum {
     MOST_ATTEMPTS = 6,
-    FIRST_WAIT_NANOSECONDS = 500000, /* it doubles, for a machine too busy to run the target */
+    FIRST_WAIT_NANOSECONDS = 500000, /* doubled at each attempt, for a busy machine */
 };
 
 struct stack_options owners_options(const struct request *request)
 {
-    bool shows_all = report_is_json(request->report) || request_flag(request, "all");
+    bool shows_all = !report_is_summary(request->report) || request_flag(request, "all");
     return (struct stack_options){.limit = report_row_limit(request->report),
                                   .reads_locals = request_flag(request, "locals"),
                                   .folds_recursion = !shows_all,
@@ -19,27 +19,27 @@ struct stack_options owners_options(const struct request *request)
 void owners_free(struct owners *owners)
 {
     stack_snapshot_free(&owners->snapshot);
-    value_printer_free(&owners->values);
+    value_cache_free(&owners->values);
 }
 
-static void keep_list(struct value_printer *values, const task_addresses *objects)
+static void keep_list(struct value_cache *values, const task_addresses *objects)
 {
-    size_t most = report_is_json(values->request->report) ? SIZE_MAX : MOST_NAMED;
+    size_t most = report_is_summary(values->request->report) ? MOST_NAMED : SIZE_MAX;
     for (size_t i = 0; i < min_u64(objects->count, most); i++)
-        value_printer_keep(values, objects->items[i]);
+        value_cache_keep(values, objects->items[i]);
 }
 
-/* Every value that the owner's row can show. */
-static void keep_values(struct value_printer *values, const struct stack_owner *owner)
+/* Keeps every value that the owner's row can show. */
+static void keep_values(struct value_cache *values, const struct stack_owner *owner)
 {
     vector_for_each (frame, &owner->frames) {
         for (size_t i = 0; i < frame->local_count; i++)
-            value_printer_keep(values, frame->locals[i].value);
+            value_cache_keep(values, frame->locals[i].value);
     }
-    value_printer_keep(values, owner->kind == STACK_OF_TASK ? owner->address : 0);
-    value_printer_keep(values, owner->raised.value);
-    value_printer_keep(values, owner->handled.value);
-    value_printer_keep(values, owner->wait.future);
+    value_cache_keep(values, owner->kind == STACK_OF_TASK ? owner->address : 0);
+    value_cache_keep(values, owner->raised.value);
+    value_cache_keep(values, owner->handled.value);
+    value_cache_keep(values, owner->wait.future);
     keep_list(values, &owner->wait.gathered);
     keep_list(values, &owner->wait.primitives.awaited);
     keep_list(values, &owner->wait.primitives.entered);
@@ -54,7 +54,7 @@ bool owners_read(struct request *request, struct stack_options options,
     for (unsigned attempt = 1;; attempt++) {
         snapshot->options = options;
         snapshot->reader = frame_reader_start(request->python);
-        owners->values = (struct value_printer){.request = request, .budget = budget};
+        owners->values = (struct value_cache){.request = request, .budget = budget};
         if (!read(snapshot))
             return false;
         /* Once a damaged value has been printed, it is too late to read the process again. */
@@ -62,7 +62,7 @@ bool owners_read(struct request *request, struct stack_options options,
             if (is_process && owner->is_shown)
                 keep_values(&owners->values, owner);
         }
-        if (owners->values.has_failed)
+        if (!report_is_open(request->report))
             return false;
         if (!(snapshot->reader.damage || owners->values.damage) || !is_process ||
             attempt == MOST_ATTEMPTS)
@@ -80,7 +80,7 @@ bool owners_read(struct request *request, struct stack_options options,
     return stack_snapshot_find_sources(snapshot);
 }
 
-bool owners_report(struct owners *owners, const char *key, owner_reporter *report_owner)
+void owners_report(struct owners *owners, const char *key, owner_reporter *report_owner)
 {
     const struct stack_snapshot *snapshot = &owners->snapshot;
     struct report *report = owners->values.request->report;
@@ -88,13 +88,10 @@ bool owners_report(struct owners *owners, const char *key, owner_reporter *repor
     vector_for_each (owner, &snapshot->owners) {
         if (!owner->group.size || !report_begin_row(report))
             continue;
-        if (owner != snapshot->owners.items)
-            report_line_end(report);
+        report_paragraph(report);
         report_owner(&owners->values, snapshot, owner);
-        if (owners->values.has_failed)
-            return false;
+
         report_end(report);
     }
     report_end(report);
-    return true;
 }

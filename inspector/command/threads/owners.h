@@ -12,17 +12,16 @@
     }
 
 enum {
-    FRAME_INDENT = 2,
-    MOST_NAMED = MAX_NAMED_HOLDERS, /* of the tasks that one line of text speaks of */
+    MOST_NAMED = MAX_NAMED_HOLDERS /* how many tasks one sentence names */
 };
 
-/* What FRAME_OPTIONS and --limit ask for. */
+/* Returns the options that FRAME_OPTIONS and --limit ask for. */
 struct stack_options owners_options(const struct request *request);
 
-/* What one command lists. It starts zeroed. */
+/* The stacks that one command lists, and their values. Zero it first. */
 struct owners {
     struct stack_snapshot snapshot;
-    struct value_printer values;
+    struct value_cache values;
 };
 
 void owners_free(struct owners *owners);
@@ -32,7 +31,7 @@ void owners_free(struct owners *owners);
 MUST_CHECK bool owners_read(struct request *request, struct stack_options options,
                             bool (*read)(struct stack_snapshot *snapshot), struct owners *owners);
 
-/* A table with a row for each owner or group. */
-typedef void owner_reporter(struct value_printer *values, const struct stack_snapshot *snapshot,
+/* Reports a table with a row for each owner or group. */
+typedef void owner_reporter(struct value_cache *values, const struct stack_snapshot *snapshot,
                             const struct stack_owner *owner);
-MUST_CHECK bool owners_report(struct owners *owners, const char *key, owner_reporter *report_owner);
+void owners_report(struct owners *owners, const char *key, owner_reporter *report_owner);

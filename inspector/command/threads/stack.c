@@ -1,26 +1,24 @@
+/* The `stack` command: lists the frames and exceptions of every thread. */
 #include "command/session.h"
 #include "command/threads/commands.h"
 #include "command/threads/owners.h"
 
-enum {
-    TRACEBACK_INDENT = 4
-};
+static const char heading[] =
+    "{@heading {_group:count=1?Thread|{_group:count} threads:}} "
+    "{_group* {id@heading}{name? {@name \"{name}\"}}}"
+    "{_ident?  {@faint ident {_ident}}}{interpreter?  in interpreter {interpreter}}"
+    "{@warning {attached?  {holds_gil?holds the GIL|is attached}}"
+    "{signal?  took {signal}{_fault_address? at {_fault_address}}}}";
 
 static void report_thread_keys(struct report *report, const struct stack_owner *owner)
 {
     const struct thread *thread = owner->thread.state;
     SCOPED_TEXT(signal);
-    if (thread->id)
-        report_integer(report, "id", thread->id);
-    else
-        report_null(report, "id");
+    report_integer_or_null(report, "id", thread->id, thread->id);
     report_string(report, "name", thread->name);
     report_address(report, "ident", thread->ident);
     report_address(report, "thread_state", thread->state);
-    if (thread->state)
-        report_integer(report, "interpreter", thread->interpreter.id);
-    else
-        report_null(report, "interpreter");
+    report_integer_or_null(report, "interpreter", thread->state, thread->interpreter.id);
     report_boolean(report, "holds_gil", thread->holds_gil);
     report_boolean(report, "attached", thread->is_attached);
     if (owner->thread.fatal_signal)
@@ -28,87 +26,60 @@ static void report_thread_keys(struct report *report, const struct stack_owner *
     report_string(report, "signal", signal.bytes);
 }
 
-static void name_thread(struct report *report, const struct stack_owner *owner)
-{
-    SCOPED_TEXT(id);
-    thread_format(&id, owner->thread.state);
-    report_span(report, STYLE_HEADING, "%s", text_string(&id));
-    if (owner->name)
-        report_span(report, STYLE_NAME, " \"%s\"", owner->name);
-}
-
-static void report_who(struct report *report, const struct stack_owner *owner)
-{
-    if (owner->group.next)
-        report_span(report, STYLE_HEADING, "%zu threads: ", owner->group.size);
-    else
-        report_span(report, STYLE_HEADING, "Thread ");
-    name_thread(report, owner);
-    for (const struct stack_owner *next = owner->group.next; next; next = next->group.next) {
-        report_span(report, STYLE_PLAIN, ", ");
-        name_thread(report, next);
-    }
-}
-
 static void report_heading(struct request *request, const struct stack_owner *owner)
 {
     struct report *report = request->report;
-    const struct thread *thread = owner->thread.state;
     const struct target_description *target = target_describe(request->target);
-    report_who(report, owner);
-    /* As an RLock among the locals names its owner. */
-    if (request_flag(request, "locals") && thread->ident && !owner->group.next)
-        report_span(report, STYLE_FAINT, "  ident %" PRIu64, thread->ident);
-    if (thread->interpreter.id)
-        report_span(report, STYLE_PLAIN, "  in interpreter %" PRId64, thread->interpreter.id);
-    if (thread->is_attached)
-        report_span(report, STYLE_WARNING, thread->holds_gil ? "  holds the GIL" : "  is attached");
-    if (owner->thread.fatal_signal) {
-        SCOPED_TEXT(signal);
-        signal_format(&signal, owner->thread.fatal_signal);
-        if (target->has_fault_address)
-            text_printf(&signal, " at " ADDRESS, target->fault_address);
-        report_span(report, STYLE_WARNING, "  took %s", text_string(&signal));
+    report_begin_list(report, "_group");
+    for (const struct stack_owner *member = owner; member; member = member->group.next) {
+        SCOPED_TEXT(id);
+        thread_format(&id, member->thread.state);
+        report_begin_record(report, NULL);
+        report_text(report, "id", &id);
+        report_string(report, "name", member->name);
+        report_end(report);
     }
-    report_line_end(report);
+    report_end(report);
+    /* An RLock among the locals names its owner by this number. */
+    if (request_flag(request, "locals") && owner->thread.state->ident && !owner->group.next)
+        report_format(report, "_ident", "%" PRIu64, owner->thread.state->ident);
+    if (target->has_fault_address)
+        report_format(report, "_fault_address", ADDRESS, target->fault_address);
+    report_sentence(report, STYLE_PLAIN, heading);
 }
 
-static void report_exception(struct value_printer *values, const char *key, const char *verb,
+static void report_exception(struct value_cache *values, const char *key, const char *verb,
                              const struct stack_exception *exception)
 {
     struct report *report = values->request->report;
-    if (!exception->type) {
-        report_null(report, key);
+    if (!report_begin_record_if(report, key, exception->type))
         return;
-    }
-    report_begin_record(report, key);
     report_string(report, "type", exception->type);
-    report_span(report, STYLE_WARNING, "%*s%s ", FRAME_INDENT, "", verb);
-    if (exception->is_bare_argument)
-        report_span(report, STYLE_PLAIN, "%s(", exception->type);
-    value_print(values, "value", exception->value);
-    report_line(report, STYLE_PLAIN, "%s", exception->is_bare_argument ? ")" : "");
-    frame_report_all(values, "traceback", &exception->traceback, TRACEBACK_INDENT);
+    value_report(values, "value", exception->value);
+    report_string(report, "_verb", verb);
+    report_boolean(report, "_is_argument", exception->is_bare_argument);
+    report_indent(report, 2);
+    report_sentence(report, STYLE_PLAIN,
+                    "{_verb@warning} {_is_argument?{type}({value.repr})|{value.repr}}");
+    frame_report_all(values, "traceback", &exception->traceback);
     report_end(report);
 }
 
-static void report_thread(struct value_printer *values, const struct stack_snapshot *snapshot,
+static void report_thread(struct value_cache *values, const struct stack_snapshot *snapshot,
                           const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
     report_thread_keys(report, owner);
     report_heading(values->request, owner);
-    frame_report_all(values, "frames", &owner->frames, FRAME_INDENT);
+    frame_report_all(values, "frames", &owner->frames);
     if (snapshot->options.reads_native_frames)
         report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
-    if (owner->thread.unwinding_ended_early)
-        report_line(report, STYLE_WARNING, "  Not all of its C frames could be unwound.");
-    if (owner->damage) {
+    if (owner->damage)
         report_string(report, "damage", owner->damage);
-        report_line(report, STYLE_WARNING, "  Frames are missing: %s", owner->damage);
-    } else if (!owner->frames.count) {
-        report_line(report, STYLE_FAINT, "  It runs no Python code; --native shows its C frames.");
-    }
+    report_sentence(report, STYLE_WARNING,
+                    "{unwound=0?  Not all of its C frames could be unwound.\n}"
+                    "{damage?  Frames are missing: {damage}|"
+                    "{frames@faint?|  It runs no Python code; --native shows its C frames.}}");
     report_exception(values, "raising", "Raising", &owner->raised);
     report_exception(values, "handling", "Handling", &owner->handled);
 }
@@ -134,16 +105,14 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(owners_free) struct owners owners = {0};
-    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &owners) ||
-        !owners_report(&owners, "threads", report_thread))
+    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &owners))
         return false;
-    size_t others = owners.snapshot.other_thread_count;
-    report_integer(report, "other_threads", (int64_t)others);
-    if (others && owners.snapshot.owners.count)
-        report_line_end(report);
-    if (others)
-        report_line(report, STYLE_FAINT,
-                    "Threads that Python does not know: %zu; --native shows them.", others);
+    owners_report(&owners, "threads", report_thread);
+    report_integer(report, "other_threads", (int64_t)owners.snapshot.other_thread_count);
+    report_paragraph(report);
+    report_sentence(
+        report, STYLE_FAINT,
+        "{other_threads?Threads that Python does not know: {other_threads}; --native shows them.}");
     return true;
 }
 

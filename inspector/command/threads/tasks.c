@@ -1,162 +1,139 @@
+/* The `tasks` command: lists the asyncio tasks, each with its frames and what it waits for. */
 #include "command/threads/commands.h"
 #include "command/threads/owners.h"
 
-static void name_task(struct report *report, const struct stack_owner *task)
-{
-    if (task->name)
-        report_span(report, STYLE_NAME, "\"%s\" ", task->name);
-    report_span(report, STYLE_PLAIN, "at " ADDRESS, task->address);
-}
+/* The templates cut their lists at this number. */
+_Static_assert(MOST_NAMED == 4, "the templates name another number of tasks");
 
-/* A task is shown by its name, and any other future by its value. */
-static void name_futures(struct value_printer *values, const struct stack_snapshot *snapshot,
-                         const address_t *futures, size_t count)
-{
-    for (size_t i = 0; i < min_u64(count, MOST_NAMED); i++) {
-        const struct stack_owner *task = address_map_get(&snapshot->tasks, futures[i]);
-        report_span(values->request->report, STYLE_PLAIN, "%s", i ? ", " : "");
-        if (task)
-            name_task(values->request->report, task);
-        else
-            value_print(values, NULL, futures[i]);
-    }
-    report_span(values->request->report, STYLE_PLAIN, "%s", count > MOST_NAMED ? ", …" : "");
-}
+/* For the keys of add_future(): a task is shown by its name, and any other future by its value. */
+#define FUTURE "{_is_task?{_name?{@name \"{_name}\"} }at {address}|{repr}}"
 
-static void report_heading(struct report *report, const struct stack_owner *owner)
-{
-    if (owner->group.next)
-        report_span(report, STYLE_HEADING, "%zu tasks: ", owner->group.size);
-    else
-        report_span(report, STYLE_HEADING, "Task ");
-    const struct stack_owner *next = owner;
-    for (size_t named = 0; next && named < MOST_NAMED; named++, next = next->group.next) {
-        report_span(report, STYLE_PLAIN, "%s", named ? ", " : "");
-        name_task(report, next);
-    }
-    report_span(report, STYLE_PLAIN, "%s  ", next ? ", …" : "");
-    if (owner->task.thread_id)
-        report_line(report, STYLE_WARNING, "running in thread %d", owner->task.thread_id);
-    else if (owner->is_running)
-        report_line(report, STYLE_WARNING, "running");
-    else
-        report_line(report, STYLE_PLAIN, "%s", future_state_name(owner->task.state));
-}
+static const char heading[] =
+    "{@heading {_size=1?Task|{_size} tasks:}} {_group*4 " FUTURE "}  "
+    "{_is_running?{@warning running{running_in? in thread {running_in}}}|{state}}"
+    "{exception?\n  {@warning raised} {exception.repr}}";
 
-static void report_shared_primitives(struct value_printer *values,
-                                     const struct stack_snapshot *snapshot,
-                                     const task_addresses *awaited)
+/* Adds a ref's keys. The repr is made only if the key is wanted, or if FUTURE will show it. */
+static void add_future(struct value_cache *values, const struct stack_snapshot *snapshot,
+                       address_t address, bool is_shown)
 {
     struct report *report = values->request->report;
-    vector_for_each (address, awaited) {
-        const struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *address);
-        report_span(report, STYLE_PLAIN, "%s", address != awaited->items ? ", for " : "");
-        report_span(report, STYLE_TYPE, "%s", primitive->type ? primitive->type : "no object");
-        report_span(report, STYLE_PLAIN, " at " ADDRESS "%s", *address,
-                    primitive->holder_count ? ", entered by " : "");
-        name_futures(values, snapshot, primitive->holders, primitive->holder_count);
+    const struct stack_owner *task = address_map_get(&snapshot->tasks, address);
+    if (report_wants(report, "repr") || (is_shown && !task))
+        value_add(values, address);
+    else
+        report_address(report, "address", address);
+    report_boolean(report, "_is_task", task);
+    report_string(report, "_name", task ? task->name : NULL);
+}
+
+static void report_futures(struct value_cache *values, const struct stack_snapshot *snapshot,
+                           const char *key, const address_t *futures, size_t count, bool is_shown)
+{
+    struct report *report = values->request->report;
+    report_begin_list(report, key);
+    for (size_t i = 0; i < count && (i <= MOST_NAMED || !report_is_summary(report)); i++) {
+        report_begin_record(report, NULL);
+        add_future(values, snapshot, futures[i], is_shown && i < MOST_NAMED);
+        report_end(report);
     }
+    report_end(report);
 }
 
-static address_t outermost_primitive(const struct stack_owner *owner)
+static void report_group(struct value_cache *values, const struct stack_snapshot *snapshot,
+                         const struct stack_owner *owner)
 {
-    const task_addresses *awaited = &owner->wait.primitives.awaited;
-    return awaited->count ? awaited->items[awaited->count - 1] : 0;
+    struct report *report = values->request->report;
+    report_integer(report, "_size", (int64_t)owner->group.size);
+    report_begin_list(report, "_group");
+    for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
+        const task_addresses *awaited = &owner->wait.primitives.awaited;
+        report_begin_record(report, NULL);
+        add_future(values, snapshot, owner->address, false);
+        report_address(report, "outermost",
+                       awaited->count ? awaited->items[awaited->count - 1] : 0);
+        report_end(report);
+    }
+    report_end(report);
 }
 
-/* In the order in which the heading names their tasks. */
-static void report_own_primitives(struct report *report, const struct stack_snapshot *snapshot,
-                                  const struct stack_owner *owner)
+/* Reports the locks, queues and other primitives that the task waits for, innermost first. */
+static void report_primitives(struct value_cache *values, const struct stack_snapshot *snapshot,
+                              const task_addresses *awaited)
 {
-    const struct wait_primitive *first =
-        address_map_get(&snapshot->primitives, outermost_primitive(owner));
-    report_span(report, STYLE_PLAIN, "one %s each, at", first->type ? first->type : "object");
-    for (size_t named = 0; owner && named < MOST_NAMED; named++, owner = owner->group.next)
-        report_span(report, STYLE_PLAIN, "%s " ADDRESS, named ? "," : "",
-                    outermost_primitive(owner));
-    report_span(report, STYLE_PLAIN, "%s", owner ? ", …" : "");
+    struct report *report = values->request->report;
+    const struct wait_primitive *primitive = NULL;
+    report_begin_list(report, "waiting_for");
+    vector_for_each (address, awaited) {
+        report_begin_record(report, NULL);
+        add_future(values, snapshot, *address, false);
+        if ((primitive = address_map_get(&snapshot->primitives, *address))) {
+            report_string(report, "_type", primitive->type);
+            report_futures(values, snapshot, "_holders", primitive->holders,
+                           primitive->holder_count, false);
+        }
+        report_end(report);
+    }
+    report_end(report);
+    report_string(report, "_outermost_type", primitive ? primitive->type : NULL);
 }
 
-static void report_wait(struct value_printer *values, const struct stack_snapshot *snapshot,
+static const char *wait_sentence(const struct stack_snapshot *snapshot,
+                                 const struct stack_owner *owner)
+{
+    const struct stack_wait *wait = &owner->wait;
+    if (!wait->future || !snapshot->options.finds_holders)
+        return "";
+    if (!wait->primitives.awaited.count)
+        return "  awaiting {_size=1?{gathering?gather() of {_gathered}: {gathering*4 " FUTURE "}|"
+               "{awaiting. {_is_task?task }" FUTURE "}}|one {_future_type} each}";
+    if (owner->group.next && !stack_wait_is_contended(snapshot, wait))
+        return "  awaiting one {_outermost_type?{_outermost_type}|object} each, at {_group*4 "
+               "{outermost}}";
+    return "  awaiting {waiting_for* {_type@type?{_type}|no object} at {address}"
+           "{_holders?, entered by {_holders*4 " FUTURE "}}|, for }";
+}
+
+static void report_task(struct value_cache *values, const struct stack_snapshot *snapshot,
                         const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
     const struct stack_wait *wait = &owner->wait;
-    if (owner->raised.value) {
-        report_span(report, STYLE_WARNING, "  raised ");
-        value_print(values, NULL, owner->raised.value);
-        report_line_end(report);
-    }
-    if (!wait->future)
-        return;
-    report_span(report, STYLE_PLAIN, "  awaiting ");
-    if (wait->primitives.awaited.count) {
-        if (owner->group.next && !stack_wait_is_contended(snapshot, wait))
-            report_own_primitives(report, snapshot, owner);
-        else
-            report_shared_primitives(values, snapshot, &wait->primitives.awaited);
-    } else if (owner->group.next) {
-        report_span(report, STYLE_PLAIN, "one %s each", wait->future_type);
-    } else if (wait->gathered.count) {
-        report_span(report, STYLE_PLAIN, "gather() of %zu: ", wait->gathered.count);
-        name_futures(values, snapshot, wait->gathered.items, wait->gathered.count);
-    } else {
-        if (address_map_get(&snapshot->tasks, wait->future))
-            report_span(report, STYLE_PLAIN, "task ");
-        name_futures(values, snapshot, &wait->future, 1);
-    }
-    report_line_end(report);
-}
-
-static void report_refs(struct value_printer *values, const char *key,
-                        const task_addresses *objects)
-{
-    report_begin_list(values->request->report, key);
-    vector_for_each (object, objects)
-        value_print(values, NULL, *object);
-    report_end(values->request->report);
-}
-
-static void report_task_keys(struct value_printer *values, const struct stack_owner *owner)
-{
-    struct report *report = values->request->report;
-    value_print(values, "object", owner->address);
+    const task_addresses *entered = &wait->primitives.entered;
+    bool names_futures = !wait->primitives.awaited.count && !owner->group.next;
+    if (report_wants(report, "object"))
+        value_report(values, "object", owner->address);
     report_string(report, "name", owner->name);
     report_string(report, "state", future_state_name(owner->task.state));
-    if (owner->task.thread_id)
-        report_integer(report, "running_in", owner->task.thread_id);
-    else
-        report_null(report, "running_in");
-    value_print(values, "awaiting", owner->wait.future);
-    report_refs(values, "gathering", &owner->wait.gathered);
-    report_refs(values, "waiting_for", &owner->wait.primitives.awaited);
-    report_refs(values, "entered", &owner->wait.primitives.entered);
-    value_print(values, "exception", owner->raised.value);
-}
-
-static void report_task(struct value_printer *values, const struct stack_snapshot *snapshot,
-                        const struct stack_owner *owner)
-{
-    if (report_is_json(values->request->report)) {
-        report_task_keys(values, owner);
-    } else {
-        report_heading(values->request->report, owner);
-        report_wait(values, snapshot, owner);
+    report_integer_or_null(report, "running_in", owner->task.thread_id, owner->task.thread_id);
+    report_boolean(report, "_is_running", owner->task.thread_id || owner->is_running);
+    if (report_begin_record_if(report, "awaiting", wait->future)) {
+        add_future(values, snapshot, wait->future, names_futures && !wait->gathered.count);
+        report_end(report);
     }
-    frame_report_all(values, "frames", &owner->frames, FRAME_INDENT);
-    frame_report_all(values, "traceback", &owner->raised.traceback, FRAME_INDENT);
+    report_string(report, "_future_type", wait->future_type);
+    report_futures(values, snapshot, "gathering", wait->gathered.items, wait->gathered.count,
+                   names_futures);
+    report_integer(report, "_gathered", (int64_t)wait->gathered.count);
+    report_primitives(values, snapshot, &wait->primitives.awaited);
+    report_futures(values, snapshot, "entered", entered->items, entered->count, false);
+    value_report(values, "exception", owner->raised.value);
+    report_group(values, snapshot, owner);
+    report_sentence(report, STYLE_PLAIN, heading);
+    report_sentence(report, STYLE_PLAIN, wait_sentence(snapshot, owner));
+    frame_report_all(values, "frames", &owner->frames);
+    frame_report_all(values, "traceback", &owner->raised.traceback);
 }
 
 static bool run(struct request *request)
 {
     CLEANUP(owners_free) struct owners owners = {0};
     struct stack_options options = owners_options(request);
-    options.finds_holders = !report_is_json(request->report);
-    if (!owners_read(request, options, stack_snapshot_read_tasks, &owners) ||
-        !owners_report(&owners, "tasks", report_task))
+    options.finds_holders = report_is_summary(request->report);
+    if (!owners_read(request, options, stack_snapshot_read_tasks, &owners))
         return false;
-    if (!owners.snapshot.owners.count)
-        report_line(request->report, STYLE_FAINT, "No asyncio tasks.");
+    owners_report(&owners, "tasks", report_task);
+    report_sentence(request->report, STYLE_FAINT, "{tasks?|No asyncio tasks.}");
     return true;
 }
 

@@ -1,3 +1,4 @@
+/* The list of the commands about threads and tasks. */
 #include "command/threads/commands.h"
 #include "command/topics.h"
 

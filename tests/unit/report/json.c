@@ -17,12 +17,12 @@ static void add_numbers(struct report *report, int count)
 TEST(every_kind_of_value)
 {
     SCOPED_REPORT(.json = true);
-    report_line(report, STYLE_PLAIN, "text only");
+    report_sentence(report, STYLE_PLAIN, "text only");
     report_begin_record(report, "r");
     report_address(report, "a", 0xabc);
     report_address(report, "b", 0);
     report_bytes(report, "c", 2048);
-    report_cell(report, "c", "text only");
+    report_string(report, "_c", "text only");
     report_end(report);
     report_begin_list(report, "l");
     report_integer(report, NULL, INT64_MIN);

@@ -8,6 +8,19 @@ enum {
     LENGTH = 5 * PIECE_BYTES,
 };
 
+struct long_line {
+    struct report *report;
+    const struct text *text;
+};
+
+static bool write_line(void *context, address_t address)
+{
+    struct long_line *line = context;
+    (void)address;
+    assert_true(report_append(line->report, line->text->bytes, line->text->length));
+    return false;
+}
+
 static void repeat(struct text *out, const char *part)
 {
     for (size_t start = out->length; out->length - start < LENGTH;)
@@ -20,7 +33,10 @@ static void check_wrapping(const struct text *line)
     SCOPED_TEXT(whole);
     wrap_line(&whole, line->bytes, line->length, WIDTH);
     text_append_char(&whole, '\n');
-    assert_true(report_append_string(report, line->bytes, line->length));
+    struct long_line source = {report, line};
+    report_long_data(report, "line", &(struct text){0},
+                     (struct data_source){write_line, &source, 0});
+    report_sentence(report, STYLE_PLAIN, "{line}");
     assert_true(capture.written.length > LENGTH / 2);
     assert_true(text_equals(&whole, capture_finish(&capture)));
 }

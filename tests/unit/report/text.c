@@ -29,6 +29,13 @@ static void add_row(struct report *report, const char *name, const char *repr, i
         report_end(report);
 }
 
+static void add_content(struct report *report, const char *bytes, size_t length)
+{
+    report_begin_content(report, "content");
+    assert_true(report_append(report, bytes, length));
+    report_end_content(report);
+}
+
 TEST(wide_characters_and_escapes_line_up)
 {
     SCOPED_REPORT(.width = 0);
@@ -76,10 +83,10 @@ TEST(a_long_path_stays_whole_and_pushes_later_cells_down)
 TEST(lines_break_between_words_and_hang)
 {
     SCOPED_REPORT(.width = 32);
-    report_line(report, STYLE_PLAIN, "The type's dict word is in the pre-header.");
-    report_line(report, STYLE_PLAIN, "Order at 0x7f3a1c2b4e50    ref count 1");
-    report_line(report, STYLE_PLAIN, "mro   日本語日本語, shop.Priced, object");
-    report_line(report, STYLE_PLAIN, "  run  /opt/lib/asyncio/runner.py:195");
+    report_sentence(report, STYLE_PLAIN, "The type's dict word is in the pre-header.");
+    report_sentence(report, STYLE_PLAIN, "Order at 0x7f3a1c2b4e50    ref count 1");
+    report_sentence(report, STYLE_PLAIN, "mro   日本語日本語, shop.Priced, object");
+    report_sentence(report, STYLE_PLAIN, "  run  /opt/lib/asyncio/runner.py:195");
     assert_string_equal(capture_finish(&capture), "The type's dict word is in the\n"
                                                   "pre-header.\n"
                                                   "Order at 0x7f3a1c2b4e50\n"
@@ -93,9 +100,9 @@ TEST(lines_break_between_words_and_hang)
 TEST(strings_paths_and_raw_bytes_stay_whole)
 {
     SCOPED_REPORT(.width = 16, .is_terminal = true);
-    report_line(report, STYLE_PLAIN, "[1042, b'it\\'s  a b', 7]");
-    report_line(report, STYLE_PLAIN, "in shop.CACHE['two words'].owner");
-    report_raw(report, "one two three four five", 23);
+    report_sentence(report, STYLE_PLAIN, "[1042, b'it\\'s  a b', 7]");
+    report_sentence(report, STYLE_PLAIN, "in shop.CACHE['two words'].owner");
+    add_content(report, "one two three four five", 23);
     assert_string_equal(capture_finish(&capture), "[1042,\n"
                                                   "b'it\\'s  a b',\n"
                                                   "7]\n"
@@ -138,7 +145,7 @@ TEST(rows_within_rows_make_a_tree)
     assert_true(begin_row(report, "top", "1", 1));
     report_begin_list(report, "children");
     add_row(report, "one", "2", 2);
-    report_line(report, STYLE_PLAIN, "between");
+    report_sentence(report, STYLE_PLAIN, "between");
     add_row(report, "two", "3", 3);
     add_row(report, "three", "4", 4);
     report_skip_rows(report, 1000);
@@ -171,13 +178,11 @@ TEST(branches_continue_past_deeper_rows)
                                                   "  └─low  3      3\n");
 }
 
-TEST(lists_are_joined_and_cells_can_be_overridden)
+TEST(lists_are_joined_in_a_cell)
 {
     SCOPED_REPORT(.width = 0);
     report_begin_table(report, "rows", columns);
-    assert_true(begin_row(report, "a", "1", 1));
-    report_cell(report, "name", "b");
-    report_string(report, "name", "c");
+    assert_true(begin_row(report, "b", "1", 1));
     report_begin_list(report, "notes");
     report_string(report, NULL, "x");
     report_string(report, NULL, "y");
@@ -204,7 +209,7 @@ TEST(a_long_table_streams_under_one_heading)
 TEST(colour_leaves_no_blanks_at_the_end)
 {
     SCOPED_REPORT(.color = true);
-    report_line(report, STYLE_NAME, "name  ");
+    report_sentence(report, STYLE_NAME, "name  ");
     report_begin_table(report, "rows", columns);
     assert_true(report_begin_row(report));
     report_string(report, "name", "a");
@@ -216,7 +221,7 @@ TEST(colour_leaves_no_blanks_at_the_end)
 TEST(raw_bytes_reach_a_pipe_unchanged)
 {
     SCOPED_REPORT(.is_terminal = false);
-    report_raw(report, "\033\xff", 2);
+    add_content(report, "\033\xff", 2);
     report_incomplete(report, "a page is missing");
     assert_string_equal(capture_finish(&capture), "\033\xff");
     assert_string_equal(capture.outcome.unsaid_reason, "a page is missing");
@@ -225,7 +230,7 @@ TEST(raw_bytes_reach_a_pipe_unchanged)
 TEST(raw_bytes_reach_a_terminal_escaped)
 {
     SCOPED_REPORT(.is_terminal = true);
-    report_raw(report, "\033\n\xff", 3);
+    add_content(report, "\033\n\xff", 3);
     report_incomplete(report, "a page is missing");
     assert_string_equal(capture_finish(&capture), "\\x1b\n\\xff\nincomplete: a page is missing\n");
 }
@@ -257,7 +262,7 @@ int main(void)
         cmocka_unit_test(names_give_way_before_a_row_wraps),
         cmocka_unit_test(rows_within_rows_make_a_tree),
         cmocka_unit_test(branches_continue_past_deeper_rows),
-        cmocka_unit_test(lists_are_joined_and_cells_can_be_overridden),
+        cmocka_unit_test(lists_are_joined_in_a_cell),
         cmocka_unit_test(a_long_table_streams_under_one_heading),
         cmocka_unit_test(colour_leaves_no_blanks_at_the_end),
         cmocka_unit_test(raw_bytes_reach_a_pipe_unchanged),

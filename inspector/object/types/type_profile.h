@@ -1,12 +1,11 @@
 /*
- * All that `type` says of one class. It is read whole before any of it is reported, so that a
- * process can run on while the symbols and source lines of its functions are looked up.
+ * A copy of everything that describes one class: its bases, fields, slots, tables and dict. Once it
+ * is read, a process can resume while the symbols of its functions are looked up.
  */
 #pragma once
 
-#include "command/command.h"
-#include "command/kept_ref.h"
 #include "object/member.h"
+#include "object/text/kept_ref.h"
 #include "object/types/definitions.h"
 #include "object/types/slot_origin.h"
 
@@ -36,9 +35,11 @@ struct profile_field {
 };
 
 struct profile_entry {
-    struct text name; /* for a key that is no string, its repr() */
+    struct text name; /* the repr() of a key that is not a string */
+    bool name_is_repr;
     struct kept_ref value;
-    bool wraps_c; /* it stands for one of the type's slots, methods, members or getsets */
+    bool wraps_c; /* the value is a descriptor for one of the type's slots, methods, members or
+                     getsets */
 };
 
 typedef VECTOR(const char *) name_list;
@@ -75,18 +76,18 @@ struct type_profile {
 };
 
 struct profiler {
-    struct request *request;
+    struct python *python;
+    name_list damage; /* why each part that is missing could not be read */
     struct slot_tracer tracer;
     VECTOR(struct type_profile) profiles;
     struct arena arena;
 };
 
-/* `profiler` starts zeroed. Damage makes the report incomplete, and is no failure. */
-MUST_CHECK bool profiler_start(struct profiler *profiler, struct request *request);
+/* `profiler` starts zeroed. Damage in the target is noted in it, and is not a failure. */
+MUST_CHECK bool profiler_start(struct profiler *profiler, struct python *python);
 MUST_CHECK bool profiler_add(struct profiler *profiler, const struct class *class);
-void profiler_free(struct profiler *profiler);
 
-/* These read nothing of the target. */
-MUST_CHECK bool profile_report_facts(struct request *request, const struct type_profile *profile);
-MUST_CHECK bool profile_report_tables(const struct profiler *profiler,
-                                      const struct type_profile *profile);
+/* Adds the first `limit` of the type's direct and indirect subclasses, and counts the others. */
+MUST_CHECK bool profiler_add_descendants(struct profiler *profiler, const struct type *type,
+                                         uint64_t limit, size_t *omitted);
+void profiler_free(struct profiler *profiler);

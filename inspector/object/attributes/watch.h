@@ -1,4 +1,4 @@
-/* One attribute of one object, followed from write to write wherever it is stored. */
+/* Follows one attribute of one object from write to write, wherever it is stored. */
 #pragma once
 
 #include "obhead/debugger.h"
@@ -16,14 +16,14 @@ struct watch {
     size_t name_start;
     address_t holder;
     bool is_started;
-    bool is_member; /* else it is sought in the holder's dict or values */
+    bool is_member; /* otherwise the value is in the holder's dict or values */
     struct member member;
 
     struct obhead_watch_state state;
     struct watched_value value;
     struct watched_value previous;
 
-    /* The dict and its entries when they last added up, and the entries that it has taken since. */
+    /* The dict and its table when last consistent, and the table that it has moved to since. */
     address_t dict;
     address_t table;
     address_t unsettled_table;

@@ -1,9 +1,9 @@
 /*
  * A watchpoint fires in the middle of the interpreter's work, when a dict may be half moved. So
- * what a dict holds is believed only while its entries add up to its length. Until they do, the
+ * a dict is trusted only while its entries add up to its length. Until they do, the
  * words that finish such a move are watched instead.
  */
-#include "command/debugger/watch.h"
+#include "object/attributes/watch.h"
 
 #include "object/attributes/attribute.h"
 #include "object/children.h"
@@ -11,8 +11,8 @@
 #include "object/string.h"
 #include "object/text/repr.h"
 
-/* One look at the holder. */
-struct look {
+/* The state of one reading of the attribute. */
+struct reading {
     struct python *python;
     struct watch *watch;
     struct object holder;
@@ -21,21 +21,21 @@ struct look {
     size_t word_count;
 };
 
-static void add_word(struct look *look, address_t address)
+static void add_word(struct reading *reading, address_t address)
 {
-    uint64_t *words = look->watch->state.words;
-    for (size_t i = look->word_count++; i < OBHEAD_WATCH_WORDS; i++)
+    uint64_t *words = reading->watch->state.words;
+    for (size_t i = reading->word_count++; i < OBHEAD_WATCH_WORDS; i++)
         words[i] = address & -(address_t)WORD;
 }
 
 /* Untracking or freeing an object writes to the first word of its block. Unlike the reference
  * count, that is seldom written to while it lives. */
-static bool add_death_word(struct look *look)
+static bool add_first_word(struct reading *reading)
 {
     struct prefix prefix;
-    if (!object_prefix(look->python, look->holder, &prefix))
+    if (!object_prefix(reading->python, reading->holder, &prefix))
         return false;
-    add_word(look, look->holder.address - prefix.preheader - prefix.gc_head);
+    add_word(reading, reading->holder.address - prefix.preheader - prefix.gc_head);
     return true;
 }
 
@@ -44,48 +44,49 @@ static address_t table_word(const struct layout *layout, address_t dict)
     return dict + (layout->dict.table.present ? layout->dict.table : layout->dict.keys).offset;
 }
 
-/* The word that an insertion or a deletion writes to. */
-static address_t length_word(const struct look *look, const struct dict_place *place)
+/* Returns the word that an insertion or a deletion writes to. */
+static address_t length_word(const struct reading *reading, const struct dict_place *place)
 {
-    const struct layout *layout = look->python->layout;
+    const struct layout *layout = reading->python->layout;
     if (place->dict)
         return place->dict + layout->dict.used.offset;
-    if (look->python->features.values == VALUES_INLINE)
+    if (reading->python->features.values == VALUES_INLINE)
         return place->values + layout->dict_values.size.offset;
     return place->values + VALUES_COUNT_AT;
 }
 
-static void await_dict(struct look *look, const struct dict_place *place)
+static void watch_dict_move(struct reading *reading, const struct dict_place *place)
 {
-    const struct layout *layout = look->python->layout;
+    const struct layout *layout = reading->python->layout;
     address_t keys = 0;
-    add_word(look, table_word(layout, place->dict));
-    add_word(look, length_word(look, place));
+    add_word(reading, table_word(layout, place->dict));
+    add_word(reading, length_word(reading, place));
     if (layout->dict.values.present)
-        add_word(look, place->dict + layout->dict.values.offset);
-    if (read_field(look->python, place->dict, layout->dict.keys, &keys) && keys)
-        add_word(look, keys + layout->dict_keys.entry_count.offset);
+        add_word(reading, place->dict + layout->dict.values.offset);
+    if (read_field(reading->python, place->dict, layout->dict.keys, &keys) && keys)
+        add_word(reading, keys + layout->dict_keys.entry_count.offset);
 }
 
-/* False unless all entries are there. */
-static bool find_entry(struct look *look, struct dict_cursor *cursor, struct dict_entry *found)
+/* Returns false unless the dict has all of its entries. */
+static bool find_entry(struct reading *reading, struct dict_cursor *cursor,
+                       struct dict_entry *found)
 {
-    const char *name = watch_name(look->watch);
+    const char *name = watch_name(reading->watch);
     uint64_t count = 0;
     for (struct dict_entry entry; dict_next(cursor, &entry); count++) {
         bool equal = false;
-        if (string_equals(look->python, entry.key, name, strlen(name), &equal) && equal)
+        if (string_equals(reading->python, entry.key, name, strlen(name), &equal) && equal)
             *found = entry;
     }
     return !cursor->failed && count == cursor->length;
 }
 
-/* The states that add up and are still not final. */
-static bool is_passing(struct look *look, const struct dict_place *place,
-                       const struct dict_cursor *cursor, const struct dict_entry *found)
+/* Whether the dict is in the middle of a change although its entries match its length. */
+static bool is_transient(struct reading *reading, const struct dict_place *place,
+                         const struct dict_cursor *cursor, const struct dict_entry *found)
 {
-    struct watch *watch = look->watch;
-    const struct python *python = look->python;
+    struct watch *watch = reading->watch;
+    const struct python *python = reading->python;
     bool is_lost = watch->value.repr.length && !found->value;
     /* The values are given up before the dict that took them over is stored. */
     if (!place->dict)
@@ -101,14 +102,14 @@ static bool is_passing(struct look *look, const struct dict_place *place,
     return is_new || is_lost;
 }
 
-static bool look_in_dict(struct look *look)
+static bool read_from_dict(struct reading *reading)
 {
-    struct python *python = look->python;
-    struct watch *watch = look->watch;
+    struct python *python = reading->python;
+    struct watch *watch = reading->watch;
     struct dict_place place;
     struct dict_cursor cursor = {0};
     struct dict_entry found = {0};
-    if (!instance_dict_place(python, look->holder, &place))
+    if (!instance_dict_place(python, reading->holder, &place))
         return false;
     if (place.kind == OBHEAD_DICT_NONE)
         return fail(ERROR_NOT_FOUND,
@@ -118,39 +119,39 @@ static bool look_in_dict(struct look *look)
 
     /* A class keeps its dict for life, and a watchpoint is scarce. */
     bool keeps_dict =
-        look->holder.type->kind_id == KIND_TYPE || look->holder.type->kind_id == KIND_MODULE;
+        reading->holder.type->kind_id == KIND_TYPE || reading->holder.type->kind_id == KIND_MODULE;
     if (place.dict != watch->dict && python->features.python2)
         watch->table = 0;
-    look->is_settled = instance_open_entries(python, look->holder, &place, &cursor) &&
-                       find_entry(look, &cursor, &found) &&
-                       !is_passing(look, &place, &cursor, &found);
-    if (look->is_settled) {
-        look->value.object = found.value;
+    reading->is_settled = instance_open_entries(python, reading->holder, &place, &cursor) &&
+                          find_entry(reading, &cursor, &found) &&
+                          !is_transient(reading, &place, &cursor, &found);
+    if (reading->is_settled) {
+        reading->value.object = found.value;
         watch->table = cursor.entries;
         watch->dict = place.dict;
     } else if (place.dict) {
-        await_dict(look, &place);
+        watch_dict_move(reading, &place);
         return true;
     }
 
-    if (look->is_settled && found.value)
-        add_word(look, found.location);
+    if (reading->is_settled && found.value)
+        add_word(reading, found.location);
     else if (place.dict || place.values)
-        add_word(look, length_word(look, &place));
+        add_word(reading, length_word(reading, &place));
     if (place.dict)
-        add_word(look, table_word(python->layout, place.dict));
+        add_word(reading, table_word(python->layout, place.dict));
     if (!keeps_dict)
-        add_word(look, look->holder.address + place.offset);
-    return add_death_word(look);
+        add_word(reading, reading->holder.address + place.offset);
+    return add_first_word(reading);
 }
 
-static bool look_at_attribute(struct look *look)
+static bool read_attribute(struct reading *reading)
 {
-    const char *name = watch_name(look->watch);
+    const char *name = watch_name(reading->watch);
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
-    struct watch *watch = look->watch;
+    struct watch *watch = reading->watch;
     if (!watch->is_started) {
-        if (!attribute_list_make(look->python, look->holder, name, &list))
+        if (!attribute_list_make(reading->python, reading->holder, name, &list))
             return false;
         const struct attribute *winner = attribute_list_winner(&list);
         watch->is_member = winner && (winner->storage == OBHEAD_STORAGE_SLOT ||
@@ -165,11 +166,11 @@ static bool look_at_attribute(struct look *look)
         watch->member.name = name;
     }
     if (!watch->is_member)
-        return look_in_dict(look);
-    look->is_settled = true;
-    add_word(look, look->holder.address + watch->member.offset);
-    return member_get(look->python, look->holder.address, &watch->member, &look->value) &&
-           add_death_word(look);
+        return read_from_dict(reading);
+    reading->is_settled = true;
+    add_word(reading, reading->holder.address + watch->member.offset);
+    return member_get(reading->python, reading->holder.address, &watch->member, &reading->value) &&
+           add_first_word(reading);
 }
 
 static bool describe(struct python *python, const struct member_value *value,
@@ -204,19 +205,20 @@ static bool note_value(struct python *python, struct watch *watch, const struct 
 
 bool watch_update(struct python *python, struct watch *watch)
 {
-    struct look look = {.python = python, .watch = watch};
+    struct reading reading = {.python = python, .watch = watch};
     if (watch->state.has_ended)
         return true;
-    if (!object_open(python, watch->holder, &look.holder)) {
+    if (!object_open(python, watch->holder, &reading.holder)) {
         if (!error_is_damage())
             return false;
         watch->state.has_ended = true;
         watch->state.changes++;
-        add_word(&look,
+        add_word(&reading,
                  python->type_type + python->layout->type.basicsize.offset); /* never written */
         return true;
     }
-    if (!look_at_attribute(&look) || (look.is_settled && !note_value(python, watch, &look.value)))
+    if (!read_attribute(&reading) ||
+        (reading.is_settled && !note_value(python, watch, &reading.value)))
         return false;
     watch->is_started = true;
     return true;

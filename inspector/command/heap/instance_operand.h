@@ -1,4 +1,4 @@
-/* The instances that a TYPE and the options --subclasses and --where pick out. */
+/* Resolves TYPE and the options --subclasses and --where into a list of instances. */
 #pragma once
 
 #include "command/command.h"
@@ -11,9 +11,9 @@
         .name = "subclasses", .help = "add the instances of its subclasses"                       \
     }
 
-MUST_CHECK bool instance_filter_find(struct request *request, const char *type, struct class *class,
-                                     id_list *instances);
+MUST_CHECK bool instance_operand_find(struct request *request, const char *type,
+                                      struct class *class, id_list *instances);
 
-/* Also starts the report, with the type's name and their count. */
-MUST_CHECK bool instance_filter_report(struct request *request, const char *type,
-                                       id_list *instances);
+/* Finds the instances, and starts the report with the type's name and their count. */
+MUST_CHECK bool instance_operand_report(struct request *request, const char *type,
+                                        id_list *instances);

@@ -1,27 +1,17 @@
-#include "command/heap/instance_filter.h"
+#include "heap/instance_filter.h"
 
-#include "command/class_operand.h"
-#include "heap/heap_cache.h"
 #include "heap/instances.h"
 #include "heap/path_memo.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/path.h"
-#include "report/units.h"
 
-struct condition {
+struct instance_condition {
     const char *path; /* from the instance: ".owner.name" */
     struct literal value;
     struct path_memo memos[MAX_WORKERS];
 };
 
-struct filter {
-    VECTOR(struct condition) conditions;
-    struct arena arena;
-    id_list *instances;
-    bool found_attribute;
-};
-
-static void filter_free(struct filter *filter)
+void instance_filter_free(struct instance_filter *filter)
 {
     vector_for_each (condition, &filter->conditions) {
         for (size_t i = 0; i < MAX_WORKERS; i++)
@@ -31,11 +21,11 @@ static void filter_free(struct filter *filter)
     arena_free(&filter->arena);
 }
 
-/* The path may hold a key with an equals sign in it, so the first that a literal follows wins. */
-static bool parse_condition(const char *text, struct filter *filter)
+/* A key in the path may contain "=", so split at the first "=" that a literal follows. */
+bool instance_filter_add(struct instance_filter *filter, const char *text)
 {
     for (const char *sign = strchr(text, '='); sign && sign > text; sign = strchr(sign + 1, '=')) {
-        struct condition condition = {0};
+        struct instance_condition condition = {0};
         const char *rest = sign + 1 + (sign[1] == '=');
         int length = (int)(sign - text);
         if (!literal_parse(&rest, &filter->arena, &condition.value) || *rest)
@@ -67,8 +57,8 @@ static bool literals_are_equal(const struct literal *one, const struct literal *
            memcmp(one->text, other->text, one->length) == 0;
 }
 
-static bool test(struct worker *worker, struct filter *filter, struct condition *condition,
-                 address_t instance, bool *holds)
+static bool test_condition(struct worker *worker, struct instance_filter *filter,
+                           struct instance_condition *condition, address_t instance, bool *holds)
 {
     struct member_value found;
     *holds = false;
@@ -89,14 +79,14 @@ static bool test(struct worker *worker, struct filter *filter, struct condition 
     return true;
 }
 
-static bool sift(struct worker *worker, size_t index, void *context)
+static bool test_instance(struct worker *worker, size_t index, void *context)
 {
-    struct filter *filter = context;
+    struct instance_filter *filter = context;
     object_id *instance = &filter->instances->items[index];
     bool holds = true;
     for (size_t i = 0; holds && i < filter->conditions.count; i++) {
-        if (!test(worker, filter, &filter->conditions.items[i],
-                  object_set_address(worker->heap->objects, *instance), &holds))
+        if (!test_condition(worker, filter, &filter->conditions.items[i],
+                            object_set_address(worker->heap->objects, *instance), &holds))
             return false;
     }
     if (!holds)
@@ -104,14 +94,14 @@ static bool sift(struct worker *worker, size_t index, void *context)
     return true;
 }
 
-static bool apply(struct heap *heap, struct filter *filter)
+static bool apply(struct heap *heap, struct instance_filter *filter)
 {
     id_list *instances = filter->instances;
     address_t first = object_set_address(heap->objects, instances->items[0]);
     struct path_end end;
-    if (!heap_run(heap, "testing instances", instances->count, sift, filter))
+    if (!heap_run(heap, "testing instances", instances->count, test_instance, filter))
         return false;
-    /* That none has the attribute is more likely a slip than an answer. */
+    /* If no instance has the attribute, its name is probably mistyped: fail with the reason. */
     SCOPED_TEXT(path);
     text_printf(&path, ADDRESS, first);
     size_t start = path.length;
@@ -145,54 +135,13 @@ static bool add_subclasses(struct heap *heap, const struct class *base, struct a
     return true;
 }
 
-/* Python 2's classic classes are in no list of subclasses, but the census knows them. */
-static bool find_classic_class(struct heap *heap, const char *name, struct class *class)
+bool instance_filter_run(struct instance_filter *filter, struct heap *heap,
+                         const struct class *class, id_list *instances)
 {
-    struct error failure = *error_last();
-    unsigned count = 0;
-    vector_for_each (tally, &heap->census) {
-        struct class candidate;
-        if (!heap->python->features.python2 ||
-            !class_open(heap->python, tally->class, &candidate) || candidate.type)
-            continue;
-        const char *dot = strrchr(class_name(heap->python, &candidate), '.');
-        if (dot && strcmp(dot + 1, name) == 0 && !count++)
-            *class = candidate;
-    }
-    return count == 1 || fail_at(failure.code, failure.address, "%s", failure.message);
-}
-
-bool instance_filter_find(struct request *request, const char *type, struct class *class,
-                          id_list *instances)
-{
-    CLEANUP(filter_free) struct filter filter = {.instances = instances};
     CLEANUP(address_map_free) struct address_map classes = {0};
-    const char *condition = NULL;
-    for (size_t i = 0; (condition = request_option_at(request, "where", i)); i++) {
-        if (!parse_condition(condition, &filter))
-            return false;
-    }
-    struct heap *heap = cached_heap(request->heap_cache);
-    return heap && (operand_class(request, type, class) || find_classic_class(heap, type, class)) &&
-           address_map_put(&classes, class->address, heap) &&
-           (!request_flag(request, "subclasses") || add_subclasses(heap, class, &classes)) &&
+    filter->instances = instances;
+    return address_map_put(&classes, class->address, heap) &&
+           (!filter->includes_subclasses || add_subclasses(heap, class, &classes)) &&
            instances_list(heap, &classes, instances) &&
-           (!filter.conditions.count || !instances->count || apply(heap, &filter));
-}
-
-bool instance_filter_report(struct request *request, const char *type, id_list *instances)
-{
-    struct class class;
-    if (!instance_filter_find(request, type, &class, instances))
-        return false;
-    struct report *report = request->report;
-    const char *name = class_name(request->python, &class);
-    report_string(report, "type", name);
-    report_count(report, "count", (int64_t)instances->count);
-    report_line(report, STYLE_HEADING, "%s instance%s of %s",
-                units_count((int64_t)instances->count).text, instances->count == 1 ? "" : "s",
-                name);
-    if (instances->count)
-        report_line_end(report);
-    return true;
+           (!filter->conditions.count || !instances->count || apply(heap, filter));
 }

@@ -1,9 +1,9 @@
-#include "command/objects/type_profile.h"
+#include "object/types/type_profile.h"
 
-#include "command/ref.h"
 #include "object/children.h"
 #include "object/instance.h"
 #include "object/string.h"
+#include "object/types/subclasses.h"
 
 struct reading {
     struct profiler *profiler;
@@ -12,6 +12,14 @@ struct reading {
     struct type_profile *profile;
     class_list order;
 };
+
+/* Call this after a failure. Notes damage in the target, and returns false for any other cause. */
+static bool survive(struct profiler *profiler)
+{
+    const char *reason =
+        error_is_damage() ? arena_printf(&profiler->arena, "%s", error_last()->message) : NULL;
+    return reason && vector_push(&profiler->damage, reason);
+}
 
 static bool keep_text(struct reading *reading, const struct text *text, struct text *kept)
 {
@@ -23,11 +31,8 @@ static bool keep_text(struct reading *reading, const struct text *text, struct t
 static bool save_ref(struct reading *reading, address_t address, struct kept_ref *ref)
 {
     struct profiler *profiler = reading->profiler;
-    if (!kept_ref_make(reading->python, address, REPR_BRIEF, &profiler->arena, ref))
-        return false;
-    if (ref->damage)
-        report_incomplete(profiler->request->report, "%s", ref->damage);
-    return true;
+    return kept_ref_make(reading->python, address, REPR_BRIEF, &profiler->arena, ref) &&
+           (!ref->damage || vector_push(&profiler->damage, ref->damage));
 }
 
 static bool read_identity(struct reading *reading)
@@ -79,15 +84,14 @@ static bool name_classes(struct python *python, const class_list *classes, name_
 static bool read_bases(struct reading *reading)
 {
     CLEANUP(vector_free) class_list bases = {0};
-    return (class_bases(reading->python, reading->class, &bases) ||
-            request_survive(reading->profiler->request)) &&
+    return (class_bases(reading->python, reading->class, &bases) || survive(reading->profiler)) &&
            name_classes(reading->python, &bases, &reading->profile->bases);
 }
 
 static bool read_order(struct reading *reading)
 {
     return (class_resolution_order(reading->python, reading->class, &reading->order) ||
-            request_survive(reading->profiler->request)) &&
+            survive(reading->profiler)) &&
            name_classes(reading->python, &reading->order, &reading->profile->mro);
 }
 
@@ -139,7 +143,7 @@ static bool add_fields(struct reading *reading, const struct c_struct *declarati
                               .bit_width = member->bit_width,
                               .is_signed = member->holds == C_SIGNED};
         struct profile_field field = {.member = member};
-        /* Python 2 spells the object's header out. */
+        /* Python 2 declares the header's fields inside each struct. */
         if (member->holds == C_FUNCTION || member->holds == C_STRUCT || member->element_size ||
             member->offset < reading->python->layout->var_object.shape.size)
             continue;
@@ -195,7 +199,7 @@ static bool read_slots(struct reading *reading)
         struct profile_slot saved = {.slot = slot};
         bool is_whole = slot_read(reading->python, reading->class->type, slot, &saved.function) &&
                         (!saved.function || trace(reading, &saved));
-        if ((!is_whole && !request_survive(reading->profiler->request)) ||
+        if ((!is_whole && !survive(reading->profiler)) ||
             (saved.function && !vector_push(&reading->profile->slots, saved)))
             return false;
     }
@@ -208,7 +212,7 @@ static bool read_methods(struct reading *reading)
                                   &reading->profile->methods);
 }
 
-/* The whole table: the type's own list leaves out the entries that only declare an offset. */
+/* Reads the whole table: the type's own list leaves out the entries that only declare an offset. */
 static bool read_members(struct reading *reading)
 {
     address_t table = view_get(reading->class->type->view, reading->python->layout->type.members);
@@ -246,17 +250,18 @@ static bool wraps_c(struct reading *reading, const struct text *name, address_t 
            owner == reading->class->address;
 }
 
-static bool save_key(struct reading *reading, address_t key, struct text *name)
+static bool save_key(struct reading *reading, address_t key, struct profile_entry *entry)
 {
     SCOPED_TEXT(characters);
     struct object object;
     struct kept_ref ref;
     if (object_open(reading->python, key, &object) && is_string(object) &&
         string_append(reading->python, key, &characters))
-        return keep_text(reading, &characters, name);
+        return keep_text(reading, &characters, &entry->name);
     if (!save_ref(reading, key, &ref))
         return false;
-    *name = ref.repr;
+    entry->name = ref.repr;
+    entry->name_is_repr = true;
     return true;
 }
 
@@ -274,9 +279,8 @@ static bool read_dict(struct reading *reading)
     if (!dict_open(reading->python, profile->dict, &cursor))
         return false;
     while (dict_next(&cursor, &entry)) {
-        struct profile_entry saved;
-        if (!save_key(reading, entry.key, &saved.name) ||
-            !save_ref(reading, entry.value, &saved.value))
+        struct profile_entry saved = {0};
+        if (!save_key(reading, entry.key, &saved) || !save_ref(reading, entry.value, &saved.value))
             return false;
         saved.wraps_c = wraps_c(reading, &saved.name, entry.value);
         if (!vector_push(&profile->entries, saved))
@@ -297,15 +301,15 @@ static bool read_shared_keys(struct reading *reading)
     if (!dict_open_keys(reading->python, profile->shared_keys, &cursor))
         return false;
     while (dict_next(&cursor, &entry)) {
-        struct text name;
-        if (!save_key(reading, entry.key, &name) ||
-            !vector_push(&profile->shared_names, name.bytes))
+        struct profile_entry saved;
+        if (!save_key(reading, entry.key, &saved) ||
+            !vector_push(&profile->shared_names, saved.name.bytes))
             return false;
     }
     return !cursor.failed;
 }
 
-/* Damage ends one step, and the rest go on. */
+/* Damage ends one step, but not the later ones. */
 static bool take_steps(struct reading *reading)
 {
     static const struct {
@@ -320,17 +324,16 @@ static bool take_steps(struct reading *reading)
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if ((reading->class->type || !steps[i].needs_type) && !steps[i].read(reading) &&
-            !request_survive(reading->profiler->request))
+            !survive(reading->profiler))
             return false;
     }
     return true;
 }
 
-bool profiler_start(struct profiler *profiler, struct request *request)
+bool profiler_start(struct profiler *profiler, struct python *python)
 {
-    profiler->request = request;
-    profiler->tracer.python = request->python;
-    return slot_table_read(request->python, &profiler->tracer.table) || request_survive(request);
+    profiler->python = profiler->tracer.python = python;
+    return slot_table_read(python, &profiler->tracer.table) || survive(profiler);
 }
 
 bool profiler_add(struct profiler *profiler, const struct class *class)
@@ -338,12 +341,29 @@ bool profiler_add(struct profiler *profiler, const struct class *class)
     if (!vector_push(&profiler->profiles, (struct type_profile){.type = class->type}))
         return false;
     struct reading reading = {.profiler = profiler,
-                              .python = profiler->request->python,
+                              .python = profiler->python,
                               .class = class,
                               .profile = &profiler->profiles.items[profiler->profiles.count - 1]};
     bool was_read = take_steps(&reading);
     vector_free(&reading.order);
     return was_read;
+}
+
+bool profiler_add_descendants(struct profiler *profiler, const struct type *type, uint64_t limit,
+                              size_t *omitted)
+{
+    CLEANUP(type_list_free) struct type_list list = {0};
+    if (!subclasses_all(profiler->python, type, &list))
+        return false;
+    size_t count = min_u64(list.types.count - 1, limit);
+    *omitted = list.types.count - 1 - count;
+    for (size_t i = 1; i <= count; i++) {
+        struct class class = {.address = list.types.items[i]->address, .type = list.types.items[i]};
+        if ((!type_dict(profiler->python, class.type, &class.dict) && !survive(profiler)) ||
+            !profiler_add(profiler, &class))
+            return false;
+    }
+    return true;
 }
 
 void profiler_free(struct profiler *profiler)
@@ -357,6 +377,7 @@ void profiler_free(struct profiler *profiler)
             vector_free(vectors[i]);
     }
     vector_free(&profiler->profiles);
+    vector_free(&profiler->damage);
     slot_tracer_free(&profiler->tracer);
     arena_free(&profiler->arena);
 }

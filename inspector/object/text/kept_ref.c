@@ -1,6 +1,4 @@
-#include "command/kept_ref.h"
-
-#include "command/ref.h"
+#include "object/text/kept_ref.h"
 
 bool kept_ref_make(struct python *python, address_t address, struct repr_budget budget,
                    struct arena *arena, struct kept_ref *ref)
@@ -11,25 +9,10 @@ bool kept_ref_make(struct python *python, address_t address, struct repr_budget 
         return false;
     *ref = (struct kept_ref){
         .address = address,
-        .type = object_open(python, address, &object) ? ref_class_name(python, object) : NULL,
+        .type = object_open(python, address, &object) ? repr_class_name(python, object) : NULL,
         .repr = {.bytes = text_keep(&repr.text, arena), .length = repr.text.length},
         .is_cut = repr.is_cut,
     };
     return ref->repr.bytes &&
            (!repr.damage.length || (ref->damage = text_keep(&repr.damage, arena)));
-}
-
-void kept_ref_report(struct report *report, const char *key, const struct kept_ref *ref)
-{
-    if (!ref) {
-        report_null(report, key);
-        return;
-    }
-    report_begin_record(report, key);
-    report_address(report, "address", ref->address);
-    report_string(report, "type", ref->type);
-    report_text(report, "repr", &ref->repr);
-    if (ref->is_cut)
-        report_boolean(report, "cut", true);
-    report_end(report);
 }

@@ -1,16 +1,13 @@
-/* `type --dot`. An arrow leads from a class to its base. */
-#include "command/class_operand.h"
-#include "command/export/dot_options.h"
-#include "command/export/drawing.h"
-#include "command/ref.h"
+/* Draws a class with its bases and subclasses. An arrow leads from a class to its base. */
 #include "object/types/subclasses.h"
+#include "report/graphs/drawing.h"
 #include "report/units.h"
 
-/* `position` is its place in the subject's MRO, from 1; 0 for a class that has none. */
+/* `position` is the class's place in the MRO, from 1; or 0 if it is not in the MRO. */
 static bool draw_class(struct drawing *drawing, const struct class *class, enum dot_role role,
                        size_t position)
 {
-    struct python *python = drawing->request->python;
+    struct python *python = drawing->python;
     SCOPED_TEXT(detail);
     SCOPED_TEXT(place);
     if (drawing_has(drawing, class->address))
@@ -31,7 +28,7 @@ static bool draw_class(struct drawing *drawing, const struct class *class, enum 
 static bool draw_bases(struct drawing *drawing, const struct class *class)
 {
     CLEANUP(vector_free) class_list bases = {0};
-    if (!class_bases(drawing->request->python, class, &bases) && !request_survive(drawing->request))
+    if (!class_bases(drawing->python, class, &bases) && !report_survive(drawing->report))
         return false;
     vector_for_each (base, &bases) {
         if (drawing_has(drawing, base->address))
@@ -40,13 +37,13 @@ static bool draw_bases(struct drawing *drawing, const struct class *class)
     return true;
 }
 
-/* Nearly every class has `type`, so that one goes without saying. */
+/* Nearly every class has the metatype `type`, so that is not drawn. */
 static bool draw_metatype(struct drawing *drawing, const struct class *class)
 {
-    struct python *python = drawing->request->python;
+    struct python *python = drawing->python;
     struct object object;
     if (!object_open(python, class->address, &object))
-        return request_survive(drawing->request);
+        return report_survive(drawing->report);
     if (object.type == object.type->kind_type)
         return true;
     struct class metatype = {.address = object.type->address, .type = object.type};
@@ -56,19 +53,19 @@ static bool draw_metatype(struct drawing *drawing, const struct class *class)
     return true;
 }
 
-/* Appends those that it draws. */
+/* Draws the subclasses, and appends them to `drawn`. */
 static bool draw_descendants(struct drawing *drawing, const struct class *class, class_list *drawn)
 {
-    struct request *request = drawing->request;
+
     CLEANUP(type_list_free) struct type_list list = {0};
     if (!class->type)
         return fail(ERROR_UNSUPPORTED, "a classic class keeps no list of subclasses; "
                                        "`obhead referrers --dot` draws them");
-    if (!subclasses_all(request->python, class->type, &list))
+    if (!subclasses_all(drawing->python, class->type, &list))
         return false;
     if (list.damage)
-        report_incomplete(request->report, "%s", list.damage);
-    size_t shown = min_u64(list.types.count - 1, report_row_limit(request->report));
+        report_incomplete(drawing->report, "%s", list.damage);
+    size_t shown = min_u64(list.types.count - 1, drawing->limit);
     for (size_t i = 1; i <= shown; i++) {
         struct class subclass = {.address = list.types.items[i]->address,
                                  .type = list.types.items[i]};
@@ -85,30 +82,27 @@ static bool draw_descendants(struct drawing *drawing, const struct class *class,
     return true;
 }
 
-bool draw_type(struct request *request)
+bool draw_class_graph(struct drawing *drawing, const struct class *class, bool has_subclasses)
 {
-    CLEANUP(drawing_free) struct drawing drawing = {0};
     CLEANUP(vector_free) class_list classes = {0};
-    bool has_tree = request_flag(request, "subclasses") || request_flag(request, "full");
-    struct class class;
-    if (!drawing_start(&drawing, request) ||
-        !operand_class_or_instance(request, request->arguments[0], &class) ||
-        !(class_resolution_order(request->python, &class, &classes) || request_survive(request)))
+    if (!class_resolution_order(drawing->python, class, &classes) &&
+        !report_survive(drawing->report))
         return false;
 
     /* A class may have hundreds of subclasses, which fit better in a column than in a row. */
-    dot_begin(&drawing.dot, has_tree ? DOT_LEFT : DOT_UP, class_name(request->python, &class));
+    dot_begin(&drawing->dot, has_subclasses ? DOT_LEFT : DOT_UP,
+              class_name(drawing->python, class));
     for (size_t i = 0; i < classes.count; i++) {
-        bool is_subject = classes.items[i].address == class.address;
-        if (!draw_class(&drawing, &classes.items[i], is_subject ? DOT_SUBJECT : DOT_ROOT, i + 1))
+        bool is_subject = classes.items[i].address == class->address;
+        if (!draw_class(drawing, &classes.items[i], is_subject ? DOT_SUBJECT : DOT_ROOT, i + 1))
             return false;
     }
-    if (!draw_class(&drawing, &class, DOT_SUBJECT, 0) ||
-        (has_tree && !draw_descendants(&drawing, &class, &classes)))
+    if (!draw_class(drawing, class, DOT_SUBJECT, 0) ||
+        (has_subclasses && !draw_descendants(drawing, class, &classes)))
         return false;
     vector_for_each (each, &classes) {
-        if (!draw_bases(&drawing, each))
+        if (!draw_bases(drawing, each))
             return false;
     }
-    return draw_metatype(&drawing, &class) && drawing_finish(&drawing);
+    return draw_metatype(drawing, class);
 }
