@@ -1,4 +1,4 @@
-/* One interface to types and to the classic classes of Python 2: names, bases and the MRO. */
+/* Reads the name, the bases and the MRO of a type or of a classic class of Python 2. */
 #pragma once
 
 #include "base/vector.h"

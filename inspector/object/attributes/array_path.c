@@ -77,8 +77,7 @@ static bool apply_index(const struct path_walk *walk, const struct ndarray *arra
     if (dimension == array->rank || index->kind != LITERAL_INTEGER)
         return fail_makes_array(walk, array);
     uint64_t extent = load_word(array->extents + (size_t)dimension * WORD);
-    int64_t wanted =
-        strtoll(index->text, NULL, 10); /* an overflow ends up out of range */
+    int64_t wanted = strtoll(index->text, NULL, 10); /* an overflow ends up out of range */
     uint64_t position = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
     *location += position * load_word(array->steps + (size_t)dimension * WORD);
     return position < extent || fail(ERROR_NOT_FOUND,

@@ -1,4 +1,4 @@
-/* One attribute of an object: its name, where it is stored, and its value. */
+/* The record of an attribute: its name, where it is stored, and its value. */
 #pragma once
 
 #include "obhead/objects.h"

@@ -1,3 +1,4 @@
+/* Compares a parsed literal with an object in the target, as == would. */
 #include "object/attributes/literal.h"
 #include "object/integer.h"
 #include "object/string.h"

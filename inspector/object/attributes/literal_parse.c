@@ -1,3 +1,4 @@
+/* Parses the Python literals that may be keys in a path: numbers, strings and tuples. */
 #include "object/attributes/literal.h"
 #include "object/integer.h"
 

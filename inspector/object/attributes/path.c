@@ -110,8 +110,7 @@ static bool resolve_index(struct path_walk *walk, const struct literal *key, uin
                     walk->path);
     if (!walk->object.type->kind->length(walk->python, walk->object, &length))
         return false;
-    int64_t wanted =
-        strtoll(key->text, NULL, 10); /* an overflow ends up out of range */
+    int64_t wanted = strtoll(key->text, NULL, 10); /* an overflow ends up out of range */
     *index = wanted < 0 ? length + (uint64_t)wanted : (uint64_t)wanted;
     return *index < length ||
            fail(ERROR_NOT_FOUND, "%.*s has no item %s; give an index within its length of %" PRIu64,

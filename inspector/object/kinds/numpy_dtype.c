@@ -68,7 +68,7 @@ static bool fail_impossible(const struct dtype *dtype)
                    dtype->object.address);
 }
 
-/* One loop over the data: the array's items, or the elements of a subarray in each of them. */
+/* A loop over the data: the array's items, or the elements of a subarray in each of them. */
 struct loop {
     uint64_t count;
     uint64_t stride;

@@ -6,7 +6,7 @@ enum {
     MAX_STATED_OFFSET = 1 << 24
 };
 
-/* One line of debug_offsets.def. `shape` and `field` are offsets within struct layout. */
+/* A line of debug_offsets.def. `shape` and `field` are offsets within struct layout. */
 static const struct debug_offset {
     const char *path;
     uint32_t shape;

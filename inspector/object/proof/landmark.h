@@ -4,7 +4,7 @@
 #include "layout/relocation.h"
 #include "object/object.h"
 
-/* One instance of the struct in the target, and the members that were located in it so far. */
+/* An instance of the struct in the target, and the members that were located in it so far. */
 struct probe {
     struct python *python;
     address_t address;

@@ -14,7 +14,7 @@ struct slot {
     uint32_t heap_offset; /* in a heap type, which holds its suites */
 };
 
-/* One special method of one slot. */
+/* A special method and the slot that it fills. */
 struct dunder {
     const char *name;
     const struct slot *slot;
