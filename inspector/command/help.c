@@ -46,51 +46,49 @@ static void report_filled(struct report *report, const char *key, const char *pa
 
 static void report_options(struct report *report, const struct command *command, bool has_target)
 {
-    report_begin_list(report, "options");
-    const struct command_option *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++) {
-        SCOPED_TEXT(syntax);
-        SCOPED_TEXT(value);
-        command_append_option(&syntax, option);
-        command_append_value(&value, option);
-        report_begin_record(report, NULL);
-        report_string(report, "name", option->name);
-        report_string(report, "value", value.bytes);
-        report_string(report, "help", option->help);
-        report_text(report, "_syntax", &syntax);
-        if (i == command_own_option_count(command))
-            report_sentence(report, STYLE_HEADING, "\nOptions of every command:");
-        else if (i == 0)
-            report_sentence(report, STYLE_HEADING, "\nOptions:");
-        report_sentence(report, STYLE_PLAIN,
-                        syntax.length > 20 ? "  {_syntax@name}\n  {:<20 }  {help}"
-                                           : "  {_syntax:<20@name}  {help}");
-        report_end(report);
+    report_list (report, "options") {
+        const struct command_option *option = NULL;
+        for (size_t i = 0; (option = command_option_at(command, has_target, i)); i++) {
+            SCOPED_TEXT(syntax);
+            SCOPED_TEXT(value);
+            command_append_option(&syntax, option);
+            command_append_value(&value, option);
+            report_record (report, NULL) {
+                report_string(report, "name", option->name);
+                report_string(report, "value", value.bytes);
+                report_string(report, "help", option->help);
+                report_text(report, "_syntax", &syntax);
+                if (i == command_own_option_count(command))
+                    report_sentence(report, STYLE_HEADING, "\nOptions of every command:");
+                else if (i == 0)
+                    report_sentence(report, STYLE_HEADING, "\nOptions:");
+                report_sentence(report, STYLE_PLAIN,
+                                syntax.length > 20 ? "  {_syntax@name}\n  {:<20 }  {help}"
+                                                   : "  {_syntax:<20@name}  {help}");
+            }
+        }
     }
-    report_end(report);
 }
 
 static void report_topic(struct report *report, const struct topic *topic)
 {
-    for (const struct command *const *command = topic->commands; *command; command++) {
-        report_begin_record(report, NULL);
-        report_string(report, "name", (*command)->name);
-        report_string(report, "topic", topic->title);
-        report_string(report, "question", (*command)->question);
-        if (command == topic->commands)
-            report_sentence(report, STYLE_HEADING, "\n{topic}:");
-        report_sentence(report, STYLE_PLAIN, "  {name:<10@name}  {question}");
-        report_end(report);
-    }
+    for (const struct command *const *command = topic->commands; *command; command++)
+        report_record (report, NULL) {
+            report_string(report, "name", (*command)->name);
+            report_string(report, "topic", topic->title);
+            report_string(report, "question", (*command)->question);
+            if (command == topic->commands)
+                report_sentence(report, STYLE_HEADING, "\n{topic}:");
+            report_sentence(report, STYLE_PLAIN, "  {name:<10@name}  {question}");
+        }
 }
 
 void help_overview(struct report *report, bool has_target)
 {
     report_sentence(report, STYLE_PLAIN, has_target ? host_introduction : help_introduction);
-    report_begin_list(report, "commands");
-    for (const struct topic *const *topic = topics; *topic; topic++)
-        report_topic(report, *topic);
-    report_end(report);
+    report_list (report, "commands")
+        for (const struct topic *const *topic = topics; *topic; topic++)
+            report_topic(report, *topic);
     report_options(report, NULL, has_target);
     report_paragraph(report);
     if (!has_target)

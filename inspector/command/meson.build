@@ -1,5 +1,6 @@
 sources += files(
   'class_operand.c',
+  'command_list.c',
   'help.c',
   'invocation.c',
   'operand.c',

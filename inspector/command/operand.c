@@ -94,8 +94,8 @@ bool operand_open(struct request *request, const char *text, const struct path_e
                   struct object *object)
 {
     if (end->value.repr)
-        return fail(ERROR_NOT_FOUND, "%s is a C value, %s, and no object; `obhead print` shows it",
-                    text, end->value.repr);
+        return fail(ERROR_NOT_FOUND, "%s is a C value, and no object; `obhead print` shows it",
+                    text);
     /* What a holder points to is an object's start; a bare address may be anything. */
     if (object_open(request->python, end->value.object, object) &&
         (end->holder || check_not_interior(request->python, *object)))

@@ -79,17 +79,15 @@ void ref_add(struct request *request, address_t address, struct repr_budget budg
 void ref_report(struct request *request, const char *key, address_t address,
                 struct repr_budget budget)
 {
-    if (report_begin_record_if(request->report, key, address)) {
+    report_record_if (request->report, key, address)
         ref_add(request, address, budget);
-        report_end(request->report);
-    }
 }
 
 void ref_mention(struct request *request, const char *key, address_t address)
 {
     if (report_wants(request->report, key)) {
         ref_report(request, key, address, REPR_BRIEF);
-    } else if (report_begin_record_if(request->report, key, address)) {
+    } else if (report_begin_record(request->report, key, address)) {
         ref_add_identity(request, address);
         report_end(request->report);
     }
@@ -98,10 +96,10 @@ void ref_mention(struct request *request, const char *key, address_t address)
 void ref_report_made(struct request *request, const char *key, address_t address,
                      const struct repr *repr)
 {
-    report_begin_record(request->report, key);
-    ref_add_identity(request, address);
-    add_repr(request->report, &repr->text, repr->is_cut, repr->damage.bytes);
-    report_end(request->report);
+    report_record (request->report, key) {
+        ref_add_identity(request, address);
+        add_repr(request->report, &repr->text, repr->is_cut, repr->damage.bytes);
+    }
 }
 
 void ref_report_value(struct request *request, const char *key, const struct member_value *value,
@@ -111,9 +109,9 @@ void ref_report_value(struct request *request, const char *key, const struct mem
         ref_report(request, key, value->object, budget);
         return;
     }
-    report_begin_record(request->report, key);
-    report_null(request->report, "address");
-    report_string(request->report, "type", value->type_name);
-    report_data(request->report, "repr", value->repr);
-    report_end(request->report);
+    report_record (request->report, key) {
+        report_null(request->report, "address");
+        report_string(request->report, "type", value->type_name);
+        report_data(request->report, "repr", value->repr);
+    }
 }

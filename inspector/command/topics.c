@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-extern const struct topic objects_topic, threads_topic, heap_topic, export_topic, builds_topic,
-    debugger_topic;
-
-const struct topic *const topics[] = {&objects_topic,
-                                      &threads_topic,
-                                      &debugger_topic,
-                                      &heap_topic,
-                                      &export_topic,
-                                      &builds_topic,
-                                      NULL};
-
 const struct command *command_at(size_t index)
 {
     for (const struct topic *const *topic = topics; *topic; topic++)

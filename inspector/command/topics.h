@@ -1,4 +1,4 @@
-/* Every command, by topic. A topic is a folder, whose topic.c lists its commands. */
+/* The commands by topic, and their lookup by name. Each topic has a folder. */
 #pragma once
 
 #include "command/command.h"
@@ -7,6 +7,15 @@ struct topic {
     const char *title;
     const struct command *const *commands; /* ends with NULL */
 };
+
+#define TOPIC(title, ...)                      \
+    &(const struct topic)                      \
+    {                                          \
+        title, (const struct command *const[]) \
+        {                                      \
+            __VA_ARGS__, NULL                  \
+        }                                      \
+    }
 
 /* Ends with NULL. */
 extern const struct topic *const topics[];

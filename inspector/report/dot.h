@@ -1,4 +1,4 @@
-/* Graphviz's language, in one look for all of obhead's graphs. Every string is escaped here. */
+/* Writes nodes and edges in Graphviz's DOT language, with one style, and escapes every string. */
 #pragma once
 
 #include "base/text.h"
@@ -7,10 +7,10 @@ enum dot_role {
     DOT_PLAIN,
     DOT_SUBJECT, /* what was asked about */
     DOT_ROOT,    /* where a path or a lineage starts */
-    DOT_REMARK,  /* no object, but words about some */
+    DOT_REMARK,  /* a note, not an object */
 };
 
-/* Its lines may be NULL or empty. */
+/* `detail` and `footnote` may be NULL or empty. */
 struct dot_node {
     uint64_t id;
     enum dot_role role;

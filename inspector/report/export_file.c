@@ -35,7 +35,7 @@ bool export_file_flush(struct export_file *file)
             return output_file_failed(&file->output, errno);
         done += (size_t)written;
     }
-    /* The disk may as well work meanwhile, since publishing waits for it. */
+    /* Start the writeback now, because publishing waits for it. */
     sync_file_range(file->output.descriptor, (off_t)file->size, (off_t)pending->length,
                     SYNC_FILE_RANGE_WRITE);
     file->size += pending->length;

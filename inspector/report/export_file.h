@@ -1,4 +1,5 @@
-/* A file for a viewer, written as it is made. It is private, and has no name until it is whole. */
+/* A buffered output file for an export. Only its owner can read it, and it appears once complete.
+ */
 #pragma once
 
 #include "target/output_file.h"
@@ -15,12 +16,12 @@ void export_file_close(struct export_file *file);
 
 MUST_CHECK bool export_file_flush(struct export_file *file);
 
-/* Writes only once enough has gathered. */
+/* Writes the pending text only if there is enough of it. */
 MUST_CHECK static inline bool export_file_drain(struct export_file *file)
 {
     return file->pending.length < 1 << 18 || export_file_flush(file);
 }
 
-/* Appends all of another, which was never published. */
+/* Appends the whole content of another file, which is not published. */
 MUST_CHECK bool export_file_append(struct export_file *file, struct export_file *other);
 MUST_CHECK bool export_file_publish(struct export_file *file);

@@ -1,4 +1,4 @@
-/* Folded stacks, for flame-graph tools: on each line, names between semicolons, and a sum. */
+/* Writes folded stacks for flame-graph tools: each line has names between semicolons, and a sum. */
 #pragma once
 
 #include "heap/holders/flames.h"

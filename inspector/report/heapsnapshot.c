@@ -32,7 +32,7 @@ enum edge_type {
     AS_ELEMENT = 1,
     AS_PROPERTY = 2,
     AS_INTERNAL = 3,
-    AS_SHORTCUT = 5, /* it shortens distances, and retains nothing */
+    AS_SHORTCUT = 5, /* shortens distances, but retains nothing */
 };
 
 static const char header[] =
@@ -52,7 +52,7 @@ struct anchor {
 
 struct writer {
     struct export_file *file;
-    struct export_file strings; /* they come last, so they wait on the disk */
+    struct export_file strings; /* a temporary file, since the strings come last */
     const struct graph *graph;
     struct labeler *labeler;
     bool shows_addresses;
@@ -64,7 +64,7 @@ struct writer {
     uint32_t id_block;
     bool is_in_list; /* past its first row */
     uint32_t string_count;
-    struct address_map string_numbers; /* by the address of a text that lasts */
+    struct address_map string_numbers; /* by the address of an interned string */
     struct text name;
     struct text escaped;
     struct arena arena;
@@ -93,12 +93,12 @@ static bool add_string(struct writer *writer, const char *bytes, size_t length, 
     return text_check(escaped) && export_file_drain(&writer->strings);
 }
 
-static bool share_string(struct writer *writer, const char *lasting, uint32_t *number)
+static bool add_interned_string(struct writer *writer, const char *interned, uint32_t *number)
 {
-    uint32_t *known = address_map_get(&writer->string_numbers, (uintptr_t)lasting);
+    uint32_t *known = address_map_get(&writer->string_numbers, (uintptr_t)interned);
     if (!known && !((known = arena_alloc(&writer->arena, 1, sizeof *known)) &&
-                    add_string(writer, lasting, strlen(lasting), known) &&
-                    address_map_put(&writer->string_numbers, (uintptr_t)lasting, known)))
+                    add_string(writer, interned, strlen(interned), known) &&
+                    address_map_put(&writer->string_numbers, (uintptr_t)interned, known)))
         return false;
     *number = *known;
     return true;
@@ -110,7 +110,7 @@ static void begin_list(struct writer *writer, const char *opening)
     writer->is_in_list = false;
 }
 
-/* From the end backwards. printf() would take most of an export's time. */
+/* Formats the row from its end backwards, because printf() would take most of an export's time. */
 static bool write_row(struct writer *writer, const uint32_t *fields, size_t count)
 {
     char row[NODE_FIELDS * sizeof "4294967295," + 1];
@@ -129,7 +129,7 @@ static bool write_row(struct writer *writer, const uint32_t *fields, size_t coun
     return export_file_drain(writer->file);
 }
 
-/* What graph_list_anchors() gives, and the garbage, so that DevTools finds our dominators. */
+/* Lists the roots, objects held from C, and garbage, so that DevTools finds the same dominators. */
 static bool list_anchors(struct writer *writer)
 {
     const struct graph *graph = writer->graph;
@@ -178,7 +178,7 @@ static uint32_t preferred_id_block(const struct object_set *objects, address_t t
     return tile % HALF_ID_BLOCKS + (top - tile < HALF_ID_BLOCKS ? HALF_ID_BLOCKS : 0);
 }
 
-/* A tile whose block of ids is taken has the next free one. */
+/* If its preferred block of ids is taken, a tile gets the next free block. */
 static uint32_t viewer_id(struct writer *writer, address_t address)
 {
     if (writer->tile != address / TILE_SIZE) {
@@ -191,7 +191,7 @@ static uint32_t viewer_id(struct writer *writer, address_t address)
     return writer->id_block * IDS_PER_TILE + (uint32_t)(address % TILE_SIZE / SMALLEST_OBJECT);
 }
 
-/* A path to a global would else show a mere "dict", with the module far down among its holders. */
+/* Names the owner of a __dict__. Otherwise a path to a global would show only "dict". */
 static bool append_owner(struct labeler *labeler, object_id dict, struct text *out)
 {
     struct heap_object owner;
@@ -227,7 +227,7 @@ static bool name_object(struct writer *writer, const struct heap_object *found, 
     if (writer->shows_addresses)
         text_printf(name, "%sat " ADDRESS, name->length > bare ? " " : "", found->object.address);
     if (name->length == bare)
-        return text_check(name) && share_string(writer, class, number);
+        return text_check(name) && add_interned_string(writer, class, number);
     text_append_char(name, '>');
     return text_check(name) && add_string(writer, name->bytes, name->length, number);
 }
@@ -250,7 +250,7 @@ static bool write_object(struct worker *worker, const struct heap_object *found,
 static bool write_root(struct writer *writer, const char *name, uint32_t id, size_t edge_count)
 {
     uint32_t node[] = {AS_SYNTHETIC, 0, id, 0, (uint32_t)edge_count};
-    return share_string(writer, name, &node[1]) && write_row(writer, node, NODE_FIELDS);
+    return add_interned_string(writer, name, &node[1]) && write_row(writer, node, NODE_FIELDS);
 }
 
 static bool write_nodes(struct writer *writer)
@@ -290,7 +290,7 @@ static bool write_reference(void *context, const struct heap_object *holder,
     bool is_named =
         label.kind == LABEL_INDEX ||
         (label.kind == LABEL_KEY ? add_string(writer, label.text, strlen(label.text), &name)
-                                 : share_string(writer, label.text, &name));
+                                 : add_interned_string(writer, label.text, &name));
     return is_named && write_edge(writer, types[label.kind], name, ROOT_KINDS + target);
 }
 
@@ -301,14 +301,14 @@ static bool write_references(struct worker *worker, const struct heap_object *ho
     return graph_walk_edges(writer->graph, holder, write_reference, context);
 }
 
-/* sys.modules is what holds the modules, but a path reads best when it starts at one. */
+/* sys.modules holds the modules, but a shortcut lets a path start at the module itself. */
 static bool write_anchors(struct writer *writer, enum root_kind kind)
 {
     enum edge_type named = kind == ROOT_MODULE ? AS_SHORTCUT : AS_PROPERTY;
     for (uint32_t i = 0; i < writer->anchors[kind].count; i++) {
         const struct anchor *anchor = &writer->anchors[kind].items[i];
         uint32_t name = i;
-        if ((anchor->name && !share_string(writer, anchor->name, &name)) ||
+        if ((anchor->name && !add_interned_string(writer, anchor->name, &name)) ||
             !write_edge(writer, anchor->name ? named : AS_ELEMENT, name, ROOT_KINDS + anchor->id))
             return false;
     }

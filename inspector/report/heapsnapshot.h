@@ -1,4 +1,4 @@
-/* V8's heap snapshot, as the Memory panel of Chrome's DevTools reads it. */
+/* Writes the heap in V8's snapshot format, for the Memory panel of Chrome's DevTools. */
 #pragma once
 
 #include "heap/graph/graph.h"

@@ -1,11 +1,20 @@
-/* Sentences in text: their labels, indentation, colours and wrapping. */
+/* Builds the lines of text, with their labels, indentation, colours and wrapping. */
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "report/state.h"
 #include "report/style.h"
-#include "report/template.h"
 #include "report/wrap.h"
 
 #include <string.h>
+
+struct text *report_lines(struct report *report, size_t scope_count)
+{
+    size_t index = report->scopes.items[scope_count - 1].table_scope;
+    for (; index; index = report->scopes.items[index - 1].table_scope)
+        if (report->scopes.items[index].table)
+            return table_notes(report->scopes.items[index].table);
+    return &report->pending;
+}
 
 static size_t length_without_blanks(const struct text *text)
 {
@@ -21,7 +30,7 @@ static void write_start_of_long_line(struct report *report)
     struct text *line = &report->line;
     if (line->length < PIECE_BYTES)
         return;
-    struct text *lines = report_lines(report);
+    struct text *lines = report_lines(report, report->scopes.count);
     size_t start = lines->length;
     size_t width = report->line_is_unwrapped ? 0 : report->options.width;
     wrap_line(lines, line->bytes, line->length, width);
@@ -63,7 +72,7 @@ static void begin_line(struct report *report)
 {
     size_t column = report_scope(report)->indent;
     report->line_has_begun = true;
-    line_separate(report, report_lines(report));
+    line_separate(report, report_lines(report, report->scopes.count));
     if (report->label) {
         line_append(report, report->label_style, report->label, strlen(report->label));
         column = report->label_width - strlen(report->label);
@@ -87,7 +96,7 @@ void line_append(struct report *report, enum style style, const char *bytes, siz
 
 void line_end(struct report *report)
 {
-    struct text *lines = report_lines(report);
+    struct text *lines = report_lines(report, report->scopes.count);
     switch_style(report, STYLE_PLAIN);
     wrap_line(lines, text_string(&report->line), length_without_blanks(&report->line),
               report->line_is_unwrapped ? 0 : report->options.width);
@@ -95,28 +104,6 @@ void line_end(struct report *report)
     report->line_is_unwrapped = report->line_has_begun = false;
     text_truncate(&report->line, 0);
     report_drain(report);
-}
-
-void report_sentence(struct report *report, enum style style, const char *template)
-{
-    if (report->options.json || report->is_in_content || !report_is_open(report))
-        return;
-    struct scope *scope = report_scope(report);
-    while (scope->kind >= SCOPE_MAP)
-        scope--;
-    scope->has_sentence = true;
-    template_write_line(report, scope->fact, style, template);
-    if (report->line_has_begun)
-        line_end(report);
-}
-
-void report_labelled(struct report *report, enum style label_style, unsigned width,
-                     const struct labelled *lines)
-{
-    report->label_style = label_style;
-    report->label_width = width;
-    for (; (report->label = lines->label); lines++)
-        report_sentence(report, STYLE_PLAIN, lines->template);
 }
 
 void report_paragraph(struct report *report)

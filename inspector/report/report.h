@@ -106,31 +106,44 @@ void report_end_content(struct report *report);
 /* Adds whole characters to content or to long data. Returns report_is_open(). */
 bool report_append(struct report *report, const char *bytes, size_t length);
 
-/* report_end() closes a record, map, list, table or row. A map is a record whose keys come from the
- * target, so all of them are published. `columns` is NULL if each row has sentences instead. */
-void report_begin_record(struct report *report, const char *key);
-void report_begin_map(struct report *report, const char *key);
-void report_begin_list(struct report *report, const char *key);
-void report_begin_table(struct report *report, const char *key, const struct column *columns);
-void report_end(struct report *report);
+/*
+ * Each of these runs the next statement within a new scope, and is skipped if that was not begun.
+ * As in a loop, `continue` ends the scope early. After a `return`, the report ends it.
+ *
+ * A map is a record whose keys come from the target, so all of them are published. A table's
+ * `columns` is NULL if its rows have sentences instead. A row within a list within a row makes a
+ * tree. Past --limit, a row is skipped and counted as left out.
+ */
+#define report_record(report, key) REPORT_SCOPE(report, report_begin_record(report, key, true))
+#define report_map(report, key) REPORT_SCOPE(report, report_begin_map(report, key))
+#define report_list(report, key) REPORT_SCOPE(report, report_begin_list(report, key))
+#define report_table(report, key, columns) \
+    REPORT_SCOPE(report, report_begin_table(report, key, columns))
+#define report_row(report) REPORT_SCOPE(report, report_begin_row(report))
 
-/* Begins a record, or gives null and returns false. */
-MUST_CHECK bool report_begin_record_if(struct report *report, const char *key, bool exists);
+/* A record if it exists, and otherwise null. */
+#define report_record_if(report, key, exists) \
+    REPORT_SCOPE(report, report_begin_record(report, key, exists))
 
-/* Begins a record in a table, or in a list within a row, which makes a tree. Past --limit it
- * returns false and counts the row as left out. */
-MUST_CHECK bool report_begin_row(struct report *report);
-
-/* Runs the next statement within a new row, unless that row is left out. */
-#define report_row(report) \
-    for (bool in_row = report_begin_row(report); in_row; in_row = false, report_end(report))
-
-/* A whole table: runs the next statement within a row for each item of a vector. */
-#define report_each_row(report, key, columns, item, vector)                          \
-    for (bool in_table = (report_begin_table(report, key, columns), true); in_table; \
-         in_table = false, report_end(report))                                       \
-        vector_for_each (item, vector)                                               \
+/* A table with a row for each item of a vector. */
+#define report_each_row(report, key, columns, item, vector) \
+    report_table (report, key, columns)                     \
+        vector_for_each (item, vector)                      \
             report_row (report)
+
+#define REPORT_SCOPE(report, begin) REPORT_LOOP(report, begin, REPORT_FLAG(__COUNTER__))
+#define REPORT_FLAG(number) REPORT_PASTE(in_scope_, number)
+#define REPORT_PASTE(first, second) first##second
+#define REPORT_LOOP(report, begin, flag) \
+    for (bool flag = (begin); flag; flag = false, report_end(report))
+
+/* Each returns whether it has begun a scope, which report_end() must then end. */
+bool report_begin_record(struct report *report, const char *key, bool exists);
+bool report_begin_map(struct report *report, const char *key);
+bool report_begin_list(struct report *report, const char *key);
+bool report_begin_table(struct report *report, const char *key, const struct column *columns);
+MUST_CHECK bool report_begin_row(struct report *report);
+void report_end(struct report *report);
 
 /* The most rows that a table shows: --limit, or UINT64_MAX. */
 uint64_t report_row_limit(const struct report *report);

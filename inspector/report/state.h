@@ -99,14 +99,22 @@ static inline struct scope *report_scope(const struct report *report)
     return &report->scopes.items[report->scopes.count - 1];
 }
 
+/* Whether the member with this key is part of the JSON. */
+static inline bool scope_publishes(const struct scope *scope, const char *key)
+{
+    return !scope->is_unpublished && (!key || *key != '_' || scope->kind == SCOPE_MAP);
+}
+
 /* Ends the report with the thread's last error, unless `succeeded`, which it returns. */
 bool report_require(struct report *report, bool succeeded);
 
-/* Writes what is pending, if there is enough of it and nothing must wait. */
+/* These write what is pending. report_drain() waits until there is enough, and output may start. */
 void report_drain(struct report *report);
+void report_flush(struct report *report);
 
-/* Where finished lines go: after the latest row of the table being drawn, or straight out. */
-struct text *report_lines(struct report *report);
+/* Returns where finished lines of the first `scope_count` scopes go: after the latest row of a
+ * table that is being drawn, or straight to the output. */
+struct text *report_lines(struct report *report, size_t scope_count);
 
 /* JSON: writes the comma and the key before a value. Returns false if the value is left out. */
 bool report_begin_member(struct report *report, const char *key);

@@ -1,4 +1,4 @@
-/* A report's beginning and end, and where its bytes go. Commands need only report.h. */
+/* Creates and finishes a report, and says where its output goes. Commands need only report.h. */
 #pragma once
 
 #include "base/progress.h"
@@ -7,7 +7,7 @@
 struct report_options {
     /* False, with the error set, ends the report. A piece is made of whole characters. */
     bool (*write)(void *context, const char *bytes, size_t length);
-    /* Whether so many bytes of output, the first, must still gather in memory. May be NULL. */
+    /* Whether the first `length` bytes of output must still be held back. May be NULL. */
     bool (*must_wait)(void *context, size_t length);
     void *context;
     const struct progress *progress;
@@ -23,7 +23,7 @@ struct report *report_create(const struct report_options *options);
 /* Drops whatever has not been written. Takes NULL. */
 void report_destroy(struct report *report);
 
-/* Whether there is a row to show, and whether any bytes have left already. */
+/* Whether the report has any row, and whether any output has been written. */
 bool report_has_rows(const struct report *report);
 bool report_has_written(const struct report *report);
 

@@ -1,4 +1,5 @@
 /* Collects a table's rows and cells until they are drawn. */
+#include "report/table.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "report/table_state.h"

@@ -1,5 +1,6 @@
 /* Fits a table's columns to the terminal's width, and draws its rows as text. */
 #include "report/style.h"
+#include "report/table.h"
 #include "report/table_state.h"
 #include "report/wrap.h"
 

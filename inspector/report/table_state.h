@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "report/table.h"
+#include "report/report.h"
 
 struct cell {
     size_t start; /* within the table's contents */

@@ -243,12 +243,6 @@ static void expand(struct expansion *out, const struct fact *record, enum style 
     }
 }
 
-void template_write_line(struct report *report, size_t record, enum style style,
-                         const char *template)
-{
-    expand(&(struct expansion){.report = report}, &report->facts.items[record], style, template);
-}
-
 const struct fact *template_write_cell(struct report *report, size_t record, const char *template,
                                        struct text *cell)
 {
@@ -260,4 +254,27 @@ const struct fact *template_write_cell(struct report *report, size_t record, con
     else
         put_value(&out, row, find(report, row, template, end), STYLE_PLAIN, "", "");
     return out.long_data;
+}
+
+void report_sentence(struct report *report, enum style style, const char *template)
+{
+    if (report->options.json || report->is_in_content || !report_is_open(report))
+        return;
+    struct scope *scope = report_scope(report);
+    while (scope->kind >= SCOPE_MAP)
+        scope--;
+    scope->has_sentence = true;
+    expand(&(struct expansion){.report = report}, &report->facts.items[scope->fact], style,
+           template);
+    if (report->line_has_begun)
+        line_end(report);
+}
+
+void report_labelled(struct report *report, enum style label_style, unsigned width,
+                     const struct labelled *lines)
+{
+    report->label_style = label_style;
+    report->label_width = width;
+    for (; (report->label = lines->label); lines++)
+        report_sentence(report, STYLE_PLAIN, lines->template);
 }

@@ -20,10 +20,6 @@
 
 #include "report/state.h"
 
-/* Expands the template over the record with this index in `facts`, into the current line. */
-void template_write_line(struct report *report, size_t record, enum style style,
-                         const char *template);
-
 /* Expands a column's key or template into `cell`. Returns the long data that it shows, or NULL. */
 const struct fact *template_write_cell(struct report *report, size_t record, const char *template,
                                        struct text *cell);

@@ -7,6 +7,21 @@
 
 #include <string.h>
 
+bool report_begin_member(struct report *report, const char *key)
+{
+    struct scope *scope = report_scope(report);
+    if (!report_is_open(report) || !scope_publishes(scope, key))
+        return false;
+    if (scope->has_members)
+        text_append_char(&report->pending, ',');
+    scope->has_members = true;
+    if (scope->kind < SCOPE_LIST) {
+        json_append_quoted(&report->pending, key, key ? strlen(key) : 0);
+        text_append_char(&report->pending, ':');
+    }
+    return true;
+}
+
 struct fact *report_add_fact(struct report *report, const char *key, enum fact_kind kind,
                              int64_t number)
 {
@@ -142,15 +157,6 @@ void report_format(struct report *report, const char *key, const char *format, .
     text_vprintf(&report->scratch, format, arguments);
     va_end(arguments);
     report_text(report, key, &report->scratch);
-}
-
-void report_strings(struct report *report, const char *key, const char *const *strings,
-                    size_t count)
-{
-    report_begin_list(report, key);
-    for (size_t i = 0; i < count; i++)
-        report_string(report, NULL, strings[i]);
-    report_end(report);
 }
 
 void report_null(struct report *report, const char *key)

@@ -28,7 +28,6 @@ ALLOWED_CYCLES = {
     ],
     # These are not recursive. Delete each entry when its files have been untied.
     "temporary: target": ["target/*"],
-    "temporary: report": ["report/*"],
     "temporary: command": ["command/*"],
 }
 

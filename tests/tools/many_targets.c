@@ -16,7 +16,10 @@ static bool report_target(struct report *report, const struct subject *subject)
         !modules_follow_path(subject->python, "__main__.count", &end) ||
         !repr_make(subject->python, end.value.object, REPR_BRIEF, &repr))
         return false;
-    report_line(report, STYLE_PLAIN, "%s", text_string(&repr.text));
+    report_record (report, "target") {
+        report_data_text(report, "count", &repr.text);
+        report_sentence(report, STYLE_PLAIN, "{count}");
+    }
     return true;
 }
 
@@ -27,7 +30,10 @@ static bool run(struct request *request)
     for (size_t i = 0; i < request->argument_count; i++) {
         struct subject *subject = request_open_other(request, request->arguments[i]);
         if (!subject || !report_target(request->report, subject))
-            report_line(request->report, STYLE_PLAIN, "failed: %s", error_last()->message);
+            report_record (request->report, "target") {
+                report_string(request->report, "error", error_last()->message);
+                report_sentence(request->report, STYLE_PLAIN, "failed: {error}");
+            }
         if (subject)
             request_close_other(request, subject);
     }
@@ -42,8 +48,8 @@ static const struct command command = {
     .run = run,
 };
 
-/* The linker takes this topic in place of the library's. */
-const struct topic builds_topic = {"Tests", (const struct command *const[]){&command, NULL}};
+/* The linker takes this list in place of the library's. */
+const struct topic *const topics[] = {TOPIC("Tests", &command), NULL};
 
 static bool write_out(void *context, const char *bytes, size_t length)
 {

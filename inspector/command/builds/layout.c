@@ -1,5 +1,5 @@
 /* The `layout` command: shows, saves or checks how a build lays out its structs. */
-#include "command/builds/layout.h"
+#include "command/builds/layout_report.h"
 
 #include <string.h>
 
@@ -70,12 +70,11 @@ static bool show(struct request *request, const struct layout_input *input, stru
     layout_report_source(report, input);
     if (!names->count && (!list_usual(input, names) || !layout_report_summary(report, input)))
         return false;
-    report_begin_map(report, "structs");
-    vector_for_each (name, names) {
-        layout_report_struct(report, catalog_entry_named(input->layout.structs, *name),
-                             request_flag(request, "expand"));
-    }
-    report_end(report);
+    report_map (report, "structs")
+        vector_for_each (name, names) {
+            layout_report_struct(report, catalog_entry_named(input->layout.structs, *name),
+                                 request_flag(request, "expand"));
+        }
     return true;
 }
 

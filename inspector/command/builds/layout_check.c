@@ -1,11 +1,11 @@
 /* Reports the result of `layout --check`. */
-#include "command/builds/layout.h"
+#include "command/builds/layout_report.h"
 #include "layout/check.h"
 
 static void begin_extension_difference(struct report *report, const struct layout_check *check,
                                        const char *kind)
 {
-    report_begin_record(report, NULL);
+    report_begin_record(report, NULL, true);
     report_null(report, "struct");
     report_string(report, "kind", kind);
     report_null(report, "field");
@@ -49,11 +49,11 @@ static void report_pair(struct report *report, const struct layout_check *check,
 {
     /* A tag and its typedef name are one struct, which a summary need not repeat. */
     const char *twin = report_is_summary(report) ? layout_check_twin(check, pair) : NULL;
-    report_begin_record(report, "_heading");
-    report_string(report, "name", pair->name);
-    report_string(report, "twin", twin);
-    report_sentence(report, STYLE_PLAIN, "{name@heading}{twin?: as {twin}}");
-    report_end(report);
+    report_record (report, "_heading") {
+        report_string(report, "name", pair->name);
+        report_string(report, "twin", twin);
+        report_sentence(report, STYLE_PLAIN, "{name@heading}{twin?: as {twin}}");
+    }
     if (!twin)
         layout_report_differences(report, pair->name, &check->comparison);
 }
@@ -104,11 +104,11 @@ bool layout_report_check(struct report *report, struct layout_input *checked,
             report_pair(report, &check, pair);
     }
     report_end(report);
-    report_begin_map(report, "structs");
-    vector_for_each (pair, &check.pairs)
-        if (pair->new && !report_is_summary(report))
-            layout_report_struct(report, &(struct catalog_entry){pair->name, pair->new}, expands);
-    report_end(report);
+    report_map (report, "structs")
+        vector_for_each (pair, &check.pairs)
+            if (pair->new && !report_is_summary(report))
+                layout_report_struct(report, &(struct catalog_entry){pair->name, pair->new},
+                                     expands);
     report_verdict(report, &check, differing, differs || differing);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Reports how one struct differs between two builds, field by field. */
-#include "command/builds/layout.h"
+#include "command/builds/layout_report.h"
 
 #include <string.h>
 
@@ -31,16 +31,15 @@ static const char *const sentences[] = {
 
 static void report_side(struct report *report, const char *key, const struct c_member *member)
 {
-    if (!report_begin_record_if(report, key, member->name || member->nested))
-        return;
-    report_integer(report, "size", member->size);
-    if (member->name) {
-        report_integer(report, "offset", member->offset);
-        report_string(report, "type", member->type);
-        report_string(report, "_class", c_class_name(member->holds));
+    report_record_if (report, key, member->name || member->nested) {
+        report_integer(report, "size", member->size);
+        if (member->name) {
+            report_integer(report, "offset", member->offset);
+            report_string(report, "type", member->type);
+            report_string(report, "_class", c_class_name(member->holds));
+        }
+        layout_add_position(report, member);
     }
-    layout_add_position(report, member);
-    report_end(report);
 }
 
 static void report_change(struct report *report, const struct difference *difference)
@@ -50,30 +49,27 @@ static void report_change(struct report *report, const struct difference *differ
     report_side(report, "new", &difference->new);
 }
 
-static void report_record(struct report *report, const char *name, const struct difference *first,
-                          size_t followers)
+static void report_difference(struct report *report, const char *name,
+                              const struct difference *first, size_t followers)
 {
-    report_begin_record(report, NULL);
-    report_string(report, "struct", name);
-    report_string(report, "kind", kind_names[first->kind]);
-    report_change(report, first);
-    if (first->kind == DIFFERENCE_MOVED) {
-        report_string(report, "cause", first->cause);
-        report_begin_list(report, "followers");
-        for (size_t index = 1; index <= followers; index++) {
-            report_begin_record(report, NULL);
-            report_change(report, first + index);
-            report_end(report);
+    report_record (report, NULL) {
+        report_string(report, "struct", name);
+        report_string(report, "kind", kind_names[first->kind]);
+        report_change(report, first);
+        if (first->kind == DIFFERENCE_MOVED) {
+            report_string(report, "cause", first->cause);
+            report_list (report, "followers")
+                for (size_t index = 1; index <= followers; index++)
+                    report_record (report, NULL)
+                        report_change(report, first + index);
         }
-        report_end(report);
+        report_string(report, "_last", first[followers].field);
+        report_boolean(report, "_is_retyped",
+                       first->old.name &&
+                           first->new.name &&strcmp(first->old.type, first->new.type) != 0);
+        report_boolean(report, "_class_differs", first->old.holds != first->new.holds);
+        report_sentence(report, STYLE_PLAIN, sentences[first->kind]);
     }
-    report_string(report, "_last", first[followers].field);
-    report_boolean(report, "_is_retyped",
-                   first->old.name &&
-                       first->new.name &&strcmp(first->old.type, first->new.type) != 0);
-    report_boolean(report, "_class_differs", first->old.holds != first->new.holds);
-    report_sentence(report, STYLE_PLAIN, sentences[first->kind]);
-    report_end(report);
 }
 
 void layout_report_differences(struct report *report, const char *name,
@@ -84,7 +80,7 @@ void layout_report_differences(struct report *report, const char *name,
         size_t followers = 0;
         while (first + followers + 1 < end && first[followers + 1].follows)
             followers++;
-        report_record(report, name, first, followers);
+        report_difference(report, name, first, followers);
 
         first += followers + 1;
     }

@@ -1,5 +1,5 @@
 /* Reports one struct: its members with their offsets and sizes, and its padding. */
-#include "command/builds/layout.h"
+#include "command/builds/layout_report.h"
 
 #include <string.h>
 
@@ -59,7 +59,7 @@ static void begin_member(const struct listing *listing, const char *key,
                          const struct c_member *member, int indent)
 {
     struct report *report = listing->report;
-    report_begin_record(report, key);
+    report_begin_record(report, key, true);
     report_string(report, "name", member->name);
     report_integer(report, "offset", member->offset);
     report_integer(report, "size", member->size);
@@ -109,9 +109,8 @@ static void report_members(const struct listing *listing, const struct c_struct 
         bool is_anonymous = !member.name[0] && member.nested;
         begin_member(listing, is_anonymous ? "_anonymous" : NULL, &member, indent);
         if (!is_anonymous && shows_inside(listing, &member)) {
-            report_begin_list(report, "fields");
-            report_members(listing, member.nested, member.offset, indent + INDENT);
-            report_end(report);
+            report_list (report, "fields")
+                report_members(listing, member.nested, member.offset, indent + INDENT);
         }
         report_end(report);
         if (is_anonymous)
@@ -126,17 +125,16 @@ void layout_report_struct(struct report *report, const struct catalog_entry *ent
     const struct c_struct *declaration = entry->declaration;
     struct listing listing = {.report = report, .expands = expands};
     listing.name_width = widest_name(&listing, declaration);
-    report_begin_record(report, entry->name);
-    report_string(report, "_name", entry->name);
-    report_integer(report, "size", declaration->size);
-    report_boolean(report, "union", declaration->is_union);
-    report_format(report, "_column", "%-*s", listing.name_width, "NAME");
-    report_sentence(report, STYLE_PLAIN,
-                    "{_name@heading}    {union?union|struct} of {size} bytes\n"
-                    "{@faint   OFFSET     SIZE  {_column}  TYPE}");
-    report_begin_list(report, "fields");
-    report_members(&listing, declaration, 0, 0);
-    report_end(report);
-    report_end(report);
+    report_record (report, entry->name) {
+        report_string(report, "_name", entry->name);
+        report_integer(report, "size", declaration->size);
+        report_boolean(report, "union", declaration->is_union);
+        report_format(report, "_column", "%-*s", listing.name_width, "NAME");
+        report_sentence(report, STYLE_PLAIN,
+                        "{_name@heading}    {union?union|struct} of {size} bytes\n"
+                        "{@faint   OFFSET     SIZE  {_column}  TYPE}");
+        report_list (report, "fields")
+            report_members(&listing, declaration, 0, 0);
+    }
     report_paragraph(report);
 }

@@ -1,5 +1,5 @@
 /* Reports how a build stores object headers and instance attributes. */
-#include "command/builds/layout.h"
+#include "command/builds/layout_report.h"
 #include "layout/table.h"
 #include "object/facts.h"
 
@@ -66,12 +66,12 @@ bool layout_report_summary(struct report *report, const struct layout_input *inp
         return true;
 
     struct features features = features_of(layout);
-    report_begin_record(report, "summary");
-    report_header(report, layout, &features);
-    if (is_known && input->layout.is_interpreter && !input->is_stripped)
-        report_instances(report, layout, &features);
-    report_labelled(report, STYLE_HEADING, 16, lines);
-    report_end(report);
+    report_record (report, "summary") {
+        report_header(report, layout, &features);
+        if (is_known && input->layout.is_interpreter && !input->is_stripped)
+            report_instances(report, layout, &features);
+        report_labelled(report, STYLE_HEADING, 16, lines);
+    }
     report_paragraph(report);
     return true;
 }

@@ -5,5 +5,4 @@ sources += files(
   'layout_struct.c',
   'layout_summary.c',
   'snapshot.c',
-  'topic.c',
 )

@@ -1,5 +1,5 @@
 /* The commands `frame`, `up`, `down`, `locals` and `list`, about the selected Python frame. */
-#include "command/debugger/commands.h"
+#include "command/debugger/selection.h"
 #include "command/threads/frame_report.h"
 
 enum {
@@ -14,24 +14,21 @@ static bool describe_selected(struct frame_reader *reader, const struct selectio
            frame_reader_find_source(reader, frame);
 }
 
-bool frames_report_selected(struct request *request, const struct selection *selection)
+bool selection_report(struct request *request, const struct selection *selection)
 {
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!describe_selected(&reader, selection, &frame))
         return false;
-    CLEANUP(value_cache_free)
-    struct value_cache values = {.request = request, .budget = REPR_BRIEF};
-    report_begin_record(request->report, "frame");
-    frame_report(&values, &frame);
-    report_end(request->report);
+    report_record (request->report, "frame")
+        frame_report(request->report, &frame);
     return true;
 }
 
 static bool choose(struct request *request, struct selection *selection, size_t level)
 {
     selection_choose(request, selection, level);
-    return frames_report_selected(request, selection);
+    return selection_report(request, selection);
 }
 
 static bool run_frame(struct request *request)
@@ -135,12 +132,10 @@ static bool run_list(struct request *request)
     report_sentence(report, STYLE_WARNING, "{file_is_newer?(" NEWER_FILE_WARNING ")}");
     report_string(report, "file", file->path);
     report_integer(report, "line", middle);
-    report_begin_table(report, "lines", NULL);
-    for (int number = (int)first; number <= (int)min_u64(last, file->line_count); number++) {
-        report_row (report)
-            report_source_line(report, source_text(file, number), number, number == frame.line);
-    }
-    report_end(report);
+    report_table (report, "lines", NULL)
+        for (int number = (int)first; number <= (int)min_u64(last, file->line_count); number++)
+            report_row (report)
+                report_source_line(report, source_text(file, number), number, number == frame.line);
     return true;
 }
 

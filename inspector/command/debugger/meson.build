@@ -1,1 +1,1 @@
-sources += files('children.c', 'complete.c', 'frames.c', 'selection.c', 'topic.c', 'watch_command.c')
+sources += files('children.c', 'complete.c', 'frames.c', 'selection.c', 'watch_command.c')

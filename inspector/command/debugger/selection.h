@@ -30,6 +30,9 @@ static inline const struct frame *selection_frame(const struct selection *select
     return &selection->stack.frames.items[selection->place.level];
 }
 
+/* Reports the selected frame under the key "frame". */
+MUST_CHECK bool selection_report(struct request *request, const struct selection *selection);
+
 /* What the name that starts a path means in the selected frame. */
 struct selected_name {
     bool exists;     /* as a local or a global */

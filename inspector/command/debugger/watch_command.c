@@ -1,5 +1,5 @@
 /* The `watch` command, and the calls through which the debugger polls and removes a watch. */
-#include "command/debugger/commands.h"
+#include "command/debugger/selection.h"
 #include "command/operand.h"
 #include "command/session.h"
 
@@ -62,7 +62,7 @@ static bool report_place(struct request *request)
 {
     CLEANUP(selection_free) struct selection selection = {0};
     if (selection_read(request, &selection))
-        return frames_report_selected(request, &selection);
+        return selection_report(request, &selection);
     report_null(request->report, "frame");
     return error_last()->code == ERROR_NOT_FOUND || error_is_damage();
 }

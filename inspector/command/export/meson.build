@@ -1,1 +1,1 @@
-sources += files('destination.c', 'dot_options.c', 'export.c', 'topic.c')
+sources += files('destination.c', 'dot_options.c', 'export.c')

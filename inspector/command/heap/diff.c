@@ -1,5 +1,4 @@
 /* The `diff` command: shows what grew between two targets, by type, holder and path. */
-#include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
 #include "heap/shared_growth.h"

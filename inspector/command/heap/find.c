@@ -1,5 +1,4 @@
 /* The `find` command: lists the instances of a type. */
-#include "command/heap/commands.h"
 #include "command/heap/instance_operand.h"
 #include "command/ref.h"
 #include "heap/heap_cache.h"
@@ -17,14 +16,14 @@ static bool run(struct request *request)
     if (!instance_operand_report(request, request->arguments[0], &instances))
         return false;
     const struct heap *heap = cached_heap(request->heap_cache);
-    report_begin_table(report, "objects", columns);
-    size_t shown = min_u64(instances.count, report_row_limit(report));
-    report_skip_rows(report, instances.count - shown);
-    for (size_t i = 0; i < shown && report_begin_row(report); i++) {
-        ref_add(request, object_set_address(heap->objects, instances.items[i]), REPR_BRIEF);
-        report_end(report);
+    report_table (report, "objects", columns) {
+        size_t shown = min_u64(instances.count, report_row_limit(report));
+        report_skip_rows(report, instances.count - shown);
+        for (size_t i = 0; i < shown && report_begin_row(report); i++) {
+            ref_add(request, object_set_address(heap->objects, instances.items[i]), REPR_BRIEF);
+            report_end(report);
+        }
     }
-    report_end(report);
     return heap_report_damage(request, heap);
 }
 

@@ -56,17 +56,16 @@ static bool report_witnesses(struct request *request, const struct shortest_path
     size_t shown = min_u64(finding->witnesses.count,
                            report_is_summary(report) ? WITNESSES_IN_SUMMARY : MAX_WITNESS_PATHS);
     report_count(report, "referrer_count", (int64_t)finding->witness_count);
-    report_begin_list(report, "referrers");
-    for (size_t i = 0; i < shown; i++) {
-        CLEANUP(object_path_free) struct object_path path = {0};
-        if (!finding_path_through_witness(shortest, &finding->witnesses.items[i], &path))
-            return false;
-        report_begin_record(report, NULL);
-        report_object_path(request, "object", &path);
-        report_sentence(report, STYLE_PLAIN, HELD_AS("object"));
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "referrers")
+        for (size_t i = 0; i < shown; i++) {
+            CLEANUP(object_path_free) struct object_path path = {0};
+            if (!finding_path_through_witness(shortest, &finding->witnesses.items[i], &path))
+                return false;
+            report_record (report, NULL) {
+                report_object_path(request, "object", &path);
+                report_sentence(report, STYLE_PLAIN, HELD_AS("object"));
+            }
+        }
     report_count(report, "_more", (int64_t)(finding->witness_count - shown));
     report_sentence(report, STYLE_FAINT, "{_more?  and in {_more} more places}");
     return true;
@@ -77,7 +76,7 @@ static bool report_neighbour(struct request *request, const struct shortest_path
 {
     struct report *report = request->report;
     CLEANUP(object_path_free) struct object_path path = {0};
-    if (!report_begin_record_if(report, "neighbour", neighbour->block))
+    if (!report_begin_record(report, "neighbour", neighbour->block))
         return true;
     if (!finding_path_to_object(shortest, neighbour->object, &path))
         return false;

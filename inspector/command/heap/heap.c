@@ -1,5 +1,4 @@
 /* The `heap` command: counts the live objects and their bytes by type. */
-#include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
 #include "report/units.h"

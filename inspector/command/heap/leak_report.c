@@ -141,19 +141,18 @@ static void report_growth(struct request *request, const reference_growth_list *
         report_sentence(report, STYLE_PLAIN,
                         unexplained ? "{@warning " GROWTH_KIND
                                       "}: these counts have grown, and no pointer explains it"
-                                    : "{@faint These counts have grown too. They are no findings, "
+                                    : "{@faint These counts have grown too. They are not findings, "
                                       "because C code may hold them:}");
-    report_begin_table(report, unexplained ? "unexplained" : "held_from_c", growth_columns);
-    vector_for_each (growth, list) {
-        int64_t gain = gain_of(growth, unexplained);
-        if (!gain || !report_begin_row(report))
-            continue;
-        report_string(report, "type", growth->type);
-        report_count(report, "references", gain);
-        ref_report(request, "example", growth->example, ref_cell_budget(request));
-        report_end(report);
-    }
-    report_end(report);
+    report_table (report, unexplained ? "unexplained" : "held_from_c", growth_columns)
+        vector_for_each (growth, list) {
+            int64_t gain = gain_of(growth, unexplained);
+            if (!gain || !report_begin_row(report))
+                continue;
+            report_string(report, "type", growth->type);
+            report_count(report, "references", gain);
+            ref_report(request, "example", growth->example, ref_cell_budget(request));
+            report_end(report);
+        }
     report_paragraph(report);
 }
 

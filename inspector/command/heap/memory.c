@@ -1,5 +1,4 @@
 /* The `memory` command: shows where all of a process's memory is. */
-#include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
 #include "heap/memory_regions.h"
@@ -41,34 +40,32 @@ static const char advice[] =
 static void report_regions(struct report *report, const struct memory_regions *regions)
 {
     report_bytes(report, "bytes", (int64_t)regions->bytes);
-    report_begin_table(report, "regions", region_columns);
-    for (size_t i = 0; i < MEMORY_REGION_COUNT; i++) {
-        const struct memory_region *region = &regions->all[i];
-        report_row (report) {
-            report_string(report, "name", region->name);
-            report_bytes(report, "bytes", (int64_t)region->bytes);
-            report_string(report, "_share", units_share(region->bytes, regions->bytes).text);
-            report_string(report, "_meaning", region->meaning);
+    report_table (report, "regions", region_columns)
+        for (size_t i = 0; i < MEMORY_REGION_COUNT; i++) {
+            const struct memory_region *region = &regions->all[i];
+            report_row (report) {
+                report_string(report, "name", region->name);
+                report_bytes(report, "bytes", (int64_t)region->bytes);
+                report_string(report, "_share", units_share(region->bytes, regions->bytes).text);
+                report_string(report, "_meaning", region->meaning);
+            }
         }
-    }
-    report_end(report);
 }
 
 static void report_allocators(struct report *report, const struct memory_usage *usage)
 {
-    report_begin_record(report, "allocators");
-    for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_usage *sums = &usage->allocators[i];
-        report_begin_record(report, allocator_names[i]);
-        report_bytes(report, "bytes", (int64_t)sums->total);
-        report_count(report, "blocks", (int64_t)sums->block_count);
-        report_bytes(report, "used_bytes", (int64_t)sums->used);
-        report_bytes(report, "free_block_bytes", (int64_t)sums->free_blocks);
-        report_bytes(report, "free_pool_bytes", (int64_t)sums->free_pools);
-        report_bytes(report, "object_bytes", (int64_t)sums->objects);
-        report_end(report);
-    }
-    report_end(report);
+    report_record (report, "allocators")
+        for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
+            const struct allocator_usage *sums = &usage->allocators[i];
+            report_record (report, allocator_names[i]) {
+                report_bytes(report, "bytes", (int64_t)sums->total);
+                report_count(report, "blocks", (int64_t)sums->block_count);
+                report_bytes(report, "used_bytes", (int64_t)sums->used);
+                report_bytes(report, "free_block_bytes", (int64_t)sums->free_blocks);
+                report_bytes(report, "free_pool_bytes", (int64_t)sums->free_pools);
+                report_bytes(report, "object_bytes", (int64_t)sums->objects);
+            }
+        }
 }
 
 static void report_size_classes(struct request *request, const struct memory_usage *usage)
@@ -93,19 +90,18 @@ static void report_size_classes(struct request *request, const struct memory_usa
 static void report_arenas(struct request *request, const struct memory_usage *usage, bool is_pinned)
 {
     struct report *report = request->report;
-    report_begin_record(report, "arenas");
-    report_count(report, "count", (int64_t)usage->arena_count);
-    report_count(report, "pinned", (int64_t)usage->pinned_count);
-    report_bytes(report, "pinned_bytes", (int64_t)usage->pinned_bytes);
-    rows_list_tallies(request, "pinned_by", &usage->pinning, SIZE_MAX);
-    report_string(report, "_unit",
-                  usage->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages");
-    if (is_pinned)
-        report_sentence(
-            report, STYLE_PLAIN,
-            "{pinned} of {count} {_unit} ({pinned_bytes}) are nearly empty, and pinned by " TALLIES(
-                "pinned_by") ".");
-    report_end(report);
+    report_record (report, "arenas") {
+        report_count(report, "count", (int64_t)usage->arena_count);
+        report_count(report, "pinned", (int64_t)usage->pinned_count);
+        report_bytes(report, "pinned_bytes", (int64_t)usage->pinned_bytes);
+        rows_list_tallies(request, "pinned_by", &usage->pinning, SIZE_MAX);
+        report_string(report, "_unit",
+                      usage->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages");
+        if (is_pinned)
+            report_sentence(report, STYLE_PLAIN,
+                            "{pinned} of {count} {_unit} ({pinned_bytes}) are nearly empty, and "
+                            "pinned by " TALLIES("pinned_by") ".");
+    }
 }
 
 static bool run(struct request *request)

@@ -9,7 +9,6 @@ sources += files(
   'referrers.c',
   'retained.c',
   'rows.c',
-  'topic.c',
   'verify.c',
   'why.c',
 )

@@ -2,7 +2,6 @@
 #include "heap/graph/referrers.h"
 
 #include "command/export/dot_options.h"
-#include "command/heap/commands.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "heap/graph/roots.h"
@@ -46,14 +45,13 @@ static bool report_referrer(void *context, const struct referrer *referrer)
 static int64_t report_roots(struct report *report, const root_list *roots, address_t object)
 {
     int64_t counted = 0;
-    report_begin_list(report, "roots");
-    vector_for_each (root, roots) {
-        if (root->object != object || root->kind == ROOT_MODULE)
-            continue;
-        counted += root->is_counted;
-        report_string(report, NULL, root->name);
-    }
-    report_end(report);
+    report_list (report, "roots")
+        vector_for_each (root, roots) {
+            if (root->object != object || root->kind == ROOT_MODULE)
+                continue;
+            counted += root->is_counted;
+            report_string(report, NULL, root->name);
+        }
     report_sentence(report, STYLE_PLAIN, "{roots* Held as {@name}\n|}");
     return counted;
 }
@@ -80,13 +78,13 @@ static bool run(struct request *request)
     report_sentence(report, STYLE_PLAIN, REF_TITLE "    {_count} reference{_count:s} from objects");
     report_paragraph(report);
 
-    report_begin_table(report, "referrers", columns);
-    uint64_t shown = min_u64(referrers.count, report_row_limit(report));
-    report_skip_rows(report, referrers.count - shown);
-    /* A report that has failed gives its own reason when it is finished. */
-    if (!referrers_visit(&referrers, shown, report_referrer, request))
-        return !report_is_open(report);
-    report_end(report);
+    report_table (report, "referrers", columns) {
+        uint64_t shown = min_u64(referrers.count, report_row_limit(report));
+        report_skip_rows(report, referrers.count - shown);
+        /* A report that has failed gives its own reason when it is finished. */
+        if (!referrers_visit(&referrers, shown, report_referrer, request))
+            return !report_is_open(report);
+    }
     unexplained -= report_roots(report, &roots, object.address);
     unexplained = refcount.immortal || unexplained < 0 ? 0 : unexplained;
     report_count(report, "unexplained", unexplained);

@@ -1,5 +1,4 @@
 /* The `retained` command: shows what one object keeps alive, or the largest holders. */
-#include "command/heap/commands.h"
 #include "command/heap/rows.h"
 #include "command/operand.h"
 #include "command/ref.h"
@@ -65,15 +64,14 @@ static bool report_holders(struct request *request, const struct ranking *rankin
     const holder_list *holders = &ranking->holders;
     struct report *report = request->report;
     report_paragraph(report);
-    report_begin_table(report, shared ? "shared" : "holders", shared ? shared_columns : columns);
-    vector_for_each (holder, holders) {
-        if (holder->is_shared != shared || !report_begin_row(report))
-            continue;
-        if (!report_holder(request, &ranking->shortest, holder))
-            return false;
-        report_end(report);
-    }
-    report_end(report);
+    report_table (report, shared ? "shared" : "holders", shared ? shared_columns : columns)
+        vector_for_each (holder, holders) {
+            if (holder->is_shared != shared || !report_begin_row(report))
+                continue;
+            if (!report_holder(request, &ranking->shortest, holder))
+                return false;
+            report_end(report);
+        }
     if (shared)
         report_sentence(report, STYLE_FAINT,
                         "{shared?No single large object keeps this memory alive; `obhead why "

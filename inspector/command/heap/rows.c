@@ -75,13 +75,10 @@ void rows_list_tallies(struct request *request, const char *key, const tally_lis
     struct report *report = request->report;
     if (report_is_summary(report))
         most = SUMMARY_TALLIES;
-    report_begin_list(report, key);
-    for (size_t i = 0; i < tallies->count && i < most; i++) {
-        report_begin_record(report, NULL);
-        report_tally(request, &tallies->items[i]);
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, key)
+        for (size_t i = 0; i < tallies->count && i < most; i++)
+            report_record (report, NULL)
+                report_tally(request, &tallies->items[i]);
 }
 
 void rows_report_census(struct request *request, const char *key, const tally_list *tallies,

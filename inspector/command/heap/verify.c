@@ -1,5 +1,4 @@
 /* The `verify` command: checks the heap for corruption, and optionally for leaks. */
-#include "command/heap/commands.h"
 #include "command/heap/findings.h"
 #include "command/heap/leak_report.h"
 #include "heap/heap_cache.h"
@@ -62,21 +61,21 @@ static bool run(struct request *request)
     vector_for_each (finding, &audit->findings)
         certain += !finding->is_doubt;
 
-    report_begin_table(report, "findings", NULL);
-    if (!findings_report(request, audit, &shortest, false))
-        return false;
-    leak_report_findings(request, &leaks);
-    report_end(report);
+    report_table (report, "findings", NULL) {
+        if (!findings_report(request, audit, &shortest, false))
+            return false;
+        leak_report_findings(request, &leaks);
+    }
     if (wants_leaks && !leak_report_types(request, &leaks))
         return false;
     if (certain < audit->findings.count)
         report_sentence(
             report, STYLE_FAINT,
-            "These are no findings, because a thread may be halfway through changing them:");
-    report_begin_table(report, "doubts", NULL);
-    if (!findings_report(request, audit, &shortest, true))
-        return false;
-    report_end(report);
+            "These are not findings, because a thread may be halfway through changing them:");
+    report_table (report, "doubts", NULL) {
+        if (!findings_report(request, audit, &shortest, true))
+            return false;
+    }
     if (has_baseline)
         report_count(report, "in_baseline", (int64_t)(with_known - audit->findings.count));
     report_sentence(

@@ -1,6 +1,5 @@
 /* The `why` command: shows the path that keeps an object, or all instances of a type, alive. */
 #include "command/export/dot_options.h"
-#include "command/heap/commands.h"
 #include "command/heap/instance_operand.h"
 #include "command/heap/rows.h"
 #include "command/operand.h"
@@ -27,32 +26,31 @@ static void report_steps(struct request *request, const struct route *route)
 {
     struct report *report = request->report;
     size_t count = route->steps.count;
-    report_begin_list(report, "steps");
-    for (size_t i = 0; i < count; i++) {
-        bool has_gap = i == STEPS_AT_EACH_END && count > 2 * i && report_is_summary(report);
-        if (has_gap)
-            i = count - STEPS_AT_EACH_END;
-        const struct step *step = &route->steps.items[i];
-        report_begin_record(report, NULL);
-        ref_mention(request, "object", step->object);
-        report_path(report, "via", step->via.text);
-        report_boolean(report, "inferred", step->is_inferred);
-        if (step->omitted)
-            report_count(report, "omitted", (int64_t)step->omitted);
-        report_boolean(report, "_follows_gap", has_gap);
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "steps")
+        for (size_t i = 0; i < count; i++) {
+            bool has_gap = i == STEPS_AT_EACH_END && count > 2 * i && report_is_summary(report);
+            if (has_gap)
+                i = count - STEPS_AT_EACH_END;
+            const struct step *step = &route->steps.items[i];
+            report_record (report, NULL) {
+                ref_mention(request, "object", step->object);
+                report_path(report, "via", step->via.text);
+                report_boolean(report, "inferred", step->is_inferred);
+                if (step->omitted)
+                    report_count(report, "omitted", (int64_t)step->omitted);
+                report_boolean(report, "_follows_gap", has_gap);
+            }
+        }
 }
 
 static void report_route(struct request *request, const char *key, const struct route *route)
 {
     SCOPED_TEXT(expression);
     route_append_expression(route, &expression);
-    report_begin_record(request->report, key);
-    rows_add_route(request->report, route, &expression);
-    report_steps(request, route);
-    report_end(request->report);
+    report_record (request->report, key) {
+        rows_add_route(request->report, route, &expression);
+        report_steps(request, route);
+    }
 }
 
 static void explain_obstacle(struct request *request, const struct survivor *survivor)
@@ -116,7 +114,8 @@ static void explain_unnamed_root(struct report *report, struct heap *heap,
         c_variables_append(heap, route->root.object, &variables);
     if (variables.length)
         report_text(report, "c_variables", &variables);
-    report_string(report, "_subject", route->steps.count == 1 ? "It" : "That path's first object");
+    report_string(report, "_subject",
+                  route->steps.count == 1 ? "The object" : "That path's first object");
     report_sentence(report, STYLE_HEADING, verdict);
     report_sentence(report, STYLE_PLAIN,
                     "{c_variables?C variables that point to it: {c_variables}}");
@@ -137,10 +136,10 @@ static bool explain_object(struct request *request)
         return false;
     ref_report(request, "object", object.address, REPR_BRIEF);
     report_string(report, "root", rows_root_name(route.root.kind));
-    report_begin_list(report, "paths");
-    if (route_is_path(&route))
-        report_route(request, NULL, &route);
-    report_end(report);
+    report_list (report, "paths") {
+        if (route_is_path(&route))
+            report_route(request, NULL, &route);
+    }
     if (!route_is_path(&route))
         report_route(request, "pathless", &route);
 
@@ -161,22 +160,21 @@ static bool explain_object(struct request *request)
 static void report_groups(struct request *request, const struct path_groups *groups, bool with_path)
 {
     struct report *report = request->report;
-    report_begin_table(report, with_path ? "paths" : "pathless", NULL);
-    vector_for_each (group, &groups->all) {
-        const struct route *route = &group->route;
-        if ((report_is_summary(report) || route_is_path(route)) != with_path ||
-            !report_begin_row(report))
-            continue;
-        report_count(report, "count", group->count);
-        rows_add_route(report, route, path_group_expression(group));
-        if (report_wants(report, "steps"))
-            report_steps(request, route);
-        report_boolean(report, "_is_path", route_is_path(route));
-        report_address(report, "_end", route->steps.items[route->steps.count - 1].object);
-        report_sentence(report, STYLE_PLAIN, group_sentence);
-        report_end(report);
-    }
-    report_end(report);
+    report_table (report, with_path ? "paths" : "pathless", NULL)
+        vector_for_each (group, &groups->all) {
+            const struct route *route = &group->route;
+            if ((report_is_summary(report) || route_is_path(route)) != with_path ||
+                !report_begin_row(report))
+                continue;
+            report_count(report, "count", group->count);
+            rows_add_route(report, route, path_group_expression(group));
+            if (report_wants(report, "steps"))
+                report_steps(request, route);
+            report_boolean(report, "_is_path", route_is_path(route));
+            report_address(report, "_end", route->steps.items[route->steps.count - 1].object);
+            report_sentence(report, STYLE_PLAIN, group_sentence);
+            report_end(report);
+        }
 }
 
 static bool explain_type(struct request *request, const char *type)

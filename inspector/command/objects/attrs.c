@@ -1,5 +1,4 @@
 /* The `attrs` command: lists an object's attributes and where each is stored. */
-#include "command/objects/commands.h"
 #include "command/objects/summary.h"
 #include "command/operand.h"
 #include "command/ref.h"
@@ -165,7 +164,7 @@ static void report_attribute(struct request *request, struct object object,
 
 static void report_thread(struct report *report, const struct thread *thread)
 {
-    if (!report_begin_record_if(report, "thread", thread)) {
+    if (!report_begin_record(report, "thread", thread)) {
         report_string(report, "_thread", "some thread's dict");
         return;
     }
@@ -228,18 +227,18 @@ static bool run(struct request *request)
         report_incomplete(report, "%s", list.damage);
 
     report_paragraph(report);
-    report_begin_table(report, "attributes", columns);
-    if (!report_thread_dicts(request, object))
-        return false;
-    for (enum group group = 0; group < GROUP_COUNT; group++) {
-        vector_for_each (attribute, &list.attributes) {
-            if (group_of(object, attribute) == group &&
-                (shows_all || is_usually_shown(object, attribute)))
-                report_row (report)
-                    report_attribute(request, object, attribute);
+    report_table (report, "attributes", columns) {
+        if (!report_thread_dicts(request, object))
+            return false;
+        for (enum group group = 0; group < GROUP_COUNT; group++) {
+            vector_for_each (attribute, &list.attributes) {
+                if (group_of(object, attribute) == group &&
+                    (shows_all || is_usually_shown(object, attribute)))
+                    report_row (report)
+                        report_attribute(request, object, attribute);
+            }
         }
     }
-    report_end(report);
     if (!list.damage)
         report_sentence(report, STYLE_FAINT,
                         "{attributes?|No attributes but special ones; --all lists those.}");

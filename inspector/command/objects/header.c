@@ -1,5 +1,4 @@
 /* The `header` command: shows every field of an object, and explains where its __dict__ is. */
-#include "command/objects/commands.h"
 #include "command/objects/summary.h"
 #include "command/operand.h"
 #include "command/ref.h"
@@ -53,13 +52,12 @@ static void report_position(struct report *report, const struct part *part, uint
 }
 
 static bool report_field(struct request *request, struct object object,
-                         const struct object_parts *anatomy, const struct part *part,
-                         uint64_t index)
+                         const struct object_parts *parts, const struct part *part, uint64_t index)
 {
     struct report *report = request->report;
     CLEANUP(part_value_free) struct part_value meaning = {0};
     report_position(report, part, index);
-    if (!part_value_read(request->python, object, anatomy, part, index, &meaning)) {
+    if (!part_value_read(request->python, object, parts, part, index, &meaning)) {
         if (!report_survive(request->report))
             return false;
         text_append(meaning.value.length ? &meaning.note : &meaning.value, "<unreadable>");
@@ -69,39 +67,40 @@ static bool report_field(struct request *request, struct object object,
     report_data_text(report, "raw", &meaning.value);
     if (meaning.note.length) {
         report_data_text(report, "meaning", &meaning.note);
-        text_printf(&meaning.value, " (%s)", text_string(&meaning.note));
+        text_append(&meaning.value, " (");
+        text_append(&meaning.value, text_string(&meaning.note));
+        text_append(&meaning.value, ")");
     }
     report_data_text(report, "value", &meaning.value);
     return text_check(&meaning.value) && text_check(&meaning.note);
 }
 
 static bool report_fields(struct request *request, struct object object,
-                          const struct object_parts *anatomy)
+                          const struct object_parts *parts)
 {
     struct report *report = request->report;
     report_paragraph(report);
-    report_begin_table(report, "fields", columns);
-    vector_for_each (part, &anatomy->parts) {
-        uint64_t count = max_u64(part->count, 1);
-        for (uint64_t index = 0; index < count; index++) {
-            if (!report_begin_row(report)) {
-                report_skip_rows(report, count - index - 1);
-                break;
+    report_table (report, "fields", columns)
+        vector_for_each (part, &parts->parts) {
+            uint64_t count = max_u64(part->count, 1);
+            for (uint64_t index = 0; index < count; index++) {
+                if (!report_begin_row(report)) {
+                    report_skip_rows(report, count - index - 1);
+                    break;
+                }
+                if (!report_field(request, object, parts, part, index))
+                    return false;
+                report_end(report);
             }
-            if (!report_field(request, object, anatomy, part, index))
-                return false;
-            report_end(report);
         }
-    }
-    report_end(report);
     return true;
 }
 
 static void explain_negative_offset(struct text *out, struct object object,
-                                    const struct object_parts *anatomy)
+                                    const struct object_parts *parts)
 {
     const struct type *type = object.type;
-    uint64_t count = anatomy->form.item_count;
+    uint64_t count = parts->form.item_count;
     uint64_t end = type->basicsize + count * type->itemsize;
     text_printf(out,
                 "tp_dictoffset is %" PRId64 ", counted from the end of the object:\n"
@@ -110,7 +109,7 @@ static void explain_negative_offset(struct text *out, struct object object,
                 type->dictoffset, type->basicsize,
                 type->kind_id == KIND_INTEGER ? "abs(ob_size)" : "ob_size", count, type->itemsize,
                 end, align_up(end, WORD), align_up(end, WORD), -type->dictoffset,
-                anatomy->dict.offset);
+                parts->dict.offset);
 }
 
 static void explain_managed(struct text *out, const struct python *python, struct object object,
@@ -139,15 +138,15 @@ static void explain_managed(struct text *out, const struct python *python, struc
 }
 
 static void explain_dict(struct request *request, struct object object,
-                         const struct object_parts *anatomy)
+                         const struct object_parts *parts)
 {
-    const struct dict_place *place = &anatomy->dict;
+    const struct dict_place *place = &parts->dict;
     SCOPED_TEXT(reason);
     if (place->kind == OBHEAD_DICT_NONE)
         text_append(&reason,
                     "tp_dictoffset is 0: it has no __dict__, and takes no new attributes.");
     else if (place->kind == OBHEAD_DICT_NEGATIVE_OFFSET)
-        explain_negative_offset(&reason, object, anatomy);
+        explain_negative_offset(&reason, object, parts);
     else if (place->kind != OBHEAD_DICT_OFFSET)
         explain_managed(&reason, request->python, object, place);
     else if (place->location != object.address + (uint64_t)place->offset)
@@ -172,15 +171,13 @@ static void explain_dict(struct request *request, struct object object,
 static void explain_unknown(struct request *request, const struct struct_match *match)
 {
     struct report *report = request->report;
-    report_begin_list(report, "struct_candidates");
-    vector_for_each (candidate, &match->candidates)
-        report_string(report, NULL, (*candidate)->name);
-    report_end(report);
+    report_list (report, "struct_candidates")
+        vector_for_each (candidate, &match->candidates)
+            report_string(report, NULL, (*candidate)->name);
     size_t shown = min_u64(match->candidates.count, SHOWN_CANDIDATES);
-    report_begin_list(report, "_shown");
-    for (size_t i = 0; i < shown; i++)
-        report_string(report, NULL, match->candidates.items[i]->name);
-    report_end(report);
+    report_list (report, "_shown")
+        for (size_t i = 0; i < shown; i++)
+            report_string(report, NULL, match->candidates.items[i]->name);
     report_integer(report, "_more", (int64_t)(match->candidates.count - shown));
     report_string(report, "_type", type_name(request->python, match->type));
     if (match->module && !match->has_debug_info)
@@ -229,9 +226,9 @@ static bool open_with_dwarf_read(struct request *request, struct object *object)
            operand_object(request, request->arguments[0], object);
 }
 
-static bool has_unknown_part(const struct object_parts *anatomy)
+static bool has_unknown_part(const struct object_parts *parts)
 {
-    vector_for_each (part, &anatomy->parts) {
+    vector_for_each (part, &parts->parts) {
         if (part->role == PART_UNKNOWN)
             return true;
     }
@@ -242,31 +239,31 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     struct object object;
-    CLEANUP(object_parts_free) struct object_parts anatomy = {0};
+    CLEANUP(object_parts_free) struct object_parts parts = {0};
     CLEANUP(struct_match_free) struct struct_match match = {0};
     const struct c_struct *declaration = NULL;
     if (!open_with_dwarf_read(request, &object) ||
         !choose_struct(request, object, &match, &declaration) ||
-        !object_parts_read(request->python, object, declaration, &anatomy) ||
+        !object_parts_read(request->python, object, declaration, &parts) ||
         !summary_report(request, object))
         return false;
 
-    report_string(report, "struct", anatomy.form.declaration->name);
-    uint64_t before = anatomy.prefix.preheader + anatomy.prefix.gc_head;
-    report_integer_or_null(report, "size", !anatomy.damage, (int64_t)(before + anatomy.form.size));
-    if (anatomy.damage) {
-        report_incomplete(report, "%s", anatomy.damage);
-        return report_fields(request, object, &anatomy);
+    report_string(report, "struct", parts.form.declaration->name);
+    uint64_t before = parts.prefix.preheader + parts.prefix.gc_head;
+    report_integer_or_null(report, "size", !parts.damage, (int64_t)(before + parts.form.size));
+    if (parts.damage) {
+        report_incomplete(report, "%s", parts.damage);
+        return report_fields(request, object, &parts);
     }
     report_integer(report, "_before", (int64_t)before);
     report_sentence(
         report, STYLE_FAINT,
         "{size} bytes{_before?, {_before} of them before its address}; starts as {struct}");
-    if (match.type && !match.certain && has_unknown_part(&anatomy))
+    if (match.type && !match.certain && has_unknown_part(&parts))
         explain_unknown(request, &match);
-    if (!report_fields(request, object, &anatomy))
+    if (!report_fields(request, object, &parts))
         return false;
-    explain_dict(request, object, &anatomy);
+    explain_dict(request, object, &parts);
     return true;
 }
 

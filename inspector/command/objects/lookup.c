@@ -1,7 +1,6 @@
 /* The `lookup` command: traces getting and setting one attribute. */
 #include "object/attributes/lookup.h"
 
-#include "command/objects/commands.h"
 #include "command/operand.h"
 #include "command/ref.h"
 
@@ -19,14 +18,13 @@ static const char *const outcome_names[] = {
 
 static void report_steps(struct report *report, const char *operation, const struct lookup *lookup)
 {
-    vector_for_each (step, &lookup->steps) {
+    vector_for_each (step, &lookup->steps)
         report_row (report) {
             report_string(report, "operation", operation);
             report_string(report, "stage", step->stage);
             report_string(report, "finding", step->finding);
             report_boolean(report, "_is_first", step == lookup->steps.items);
         }
-    }
 }
 
 static void report_value(struct request *request, const struct lookup *lookup)
@@ -58,32 +56,32 @@ static void report_code(struct request *request, const struct lookup *lookup)
     struct symbol symbol = {0};
     bool is_named =
         target_symbol_at(request->target, lookup->c_function, &symbol) && !symbol.offset;
-    report_begin_record(report, "c_function");
-    report_address(report, "address", lookup->c_function);
-    report_string(report, "name", is_named ? symbol.name : NULL);
-    report_sentence(report, STYLE_PLAIN, "    the C function {name?{name} }at {address}");
-    report_end(report);
+    report_record (report, "c_function") {
+        report_address(report, "address", lookup->c_function);
+        report_string(report, "name", is_named ? symbol.name : NULL);
+        report_sentence(report, STYLE_PLAIN, "    the C function {name?{name} }at {address}");
+    }
 }
 
 static void report_outcome(struct request *request, bool is_get, const struct lookup *lookup)
 {
     struct report *report = request->report;
-    report_begin_record(report, is_get ? "get" : "set");
-    report_string(report, "outcome", outcome_names[lookup->outcome]);
-    report_string(report, "reason", lookup->reason);
-    report_address(report, "location", lookup->location);
-    report_string(report, "_name", request->arguments[1]);
-    report_boolean(report, "_is_get", is_get);
-    report_boolean(report, "_raises",
-                   lookup->outcome == OUTCOME_MISSING || lookup->outcome == OUTCOME_REFUSED);
-    report_sentence(
-        report, STYLE_PLAIN,
-        "{@heading o.{_name}{_is_get?| = v}}"
-        "{_raises?{@warning : {_is_get?AttributeError|refused}, because {reason}}|: {reason}}");
-    report_code(request, lookup);
-    if (is_get)
-        report_value(request, lookup);
-    report_end(report);
+    report_record (report, is_get ? "get" : "set") {
+        report_string(report, "outcome", outcome_names[lookup->outcome]);
+        report_string(report, "reason", lookup->reason);
+        report_address(report, "location", lookup->location);
+        report_string(report, "_name", request->arguments[1]);
+        report_boolean(report, "_is_get", is_get);
+        report_boolean(report, "_raises",
+                       lookup->outcome == OUTCOME_MISSING || lookup->outcome == OUTCOME_REFUSED);
+        report_sentence(
+            report, STYLE_PLAIN,
+            "{@heading o.{_name}{_is_get?| = v}}"
+            "{_raises?{@warning : {_is_get?AttributeError|refused}, because {reason}}|: {reason}}");
+        report_code(request, lookup);
+        if (is_get)
+            report_value(request, lookup);
+    }
 }
 
 static bool run(struct request *request)
@@ -100,10 +98,10 @@ static bool run(struct request *request)
     ref_report(request, "object", object.address, REPR_BRIEF);
     report_string(report, "name", name);
     report_sentence(report, STYLE_PLAIN, "o is the " REF_TITLE "\n\n");
-    report_begin_table(report, "steps", columns);
-    report_steps(report, "get", &get);
-    report_steps(report, "set", &set);
-    report_end(report);
+    report_table (report, "steps", columns) {
+        report_steps(report, "get", &get);
+        report_steps(report, "set", &set);
+    }
     report_paragraph(report);
     report_outcome(request, true, &get);
     report_outcome(request, false, &set);

@@ -5,7 +5,6 @@ sources += files(
   'lookup.c',
   'print.c',
   'summary.c',
-  'topic.c',
   'type.c',
   'type_facts.c',
   'type_tables.c',

@@ -1,6 +1,5 @@
 /* The `print` command: shows an object's repr, or the raw content of a string. */
 #include "base/utf8.h"
-#include "command/objects/commands.h"
 #include "command/operand.h"
 #include "command/ref.h"
 #include "object/children.h"
@@ -76,11 +75,11 @@ static bool run(struct request *request)
     if (!end.value.repr && request_flag(request, "raw"))
         return report_content(request, object);
     if (!end.value.repr && request_flag(request, "full")) {
-        report_begin_record(report, "object");
-        ref_add_identity(request, object.address);
-        report_long_data(report, "repr", &(struct text){0},
-                         (struct data_source){write_whole, request, object.address});
-        report_end(report);
+        report_record (report, "object") {
+            ref_add_identity(request, object.address);
+            report_long_data(report, "repr", &(struct text){0},
+                             (struct data_source){write_whole, request, object.address});
+        }
     } else {
         ref_report_value(request, "object", &end.value, REPR_USUAL);
     }

@@ -25,8 +25,7 @@ static bool report_dict(struct request *request, struct object object)
     };
     struct report *report = request->report;
     struct dict_place place;
-    if (!report_begin_record_if(report, "dict",
-                                instance_dict_place(request->python, object, &place)))
+    if (!report_begin_record(report, "dict", instance_dict_place(request->python, object, &place)))
         return !report_is_open(report) || report_survive(report);
     report_string(report, "kind", kinds[place.kind]);
     report_address(report, "address", place.dict);
@@ -39,14 +38,14 @@ static bool report_dict(struct request *request, struct object object)
 
 static void report_sharing(struct report *report, struct sharing sharing)
 {
-    report_begin_list(report, "shared");
-    if (sharing.is_cached_int)
-        report_string(report, NULL, "small-int");
-    if (sharing.is_interned)
-        report_string(report, NULL, "interned");
-    if (sharing.is_static)
-        report_string(report, NULL, "static");
-    report_end(report);
+    report_list (report, "shared") {
+        if (sharing.is_cached_int)
+            report_string(report, NULL, "small-int");
+        if (sharing.is_interned)
+            report_string(report, NULL, "interned");
+        if (sharing.is_static)
+            report_string(report, NULL, "static");
+    }
     report_sentence(report, STYLE_FAINT, sharing_notes);
 }
 

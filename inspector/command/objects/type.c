@@ -1,7 +1,6 @@
 /* The `type` command: describes a class, and optionally the tree of its subclasses. */
 #include "command/class_operand.h"
 #include "command/export/dot_options.h"
-#include "command/objects/commands.h"
 #include "command/objects/type_report.h"
 #include "object/types/subclasses.h"
 
@@ -35,10 +34,10 @@ static bool report_subclass(struct tree *tree, const struct type *type, unsigned
     report_address(report, "address", type->address);
     report_boolean(report, "repeated", is_repeated);
 
-    report_begin_list(report, "subclasses");
-    if (!is_repeated && !report_branches(tree, type, depth))
-        return false;
-    report_end(report);
+    report_list (report, "subclasses") {
+        if (!is_repeated && !report_branches(tree, type, depth))
+            return false;
+    }
     report_end(report);
     return true;
 }
@@ -81,15 +80,14 @@ static void report_descendants(struct request *request, const struct profiler *p
                                size_t omitted)
 {
     struct report *report = request->report;
-    report_begin_table(report, "descendants", NULL);
-    report_skip_rows(report, omitted);
-    for (size_t i = 1; i < profiler->profiles.count; i++) {
-        report_row (report) {
-            type_report_facts(request, &profiler->profiles.items[i]);
-            type_report_tables(request, &profiler->tracer.table, &profiler->profiles.items[i]);
-        }
+    report_table (report, "descendants", NULL) {
+        report_skip_rows(report, omitted);
+        for (size_t i = 1; i < profiler->profiles.count; i++)
+            report_row (report) {
+                type_report_facts(request, &profiler->profiles.items[i]);
+                type_report_tables(request, &profiler->tracer.table, &profiler->profiles.items[i]);
+            }
     }
-    report_end(report);
 }
 
 static bool run(struct request *request)

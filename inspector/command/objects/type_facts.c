@@ -48,9 +48,8 @@ static void report_class(struct report *report, const struct type_profile *profi
                                           [ORIGIN_CLASS] = "class",
                                           [ORIGIN_CLASSIC] = "classic"};
     const name_list *metatypes = &profile->metatypes;
-    report_begin_record(report, "object");
-    ref_add_kept(report, &profile->object);
-    report_end(report);
+    report_record (report, "object")
+        ref_add_kept(report, &profile->object);
     report_string(report, "name", profile->name);
     report_string(report, "origin", origins[profile->origin]);
     report_boolean(report, "ready", !profile->type || (profile->type->flags & TYPE_FLAG_READY));
@@ -84,14 +83,13 @@ static void report_flags(struct request *request, const struct type *type)
     flags_append(request->python, FLAGS_OF_TYPE, type->flags, &names);
     report_integer(report, "flags", (int64_t)type->flags);
     report_text(report, "_flags", &names);
-    report_begin_list(report, "flag_names");
-    for (uint64_t rest = type->flags; rest; rest &= rest - 1) {
-        const char *name =
-            flag_name(request->python, FLAGS_OF_TYPE, (unsigned)__builtin_ctzll(rest));
-        if (name)
-            report_string(report, NULL, name);
-    }
-    report_end(report);
+    report_list (report, "flag_names")
+        for (uint64_t rest = type->flags; rest; rest &= rest - 1) {
+            const char *name =
+                flag_name(request->python, FLAGS_OF_TYPE, (unsigned)__builtin_ctzll(rest));
+            if (name)
+                report_string(report, NULL, name);
+        }
 }
 
 static bool has_own_line(const struct layout *layout, const struct c_member *member)
@@ -114,25 +112,23 @@ static bool is_number(const struct c_member *member)
 static void report_fields(struct request *request, const struct type_profile *profile)
 {
     struct report *report = request->report;
-    report_begin_map(report, "fields");
-    vector_for_each (field, &profile->fields) {
-        if (is_number(field->member))
-            report_integer(report, field->member->name, (int64_t)field->value);
-        else
-            report_address(report, field->member->name, field->value);
-    }
-    report_end(report);
-    report_begin_list(report, "_numbers");
-    vector_for_each (field, &profile->fields) {
-        if (!is_number(field->member) || !field->value ||
-            has_own_line(request->layout, field->member))
-            continue;
-        report_begin_record(report, NULL);
-        report_string(report, "name", field->member->name);
-        report_integer(report, "value", (int64_t)field->value);
-        report_end(report);
-    }
-    report_end(report);
+    report_map (report, "fields")
+        vector_for_each (field, &profile->fields) {
+            if (is_number(field->member))
+                report_integer(report, field->member->name, (int64_t)field->value);
+            else
+                report_address(report, field->member->name, field->value);
+        }
+    report_list (report, "_numbers")
+        vector_for_each (field, &profile->fields) {
+            if (!is_number(field->member) || !field->value ||
+                has_own_line(request->layout, field->member))
+                continue;
+            report_record (report, NULL) {
+                report_string(report, "name", field->member->name);
+                report_integer(report, "value", (int64_t)field->value);
+            }
+        }
 }
 
 static const char *instance_dict_kind(const struct type *type)

@@ -80,18 +80,17 @@ static void report_function(struct tables *tables, address_t function)
 
 static void report_callee(struct report *report, const struct profile_callee *callee)
 {
-    report_begin_record(report, NULL);
-    report_string(report, "dunder", callee->dunder);
-    report_string(report, "owner", callee->owner);
-    report_begin_record(report, "object");
-    ref_add_kept(report, &callee->method);
-    report_end(report);
-    report_string(report, "file", callee->file);
-    report_integer_or_null(report, "line", callee->file, callee->line);
-    report_sentence(
-        report, STYLE_FAINT,
-        "    calls {@plain {owner}.{dunder}}{file? at {file}:{line}|, which is {object.repr}}");
-    report_end(report);
+    report_record (report, NULL) {
+        report_string(report, "dunder", callee->dunder);
+        report_string(report, "owner", callee->owner);
+        report_record (report, "object")
+            ref_add_kept(report, &callee->method);
+        report_string(report, "file", callee->file);
+        report_integer_or_null(report, "line", callee->file, callee->line);
+        report_sentence(
+            report, STYLE_FAINT,
+            "    calls {@plain {owner}.{dunder}}{file? at {file}:{line}|, which is {object.repr}}");
+    }
 }
 
 static void report_slots(struct tables *tables, const struct slot_table *slot_table)
@@ -103,27 +102,23 @@ static void report_slots(struct tables *tables, const struct slot_table *slot_ta
         report_function(tables, slot->function);
         report_string(report, "from", slot->from);
         report_boolean(report, "_is_inherited", slot->is_inherited);
-        report_begin_list(report, "dunders");
-        vector_for_each (dunder, &slot_table->dunders) {
-            if (dunder->slot == slot->slot && slot->serves &&
-                (slot->dispatches || !dunder->is_fallback))
-                report_string(report, NULL, dunder->name);
-        }
-        report_end(report);
+        report_list (report, "dunders")
+            vector_for_each (dunder, &slot_table->dunders) {
+                if (dunder->slot == slot->slot && slot->serves &&
+                    (slot->dispatches || !dunder->is_fallback))
+                    report_string(report, NULL, dunder->name);
+            }
         report_boolean(report, "dispatches", slot->dispatches);
-        report_begin_list(report, "calls");
-        for (size_t i = 0; i < slot->callee_count; i++)
-            report_callee(report, &slot->callees[i]);
-        report_end(report);
+        report_list (report, "calls")
+            for (size_t i = 0; i < slot->callee_count; i++)
+                report_callee(report, &slot->callees[i]);
     }
 }
 
 static void report_accessor(struct tables *tables, const char *key, address_t function)
 {
-    if (report_begin_record_if(tables->report, key, function)) {
+    report_record_if (tables->report, key, function)
         report_function(tables, function);
-        report_end(tables->report);
-    }
 }
 
 static void report_definitions(struct tables *tables)
@@ -159,19 +154,18 @@ static void report_entries(struct report *report, const struct type_profile *pro
 {
     int64_t left_out = 0;
     report_paragraph(report);
-    report_begin_table(report, "dict", dict_columns);
-    vector_for_each (entry, &profile->entries) {
-        if (entry->wraps_c && report_is_summary(report)) {
-            left_out++;
-        } else if (report_begin_row(report)) {
-            (entry->name_is_repr ? report_data_text : report_text)(report, "name", &entry->name);
-            report_begin_record(report, "value");
-            ref_add_kept(report, &entry->value);
-            report_end(report);
-            report_end(report);
+    report_table (report, "dict", dict_columns)
+        vector_for_each (entry, &profile->entries) {
+            if (entry->wraps_c && report_is_summary(report)) {
+                left_out++;
+            } else if (report_begin_row(report)) {
+                (entry->name_is_repr ? report_data_text : report_text)(report, "name",
+                                                                       &entry->name);
+                report_record (report, "value")
+                    ref_add_kept(report, &entry->value);
+                report_end(report);
+            }
         }
-    }
-    report_end(report);
     report_integer(report, "_left_out", left_out);
     report_sentence(
         report, STYLE_FAINT,

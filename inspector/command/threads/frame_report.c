@@ -17,12 +17,11 @@ static const char native_frame[] = "{@faint C}    {function?{function}|{pc}}{@fa
 static void report_names(struct report *report, const char *key, const struct stack_frame *frame,
                          enum variable_role role)
 {
-    report_begin_list(report, key);
-    for (size_t i = 0; i < frame->local_count; i++) {
-        if (frame->locals[i].role == role)
-            report_string(report, NULL, frame->locals[i].name);
-    }
-    report_end(report);
+    report_list (report, key)
+        for (size_t i = 0; i < frame->local_count; i++) {
+            if (frame->locals[i].role == role)
+                report_string(report, NULL, frame->locals[i].name);
+        }
 }
 
 void frame_report_locals(struct value_cache *values, const struct stack_frame *frame)
@@ -30,17 +29,16 @@ void frame_report_locals(struct value_cache *values, const struct stack_frame *f
     static const char *const roles[] = {
         [ROLE_ARGUMENT] = "arg", [ROLE_LOCAL] = "", [ROLE_FREE] = "free"};
     struct report *report = values->request->report;
-    report_begin_map(report, "locals");
-    for (size_t i = 0; i < frame->local_count; i++) {
-        const struct frame_local *local = &frame->locals[i];
-        report_begin_record(report, local->name);
-        value_add(values, local->value);
-        report_string(report, "_role", roles[local->role]);
-        report_string(report, "_name", local->name);
-        report_sentence(report, STYLE_PLAIN, "{_role:<5@faint}{_name@name} = {repr}");
-        report_end(report);
-    }
-    report_end(report);
+    report_map (report, "locals")
+        for (size_t i = 0; i < frame->local_count; i++) {
+            const struct frame_local *local = &frame->locals[i];
+            report_record (report, local->name) {
+                value_add(values, local->value);
+                report_string(report, "_role", roles[local->role]);
+                report_string(report, "_name", local->name);
+                report_sentence(report, STYLE_PLAIN, "{_role:<5@faint}{_name@name} = {repr}");
+            }
+        }
     report_names(report, "arguments", frame, ROLE_ARGUMENT);
     report_names(report, "free_variables", frame, ROLE_FREE);
 }
@@ -61,22 +59,21 @@ static const char *doubt_of(const struct source_file *file)
 
 static void report_inlined_calls(struct report *report, const struct frame_code *code)
 {
-    report_begin_list(report, "inlined");
-    for (size_t i = 0; i < code->inlined_count; i++) {
-        const struct inlined_call *call = &code->inlined[i];
-        report_begin_record(report, NULL);
-        report_string(report, "function", call->function);
-        report_string(report, "file", call->line.file);
-        report_integer(report, "line", call->line.line);
-        report_sentence(report, STYLE_FAINT, "C    {function@plain}  {file}:{line}  (inlined)");
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "inlined")
+        for (size_t i = 0; i < code->inlined_count; i++) {
+            const struct inlined_call *call = &code->inlined[i];
+            report_record (report, NULL) {
+                report_string(report, "function", call->function);
+                report_string(report, "file", call->line.file);
+                report_integer(report, "line", call->line.line);
+                report_sentence(report, STYLE_FAINT,
+                                "C    {function@plain}  {file}:{line}  (inlined)");
+            }
+        }
 }
 
-void frame_report(struct value_cache *values, const struct stack_frame *frame)
+void frame_report(struct report *report, const struct stack_frame *frame)
 {
-    struct report *report = values->request->report;
     const struct frame_code *code = frame->code;
     /* In a summary, the helpers that CPython inlines into its calls would only be noise. */
     if (code->is_native && !(code->is_interpreters && report_is_summary(report)))
@@ -96,30 +93,31 @@ void frame_report(struct value_cache *values, const struct stack_frame *frame)
     report_data(report, "source", statement_of(frame));
     report_string(report, "source_doubt", doubt_of(code->source));
     report_sentence(report, STYLE_PLAIN, python_frame);
-    report_indent(report, LOCALS_INDENT);
-    if (frame->locals)
-        frame_report_locals(values, frame);
 }
 
 void frame_report_all(struct value_cache *values, const char *key, const stack_frames *frames)
 {
     struct report *report = values->request->report;
     int64_t folded = 0;
-    report_begin_list(report, key);
-    report_indent(report, FRAME_INDENT);
-    vector_for_each (frame, frames) {
-        folded += frame->is_folded;
-        if (frame->is_folded)
-            continue;
-        report_begin_record(report, NULL);
-        if (folded) {
-            report_integer(report, "_folded", folded);
-            report_sentence(report, STYLE_WARNING,
-                            "…    {_folded} more frames repeat those above; --all shows them");
+    report_list (report, key) {
+        report_indent(report, FRAME_INDENT);
+        vector_for_each (frame, frames) {
+            folded += frame->is_folded;
+            if (frame->is_folded)
+                continue;
+            report_record (report, NULL) {
+                if (folded) {
+                    report_integer(report, "_folded", folded);
+                    report_sentence(
+                        report, STYLE_WARNING,
+                        "…    {_folded} more frames repeat those above; --all shows them");
+                }
+                folded = 0;
+                frame_report(report, frame);
+                report_indent(report, LOCALS_INDENT);
+                if (frame->locals)
+                    frame_report_locals(values, frame);
+            }
         }
-        folded = 0;
-        frame_report(values, frame);
-        report_end(report);
     }
-    report_end(report);
 }

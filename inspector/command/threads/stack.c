@@ -1,6 +1,5 @@
 /* The `stack` command: lists the frames and exceptions of every thread. */
 #include "command/session.h"
-#include "command/threads/commands.h"
 #include "command/threads/owners.h"
 
 static const char heading[] =
@@ -30,16 +29,15 @@ static void report_heading(struct request *request, const struct stack_owner *ow
 {
     struct report *report = request->report;
     const struct target_description *target = target_describe(request->target);
-    report_begin_list(report, "_group");
-    for (const struct stack_owner *member = owner; member; member = member->group.next) {
-        SCOPED_TEXT(id);
-        thread_format(&id, member->thread.state);
-        report_begin_record(report, NULL);
-        report_text(report, "id", &id);
-        report_string(report, "name", member->name);
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "_group")
+        for (const struct stack_owner *member = owner; member; member = member->group.next) {
+            SCOPED_TEXT(id);
+            thread_format(&id, member->thread.state);
+            report_record (report, NULL) {
+                report_text(report, "id", &id);
+                report_string(report, "name", member->name);
+            }
+        }
     /* An RLock among the locals names its owner by this number. */
     if (request_flag(request, "locals") && owner->thread.state->ident && !owner->group.next)
         report_format(report, "_ident", "%" PRIu64, owner->thread.state->ident);
@@ -52,17 +50,16 @@ static void report_exception(struct value_cache *values, const char *key, const 
                              const struct stack_exception *exception)
 {
     struct report *report = values->request->report;
-    if (!report_begin_record_if(report, key, exception->type))
-        return;
-    report_string(report, "type", exception->type);
-    value_report(values, "value", exception->value);
-    report_string(report, "_verb", verb);
-    report_boolean(report, "_is_argument", exception->is_bare_argument);
-    report_indent(report, 2);
-    report_sentence(report, STYLE_PLAIN,
-                    "{_verb@warning} {_is_argument?{type}({value.repr})|{value.repr}}");
-    frame_report_all(values, "traceback", &exception->traceback);
-    report_end(report);
+    report_record_if (report, key, exception->type) {
+        report_string(report, "type", exception->type);
+        value_report(values, "value", exception->value);
+        report_string(report, "_verb", verb);
+        report_boolean(report, "_is_argument", exception->is_bare_argument);
+        report_indent(report, 2);
+        report_sentence(report, STYLE_PLAIN,
+                        "{_verb@warning} {_is_argument?{type}({value.repr})|{value.repr}}");
+        frame_report_all(values, "traceback", &exception->traceback);
+    }
 }
 
 static void report_thread(struct value_cache *values, const struct stack_snapshot *snapshot,
@@ -76,10 +73,11 @@ static void report_thread(struct value_cache *values, const struct stack_snapsho
         report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
     if (owner->damage)
         report_string(report, "damage", owner->damage);
-    report_sentence(report, STYLE_WARNING,
-                    "{unwound=0?  Not all of its C frames could be unwound.\n}"
-                    "{damage?  Frames are missing: {damage}|"
-                    "{frames@faint?|  It runs no Python code; --native shows its C frames.}}");
+    report_sentence(
+        report, STYLE_WARNING,
+        "{unwound=0?  Not all of its C frames could be unwound.\n}"
+        "{damage?  Frames are missing: {damage}|"
+        "{frames@faint?|  This thread runs no Python code; --native shows its C frames.}}");
     report_exception(values, "raising", "Raising", &owner->raised);
     report_exception(values, "handling", "Handling", &owner->handled);
 }

@@ -1,5 +1,4 @@
 /* The `tasks` command: lists the asyncio tasks, each with its frames and what it waits for. */
-#include "command/threads/commands.h"
 #include "command/threads/owners.h"
 
 /* The templates cut their lists at this number. */
@@ -31,13 +30,10 @@ static void report_futures(struct value_cache *values, const struct stack_snapsh
                            const char *key, const address_t *futures, size_t count, bool is_shown)
 {
     struct report *report = values->request->report;
-    report_begin_list(report, key);
-    for (size_t i = 0; i < count && (i <= MOST_NAMED || !report_is_summary(report)); i++) {
-        report_begin_record(report, NULL);
-        add_future(values, snapshot, futures[i], is_shown && i < MOST_NAMED);
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, key)
+        for (size_t i = 0; i < count && (i <= MOST_NAMED || !report_is_summary(report)); i++)
+            report_record (report, NULL)
+                add_future(values, snapshot, futures[i], is_shown && i < MOST_NAMED);
 }
 
 static void report_group(struct value_cache *values, const struct stack_snapshot *snapshot,
@@ -45,16 +41,15 @@ static void report_group(struct value_cache *values, const struct stack_snapshot
 {
     struct report *report = values->request->report;
     report_integer(report, "_size", (int64_t)owner->group.size);
-    report_begin_list(report, "_group");
-    for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
-        const task_addresses *awaited = &owner->wait.primitives.awaited;
-        report_begin_record(report, NULL);
-        add_future(values, snapshot, owner->address, false);
-        report_address(report, "outermost",
-                       awaited->count ? awaited->items[awaited->count - 1] : 0);
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "_group")
+        for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
+            const task_addresses *awaited = &owner->wait.primitives.awaited;
+            report_record (report, NULL) {
+                add_future(values, snapshot, owner->address, false);
+                report_address(report, "outermost",
+                               awaited->count ? awaited->items[awaited->count - 1] : 0);
+            }
+        }
 }
 
 /* Reports the locks, queues and other primitives that the task waits for, innermost first. */
@@ -63,18 +58,16 @@ static void report_primitives(struct value_cache *values, const struct stack_sna
 {
     struct report *report = values->request->report;
     const struct wait_primitive *primitive = NULL;
-    report_begin_list(report, "waiting_for");
-    vector_for_each (address, awaited) {
-        report_begin_record(report, NULL);
-        add_future(values, snapshot, *address, false);
-        if ((primitive = address_map_get(&snapshot->primitives, *address))) {
-            report_string(report, "_type", primitive->type);
-            report_futures(values, snapshot, "_holders", primitive->holders,
-                           primitive->holder_count, false);
-        }
-        report_end(report);
-    }
-    report_end(report);
+    report_list (report, "waiting_for")
+        vector_for_each (address, awaited)
+            report_record (report, NULL) {
+                add_future(values, snapshot, *address, false);
+                if ((primitive = address_map_get(&snapshot->primitives, *address))) {
+                    report_string(report, "_type", primitive->type);
+                    report_futures(values, snapshot, "_holders", primitive->holders,
+                                   primitive->holder_count, false);
+                }
+            }
     report_string(report, "_outermost_type", primitive ? primitive->type : NULL);
 }
 
@@ -107,10 +100,8 @@ static void report_task(struct value_cache *values, const struct stack_snapshot 
     report_string(report, "state", future_state_name(owner->task.state));
     report_integer_or_null(report, "running_in", owner->task.thread_id, owner->task.thread_id);
     report_boolean(report, "_is_running", owner->task.thread_id || owner->is_running);
-    if (report_begin_record_if(report, "awaiting", wait->future)) {
+    report_record_if (report, "awaiting", wait->future)
         add_future(values, snapshot, wait->future, names_futures && !wait->gathered.count);
-        report_end(report);
-    }
     report_string(report, "_future_type", wait->future_type);
     report_futures(values, snapshot, "gathering", wait->gathered.items, wait->gathered.count,
                    names_futures);

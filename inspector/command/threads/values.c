@@ -51,8 +51,6 @@ void value_add(struct value_cache *values, address_t address)
 
 void value_report(struct value_cache *values, const char *key, address_t address)
 {
-    if (report_begin_record_if(values->request->report, key, address)) {
+    report_record_if (values->request->report, key, address)
         value_add(values, address);
-        report_end(values->request->report);
-    }
 }

@@ -18,7 +18,7 @@ TEST(every_kind_of_value)
 {
     SCOPED_REPORT(.json = true);
     report_sentence(report, STYLE_PLAIN, "text only");
-    report_begin_record(report, "r");
+    report_begin_record(report, "r", true);
     report_address(report, "a", 0xabc);
     report_address(report, "b", 0);
     report_bytes(report, "c", 2048);

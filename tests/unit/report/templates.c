@@ -14,7 +14,7 @@ static void add_order(struct report *report)
     report_string(report, "_text", "a\tb\nc");
     report_null(report, "nothing");
     report_strings(report, "tags", tags, COUNT_OF(tags));
-    report_begin_record(report, "owner");
+    report_begin_record(report, "owner", true);
     report_string(report, "name", "ada");
     report_end(report);
 }
@@ -83,7 +83,7 @@ TEST(json_leaves_out_keys_for_templates_except_in_a_map)
     report_string(report, NULL, "hidden");
     report_end(report);
     report_begin_map(report, "locals");
-    report_begin_record(report, "_private");
+    report_begin_record(report, "_private", true);
     report_string(report, "_role", "hidden");
     report_integer(report, "n", 1);
     assert_string_equal(capture_finish(&capture),

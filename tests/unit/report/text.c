@@ -15,7 +15,7 @@ static bool begin_row(struct report *report, const char *name, const char *repr,
     if (!report_begin_row(report))
         return false;
     report_string(report, "name", name);
-    report_begin_record(report, "value");
+    report_begin_record(report, "value", true);
     report_string(report, "name", "not the row's");
     report_string(report, "repr", repr);
     report_end(report);

@@ -1,4 +1,4 @@
-/* The nesting of records, lists, tables and rows. */
+/* Begins and ends records, lists, tables and rows, and fills the cells of a row. */
 #include "report/json.h"
 #include "report/template.h"
 #include "report/units.h"
@@ -10,35 +10,15 @@ enum {
     LONG_CELL_START_BYTES = 48,
 };
 
-static bool is_published(const struct scope *scope, const char *key)
-{
-    return !scope->is_unpublished && (!key || *key != '_' || scope->kind == SCOPE_MAP);
-}
-
 bool report_wants(const struct report *report, const char *key)
 {
     const struct scope *table = &report->scopes.items[report_scope(report)->table_scope];
     if (report->options.json)
-        return is_published(report_scope(report), key);
+        return scope_publishes(report_scope(report), key);
     for (const struct column *column = table->columns; column && column->key; column++)
         if (strstr(column->key, key))
             return true;
     return false;
-}
-
-bool report_begin_member(struct report *report, const char *key)
-{
-    struct scope *scope = report_scope(report);
-    if (!report_is_open(report) || !is_published(scope, key))
-        return false;
-    if (scope->has_members)
-        text_append_char(&report->pending, ',');
-    scope->has_members = true;
-    if (scope->kind < SCOPE_LIST) {
-        json_append_quoted(&report->pending, key, key ? strlen(key) : 0);
-        text_append_char(&report->pending, ':');
-    }
-    return true;
 }
 
 /* Returns the new scope, or NULL once the report has failed. */
@@ -47,7 +27,7 @@ static struct scope *begin_scope(struct report *report, enum scope_kind kind, co
     const struct scope *outer = report_scope(report);
     struct scope scope = {.kind = kind,
                           .key = key,
-                          .is_unpublished = !is_published(outer, key),
+                          .is_unpublished = !scope_publishes(outer, key),
                           .indent = outer->indent,
                           .fact = report->facts.count,
                           .table_scope = outer->table_scope,
@@ -63,33 +43,28 @@ static struct scope *begin_scope(struct report *report, enum scope_kind kind, co
     return is_begun ? report_scope(report) : NULL;
 }
 
-void report_begin_record(struct report *report, const char *key)
-{
-    begin_scope(report, SCOPE_RECORD, key);
-}
-
-bool report_begin_record_if(struct report *report, const char *key, bool exists)
+bool report_begin_record(struct report *report, const char *key, bool exists)
 {
     if (!exists)
         report_null(report, key);
     return exists && begin_scope(report, SCOPE_RECORD, key);
 }
 
-void report_begin_map(struct report *report, const char *key)
+bool report_begin_map(struct report *report, const char *key)
 {
-    begin_scope(report, SCOPE_MAP, key);
+    return begin_scope(report, SCOPE_MAP, key);
 }
 
-void report_begin_list(struct report *report, const char *key)
+bool report_begin_list(struct report *report, const char *key)
 {
-    begin_scope(report, SCOPE_LIST, key);
+    return begin_scope(report, SCOPE_LIST, key);
 }
 
-void report_begin_table(struct report *report, const char *key, const struct column *columns)
+bool report_begin_table(struct report *report, const char *key, const struct column *columns)
 {
     struct scope *scope = begin_scope(report, SCOPE_TABLE, key);
     if (!scope)
-        return;
+        return false;
     scope->table_scope = report->scopes.count - 1;
     scope->row_scope = 0;
     scope->columns = columns;
@@ -97,26 +72,13 @@ void report_begin_table(struct report *report, const char *key, const struct col
         scope->table = table_create(columns, report->options.width, report->options.color);
         report_require(report, scope->table);
     }
-}
-
-static struct text *lines_within(struct report *report, size_t scope_count)
-{
-    size_t index = report->scopes.items[scope_count - 1].table_scope;
-    for (; index; index = report->scopes.items[index - 1].table_scope)
-        if (report->scopes.items[index].table)
-            return table_notes(report->scopes.items[index].table);
-    return &report->pending;
-}
-
-struct text *report_lines(struct report *report)
-{
-    return lines_within(report, report->scopes.count);
+    return true;
 }
 
 static void draw_table(struct report *report, size_t table_scope)
 {
     struct table *table = report->scopes.items[table_scope].table;
-    report_require(report, table_draw(table, lines_within(report, table_scope)));
+    report_require(report, table_draw(table, report_lines(report, table_scope)));
 }
 
 uint64_t report_row_limit(const struct report *report)
@@ -166,7 +128,7 @@ bool report_begin_row(struct report *report)
     if (parent_scope)
         fill_cells(report, &report->scopes.items[parent_scope]);
     if (table)
-        line_separate(report, lines_within(report, table_scope));
+        line_separate(report, report_lines(report, table_scope));
     if (table && !parent_scope && table_is_full(table))
         draw_table(report, table_scope);
 
@@ -190,7 +152,7 @@ static void report_omitted_rows(struct report *report, const struct scope *table
     text_printf(&key, "%s_omitted", table->key);
     if (report->options.json && report_require(report, text_check(&key)))
         report_integer(report, text_string(&key), (int64_t)table->rows_omitted);
-    report_begin_record(report, "_omitted");
+    report_begin_record(report, "_omitted", true);
     report_count(report, "rows", (int64_t)table->rows_omitted);
     report_sentence(report, STYLE_FAINT, "{rows} more row{rows:s}; --limit 0 shows all");
     report_end(report);
@@ -239,4 +201,12 @@ void report_end(struct report *report)
     if (scope.rows_omitted)
         report_omitted_rows(report, &scope);
     report_drain(report);
+}
+
+void report_strings(struct report *report, const char *key, const char *const *strings,
+                    size_t count)
+{
+    report_list (report, key)
+        for (size_t i = 0; i < count; i++)
+            report_string(report, NULL, strings[i]);
 }
