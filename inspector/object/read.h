@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-static inline bool window_covers(const struct window *window, address_t address, uint64_t size)
-{
-    uint64_t offset = address - window->start;
-    return offset < window->size && size <= window->size - offset;
-}
-
 const uint8_t *read_other_window(struct python *python, address_t address, uint64_t size);
 
 /* Returns the bytes, which stay valid as long as `python` does, or NULL on failure. */

@@ -3,7 +3,10 @@
  * quicker, gives its regions and threads, and never shows unsaved memory as zeros.
  */
 #include "target/internal.h"
+#include "target/modules/module.h"
 #include "target/process/thread_status.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
 #include <string.h>
 
@@ -56,9 +59,12 @@ static bool load_threads(struct target *target)
     return process_each_thread(target->description.pid, add_thread, target);
 }
 
-bool host_refresh(struct target *target)
+static bool refresh(struct target *target)
 {
-    return !target->live_thread || (process_load_regions(target) && load_threads(target));
+    if (target->live_thread)
+        return process_refresh(target) && load_threads(target);
+    target_drop_memory(target);
+    return true;
 }
 
 static bool take_paths(struct module *module, const struct obhead_module *known)
@@ -157,8 +163,9 @@ struct target *target_open_host(const struct obhead_host *host,
                                 const struct target_options *options)
 {
     struct target *target = open_directly(host, inferior, options);
-    if (target)
-        return target_finish_opening(target, true);
-    target = create(host, options);
-    return target_finish_opening(target, target && load_through_host(target, inferior));
+    bool opened =
+        target || ((target = create(host, options)) && load_through_host(target, inferior));
+    if (opened && target->fetch)
+        target->refresh = refresh;
+    return target_finish_opening(target, opened);
 }

@@ -3,26 +3,16 @@
 
 #include "base/address_map.h"
 #include "target/modules/binary_internal.h"
-#include "target/modules/module.h"
-#include "target/moment.h"
-#include "target/regions.h"
-#include "target/threads.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
 enum {
-    SMALLEST_PAGE = 4096,
-    MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG on aarch64; x86-64 has 512 */
+    SMALLEST_PAGE = 4096
 };
 
-struct thread {
-    struct native_thread public;
-    uint64_t registers[NATIVE_THREAD_REGISTERS];
-    uint8_t float_registers[MAX_FLOAT_REGISTER_BYTES];
-    size_t float_size;
-};
+struct region;
 
 struct module {
     struct target *target;
@@ -79,6 +69,9 @@ struct target {
 
     /* How many bytes it could read from the address on; NULL for a core. */
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
+    /* Drops what was read, and reads the mappings again; NULL for a core. */
+    bool (*refresh)(struct target *target);
+    uint64_t generation; /* counts the times that what was read has been dropped */
     struct page_cache cache;
     struct obhead_host host;
     pthread_t host_thread; /* the only one that may call the host */
@@ -90,7 +83,7 @@ struct target {
     VECTOR(struct module *) modules_by_address;
     struct module *newest_module;
     const char *lacking_files; /* their list, once an error has needed it */
-    VECTOR(struct thread) threads;
+    VECTOR(struct thread_record) threads;
     struct mapped_file auxiliary_vector;
     const char *command_line; /* its first 80 bytes */
     struct mapped_file attachment;
@@ -108,7 +101,9 @@ struct target {
 
     /* Of its pauses. */
     struct tracer *tracer;
-    struct moment_needs needs;
+    atomic_bool pause_has_expired; /* so what is read from now on is of a later moment */
+    bool needs_copy;
+    bool needs_whole_buffers;
     bool is_in_moment;
     bool is_committed;
     atomic_bool has_lost_moment;
@@ -132,36 +127,35 @@ static inline double seconds_of(struct timespec time)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* target.c */
+/* lifecycle.c */
 struct target *target_create(enum target_kind kind, const struct target_options *options);
 
-/* Refuses an architecture that we do not read. */
-bool target_set_machine(struct target *target, const Elf64_Ehdr *header);
-
-/* The last step of opening: gives the target if all went well, else destroys it. */
+/* The last step of opening: returns the target if all went well, else destroys it. */
 struct target *target_finish_opening(struct target *target, bool opened);
+
+/* internal.c */
+
+/* Refuses an architecture that obhead does not read. */
+bool target_set_machine(struct target *target, const Elf64_Ehdr *header);
 
 /* Copies the string, which may be NULL, into the target's arena. */
 bool target_keep(struct target *target, const char *string, const char **kept);
 
-/* 0 if the auxiliary vector lacks it. */
+/* Returns 0 if the auxiliary vector lacks the entry. */
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
 
-/* Drops what was read, and reads the mappings again. False if they could not be read. */
-bool target_refresh(struct target *target);
-
-/* moment.c */
-
-/* After memory was fetched: fails if it is too late for the moment, or more than it should keep. */
-MUST_CHECK bool target_check_fetch(struct target *target, address_t address);
-
-/* Fails for bulk data that has changed since the pause. */
-bool target_lacks_data(struct target *target, address_t address);
+/* Sets `unmet_need` for the next moment, and fails with ERROR_CANCELLED. */
+bool target_lose_moment(struct target *target, bool *unmet_need);
 
 /* capture.c */
 MUST_CHECK bool capture_make(struct target *target, bool omits_bulk_data);
 
-/* memory.c */
+/* stored_memory.c */
+bool target_find_extent(const struct target *target, address_t address, struct window *window);
+
+/* Cuts from an extent what a capture left out, after fetching any of that within the range. */
+bool target_narrow_extent(struct target *target, address_t address, uint64_t size,
+                          struct window *extent);
 
 /* What the target itself holds, with no help from its binaries. Sets no reliable error. */
 bool target_stored_window(struct target *target, address_t address, uint64_t size,
@@ -171,7 +165,7 @@ bool target_stored_window(struct target *target, address_t address, uint64_t siz
 bool target_add_extent(struct target *target, struct window extent);
 void target_drop_memory(struct target *target);
 
-/* A copy in the target's arena; NULL if it is unreadable or longer than a path. */
+/* memory.c: returns a copy in the arena; NULL if it is unreadable or longer than a path. */
 const char *target_read_path(struct target *target, address_t address);
 
 /* page_cache.c */
@@ -185,7 +179,7 @@ bool region_is_anonymous(const struct region *region); /* private, and zero unti
 bool region_is_device(const struct region *region);
 bool target_parse_maps(struct target *target, const char *maps);
 
-/* module.c */
+/* module_list.c */
 struct module *target_add_module(struct target *target, const char *path, address_t start);
 bool target_index_modules(struct target *target);
 bool target_find_modules_in_regions(struct target *target);
@@ -215,21 +209,18 @@ void symbol_table_destroy(struct symbol_table *table);
 void module_dwarf_destroy(struct module_dwarf *info);
 void unwinder_destroy(struct unwinder *unwinder);
 
-/* threads.c */
-struct thread_status;
-void thread_set_sleeping(struct thread *thread, unsigned machine,
-                         const struct thread_status *status);
-void thread_set_recovered(struct thread *thread, unsigned machine,
-                          struct recovered_registers recovered);
-size_t register_count(unsigned machine);
-bool signal_is_crash(int signal, int code);
-void thread_set_registers(struct thread *thread, unsigned machine, const void *registers);
-
 /* process.c */
 bool process_load(struct target *target, pid_t pid);
-bool process_load_regions(struct target *target);
+bool process_refresh(struct target *target);
 bool process_mark_undumped(struct target *target);
 bool process_runs_the_same_program(const struct target *target, pid_t thread);
+
+struct thread_status;
+
+/* Adds a thread, with its registers if the calling thread has it stopped under ptrace. */
+bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status);
+
+/* proc_files.c */
 
 /* Reads /proc/THREAD/NAME; false with errno set. */
 bool process_read_file(pid_t thread, const char *name, struct text *out);
@@ -244,9 +235,6 @@ pid_t status_innermost_id(const struct text *status, const char *key, pid_t id);
 /* Calls `visit` with the id of each thread, until it gives false. */
 bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context);
 
-/* Adds a thread, with its registers if the calling thread has it stopped under ptrace. */
-bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status);
-
 /* refusal.c: sets the error for a process that we may not, or can no longer, read. */
 bool process_refused(const struct target *target, pid_t thread, int error_number);
 
@@ -255,8 +243,7 @@ void snapshot_write_symbols(struct target *target, struct text *notes);
 bool snapshot_write_notes(const struct target *target, struct mapped_file attachment,
                           struct text *notes);
 
-/* core.c, core_notes.c, link_map.c, host.c */
+/* core.c, core_notes.c, link_map.c */
 bool core_load(struct target *target, const char *path);
 bool core_read_notes(struct target *target, struct mapped_file notes);
 bool core_find_modules_by_link_map(struct target *target);
-bool host_refresh(struct target *target);

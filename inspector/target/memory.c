@@ -1,49 +1,10 @@
 /* Decides where the bytes at an address come from, and says why when they come from nowhere. */
-#include "target/process/bulk_data.h"
+#include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
-
-static bool covers(const struct window *window, address_t address, uint64_t size)
-{
-    uint64_t skipped = address - window->start;
-    return skipped < window->size && size <= window->size - skipped;
-}
-
-bool target_add_extent(struct target *target, struct window extent)
-{
-    if (target->extents.count) {
-        struct window *last = &target->extents.items[target->extents.count - 1];
-        if (last->start + last->size == extent.start && last->bytes + last->size == extent.bytes) {
-            last->size += extent.size;
-            return true;
-        }
-    }
-    return !extent.size || vector_push(&target->extents, extent);
-}
-
-static bool find_extent(const struct target *target, address_t address, struct window *window)
-{
-    const struct window *extent = vector_last_at_most(&target->extents, start, address);
-    if (extent)
-        *window = *extent;
-    return extent && covers(extent, address, 1);
-}
-
-/* The extent, less what a capture left out. It covers the range as far as the extent does. */
-static bool narrow_extent(struct target *target, address_t address, uint64_t size,
-                          struct window *extent)
-{
-    return !target->bulk_data ||
-           bulk_data_narrow(target->bulk_data, address,
-                            min_u64(size, extent->start + extent->size - address), extent);
-}
-
-struct windows target_extents(const struct target *target)
-{
-    return (struct windows){target->extents.items, target->extents.count};
-}
 
 /* Only a segment that was never writable is sure to be in memory as it is in the file. */
 static bool find_in_binary(struct target *target, address_t address, struct window *window)
@@ -57,13 +18,6 @@ static bool find_in_binary(struct target *target, address_t address, struct wind
     *window = (struct window){segment->p_vaddr + module_bias(module), segment->p_filesz,
                               binary->file.bytes + segment->p_offset};
     return true;
-}
-
-bool target_check_still_there(const struct target *target)
-{
-    return !target->has_exited ||
-           fail(ERROR_MISSING, "%s exited while it was being read; use a core of it instead",
-                target->description.name);
 }
 
 static bool explain_missing(struct target *target, address_t address)
@@ -94,8 +48,8 @@ static bool explain_missing(struct target *target, address_t address)
 /* The most that lies side by side at the address, in a core or a capture. */
 static bool find_piece(struct target *target, address_t address, struct window *window)
 {
-    if (find_extent(target, address, window))
-        return narrow_extent(target, address, 1, window);
+    if (target_find_extent(target, address, window))
+        return target_narrow_extent(target, address, 1, window);
     if (find_in_binary(target, address, window))
         return true;
     /* A captured process has run on, so only what it cannot change may still be asked of it. */
@@ -131,7 +85,7 @@ static bool join_pieces(struct target *target, address_t address, uint64_t size,
     };
     LOCK_TARGET(target);
     vector_for_each (joined, &target->joined)
-        if (covers(joined, address, size)) {
+        if (window_covers(joined, address, size)) {
             *window = *joined;
             return true;
         }
@@ -160,8 +114,8 @@ static bool is_read_in_pages(const struct target *target)
 
 bool target_window(struct target *target, address_t address, uint64_t size, struct window *window)
 {
-    if (find_extent(target, address, window) && covers(window, address, size))
-        return narrow_extent(target, address, size, window);
+    if (target_find_extent(target, address, window) && window_covers(window, address, size))
+        return target_narrow_extent(target, address, size, window);
     if (size == 0) {
         *window = (struct window){address, 0, (const uint8_t *)""};
         return true;
@@ -175,16 +129,7 @@ bool target_window(struct target *target, address_t address, uint64_t size, stru
                (error_last()->code == ERROR_MISSING &&
                 explain_missing(target, error_last()->address));
     return find_piece(target, address, window) &&
-           (covers(window, address, size) || join_pieces(target, address, size, window));
-}
-
-bool target_stored_window(struct target *target, address_t address, uint64_t size,
-                          struct window *window)
-{
-    if (find_extent(target, address, window) && covers(window, address, size))
-        return narrow_extent(target, address, size, window);
-    return target->fetch && size && size <= UINT64_MAX - address &&
-           page_cache_window(target, address, size, window);
+           (window_covers(window, address, size) || join_pieces(target, address, size, window));
 }
 
 bool target_read(struct target *target, address_t address, void *buffer, size_t size)
@@ -194,21 +139,6 @@ bool target_read(struct target *target, address_t address, void *buffer, size_t 
         return false;
     memcpy(buffer, window.bytes + (address - window.start), size);
     return true;
-}
-
-address_t target_skip_untouched(struct target *target, address_t start, address_t end)
-{
-    for (struct window extent; start < end && find_extent(target, start, &extent);) {
-        off_t offset = extent.bytes - target->file.bytes + (off_t)(start - extent.start);
-        off_t data = lseek(target->descriptor, offset, SEEK_DATA);
-        if (data < 0 && errno != ENXIO)
-            break;
-        uint64_t left = extent.start + extent.size - start;
-        if (data >= 0 && (uint64_t)(data - offset) < left)
-            return min_u64(start + (uint64_t)(data - offset), end);
-        start += left;
-    }
-    return min_u64(start, end);
 }
 
 const char *target_read_path(struct target *target, address_t address)
@@ -231,19 +161,4 @@ bool target_maps(struct target *target, address_t address)
     /* gcore leaves out unsaved mappings, and only NT_FILE would have named a module's. */
     return target_region_at(target, address) ||
            (!target->fetch && target_module_at(target, address));
-}
-
-void target_drop_memory(struct target *target)
-{
-    page_cache_free(&target->cache);
-    vector_for_each (joined, &target->joined)
-        free((void *)joined->bytes);
-    vector_free(&target->joined);
-    target->joined_size = 0;
-    vector_free(&target->extents);
-    bulk_data_destroy(target->bulk_data);
-    target->bulk_data = NULL;
-    file_unmap(&target->file);
-    close_descriptor(&target->descriptor);
-    target->descriptor = -1;
 }

@@ -4,23 +4,9 @@
 #include "target/process/pause.h"
 
 enum {
-    /* Starting over costs a second pause and a few milliseconds, whatever the size of the process.
-     */
+    /* Starting over costs a second pause and a few milliseconds, even for a small process. */
     SHORTEST_LIMIT_MICROSECONDS = 5000,
-    MAX_BYTES_IN_PLACE = 64 << 20,
 };
-
-static bool lose(struct target *target, bool *unmet_need)
-{
-    *unmet_need = true;
-    target->has_lost_moment = true;
-    return fail(ERROR_CANCELLED, "%s must be read again", target->description.name);
-}
-
-bool target_is_paused(const struct target *target)
-{
-    return target->is_in_moment && !target->is_captured;
-}
 
 static bool pause_briefly(struct target *target)
 {
@@ -33,10 +19,10 @@ bool target_begin_moment(struct target *target, struct moment_needs needs)
 {
     if (target->description.kind != TARGET_PROCESS || target->is_in_moment)
         return true;
-    target->needs.copy |= needs.copy;
-    target->needs.whole_buffers |= needs.whole_buffers;
+    target->needs_copy |= needs.copy;
+    target->needs_whole_buffers |= needs.whole_buffers;
     target->is_committed = false;
-    target->is_in_moment = target->needs.copy ? capture_make(target, !target->needs.whole_buffers)
+    target->is_in_moment = target->needs_copy ? capture_make(target, !target->needs_whole_buffers)
                                               : pause_briefly(target);
     return target->is_in_moment;
 }
@@ -56,7 +42,7 @@ bool target_lost_moment(const struct target *target)
 bool target_commit_to_moment(struct target *target)
 {
     if (target->has_lost_moment || target_is_paused(target))
-        return lose(target, &target->needs.copy);
+        return target_lose_moment(target, &target->needs_copy);
     target->is_committed = true;
     return true;
 }
@@ -65,7 +51,7 @@ void target_reset_moment(struct target *target, bool is_new_question)
 {
     target->has_lost_moment = false;
     if (is_new_question) {
-        target->needs = (struct moment_needs){0};
+        target->needs_copy = target->needs_whole_buffers = false;
         target->failed_pauses = 0;
     }
 }
@@ -83,30 +69,9 @@ bool target_capture(struct target *target)
         return true;
     /* The file of a copy is prepared before the pause, and this pause has begun. */
     if (target_is_paused(target))
-        return lose(target, &target->needs.copy);
+        return target_lose_moment(target, &target->needs_copy);
     return target->description.kind == TARGET_PROCESS
                ? target_begin_moment(target,
                                      (struct moment_needs){.copy = true, .whole_buffers = true})
                : capture_make(target, false);
-}
-
-/* What a file backs is exempt, since modules keep what they learn of it beyond the moment. */
-bool target_check_fetch(struct target *target, address_t address)
-{
-    const struct region *region =
-        target_is_paused(target) ? target_region_at(target, address) : NULL;
-    if (region && (region->writable || !region->path) &&
-        (pause_has_expired(target) || target->cache.bytes > MAX_BYTES_IN_PLACE))
-        return lose(target, &target->needs.copy);
-    return true;
-}
-
-bool target_lacks_data(struct target *target, address_t address)
-{
-    if (!target->is_committed && !target->has_exited)
-        return lose(target, &target->needs.whole_buffers);
-    return fail_at(ERROR_MISSING, address,
-                   "the buffer at " ADDRESS " changed after the pause, which had left it out; "
-                   "save the process with `obhead snapshot`, and use that",
-                   address);
 }

@@ -18,10 +18,6 @@ struct moment_needs {
 /* Drops what was read before. */
 MUST_CHECK bool target_begin_moment(struct target *target, struct moment_needs needs);
 
-/* Whether the process is paused, because the current moment is read in place and not from a copy.
- */
-bool target_is_paused(const struct target *target);
-
 /* Lets the process run on. Memory that is read later and was not copied is of a later moment. */
 void target_end_moment(struct target *target);
 

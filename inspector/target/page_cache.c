@@ -1,9 +1,25 @@
 /* Keeps the pages that were fetched from a process or a host, so that each is fetched once. */
 #include "target/internal.h"
+#include "target/regions.h"
 
 enum {
-    TRUSTED_SIZE = 16 * SMALLEST_PAGE
+    TRUSTED_SIZE = 16 * SMALLEST_PAGE,
+    MAX_BYTES_IN_PLACE = 64 << 20,
 };
+
+/*
+ * Fails if a page was fetched too late for the moment, or if a copy would be cheaper by now.
+ * Read-only file pages are exempt, because modules keep what they learn of those beyond the moment.
+ */
+static bool check_moment(struct target *target, address_t address)
+{
+    const struct region *region =
+        target_is_paused(target) ? target_region_at(target, address) : NULL;
+    if (region && (region->writable || !region->path) &&
+        (target->pause_has_expired || target->cache.bytes > MAX_BYTES_IN_PLACE))
+        return target_lose_moment(target, &target->needs_copy);
+    return true;
+}
 
 /* Whether a long range is worth fetching: a damaged length seldom ends in readable memory. */
 static bool reaches(struct target *target, address_t start, address_t end)
@@ -35,7 +51,7 @@ static struct window *fetch_window(struct target *target, address_t start, uint6
         size_t count = target->fetch(target, start + done, (uint8_t *)(window + 1) + done, step);
         done += count;
         target->cache.bytes += count;
-        if (!target_check_fetch(target, start) ||
+        if (!check_moment(target, start) ||
             (count < step && !fail_at(ERROR_MISSING, start + done, "not readable"))) {
             free(window);
             return NULL;

@@ -1,4 +1,5 @@
 /* Parses /proc/PID/maps into regions, and classifies and finds regions. */
+#include "target/regions.h"
 #include "target/internal.h"
 
 #include <string.h>

@@ -52,6 +52,12 @@ struct window {
     const uint8_t *bytes;
 };
 
+static inline bool window_covers(const struct window *window, address_t address, uint64_t size)
+{
+    uint64_t offset = address - window->start;
+    return offset < window->size && size <= window->size - offset;
+}
+
 /*
  * A window that covers at least [address, address + size), and as much around it as is free to
  * give. It is valid until the target is read anew, forgotten or destroyed. Fails with
@@ -86,6 +92,9 @@ bool target_maps(struct target *target, address_t address);
 
 /* Fails with ERROR_MISSING once a read has found that the process is gone. */
 MUST_CHECK bool target_check_still_there(const struct target *target);
+
+/* Whether the process is paused: its moment is read in place, and not from a copy. */
+bool target_is_paused(const struct target *target);
 
 /* Drops all memory read so far, because the target has run. */
 void target_forget(struct target *target);

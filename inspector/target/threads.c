@@ -1,5 +1,8 @@
+#include "target/threads.h"
 #include "target/internal.h"
+#include "target/modules/module.h"
 #include "target/process/thread_status.h"
+#include "target/regions.h"
 
 #include <signal.h>
 #include <string.h>
@@ -29,7 +32,7 @@ size_t register_count(unsigned machine)
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
 }
 
-void thread_set_sleeping(struct thread *thread, unsigned machine,
+void thread_set_sleeping(struct thread_record *thread, unsigned machine,
                          const struct thread_status *status)
 {
     static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
@@ -42,7 +45,7 @@ void thread_set_sleeping(struct thread *thread, unsigned machine,
         thread->registers[X86_64_FS_BASE] = thread->public.thread_pointer;
 }
 
-void thread_set_recovered(struct thread *thread, unsigned machine,
+void thread_set_recovered(struct thread_record *thread, unsigned machine,
                           struct recovered_registers recovered)
 {
     thread->registers[machine == EM_X86_64 ? X86_64_FP : AARCH64_FP] = recovered.frame_pointer;
@@ -50,7 +53,7 @@ void thread_set_recovered(struct thread *thread, unsigned machine,
         thread->registers[AARCH64_LINK] = recovered.link;
 }
 
-void thread_set_registers(struct thread *thread, unsigned machine, const void *registers)
+void thread_set_registers(struct thread_record *thread, unsigned machine, const void *registers)
 {
     memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
     bool is_x86 = machine == EM_X86_64;
@@ -67,7 +70,7 @@ void thread_set_registers(struct thread *thread, unsigned machine, const void *r
 
 uint64_t native_thread_register(const struct native_thread *thread, size_t index)
 {
-    return ((const struct thread *)thread)->registers[index];
+    return ((const struct thread_record *)thread)->registers[index];
 }
 
 /* A handler such as faulthandler's raises the signal again, as abort() raises its own. */

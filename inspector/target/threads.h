@@ -64,3 +64,20 @@ enum {
  */
 MUST_CHECK bool target_unwind(struct target *target, const struct native_thread *thread,
                               struct native_stack *stack);
+
+/* For the files of this layer: a thread with its registers, as a core stores them. */
+struct thread_record {
+    struct native_thread public;
+    uint64_t registers[NATIVE_THREAD_REGISTERS];
+    uint8_t float_registers[528]; /* NT_PRFPREG on aarch64; x86-64 has 512 */
+    size_t float_size;
+};
+
+struct thread_status;
+void thread_set_sleeping(struct thread_record *thread, unsigned machine,
+                         const struct thread_status *status);
+void thread_set_recovered(struct thread_record *thread, unsigned machine,
+                          struct recovered_registers recovered);
+size_t register_count(unsigned machine);
+bool signal_is_crash(int signal, int code);
+void thread_set_registers(struct thread_record *thread, unsigned machine, const void *registers);

@@ -27,7 +27,6 @@ ALLOWED_CYCLES = {
         "object/text/repr*",
     ],
     # These are not recursive. Delete each entry when its files have been untied.
-    "temporary: target": ["target/*"],
     "temporary: command": ["command/*"],
 }
 

@@ -1,6 +1,7 @@
 /* Opens a core from the kernel, gcore, qemu or obhead, and maps its segments as target memory. */
 #include "target/core/decompress.h"
 #include "target/internal.h"
+#include "target/regions.h"
 
 #include <errno.h>
 #include <string.h>

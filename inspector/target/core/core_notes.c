@@ -1,6 +1,9 @@
 /* Reads threads, signals and mapped files from a core's notes. Damaged notes are skipped. */
 #include "target/core/core_format.h"
 #include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
 #include <signal.h>
 #include <string.h>
@@ -27,7 +30,7 @@ static bool read_thread(struct target *target, const struct note *note)
     if (note->size < sizeof status + register_count(target->machine) * sizeof(uint64_t))
         return true;
     memcpy(&status, note->bytes, sizeof status);
-    struct thread thread = {.public = {.id = status.id, .outer_id = status.id}};
+    struct thread_record thread = {.public = {.id = status.id, .outer_id = status.id}};
     thread_set_registers(&thread, target->machine, note->bytes + sizeof status);
     if (!target->threads.count && dumps_core(status.signal)) {
         target->description.fatal_signal = status.signal;

@@ -1,5 +1,6 @@
 /* Finds the modules of a core without NT_FILE as a debugger does: from the loader's own list. */
 #include "target/internal.h"
+#include "target/regions.h"
 
 #include <string.h>
 

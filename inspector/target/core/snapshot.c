@@ -1,8 +1,11 @@
 /* The file is the ELF header, the segments' headers, the notes, and then the memory. */
 #include "target/core/snapshot.h"
 
+#include "target/moment.h"
 #include "target/output_file.h"
 #include "target/process/copy.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
 #include <errno.h>
 #include <stdio.h>

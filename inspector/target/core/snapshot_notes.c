@@ -1,6 +1,9 @@
 /* Writes the notes of a snapshot: the standard notes of a core, and obhead's own. */
 #include "target/core/core_format.h"
 #include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
 #include <string.h>
 
@@ -21,7 +24,7 @@ static void add_note(struct text *notes, const char *owner, uint32_t type, const
     pad(notes);
 }
 
-static void add_thread(struct text *notes, unsigned machine, const struct thread *thread)
+static void add_thread(struct text *notes, unsigned machine, const struct thread_record *thread)
 {
     struct {
         struct core_thread_status status;

@@ -1,5 +1,7 @@
 /* Finds the file that a module was loaded from, or reports which files are missing. */
 #include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 /* Looks up source lines, inlined calls and parameter types by code address, through libdw. */
 #include "target/internal.h"
 #include "target/modules/dwarf_image.h"
+#include "target/modules/module.h"
 #include "target/shared_library.h"
 
 #include <dwarf.h>

@@ -1,5 +1,6 @@
 /* Looks up a module's symbols by name and by address. */
 #include "target/internal.h"
+#include "target/modules/module.h"
 
 #include <string.h>
 

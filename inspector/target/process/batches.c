@@ -1,6 +1,7 @@
 #include "target/process/batches.h"
 
 #include "target/process/pages.h"
+#include "target/regions.h"
 #include "target/worker.h"
 
 #include <sched.h>

@@ -1,6 +1,7 @@
 #include "target/process/bulk_data.h"
 
 #include "target/process/pages.h"
+#include "target/regions.h"
 #include "target/scratch.h"
 
 #include <errno.h>
@@ -220,6 +221,16 @@ bool bulk_data_add_ranges(struct bulk_data *data, const struct piece *piece)
     return true;
 }
 
+static bool fail_changed(struct target *target, address_t address)
+{
+    if (!target->is_committed && !target->has_exited)
+        return target_lose_moment(target, &target->needs_whole_buffers);
+    return fail_at(ERROR_MISSING, address,
+                   "the buffer at " ADDRESS " changed after the pause, which had left it out; "
+                   "save the process with `obhead snapshot`, and use that",
+                   address);
+}
+
 static bool fetch_page(struct bulk_data *data, address_t address, uint64_t page)
 {
     struct target *target = data->target;
@@ -229,7 +240,7 @@ static bool fetch_page(struct bulk_data *data, address_t address, uint64_t page)
         return fail_no_memory();
     if (target->fetch(target, address, bytes, size) != size ||
         libdeflate_crc32(0, bytes, size) != data->checksums[page])
-        return target_lacks_data(target, address);
+        return fail_changed(target, address);
     if (!file_write_at(target->descriptor, bytes, size, page * size))
         return scratch_write_failed(errno);
     data->is_omitted[page] = false;

@@ -1,5 +1,6 @@
 /* Trades a long pause for a short one: the process runs on while its copy is examined. */
 #include "target/process/copy.h"
+#include "target/regions.h"
 #include "target/scratch.h"
 
 #include <sys/mman.h>

@@ -4,8 +4,10 @@
  */
 #include "target/process/copy.h"
 
+#include "target/modules/module.h"
 #include "target/process/pages.h"
 #include "target/process/pause.h"
+#include "target/regions.h"
 
 #include <errno.h>
 #include <string.h>
@@ -194,7 +196,7 @@ static bool load_regions(struct copy *copy)
 static bool prepare(struct copy *copy)
 {
     CLEANUP(vector_free) piece_list pieces = {0};
-    if (!target_refresh(copy->target) || !load_regions(copy) || !lay_out_areas(copy) ||
+    if (!process_refresh(copy->target) || !load_regions(copy) || !lay_out_areas(copy) ||
         !place_regions(copy, is_private_state, &pieces))
         return false;
     uint64_t page_count = copy->size / pages_size(copy->target);

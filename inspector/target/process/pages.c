@@ -1,5 +1,7 @@
 #include "target/process/pages.h"
 
+#include "target/regions.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "target/process/tracee.h"
+#include "target/threads.h"
 #include "target/worker.h"
 
 #include <errno.h>
@@ -52,7 +53,6 @@ struct tracer {
     bool may_try_again; /* after a failure */
     bool timed_out;
     struct error error;
-    atomic_bool has_expired;
     bool stood_still;
     uint64_t began_at; /* when it first held a thread */
 };
@@ -207,7 +207,7 @@ static bool load_process(struct tracer *tracer)
 {
     struct target *target = tracer->target;
     target->threads.count = 0;
-    if (!target_refresh(target))
+    if (!process_refresh(target))
         return false;
     vector_for_each (tracee, &tracer->tracees)
         if (tracee->state != TRACEE_DEAD &&
@@ -261,7 +261,7 @@ static void *trace(void *context)
         tracer->error = *error_last();
     sem_post(&tracer->has_paused);
     if (tracer->options.limit_microseconds && tracer->began_at)
-        tracer->has_expired =
+        tracer->target->pause_has_expired =
             !wait_for_post(&tracer->may_resume, tracer->options.limit_microseconds);
     else
         TEMP_FAILURE_RETRY(sem_wait(&tracer->may_resume));
@@ -355,11 +355,6 @@ bool pause_begin(struct target *target, struct pause_options options)
     return true;
 }
 
-bool pause_has_expired(const struct target *target)
-{
-    return target->tracer && target->tracer->has_expired;
-}
-
 bool pause_end(struct target *target)
 {
     struct tracer *tracer = target->tracer;
@@ -369,6 +364,7 @@ bool pause_end(struct target *target)
     bool stood_still = tracer->stood_still;
     free(tracer);
     target->tracer = NULL;
+    target->pause_has_expired = false;
     target->failed_pauses += !stood_still;
     return stood_still;
 }

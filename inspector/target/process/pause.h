@@ -15,8 +15,5 @@ struct pause_options {
 /* Drops what was read before, and reads the threads and the mappings. */
 MUST_CHECK bool pause_begin(struct target *target, struct pause_options options);
 
-/* Whether the limit has passed, so that what is read from now on is of a later moment. */
-bool pause_has_expired(const struct target *target);
-
 /* Resumes the process. False if a thread ran during the pause; the next one then holds them all. */
 bool pause_end(struct target *target);

@@ -1,8 +1,9 @@
 /* A process on this machine, as /proc describes it. */
 #include "target/process/pages.h"
 #include "target/process/thread_status.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,53 +12,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-
-bool process_read_file(pid_t thread, const char *name, struct text *out)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-    text_truncate(out, 0);
-    return file_read(path, out);
-}
-
-const char *status_field(const struct text *status, const char *key)
-{
-    char pattern[32];
-    int length = snprintf(pattern, sizeof pattern, "\n%s:", key);
-    const char *found = strstr(text_string(status), pattern);
-    return found ? found + length + strspn(found + length, " \t") : "";
-}
-
-bool status_is_dead(const struct text *status)
-{
-    char state = *status_field(status, "State");
-    return !state || state == 'Z' || state == 'X';
-}
-
-pid_t status_innermost_id(const struct text *status, const char *key, pid_t id)
-{
-    for (char *rest = (char *)status_field(status, key); *rest && *rest != '\n';) {
-        id = (pid_t)strtol(rest, &rest, 10);
-        if (*rest != '\t')
-            break;
-    }
-    return id;
-}
-
-bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    DIR *folder = opendir(path);
-    if (!folder)
-        return fail(ERROR_NOT_FOUND, "cannot list the threads of process %d: %s", pid,
-                    strerror(errno));
-    bool going = true;
-    for (const struct dirent *entry = NULL; going && (entry = readdir(folder));)
-        going = entry->d_name[0] == '.' || visit(context, (pid_t)strtol(entry->d_name, NULL, 10));
-    closedir(folder);
-    return going;
-}
 
 static size_t read_register_set(pid_t id, uintptr_t type, void *buffer, size_t size)
 {
@@ -87,7 +41,7 @@ static address_t find_thread_pointer(struct target *target, pid_t id)
 
 bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status)
 {
-    struct thread thread = {.public = {.id = status->inner_id, .outer_id = id}};
+    struct thread_record thread = {.public = {.id = status->inner_id, .outer_id = id}};
     uint64_t registers[NATIVE_THREAD_REGISTERS] = {0};
     if (!read_register_set(id, NT_PRSTATUS, registers, sizeof registers)) {
         thread.public.thread_pointer = find_thread_pointer(target, id);
@@ -133,7 +87,7 @@ bool process_runs_the_same_program(const struct target *target, pid_t thread)
                 target->description.name);
 }
 
-bool process_load_regions(struct target *target)
+static bool load_regions(struct target *target)
 {
     SCOPED_TEXT(maps);
     if (!process_read_file(target->live_thread, "maps", &maps) || !maps.length) {
@@ -148,6 +102,12 @@ bool process_load_regions(struct target *target)
     return (pages_open(target) || process_refused(target, target->live_thread, errno)) &&
            process_runs_the_same_program(target, target->live_thread) &&
            target_parse_maps(target, text_string(&maps)) && target_find_modules_in_regions(target);
+}
+
+bool process_refresh(struct target *target)
+{
+    target_drop_memory(target);
+    return load_regions(target);
 }
 
 /* MADV_DONTDUMP shows only in smaps. */
@@ -244,12 +204,7 @@ static bool load_architecture(struct target *target)
 bool process_load(struct target *target, pid_t pid)
 {
     target->fetch = pages_fetch;
-    return load_identity(target, pid) && load_auxiliary_vector(target) &&
-           process_load_regions(target) && load_architecture(target);
-}
-
-struct target *target_open_process(pid_t pid, const struct target_options *options)
-{
-    struct target *target = target_create(TARGET_PROCESS, options);
-    return target_finish_opening(target, target && process_load(target, pid));
+    target->refresh = process_refresh;
+    return load_identity(target, pid) && load_auxiliary_vector(target) && load_regions(target) &&
+           load_architecture(target);
 }

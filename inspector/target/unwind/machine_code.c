@@ -1,4 +1,6 @@
 /* Decodes calls and jumps, and finds the bounds of functions, on x86-64 and aarch64. */
+#include "target/modules/module.h"
+#include "target/regions.h"
 #include "target/unwind/unwinder.h"
 
 #include <dwarf.h>

@@ -3,6 +3,8 @@
  * libdwfl's own unwinder is not used, because it reports an unknown register as the end of the
  * stack, and release 0.188 cannot follow a signed return address.
  */
+#include "target/modules/module.h"
+#include "target/regions.h"
 #include "target/shared_library.h"
 #include "target/unwind/unwinder.h"
 
@@ -81,12 +83,18 @@ struct unwinder *target_unwinder(struct target *target)
 {
     if (!shared_library_check_room())
         return NULL;
+    /* The modules may have changed since the target last ran. */
+    if (target->unwinder && target->unwinder->generation != target->generation) {
+        unwinder_destroy(target->unwinder);
+        target->unwinder = NULL;
+    }
     if (target->unwinder || !libdw_load())
         return target->unwinder;
     struct unwinder *unwinder = allocate_zeroed(sizeof *unwinder);
     if (!unwinder)
         return NULL;
     unwinder->target = target;
+    unwinder->generation = target->generation;
     if (start(unwinder))
         target->unwinder = unwinder;
     else

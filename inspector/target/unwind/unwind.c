@@ -1,4 +1,5 @@
 /* Unwinds a thread's native stack, starting from its registers. */
+#include "target/threads.h"
 #include "target/unwind/unwinder.h"
 
 static struct cursor first_cursor(const struct unwinder *unwinder,

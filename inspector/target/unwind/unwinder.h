@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/internal.h"
+#include "target/threads.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ struct register_numbers {
 
 struct unwinder {
     struct target *target;
+    uint64_t generation; /* of the target, when this was made */
     struct Dwfl *dwfl;
     bool is_x86;
     struct register_numbers numbers;

@@ -3,6 +3,7 @@
 
 #include "target/core/snapshot.h"
 #include "target/modules/module.h"
+#include "target/moment.h"
 #include "target/regions.h"
 
 #include <malloc.h>

@@ -1,13 +1,11 @@
+/* Creates and destroys a target. */
+#include "target/modules/module.h"
+#include "target/moment.h"
 #include "target/process/pages.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
-#include <string.h>
 #include <sys/stat.h>
-
-bool target_keep(struct target *target, const char *string, const char **kept)
-{
-    *kept = string ? arena_copy(&target->arena, string, strlen(string)) : NULL;
-    return *kept || !string;
-}
 
 static bool take_options(struct target *target, const struct target_options *options)
 {
@@ -38,13 +36,6 @@ struct target *target_create(enum target_kind kind, const struct target_options 
         return target;
     target_destroy(target);
     return NULL;
-}
-
-bool target_set_machine(struct target *target, const Elf64_Ehdr *header)
-{
-    target->machine = header->e_machine;
-    target->description.architecture = elf_architecture(target->machine, target->description.name);
-    return target->description.architecture != NULL;
 }
 
 struct target *target_finish_opening(struct target *target, bool opened)
@@ -81,43 +72,16 @@ void target_destroy(struct target *target)
     free(target);
 }
 
-const struct target_description *target_describe(const struct target *target)
-{
-    return &target->description;
-}
-
-const struct progress *target_progress(const struct target *target)
-{
-    return target->options.progress;
-}
-
-uint64_t target_auxiliary_value(const struct target *target, uint64_t type)
-{
-    Elf64_auxv_t entry;
-    for (size_t at = 0; file_range(&target->auxiliary_vector, at, sizeof entry);
-         at += sizeof entry) {
-        memcpy(&entry, target->auxiliary_vector.bytes + at, sizeof entry);
-        if (entry.a_type == type)
-            return entry.a_un.a_val;
-    }
-    return 0;
-}
-
-bool target_refresh(struct target *target)
-{
-    if (!target->fetch)
-        return true;
-    target->is_captured = false;
-    target_drop_memory(target);
-    unwinder_destroy(target->unwinder);
-    target->unwinder = NULL;
-    return target->description.kind == TARGET_HOST ? host_refresh(target)
-                                                   : process_load_regions(target);
-}
-
 void target_forget(struct target *target)
 {
     target_end_moment(target);
     /* If the process is gone, the next read says so. */
-    target_refresh(target);
+    if (target->refresh)
+        target->refresh(target);
+}
+
+struct target *target_open_process(pid_t pid, const struct target_options *options)
+{
+    struct target *target = target_create(TARGET_PROCESS, options);
+    return target_finish_opening(target, target && process_load(target, pid));
 }

@@ -1,5 +1,7 @@
 /* Lists a target's modules from its mappings, and finds them by address. */
 #include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
 
 #include <string.h>
 
