@@ -65,22 +65,32 @@ def test_buffer_that_keeps_changing_is_of_one_moment(interpreter, start):
     ("held", "words"),
     [("rows", ["print", "__main__.held", "--full"]), ("tasks", ["tasks", "--limit", "0"])],
 )
-def test_long_command_lets_the_process_run_while_it_works(interpreter, start, held, words):
-    """Processor time is compared, and not the clock, which a busy machine would stretch."""
+def test_long_command_lets_the_process_run_while_it_works(
+    interpreter, start, tmp_path, held, words
+):
+    """Processor time is compared, and not the clock, which a busy machine would stretch.
+
+    A pause may have to be repeated, so the measure of the work is the same command on a snapshot.
+    """
     process = start(interpreter, "heartbeat", held, {"rows": 1000000, "tasks": 100000}[held])
-    command = [OBHEAD, words[0], str(process), *words[1:], "--json"]
+    process.text("snapshot", "-o", tmp_path / "snapshot")
 
     def main_thread_seconds(pid):
         return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as reader:
-        when_last_traced = 0
-        while not os.waitid(os.P_PID, reader.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+    def seconds_after_last_pause(target):
+        command = [OBHEAD, words[0], str(target), *words[1:], "--json"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as reader:
+            when_last_traced = 0
+            while not os.waitid(os.P_PID, reader.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                seconds = main_thread_seconds(reader.pid)
+                when_last_traced = seconds if is_traced(process.pid) else when_last_traced
+                time.sleep(0.001)
             seconds = main_thread_seconds(reader.pid)
-            when_last_traced = seconds if is_traced(process.pid) else when_last_traced
-            time.sleep(0.001)
-        assert when_last_traced < main_thread_seconds(reader.pid) * 0.6
-    assert reader.returncode == 0
+        assert reader.returncode == 0
+        return seconds - when_last_traced
+
+    assert seconds_after_last_pause(process) > seconds_after_last_pause(tmp_path / "snapshot") / 2
 
 
 @pytest.mark.unsanitized  # ASan does not reuse freed memory at once, which adds faults.
