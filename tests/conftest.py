@@ -94,7 +94,7 @@ def is_asked_for(item, options):
 def reason_to_leave_out(item, stock):
     name = interpreter_of(item)
     if stock.options.quick and name not in ("", "debian"):
-        return "they run on Pythons from 2.7 to 3.15, which `./dev test --all` fetches"
+        return "they need other Pythons: get micromamba and pyenv, then `./dev test --all`"
     return stock.missing.get(name)
 
 

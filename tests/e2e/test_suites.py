@@ -50,6 +50,6 @@ def test_a_quick_run_ends_with_what_it_left_out(run_suite):
     output = run_suite(f"{NEEDS_A_PROGRAM}\n{others}", "-n2", "--quick", status=0)
     assert output.splitlines()[-3:] == [
         "Tests that were left out:",
-        "     2  they run on Pythons from 2.7 to 3.15, which `./dev test --all` fetches",
+        "     2  they need other Pythons: get micromamba and pyenv, then `./dev test --all`",
         "     1  they need no-such-program, which `./dev test --all` installs",
     ]
