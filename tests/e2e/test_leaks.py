@@ -86,3 +86,17 @@ def test_numpy_and_the_wrappers_of_pybind11_and_nanobind(start, corpus_python):
         # No old table of a registry survives the scrubbing. Only stacks and padding stay stale.
         assert len(found) > 0.95 * len(lost)
     assert "PyCapsule" not in {row["type"] for row in answer["unexplained"] + answer["held_from_c"]}
+
+
+@pytest.mark.interpreters("default")
+def test_a_count_for_each_live_wrapper_is_no_leak(start, interpreter):
+    process = start(interpreter, "counted_capsule", extensions=["wrappers"])
+    baseline = process.folder / "baseline"
+    process.text("snapshot", "-o", baseline)
+    process.resume()
+    answer = process.json("verify", "--baseline", baseline)
+    assert ("PyCapsule", 300) in [(row["type"], row["references"]) for row in answer["held_from_c"]]
+    process.resume()
+    (row,) = process.json("verify", "--baseline", baseline, status=1)["unexplained"]
+    assert row["type"] == "PyCapsule"
+    assert 495 <= row["references"] <= 500  # Stale copies of its address explain a few.

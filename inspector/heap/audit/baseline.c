@@ -1,5 +1,7 @@
 #include "heap/audit/baseline.h"
 
+#include "object/type_name.h"
+
 #include <ctype.h>
 
 /* A leak or a finding, of the new heap or of the baseline. */
@@ -182,6 +184,39 @@ static int compare_gains(const void *left, const void *right)
     return compare_types(left, right);
 }
 
+static int64_t count_instances(const struct leaks *leaks, const char *name)
+{
+    int64_t count = 0;
+    vector_for_each (tally, &leaks->heap->census)
+        count += strcmp(name_of(leaks, tally->class), name) == 0 ? tally->count : 0;
+    return count;
+}
+
+static bool is_opaque(struct heap *heap, address_t class)
+{
+    struct profile *profile = profile_of_type(heap->workers, class);
+    return profile && profile_is_opaque(profile) && type_is_from_c(heap->python, profile->type);
+}
+
+/*
+ * Each instance of a C type may count a reference to C state that they all share, and store no
+ * pointer to it. SWIG's wrappers keep their capsule alive in that way.
+ */
+static bool matches_new_instances(const struct leaks *leaks, const struct leaks *old,
+                                  const struct reference_growth *sum)
+{
+    const struct excess *example = excess_of(leaks, sum->example);
+    if (!example || example->references < sum->references ||
+        !is_opaque(leaks->heap, example->class))
+        return false;
+    vector_for_each (tally, &leaks->heap->census) {
+        if (tally->count >= sum->references && is_opaque(leaks->heap, tally->class) &&
+            tally->count - count_instances(old, name_of(leaks, tally->class)) == sum->references)
+            return true;
+    }
+    return false;
+}
+
 bool baseline_find_growth(const struct leaks *leaks, const struct leaks *old,
                           reference_growth_list *growth)
 {
@@ -206,6 +241,8 @@ bool baseline_find_growth(const struct leaks *leaks, const struct leaks *old,
         sum.unexplained = sum.unexplained < 0 ? 0
                                               : (int64_t)min_u64((uint64_t)sum.unexplained,
                                                                  (uint64_t)sum.references);
+        if (sum.unexplained && matches_new_instances(leaks, old, &sum))
+            sum.unexplained = 0;
         items[kept++] = sum;
     }
     growth->count = kept;
