@@ -81,11 +81,7 @@ void error_restore(const struct error *saved)
     if (saved->code == ERROR_NO_MEMORY)
         memory_failures++;
     /* Searches fail often, so only the used part of the message is copied. */
-    last.code = saved->code;
-    last.address = saved->address;
-    last.cause_length = saved->cause_length;
-    last.remedy_start = saved->remedy_start;
-    memmove(last.message, saved->message, strlen(saved->message) + 1);
+    memmove(&last, saved, offsetof(struct error, message) + strlen(saved->message) + 1);
 }
 
 bool error_is_damage(void)

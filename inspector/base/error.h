@@ -21,9 +21,9 @@ enum error_code {
 struct error {
     enum error_code code;
     address_t address;   /* where in the target, or 0 */
-    char message[2048];  /* the cause, then any remedy; not yet escaped */
     size_t cause_length; /* the cause is this much of the message */
     size_t remedy_start; /* where in the message the remedy starts; 0 if there is none */
+    char message[2048];  /* the cause, then any remedy; not yet escaped */
 };
 
 /* Returns the calling thread's last failure. */

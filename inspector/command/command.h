@@ -107,8 +107,8 @@ uint64_t request_number(const struct request *request, const char *name, uint64_
 uint64_t request_argument_number(const struct request *request, size_t index, uint64_t fallback);
 
 /* These return --exe, --sysroot and the progress callback, and --layout and --debug-file. */
-struct target_options request_target_options(const struct request *request);
-struct layout_options request_layout_options(const struct request *request);
+struct target_options session_target_options(const struct obhead_session *session);
+struct layout_options session_layout_options(const struct obhead_session *session);
 
 /*
  * Opens another target, named as TARGET is, and copies it if it is a process. A command may open

@@ -1,7 +1,6 @@
 /* What a running command can ask of its command line, its session and the host. */
 #include "command/session.h"
 #include "heap/heap.h"
-#include "layout/layout.h"
 #include "report/stream.h"
 
 #include <string.h>
@@ -33,16 +32,6 @@ uint64_t request_argument_number(const struct request *request, size_t index, ui
 {
     return index < request->argument_count ? strtoull(request->arguments[index], NULL, 10)
                                            : fallback;
-}
-
-struct target_options request_target_options(const struct request *request)
-{
-    return session_target_options(request->session);
-}
-
-struct layout_options request_layout_options(const struct request *request)
-{
-    return session_layout_options(request->session);
 }
 
 struct subject *request_open_other(struct request *request, const char *name)

@@ -63,8 +63,6 @@ MUST_CHECK bool session_choose_files(struct obhead_session *session,
 
 /* Undoes the choice, so that a file that could not be used does not make later commands fail. */
 void session_drop_files(struct obhead_session *session, const struct invocation *invocation);
-struct target_options session_target_options(const struct obhead_session *session);
-struct layout_options session_layout_options(const struct obhead_session *session);
 
 /* Opens the host's target, or the one that the caller named, unless it is open already. */
 MUST_CHECK bool session_open_own(struct obhead_session *session);

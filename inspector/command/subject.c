@@ -46,8 +46,7 @@ void subject_forget(struct subject *subject)
 void subject_close(struct subject *subject)
 {
     subject_forget(subject);
-    if (subject->layout)
-        layout_destroy(subject->layout);
+    layout_destroy(subject->layout);
     target_destroy(subject->target);
     *subject = (struct subject){.next = subject->next};
 }

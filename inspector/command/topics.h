@@ -17,11 +17,11 @@ struct topic {
         }                                      \
     }
 
-/* Ends with NULL. */
+/* The list ends with NULL. */
 extern const struct topic *const topics[];
 
-/* In the order of the help; NULL after the last. */
+/* Returns the commands in the order of the help, and NULL after the last. */
 const struct command *command_at(size_t index);
 
-/* Fails with the nearest name. */
+/* Finds a command by name. The error suggests the nearest name. */
 const struct command *command_find(const char *name);

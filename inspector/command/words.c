@@ -11,7 +11,7 @@ static bool is_quote(char character)
     return character == '\'' || character == '"';
 }
 
-/* The closing quote, or the NUL. */
+/* Returns the closing quote, or the NUL if there is none. */
 static const char *quote_end(const char *quote)
 {
     const char *next = quote + 1;
@@ -34,7 +34,7 @@ static const char *word_end(const char *word)
     return word;
 }
 
-/* As in a shell, enclosing quotes go, and a leading ~/ is the home folder. */
+/* Removes enclosing quotes and expands a leading ~/, as a shell does. */
 static const char *expand(const char *word, const char *end, struct arena *arena)
 {
     const char *equals = *word == '-' ? memchr(word, '=', (size_t)(end - word)) : NULL;

@@ -1,4 +1,4 @@
-/* The words of a command line. */
+/* Splits a command line into words, and recognises options and numbers. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,14 +9,14 @@ struct words {
     struct arena arena;
 };
 
-/* For a line that was typed in a debugger. Unlike a shell, this keeps CACHE['a b'] whole. */
+/* Splits a line that was typed in a debugger. Unlike a shell, this keeps CACHE['a b'] whole. */
 MUST_CHECK bool words_split(struct words *words, const char *line);
 void words_free(struct words *words);
 
 bool word_is_option(const char *word);
 
-/* Decimal digits alone. */
+/* Whether the word consists of decimal digits. */
 bool word_is_number(const char *word);
 
-/* False, with no error set, unless it is a number that fits. */
+/* Returns false, with no error set, unless the word is a number that fits. */
 MUST_CHECK bool word_read_number(const char *word, uint64_t *number);

@@ -69,7 +69,7 @@ bool heap_run_beside(struct heap *heap, heap_task *task, const char *stage, size
     work(&threads[0]);
     while (--started)
         pthread_join(threads[started].thread, NULL);
-    return !run.failed || fail_at(run.failure.code, run.failure.address, "%s", run.failure.message);
+    return !run.failed || fail_again(&run.failure);
 }
 
 bool heap_recover(struct heap *heap)

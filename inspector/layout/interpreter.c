@@ -45,7 +45,7 @@ struct module *interpreter_find(struct target *target)
         return module;
     }
     if (unopened.code) {
-        error_set(unopened.code, unopened.address, "%s", unopened.message);
+        error_restore(&unopened);
         return NULL;
     }
 

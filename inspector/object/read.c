@@ -52,9 +52,10 @@ bool fail_unproved(const struct python *python)
     bool is_truncated = target_describe(python->target)->truncated;
     return fail(ERROR_UNSUPPORTED,
                 "this needs private state of the interpreter that could not be recognised in %s, "
-                "as `obhead info` lists%s" LAYOUT_REMEDY,
+                "as `obhead info` lists%s; %s" LAYOUT_REMEDY,
                 module_path(python->layout->interpreter),
-                is_truncated ? ", and the core is truncated; get a complete one, or " : "; ");
+                is_truncated ? ", and the core is truncated" : "",
+                is_truncated ? "get a complete one, or " : "");
 }
 
 bool read_c_string(struct python *python, address_t address, struct text *out)

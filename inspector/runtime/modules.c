@@ -109,8 +109,7 @@ bool modules_follow_path(struct python *python, const char *path, struct path_en
     address_t module = 0;
     while (next_module(python, path, &length, &module)) {
         if (!module)
-            return failure.code ? fail_at(failure.code, failure.address, "%s", failure.message)
-                                : fail_no_module(python, path);
+            return failure.code ? fail_again(&failure) : fail_no_module(python, path);
         if (path_follow(python, module, path, length, end))
             return true;
         failure = *error_last();

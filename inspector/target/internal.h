@@ -1,4 +1,4 @@
-/* What the target layer's own files share. */
+/* The private structs and functions that the files of the target layer share. */
 #pragma once
 
 #include "base/address_map.h"
@@ -16,13 +16,13 @@ struct region;
 
 struct module {
     struct target *target;
-    struct module *older; /* all that the target ever had, so that none is freed while in use */
+    struct module *older; /* lists every module ever seen, so that none is freed while in use */
     const char *path;
     const char *other_path; /* another guess, where the target does not record the path */
     const char *host_path;
     const char *host_debug_path;
     address_t start;
-    address_t mapped_end; /* of what is mapped from its file; 0 if that is not known */
+    address_t mapped_end; /* the end of its file's mappings; 0 if that is not known */
     bool deleted;
 
     atomic_bool has_segments;
@@ -31,7 +31,7 @@ struct module {
     atomic_bool was_sought;
     struct binary *binary;
     bool found_other_build;
-    const char *refusal; /* why a file that is there will not do */
+    const char *refusal; /* why a file that exists cannot be used */
 
     struct symbol_table *symbols;
     struct module_dwarf *dwarf;
@@ -67,23 +67,23 @@ struct target {
     bool is_captured;
     struct bulk_data *bulk_data; /* what a capture left out, if anything */
 
-    /* How many bytes it could read from the address on; NULL for a core. */
+    /* Reads memory, and returns how many bytes it could read. NULL for a core. */
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
     /* Drops what was read, and reads the mappings again; NULL for a core. */
     bool (*refresh)(struct target *target);
     uint64_t generation; /* counts the times that what was read has been dropped */
     struct page_cache cache;
     struct obhead_host host;
-    pthread_t host_thread; /* the only one that may call the host */
+    pthread_t host_thread; /* the only thread that may call the host */
 
     VECTOR(struct region) regions;
-    char *maps; /* the text that their paths lie in, unless they are a core's */
+    char *maps; /* the text that holds the regions' paths; NULL for a core */
     bool heap_is_known;
     VECTOR(struct module *) modules;
     VECTOR(struct module *) modules_by_address;
     struct module *newest_module;
-    const char *lacking_files; /* their list, once an error has needed it */
-    VECTOR(struct thread_record) threads;
+    const char *missing_files; /* the list of missing files, once an error has needed it */
+    VECTOR(struct native_thread) threads;
     struct mapped_file auxiliary_vector;
     const char *command_line; /* its first 80 bytes */
     struct mapped_file attachment;
@@ -91,15 +91,15 @@ struct target {
     VECTOR(struct symbol_sections) carried_symbols; /* in a snapshot */
     struct unwinder *unwinder;
 
-    /* Of a local process. */
+    /* The state of a local process. */
     pid_t live_thread; /* /proc and memory are out of reach through a thread that has exited */
     const char *root;  /* of its file system, if that is not ours */
-    pid_t own_pid;     /* as it sees itself */
+    pid_t own_pid;     /* in its own PID namespace */
     int memory;        /* the descriptor of /proc/PID/mem, or -1 */
-    int page_map;      /* the same for pagemap */
+    int page_map;      /* the descriptor of /proc/PID/pagemap, or -1 */
     atomic_bool has_exited;
 
-    /* Of its pauses. */
+    /* The state of a process's pauses and of its current moment. */
     struct tracer *tracer;
     atomic_bool pause_has_expired; /* so what is read from now on is of a later moment */
     bool needs_copy;
@@ -157,11 +157,11 @@ bool target_find_extent(const struct target *target, address_t address, struct w
 bool target_narrow_extent(struct target *target, address_t address, uint64_t size,
                           struct window *extent);
 
-/* What the target itself holds, with no help from its binaries. Sets no reliable error. */
+/* Finds memory that the target itself holds, and not its binaries. Sets no reliable error. */
 bool target_stored_window(struct target *target, address_t address, uint64_t size,
                           struct window *window);
 
-/* In order of address. */
+/* Extents must be added in order of address. */
 bool target_add_extent(struct target *target, struct window extent);
 void target_drop_memory(struct target *target);
 
@@ -185,16 +185,16 @@ bool target_index_modules(struct target *target);
 bool target_find_modules_in_regions(struct target *target);
 bool target_add_vdso(struct target *target);
 
-/* From the target's memory or else from the file; empty if neither is at hand. */
+/* Returns the program headers from the target's memory, or else from the file, or else none. */
 const struct segments *module_segments(struct module *module);
 
-/* What is added to a link-time address. */
+/* Returns the difference between the module's run-time and link-time addresses. */
 uint64_t module_bias(struct module *module);
 address_t module_end(struct module *module);
 
 /* module_match.c */
 
-/* The module's first page, if the target holds it; else empty. */
+/* Returns the module's first page, or an empty range if the target does not hold it. */
 struct mapped_file module_first_page(struct module *module);
 bool module_stored_segments(struct module *module, Elf64_Ehdr *header, struct segments *segments);
 const char *module_stored_build_id(struct module *module);
@@ -222,17 +222,29 @@ bool process_add_thread(struct target *target, pid_t id, const struct thread_sta
 
 /* proc_files.c */
 
-/* Reads /proc/THREAD/NAME; false with errno set. */
+struct proc_path {
+    char text[96];
+};
+
+/* Returns "/proc/THREAD/NAME". */
+struct proc_path proc_path(pid_t thread, const char *name_format, ...) PRINTF_LIKE(2, 3);
+
+/* Opens the file behind a region, which needs privilege. Returns -1 with errno set. */
+int process_open_mapping(pid_t thread, const struct region *region);
+
+/* These open or read /proc/THREAD/NAME. On failure they return -1 or false, with errno set. */
+int process_open_file(pid_t thread, const char *name);
 bool process_read_file(pid_t thread, const char *name, struct text *out);
 
-/* The text after "KEY:" in a status file, or "". */
+/* These return the text or the number after "KEY:" in a status file, or else "" or 0. */
 const char *status_field(const struct text *status, const char *key);
+uint64_t status_number(const struct text *status, const char *key, int base);
 bool status_is_dead(const struct text *status);
 
-/* The last of the ids that a line such as NSpid lists; `id` if there is no such line. */
+/* Returns the last id on a line such as NSpid, or `id` if there is no such line. */
 pid_t status_innermost_id(const struct text *status, const char *key, pid_t id);
 
-/* Calls `visit` with the id of each thread, until it gives false. */
+/* Calls `visit` with the id of each thread, until it returns false. */
 bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context);
 
 /* refusal.c: sets the error for a process that we may not, or can no longer, read. */

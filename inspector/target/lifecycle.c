@@ -20,18 +20,12 @@ static bool take_options(struct target *target, const struct target_options *opt
 
 struct target *target_create(enum target_kind kind, const struct target_options *options)
 {
-    struct target *target = calloc(1, sizeof *target);
-    if (!target) {
-        (void)fail_no_memory();
+    struct target *target = allocate_zeroed(sizeof *target);
+    if (!target)
         return NULL;
-    }
     target->description.kind = kind;
     target->descriptor = target->memory = target->page_map = -1;
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&target->lock, &attributes);
-    pthread_mutexattr_destroy(&attributes);
+    target->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     if (!options || take_options(target, options))
         return target;
     target_destroy(target);

@@ -1,4 +1,4 @@
-/* Decides where the bytes at an address come from, and says why when they come from nowhere. */
+/* Finds target memory in a core, a capture, a binary or the cache, or says why it is missing. */
 #include "target/internal.h"
 #include "target/modules/module.h"
 #include "target/regions.h"
@@ -45,21 +45,21 @@ static bool explain_missing(struct target *target, address_t address)
                    name);
 }
 
-/* The most that lies side by side at the address, in a core or a capture. */
+/* Finds the largest contiguous window at the address, in a core or a capture. */
 static bool find_piece(struct target *target, address_t address, struct window *window)
 {
     if (target_find_extent(target, address, window))
         return target_narrow_extent(target, address, 1, window);
     if (find_in_binary(target, address, window))
         return true;
-    /* A captured process has run on, so only what it cannot change may still be asked of it. */
+    /* A captured process has resumed, so only memory that it cannot change is still fetched. */
     const struct region *region = target->fetch ? target_region_at(target, address) : NULL;
     return (region && !region->writable && !region->shared &&
             page_cache_window(target, address, 1, window)) ||
            explain_missing(target, address);
 }
 
-/* With no buffer, only checks that every byte is there. */
+/* Copies a range that spans windows. With no buffer, only checks that every byte is there. */
 static bool gather(struct target *target, address_t address, uint8_t *buffer, uint64_t size)
 {
     for (uint64_t done = 0; done < size;) {

@@ -1,35 +1,34 @@
 /*
- * One moment of a running process. Reading starts in the cheapest way, which may turn out not to
- * serve. Reads then fail with ERROR_CANCELLED, and the caller starts over in a way that will.
- * Cores and hosts stand still by themselves, and need none of this.
+ * A moment is a consistent view of a running process. Reading starts in the cheapest way. If that
+ * proves insufficient, the moment is lost: reads fail with ERROR_CANCELLED, and the caller starts
+ * over in a costlier way. Cores and hosts do not change while they are read, and need no moments.
  */
 #pragma once
 
 #include "target/target.h"
 
-/* A moment that was lost may have shown that more is needed than the caller knew. */
+/* The caller's minimum. The target adds what a lost moment has shown to be needed. */
 struct moment_needs {
-    /* Else pages are read as they are needed, in a pause that ends before a copy would be done. */
+    /* If false, pages are read on demand, in a pause that is shorter than a copy would take. */
     bool copy;
-    /* Else a copy leaves out large buffers, and fetches them later if they have not changed. */
+    /* If false, a copy leaves out large buffers, and fetches them later if they are unchanged. */
     bool whole_buffers;
 };
 
-/* Drops what was read before. */
+/* Pauses or copies the process, and drops what was read before. */
 MUST_CHECK bool target_begin_moment(struct target *target, struct moment_needs needs);
 
-/* Lets the process run on. Memory that is read later and was not copied is of a later moment. */
+/* Resumes the process. Memory that is read later and was not copied is of a later moment. */
 void target_end_moment(struct target *target);
 
-/* After that: whether the moment did not hold, so that all that was read must be read again. */
+/* Whether the moment that has ended was lost, so that everything must be read again. */
 bool target_lost_moment(const struct target *target);
 
-/* For a caller that is about to give out part of its answer, and so can no longer start over. */
+/* Declares that the caller is about to write output and cannot start over. Fails if it must. */
 MUST_CHECK bool target_commit_to_moment(struct target *target);
 
-/* Lets the next moment begin after a lost one. With `is_new_question`, in the cheapest way again.
- */
+/* Prepares for the next moment. For a new question, that is read in the cheapest way again. */
 void target_reset_moment(struct target *target, bool is_new_question);
 
-/* A thread whose system call ended early through a pause since this was last asked; else 0. */
+/* Returns a thread whose system call a pause has ended early since the last call, or 0. */
 pid_t target_take_disturbed_thread(struct target *target);

@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -19,11 +18,9 @@ int target_open_file(const struct target *target, const char *path)
     if (path[0] == '/' || !target->live_thread)
         return file_open(root, path);
 
-    char link[64];
     char folder[PATH_MAX];
     SCOPED_TEXT(whole);
-    (void)snprintf(link, sizeof link, "/proc/%d/cwd", target->live_thread);
-    ssize_t length = readlink(link, folder, sizeof folder);
+    ssize_t length = readlink(proc_path(target->live_thread, "cwd").text, folder, sizeof folder);
     if (length < 0)
         return -1;
     text_printf(&whole, "%.*s/%s", (int)length, folder, path);

@@ -3,8 +3,8 @@
 
 #include "target/target.h"
 
-/* Under --sysroot or the process's own root, and only if it is a regular file. A relative path
- * starts at a process's working folder, and for a core at ours. Gives -1 with errno set. */
+/* Opens a regular file under --sysroot or the process's own root. A relative path starts at a
+ * process's working folder, and for a core at ours. Returns -1 with errno set. */
 int target_open_file(const struct target *target, const char *path);
 
 /* Whether the file was written or replaced after the process started, or after the core was

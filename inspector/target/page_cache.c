@@ -22,7 +22,7 @@ static bool check_moment(struct target *target, address_t address)
 }
 
 /* Whether a long range is worth fetching: a damaged length seldom ends in readable memory. */
-static bool reaches(struct target *target, address_t start, address_t end)
+static bool seems_readable(struct target *target, address_t start, address_t end)
 {
     while (target->regions.count && start < end) {
         const struct region *region = target_region_at(target, start);
@@ -61,7 +61,7 @@ static struct window *fetch_window(struct target *target, address_t start, uint6
     return window;
 }
 
-/* Each page leads to the window that reaches furthest from it. */
+/* Takes over the window. Each page maps to the window that reaches furthest from it. */
 static bool remember(struct page_cache *cache, struct window *window)
 {
     if (!vector_push(&cache->owned, window)) {
@@ -88,7 +88,7 @@ bool page_cache_window(struct target *target, address_t address, uint64_t size,
     if (end <= start)
         return fail_at(ERROR_MISSING, address, "not mapped");
     if (!found || found->start + found->size < end) {
-        found = end - start <= TRUSTED_SIZE || reaches(target, start, end)
+        found = end - start <= TRUSTED_SIZE || seems_readable(target, start, end)
                     ? fetch_window(target, start, end - start)
                     : NULL;
         if (!found && error_last()->code == ERROR_MISSING)

@@ -1,4 +1,4 @@
-/* The bytes of another process: running, dumped, or read for us by a debugger. */
+/* Opens a process, a core or a debugger's inferior, and reads its memory. */
 #pragma once
 
 #include "base/progress.h"
@@ -14,7 +14,7 @@ enum target_kind {
     TARGET_HOST,
 };
 
-/* Each may be NULL. The strings are copied; `progress` must outlive the target. */
+/* Each field may be NULL. The strings are copied; `progress` must outlive the target. */
 struct target_options {
     const char *executable;
     const char *sysroot;
@@ -45,7 +45,7 @@ struct target_description {
 const struct target_description *target_describe(const struct target *target);
 const struct progress *target_progress(const struct target *target);
 
-/* Target memory that lies side by side in ours. */
+/* A range of target memory that is contiguous in our own address space. */
 struct window {
     address_t start;
     uint64_t size;
@@ -59,25 +59,25 @@ static inline bool window_covers(const struct window *window, address_t address,
 }
 
 /*
- * A window that covers at least [address, address + size), and as much around it as is free to
- * give. It is valid until the target is read anew, forgotten or destroyed. Fails with
- * ERROR_MISSING. `size` may be any number read from a damaged target: no memory is set aside for
+ * Finds a window that covers [address, address + size), and as much around it as costs nothing.
+ * The window is valid until the target is read anew, forgotten or destroyed. Fails with
+ * ERROR_MISSING. `size` may be any number read from a damaged target: no memory is allocated for
  * bytes that are not there. Several threads may call this at once.
  */
 MUST_CHECK bool target_window(struct target *target, address_t address, uint64_t size,
                               struct window *window);
 
-/* The same, into the caller's buffer. */
+/* Copies target memory into the buffer. Fails as target_window() does. */
 MUST_CHECK bool target_read(struct target *target, address_t address, void *buffer, size_t size);
 
 /*
- * The first address in [start, end) that is worth scanning for pointers, or `end`. It skips the
- * pages that a core or a capture holds as holes of its file, since reading a hole costs memory.
+ * Returns the first address in [start, end) that is worth scanning for pointers, or `end`. Pages
+ * that are holes in the file of a core or a capture are skipped, since reading a hole costs memory.
  */
 address_t target_skip_untouched(struct target *target, address_t start, address_t end);
 
 /*
- * All that a core or a capture holds in its file, in order of address, for sweeps and guesses. A
+ * All that a core or a capture holds in its file, in order of address, for linear searches. A
  * buffer that a capture left out reads as zeros here, until target_window() has been asked for it.
  */
 struct windows {
@@ -87,7 +87,7 @@ struct windows {
 
 struct windows target_extents(const struct target *target);
 
-/* Whether the process had this address mapped, saved or not: a wild pointer has not. */
+/* Whether the process had this address mapped, saved or not: false for a wild pointer. */
 bool target_maps(struct target *target, address_t address);
 
 /* Fails with ERROR_MISSING once a read has found that the process is gone. */
@@ -100,8 +100,8 @@ bool target_is_paused(const struct target *target);
 void target_forget(struct target *target);
 
 /*
- * For work on a whole heap: from then on windows are as a core's, large and at no cost. The memory
- * of a process or a host is copied to an unnamed file for that. In a moment that is read in place,
+ * Copies the memory of a process or a host to an unnamed file, for work on a whole heap. Its
+ * windows are then as large and as cheap as a core's. In a moment that is read in place,
  * this fails with ERROR_CANCELLED, and the next moment is a copy; see moment.h.
  */
 MUST_CHECK bool target_capture(struct target *target);

@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <string.h>
 
-/* Places in the kernel's user_regs_struct and user_pt_regs. */
+/* Indexes in the kernel's user_regs_struct and user_pt_regs. */
 enum {
     X86_64_FP = 4,
     X86_64_PC = 16,
@@ -32,20 +32,20 @@ size_t register_count(unsigned machine)
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
 }
 
-void thread_set_sleeping(struct thread_record *thread, unsigned machine,
+void thread_set_sleeping(struct native_thread *thread, unsigned machine,
                          const struct thread_status *status)
 {
     static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
     bool is_x86 = machine == EM_X86_64;
     for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
         thread->registers[is_x86 ? x86_64_arguments[index] : index] = status->call.arguments[index];
-    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = status->pc;
-    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP] = status->sp;
+    thread->pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = status->pc;
+    thread->sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP] = status->sp;
     if (is_x86)
-        thread->registers[X86_64_FS_BASE] = thread->public.thread_pointer;
+        thread->registers[X86_64_FS_BASE] = thread->thread_pointer;
 }
 
-void thread_set_recovered(struct thread_record *thread, unsigned machine,
+void thread_set_recovered(struct native_thread *thread, unsigned machine,
                           struct recovered_registers recovered)
 {
     thread->registers[machine == EM_X86_64 ? X86_64_FP : AARCH64_FP] = recovered.frame_pointer;
@@ -53,24 +53,19 @@ void thread_set_recovered(struct thread_record *thread, unsigned machine,
         thread->registers[AARCH64_LINK] = recovered.link;
 }
 
-void thread_set_registers(struct thread_record *thread, unsigned machine, const void *registers)
+void thread_set_registers(struct native_thread *thread, unsigned machine, const void *registers)
 {
     memcpy(thread->registers, registers, register_count(machine) * sizeof(uint64_t));
     bool is_x86 = machine == EM_X86_64;
     /* A snapshot has zeros in these places for a thread that was left asleep. */
     size_t first = is_x86 ? X86_64_CS : SYSTEM_CALL_ARGUMENTS;
     size_t end = is_x86 ? X86_64_CS + 1 : AARCH64_FP;
-    thread->public.has_registers =
+    thread->has_registers =
         !bytes_are_zero((uint8_t *)(thread->registers + first), (end - first) * sizeof(uint64_t));
-    thread->public.pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC];
-    thread->public.sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
+    thread->pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC];
+    thread->sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
     if (is_x86)
-        thread->public.thread_pointer = thread->registers[X86_64_FS_BASE];
-}
-
-uint64_t native_thread_register(const struct native_thread *thread, size_t index)
-{
-    return ((const struct thread_record *)thread)->registers[index];
+        thread->thread_pointer = thread->registers[X86_64_FS_BASE];
 }
 
 /* A handler such as faulthandler's raises the signal again, as abort() raises its own. */
@@ -88,7 +83,7 @@ size_t target_thread_count(const struct target *target)
 
 const struct native_thread *target_thread(const struct target *target, size_t index)
 {
-    return index < target->threads.count ? &target->threads.items[index].public : NULL;
+    return index < target->threads.count ? &target->threads.items[index] : NULL;
 }
 
 /* A thread that the C library started has its descriptor at the top of its stack. */
@@ -96,8 +91,7 @@ static const struct native_thread *find_by_stack(const struct target *target, ui
 {
     const struct region *region = target_region_at(target, pthread);
     const struct native_thread *found = NULL;
-    vector_for_each (item, &target->threads) {
-        const struct native_thread *thread = &item->public;
+    vector_for_each (thread, &target->threads) {
         if (region && region->start <= thread->sp && thread->sp < pthread &&
             (!found || thread->sp > found->sp))
             found = thread;
@@ -105,7 +99,7 @@ static const struct native_thread *find_by_stack(const struct target *target, ui
     return found && !found->thread_pointer ? found : NULL;
 }
 
-/* From 2.34 glibc tells debuggers where a descriptor has the id: in bits, a count and an offset. */
+/* From 2.34 glibc describes the id's field for debuggers in three words: bits, count and offset. */
 static bool read_published_id_offset(struct target *target, uint32_t *offset)
 {
     vector_for_each (module, &target->modules) {
@@ -117,7 +111,7 @@ static bool read_published_id_offset(struct target *target, uint32_t *offset)
     return false;
 }
 
-/* The id that a thread's descriptor records. It is 0 once the thread has ended, or after a fork. */
+/* Returns the id in a thread's descriptor, which is 0 after the thread's end or a fork. */
 static pid_t read_recorded_id(struct target *target, uint64_t pthread)
 {
     /* musl's three layouts come first, because glibc has no small number in those places. */
@@ -143,16 +137,16 @@ const struct native_thread *target_find_pthread(struct target *target, uint64_t 
 {
     bool all_have_pointers = true;
     vector_for_each (thread, &target->threads) {
-        if (target_is_pthread(target, thread->public.thread_pointer, pthread))
-            return &thread->public;
-        all_have_pointers &= thread->public.thread_pointer != 0;
+        if (target_is_pthread(target, thread->thread_pointer, pthread))
+            return thread;
+        all_have_pointers &= thread->thread_pointer != 0;
     }
     pid_t id = all_have_pointers ? 0 : read_recorded_id(target, pthread);
     if (!id)
         return NULL;
     vector_for_each (thread, &target->threads)
-        if (thread->public.id == id && !thread->public.thread_pointer)
-            return &thread->public;
+        if (thread->id == id && !thread->thread_pointer)
+            return thread;
     /* gcore records a container's threads under their ids outside it. */
     return find_by_stack(target, pthread);
 }

@@ -3,32 +3,33 @@
 
 #include "target/target.h"
 
+enum {
+    NATIVE_THREAD_REGISTERS = 34,  /* on aarch64; x86-64 has 27 */
+    MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG on aarch64; x86-64 has 512 */
+};
+
 struct native_thread {
     pid_t id;       /* as the target sees it; gcore records only the id that it saw itself */
     pid_t outer_id; /* as we see it, which differs for a process in a container */
     bool took_fatal_signal;
-    bool crashed;       /* it faulted or aborted, as against being sent a signal */
+    bool crashed;       /* it faulted or aborted, and was not just sent a signal */
     bool has_registers; /* a thread that was not stopped has `pc`, `sp` and its call's arguments */
     address_t pc;
     address_t sp;
     address_t thread_pointer; /* fs_base or tpidr_el0; 0 if it was not recorded */
+    uint64_t registers[NATIVE_THREAD_REGISTERS]; /* in the kernel's order; 0 if unknown */
+    uint8_t float_registers[MAX_FLOAT_REGISTER_BYTES];
+    size_t float_size;
 };
 
 /*
- * Those of a core, the signalled one first; of a process when it was last paused; or of a host that
- * has a core or a local process. Each is valid until the target is paused, forgotten or destroyed.
+ * The threads of a core (the signalled one first), of a process at its last pause, or of a host's
+ * core or local process. Each is valid until the target is paused, forgotten or destroyed.
  */
 size_t target_thread_count(const struct target *target);
 const struct native_thread *target_thread(const struct target *target, size_t index);
 
-enum {
-    NATIVE_THREAD_REGISTERS = 34 /* aarch64 has so many, and x86-64 27 */
-};
-
-/* A general register, in the kernel's order; 0 for one that it has not. */
-uint64_t native_thread_register(const struct native_thread *thread, size_t index);
-
-/* The thread for which pthread_self() gives this value, or NULL. */
+/* Returns the thread for which pthread_self() gives this value, or NULL. */
 const struct native_thread *target_find_pthread(struct target *target, uint64_t pthread);
 
 /* Whether the thread with this thread pointer is the one with this pthread_t. */
@@ -46,7 +47,7 @@ struct recovered_registers {
     uint64_t link;
 };
 
-/* Innermost first. */
+/* A thread's C frames, the innermost first. */
 struct native_stack {
     struct native_frame *frames; /* the caller frees them */
     size_t count;
@@ -59,25 +60,18 @@ enum {
 };
 
 /*
- * Needs a core, a host, or a process that is paused or captured. One thread at a time. Of a thread
- * that has only `pc` and `sp`, it gives the frames that can be proved.
+ * Unwinds a thread of a core, a host, or a paused or captured process. Not thread-safe. For a
+ * thread that has only `pc` and `sp`, the result has the frames that can be proved.
  */
 MUST_CHECK bool target_unwind(struct target *target, const struct native_thread *thread,
                               struct native_stack *stack);
 
-/* For the files of this layer: a thread with its registers, as a core stores them. */
-struct thread_record {
-    struct native_thread public;
-    uint64_t registers[NATIVE_THREAD_REGISTERS];
-    uint8_t float_registers[528]; /* NT_PRFPREG on aarch64; x86-64 has 512 */
-    size_t float_size;
-};
-
+/* These are for the files of the target layer. */
 struct thread_status;
-void thread_set_sleeping(struct thread_record *thread, unsigned machine,
+void thread_set_sleeping(struct native_thread *thread, unsigned machine,
                          const struct thread_status *status);
-void thread_set_recovered(struct thread_record *thread, unsigned machine,
+void thread_set_recovered(struct native_thread *thread, unsigned machine,
                           struct recovered_registers recovered);
 size_t register_count(unsigned machine);
 bool signal_is_crash(int signal, int code);
-void thread_set_registers(struct thread_record *thread, unsigned machine, const void *registers);
+void thread_set_registers(struct native_thread *thread, unsigned machine, const void *registers);

@@ -1,4 +1,4 @@
-/* One object's header and attributes, as C data. */
+/* The API calls that return one object's header and attributes as C data. */
 #include "command/api/value.h"
 #include "command/ref.h"
 #include "command/session.h"

@@ -1,3 +1,4 @@
+/* The API calls that resolve a path and describe a value. */
 #include "command/api/value.h"
 
 #include "base/escape.h"

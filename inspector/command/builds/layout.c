@@ -111,7 +111,7 @@ static bool run(struct request *request)
     if (save_path && baseline_path)
         return fail(ERROR_USAGE, "--save and --check are separate steps; give one of them");
 
-    struct target_options options = request_target_options(request);
+    struct target_options options = session_target_options(request->session);
     CLEANUP(vector_free) struct_names names = {0};
     CLEANUP(layout_input_close) struct layout_input input = {0};
     CLEANUP(layout_input_close) struct layout_input baseline = {0};

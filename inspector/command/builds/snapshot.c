@@ -23,7 +23,7 @@ static void report_summary(struct report *report, const char *path, const char *
 /* A process whose layout is not known here is still worth saving: it may be known elsewhere. */
 static bool serialize_layout(struct request *request, struct text *out, struct text *why_not)
 {
-    struct layout_options options = request_layout_options(request);
+    struct layout_options options = session_layout_options(request->session);
     if (!interpreter_find(request->target))
         return false;
     struct layout *layout = layout_create(request->target, &options);

@@ -20,7 +20,7 @@ static bool find_classic_class(struct heap *heap, const char *name, struct class
         if (dot && strcmp(dot + 1, name) == 0 && !count++)
             *class = candidate;
     }
-    return count == 1 || fail_at(failure.code, failure.address, "%s", failure.message);
+    return count == 1 || fail_again(&failure);
 }
 
 bool instance_operand_find(struct request *request, const char *type, struct class *class,

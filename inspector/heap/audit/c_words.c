@@ -224,8 +224,8 @@ static bool search_registers(const struct search *search)
 {
     struct target *target = search->heap->python->target;
     for (size_t i = 0; i < target_thread_count(target) * NATIVE_THREAD_REGISTERS; i++) {
-        uint64_t value = native_thread_register(target_thread(target, i / NATIVE_THREAD_REGISTERS),
-                                                i % NATIVE_THREAD_REGISTERS);
+        uint64_t value = target_thread(target, i / NATIVE_THREAD_REGISTERS)
+                             ->registers[i % NATIVE_THREAD_REGISTERS];
         if (is_wanted(search, value) &&
             !visit_word(&(struct source){search, .worker = search->heap->workers}, 0, value))
             return false;

@@ -29,7 +29,7 @@ static bool take_thread(struct heap *heap, const struct native_thread *thread, u
         return true;
     }
     for (size_t i = 0; i < NATIVE_THREAD_REGISTERS; i++) {
-        if (!vector_push(&pointers->words, (struct thread_word){native_thread_register(thread, i)}))
+        if (!vector_push(&pointers->words, (struct thread_word){thread->registers[i]}))
             return false;
     }
     end = min_u64(end, thread->sp + depth);

@@ -1,6 +1,6 @@
 /*
  * For a debugger that controls a process itself. A session that is created with its callbacks reads
- * through them, and keeps what it learns. A false result leaves obhead_message().
+ * through them, and keeps what it learns. obhead_message() explains a false result.
  */
 #pragma once
 
@@ -18,7 +18,8 @@ struct obhead_module {
     bool is_executable;
 };
 
-/* What a debugger is looking at. It is copied. Keep its files until obhead_session_reset(). */
+/* The debugger's process or core. The struct is copied; keep its files until
+ * obhead_session_reset(). */
 struct obhead_inferior {
     const struct obhead_module *modules;
     size_t module_count;
@@ -28,14 +29,14 @@ struct obhead_inferior {
 };
 
 struct obhead_native_frame {
-    uint64_t instruction; /* an address within the one being run, which in a caller is the call */
+    uint64_t instruction; /* an address within the current instruction; in a caller, the call */
     uint64_t stack_pointer;
 };
 
-/* Where a debugger is. */
+/* The debugger's selected thread and C frame. */
 struct obhead_position {
     int thread_id;
-    /* From the innermost to the selected one, without inlined ones before that. */
+    /* The frames from the innermost to the selected one, without inlined frames before that. */
     const struct obhead_native_frame *frames;
     size_t frame_count;
     int fatal_signal; /* that a live process has stopped at, such as SIGSEGV; or 0 */
@@ -55,7 +56,7 @@ enum {
 struct obhead_host {
     bool (*describe)(void *context, struct obhead_inferior *inferior, char *reason);
     bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
-    /* The address that a C expression gives. */
+    /* Evaluates a C expression to an address. */
     bool (*evaluate)(void *context, const char *expression, uint64_t *address, char *reason);
     bool (*locate)(void *context, struct obhead_position *position, char *reason);
     /* Sets a watchpoint that follows obhead_watch_poll(), and gives its number. */
@@ -65,10 +66,10 @@ struct obhead_host {
     void *context;
 };
 
-/* The host's process is another one, or its files have changed. */
+/* Closes the target, because the host has another process or its files have changed. */
 OBHEAD_API void obhead_session_reset(struct obhead_session *session);
 
-/* An object's items, then its own attributes. */
+/* These count and list an object's children: its items, then its own attributes. */
 OBHEAD_API bool obhead_count_children(struct obhead_session *session, uint64_t address,
                                       uint64_t *count);
 OBHEAD_API bool obhead_list_children(struct obhead_session *session, uint64_t address,
@@ -76,10 +77,10 @@ OBHEAD_API bool obhead_list_children(struct obhead_session *session, uint64_t ad
 
 struct obhead_completions {
     const char *endings; /* what may be appended to the line, each with a newline after it */
-    bool wants_object;   /* so a C expression would do as well */
+    bool wants_object;   /* a C expression may follow too */
 };
 
-/* `line` is as for obhead_run_line(), up to the cursor. */
+/* Completes `line`, which is as for obhead_run_line() and ends at the cursor. */
 OBHEAD_API bool obhead_complete(struct obhead_session *session, const char *line,
                                 struct obhead_completions *completions);
 
@@ -89,11 +90,11 @@ enum {
 
 struct obhead_watch_state {
     uint64_t words[OBHEAD_WATCH_WORDS]; /* the aligned words to watch from now on; some repeat */
-    uint64_t changes;                   /* stop when this grows; its end counts as one */
+    uint64_t changes; /* stop when this grows; the watch's end counts as a change */
     bool has_ended;
 };
 
-/* Call it whenever one of the words was written to. */
+/* Updates a watch. Call this whenever one of its words has been written to. */
 OBHEAD_API bool obhead_watch_poll(struct obhead_session *session, unsigned watch,
                                   struct obhead_watch_state *state);
 OBHEAD_API void obhead_watch_remove(struct obhead_session *session, unsigned watch);

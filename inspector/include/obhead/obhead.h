@@ -3,7 +3,7 @@
  *
  * A session belongs to one thread at a time; different sessions may be used at once. The library
  * prints nothing and never exits. Strings are UTF-8. Unless a function says otherwise, those that a
- * session gives out last until the next call on it.
+ * session returns last until the next call on it.
  */
 #pragma once
 
@@ -43,14 +43,14 @@ struct obhead_output {
 
 /*
  * `host` is NULL, except in a debugger. Each command then names its target, until one is opened.
- * Gives NULL if memory runs out.
+ * Returns NULL if memory runs out.
  */
 OBHEAD_API struct obhead_session *obhead_session_create(const struct obhead_host *host);
 
-/* Takes NULL. */
+/* Closes the session and its target. Takes NULL. */
 OBHEAD_API void obhead_session_destroy(struct obhead_session *session);
 
-/* As --exe, --sysroot, --debug-file and --layout. Each may be NULL, and is copied. */
+/* The values of --exe, --sysroot, --debug-file and --layout. Each may be NULL, and is copied. */
 struct obhead_files {
     const char *executable;
     const char *sysroot;
@@ -59,7 +59,7 @@ struct obhead_files {
 };
 
 /*
- * Makes later calls and commands be about this target, in place of any earlier one. `files` may be
+ * Opens the target of later calls and commands, in place of any earlier one. `files` may be
  * NULL. A process is paused within each call that reads it, and runs between calls.
  */
 OBHEAD_API bool obhead_open_process(struct obhead_session *session, int pid,
@@ -83,16 +83,16 @@ OBHEAD_API enum obhead_status obhead_run(struct obhead_session *session, size_t 
                                          const struct obhead_output *output);
 
 /*
- * The same from a line as typed in a debugger. Blanks within quotes or brackets split no word, and
- * quotes are removed only where they enclose a whole word or an option's value. There, a leading
- * ~/ is the home folder.
+ * Runs a command from a line as typed in a debugger. Blanks within quotes or brackets do not split
+ * a word. Quotes are removed only where they enclose a whole word or an option's value. At the
+ * start of either, ~/ is the home folder.
  */
 OBHEAD_API enum obhead_status obhead_run_line(struct obhead_session *session, const char *line,
                                               const struct obhead_output *output);
 
 /*
- * Why the last call failed, and whether its pause ended a system call of the process early, in one
- * line that is safe for a terminal; else "".
+ * Returns one line, safe for a terminal, that says why the last call failed or that its pause ended
+ * a system call of the process early. Otherwise returns "".
  */
 OBHEAD_API const char *obhead_message(const struct obhead_session *session);
 

@@ -1,6 +1,6 @@
 /*
  * Objects and the heap as C data, for a session that has a target or a host. A false or NULL result
- * leaves obhead_message().
+ * is explained by obhead_message().
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/* Its strings are safe for a terminal. */
+/* An object or a C value. Its strings are safe for a terminal. */
 struct obhead_value {
     uint64_t address; /* 0 for what is no object, such as a C number in a member */
     const char *name; /* of a child: "owner", "[0]", "['key']" */
@@ -19,7 +19,7 @@ struct obhead_value {
     bool has_children;
 };
 
-/* 0 is no limit. */
+/* Limits on the size of a repr. 0 is no limit. */
 struct obhead_limits {
     size_t items;     /* of each container or string */
     unsigned nesting; /* levels of containers; those of the last level show no items */
@@ -33,7 +33,7 @@ struct obhead_limits {
 OBHEAD_API bool obhead_resolve(struct obhead_session *session, uint64_t start, const char *path,
                                struct obhead_value *value);
 
-/* Takes any address. Without limits it makes no repr, and is quick. */
+/* Gives the type and repr at any address. With NULL `limits` it makes no repr, and is quick. */
 OBHEAD_API bool obhead_describe(struct obhead_session *session, uint64_t address,
                                 const struct obhead_limits *limits, struct obhead_value *value);
 
@@ -48,7 +48,7 @@ enum obhead_dict_kind {
 struct obhead_header {
     uint64_t type_address;
     const char *type;
-    int64_t refcount; /* it means nothing for an immortal object */
+    int64_t refcount; /* meaningless for an immortal object */
     bool is_immortal;
     uint64_t size; /* of its own block, with the GC head and the pre-header */
     enum obhead_dict_kind dict_kind;
@@ -81,12 +81,12 @@ struct obhead_attributes {
     const char *damage; /* why some are missing or unreadable, or NULL */
 };
 
-/* `limits` is as for obhead_describe(). The list and its strings last until it is freed. */
+/* Lists all attributes, with `limits` as for obhead_describe(). The list owns its strings. */
 OBHEAD_API struct obhead_attributes *obhead_list_attributes(struct obhead_session *session,
                                                             uint64_t address,
                                                             const struct obhead_limits *limits);
 
-/* Takes NULL. */
+/* Frees the list and its strings. Takes NULL. */
 OBHEAD_API void obhead_free_attributes(struct obhead_attributes *attributes);
 
 struct obhead_heap_walk;
@@ -98,15 +98,15 @@ struct obhead_heap_object {
 };
 
 /*
- * Finds every live object. It freezes the session until the walk is closed, so other calls may be
- * made in between. Close the walk before the session is destroyed.
+ * Starts a walk over every live object. The session is frozen until the walk is closed, so other
+ * calls may be made in between. Close the walk before the session is destroyed.
  */
 OBHEAD_API struct obhead_heap_walk *obhead_heap_open(struct obhead_session *session);
 
-/* In the order of their addresses; valid until the next one. NULL at the end, or on failure. */
+/* Returns the next object by address, valid until the next call; NULL at the end or on failure. */
 OBHEAD_API const struct obhead_heap_object *obhead_heap_next(struct obhead_heap_walk *walk);
 
-/* Unless it gives OBHEAD_ANSWERED, objects were left out, and obhead_message() says why. */
+/* Ends the walk. Any status but OBHEAD_ANSWERED means missed objects; see obhead_message(). */
 OBHEAD_API enum obhead_status obhead_heap_close(struct obhead_heap_walk *walk);
 
 #ifdef __cplusplus

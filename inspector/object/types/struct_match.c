@@ -219,6 +219,6 @@ const struct c_struct *struct_match_named(struct python *python, const struct ty
     }
     const struct c_struct *declaration = layout_find_struct(layout, layout->interpreter, name);
     if (!declaration && first.code)
-        error_set(first.code, 0, "%s", first.message);
+        error_restore(&first);
     return declaration;
 }

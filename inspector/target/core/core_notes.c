@@ -30,11 +30,11 @@ static bool read_thread(struct target *target, const struct note *note)
     if (note->size < sizeof status + register_count(target->machine) * sizeof(uint64_t))
         return true;
     memcpy(&status, note->bytes, sizeof status);
-    struct thread_record thread = {.public = {.id = status.id, .outer_id = status.id}};
+    struct native_thread thread = {.id = status.id, .outer_id = status.id};
     thread_set_registers(&thread, target->machine, note->bytes + sizeof status);
     if (!target->threads.count && dumps_core(status.signal)) {
         target->description.fatal_signal = status.signal;
-        thread.public.took_fatal_signal = true;
+        thread.took_fatal_signal = true;
     }
     return vector_push(&target->threads, thread);
 }
@@ -55,7 +55,7 @@ static void read_signal_info(struct target *target, const struct note *note)
     if (target->threads.count != 1 || !note_starts_with(note, &info, sizeof info) ||
         info.signal != target->description.fatal_signal)
         return;
-    target->threads.items[0].public.crashed = signal_is_crash(info.signal, info.code);
+    target->threads.items[0].crashed = signal_is_crash(info.signal, info.code);
     /* A general protection fault, as for a pointer with its top bits set, tells no address. */
     target->description.has_fault_address = info.code > 0 && info.code != SI_KERNEL &&
                                             (info.signal == SIGSEGV || info.signal == SIGBUS);
@@ -79,7 +79,7 @@ static bool read_files(struct target *target, const struct note *note)
     /* Only gcore counts in bytes, and a trap that it records was a breakpoint. */
     if (header.offset_unit == 1 && target->description.fatal_signal == SIGTRAP) {
         target->description.fatal_signal = 0;
-        target->threads.items[0].public.took_fatal_signal = false;
+        target->threads.items[0].took_fatal_signal = false;
     }
     for (size_t index = 0, at = 0; index < header.count && at < size; index++) {
         memcpy(&entry, note->bytes + sizeof header + index * sizeof entry, sizeof entry);
@@ -136,9 +136,9 @@ bool core_read_notes(struct target *target, struct mapped_file notes)
         if (strcmp(note.owner, "CORE") == 0 && !read_core_note(target, &note))
             return false;
         if (strcmp(note.owner, "LINUX") == 0 && note.type == NT_ARM_TLS && target->threads.count)
-            note_starts_with(
-                &note, &target->threads.items[target->threads.count - 1].public.thread_pointer,
-                sizeof(address_t));
+            note_starts_with(&note,
+                             &target->threads.items[target->threads.count - 1].thread_pointer,
+                             sizeof(address_t));
         if (strcmp(note.owner, SNAPSHOT_OWNER) == 0 && !read_snapshot_note(target, &note))
             return false;
     }

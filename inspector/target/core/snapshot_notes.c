@@ -24,7 +24,7 @@ static void add_note(struct text *notes, const char *owner, uint32_t type, const
     pad(notes);
 }
 
-static void add_thread(struct text *notes, unsigned machine, const struct thread_record *thread)
+static void add_thread(struct text *notes, unsigned machine, const struct native_thread *thread)
 {
     struct {
         struct core_thread_status status;
@@ -32,7 +32,7 @@ static void add_thread(struct text *notes, unsigned machine, const struct thread
     } note;
     memset(&note, 0, sizeof note);
     size_t count = register_count(machine);
-    note.status.id = thread->public.id;
+    note.status.id = thread->id;
     memcpy(note.registers, thread->registers, sizeof thread->registers);
     note.registers[count] = thread->float_size > 0;
     add_note(notes, "CORE", NT_PRSTATUS, &note,
@@ -40,7 +40,7 @@ static void add_thread(struct text *notes, unsigned machine, const struct thread
     if (thread->float_size)
         add_note(notes, "CORE", NT_PRFPREG, thread->float_registers, thread->float_size);
     if (machine == EM_AARCH64)
-        add_note(notes, "LINUX", NT_ARM_TLS, &thread->public.thread_pointer, sizeof(address_t));
+        add_note(notes, "LINUX", NT_ARM_TLS, &thread->thread_pointer, sizeof(address_t));
 }
 
 /* Arguments end with NUL, and a command's name with a newline. */

@@ -60,13 +60,9 @@ static bool try_proc_links(struct module *module)
     const struct region *first = target_region_at(target, module->start);
     if (!target->live_thread || !first)
         return false;
-    char link[96];
-    if (module == target->modules.items[0])
-        snprintf(link, sizeof link, "/proc/%d/exe", target->live_thread);
-    else
-        snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, target->live_thread,
-                 first->start, first->end);
-    int descriptor = file_open(NULL, link);
+    int descriptor = module == target->modules.items[0]
+                         ? file_open(NULL, proc_path(target->live_thread, "exe").text)
+                         : process_open_mapping(target->live_thread, first);
     struct binary_place place = place_in(target, target->root);
     return descriptor >= 0 &&
            accept(module, binary_from_descriptor(descriptor, module->path, &place));
@@ -120,8 +116,8 @@ static void find_file(struct module *module)
 static const char *list_missing_files(struct target *target)
 {
     LOCK_TARGET(target);
-    if (target->lacking_files)
-        return target->lacking_files;
+    if (target->missing_files)
+        return target->missing_files;
     SCOPED_TEXT(list);
     size_t left_out = 0;
     vector_for_each (item, &target->modules) {
@@ -137,8 +133,8 @@ static const char *list_missing_files(struct target *target)
     }
     if (left_out)
         text_printf(&list, " and %zu more", left_out);
-    target->lacking_files = text_keep(&list, &target->arena);
-    return target->lacking_files ? target->lacking_files : "";
+    target->missing_files = text_keep(&list, &target->arena);
+    return target->missing_files ? target->missing_files : "";
 }
 
 static void set_missing_file_error(struct module *module)

@@ -90,7 +90,7 @@ static int compare_starts(const void *left, const void *right)
 
 bool target_index_modules(struct target *target)
 {
-    target->lacking_files = NULL;
+    target->missing_files = NULL;
     target->modules_by_address.count = 0;
     vector_for_each (module, &target->modules)
         if (!vector_push(&target->modules_by_address, *module))

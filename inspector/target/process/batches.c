@@ -49,7 +49,7 @@ static bool take_batch(struct job *job, struct piece *part, uint64_t *done)
     return taken;
 }
 
-/* One untouched batch is often the start of a large reservation. */
+/* An untouched batch is often the start of a large reservation. */
 static void skip_untouched_after(struct job *job, const struct piece *part)
 {
     address_t end = part->start + part->size;
@@ -72,7 +72,7 @@ static bool do_batch(struct job *job, struct batch *batch)
 }
 
 /* Only the calling thread may report progress, so the others have no stage. */
-static void take_part(struct job *job, const char *stage)
+static void run_batches(struct job *job, const char *stage)
 {
     CLEANUP(free_pointer) uint8_t *buffer = aligned_alloc(SMALLEST_PAGE, BATCH_SIZE);
     struct batch batch = {.page_size = pages_size(job->target), .buffer = buffer};
@@ -86,13 +86,13 @@ static void take_part(struct job *job, const char *stage)
     pthread_mutex_unlock(&job->lock);
 }
 
-static void *help(void *job)
+static void *run_worker(void *job)
 {
-    take_part(job, NULL);
+    run_batches(job, NULL);
     return NULL;
 }
 
-static size_t count_helpers(const struct job *job)
+static size_t count_workers(const struct job *job)
 {
     cpu_set_t processors;
     if (!job->target->live_thread || sched_getaffinity(0, sizeof processors, &processors) != 0)
@@ -108,13 +108,13 @@ bool batches_run(struct target *target, const piece_list *pieces, const char *st
     vector_for_each (piece, pieces)
         job.total += piece->size;
 
-    pthread_t helpers[MAX_THREADS];
+    pthread_t workers[MAX_THREADS];
     size_t count = 0;
-    for (size_t wanted = count_helpers(&job);
-         count < wanted && worker_start(&helpers[count], help, &job);)
+    for (size_t wanted = count_workers(&job);
+         count < wanted && worker_start(&workers[count], run_worker, &job);)
         count++;
-    take_part(&job, stage);
+    run_batches(&job, stage);
     while (count)
-        pthread_join(helpers[--count], NULL);
-    return !job.error.code || fail(job.error.code, "%s", job.error.message);
+        pthread_join(workers[--count], NULL);
+    return !job.error.code || fail_again(&job.error);
 }

@@ -29,6 +29,6 @@ struct batch {
 /* Runs on any thread. False, with the error set, ends the job. */
 typedef bool batch_work(struct batch *batch, void *context);
 
-/* Leaves out the batches that have only untouched pages. */
+/* Calls `work` for each batch of the pieces, except those that have only untouched pages. */
 MUST_CHECK bool batches_run(struct target *target, const piece_list *pieces, const char *stage,
                             batch_work *work, void *context);

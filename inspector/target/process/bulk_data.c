@@ -23,24 +23,18 @@ enum {
 
 struct bulk_data *bulk_data_create(struct target *target, uint64_t page_count)
 {
-    struct bulk_data *data = malloc(sizeof *data);
+    size_t page_bytes = sizeof(uint32_t) + sizeof(uint8_t);
+    struct bulk_data *data = allocate_zeroed(sizeof *data + (page_count + 1) * page_bytes);
     if (data)
-        *data = (struct bulk_data){target, page_count, calloc(page_count + 1, 1),
-                                   calloc(page_count + 1, sizeof *data->checksums),
-                                   .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (data && data->is_omitted && data->checksums)
-        return data;
-    bulk_data_destroy(data);
-    (void)fail_no_memory();
-    return NULL;
+        *data = (struct bulk_data){target, page_count,
+                                   .is_omitted = (uint8_t *)(data->checksums + page_count + 1)};
+    return data;
 }
 
 void bulk_data_destroy(struct bulk_data *data)
 {
     if (!data)
         return;
-    free(data->is_omitted);
-    free(data->checksums);
     vector_free(&data->headers);
     vector_free(&data->ranges);
     free(data);
@@ -106,8 +100,7 @@ static size_t guess_headers(const struct batch *batch, size_t page, struct block
     return count;
 }
 
-/* A block's first and last bytes are often read, so the page beside one that is kept is kept too.
- */
+/* The ends of a block are often read, so the neighbour of a page that is kept is kept too. */
 static size_t omit_run(struct bulk_data *data, const struct batch *batch, size_t first, size_t end)
 {
     if ((end - first) * batch->page_size < SHORTEST_RUN)
@@ -120,14 +113,6 @@ static size_t omit_run(struct bulk_data *data, const struct batch *batch, size_t
                 libdeflate_crc32(0, batch->buffer + page * batch->page_size, batch->page_size);
     }
     return end - first;
-}
-
-static bool keep_header(struct bulk_data *data, struct block_header header)
-{
-    pthread_mutex_lock(&data->lock);
-    bool kept = vector_push(&data->headers, header);
-    pthread_mutex_unlock(&data->lock);
-    return kept;
 }
 
 bool bulk_data_find(struct bulk_data *data, const struct batch *batch)
@@ -151,24 +136,19 @@ bool bulk_data_find(struct bulk_data *data, const struct batch *batch)
     }
     omitted += omit_run(data, batch, first, batch->page_count);
     data->found_bytes += omitted * batch->page_size;
+    LOCK_TARGET(data->target);
     /* Where nothing is left out, only the last block can reach a batch where something is. */
     for (size_t index = omitted || !large_count ? 0 : large_count - 1; index < large_count; index++)
-        if (!keep_header(data, large[index]))
+        if (!vector_push(&data->headers, large[index]))
             return false;
     return true;
-}
-
-static int compare_headers(const void *left, const void *right)
-{
-    return compare_u64(((const struct block_header *)left)->address,
-                       ((const struct block_header *)right)->address);
 }
 
 void bulk_data_check_headers(struct bulk_data *data)
 {
     struct target *target = data->target;
     uint64_t cleared = 0;
-    vector_sort(&data->headers, compare_headers);
+    vector_sort_by(&data->headers, address);
     vector_for_each (header, &data->headers) {
         uint64_t end = min_u64(header->page + block_size(header->word) / pages_size(target) + 1,
                                data->page_count);

@@ -20,18 +20,17 @@ struct block_header {
 struct address_range {
     address_t start;
     address_t end;
-    uint64_t page; /* the first */
+    uint64_t page; /* the number of its first page */
 };
 
 struct bulk_data {
     struct target *target;
     uint64_t page_count;
     uint8_t *is_omitted; /* by page */
-    uint32_t *checksums; /* by page */
     atomic_uint_least64_t found_bytes;
-    pthread_mutex_t lock; /* guards the headers */
-    VECTOR(struct block_header) headers;
+    VECTOR(struct block_header) headers; /* guarded by the target's lock */
     VECTOR(struct address_range) ranges; /* sorted: what the finished capture left out */
+    uint32_t checksums[];                /* by page */
 };
 
 struct bulk_data *bulk_data_create(struct target *target, uint64_t page_count);
@@ -42,7 +41,7 @@ bool page_holds_pointers(const struct target *target, const uint8_t *page, uint6
 /* Before the pause: marks the bulk data in a batch whose buffer holds its pages. */
 MUST_CHECK bool bulk_data_find(struct bulk_data *data, const struct batch *batch);
 
-/* During the pause: these take back the marks on memory that has been put to another use since. */
+/* During the pause: these clear the marks on memory that has been put to another use since. */
 void bulk_data_check_headers(struct bulk_data *data);
 void bulk_data_check_batch(struct bulk_data *data, const struct batch *batch);
 

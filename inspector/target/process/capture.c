@@ -1,4 +1,4 @@
-/* Trades a long pause for a short one: the process runs on while its copy is examined. */
+/* Makes a capture: a copy of a target's memory that is read while the process runs again. */
 #include "target/process/copy.h"
 #include "target/regions.h"
 #include "target/scratch.h"
@@ -19,7 +19,7 @@ static bool map_copy(struct target *target, struct copy *copy)
     return true;
 }
 
-static bool adopt(struct target *target, struct copy *copy)
+static bool install_copy(struct target *target, struct copy *copy)
 {
     if (!vector_reserve(&target->extents, copy->saved.count) || !map_copy(target, copy))
         return false;
@@ -52,7 +52,7 @@ bool capture_make(struct target *target, bool omits_bulk_data)
     CLEANUP(copy_free)
     struct copy copy = {target, scratch_create(copy_estimate_size(target)),
                         .omits_bulk_data = omits_bulk_data};
-    if (copy.descriptor >= 0 && copy_state(&copy) && adopt(target, &copy))
+    if (copy.descriptor >= 0 && copy_state(&copy) && install_copy(target, &copy))
         return true;
     close_descriptor(&copy.descriptor);
     return copy.write_error && scratch_write_failed(copy.write_error);

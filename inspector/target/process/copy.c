@@ -1,6 +1,6 @@
 /*
- * Most of the time of a plain copy goes into the kernel's finding pages for the file. So those are
- * found and mapped beforehand, and during the pause each byte is moved once, straight into them.
+ * Most of the time of a plain copy goes into allocating the file's pages. So those are
+ * allocated and mapped beforehand, and the pause only moves each byte once, straight into them.
  */
 #include "target/process/copy.h"
 
@@ -21,7 +21,7 @@ enum {
     POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, from Linux 5.14 */
 };
 
-/* Larger ones are reservations, such as ASan's shadow. */
+/* Larger regions are reservations, such as ASan's shadow. */
 #define LARGEST_REGION (UINT64_C(1) << 40)
 
 /* Whether a region holds state of the process that no file has, and is safe to read. */
@@ -55,8 +55,7 @@ uint64_t copy_estimate_size(const struct target *target)
     SCOPED_TEXT(status);
     if (!target->live_thread || !process_read_file(target->live_thread, "status", &status))
         return 0;
-    return 1024 * (strtoull(status_field(&status, "RssAnon"), NULL, 10) +
-                   strtoull(status_field(&status, "VmSwap"), NULL, 10));
+    return 1024 * (status_number(&status, "RssAnon", 10) + status_number(&status, "VmSwap", 10));
 }
 
 uint64_t copy_estimate_microseconds(uint64_t size)
@@ -141,7 +140,7 @@ static bool write_marked(struct copy *copy, const struct batch *batch, const uin
     return true;
 }
 
-/* One page with pointers stands for its batch, which saves reading most of a heap of objects. */
+/* If a sample page has pointers, the whole batch is prepared unread, which saves most reading. */
 static bool choose_pages_to_prepare(struct copy *copy, struct batch *batch, uint8_t *is_prepared)
 {
     size_t sample = batch->page_count - 1;
@@ -205,7 +204,7 @@ static bool prepare(struct copy *copy)
     if (bytes == MAP_FAILED)
         return true;
     copy->mapping = (struct mapped_file){bytes, copy->size};
-    return ((copy->is_prepared = calloc(page_count, 1)) || fail_no_memory()) &&
+    return (copy->is_prepared = allocate_zeroed(page_count)) &&
            (!copy->omits_bulk_data ||
             (copy->bulk_data = bulk_data_create(copy->target, page_count))) &&
            batches_run(copy->target, &pieces, "preparing to copy memory", prepare_batch, copy);
@@ -262,14 +261,9 @@ static bool copy_batch(struct batch *batch, void *context)
     return write_marked(copy, batch, needs_write, batch->buffer);
 }
 
-static int compare_pieces(const void *left, const void *right)
-{
-    return compare_u64(((const struct piece *)left)->start, ((const struct piece *)right)->start);
-}
-
 static bool add_readable_parts(struct copy *copy, const piece_list *pieces)
 {
-    vector_sort(&copy->unreadable, compare_pieces);
+    vector_sort_by(&copy->unreadable, start);
     size_t next = 0;
     vector_for_each (piece, pieces) {
         address_t end = piece->start + piece->size;
@@ -285,11 +279,11 @@ static bool add_readable_parts(struct copy *copy, const piece_list *pieces)
         }
     }
     copy->unreadable.count = 0;
-    vector_sort(&copy->saved, compare_pieces);
+    vector_sort_by(&copy->saved, start);
     return true;
 }
 
-/* Once a process is killed its pages look untouched, so a copy counts only if it outlived it. */
+/* A killed process's pages look untouched, so a copy is valid only if the process still lives. */
 static bool is_still_there(struct target *target)
 {
     uint8_t byte = 0;
@@ -326,14 +320,14 @@ bool copy_state(struct copy *copy)
     struct target *target = copy->target;
     if (target->description.kind != TARGET_PROCESS)
         return start_afresh(copy) && load_regions(copy) && copy_regions(copy, is_private_state);
-    for (bool stood_still = false; !stood_still;) {
+    for (bool is_consistent = false; !is_consistent;) {
         if (!start_afresh(copy) || !prepare(copy) ||
             !pause_begin(target, (struct pause_options){expected_microseconds(copy), 0}))
             return false;
         if (copy->bulk_data)
             bulk_data_check_headers(copy->bulk_data);
         bool copied = load_regions(copy) && copy_regions(copy, is_private_state);
-        stood_still = pause_end(target);
+        is_consistent = pause_end(target);
         if (!copied)
             return false;
     }

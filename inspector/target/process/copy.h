@@ -22,20 +22,20 @@ struct copy {
     uint64_t size;               /* of the file */
     struct bulk_data *bulk_data; /* the caller may take it */
     struct mapped_file mapping;  /* of the prepared start of the file; the caller may take it */
-    atomic_int write_error;      /* an errno, if the copy failed for the file's sake */
+    atomic_int write_error;      /* an errno, if writing the file failed */
 
     VECTOR(struct area) areas;
     uint8_t *is_prepared; /* by page of the mapping: it is in the page cache, and mapped */
     piece_list unreadable;
 };
 
-/* How much of its private memory the process has touched: about what a copy takes on disk. */
+/* Returns how much private memory the process has touched, which is about the size of a copy. */
 uint64_t copy_estimate_size(const struct target *target);
 
-/* A low estimate of the pause for a copy of that size. */
+/* Returns a low estimate of the pause for a copy of that size. */
 uint64_t copy_estimate_microseconds(uint64_t size);
 
-/* Copies one moment of all that no file holds. A process is paused for that, and resumed. */
+/* Copies all memory that no file holds, at one moment. A process is paused and then resumed. */
 MUST_CHECK bool copy_state(struct copy *copy);
 
 /* Adds the code and constants of the modules, which need no pause. */

@@ -3,8 +3,6 @@
 #include "target/regions.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
@@ -19,13 +17,6 @@ enum {
 #define ENTRY_SWAPPED (UINT64_C(1) << 62)
 #define ENTRY_GUARD (UINT64_C(1) << 58)
 #define ENTRY_EXCLUSIVE (UINT64_C(1) << 56)
-
-static int open_proc_file(pid_t thread, const char *name)
-{
-    char path[96];
-    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
 
 uint64_t pages_size(const struct target *target)
 {
@@ -52,11 +43,11 @@ bool pages_open(struct target *target)
     pages_close(target);
     /* Some sandboxes give a map that is all zeros, so it must first show a page that is in use. */
     uint64_t entry = 0;
-    target->page_map = open_proc_file(target->live_thread, "pagemap");
+    target->page_map = process_open_file(target->live_thread, "pagemap");
     if (!read_entries(target, target_auxiliary_value(target, AT_RANDOM), 1, &entry) ||
         !(entry & (ENTRY_PRESENT | ENTRY_SWAPPED)))
         pages_close(target);
-    target->memory = open_proc_file(target->live_thread, "mem");
+    target->memory = process_open_file(target->live_thread, "mem");
     return target->memory >= 0;
 }
 
@@ -116,7 +107,7 @@ address_t pages_skip_untouched(const struct target *target, const struct region 
     return count < 0 ? start : count ? found.start : end;
 }
 
-/* The fastest way, but it pins each page, which makes the kernel copy one that is shared. */
+/* process_vm_readv() is fastest, but pins each page, so the kernel copies one that is shared. */
 static size_t read_pinned(const struct target *target, address_t address, void *buffer, size_t size)
 {
     struct iovec theirs = {.iov_len = size};
@@ -137,10 +128,7 @@ static size_t read_unpinned(struct target *target, address_t address, void *buff
 /* map_files needs privilege, and the path may name another file by now. */
 static int open_mapped_file(const struct target *target, const struct region *region)
 {
-    char link[96];
-    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, target->live_thread,
-             region->start, region->end);
-    int descriptor = file_open(NULL, link);
+    int descriptor = process_open_mapping(target->live_thread, region);
     if (descriptor < 0 && !region->deleted)
         descriptor = file_open(target->root, region->path);
     struct stat status;
@@ -169,7 +157,7 @@ size_t pages_read(struct target *target, const struct region *region, enum page_
 {
     if (!target->live_thread)
         return target->fetch(target, address, buffer, size);
-    /* /proc/PID/mem would read a device's registers, which the other way refuses to do. */
+    /* /proc/PID/mem would read a device's registers, which process_vm_readv() refuses to do. */
     if (region_is_device(region))
         return read_pinned(target, address, buffer, size);
     size_t done = 0;
@@ -183,7 +171,7 @@ size_t pages_read(struct target *target, const struct region *region, enum page_
                        : done;
 }
 
-/* Reads some of the bytes, and gives 0 only if the first cannot be read. */
+/* Reads some of the bytes, and returns 0 only if the first cannot be read. */
 static size_t read_some(struct target *target, address_t address, uint8_t *buffer, size_t size)
 {
     const struct region *region = target_region_at(target, address);

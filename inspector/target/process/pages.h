@@ -1,5 +1,5 @@
 /*
- * Reads a process's memory without making the kernel give it any. A plain read would un-share its
+ * Reads a process's memory without increasing its resident size. A plain read would un-share its
  * copy-on-write pages, and map the pages of its files that it has never used.
  */
 #pragma once
@@ -17,7 +17,7 @@ enum page_state {
 bool pages_open(struct target *target);
 void pages_close(struct target *target);
 
-/* The size of the pages below. These functions also serve a host, of whose pages nothing is known.
+/* Returns the page size. This and the later functions also serve a host, whose pages are unknown.
  */
 uint64_t pages_size(const struct target *target);
 
@@ -25,18 +25,18 @@ uint64_t pages_size(const struct target *target);
 void pages_look_up(const struct target *target, const struct region *region, address_t start,
                    size_t count, uint8_t *states);
 
-/* An address in [start, end] before which every page of the region is untouched. */
+/* Returns an address in [start, end] before which every page of the region is untouched. */
 address_t pages_skip_untouched(const struct target *target, const struct region *region,
                                address_t start, address_t end);
 
-/* Reads pages that all have one state. Gives how many bytes it could read. */
+/* Reads pages that all have one state. Returns how many bytes it could read. */
 size_t pages_read(struct target *target, const struct region *region, enum page_state state,
                   address_t address, uint8_t *buffer, size_t size);
 
 /* The `fetch` of a local process. */
 size_t pages_fetch(struct target *target, address_t address, void *buffer, size_t size);
 
-/* The end of the run of equal bytes that starts at `first`. */
+/* Returns the end of the run of equal bytes that starts at `first`. */
 static inline size_t run_end(const uint8_t *bytes, size_t first, size_t count)
 {
     size_t end = first + 1;

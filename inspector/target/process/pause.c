@@ -1,7 +1,7 @@
 /*
- * The kernel lets go of a process when its tracer ends. That tracer is a thread of its own, because
- * its end is the only way to let go of a thread that never stopped, and because it must be free to
- * end the pause at its limit.
+ * Pauses a process from a separate tracer thread. The kernel detaches all tracees when that thread
+ * ends, which is the only way to detach from a thread that never stopped. The tracer can also end
+ * the pause at its limit while the caller is still reading.
  */
 #include "target/process/pause.h"
 
@@ -17,17 +17,17 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* In microseconds. */
+/* Durations, in microseconds. */
 enum {
     SPIN_TIME = 200,
     POLL_TIME = 50,
     SHORTEST_OBSERVATION = 1000,
     LONGEST_OBSERVATION = 50000,
     RELEASE_INTERVAL = 20000,
-    FIRST_PATIENCE = 50000, /* with a thread that does not stop, while the others are held */
+    FIRST_TIMEOUT = 50000, /* for a thread that does not stop, while the others are held */
     FIRST_BACKOFF = 1000,
     LONGEST_BACKOFF = 100000,
-    TOTAL_PATIENCE = 10000000,
+    TOTAL_TIMEOUT = 10000000,
 };
 
 enum {
@@ -42,7 +42,7 @@ struct tracer {
     struct target *target;
     struct pause_options options;
     unsigned attempt;
-    uint64_t patience;
+    uint64_t timeout;
     pthread_t thread;
     sem_t has_paused;
     sem_t may_resume;
@@ -53,11 +53,11 @@ struct tracer {
     bool may_try_again; /* after a failure */
     bool timed_out;
     struct error error;
-    bool stood_still;
+    bool was_consistent;
     uint64_t began_at; /* when it first held a thread */
 };
 
-/* False if the time passes first. */
+/* Returns false if the time passes before the semaphore is posted. */
 static bool wait_for_post(sem_t *semaphore, uint64_t microseconds)
 {
     uint64_t end = monotonic_microseconds() + microseconds;
@@ -112,9 +112,8 @@ static bool refuse_seizing(struct tracer *tracer, struct tracee *tracee, int err
     }
     if (!process_runs_the_same_program(tracer->target, tracee->id))
         return false;
-    tracer->may_try_again =
-        tracer->attempt < SEIZE_TRIES ||
-        is_another_obhead((pid_t)strtol(status_field(&status, "TracerPid"), NULL, 10));
+    tracer->may_try_again = tracer->attempt < SEIZE_TRIES ||
+                            is_another_obhead((pid_t)status_number(&status, "TracerPid", 10));
     return process_refused(tracer->target, tracee->id, error_number);
 }
 
@@ -155,7 +154,7 @@ static bool settle_threads(struct tracer *tracer, bool only_running)
             start = monotonic_microseconds();
         }
         uint64_t waited = monotonic_microseconds() - start;
-        if (waited > tracer->patience) {
+        if (waited > tracer->timeout) {
             tracer->may_try_again = tracer->timed_out = true;
             return fail(ERROR_SYSTEM,
                         "thread %d of %s stays busy in the kernel, and cannot be stopped safely "
@@ -177,8 +176,7 @@ static bool is_asleep(const struct tracer *tracer)
     return !tracer->target->failed_pauses;
 }
 
-/* Running threads come first, because they take longest to stop and the others may work meanwhile.
- */
+/* Running threads come first: they take longest to stop, and the others may work meanwhile. */
 static bool hold_threads(struct tracer *tracer)
 {
     if (!is_asleep(tracer))
@@ -215,7 +213,7 @@ static bool load_process(struct tracer *tracer)
             return false;
     if (!target->threads.count)
         return process_refused(target, target->description.pid, ESRCH);
-    target->live_thread = target->threads.items[0].public.outer_id;
+    target->live_thread = target->threads.items[0].outer_id;
     return true;
 }
 
@@ -265,7 +263,7 @@ static void *trace(void *context)
             !wait_for_post(&tracer->may_resume, tracer->options.limit_microseconds);
     else
         TEMP_FAILURE_RETRY(sem_wait(&tracer->may_resume));
-    tracer->stood_still = watched_threads_slept(tracer);
+    tracer->was_consistent = watched_threads_slept(tracer);
     release_threads(tracer, true);
     release_threads(tracer, false);
     if (tracer->began_at)
@@ -294,7 +292,7 @@ static bool start_tracer(struct tracer *tracer)
         return false;
     /*
      * A thread in execve() waits until we release the threads that it has killed, while seizing
-     * waits for execve() to end. The tracer cannot break that circle, so its caller does.
+     * waits for execve() to end. The tracer cannot break that deadlock, so its caller does.
      */
     while (!wait_for_post(&tracer->has_paused, RELEASE_INTERVAL))
         process_each_thread(tracer->target->description.pid, release_if_dead, tracer->target);
@@ -312,29 +310,28 @@ static void join_tracer(struct tracer *tracer)
     address_map_free(&tracer->seen);
 }
 
-/* The process runs between attempts, so that neither waiting for it nor for another obhead holds
- * it. */
-static bool pause_patiently(struct target *target, struct pause_options options,
-                            struct tracer *tracer)
+/* The process runs between attempts, so a busy thread or another obhead does not hold it. */
+static bool pause_with_retries(struct target *target, struct pause_options options,
+                               struct tracer *tracer)
 {
     uint64_t start = monotonic_microseconds();
-    uint64_t patience = FIRST_PATIENCE;
+    uint64_t timeout = FIRST_TIMEOUT;
     uint64_t backoff = FIRST_BACKOFF;
     for (unsigned attempt = 1;; attempt++) {
-        *tracer = (struct tracer){target, options, attempt, .patience = patience};
+        *tracer = (struct tracer){target, options, attempt, .timeout = timeout};
         if (!start_tracer(tracer))
             return false;
         if (tracer->succeeded)
             return true;
         join_tracer(tracer);
-        if (!tracer->may_try_again || monotonic_microseconds() - start > TOTAL_PATIENCE)
-            return fail(tracer->error.code, "%s", tracer->error.message);
+        if (!tracer->may_try_again || monotonic_microseconds() - start > TOTAL_TIMEOUT)
+            return fail_again(&tracer->error);
         if (!progress_report(target->options.progress, "waiting to pause the process", 0, 0))
             return false;
         /* Two obheads that each got some of the threads must not meet again. */
         usleep((useconds_t)(backoff + hash_mix(start, (uint64_t)gettid()) % backoff));
         backoff = min_u64(2 * backoff, LONGEST_BACKOFF);
-        patience += tracer->timed_out ? patience / 2 : 0;
+        timeout += tracer->timed_out ? timeout / 2 : 0;
     }
 }
 
@@ -346,8 +343,8 @@ bool pause_begin(struct target *target, struct pause_options options)
                     "thread keeps waking from a call that a stop would cut short; detach the "
                     "tracer, or run obhead with sudo (in a container, with --cap-add PERFMON)",
                     target->description.name);
-    struct tracer *tracer = malloc(sizeof *tracer);
-    if (!(tracer || fail_no_memory()) || !pause_patiently(target, options, tracer)) {
+    struct tracer *tracer = allocate_zeroed(sizeof *tracer);
+    if (!tracer || !pause_with_retries(target, options, tracer)) {
         free(tracer);
         return false;
     }
@@ -361,10 +358,10 @@ bool pause_end(struct target *target)
     if (!tracer)
         return true;
     join_tracer(tracer);
-    bool stood_still = tracer->stood_still;
+    bool was_consistent = tracer->was_consistent;
     free(tracer);
     target->tracer = NULL;
     target->pause_has_expired = false;
-    target->failed_pauses += !stood_still;
-    return stood_still;
+    target->failed_pauses += !was_consistent;
+    return was_consistent;
 }

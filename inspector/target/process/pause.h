@@ -1,7 +1,6 @@
 /*
- * Keeps a process from changing while it is read, and lets it run on whatever becomes of us.
- * Threads that sleep are left asleep, so a pause can fail: whether one of them ran shows only at
- * its end.
+ * Keeps a process from changing while it is read. The process resumes even if obhead is killed.
+ * Sleeping threads are left asleep, so a pause can fail: only its end shows whether one has run.
  */
 #pragma once
 
@@ -9,10 +8,10 @@
 
 struct pause_options {
     uint64_t expected_microseconds; /* how long it will last; the threads are observed to match */
-    uint64_t limit_microseconds;    /* after which stopped threads run on; 0 for no limit */
+    uint64_t limit_microseconds;    /* after which stopped threads resume; 0 for no limit */
 };
 
-/* Drops what was read before, and reads the threads and the mappings. */
+/* Pauses the process, drops what was read before, and reads the threads and the mappings. */
 MUST_CHECK bool pause_begin(struct target *target, struct pause_options options);
 
 /* Resumes the process. False if a thread ran during the pause; the next one then holds them all. */

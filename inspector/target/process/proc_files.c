@@ -1,17 +1,39 @@
 /* Reads the files of /proc that describe a process and its threads. */
 #include "target/internal.h"
+#include "target/regions.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
+struct proc_path proc_path(pid_t thread, const char *name_format, ...)
+{
+    struct proc_path path;
+    size_t length = (size_t)snprintf(path.text, sizeof path.text, "/proc/%d/", thread);
+    va_list arguments;
+    va_start(arguments, name_format);
+    vsnprintf(path.text + length, sizeof path.text - length, name_format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+int process_open_file(pid_t thread, const char *name)
+{
+    return open(proc_path(thread, "%s", name).text, O_RDONLY | O_CLOEXEC);
+}
+
+int process_open_mapping(pid_t thread, const struct region *region)
+{
+    return file_open(
+        NULL, proc_path(thread, "map_files/%" PRIx64 "-%" PRIx64, region->start, region->end).text);
+}
+
 bool process_read_file(pid_t thread, const char *name, struct text *out)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
     text_truncate(out, 0);
-    return file_read(path, out);
+    return file_read(proc_path(thread, "%s", name).text, out);
 }
 
 const char *status_field(const struct text *status, const char *key)
@@ -20,6 +42,11 @@ const char *status_field(const struct text *status, const char *key)
     int length = snprintf(pattern, sizeof pattern, "\n%s:", key);
     const char *found = strstr(text_string(status), pattern);
     return found ? found + length + strspn(found + length, " \t") : "";
+}
+
+uint64_t status_number(const struct text *status, const char *key, int base)
+{
+    return strtoull(status_field(status, key), NULL, base);
 }
 
 bool status_is_dead(const struct text *status)
@@ -40,9 +67,7 @@ pid_t status_innermost_id(const struct text *status, const char *key, pid_t id)
 
 bool process_each_thread(pid_t pid, bool (*visit)(void *context, pid_t thread), void *context)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    DIR *folder = opendir(path);
+    DIR *folder = opendir(proc_path(pid, "task").text);
     if (!folder)
         return fail(ERROR_NOT_FOUND, "cannot list the threads of process %d: %s", pid,
                     strerror(errno));

@@ -1,4 +1,4 @@
-/* A process on this machine, as /proc describes it. */
+/* Opens a local process, and reads its identity, mappings and threads from /proc. */
 #include "target/process/pages.h"
 #include "target/process/thread_status.h"
 #include "target/regions.h"
@@ -41,21 +41,21 @@ static address_t find_thread_pointer(struct target *target, pid_t id)
 
 bool process_add_thread(struct target *target, pid_t id, const struct thread_status *status)
 {
-    struct thread_record thread = {.public = {.id = status->inner_id, .outer_id = id}};
+    struct native_thread thread = {.id = status->inner_id, .outer_id = id};
     uint64_t registers[NATIVE_THREAD_REGISTERS] = {0};
     if (!read_register_set(id, NT_PRSTATUS, registers, sizeof registers)) {
-        thread.public.thread_pointer = find_thread_pointer(target, id);
+        thread.thread_pointer = find_thread_pointer(target, id);
         thread_set_sleeping(&thread, target->machine, status);
         return vector_push(&target->threads, thread);
     }
     thread_set_registers(&thread, target->machine, registers);
     siginfo_t stop;
-    thread.public.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
-                            signal_is_crash(stop.si_signo, stop.si_code);
+    thread.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
+                     signal_is_crash(stop.si_signo, stop.si_code);
     thread.float_size =
         read_register_set(id, NT_PRFPREG, thread.float_registers, sizeof thread.float_registers);
     if (target->machine == EM_AARCH64)
-        read_register_set(id, NT_ARM_TLS, &thread.public.thread_pointer, sizeof(address_t));
+        read_register_set(id, NT_ARM_TLS, &thread.thread_pointer, sizeof(address_t));
     return vector_push(&target->threads, thread);
 }
 
@@ -68,7 +68,7 @@ static bool skip_dead_thread(void *context, pid_t thread)
     return false;
 }
 
-/* 0 if the whole process is dead. */
+/* Returns the id of a thread that has not exited, or 0. */
 static pid_t find_live_thread(pid_t pid)
 {
     pid_t thread = 0;
@@ -76,7 +76,7 @@ static pid_t find_live_thread(pid_t pid)
     return thread;
 }
 
-/* All that was learnt of a process is void after execve(), which writes a new vector. */
+/* execve() invalidates all that is known of a process, and writes a new auxiliary vector. */
 bool process_runs_the_same_program(const struct target *target, pid_t thread)
 {
     SCOPED_TEXT(vector);
@@ -132,14 +132,12 @@ bool process_mark_undumped(struct target *target)
 
 static bool is_shared_with_us(pid_t thread, const char *name)
 {
-    char path[64];
+    char own[32];
     struct stat ours;
     struct stat theirs;
-    snprintf(path, sizeof path, "/proc/self/%s", name);
-    if (stat(path, &ours) != 0)
-        return true;
-    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-    return stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    snprintf(own, sizeof own, "/proc/self/%s", name);
+    return stat(own, &ours) != 0 || (stat(proc_path(thread, "%s", name).text, &theirs) == 0 &&
+                                     ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
 }
 
 static bool refuse_unlisted(pid_t pid)
@@ -157,7 +155,7 @@ static bool load_identity(struct target *target, pid_t pid)
     if (!process_read_file(pid, "status", &status))
         return refuse_unlisted(pid);
     /* The id of any thread will do. */
-    target->description.pid = (pid_t)strtol(status_field(&status, "Tgid"), NULL, 10);
+    target->description.pid = (pid_t)status_number(&status, "Tgid", 10);
     target->description.name = arena_printf(&target->arena, "process %d", target->description.pid);
     target->own_pid = status_innermost_id(&status, "NStgid", target->description.pid);
     target->live_thread = status_is_dead(&status) ? find_live_thread(pid) : pid;

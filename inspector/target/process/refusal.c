@@ -1,9 +1,8 @@
-/* The kernel gives one error number for many reasons; this finds the one that applies. */
+/* Explains why a process cannot be read, since the kernel gives one errno for many reasons. */
 #include "target/internal.h"
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -11,7 +10,7 @@ static bool has_ptrace_capability(void)
 {
     SCOPED_TEXT(status);
     return process_read_file(getpid(), "status", &status) &&
-           strtoull(status_field(&status, "CapEff"), NULL, 16) >> CAP_SYS_PTRACE & 1;
+           status_number(&status, "CapEff", 16) >> CAP_SYS_PTRACE & 1;
 }
 
 static long yama_scope(void)
@@ -32,20 +31,18 @@ static bool refuse_traced(const char *name, pid_t tracer)
                 name, tracer, (int)strcspn(text_string(&command), "\n"), text_string(&command));
 }
 
-/* The kernel hands the files of a process that may not be dumped to root. */
+/* The kernel makes root the owner of the /proc files of a process that may not be dumped. */
 static bool is_undumpable(pid_t thread)
 {
-    char path[64];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/auxv", thread);
-    return stat(path, &status) == 0 && status.st_uid != getuid();
+    return stat(proc_path(thread, "auxv").text, &status) == 0 && status.st_uid != getuid();
 }
 
 static bool refuse_permission(const char *name, pid_t thread, const struct text *status)
 {
     bool is_privileged = has_ptrace_capability();
-    uid_t owner = (uid_t)strtoul(status_field(status, "Uid"), NULL, 10);
-    pid_t tracer = (pid_t)strtol(status_field(status, "TracerPid"), NULL, 10);
+    uid_t owner = (uid_t)status_number(status, "Uid", 10);
+    pid_t tracer = (pid_t)status_number(status, "TracerPid", 10);
     long scope = yama_scope();
     if (!is_privileged && owner != getuid())
         return fail(ERROR_SYSTEM,

@@ -4,15 +4,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-
-static uint64_t number_in(const struct text *file, const char *key, int base)
-{
-    return strtoull(status_field(file, key), NULL, base);
-}
 
 /* The file is "running", or the call's number, its arguments if it has any, then sp and pc. */
 static bool read_call(pid_t id, struct thread_status *status)
@@ -33,12 +27,11 @@ static bool read_call(pid_t id, struct thread_status *status)
 static bool read_writes(pid_t id, struct thread_status *status)
 {
     SCOPED_TEXT(counts);
-    char name[32];
-    snprintf(name, sizeof name, "task/%d/io", id);
-    if (!process_read_file(id, name, &counts) || !*status_field(&counts, "syscw"))
+    if (!file_read(proc_path(id, "task/%d/io", id).text, &counts) ||
+        !*status_field(&counts, "syscw"))
         return false;
-    status->writes = number_in(&counts, "syscw", 10);
-    status->bytes_written = number_in(&counts, "wchar", 10);
+    status->writes = status_number(&counts, "syscw", 10);
+    status->bytes_written = status_number(&counts, "wchar", 10);
     return true;
 }
 
@@ -48,15 +41,15 @@ static struct thread_status read_counters(pid_t id)
     if (!process_read_file(id, "status", &file) || status_is_dead(&file))
         return (struct thread_status){THREAD_DEAD, .writes = UINT64_MAX};
     char state = *status_field(&file, "State");
-    uint64_t voluntary = number_in(&file, "voluntary_ctxt_switches", 10);
+    uint64_t voluntary = status_number(&file, "voluntary_ctxt_switches", 10);
     return (struct thread_status){
         .activity = state == 'R'                   ? THREAD_RUNNING
                     : state == 'T' || state == 't' ? THREAD_STOPPED
                                                    : THREAD_ASLEEP,
         .inner_id = status_innermost_id(&file, "NSpid", id),
         .voluntary_switches = voluntary,
-        .switches = voluntary + number_in(&file, "nonvoluntary_ctxt_switches", 10),
-        .claimed_signals = number_in(&file, "SigBlk", 16) | number_in(&file, "SigCgt", 16),
+        .switches = voluntary + status_number(&file, "nonvoluntary_ctxt_switches", 10),
+        .claimed_signals = status_number(&file, "SigBlk", 16) | status_number(&file, "SigCgt", 16),
         .writes = UINT64_MAX,
     };
 }
@@ -188,17 +181,13 @@ bool system_call_replaces_mask(const struct system_call *call)
 static bool is_blocking(pid_t id, uint64_t descriptor)
 {
     SCOPED_TEXT(details);
-    char name[32];
-    snprintf(name, sizeof name, "fdinfo/%d", (int)descriptor);
-    return !process_read_file(id, name, &details) ||
-           !(number_in(&details, "flags", 8) & O_NONBLOCK);
+    return !file_read(proc_path(id, "fdinfo/%d", (int)descriptor).text, &details) ||
+           !(status_number(&details, "flags", 8) & O_NONBLOCK);
 }
 
 static bool read_memory(pid_t id, address_t address, void *buffer, size_t size)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/mem", id);
-    CLEANUP(close_descriptor) int memory = open(path, O_RDONLY | O_CLOEXEC);
+    CLEANUP(close_descriptor) int memory = process_open_file(id, "mem");
     return memory >= 0 && pread(memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
@@ -221,7 +210,7 @@ static uint64_t bytes_in_message(pid_t id, address_t address)
                : 0;
 }
 
-/* How many bytes the call waits to move, if its descriptor blocks. 0 if any number will do. */
+/* Returns how many bytes the call waits for on a blocking descriptor, or 0 for any number. */
 static uint64_t bytes_awaited(pid_t id, const struct system_call *call)
 {
     const uint64_t *arguments = call->arguments;

@@ -1,4 +1,4 @@
-/* What /proc says of a thread, which it tells without waking the thread. */
+/* Reads a thread's state and system call from /proc, without waking the thread. */
 #pragma once
 
 #include "base/error.h"
@@ -44,7 +44,7 @@ bool thread_stayed_in_kernel(pid_t id, const struct thread_status *before);
 /* Whether the write() in which the thread slept has since returned with only part of its bytes. */
 bool thread_ended_write_early(pid_t id, const struct thread_status *before);
 
-/* The processor time that it has had, as of the last timer tick; UINT64_MAX if not known. */
+/* Returns the thread's processor time as of the last timer tick, or UINT64_MAX if not known. */
 uint64_t thread_cpu_microseconds(pid_t id);
 
 /* What a ptrace stop, like any signal, does to a call in which a thread sleeps. See signal(7). */

@@ -48,7 +48,7 @@ static void interrupt(struct tracee *tracee)
     tracee->was_interrupted = true;
 }
 
-/* The call from which a stopped thread is returning. False if it stopped in the program's code. */
+/* Reads the call from which a stopped thread is returning. False if it stopped outside any call. */
 static bool read_ended_call(pid_t id, struct system_call *call, int64_t *result)
 {
     struct user_regs_struct in = {0};
@@ -104,9 +104,9 @@ static bool look_for_stop(struct tracee *tracee)
 }
 
 /*
- * Without a trap, a running thread may be inside a long write(), and /proc cannot tell. One that
- * has not slept for a while is probably not, which leaves the microseconds until the interrupt
- * arrives.
+ * Without a trap, a running thread may be inside a long write(), and /proc cannot tell. A thread
+ * that has not slept for a while is probably computing, so the only risk is that it enters a call
+ * in the microseconds before the interrupt arrives.
  */
 static void settle_running(struct tracee *tracee, bool has_slept)
 {
@@ -186,8 +186,7 @@ bool tracee_call_was_cut(const struct tracee *tracee)
 {
     struct system_call call;
     int64_t result = 0;
-    /* A trap fires outside any call, and a signal with a handler would have ended the call anyway.
-     */
+    /* A trap fires outside any call, and a handled signal would have ended the call anyway. */
     if (tracee->signal && (tracee->signal == tracee->trap_signal ||
                            tracee->status.claimed_signals >> (tracee->signal - 1) & 1))
         return false;

@@ -23,11 +23,11 @@ struct tracee {
     bool is_seized;
     bool was_interrupted;
     int trap_signal;
-    int timer;      /* the descriptor of a trap, or -1 */
-    int breakpoint; /* the same */
+    int timer;      /* the descriptor of a timer trap, or -1 */
+    int breakpoint; /* the descriptor of a breakpoint trap, or -1 */
     address_t breakpoint_pc;
     uint64_t cpu_at_last_sleep; /* in microseconds */
-    int signal;                 /* that it was about to take when it stopped */
+    int signal;                 /* the signal that was being delivered when it stopped */
 };
 
 struct tracee tracee_create(pid_t id);
@@ -41,15 +41,14 @@ enum tracee_policy {
     POLICY_INTERRUPT, /* it is interrupted if that does no harm, which takes no descriptor */
 };
 
-/* Takes an unsettled or interrupted thread one step on. False, with errno set, if ptrace refuses.
- */
+/* Advances the state of an unsettled or interrupted thread. False, with errno, if ptrace fails. */
 MUST_CHECK bool tracee_settle(struct tracee *tracee, enum tracee_policy policy);
 
-/* For a stopped thread: whether the stop ended one of its system calls early. */
+/* Whether the stop ended the stopped thread's system call early. */
 bool tracee_call_was_cut(const struct tracee *tracee);
 
-/* Afterwards the state shows whether the thread has stopped since it was settled. */
+/* Closes the traps, and updates the state if the thread has stopped since it was settled. */
 void tracee_remove_traps(struct tracee *tracee);
 
-/* For a stopped thread. One that never stopped stays attached until the tracer's thread ends. */
+/* Resumes a stopped thread. A thread that never stopped stays attached until the tracer ends. */
 void tracee_detach(struct tracee *tracee);

@@ -9,13 +9,13 @@
 
 #include "target/process/thread_status.h"
 
-/* A signal that the thread neither blocks nor handles, and ignores by default; else 0. */
+/* Returns a signal that the thread neither blocks nor handles, and ignores by default; or 0. */
 int trap_choose_signal(const struct thread_status *status);
 
-/* Each fires once, and gives a descriptor to close, or -1 if no such event can be had. */
-
-/* A timer that fires as soon as the thread is found in user mode. */
+/*
+ * These set a timer that fires as soon as the thread is in user mode, and a hardware breakpoint,
+ * which writes nothing in the process. Each fires once, and returns a descriptor to close, or -1 if
+ * the event is not available.
+ */
 int trap_set_timer(pid_t id, int signal);
-
-/* A hardware breakpoint, which writes nothing in the process. */
 int trap_set_breakpoint(pid_t id, int signal, address_t pc);

@@ -10,8 +10,7 @@ static struct cursor first_cursor(const struct unwinder *unwinder,
     struct cursor cursor = {.pc = thread->pc, .is_running = true};
     size_t count = unwinder->is_x86 ? COUNT_OF(places) : DWARF_REGISTERS;
     for (unsigned number = 0; thread->has_registers && number < count; number++)
-        cursor_set(&cursor, number,
-                   native_thread_register(thread, unwinder->is_x86 ? places[number] : number));
+        cursor_set(&cursor, number, thread->registers[unwinder->is_x86 ? places[number] : number]);
     cursor_set(&cursor, unwinder->numbers.stack_pointer, thread->sp);
     return cursor;
 }
