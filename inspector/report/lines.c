@@ -77,8 +77,8 @@ static void begin_line(struct report *report)
         line_append(report, report->label_style, report->label, strlen(report->label));
         column = report->label_width - strlen(report->label);
     }
-    while (column--)
-        text_append_char(&report->line, ' ');
+    for (size_t piece = 0; column; column -= piece)
+        text_append_bytes(&report->line, "        ", piece = min_u64(column, 8));
 }
 
 void line_append(struct report *report, enum style style, const char *bytes, size_t length)

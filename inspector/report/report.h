@@ -121,7 +121,8 @@ bool report_append(struct report *report, const char *bytes, size_t length);
     REPORT_SCOPE(report, report_begin_table(report, key, columns))
 #define report_row(report) REPORT_SCOPE(report, report_begin_row(report))
 
-/* A record if it exists, and otherwise null. */
+/* A row only if it belongs in this table, and a record only if it exists; otherwise null. */
+#define report_row_if(report, belongs) REPORT_SCOPE(report, (belongs) && report_begin_row(report))
 #define report_record_if(report, key, exists) \
     REPORT_SCOPE(report, report_begin_record(report, key, exists))
 

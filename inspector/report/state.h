@@ -6,7 +6,8 @@
 #include "report/table.h"
 
 enum {
-    REPORT_MAX_REASONS = 20
+    REPORT_MAX_REASONS = 20,
+    REPORT_CACHED_PIECES = 509, /* a prime */
 };
 
 enum fact_kind {
@@ -29,6 +30,21 @@ struct fact {
     size_t start;              /* a string's offset in `strings` */
     size_t end;                /* the index after its last member; SIZE_MAX while it is open */
     struct data_source source; /* zeroed unless it is long data */
+};
+
+/* A parsed piece of a template: some text, and then perhaps one pair of braces. */
+struct piece {
+    const char *start;
+    size_t text_length;
+    const char *key; /* NULL without braces */
+    size_t key_length;
+    char format;        /* its first character, or 0 */
+    unsigned number;    /* a format's width, or the most items of a list */
+    int style;          /* -1 keeps the outer style */
+    const char *symbol; /* points at one of "}=?* " */
+    const char *body;
+    const char *after_bar; /* the part after "|", or NULL */
+    const char *next;      /* the piece after this one, or NULL */
 };
 
 enum scope_kind {
@@ -71,6 +87,7 @@ struct report {
     struct text pending;       /* rendered, and not yet written */
     struct text scratch;
     uint64_t row_count;
+    struct piece pieces[REPORT_CACHED_PIECES]; /* by address, so that long lists parse each once */
 
     struct text line;      /* the part of the current line that is not yet pending */
     enum style line_style; /* the colour that is switched on in it */

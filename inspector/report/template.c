@@ -17,17 +17,20 @@ static void expand(struct expansion *out, const struct fact *record, enum style 
 
 static void put(struct expansion *out, enum style style, const char *bytes, size_t length)
 {
+    if (!length)
+        return;
     out->column += length;
     if (out->cell)
         text_append_bytes(out->cell, bytes, length);
-    else if (length)
+    else
         line_append(out->report, style, bytes, length);
 }
 
 static void pad_to(struct expansion *out, size_t column)
 {
+    static const char blanks[] = "                ";
     while (out->column < column)
-        put(out, STYLE_PLAIN, " ", 1);
+        put(out, STYLE_PLAIN, blanks, min_u64(column - out->column, sizeof blanks - 1));
 }
 
 static void break_line(struct expansion *out)
@@ -37,27 +40,32 @@ static void break_line(struct expansion *out)
     out->column = 0;
 }
 
-/* Returns the member of `parent` that follows `member`, or NULL. */
-static const struct fact *next_member(const struct report *report, const struct fact *parent,
-                                      const struct fact *member)
+/* Returns the index after the last member of a record or list. */
+static size_t members_end(const struct report *report, const struct fact *parent)
 {
-    size_t index = member ? member->end : (size_t)(parent - report->facts.items) + 1;
-    return index < min_u64(parent->end, report->facts.count) ? &report->facts.items[index] : NULL;
+    return min_u64(parent->end, report->facts.count);
 }
 
-static const struct fact *find(const struct report *report, const struct fact *fact,
-                               const char *key, const char *end)
+/* `key` may have dots, and has no NUL after it. An empty key finds the parent itself. */
+static const struct fact *find(const struct report *report, const struct fact *parent,
+                               const char *key, size_t length)
 {
-    for (size_t length = 0; fact && key < end; key += length + 1) {
-        const struct fact *parent = fact;
-        const char *dot = memchr(key, '.', (size_t)(end - key));
-        length = (size_t)((dot ? dot : end) - key);
-        fact = next_member(report, parent, NULL);
-        while (fact && !(fact->key && *fact->key == *key && !strncmp(fact->key, key, length) &&
-                         !fact->key[length]))
-            fact = next_member(report, parent, fact);
+    if (!length)
+        return parent;
+    const struct fact *facts = report->facts.items;
+    const struct fact *end = facts + members_end(report, parent);
+    for (const struct fact *fact = parent + 1; fact < end;
+         fact = facts + members_end(report, fact)) {
+        const char *name = fact->key;
+        if (!name || *name != *key)
+            continue;
+        size_t same = 1;
+        while (same < length && name[same] == key[same])
+            same++;
+        if (!name[same] && (same == length || key[same] == '.'))
+            return same == length ? fact : find(report, fact, key + same + 1, length - same - 1);
     }
-    return fact;
+    return NULL;
 }
 
 /* Returns the fact as text, which lies in the report or in `figure`. */
@@ -93,6 +101,40 @@ static const char *skip(const char *template)
     return template;
 }
 
+static struct piece parse(const char *start)
+{
+    static const char initials[] = {[STYLE_PLAIN] = 'p',
+                                    [STYLE_HEADING] = 'h',
+                                    [STYLE_NAME] = 'n',
+                                    [STYLE_TYPE] = 't',
+                                    [STYLE_FAINT] = 'f',
+                                    [STYLE_WARNING] = 'w',
+                                    0};
+    struct piece piece = {.start = start, .text_length = strcspn(start, "{|}\n"), .style = -1};
+    const char *next = start + piece.text_length;
+    piece.next = *next == '\n' ? next + 1 : NULL;
+    if (*next != '{')
+        return piece;
+    piece.key = next + 1;
+    piece.key_length = strcspn(piece.key, ":@=?* }");
+    next = piece.key + piece.key_length;
+    if (*next == ':') {
+        piece.format = next[1];
+        piece.number = (unsigned)strtoul(next + 2, NULL, 10);
+    }
+    next += strcspn(next, "@=?* }");
+    if (*next == '@')
+        piece.style = (int)(strchr(initials, next[1]) - initials);
+    piece.symbol = next += strcspn(next, "=?* }");
+    piece.body = *next == '}' ? next : strchr(next, *next == '=' || *next == '?' ? '?' : ' ') + 1;
+    if (*next == '*' && next[1] != ' ')
+        piece.number = (unsigned)strtoul(next + 1, NULL, 10);
+    next = skip(piece.body);
+    piece.after_bar = *next == '|' ? next + 1 : NULL;
+    piece.next = (piece.after_bar ? skip(piece.after_bar) : next) + 1;
+    return piece;
+}
+
 /* Writes all but the last line of a path, leaving room after it for the rest of the template. */
 static const char *fold_path(struct expansion *out, const struct fact *record, enum style style,
                              const char *path, const char *rest)
@@ -115,27 +157,28 @@ static const char *fold_path(struct expansion *out, const struct fact *record, e
 }
 
 static void put_items(struct expansion *out, const struct fact *list, enum style style,
-                      const char *template)
+                      const struct piece *piece)
 {
-    unsigned long most = *template == ' ' ? 0 : strtoul(template, NULL, 10);
-    const char *item = strchr(template, ' ') + 1;
-    const char *separator = skip(item);
-    separator = *separator == '|' ? separator + 1 : ", ";
-    const struct fact *fact = NULL;
-    for (size_t i = 0; (fact = next_member(out->report, list, fact)); i++) {
-        if (i)
-            expand(out, list, style, separator);
-        expand(out, fact, style, most && i == most ? "…" : item);
-        if (most && i == most)
+    const struct fact *facts = out->report->facts.items;
+    const struct fact *end = facts + members_end(out->report, list);
+    size_t count = 0;
+    for (const struct fact *item = list + 1; item < end;
+         item = facts + members_end(out->report, item)) {
+        if (count++)
+            expand(out, list, style, piece->after_bar ? piece->after_bar : ", ");
+        bool is_cut = piece->number && count > piece->number;
+        expand(out, item, style, is_cut ? "…" : piece->body);
+        if (is_cut)
             break;
     }
 }
 
 static void put_value(struct expansion *out, const struct fact *record, const struct fact *fact,
-                      enum style style, const char *format, const char *rest)
+                      enum style style, const struct piece *piece)
 {
-    if (fact && fact->kind == FACT_LIST && *format != 'c') {
-        put_items(out, fact, style, " {}");
+    char format = piece->format;
+    if (fact && fact->kind == FACT_LIST && format != 'c') {
+        put_items(out, fact, style, &(struct piece){.body = "{}"});
         return;
     }
     if (fact && fact->source.write) {
@@ -147,99 +190,76 @@ static void put_value(struct expansion *out, const struct fact *record, const st
     }
     struct figure figure;
     size_t length = 0;
-    const char *text = format_value(out->report, fact, *format, &figure, &length);
+    const char *text = format_value(out->report, fact, format, &figure, &length);
     const char *end = text + length;
-    if (*format == '+' && fact && fact->number > 0)
+    if (format == '+' && fact && fact->number > 0)
         put(out, style, "+", 1);
-    else if (*format == '>')
-        pad_to(out, out->column + max_u64(strtoul(format + 1, NULL, 10), length) - length);
-    else if (*format == 'b')
+    else if (format == '>')
+        pad_to(out, out->column + max_u64(piece->number, length) - length);
+    else if (format == 'b')
         text = basename(text);
-    else if (*format == 'd')
-        text = fold_path(out, record, style, text, rest);
-    for (const char *newline; *format == 'l' && (newline = strchr(text, '\n'));
-         text = newline + 1) {
+    else if (format == 'd')
+        text = fold_path(out, record, style, text, piece->next);
+    for (const char *newline; format == 'l' && (newline = strchr(text, '\n')); text = newline + 1) {
         put(out, style, text, (size_t)(newline - text));
         break_line(out);
     }
     size_t start = out->column;
-    for (const char *tab; *format == 't' && (tab = strchr(text, '\t')); text = tab + 1) {
+    for (const char *tab; format == 't' && (tab = strchr(text, '\t')); text = tab + 1) {
         put(out, style, text, (size_t)(tab - text));
         pad_to(out, start + align_up(out->column - start + 1, 8));
     }
     put(out, style, text, (size_t)(end - text));
 }
 
-/* `condition` starts at its "=" or "?". Returns the branch to expand. */
-static const char *choose_branch(const struct report *report, const struct fact *fact,
-                                 const char *condition)
+static bool condition_holds(const struct report *report, const struct fact *fact,
+                            const struct piece *piece)
 {
-    const char *yes = strchr(condition, '?') + 1;
-    bool holds = fact && (fact->number || fact->kind == FACT_RECORD || fact->source.write);
-    if (*condition == '=') {
-        struct figure figure;
-        size_t length = 0;
-        const char *text = format_value(report, fact, 0, &figure, &length);
-        holds = condition + length + 2 == yes && !memcmp(text, condition + 1, length);
-    }
-    if (holds)
-        return yes;
-    const char *no = skip(yes);
-    return no + (*no == '|');
+    if (*piece->symbol == '?')
+        return fact && (fact->number || fact->kind == FACT_RECORD || fact->source.write);
+    const char *word = piece->symbol + 1;
+    if (*word == '?')
+        return !fact || (fact->kind >= FACT_STRING && !fact->number);
+    struct figure figure;
+    size_t length = 0;
+    const char *text = format_value(report, fact, 0, &figure, &length);
+    return length == (size_t)(piece->body - 1 - word) && !memcmp(text, word, length);
 }
 
-/* Expands what follows an opening brace, and returns the position after the closing one. */
-static const char *expand_braces(struct expansion *out, const struct fact *record, enum style style,
-                                 const char *key)
+static void expand_braces(struct expansion *out, const struct fact *record, enum style style,
+                          const struct piece *piece)
 {
-    static const char initials[] = {[STYLE_PLAIN] = 'p',
-                                    [STYLE_HEADING] = 'h',
-                                    [STYLE_NAME] = 'n',
-                                    [STYLE_TYPE] = 't',
-                                    [STYLE_FAINT] = 'f',
-                                    [STYLE_WARNING] = 'w',
-                                    0};
-    const char *next = key + strcspn(key, ":@=?* }");
-    const struct fact *fact = find(out->report, record, key, next);
-    if (next > key && next[-1] == '.' && fact)
-        record = fact;
-    const char *format = *next == ':' ? next + 1 : "";
-    next += strcspn(next, "@=?* }");
-    if (*next == '@')
-        style = (enum style)(strchr(initials, next[1]) - initials);
-    next += strcspn(next, "=?* }");
-    const char *end = skip(next);
-    if (*end == '|')
-        end = skip(end + 1);
-
+    const struct fact *fact = find(out->report, record, piece->key, piece->key_length);
     size_t start = out->column;
-    if (*next == '}')
-        put_value(out, record, fact, style, format, end + 1);
-    else if (*next != '*')
+    if (piece->style >= 0)
+        style = (enum style)piece->style;
+    if (*piece->symbol == '}')
+        put_value(out, record, fact, style, piece);
+    else if (*piece->symbol == '*' && fact)
+        put_items(out, fact, style, piece);
+    else if (*piece->symbol == ' ' && fact)
+        expand(out, fact, style, piece->body);
+    else if (*piece->symbol == '=' || *piece->symbol == '?')
         expand(out, record, style,
-               *next == ' ' ? next + 1 : choose_branch(out->report, fact, next));
-    else if (fact)
-        put_items(out, fact, style, next + 1);
-    if (*format == '<')
-        pad_to(out, start + strtoul(format + 1, NULL, 10));
-    return end + 1;
+               condition_holds(out->report, fact, piece) ? piece->body : piece->after_bar);
+    if (piece->format == '<')
+        pad_to(out, start + piece->number);
 }
 
 static void expand(struct expansion *out, const struct fact *record, enum style style,
                    const char *template)
 {
-    for (;;) {
-        size_t length = strcspn(template, "{|}\n");
-        put(out, style, template, length);
-        template += length;
-        if (*template == '{') {
-            template = expand_braces(out, record, style, template + 1);
-        } else if (*template == '\n') {
+    while (template && *template && *template != '|' && *template != '}') {
+        struct piece *cached = &out->report->pieces[(uintptr_t) template % REPORT_CACHED_PIECES];
+        if (cached->start != template)
+            *cached = parse(template);
+        struct piece piece = *cached; /* a nested piece may take its place in the cache */
+        put(out, style, template, piece.text_length);
+        if (piece.key)
+            expand_braces(out, record, style, &piece);
+        else if (piece.next)
             break_line(out);
-            template ++;
-        } else {
-            return;
-        }
+        template = piece.next;
     }
 }
 
@@ -252,7 +272,8 @@ const struct fact *template_write_cell(struct report *report, size_t record, con
     if (*end)
         expand(&out, row, STYLE_PLAIN, template);
     else
-        put_value(&out, row, find(report, row, template, end), STYLE_PLAIN, "", "");
+        put_value(&out, row, find(report, row, template, (size_t)(end - template)), STYLE_PLAIN,
+                  &(struct piece){0});
     return out.long_data;
 }
 

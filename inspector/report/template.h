@@ -1,5 +1,6 @@
 /*
- * The templates of sentences and cells. A newline ends a line, and braces hold one of these:
+ * The templates of sentences and cells. A template must be a constant string. A newline in it ends
+ * a line, and braces hold one of these:
  *
  *   {key}  {value.repr}     a value, or nothing if it is null; a list's items joined by commas
  *   {key?yes|no}            `yes` unless the value is null, false, 0 or empty; "|no" is optional

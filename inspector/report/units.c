@@ -7,10 +7,17 @@ static uint64_t magnitude_of(int64_t number)
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
+/* Long lists have millions of these, and snprintf() would be much of their cost. */
 struct figure units_plain(int64_t number)
 {
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%" PRId64, number);
+    struct figure figure = {"-"};
+    uint64_t magnitude = magnitude_of(number);
+    char *digit = figure.text + (number < 0) + 1;
+    for (uint64_t rest = magnitude; rest >= 10; rest /= 10)
+        digit++;
+    do
+        *--digit = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
     return figure;
 }
 

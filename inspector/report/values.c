@@ -26,13 +26,14 @@ struct fact *report_add_fact(struct report *report, const char *key, enum fact_k
                              int64_t number)
 {
     size_t index = report->facts.count;
-    struct fact fact = {.key = key,
-                        .kind = kind,
-                        .number = number,
-                        .start = report->strings.length,
-                        .end = index + 1};
-    if (!report_is_open(report) || !report_require(report, vector_push(&report->facts, fact)))
+    if (report->failure.code ||
+        !(vector_reserve(&report->facts, index + 1) || report_require(report, false)))
         return NULL;
+    report->facts.items[report->facts.count++] = (struct fact){.key = key,
+                                                               .kind = kind,
+                                                               .number = number,
+                                                               .start = report->strings.length,
+                                                               .end = index + 1};
     report->facts.items[report_scope(report)->fact].number++;
     return &report->facts.items[index];
 }
@@ -92,8 +93,9 @@ static void add_string(struct report *report, const char *key, enum fact_kind ki
     } else if (!report->options.json) {
         report_add_fact(report, key, kind, (int64_t)length);
         text_append_bytes(&report->strings, bytes, length);
-        text_append_char(&report->strings, '\0');
-        report_require(report, text_check(&report->strings));
+        text_append_bytes(&report->strings, "", 1);
+        if (report->strings.failed)
+            report_require(report, text_check(&report->strings));
     } else if (report_begin_member(report, key)) {
         text_append_char(&report->pending, '"');
         append_pieces(report, bytes, length);

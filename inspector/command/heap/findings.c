@@ -120,13 +120,11 @@ static bool report_finding(struct request *request, const struct shortest_paths 
 bool findings_report(struct request *request, const struct audit *audit,
                      const struct shortest_paths *shortest, bool doubts)
 {
-    vector_for_each (finding, &audit->findings) {
-        if (finding->is_doubt != doubts || !report_begin_row(request->report))
-            continue;
-        if (!report_finding(request, shortest, finding))
-            return false;
-        report_end(request->report);
-        report_paragraph(request->report);
-    }
+    vector_for_each (finding, &audit->findings)
+        report_row_if (request->report, finding->is_doubt == doubts) {
+            if (!report_finding(request, shortest, finding))
+                return false;
+            report_paragraph(request->report);
+        }
     return true;
 }

@@ -146,12 +146,11 @@ static void report_growth(struct request *request, const reference_growth_list *
     report_table (report, unexplained ? "unexplained" : "held_from_c", growth_columns)
         vector_for_each (growth, list) {
             int64_t gain = gain_of(growth, unexplained);
-            if (!gain || !report_begin_row(report))
-                continue;
-            report_string(report, "type", growth->type);
-            report_count(report, "references", gain);
-            ref_report(request, "example", growth->example, ref_cell_budget(request));
-            report_end(report);
+            report_row_if (report, gain) {
+                report_string(report, "type", growth->type);
+                report_count(report, "references", gain);
+                ref_report(request, "example", growth->example, ref_cell_budget(request));
+            }
         }
     report_paragraph(report);
 }

@@ -72,19 +72,16 @@ static void report_size_classes(struct request *request, const struct memory_usa
 {
     struct report *report = request->report;
     report_paragraph(report);
-    report_begin_table(report, "size_classes",
-                       request_flag(request, "classes") ? class_columns : NULL);
-    for (size_t i = 0; i < COUNT_OF(usage->size_classes); i++) {
-        const struct size_class *class = &usage->size_classes[i];
-        if (!class->pools || !report_begin_row(report))
-            continue;
-        report_count(report, "size", (int64_t)i * WORD);
-        report_count(report, "pools", (int64_t) class->pools);
-        report_count(report, "used_blocks", (int64_t) class->used_blocks);
-        report_count(report, "free_blocks", (int64_t) class->free_blocks);
-        report_end(report);
-    }
-    report_end(report);
+    report_table (report, "size_classes", request_flag(request, "classes") ? class_columns : NULL)
+        for (size_t i = 0; i < COUNT_OF(usage->size_classes); i++) {
+            const struct size_class *class = &usage->size_classes[i];
+            report_row_if (report, class->pools) {
+                report_count(report, "size", (int64_t)i * WORD);
+                report_count(report, "pools", (int64_t) class->pools);
+                report_count(report, "used_blocks", (int64_t) class->used_blocks);
+                report_count(report, "free_blocks", (int64_t) class->free_blocks);
+            }
+        }
 }
 
 static void report_arenas(struct request *request, const struct memory_usage *usage, bool is_pinned)

@@ -65,13 +65,11 @@ static bool report_holders(struct request *request, const struct ranking *rankin
     struct report *report = request->report;
     report_paragraph(report);
     report_table (report, shared ? "shared" : "holders", shared ? shared_columns : columns)
-        vector_for_each (holder, holders) {
-            if (holder->is_shared != shared || !report_begin_row(report))
-                continue;
-            if (!report_holder(request, &ranking->shortest, holder))
-                return false;
-            report_end(report);
-        }
+        vector_for_each (holder, holders)
+            report_row_if (report, holder->is_shared == shared) {
+                if (!report_holder(request, &ranking->shortest, holder))
+                    return false;
+            }
     if (shared)
         report_sentence(report, STYLE_FAINT,
                         "{shared?No single large object keeps this memory alive; `obhead why "
@@ -79,45 +77,33 @@ static bool report_holders(struct request *request, const struct ranking *rankin
     return true;
 }
 
-static void report_whole(struct report *report, const struct heap *heap)
+static bool rank_object(struct request *request, struct ranking *ranking)
 {
-    report_count(report, "objects", heap->objects->count);
-    report_bytes(report, "bytes", (int64_t)heap->bytes);
-}
-
-static bool report_largest(struct request *request)
-{
-    const struct ranking *ranking = cached_ranking(request->heap_cache);
-    if (!ranking)
-        return false;
-    const struct heap *heap = ranking->shortest.graph->heap;
-    report_whole(request->report, heap);
-    return report_holders(request, ranking, false) && report_holders(request, ranking, true) &&
-           heap_report_damage(request, heap);
-}
-
-static bool report_one(struct request *request)
-{
-    CLEANUP(ranking_free) struct ranking ranking = {0};
     const struct retention *retention = NULL;
     struct object object;
     object_id id = NO_OBJECT;
-    if (!operand_object(request, request->arguments[0], &object) ||
-        !(retention = cached_retention(request->heap_cache)) ||
-        !heap_find_id(retention->graph->heap, object, &id) ||
-        !ranking_make(retention, id, &ranking))
-        return false;
-    report_whole(request->report, retention->graph->heap);
-    if (!report_holders(request, &ranking, false))
-        return false;
-    rows_report_census(request, "_types", &ranking.holders.items->types,
-                       ranking.holders.items->bytes);
-    return heap_report_damage(request, retention->graph->heap);
+    return operand_object(request, request->arguments[0], &object) &&
+           (retention = cached_retention(request->heap_cache)) &&
+           heap_find_id(retention->graph->heap, object, &id) &&
+           ranking_make(retention, id, ranking);
 }
 
 static bool run(struct request *request)
 {
-    return request->argument_count ? report_one(request) : report_largest(request);
+    CLEANUP(ranking_free) struct ranking own = {0};
+    bool has_object = request->argument_count;
+    const struct ranking *ranking = has_object ? &own : cached_ranking(request->heap_cache);
+    if (!ranking || (has_object && !rank_object(request, &own)))
+        return false;
+    const struct heap *heap = ranking->shortest.graph->heap;
+    report_count(request->report, "objects", heap->objects->count);
+    report_bytes(request->report, "bytes", (int64_t)heap->bytes);
+    if (!report_holders(request, ranking, false) ||
+        (!has_object && !report_holders(request, ranking, true)))
+        return false;
+    if (has_object)
+        rows_report_census(request, "_types", &own.holders.items->types, own.holders.items->bytes);
+    return heap_report_damage(request, heap);
 }
 
 const struct command retained_command = {

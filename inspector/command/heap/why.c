@@ -163,17 +163,16 @@ static void report_groups(struct request *request, const struct path_groups *gro
     report_table (report, with_path ? "paths" : "pathless", NULL)
         vector_for_each (group, &groups->all) {
             const struct route *route = &group->route;
-            if ((report_is_summary(report) || route_is_path(route)) != with_path ||
-                !report_begin_row(report))
-                continue;
-            report_count(report, "count", group->count);
-            rows_add_route(report, route, path_group_expression(group));
-            if (report_wants(report, "steps"))
-                report_steps(request, route);
-            report_boolean(report, "_is_path", route_is_path(route));
-            report_address(report, "_end", route->steps.items[route->steps.count - 1].object);
-            report_sentence(report, STYLE_PLAIN, group_sentence);
-            report_end(report);
+            report_row_if (report,
+                           (report_is_summary(report) || route_is_path(route)) == with_path) {
+                report_count(report, "count", group->count);
+                rows_add_route(report, route, path_group_expression(group));
+                if (report_wants(report, "steps"))
+                    report_steps(request, route);
+                report_boolean(report, "_is_path", route_is_path(route));
+                report_address(report, "_end", route->steps.items[route->steps.count - 1].object);
+                report_sentence(report, STYLE_PLAIN, group_sentence);
+            }
         }
 }
 

@@ -189,13 +189,11 @@ static bool report_thread_dicts(struct request *request, struct object object)
             return false;
         if (list.damage)
             report_incomplete(report, "%s", list.damage);
-        vector_for_each (attribute, &list.attributes) {
-            if (group_of(object, attribute) == GROUP_OWN_DICT && report_begin_row(report)) {
+        vector_for_each (attribute, &list.attributes)
+            report_row_if (report, group_of(object, attribute) == GROUP_OWN_DICT) {
                 report_attribute(request, object, attribute);
                 report_thread(report, own->thread);
-                report_end(report);
             }
-        }
     }
     return true;
 }
@@ -231,12 +229,10 @@ static bool run(struct request *request)
         if (!report_thread_dicts(request, object))
             return false;
         for (enum group group = 0; group < GROUP_COUNT; group++) {
-            vector_for_each (attribute, &list.attributes) {
-                if (group_of(object, attribute) == group &&
-                    (shows_all || is_usually_shown(object, attribute)))
-                    report_row (report)
-                        report_attribute(request, object, attribute);
-            }
+            vector_for_each (attribute, &list.attributes)
+                report_row_if (report, group_of(object, attribute) == group &&
+                                           (shows_all || is_usually_shown(object, attribute)))
+                    report_attribute(request, object, attribute);
         }
     }
     if (!list.damage)

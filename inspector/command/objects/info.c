@@ -44,21 +44,20 @@ static void report_fields(struct report *report, const struct layout *layout, bo
         for (size_t position = 0; layout_next_field(layout, &position, &listed);) {
             struct field field = listed.field;
             bool has_moved = field.offset != listed.assumed_offset;
-            if (!(shows_all || has_moved || field.is_unproved) || !report_begin_row(report))
-                continue;
-            report_format(report, "name", "%s.%s", listed.owner, listed.name);
-            report_integer_or_null(report, "offset", !field.is_unproved, field.offset);
-            report_integer(report, "size", field.size);
-            if (field.bit_width) {
-                report_integer(report, "bit_shift", field.bit_shift);
-                report_integer(report, "bit_width", field.bit_width);
+            report_row_if (report, shows_all || has_moved || field.is_unproved) {
+                report_format(report, "name", "%s.%s", listed.owner, listed.name);
+                report_integer_or_null(report, "offset", !field.is_unproved, field.offset);
+                report_integer(report, "size", field.size);
+                if (field.bit_width) {
+                    report_integer(report, "bit_shift", field.bit_shift);
+                    report_integer(report, "bit_width", field.bit_width);
+                }
+                report_string(report, "proof",
+                              field.is_unproved ? "unproved"
+                              : has_moved       ? "moved"
+                                                : NULL);
+                report_integer_or_null(report, "_moved_from", has_moved, listed.assumed_offset);
             }
-            report_string(report, "proof",
-                          field.is_unproved ? "unproved"
-                          : has_moved       ? "moved"
-                                            : NULL);
-            report_integer_or_null(report, "_moved_from", has_moved, listed.assumed_offset);
-            report_end(report);
         }
 }
 

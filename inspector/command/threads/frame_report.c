@@ -39,8 +39,10 @@ void frame_report_locals(struct value_cache *values, const struct stack_frame *f
                 report_sentence(report, STYLE_PLAIN, "{_role:<5@faint}{_name@name} = {repr}");
             }
         }
-    report_names(report, "arguments", frame, ROLE_ARGUMENT);
-    report_names(report, "free_variables", frame, ROLE_FREE);
+    if (report_wants(report, "arguments")) {
+        report_names(report, "arguments", frame, ROLE_ARGUMENT);
+        report_names(report, "free_variables", frame, ROLE_FREE);
+    }
 }
 
 static const char *statement_of(const struct stack_frame *frame)

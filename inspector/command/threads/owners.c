@@ -85,12 +85,9 @@ void owners_report(struct owners *owners, const char *key, owner_reporter *repor
     const struct stack_snapshot *snapshot = &owners->snapshot;
     struct report *report = owners->values.request->report;
     report_table (report, key, NULL)
-        vector_for_each (owner, &snapshot->owners) {
-            if (!owner->group.size || !report_begin_row(report))
-                continue;
-            report_paragraph(report);
-            report_owner(&owners->values, snapshot, owner);
-
-            report_end(report);
-        }
+        vector_for_each (owner, &snapshot->owners)
+            report_row_if (report, owner->group.size) {
+                report_paragraph(report);
+                report_owner(&owners->values, snapshot, owner);
+            }
 }
