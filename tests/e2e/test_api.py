@@ -163,12 +163,12 @@ def one_processor():
 @one_python
 def test_frozen_commands_share_the_index(one_processor, call, start, interpreter):
     call("process", start(interpreter, "counting"))
-    work = {"copying memory", "finding objects", "sorting objects by holder"}
+    work = {"copying memory", "finding objects", "measuring objects"}
     for _ in range(2):
         assert work <= set(call("stages", "retained"))
     call("freeze")
     assert work & set(call("stages", "heap")) == {"finding objects"}
-    assert work & set(call("stages", "retained")) == {"sorting objects by holder"}
+    assert work & set(call("stages", "retained")) == {"measuring objects"}
     assert work & set(call("stages", "retained __main__.steps")) == set()
     call("forget")
     assert work <= set(call("stages", "retained"))
