@@ -1,6 +1,7 @@
 /* Opens, reads and maps files, and resolves paths inside another root folder. */
 #include "target/files.h"
 
+#include "base/error.h"
 #include "target/worker.h"
 
 #include <errno.h>
@@ -205,8 +206,9 @@ bool file_map(int descriptor, struct mapped_file *file)
     if (status.st_size == 0)
         return true;
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    /* A caller may do without the file, and its answer must not then pass for a whole one. */
     if (bytes == MAP_FAILED)
-        return false;
+        return errno == ENOMEM && fail_no_memory();
     *file = (struct mapped_file){bytes, (uint64_t)status.st_size};
     return true;
 }

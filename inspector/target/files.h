@@ -40,7 +40,7 @@ struct mapped_file {
     uint64_t size;
 };
 
-/* False with errno set. */
+/* Returns false with errno set. A lack of address space also counts as a failed allocation. */
 bool file_map(int descriptor, struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
 bool file_starts_with(const struct mapped_file *file, const char *prefix);
