@@ -158,7 +158,8 @@ void report_format(struct report *report, const char *key, const char *format, .
     text_truncate(&report->scratch, 0);
     text_vprintf(&report->scratch, format, arguments);
     va_end(arguments);
-    report_text(report, key, &report->scratch);
+    if (report_require(report, text_check(&report->scratch)))
+        add_string(report, key, FACT_STRING, text_string(&report->scratch), report->scratch.length);
 }
 
 void report_null(struct report *report, const char *key)

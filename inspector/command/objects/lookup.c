@@ -42,7 +42,8 @@ static void report_value(struct request *request, const struct lookup *lookup)
     report_sentence(
         report, STYLE_PLAIN,
         "    {stored?it hands out {stored.repr}|{value.repr}}{bound?, bound as a method}"
-        "{@faint {_object?    object at {_object},} held at {location}}");
+        "{@faint {_object?    object at {_object}{location?,}}"
+        "{location? held at {location}}}");
 }
 
 static void report_code(struct request *request, const struct lookup *lookup)

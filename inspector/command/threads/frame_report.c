@@ -11,8 +11,9 @@ static const char python_frame[] =
     "{source_doubt=newer?  {@warning (" NEWER_FILE_WARNING ")}}"
     "{source=?|\n       {source@faint}}";
 
-static const char native_frame[] = "{@faint C}    {function?{function}|{pc}}{@faint {file?  "
-                                   "{file}:{line}|{module?  in {module}}}}";
+static const char native_frame[] =
+    "{@faint C}    {function?{function}|{pc?{pc}|0x0}}{@faint {file?  "
+    "{file}:{line}|{module?  in {module}}}}";
 
 static void report_names(struct report *report, const char *key, const struct stack_frame *frame,
                          enum variable_role role)
