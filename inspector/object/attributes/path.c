@@ -1,11 +1,11 @@
 #include "object/attributes/path.h"
 
 #include "base/nearest.h"
-#include "object/attributes/array_path.h"
 #include "object/attributes/frame_path.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/lookup.h"
 #include "object/instance.h"
+#include "object/libraries/numpy_path.h"
 
 static bool fail_no_attribute(struct path_walk *walk, const char *name)
 {

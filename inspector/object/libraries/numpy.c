@@ -1,6 +1,6 @@
-#include "object/kinds/numpy.h"
+#include "object/libraries/numpy.h"
 
-#include "object/library_facts.h"
+#include "object/libraries/numpy_facts.h"
 #include "object/text/printer.h"
 
 static bool count_items(struct python *python, struct object object, struct ndarray *array)

@@ -1,5 +1,5 @@
 /* Describes numpy's scalars. numpy/arrayscalars.h puts the C value right after the PyObject. */
-#include "object/kinds/numpy.h"
+#include "object/libraries/numpy.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
 

@@ -1,9 +1,9 @@
-#include "object/attributes/array_path.h"
+#include "object/libraries/numpy_path.h"
 
 #include "object/attributes/literal.h"
 #include "object/class.h"
-#include "object/kinds/numpy.h"
-#include "object/library_facts.h"
+#include "object/libraries/numpy.h"
+#include "object/libraries/numpy_facts.h"
 
 /* A subclass, such as a masked array, may give the name another meaning. */
 static bool is_inherited(struct path_walk *walk, const char *name, bool *inherited)

@@ -1,8 +1,8 @@
-#include "object/kinds/numpy_dtype.h"
+#include "object/libraries/numpy_dtype.h"
 
 #include "object/dict.h"
 #include "object/integer.h"
-#include "object/library_facts.h"
+#include "object/libraries/numpy_facts.h"
 #include "object/member.h"
 #include "object/text/printer.h"
 

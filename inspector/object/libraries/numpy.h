@@ -1,7 +1,7 @@
 /* Reads numpy's arrays and numbers, for their kinds and for paths that lead into an array. */
 #pragma once
 
-#include "object/kinds/numpy_dtype.h"
+#include "object/libraries/numpy_dtype.h"
 
 struct ndarray {
     address_t fields; /* the start of the array's fields, after the PyObject */
