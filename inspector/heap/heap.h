@@ -9,7 +9,7 @@
 enum {
     MAX_WORKERS = 8,
     CACHE_LINE = 64,
-    PREFETCH_DISTANCE = 2048, /* the processor's own guess stops at the end of each page */
+    PREFETCH_DISTANCE = 2048, /* the hardware prefetcher stops at each page's end */
 };
 
 #define NO_MORE_PREFIXES (UINT64_MAX / 2) /* larger than any block */
@@ -23,7 +23,7 @@ struct header_form {
     uint64_t prefixes[4]; /* the possible sizes of a prefix, in ascending order */
 };
 
-/* One thread's state. The first worker is the calling thread, with the caller's `python`. */
+/* The state of a thread. The first worker is the calling thread, with the caller's `python`. */
 struct worker {
     _Alignas(CACHE_LINE) struct heap *heap;
     struct python *python;
@@ -49,9 +49,9 @@ struct heap {
     tally_list census; /* the largest class first */
     uint64_t bytes;
     VECTOR(struct inferred_block) inferred_blocks; /* sorted */
-    struct tile_filter *tile_filters; /* by tile, once referrers_find() has drawn them */
-    struct address_map doubtful;      /* while objects are sought */
-    bool malloc_is_unread;            /* malloc is not glibc's, or one of its heaps is cut */
+    struct tile_filter *tile_filters; /* by tile, once referrers_find() has filled them */
+    struct address_map doubtful;      /* unproved headers, during the search */
+    bool malloc_is_unread;            /* malloc is not glibc's, or one of its heaps is damaged */
     uint64_t unlisted_count;          /* objects that only references lead to */
     bool may_be_damaged;              /* a reference led to no sound object; an audit can say why */
 

@@ -1,4 +1,4 @@
-/* Tells an object from two words inside another that only look like a count and a type. */
+/* Rejects an address inside another object, where two words only look like a count and a type. */
 #pragma once
 
 #include "object/object.h"

@@ -1,4 +1,4 @@
-/* Divides a process's memory into regions by use, and judges what most of it is. */
+/* Divides a process's memory into regions by use, and decides which use dominates. */
 #pragma once
 
 #include "heap/memory_usage.h"

@@ -7,7 +7,7 @@
 #include "target/regions.h"
 #include "target/threads.h"
 
-/* One worker's totals. */
+/* The totals of a worker. */
 struct totals {
     _Alignas(CACHE_LINE) struct memory_usage sums;
     struct address_map pinning;

@@ -1,4 +1,4 @@
-/* A set of object addresses, with a bit for each word of memory and an id for each object. */
+/* A set of object addresses, with an id for each. A tile is the bitmap of 64 KiB of memory. */
 #pragma once
 
 #include "base/vector.h"
@@ -31,7 +31,7 @@ struct tile {
 struct object_set {
     struct tile **tables[TILE_TABLES]; /* by the address's high half */
     VECTOR(struct tile *) tiles;       /* sorted by object_set_number() */
-    uint32_t count;                    /* the last id, likewise */
+    uint32_t count;                    /* the last id, after object_set_number() */
     pthread_mutex_t lock;
 };
 

@@ -3,7 +3,7 @@
 
 #include "object/member.h"
 
-/* One thread's cache. The caller sets only the path. */
+/* The lookups that a thread has cached. The caller sets only the path. */
 struct path_memo {
     const char *path; /* ".owner.name" */
     struct address_map steps;

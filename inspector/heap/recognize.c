@@ -38,8 +38,8 @@ bool recognize_pointer_to_header(struct worker *worker, uint64_t word)
     return header && recognize_type(worker, load_word(header + worker->header.type_offset));
 }
 
-/* The count of such an object is 0 or, from 3.14, the link to another of its type. Where objects
- * have pages to themselves, as in a free-threaded build, the block can hold nothing else. */
+/* An object on a free list has a count of 0 or, from 3.14, a link to the next. Where objects have
+ * pages to themselves, as in a free-threaded build, the block can hold nothing else. */
 struct profile *recognize_spare(struct worker *worker, struct payload payload)
 {
     const struct header_form *header = &worker->header;

@@ -29,7 +29,7 @@ struct refcount {
 
 struct refcount split_refcount_of(const struct layout *layout, struct view header);
 
-/* Decodes the count of a PyObject. It is inline because the heap calls it for every object. */
+/* Decodes the count of a PyObject. Inline, because the heap calls it for every object. */
 static inline struct refcount refcount_of(const struct python *python, struct view header)
 {
     const struct layout *layout = python->layout;

@@ -7,7 +7,7 @@
 #include "runtime/stdlib_values.h"
 
 enum {
-    MAX_MANAGERS = 64 /* that one task is in at once */
+    MAX_MANAGERS = 64 /* `async with` blocks that a task is in at once */
 };
 
 /* Compares a string with the text. A string that cannot be read is unequal. */

@@ -4,7 +4,7 @@
 #include "object/frames/variables.h"
 #include "object/string.h"
 
-/* A part that was left out is NULL. */
+/* The thread and the frame that a path names. A part that was left out is NULL. */
 struct wanted {
     const char *thread;
     const char *frame;

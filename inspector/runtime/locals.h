@@ -11,7 +11,7 @@ enum {
     LOCAL_PATH_MARK = '@'
 };
 
-/* Follows a path that starts with the mark. */
+/* Follows a path that starts with "@". */
 MUST_CHECK bool locals_follow_marked_path(struct python *python, const char *path,
                                           struct path_end *end);
 

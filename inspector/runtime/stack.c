@@ -104,8 +104,8 @@ static bool walk_call(struct walk *walk, address_t address, address_t callers)
     return fail_unlinked(frame.address);
 }
 
-/* In 3.11 and 3.12 each call keeps its innermost frame on the C stack. It publishes that place
- * before it fills it, so frames that do not lead to a caller are stale, and are dropped. */
+/* In 3.11 and 3.12 each call keeps its innermost frame on the C stack. A call links that place
+ * before filling it, so frames that do not lead to a caller are stale, and are dropped. */
 static bool walk_calls(struct walk *walk, address_t call)
 {
     struct python *python = walk->python;

@@ -26,7 +26,7 @@ struct allocator_map {
     VECTOR(struct span) spans; /* sorted and disjoint */
     uint32_t pool_size;        /* of obmalloc; 0 if obmalloc is not in use */
     bool uses_mimalloc;
-    address_t broken_chunk; /* where one of malloc's heaps is cut, or 0 */
+    address_t broken_chunk; /* where the chunks of a malloc heap break off, or 0 */
 };
 
 void allocator_map_free(struct allocator_map *map);
@@ -53,7 +53,7 @@ struct pool {
     uint64_t block_size;
     uint32_t carved;      /* blocks that were ever handed out; 0 in a pool that is wholly free */
     address_t free[3];    /* lists, linked through each block's first word */
-    uint64_t link_key[2]; /* what a debug build of mimalloc hides the links with */
+    uint64_t link_key[2]; /* with which a debug build of mimalloc encodes the links */
     address_t link_end;   /* what ends a list besides 0 */
 };
 

@@ -48,8 +48,8 @@ static bool can_hold(const struct glibc_search *search, address_t start, uint64_
 }
 
 /*
- * A header that peeks as zero may lie in memory that a capture left out. A full read is costly, so
- * a header that cannot be peeked at is read only for a chain that is surely a heap.
+ * A header that extents_peek() gives as zero may lie in memory that a capture left out. A full read
+ * is costly, so a header that extents_peek() lacks is read only for a chain that is surely a heap.
  */
 static bool read_header(const struct glibc_search *search, const struct chain *chain,
                         struct chunk_header *header)

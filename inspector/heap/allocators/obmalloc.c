@@ -24,8 +24,8 @@ static bool has_pool_count(const struct layout *layout, struct view arena)
 }
 
 /*
- * An arena is a power of two in size, and holds what has been carved. Without this, `usedpools`
- * passes for the table where addresses have 39 bits: their upper halves look like counts.
+ * An arena is a power of two in size, and holds its carved pools. Without this, `usedpools` passes
+ * for the table where addresses have 39 bits: their upper halves look like counts.
  */
 static bool has_arena_extent(const struct layout *layout, struct view arena, uint32_t pool_size)
 {

@@ -133,7 +133,7 @@ static const struct excess *excess_of(const struct leaks *leaks, address_t objec
     return excess && excess->object == object ? excess : NULL;
 }
 
-/* Ranks an instance as an example. An unexplained gain ranks above any other. */
+/* Scores an instance by the references that it gained. Unexplained ones score the highest. */
 static int64_t gain_of(const struct excess *excess, const struct excess *before)
 {
     int64_t references = excess->references - (before ? before->references : 0);

@@ -142,8 +142,8 @@ static bool search_object(struct source source, struct payload block,
     block.size = size;
     if (!search_words(source, block, found->object.address))
         return false;
-    /* A C type may allocate more than its tp_basicsize, as cffi does. Less is the allocator's
-     * rounding, which has what the block's last user left. */
+    /* A C type may allocate more than its tp_basicsize, as cffi does. A smaller excess is only the
+     * allocator's rounding, and holds stale data. */
     source.is_unlisted = true;
     return rest.size < BLOCK_ALIGNMENT || size % WORD ||
            search_words(source, rest, found->object.address);
@@ -158,7 +158,7 @@ static bool is_released(struct worker *worker, struct view table)
            extents_peek(&worker->heap->map.extents, count, WORD);
 }
 
-/* A freed dict's table waits for the next dict with its old entries, which it no longer owns. */
+/* A key table on the dict free list keeps its old entries, which it no longer owns. */
 static bool is_spare_table(struct source source, struct payload block)
 {
     struct python *python = source.worker->python;

@@ -11,7 +11,7 @@ bool verify_add_finding(struct verify_context *verify, struct finding finding, c
     va_end(arguments);
 
     pthread_mutex_lock(&verify->heap->lock);
-    /* The limit leaves room for repeats and doubts, which must not displace certain findings. */
+    /* The limit leaves room for repeated and doubtful findings, which must not displace others. */
     bool is_full = audit->findings.count >= (size_t)MAX_FINDINGS * (finding.is_doubt ? 1 : 64);
     audit->is_cut |= is_full && !finding.is_doubt;
     bool noted = is_full || ((finding.message = text_keep(&message, &audit->arena)) &&

@@ -64,7 +64,7 @@ struct dead_object {
 MUST_CHECK bool dead_object_examine(struct worker *worker, address_t address,
                                     struct dead_object *dead);
 
-/* Turns unindexed targets and negative balances into findings, each with its witnesses. */
+/* Turns unindexed targets and negative balances into findings, each with its referrers. */
 MUST_CHECK bool refcount_check_run(struct verify_context *verify);
 
 /* Gives each finding that may have been overwritten the block before it. */

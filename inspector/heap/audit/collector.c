@@ -62,7 +62,7 @@ static inline bool links_back(struct python *python, address_t head, const struc
     return other.to[!direction] == head || (direction == FORWARD && other.is_counting);
 }
 
-/* Of two heads that disagree, the faulty one disagrees with its other neighbour too. */
+/* Of two GC heads whose links disagree, the faulty one disagrees with its other neighbour too. */
 static bool is_other_at_fault(struct worker *worker, address_t other, enum direction direction,
                               bool *is_freed)
 {

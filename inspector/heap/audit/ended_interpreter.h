@@ -1,7 +1,7 @@
 /*
- * An interpreter that ends frees its interned strings, whatever still refers to them; in a
- * free-threaded build also its constants (Objects/unicodeobject.c, Objects/codeobject.c). So the
- * objects that outlive it have dangling references, which are no fault, since nothing uses them.
+ * Recognises the harmless dangling references in objects that outlive their interpreter. An
+ * interpreter that ends frees its interned strings, whatever still refers to them, and in a
+ * free-threaded build also its constants (Objects/unicodeobject.c, Objects/codeobject.c).
  */
 #pragma once
 

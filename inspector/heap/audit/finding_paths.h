@@ -8,7 +8,7 @@ enum {
     MAX_WITNESS_PATHS = 100 /* for each finding */
 };
 
-/* Zero it first. `expression` stays empty if no path is known. */
+/* The path to an object. The struct starts zeroed, and `expression` stays empty without a path. */
 struct object_path {
     struct text expression;
     struct text via;  /* the last step */

@@ -4,7 +4,7 @@
 #include "heap/holders/cycles.h"
 #include "heap/size.h"
 
-/* An object's mark only rises. */
+/* How an object was reached. A mark is only ever replaced by a later one in this list. */
 enum mark {
     MARK_NONE,
     MARK_BEHIND_SURPLUS, /* reached from an object whose count has a surplus */

@@ -165,7 +165,7 @@ static bool count_word(struct worker *worker, const struct c_word *word, void *c
                      (struct entry){tally - counter->tallies, key});
 }
 
-/* A registry has each key once. Another pair of the same form may own, as a Py_buffer does. */
+/* A registry has each key once. A similar pair may own its object, as a Py_buffer does. */
 static void count_repeated_entries(struct counter *counter)
 {
     vector_sort_by_two(&counter->entries, subject, key);

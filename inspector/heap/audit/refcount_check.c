@@ -1,4 +1,4 @@
-/* Finds dangling references and counts that are too low, and tells findings from doubts. */
+/* Finds dangling references and counts that are too low, and decides which of them are certain. */
 #include "heap/audit/checks.h"
 #include "heap/audit/ended_interpreter.h"
 #include "heap/declared_word.h"
@@ -10,7 +10,7 @@ enum {
 
 struct suspect {
     struct dead_object dead; /* OBJECT_ALIVE for a count that seems too low */
-    int64_t allowed;         /* so many references are no fault */
+    int64_t allowed;         /* this many references are not a fault */
     int64_t refcount;
     int64_t certain; /* the witnesses that no thread could be changing */
 };

@@ -10,7 +10,7 @@ enum {
     FREE_ARRAY_SIZE = 80 * WORD, /* PyList_MAXFREELIST and PyDict_MAXFREELIST */
 };
 
-/* Earlier, the arrays are static variables of Objects/listobject.c and Objects/dictobject.c. */
+/* In older releases the arrays are static variables of Objects/listobject.c and dictobject.c. */
 #define FREE_ARRAYS_IN_STATE_SINCE PYTHON_VERSION(3, 10)
 
 static bool add_range(unused_range_list *ranges, address_t start, address_t end)

@@ -154,7 +154,7 @@ static bool list_predecessors(struct solver *solver)
     return true;
 }
 
-/* Returns the least semidominator up to the last ancestor above `limit`. Halves that path. */
+/* Returns the least semidominator up to the last ancestor above `limit`. Halves the path too. */
 static inline uint32_t least_above(uint32_t *ancestor, uint32_t *least, uint32_t node,
                                    uint32_t limit)
 {

@@ -6,7 +6,7 @@
 
 struct builder;
 
-/* One worker's edges, until its tile is done. */
+/* The edges that a worker has found in its current tile. */
 struct batch {
     _Alignas(CACHE_LINE) VECTOR(uint32_t) edges;
     struct builder *builder;
@@ -199,7 +199,7 @@ int32_t graph_surplus(const struct graph *graph, object_id id)
 
 bool graph_list_anchors(const struct graph *graph, id_list *anchors)
 {
-    /* sys.modules holds the modules, and is an anchor itself. */
+    /* The modules need no entry, because sys.modules holds them and is listed itself. */
     vector_for_each (root, &graph->roots) {
         object_id id = object_set_id(graph->heap->objects, root->object);
         if (id && root->kind != ROOT_MODULE && !vector_push(anchors, id))

@@ -14,7 +14,7 @@ struct large_surplus {
 struct graph {
     struct heap *heap;
 
-    /* Counted references, and the inferred ones that the target's count has room for. */
+    /* Counted references, and the inferred ones that the referent's count has room for. */
     struct digraph links;
     root_list roots;
 

@@ -19,7 +19,7 @@ struct reference {
     address_t block_location;  /* inferred in a block: the holder's word that leads there */
 };
 
-/* Whether the target's count certainly includes the reference. */
+/* Whether the referent's count certainly includes the reference. */
 static inline bool reference_is_counted(const struct reference *reference)
 {
     return reference->kind != REFERENCE_INFERRED &&

@@ -1,6 +1,6 @@
 /*
- * A binding generator such as pybind11 or nanobind maps the address of each C++ value to the object
- * that wraps it. The entries of such a registry point to the objects, and own no reference.
+ * Recognises the entries of the registry in which pybind11 or nanobind maps the address of each C++
+ * value to the object that wraps it. These entries point to the objects, and own no reference.
  */
 #pragma once
 

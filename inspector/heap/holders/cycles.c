@@ -156,7 +156,7 @@ static enum root_kind kind_of(const struct cycle_check *check, bool is_alone)
     case OBSTACLE_FROZEN:
         return ROOT_UNCOLLECTABLE;
     case OBSTACLE_FINALIZER:
-        /* Python 2 spares a generator only while it is suspended in a `try` or a `with`. */
+        /* In Python 2 a generator is uncollectable only if suspended in a `try` or a `with`. */
         return survivor->type->kind_id == KIND_GENERATOR ? ROOT_UNKNOWN : ROOT_UNCOLLECTABLE;
     default:
         return only_points_back ? ROOT_C : ROOT_UNKNOWN;

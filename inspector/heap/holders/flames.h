@@ -1,4 +1,4 @@
-/* The frames of a flame graph of retained size: the dominator tree, with similar objects merged. */
+/* Merges similar objects of the dominator tree into the boxes ("flames") of a flame graph. */
 #pragma once
 
 #include "heap/holders/labels.h"

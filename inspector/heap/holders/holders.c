@@ -4,9 +4,9 @@
 #include "object/instance.h"
 
 enum {
-    SMALLEST_SHARE = 4 * MAX_HOLDERS, /* a holder has at least 1/this of the heap */
+    SMALLEST_SHARE = 4 * MAX_HOLDERS, /* the heap's size over the smallest holder's */
     SMALLEST_SHARED_SHARE = 20,
-    CHAIN_LENGTH = 24, /* so many nested holders are a linked structure */
+    CHAIN_LENGTH = 24, /* this many nested holders make a linked structure */
     DEEPEST = 64,
 };
 

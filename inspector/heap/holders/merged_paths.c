@@ -179,7 +179,7 @@ static int compare_counts(const void *left, const void *right)
     return compare_u64(first->example, second->example);
 }
 
-/* The example is the one nearest to its root, whose route repeats nothing that it need not. */
+/* The example is the one nearest to its root, because its route has the fewest repeats. */
 static bool count_ends(const struct shortest_paths *shortest, const id_list *wanted,
                        struct merged_paths *merged_paths)
 {
@@ -235,7 +235,7 @@ static bool is_first_of_its_label(const struct merged_paths *merged_paths,
     return first == step;
 }
 
-/* A turn of a loop is dropped only if each of its steps is shown elsewhere. */
+/* An iteration of a loop is dropped only if each of its steps is shown elsewhere. */
 void merged_paths_append_expression(const struct merged_paths *merged_paths,
                                     const struct route *route, struct text *out)
 {

@@ -18,8 +18,8 @@ struct step {
 
 struct route {
     struct root root;
-    VECTOR(struct step) steps; /* root first; a __dict__ or a variable's cell is none */
-    bool is_inferred;          /* some step is */
+    VECTOR(struct step) steps; /* root first; a __dict__ or a cell is not a step */
+    bool is_inferred;          /* some step is inferred */
     struct arena arena;
 };
 
@@ -31,7 +31,7 @@ struct link {
     unsigned quality;
 };
 
-/* `link` starts with its target alone. */
+/* Finds that reference. The caller sets the target in `link`, and zeroes the rest. */
 MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *holder,
                                 struct link *link);
 
@@ -44,7 +44,7 @@ MUST_CHECK bool route_make_cycle(const struct shortest_paths *shortest, object_i
                                  struct route *route);
 void route_free(struct route *route);
 
-/* Whether the route says more than the kind of its root does. */
+/* Whether the route is worth showing, and does not just repeat the kind of its root. */
 static inline bool route_is_path(const struct route *route)
 {
     return route->root.name || (route->root.kind <= ROOT_C && route->steps.count > 1);

@@ -125,7 +125,7 @@ static bool start_at(struct search *search, object_id id)
     return expand(search);
 }
 
-/* What a survivor holds survives too, so only the rest is garbage. */
+/* What an uncollectable object holds survives a collection too, so only the rest is garbage. */
 static bool start_at_cycles(struct search *search, const id_list *wanted)
 {
     struct shortest_paths *shortest = search->shortest;

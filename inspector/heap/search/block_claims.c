@@ -117,7 +117,7 @@ static struct claim *next_block_claim(const struct claims *claims, struct claim 
     return claim;
 }
 
-/* Gives the new claims their confidence. A rarely seen field starts at one half. */
+/* Gives the new claims their confidence. For a rarely seen field it is about one half. */
 static void rate(struct claims *claims)
 {
     vector_for_each (claim, &claims->all) {

@@ -19,7 +19,7 @@ static inline bool claim_is_reserved(const struct claim *claim)
     return isinf(claim->confidence);
 }
 
-/* One worker's claims. A zeroed struct is empty. */
+/* The claims that a worker has made. A zeroed struct is empty. */
 struct claims {
     VECTOR(struct claim) all;
     struct address_map fields; /* a record of each */

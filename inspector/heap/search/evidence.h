@@ -1,5 +1,5 @@
 /*
- * Decides whether memory that looks like an object's header is one. C code keeps structs that start
+ * Decides whether memory that looks like an object really is one. C code keeps structs that start
  * with a number and a type, and its strings and structs overwrite parts of dead objects.
  */
 #pragma once
@@ -27,7 +27,7 @@ bool evidence_is_tracked(const struct worker *worker, struct object object);
 /* Whether the object has the GC head that its type requires: linked, or cleanly untracked. */
 bool evidence_has_sound_head(const struct worker *worker, struct object object);
 
-/* A C string that ends in a dead object's count leaves its type, but has text for links. */
+/* A C string can overwrite a dead object's GC head and count, and leave its type intact. */
 static inline enum verdict judge_gc_head(const struct worker *worker,
                                          const struct heap_object *found, uint64_t count)
 {

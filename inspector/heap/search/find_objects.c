@@ -66,7 +66,7 @@ static bool has_found_a_type(struct heap *heap, const struct search *searches)
     return false;
 }
 
-/* Following every reference doubles the cost, so a large heap gets that only for a reason. */
+/* Following every reference doubles the cost, so it is skipped if a large index seems complete. */
 static bool complete_index(struct heap *heap, struct search *searches)
 {
     if (!object_set_number(heap->objects))

@@ -6,7 +6,7 @@
 /* Fills the heap's index, its inferred blocks, and each worker's census. */
 MUST_CHECK bool search_find_objects(struct heap *heap);
 
-/* One worker's results. */
+/* The results of a worker's searches. */
 struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
     struct claims claims;

@@ -1,6 +1,6 @@
 /*
- * An object that the index lacks has its header in memory that the census has not explained. Most
- * processes have little of that, so searching it is far quicker than following every reference.
+ * Searches the memory that no counted object explains, for objects that the index lacks. Most
+ * processes have little such memory, so searching it is far quicker than following every reference.
  */
 #include "heap/search/evidence.h"
 #include "heap/search/search.h"

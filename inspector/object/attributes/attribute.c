@@ -80,7 +80,7 @@ static bool add_entries_of_owner(struct collector *collector, const struct attri
     uint16_t hash = 0;
     for (const char *next = name; next && *next; next++)
         hash = (uint16_t)(31 * hash + *next);
-    /* A class's address leaves its top bits free. */
+    /* The top bits of an address are 0, so the key can use them. */
     address_t key = model->owner.address | (address_t)hash << 48;
     const char *missing = address_map_get(&python->missing_names, key);
     if (name && missing && strcmp(missing, name) == 0)

@@ -29,7 +29,7 @@ static void add_word(struct reading *reading, address_t address)
 }
 
 /* Untracking or freeing an object writes to the first word of its block. Unlike the reference
- * count, that is seldom written to while it lives. */
+ * count, that word seldom changes while the object lives. */
 static bool add_first_word(struct reading *reading)
 {
     struct prefix prefix;
@@ -88,7 +88,7 @@ static bool is_transient(struct reading *reading, const struct dict_place *place
     struct watch *watch = reading->watch;
     const struct python *python = reading->python;
     bool is_lost = watch->value.repr.length && !found->value;
-    /* The values are given up before the dict that took them over is stored. */
+    /* An instance gives its values to a new dict before it stores that dict. */
     if (!place->dict)
         return is_lost && !place->values && !watch->dict;
 
@@ -195,7 +195,7 @@ static bool note_value(struct python *python, struct watch *watch, const struct 
     watch->previous = old;
     watch->state.changes += watch->is_started;
 
-    /* The old value may have changed within, and is released only after the write. */
+    /* The old value may have been mutated, and is released only after the write. */
     struct object alive;
     if (old.object && object_open(python, old.object, &alive) &&
         !describe(python, &(struct member_value){.object = old.object}, &watch->previous))

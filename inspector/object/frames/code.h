@@ -8,7 +8,7 @@ enum {
     MAX_FRAME_SLOTS = 1 << 24
 };
 
-/* Items of a tuple of names. */
+/* Consecutive items of a tuple of variable names. */
 struct name_run {
     address_t items;
     uint32_t count;

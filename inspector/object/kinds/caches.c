@@ -54,7 +54,7 @@ const struct kind lru_link_kind = {
 
 SIMPLE_KIND(thread_local, "_thread._local", "thread._local");
 
-/* A dummy borrows its pointer to the thread's dict from the thread-local. */
+/* A _localdummy borrows its pointer to the thread's dict from the thread-local. */
 const struct kind thread_local_dummy_kind = {
     .names = {"_thread._localdummy"},
     .shape = KIND_SHAPE(thread_local_dummy),

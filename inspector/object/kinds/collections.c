@@ -119,7 +119,7 @@ static bool print_default_dict(struct printer *printer, struct object object)
 {
     struct python *python = printer->python;
     address_t factory = 0;
-    /* The factory's word gets its own identity, so its cycles are marked apart from the items'. */
+    /* The factory is tracked by its field's address, so its cycles are apart from the items'. */
     struct object word = {.address = object.address + python->layout->default_dict.factory.offset};
     bool names_subclass = python->version >= SUBCLASS_NAMED_IN_REPR_SINCE;
     return print_format(printer, "%s(",

@@ -1,4 +1,4 @@
-/* Locates members of a private struct by their contents. Such a member is called a landmark. */
+/* Locates members of a private struct ("landmarks") by testing what each nearby offset holds. */
 #pragma once
 
 #include "layout/relocation.h"

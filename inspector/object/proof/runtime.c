@@ -26,7 +26,7 @@ static bool holds_gil_state(const struct probe *probe, address_t address)
            peek_field(python, base, layout->runtime.current_thread) % WORD == 0;
 }
 
-/* Before the start and after the end there is nothing to recognise, and nothing to misread. */
+/* Before Python starts and after it ends, these fields are empty, and so cannot be misread. */
 static bool has_no_interpreter(const struct probe *probe)
 {
     const struct layout *layout = probe->python->layout;

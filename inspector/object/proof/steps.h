@@ -21,5 +21,5 @@ MUST_CHECK bool mark_debug_offsets(struct python *python, const struct shape *sh
 /* Returns sizeof(PyThreadState) as the target states it from 3.13, or else 0. */
 uint64_t stated_thread_state_size(struct python *python);
 
-/* Whether an interpreter's state is at the address. This works before its fields are located. */
+/* Whether an interpreter's state is at the address. Its fields need not be located yet. */
 bool is_interpreter(struct python *python, address_t address);

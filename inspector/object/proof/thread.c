@@ -14,7 +14,7 @@ static bool holds_interpreter(const struct probe *probe, address_t address)
     return peek_word(probe->python, address) == probe->python->interpreter;
 }
 
-/* If the system's threads are unknown, use that glibc's and musl's pthread points to itself. */
+/* Without the system's threads, the test is that a pthread of glibc or musl points to itself. */
 static bool holds_ident(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;

@@ -23,7 +23,7 @@ struct printer {
 
 /* Each function returns false on an error. The object is then marked as unreadable. */
 
-/* Appends text. It returns true, like print_format(), so that the steps of a kind chain with &&. */
+/* Appends text, and returns true like print_format(), so that calls can be chained with &&. */
 static inline bool print_text(struct printer *printer, const char *text)
 {
     text_append_bytes(printer->out, text, strlen(text));

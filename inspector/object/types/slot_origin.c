@@ -73,8 +73,8 @@ static bool defines_slot(struct slot_tracer *tracer, const struct class *class,
 }
 
 /*
- * A class that fills a slot itself has one of its dunders in its dict. A slot without them leaves
- * no such trace, and counts as inherited for as long as the base has the same function.
+ * A class that fills a slot itself has one of its dunders in its dict. A slot without dunders
+ * leaves no such trace, and counts as inherited for as long as the base has the same function.
  */
 static bool find_origin(struct slot_tracer *tracer, const struct type *type,
                         const class_list *order, struct filled_slot *filled)

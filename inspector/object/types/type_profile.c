@@ -309,7 +309,7 @@ static bool read_shared_keys(struct reading *reading)
     return !cursor.failed;
 }
 
-/* Damage ends one step, but not the later ones. */
+/* Runs each step of the profile, even if damage has ended an earlier one. */
 static bool take_steps(struct reading *reading)
 {
     static const struct {

@@ -7,7 +7,7 @@
 #include "object/text/real.h"
 
 enum {
-    MAX_WORDS = 2048, /* few, because they are read while a process is paused */
+    MAX_WORDS = 2048, /* kept low, as they are read during the pause */
     MAX_CONSTANT_DEPTH = 32,
 };
 

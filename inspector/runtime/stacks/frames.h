@@ -37,7 +37,7 @@ struct stack_frame {
     size_t local_count;
 };
 
-/* Innermost first. */
+/* The frames of a stack, innermost first. */
 typedef VECTOR(struct stack_frame) stack_frames;
 
 /* Owns what the frames point to, and reads each code object, name and source file once. */

@@ -53,7 +53,7 @@ struct wait_primitive {
 /* Owners with the same frames, locals and key are shown as one group, under the first of them. */
 struct stack_group {
     uint64_t key;
-    bool is_refused; /* the owner has something of its own to show */
+    bool is_refused; /* the owner is never grouped, as it has more to show */
     size_t size;     /* 1 or more in the first of a group; 0 in the others */
     struct stack_owner *next;
     struct stack_owner *last; /* set in the first */
@@ -111,5 +111,5 @@ void stack_snapshot_free(struct stack_snapshot *snapshot);
 /* Whether another owner waits for one of the same primitives, or some owner holds one. */
 bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);
 
-/* Finds the source text of the shown owners' frames. It reads only files. */
+/* Finds the source text of the shown owners' frames. Only files are read, not the target. */
 MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);
