@@ -61,7 +61,7 @@ bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)
     return true;
 }
 
-/* One heap's largest holders. */
+/* The largest holders of the old or the new heap. */
 struct side {
     const struct retention *retention;
     holder_list holders;

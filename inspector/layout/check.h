@@ -5,14 +5,14 @@
 #include "layout/input.h"
 #include "layout/linkage.h"
 
-/* One of the two is NULL if that side lacks the struct. */
+/* A struct as each side declares it. A side that lacks the struct has NULL. */
 struct struct_pair {
     const char *name;
     const struct c_struct *old;
     const struct c_struct *new;
 };
 
-/* Set the first two, and zero the rest. */
+/* The state of a check. Set the first two fields, and zero the rest. */
 struct layout_check {
     struct layout_input *checked;
     struct layout_input *baseline;

@@ -12,7 +12,7 @@
 /* The remedy for an error when neither DWARF nor a proof gives a needed field. */
 #define LAYOUT_REMEDY DEBUG_INFO_REMEDY ", or give --debug-file FILE or --layout FILE"
 
-/* Each may be NULL. */
+/* The files that the user chose. Each may be NULL. */
 struct layout_options {
     const char *layout_file;
     const char *debug_file;

@@ -108,7 +108,7 @@ static void drop_exported(struct missing_symbols *missing, struct binary *librar
     missing->names.count = kept;
 }
 
-/* Other libraries name their functions as Python does: PySide's, for one. */
+/* Other libraries, such as PySide's, also have functions whose names start with Py. */
 static bool consult_libraries(struct missing_symbols *missing, struct binary *user)
 {
     size_t index = 0;

@@ -18,7 +18,7 @@ const char *linkage_run_path(struct binary *binary);
 
 struct missing_symbols {
     VECTOR(const char *) names;
-    const char *unseen_library; /* one that the extension needs, which may have them; or NULL */
+    const char *unseen_library; /* a needed one that may export the symbols; or NULL */
     VECTOR(struct binary *) libraries;
 };
 

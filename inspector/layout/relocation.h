@@ -13,7 +13,7 @@
 struct assumption {
     struct layout layout;
     struct arena arena; /* for the declarations of what moved */
-    bool is_settled;    /* all was proved, once and for all */
+    bool is_settled;    /* every field was proved, so no new proof is needed */
 };
 
 struct mark {

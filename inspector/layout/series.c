@@ -54,7 +54,7 @@ unsigned series_of_file_name(const char *path)
 
 unsigned series_of_other_headers(struct binary *binary, unsigned expected)
 {
-    /* DWARF 5 moved the names of folders from the first to the second. */
+    /* DWARF 5 moved the names of folders from .debug_line to .debug_line_str. */
     static const char *const sections[] = {".debug_line", ".debug_line_str"};
     struct binary *file = binary_debug_file(binary);
     unsigned series = 0;

@@ -1,4 +1,4 @@
-/* Which series of CPython, such as 3.12, a file belongs to. No process is needed. */
+/* Finds the series of CPython, such as 3.12, that a file belongs to. No process is needed. */
 #pragma once
 
 #include "layout/catalog.h"

@@ -1,4 +1,4 @@
-/* Builds the lines of text, with their labels, indentation, colours and wrapping. */
+/* Builds the lines of a text report, with their labels, indentation, colours and wrapping. */
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "report/state.h"

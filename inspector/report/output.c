@@ -3,7 +3,7 @@
 
 enum {
 
-    /* Less than this is held back, so that a command that fails early has printed nothing. */
+    /* Shorter output is held back, so that a command that fails early has printed nothing. */
     DRAIN_BYTES = 64 * 1024
 };
 

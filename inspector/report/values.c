@@ -1,4 +1,4 @@
-/* A value becomes a member in JSON. Text keeps it as a fact, for the templates that name it. */
+/* Adds values to a report: as members in JSON, and in text as facts for the templates to use. */
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "report/json.h"

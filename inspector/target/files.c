@@ -206,7 +206,7 @@ bool file_map(int descriptor, struct mapped_file *file)
     if (status.st_size == 0)
         return true;
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    /* A caller may do without the file, and its answer must not then pass for a whole one. */
+    /* A caller may go on without the file, and its answer must not then count as complete. */
     if (bytes == MAP_FAILED)
         return errno == ENOMEM && fail_no_memory();
     *file = (struct mapped_file){bytes, (uint64_t)status.st_size};

@@ -14,7 +14,7 @@ MUST_CHECK bool layout_report_summary(struct report *report, const struct layout
 /* Reports "built_in", which is true for an interpreter without debug info. */
 void layout_report_source(struct report *report, const struct layout_input *input);
 
-/* Compares the named structs of the two, or else the usual structs, and reports the result. */
+/* Compares the named structs of two inputs, or else the default ones, and reports the result. */
 MUST_CHECK bool layout_report_check(struct report *report, struct layout_input *checked,
                                     struct layout_input *baseline, const struct_names *names,
                                     bool expands);

@@ -6,7 +6,7 @@
 #include "object/attributes/attribute.h"
 #include "object/text/repr.h"
 
-/* A run of an object's children. If `room` is 0, they are only counted. */
+/* A page of an object's children. If `room` is 0, they are only counted. */
 struct page {
     struct request request;
     uint64_t first;

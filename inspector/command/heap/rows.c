@@ -3,7 +3,7 @@
 #include "report/units.h"
 
 enum {
-    SUMMARY_TALLIES = 4,         /* one more than TALLIES shows, so that it knows of the rest */
+    SUMMARY_TALLIES = 4,         /* one more than TALLIES shows, so that it adds a "…" */
     SMALLEST_MARKED_PART = 1000, /* a smaller part of a holder would show as 0.0% */
 };
 

@@ -39,7 +39,7 @@ static const char *const storage_names[] = {
     [OBHEAD_STORAGE_CLASS] = "class",   [OBHEAD_STORAGE_DESCRIPTOR] = "descriptor",
 };
 
-/* The table lists these groups in order. */
+/* The groups of attributes, in the order in which the table lists them. */
 enum group {
     GROUP_OWN_DICT,
     GROUP_OWN_FIELDS,

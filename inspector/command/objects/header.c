@@ -211,7 +211,7 @@ static bool choose_struct(struct request *request, struct object object, struct 
     return true;
 }
 
-/* DWARF is slow the first time, so a process runs on meanwhile and the object is found again. */
+/* DWARF is slow to read, so the process resumes meanwhile and the object is found again. */
 static bool open_with_dwarf_read(struct request *request, struct object *object)
 {
     CLEANUP(struct_match_free) struct struct_match match = {0};

@@ -1,4 +1,4 @@
-/* What `stack` and `tasks` do alike: take a snapshot of the stacks, and list their owners. */
+/* The code that `stack` and `tasks` share: reads the stacks, and lists their threads or tasks. */
 #pragma once
 
 #include "command/threads/frame_report.h"

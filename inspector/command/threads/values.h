@@ -15,7 +15,7 @@ struct value_cache {
     struct arena arena;
     size_t kept_bytes;
     const char *damage; /* the first in a kept value, or NULL */
-    bool needs_target;  /* some value was too long to keep, or came too late */
+    bool needs_target;  /* a value was too long to keep, or the cache was full */
 };
 
 void value_cache_free(struct value_cache *values);

@@ -25,7 +25,7 @@ struct search {
     struct thread_pointers thread_pointers;
 };
 
-/* One worker's place in the search. */
+/* A worker's position in the search. */
 struct source {
     const struct search *search;
     struct worker *worker;

@@ -18,7 +18,7 @@ static bool block_before(struct heap *heap, address_t address, struct block *blo
     return false;
 }
 
-/* One overrun may pass through several blocks, so it started before the first of them. */
+/* An overrun may pass through several blocks, so it started before the first of them. */
 static void find_neighbour(struct heap *heap, const struct address_map *damaged,
                            struct finding *finding)
 {

@@ -43,7 +43,7 @@ static bool is_repeated(const struct reference *reference)
     return reference->child && reference->child->via == VIA_KEY && reference->child->is_borrowed;
 }
 
-/* One worker's counts. */
+/* The counts of a worker. */
 struct finder {
     _Alignas(CACHE_LINE) const struct referrers *referrers;
     address_t wanted;

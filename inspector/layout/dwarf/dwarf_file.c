@@ -322,7 +322,7 @@ enum step dwarf_file_next_unit(struct dwarf_file *file, struct unit *unit)
     Dwarf_Unsigned type_offset = 0;
     Dwarf_Unsigned next = 0;
     Dwarf_Half kind = 0;
-    /* Not left to the handler: in a .dwp file, libdwarf tries headers and takes the errors back. */
+    /* The handler is bypassed, since in a .dwp file libdwarf recovers from its own errors. */
     Dwarf_Error error = NULL;
     int status = libdwarf.dwarf_next_cu_header_d(file->handle.debug, !file->in_types_section, NULL,
                                                  NULL, NULL, NULL, NULL, NULL, &signature,

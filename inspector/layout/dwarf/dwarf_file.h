@@ -1,4 +1,4 @@
-/* One DWARF file, with its entries as plain values so that callers need not use libdwarf. */
+/* Reads the entries of a DWARF file as plain values, so that callers need not use libdwarf. */
 #pragma once
 
 #include "layout/dwarf/sections.h"

@@ -55,7 +55,7 @@ static uint64_t stated_segment_count(const struct mapped_file *file, const Elf64
         memcpy(&section, file->bytes + header->e_shoff, sizeof section);
         return section.sh_info;
     }
-    /* The count was at the end, and is cut off. The kernel's notes follow the headers directly. */
+    /* The count of segments, at the file's end, is cut off. The notes follow the last header. */
     Elf64_Phdr notes;
     if (!file_range(file, header->e_phoff, sizeof notes))
         return 0;

@@ -64,7 +64,7 @@ static bool open_stream(const struct unpacking *job, int descriptor)
            refuse_damaged(job, library.archive_error_string(job->archive));
 }
 
-/* Only libarchive's message tells a truncated stream from a damaged one. These are xz's. */
+/* Only libarchive's message tells a truncated stream from a damaged one. The last is xz's. */
 static bool means_cut_short(const char *reason)
 {
     return !reason || strcasestr(reason, "truncated") || strstr(reason, "No progress is possible");

@@ -33,7 +33,7 @@ static struct module *add_executable(struct target *target)
 {
     address_t start = target_auxiliary_value(target, AT_PHDR) & -(address_t)SMALLEST_PAGE;
     start = start ? start : find_executable_by_header(target);
-    /* After a #! line this is the script, and the command line starts with the interpreter. */
+    /* After a #! line the path is the script's, and the interpreter starts the command line. */
     const char *path = target_read_path(target, target_auxiliary_value(target, AT_EXECFN));
     const char *command = target->command_line;
     command = command ? arena_copy(&target->arena, command, strcspn(command, " ")) : NULL;

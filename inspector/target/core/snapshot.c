@@ -1,4 +1,4 @@
-/* The file is the ELF header, the segments' headers, the notes, and then the memory. */
+/* A snapshot file holds the ELF header, the segments' headers, the notes, and then the memory. */
 #include "target/core/snapshot.h"
 
 #include "target/moment.h"

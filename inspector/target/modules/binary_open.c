@@ -131,7 +131,7 @@ Elf *binary_elf(struct binary *binary)
         return binary->elf;
     errno = 0;
     binary->elf = elf_begin(binary->descriptor, ELF_C_READ_MMAP, NULL);
-    /* Unable to map the file, libelf carries on, and then fails as if the file lacked things. */
+    /* If libelf cannot map the file, it carries on, and later reports sections as missing. */
     if (errno == ENOMEM)
         (void)fail_no_memory();
     return binary->elf;

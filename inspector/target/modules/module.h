@@ -4,7 +4,7 @@
 #include "target/modules/binary.h"
 #include "target/target.h"
 
-/* Owned by its target. Its file is not opened until something needs it. */
+/* A module is owned by its target. Its file is not opened until something needs it. */
 struct module;
 
 /* The executable comes first. */

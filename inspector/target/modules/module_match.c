@@ -38,7 +38,7 @@ const char *module_stored_build_id(struct module *module)
                : NULL;
 }
 
-/* The entry point, every segment's size and the start of the symbols' hash table lie here. */
+/* The first page has the entry point, the segments' sizes and the start of the hash table. */
 static bool first_page_agrees(struct module *module, const struct binary *binary)
 {
     struct mapped_file page = module_first_page(module);

@@ -1,4 +1,4 @@
-/* Works through ranges of a process's memory in batches, on several processors. */
+/* Processes ranges of a target's memory in batches, on several processors. */
 #pragma once
 
 #include "target/internal.h"

@@ -328,7 +328,7 @@ static bool pause_with_retries(struct target *target, struct pause_options optio
             return fail_again(&tracer->error);
         if (!progress_report(target->options.progress, "waiting to pause the process", 0, 0))
             return false;
-        /* Two obheads that each got some of the threads must not meet again. */
+        /* A random delay keeps two obheads that each seized some threads from colliding again. */
         usleep((useconds_t)(backoff + hash_mix(start, (uint64_t)gettid()) % backoff));
         backoff = min_u64(2 * backoff, LONGEST_BACKOFF);
         timeout += tracer->timed_out ? timeout / 2 : 0;

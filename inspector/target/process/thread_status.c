@@ -145,7 +145,7 @@ enum interruption system_call_interruption(const struct system_call *call)
     case SYS_rt_sigtimedwait:
     case SYS_semop:
     case SYS_semtimedop:
-    /* These fail only on a socket that has a timeout, which /proc does not show. */
+    /* These calls fail only on a socket that has a timeout, which /proc does not show. */
     case SYS_read:
     case SYS_readv:
     case SYS_accept:

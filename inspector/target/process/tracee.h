@@ -5,8 +5,8 @@
 #include "target/process/thread_status.h"
 
 enum tracee_state {
-    TRACEE_UNSETTLED,   /* it may still run the program */
-    TRACEE_INTERRUPTED, /* it has been told to stop, and has not yet */
+    TRACEE_UNSETTLED,   /* the thread may still run the program */
+    TRACEE_INTERRUPTED, /* told to stop, but not stopped yet */
     TRACEE_STOPPED,
     TRACEE_TRAPPED, /* asleep, with a breakpoint where its call returns */
     TRACEE_WATCHED, /* asleep and left alone, so whether it ran must be checked afterwards */

@@ -194,8 +194,7 @@ bool follows_call(const struct unwinder *unwinder, address_t return_address)
            call_before(unwinder, return_address).exists;
 }
 
-/* Where an entry of the PLT leads; it does not exist if the code at the address is no such entry.
- */
+/* Decodes the jump of a PLT entry. The result is absent if the address has no such entry. */
 static struct branch follow_plt(const struct unwinder *unwinder, address_t address)
 {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};

@@ -10,7 +10,7 @@ enum {
     MAX_FRAME_SIZE = 1 << 18,
     ARGUMENT_ROOM = 64,  /* arguments of a first call that were taken for part of the prologue */
     MAX_TRIALS = 64,     /* of unwinding to the end, for one register */
-    CHECKED_CALLERS = 8, /* beyond these, leftovers of earlier calls have led into live frames */
+    CHECKED_CALLERS = 8, /* past these, stale frame records have led into live frames */
 };
 
 /* The caller that follows from one value of the register. */
@@ -76,8 +76,8 @@ static bool leads_to(struct unwinder *unwinder, struct cursor *cursor, const str
 }
 
 /*
- * For a frame whose size varies. The lowest record that leads to the thread's first function has to
- * come from a call that names this function, and every other such record has to be a recursive
+ * Searches a frame of varying size. The lowest record that leads to the thread's first function has
+ * to come from a call that names this function, and every other such record has to be a recursive
  * call.
  */
 static bool search_frame_record(struct unwinder *unwinder, struct cursor *cursor,

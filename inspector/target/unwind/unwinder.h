@@ -101,7 +101,7 @@ static inline uint32_t aarch64_instruction(const uint8_t *bytes)
     return instruction;
 }
 
-/* A function, or a part of one that the compiler has moved away, with the padding after it. */
+/* A function, or a cold part that the compiler has split from one, with the padding after it. */
 struct code_range {
     address_t start;
     address_t end;
@@ -126,7 +126,7 @@ bool follows_call(const struct unwinder *unwinder, address_t return_address);
 enum call_match call_leads_to(const struct unwinder *unwinder, address_t return_address,
                               struct code_range function);
 
-/* For a part that was moved away: the function that jumps to it, and into which it jumps back. */
+/* Finds the function that a cold part belongs to: each of the two jumps into the other. */
 bool main_part_of(const struct unwinder *unwinder, struct code_range part,
                   struct code_range *whole);
 
