@@ -98,7 +98,7 @@ static void offer_attributes(struct completer *completer, struct request *reques
 
 static void offer_variables(struct completer *completer, struct request *request)
 {
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     CLEANUP(vector_free) variable_list variables = {0};
     if (!selection_read(request, &selection) ||
         !variables_list(request->python, selection_frame(&selection), &variables))

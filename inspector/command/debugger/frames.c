@@ -6,7 +6,7 @@ enum {
     LINES_AROUND = 5
 };
 
-static bool describe_selected(struct frame_reader *reader, const struct selection *selection,
+static bool describe_selected(struct frame_reader *reader, const struct frame_selection *selection,
                               struct stack_frame *frame)
 {
     return frame_reader_describe(reader, selection_frame(selection), selection->place.level,
@@ -14,7 +14,7 @@ static bool describe_selected(struct frame_reader *reader, const struct selectio
            frame_reader_find_source(reader, frame);
 }
 
-bool selection_report(struct request *request, const struct selection *selection)
+bool selection_report(struct request *request, const struct frame_selection *selection)
 {
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
@@ -25,7 +25,7 @@ bool selection_report(struct request *request, const struct selection *selection
     return true;
 }
 
-static bool choose(struct request *request, struct selection *selection, size_t level)
+static bool choose(struct request *request, struct frame_selection *selection, size_t level)
 {
     selection_choose(request, selection, level);
     return selection_report(request, selection);
@@ -33,7 +33,7 @@ static bool choose(struct request *request, struct selection *selection, size_t 
 
 static bool run_frame(struct request *request)
 {
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     if (!selection_read(request, &selection))
         return false;
     uint64_t level = request_argument_number(request, 0, selection.place.level);
@@ -45,7 +45,7 @@ static bool run_frame(struct request *request)
 
 static bool move(struct request *request, bool outwards)
 {
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     uint64_t steps = request_argument_number(request, 0, 1);
     if (!selection_read(request, &selection))
         return false;
@@ -73,7 +73,7 @@ static bool run_locals(struct request *request)
 {
     CLEANUP(value_cache_free)
     struct value_cache values = {.request = request, .budget = REPR_BRIEF};
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame) ||
@@ -113,7 +113,7 @@ static bool check_source(const struct source_file *file, uint64_t first)
 static bool run_list(struct request *request)
 {
     struct report *report = request->report;
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     CLEANUP(frame_reader_free) struct frame_reader reader = frame_reader_start(request->python);
     struct stack_frame frame;
     if (!selection_read(request, &selection) || !describe_selected(&reader, &selection, &frame))

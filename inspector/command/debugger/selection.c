@@ -9,7 +9,7 @@
 /* Finds the innermost Python frame that the selected native frame, or one of its callers, runs. */
 static bool find_level(struct python *python, const struct thread_list *list,
                        const struct thread *thread, const struct obhead_position *position,
-                       struct selection *selection)
+                       struct frame_selection *selection)
 {
     size_t count = selection->stack.frames.count;
     CLEANUP(free_pointer) size_t *places = calloc(count, sizeof *places);
@@ -37,7 +37,7 @@ static bool fail_no_frames(const char *damage)
                 "this thread runs no Python code; `obhead stack` shows those that do");
 }
 
-bool selection_read(struct request *request, struct selection *selection)
+bool selection_read(struct request *request, struct frame_selection *selection)
 {
     const struct obhead_host *host = &request->session->host;
     struct obhead_position position = {0};
@@ -67,14 +67,14 @@ bool selection_read(struct request *request, struct selection *selection)
     return true;
 }
 
-void selection_choose(struct request *request, struct selection *selection, size_t level)
+void selection_choose(struct request *request, struct frame_selection *selection, size_t level)
 {
     selection->place.level = level;
     selection->is_chosen = true;
     request->session->chosen_frame = selection->place;
 }
 
-void selection_free(struct selection *selection)
+void selection_free(struct frame_selection *selection)
 {
     stack_free(&selection->stack);
 }
@@ -95,7 +95,7 @@ static bool declares(struct python *python, const struct frame *frame, const cha
 struct selected_name selection_find_name(struct request *request, const char *path)
 {
     struct python *python = request->python;
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     CLEANUP(free_pointer) char *name = strndup(path, identifier_length(path));
     struct variable local;
     struct dict_entry global;

@@ -14,24 +14,24 @@ struct chosen_frame {
     size_t level;
 };
 
-struct selection {
+struct frame_selection {
     struct stack stack; /* of the host's thread, with at least one frame */
     struct chosen_frame place;
     bool is_chosen;
 };
 
 /* `selection` starts zeroed. ERROR_NOT_FOUND if the thread runs no Python code. */
-MUST_CHECK bool selection_read(struct request *request, struct selection *selection);
-void selection_choose(struct request *request, struct selection *selection, size_t level);
-void selection_free(struct selection *selection);
+MUST_CHECK bool selection_read(struct request *request, struct frame_selection *selection);
+void selection_choose(struct request *request, struct frame_selection *selection, size_t level);
+void selection_free(struct frame_selection *selection);
 
-static inline const struct frame *selection_frame(const struct selection *selection)
+static inline const struct frame *selection_frame(const struct frame_selection *selection)
 {
     return &selection->stack.frames.items[selection->place.level];
 }
 
 /* Reports the selected frame under the key "frame". */
-MUST_CHECK bool selection_report(struct request *request, const struct selection *selection);
+MUST_CHECK bool selection_report(struct request *request, const struct frame_selection *selection);
 
 /* What the name that starts a path means in the selected frame. */
 struct selected_name {

@@ -60,7 +60,7 @@ static void report_watch(struct request *request, const struct watch *watch)
 /* Reports the frame that made the change, or null if the thread has no Python frame. */
 static bool report_place(struct request *request)
 {
-    CLEANUP(selection_free) struct selection selection = {0};
+    CLEANUP(selection_free) struct frame_selection selection = {0};
     if (selection_read(request, &selection))
         return selection_report(request, &selection);
     report_null(request->report, "frame");

@@ -148,7 +148,7 @@ static enum step search_open_lookups(struct catalog_reader *state)
     }
     if (!names.count)
         return STEP_DONE;
-    struct search search = {names.items, names.count, try_definition, state};
+    struct type_search search = {names.items, names.count, try_definition, state};
     return search_run(state->reader.units, &search) ? STEP_ON : STEP_FAILED;
 }
 
@@ -239,7 +239,8 @@ struct catalog *dwarf_catalog_read(struct binary *debug_file, const struct selec
 {
     struct catalog_reader state = {.reader.paths = selection->paths, .selection = selection};
     struct struct_reader *reader = &state.reader;
-    struct search everything = {selection->spellings, selection->count, add_any_struct, &state};
+    struct type_search everything = {selection->spellings, selection->count, add_any_struct,
+                                     &state};
     if (!(reader->catalog = catalog_create()) || !(reader->units = units_open(debug_file)) ||
         !(selection->kind == SELECT_NAMED ? read_named(&state)
                                           : search_run(reader->units, &everything)) ||

@@ -11,7 +11,7 @@ enum {
 
 struct pass {
     struct units *units;
-    const struct search *search;
+    const struct type_search *search;
     struct name_filter *filter; /* NULL where it does not suit the file */
     bool *is_settled;
     struct mentions mentions;
@@ -28,7 +28,7 @@ static bool may_name_a_struct(unsigned tag)
 
 static enum step offer(struct pass *pass, const struct entry *entry)
 {
-    const struct search *search = pass->search;
+    const struct type_search *search = pass->search;
     if (!search->names)
         return search->visit(search->context, 0, entry);
 
@@ -90,7 +90,7 @@ static void pass_free(struct pass *pass)
     vector_free(&pass->open);
 }
 
-bool search_run(struct units *units, const struct search *search)
+bool search_run(struct units *units, const struct type_search *search)
 {
     CLEANUP(pass_free)
     struct pass pass = {

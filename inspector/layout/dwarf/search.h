@@ -3,7 +3,7 @@
 
 #include "layout/dwarf/units.h"
 
-struct search {
+struct type_search {
     const char *const *names; /* NULL for every name, each then at position 0 */
     size_t count;
 
@@ -12,4 +12,4 @@ struct search {
     void *context;
 };
 
-MUST_CHECK bool search_run(struct units *units, const struct search *search);
+MUST_CHECK bool search_run(struct units *units, const struct type_search *search);

@@ -182,8 +182,8 @@ static enum step decide_pointers(void *context, size_t position, const struct en
 
 bool struct_reader_finish(struct struct_reader *reader)
 {
-    struct search search = {reader->undefined_tags.items, reader->undefined_tags.count,
-                            decide_pointers, reader};
+    struct type_search search = {reader->undefined_tags.items, reader->undefined_tags.count,
+                                 decide_pointers, reader};
     return !search.count || search_run(reader->units, &search);
 }
 

@@ -38,7 +38,7 @@ static bool reaches_end(struct unwinder *unwinder, struct cursor cursor)
 {
     for (size_t count = 0; count < NATIVE_STACK_MAX_FRAMES; count++) {
         struct cursor callee = cursor;
-        enum step step = cursor_step(unwinder, &cursor);
+        enum unwind_step step = cursor_step(unwinder, &cursor);
         if (step != STEP_TAKEN)
             return step == STEP_AT_END;
         if (count < CHECKED_CALLERS && match_caller(unwinder, &callee, &cursor) == CALL_EXCLUDED &&
@@ -157,9 +157,9 @@ static bool recover_link_register(struct unwinder *unwinder, struct cursor *curs
     return found.pc;
 }
 
-enum step cursor_step_with_recovery(struct unwinder *unwinder, struct cursor *cursor)
+enum unwind_step cursor_step_with_recovery(struct unwinder *unwinder, struct cursor *cursor)
 {
-    enum step step = cursor_step(unwinder, cursor);
+    enum unwind_step step = cursor_step(unwinder, cursor);
     struct code_range function;
     if (step != STEP_NEEDS_FRAME_POINTER && step != STEP_NEEDS_LINK_REGISTER)
         return step;

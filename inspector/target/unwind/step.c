@@ -149,8 +149,8 @@ static enum rule apply_rule(const struct unwinder *unwinder, Dwarf_Frame *rules,
                : RULE_FAILED;
 }
 
-static enum step find_frame_address(const struct unwinder *unwinder, Dwarf_Frame *rules,
-                                    const struct cursor *callee, address_t *address)
+static enum unwind_step find_frame_address(const struct unwinder *unwinder, Dwarf_Frame *rules,
+                                           const struct cursor *callee, address_t *address)
 {
     Dwarf_Op *operations = NULL;
     size_t count = 0;
@@ -165,8 +165,8 @@ static enum step find_frame_address(const struct unwinder *unwinder, Dwarf_Frame
     return uses_pointer && !cursor_knows(callee, pointer) ? STEP_NEEDS_FRAME_POINTER : STEP_FAILED;
 }
 
-static enum step step_by_rules(const struct unwinder *unwinder, Dwarf_Frame *rules,
-                               struct cursor callee, struct cursor *caller)
+static enum unwind_step step_by_rules(const struct unwinder *unwinder, Dwarf_Frame *rules,
+                                      struct cursor callee, struct cursor *caller)
 {
     const struct register_numbers *numbers = &unwinder->numbers;
     int column = libdw.dwarf_frame_info(rules, NULL, NULL, &caller->is_running);
@@ -175,7 +175,7 @@ static enum step step_by_rules(const struct unwinder *unwinder, Dwarf_Frame *rul
         return STEP_FAILED;
     if (unwinder->is_x86)
         cursor_set(&callee, numbers->return_address, callee.pc); /* the PLT's rules read rip */
-    enum step step = find_frame_address(unwinder, rules, &callee, &frame_address);
+    enum unwind_step step = find_frame_address(unwinder, rules, &callee, &frame_address);
     enum rule rule =
         apply_rule(unwinder, rules, (unsigned)column, &callee, frame_address, &caller->pc);
     if (rule == RULE_UNDEFINED)
@@ -205,8 +205,8 @@ static enum step step_by_rules(const struct unwinder *unwinder, Dwarf_Frame *rul
 }
 
 /* Generated code has no CFI, but it often keeps a frame record: a frame pointer, then a pc. */
-static enum step step_by_frame_record(const struct unwinder *unwinder, const struct cursor *callee,
-                                      struct cursor *caller)
+static enum unwind_step step_by_frame_record(const struct unwinder *unwinder,
+                                             const struct cursor *callee, struct cursor *caller)
 {
     const struct register_numbers *numbers = &unwinder->numbers;
     struct module *module = target_module_at(unwinder->target, cursor_call_site(callee));
@@ -249,8 +249,8 @@ static bool can_be_caller(const struct unwinder *unwinder, const struct cursor *
 }
 
 /* A call through a bad pointer has made no frame yet: its return address is where it was left. */
-static enum step step_out_of_bad_call(const struct unwinder *unwinder, const struct cursor *callee,
-                                      struct cursor *caller)
+static enum unwind_step step_out_of_bad_call(const struct unwinder *unwinder,
+                                             const struct cursor *callee, struct cursor *caller)
 {
     address_t sp = cursor_sp(unwinder, callee);
     *caller = *callee;
@@ -271,8 +271,8 @@ static bool is_aarch64_signal_return(const struct unwinder *unwinder, address_t 
 }
 
 /* The kernel's rt_sigframe has a siginfo, then a ucontext with x0 to x30, sp and pc. */
-static enum step step_by_signal_frame(const struct unwinder *unwinder, const struct cursor *callee,
-                                      struct cursor *caller)
+static enum unwind_step step_by_signal_frame(const struct unwinder *unwinder,
+                                             const struct cursor *callee, struct cursor *caller)
 {
     enum {
         REGISTERS_OFFSET = 128 + 176 + 8
@@ -295,11 +295,11 @@ static bool is_in_entry_routine(const struct unwinder *unwinder, const struct cu
     return cursor->pc - target_auxiliary_value(unwinder->target, AT_ENTRY) < ENTRY_ROUTINE_SIZE;
 }
 
-enum step cursor_step(struct unwinder *unwinder, struct cursor *cursor)
+enum unwind_step cursor_step(struct unwinder *unwinder, struct cursor *cursor)
 {
     CLEANUP(free_pointer) Dwarf_Frame *rules = find_rules(unwinder, cursor_call_site(cursor));
     struct cursor caller = {0};
-    enum step step = STEP_FAILED;
+    enum unwind_step step = STEP_FAILED;
     if (is_aarch64_signal_return(unwinder, cursor->pc))
         step = step_by_signal_frame(unwinder, cursor, &caller);
     else if (rules)

@@ -27,7 +27,7 @@ bool target_unwind(struct target *target, const struct native_thread *thread,
 
     VECTOR(struct native_frame) frames = {0};
     struct cursor cursor = first_cursor(unwinder, thread);
-    enum step step = STEP_TAKEN;
+    enum unwind_step step = STEP_TAKEN;
     while (step == STEP_TAKEN && frames.count < NATIVE_STACK_MAX_FRAMES) {
         struct native_frame frame = {cursor.pc, cursor_call_site(&cursor),
                                      cursor_sp(unwinder, &cursor)};

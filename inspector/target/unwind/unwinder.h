@@ -61,7 +61,7 @@ static inline address_t cursor_sp(const struct unwinder *unwinder, const struct 
 
 /* step.c: from a frame to its caller, by the call frame information (CFI). */
 
-enum step {
+enum unwind_step {
     STEP_TAKEN,
     STEP_AT_END, /* the frame is the thread's first function */
     STEP_FAILED,
@@ -73,7 +73,7 @@ enum step {
 struct unwinder *target_unwinder(struct target *target);
 
 /* Changes the cursor only if the step is taken. */
-enum step cursor_step(struct unwinder *unwinder, struct cursor *cursor);
+enum unwind_step cursor_step(struct unwinder *unwinder, struct cursor *cursor);
 
 /* expression.c: a DWARF expression of the CFI. False if it needs what is not known. */
 struct expression {
@@ -143,4 +143,4 @@ bool prologue_depth(const struct unwinder *unwinder, struct code_range function,
 /* recovery.c */
 
 /* As cursor_step(), but first finds a register that the step needs, if its value can be proved. */
-enum step cursor_step_with_recovery(struct unwinder *unwinder, struct cursor *cursor);
+enum unwind_step cursor_step_with_recovery(struct unwinder *unwinder, struct cursor *cursor);
