@@ -19,4 +19,7 @@ sources += files(
   'stacks/snapshot.c',
   'stacks/tasks.c',
   'stacks/threads.c',
+  'waits/deadlocks.c',
+  'waits/resolve.c',
+  'waits/wait.c',
 )

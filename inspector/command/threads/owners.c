@@ -39,10 +39,12 @@ static void keep_values(struct value_cache *values, const struct stack_owner *ow
     value_cache_keep(values, owner->kind == STACK_OF_TASK ? owner->address : 0);
     value_cache_keep(values, owner->raised.value);
     value_cache_keep(values, owner->handled.value);
-    value_cache_keep(values, owner->wait.future);
-    keep_list(values, &owner->wait.gathered);
-    keep_list(values, &owner->wait.primitives.awaited);
-    keep_list(values, &owner->wait.primitives.entered);
+    if (report_wants(values->request->report, "wait"))
+        value_cache_keep(values, owner->wait.object);
+    value_cache_keep(values, owner->awaiting.future);
+    keep_list(values, &owner->awaiting.gathered);
+    keep_list(values, &owner->awaiting.primitives.awaited);
+    keep_list(values, &owner->awaiting.primitives.entered);
 }
 
 bool owners_read(struct request *request, struct stack_options options,

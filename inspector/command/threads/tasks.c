@@ -43,7 +43,7 @@ static void report_group(struct value_cache *values, const struct stack_snapshot
     report_integer(report, "_size", (int64_t)owner->group.size);
     report_list (report, "_group")
         for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
-            const task_addresses *awaited = &owner->wait.primitives.awaited;
+            const task_addresses *awaited = &owner->awaiting.primitives.awaited;
             report_record (report, NULL) {
                 add_future(values, snapshot, owner->address, false);
                 report_address(report, "outermost",
@@ -74,7 +74,7 @@ static void report_primitives(struct value_cache *values, const struct stack_sna
 static const char *wait_sentence(const struct stack_snapshot *snapshot,
                                  const struct stack_owner *owner)
 {
-    const struct stack_wait *wait = &owner->wait;
+    const struct stack_wait *wait = &owner->awaiting;
     if (!wait->future || !snapshot->options.finds_holders)
         return "";
     if (!wait->primitives.awaited.count)
@@ -91,7 +91,7 @@ static void report_task(struct value_cache *values, const struct stack_snapshot 
                         const struct stack_owner *owner)
 {
     struct report *report = values->request->report;
-    const struct stack_wait *wait = &owner->wait;
+    const struct stack_wait *wait = &owner->awaiting;
     const task_addresses *entered = &wait->primitives.entered;
     bool names_futures = !wait->primitives.awaited.count && !owner->group.next;
     if (report_wants(report, "object"))

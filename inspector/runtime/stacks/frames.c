@@ -62,10 +62,13 @@ bool frame_reader_describe(struct frame_reader *reader, const struct frame *fram
     if (!frame_reader_count_step(reader) || !code_open(python, frame->code, &code) ||
         !code_line(python, &code, frame->offset, &described->line))
         return false;
-    return described->code ||
-           ((described->code = arena_alloc(&reader->arena, 1, sizeof *described->code)) &&
-            read_code(reader, &code, described->code) &&
-            address_map_put(&reader->codes, frame->code, described->code));
+    if (described->code)
+        return true;
+    if (!(described->code = arena_alloc(&reader->arena, 1, sizeof *described->code)))
+        return false;
+    described->code->globals = frame->globals;
+    return read_code(reader, &code, described->code) &&
+           address_map_put(&reader->codes, frame->code, described->code);
 }
 
 bool frame_reader_describe_traceback(struct frame_reader *reader, address_t traceback,

@@ -16,6 +16,7 @@ struct frame_code {
     const char *qualname; /* NULL before 3.11 */
     const char *file;
     int first_line;
+    address_t globals; /* of the first frame that was seen to run it */
     struct code_summary summary;
     struct source_file *source; /* after frame_reader_find_source() */
 

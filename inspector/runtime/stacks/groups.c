@@ -69,8 +69,20 @@ static uint64_t hash_frames(const stack_frames *frames)
     return hash;
 }
 
+/* Owners that wait for different objects are alike only if nobody else has to do with those. */
+static uint64_t hash_wait(const struct stack_owner *owner)
+{
+    const struct wait *wait = &owner->wait;
+    uint64_t hash = hash_mix(wait->kind, wait->has_timeout);
+    hash = hash_mix(hash_mix(hash, (uintptr_t)owner->deadlock), (uintptr_t)owner->stuck_behind);
+    for (size_t i = 0; i < wait->holder_count; i++)
+        hash = hash_mix(hash, wait->holders[i].id);
+    return hash_mix(hash, wait->holder_count || wait->is_shared ? wait->object : 0);
+}
+
 static bool join_group(struct address_map *groups, struct stack_owner *owner)
 {
+    owner->group.key = hash_mix(owner->group.key, hash_wait(owner));
     uint64_t hash = hash_frames(&owner->frames) + owner->group.key;
     struct stack_owner *first = address_map_get(groups, hash);
     if (!first || first->group.key != owner->group.key ||
@@ -88,6 +100,8 @@ bool stack_snapshot_choose_shown(struct stack_snapshot *snapshot)
     CLEANUP(address_map_free) struct address_map groups = {0};
     uint64_t group_count = 0;
     vector_for_each (owner, &snapshot->owners) {
+        if (owner->is_left_out)
+            continue;
         owner->group.size = 1;
         owner->group.last = owner;
         if (snapshot->options.groups_owners && !owner->group.is_refused &&

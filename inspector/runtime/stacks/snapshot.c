@@ -4,17 +4,26 @@ void stack_snapshot_free(struct stack_snapshot *snapshot)
 {
     vector_for_each (owner, &snapshot->owners) {
         vector_free(&owner->frames);
-        vector_free(&owner->wait.gathered);
-        primitives_free(&owner->wait.primitives);
+        vector_free(&owner->awaiting.gathered);
+        primitives_free(&owner->awaiting.primitives);
         vector_free(&owner->raised.traceback);
         vector_free(&owner->handled.traceback);
     }
     vector_free(&snapshot->owners);
+    vector_free(&snapshot->deadlocks);
     thread_list_free(&snapshot->threads);
     address_map_free(&snapshot->tasks);
     address_map_free(&snapshot->primitives);
     frame_reader_free(&snapshot->reader);
     *snapshot = (struct stack_snapshot){0};
+}
+
+struct who stack_owner_who(struct stack_owner *owner)
+{
+    if (owner->kind == STACK_OF_THREAD)
+        return (struct who){WHO_THREAD, (uint64_t)owner->thread.state->id, owner->name,
+                            .owner = owner};
+    return (struct who){WHO_TASK, owner->address, owner->name, .owner = owner};
 }
 
 static bool find_sources(struct frame_reader *reader, stack_frames *frames)

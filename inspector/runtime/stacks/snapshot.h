@@ -6,6 +6,7 @@
 
 #include "runtime/asyncio_primitives.h"
 #include "runtime/stacks/frames.h"
+#include "runtime/waits/wait.h"
 
 enum {
     MAX_NAMED_HOLDERS = 4
@@ -69,10 +70,14 @@ struct stack_owner {
     address_t address; /* of its task object or its thread state; 0 if it runs no Python */
     const char *name;  /* or NULL */
     bool is_running;
-    bool is_shown; /* it is the first of its group, and within the limit */
+    bool is_left_out; /* the options do not select it, and it is read only as a party to waits */
+    bool is_shown;    /* it is the first of its group, and within the limit */
     stack_frames frames;
     const char *damage; /* why frames are missing, or NULL */
-    struct stack_wait wait;
+    struct wait wait;
+    struct deadlock *deadlock;     /* of which it is a member, or NULL */
+    struct deadlock *stuck_behind; /* for which it waits without being a member, or NULL */
+    struct stack_wait awaiting;
     struct stack_exception raised; /* the one propagating; in a task, the one that ended it */
     struct stack_exception handled;
     struct stack_group group;
@@ -94,9 +99,10 @@ struct stack_snapshot {
     struct frame_reader reader; /* which has the first damage that was met */
     struct thread_list threads;
     VECTOR(struct stack_owner) owners; /* an owner that is not shown may lack its frames and wait */
-    size_t other_thread_count;         /* that Python does not know, and that are left out */
-    struct address_map tasks;          /* to their owners */
-    struct address_map primitives;     /* to a struct wait_primitive each */
+    VECTOR(struct deadlock *) deadlocks;
+    size_t other_thread_count;     /* that Python does not know, and that are left out */
+    struct address_map tasks;      /* to their owners */
+    struct address_map primitives; /* to a struct wait_primitive each */
 };
 
 /* Each function fills a snapshot whose options and reader are set, and whose rest is zeroed. */
@@ -107,6 +113,9 @@ MUST_CHECK bool stack_snapshot_read_threads(struct stack_snapshot *snapshot);
 /* Running tasks come first, then those that wait, then those that are done; each by name. */
 MUST_CHECK bool stack_snapshot_read_tasks(struct stack_snapshot *snapshot);
 void stack_snapshot_free(struct stack_snapshot *snapshot);
+
+/* Returns the owner as a party to a wait. The owners must not move afterwards. */
+struct who stack_owner_who(struct stack_owner *owner);
 
 /* Whether another owner waits for one of the same primitives, or some owner holds one. */
 bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);

@@ -5,7 +5,7 @@ static bool read_wait(struct stack_snapshot *snapshot, const frame_list *frames,
                       struct stack_owner *owner)
 {
     struct python *python = snapshot->reader.python;
-    struct stack_wait *wait = &owner->wait;
+    struct stack_wait *wait = &owner->awaiting;
     bool is_read =
         (!wait->future || stack_snapshot_read_type(snapshot, wait->future, &wait->future_type)) &&
         (owner->is_running || primitives_find(python, frames, &wait->primitives));
@@ -31,7 +31,7 @@ static bool read_task(struct stack_snapshot *snapshot, const struct task *task, 
                                   .address = task->address,
                                   .name = task->name,
                                   .is_running = thread != NULL,
-                                  .wait.future = task->awaited,
+                                  .awaiting.future = task->awaited,
                                   .task = {task->state, thread ? thread->id : 0}};
     if (!is_whole)
         return frame_reader_count_step(reader);
@@ -105,13 +105,13 @@ static bool index_tasks(struct stack_snapshot *snapshot)
     vector_for_each (owner, &snapshot->owners) {
         if (!address_map_put(&snapshot->tasks, owner->address, owner))
             return false;
-        vector_for_each (awaited, &owner->wait.primitives.awaited) {
+        vector_for_each (awaited, &owner->awaiting.primitives.awaited) {
             if (!count_waiter(snapshot, *awaited))
                 return false;
         }
     }
     vector_for_each (owner, &snapshot->owners) {
-        vector_for_each (entered, &owner->wait.primitives.entered) {
+        vector_for_each (entered, &owner->awaiting.primitives.entered) {
             struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *entered);
             if (primitive && primitive->holder_count++ < MAX_NAMED_HOLDERS)
                 primitive->holders[primitive->holder_count - 1] = owner->address;
@@ -133,7 +133,7 @@ bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct
 /* Tasks that each wait for an object of their own are alike if those objects have one type. */
 static void set_group_key(const struct stack_snapshot *snapshot, struct stack_owner *owner)
 {
-    const struct stack_wait *wait = &owner->wait;
+    const struct stack_wait *wait = &owner->awaiting;
     uint64_t key = wait->future ? (uintptr_t)wait->future_type : owner->task.state;
     bool is_contended = stack_wait_is_contended(snapshot, wait);
     vector_for_each (awaited, &wait->primitives.awaited) {
