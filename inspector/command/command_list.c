@@ -15,7 +15,7 @@ const struct topic *const topics[] = {
           &watch_command),
     TOPIC("The heap", &heap_command, &memory_command, &find_command, &referrers_command,
           &why_command, &retained_command, &diff_command, &verify_command),
-    TOPIC("Pictures", &export_command),
+    TOPIC("Exports", &export_command),
     TOPIC("Builds and snapshots", &layout_command, &snapshot_command),
     NULL,
 };

@@ -52,7 +52,7 @@ int scratch_create(uint64_t size)
     }
     error_set(ERROR_SYSTEM, 0,
               "no disk has room for a scratch file of %" PRIu64 " MB (tried $TMPDIR, /var/tmp, "
-              "/tmp, $HOME and this folder); set OBHEAD_TMPDIR to a folder that has",
+              "/tmp, $HOME and this folder); set OBHEAD_TMPDIR to a folder with more room",
               (size >> 20) + 1);
     return -1;
 }

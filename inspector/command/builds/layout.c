@@ -134,8 +134,8 @@ const struct command layout_command = {
     .help = "Shows structs by tag or typedef name, from the debug info of an interpreter, a\n"
             "libpython, an extension module or a debug file. With no STRUCT it shows the object\n"
             "model. --check exits with 1 if anything differs from a saved layout or another\n"
-            "binary; between an extension and an interpreter, it tells whether the one was\n"
-            "compiled for the other.",
+            "binary; between an extension and an interpreter, it tells whether the extension\n"
+            "was compiled for that interpreter.",
     .examples = "obhead layout /usr/bin/python3 PyTypeObject\n"
                 "obhead layout /usr/bin/python3 --save python.json\n"
                 "obhead layout /usr/bin/python3 PyThreadState --check python.json\n"

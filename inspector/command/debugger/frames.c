@@ -144,7 +144,7 @@ const struct command frame_command = {
     .arguments = {{"LEVEL", VALUE_NUMBER, OPTIONAL}},
     .question = "Show the selected Python frame, or select another.",
     .help = "Level 0 is the innermost. At first the selected frame is the one that GDB's own\n"
-            "frame runs in. Once one is chosen, its variables go before C's of the same name,\n"
+            "frame runs in. Once one is chosen, its variables hide C's of the same name,\n"
             "until the inferior runs or GDB's frame changes.",
     .examples = "obhead frame\n"
                 "obhead frame 3",

@@ -80,7 +80,7 @@ static bool run(struct request *request)
 
 const struct command export_command = {
     .name = "export",
-    .question = "Hand the heap to a viewer",
+    .question = "Write the heap to a file for a viewer",
     .help = "heapsnapshot is every object and reference, for the Memory panel of Chrome's\n"
             "DevTools. folded is retained size by holder, for flame-graph tools. Either has the\n"
             "names of types, modules, attributes and variables, but no values or dict keys unless\n"

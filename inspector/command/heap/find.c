@@ -30,7 +30,7 @@ static bool run(struct request *request)
 const struct command find_command = {
     .name = "find",
     .arguments = {{"TYPE", VALUE_TYPE, REQUIRED}},
-    .question = "Where are its instances?",
+    .question = "Where are the instances of this type?",
     .help =
         "Lists the live instances of a type, by address. TYPE is a path to the class, its name\n"
         "or the end of its name. ATTR may be a path from the instance, such as owner.name.",

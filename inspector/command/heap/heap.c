@@ -65,7 +65,7 @@ static bool run(struct request *request)
 const struct command heap_command = {
     .name = "heap",
     .question = "Which types use the memory?",
-    .help = "Counts every live object by type. An object's bytes take in what it alone owns, such\n"
+    .help = "Counts every live object by type. An object's bytes include what it alone owns, such\n"
             "as a list's array or a dict's table, but not the objects that it refers to:\n"
             "`obhead retained` adds those.",
     .examples = "obhead heap 4711\n"

@@ -88,10 +88,10 @@ static bool run(struct request *request)
 
 const struct command verify_command = {
     .name = "verify",
-    .question = "Is the heap sound?",
+    .question = "Is the heap corrupt?",
     .help = "Finds references to freed objects, counts that are too low, impossible sizes, broken\n"
             "lists of the collector and the allocator, and inconsistent types, and says who holds\n"
-            "each. Exits with 1 on a finding. What a running thread could explain is only a doubt.",
+            "each. Exits with 1 on a finding. What a running thread could explain is listed apart.",
     .examples = "obhead verify core.4711\n"
                 "obhead verify 4711 --leaks --baseline before.core",
     .text_rows = 20,

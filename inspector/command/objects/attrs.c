@@ -244,7 +244,7 @@ static bool run(struct request *request)
 const struct command attrs_command = {
     .name = "attrs",
     .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
-    .question = "Which attributes has it, and where does each live?",
+    .question = "What are its attributes, and where is each stored?",
     .help = "Lists the object's own attributes in the order of vars(), its slots and C members,\n"
             "then what its classes give it, along the MRO. AT is the address of the word that\n"
             "holds the value. A property is named and never run.",

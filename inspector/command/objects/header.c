@@ -278,6 +278,6 @@ const struct command header_command = {
     .examples = "obhead header 4711 __main__.order\n"
                 "obhead header core.4711 0x7f3a1c2b4e50 --limit 0",
     .text_rows = 200,
-    .options = {{.name = "as", .value = "STRUCT", .help = "take the object for this C struct"}},
+    .options = {{.name = "as", .value = "STRUCT", .help = "read the object as this C struct"}},
     .run = run,
 };

@@ -59,7 +59,7 @@ static bool write_whole(void *context, address_t address)
     struct request *request = context;
     bool is_cut = ref_write_whole(request, address);
     if (is_cut)
-        report_incomplete(request->report, "the value passes obhead's limits on nesting or length");
+        report_incomplete(request->report, "the value exceeds obhead's limit on nesting or length");
     return is_cut;
 }
 

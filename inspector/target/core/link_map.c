@@ -41,7 +41,7 @@ static struct module *add_executable(struct target *target)
         path = command && *command ? command : target->options.executable;
 
     if (!start || !path) {
-        error_set(ERROR_CORRUPT, 0, "%s %s does not say which program it is of; %s",
+        error_set(ERROR_CORRUPT, 0, "%s %s does not say which program was running; %s",
                   target->description.name,
                   target->description.truncated ? "is truncated and" : "lacks its notes and",
                   start ? "name the executable with --exe" : "get a complete core");

@@ -161,7 +161,7 @@ struct binary *binary_debug_file(struct binary *binary)
     }
     if (!search.found)
         error_set(ERROR_NOT_FOUND, 0, "%s has no debug info%s%s", binary->path,
-                  search.tried->length ? ", and none is at " : " and names no file that has",
+                  search.tried->length ? ", and none is at " : " and names no debug file",
                   text_string(search.tried));
     return search.found;
 }
