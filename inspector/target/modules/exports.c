@@ -1,4 +1,4 @@
-/* Finds exports as the dynamic linker does: by segments and hash tables, with no sections. */
+/* Reads the dynamic section, and finds exports by its hash tables, as the dynamic linker does. */
 #include "target/modules/binary_internal.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* Reads a thread's state and system call from /proc, without waking the thread. */
+/* Reads a thread's state and system call from /proc, and says what a stop would do to that call. */
 #pragma once
 
 #include "base/error.h"
