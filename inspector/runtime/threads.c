@@ -169,6 +169,7 @@ static bool read_name(struct python *python, address_t object, struct thread *th
 {
     SCOPED_TEXT(name);
     address_t string = 0;
+    thread->object = object;
     if (!stdlib_attribute(python, object, python->features.python2 ? "_Thread__name" : "_name",
                           &string))
         return false;

@@ -28,6 +28,7 @@ struct thread {
     uint64_t ident;                     /* threading.get_ident(); 0 until it has started */
     pid_t id;                           /* the system's; 0 if that is not known */
     const struct native_thread *native; /* NULL if the target has no such thread */
+    address_t object;                   /* its threading.Thread, or 0 */
     const char *name;                   /* from `threading`, or NULL */
     bool is_attached;                   /* the thread may run Python code now */
     bool holds_gil;

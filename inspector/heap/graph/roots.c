@@ -13,6 +13,8 @@ struct listing {
     enum root_kind kind;
     const char *owner;         /* "thread 4712" */
     const char *locals_prefix; /* "@4712/2:", for a frame that has a level */
+    address_t thread;
+    address_t globals;
 };
 
 static bool add(struct listing *listing, struct root root, const struct text *name)
@@ -24,7 +26,8 @@ static bool add(struct listing *listing, struct root root, const struct text *na
 static bool add_child(struct child_visitor *visitor, const struct child *child)
 {
     struct listing *listing = visitor->context;
-    struct root root = {listing->kind, child->object, NULL, !child->is_borrowed};
+    struct root root = {listing->kind,       child->object,   NULL,
+                        !child->is_borrowed, listing->thread, listing->globals};
     SCOPED_TEXT(name);
     if (child->via == VIA_LOCAL && listing->locals_prefix) {
         root.kind = ROOT_LOCAL;
@@ -43,6 +46,7 @@ static bool add_frame(struct listing *listing, const struct frame *frame)
 {
     size_t first = listing->roots->count;
     struct child_visitor visitor = {.visit = add_child, .context = listing};
+    listing->globals = frame->globals;
     bool visited = frame_visit_references(listing->python, frame, &visitor);
 
     for (size_t i = first; (frame->holder || frame->is_leaving) && i < listing->roots->count; i++)
@@ -66,7 +70,8 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
     SCOPED_TEXT(prefix);
     text_append(&owner, "thread ");
     thread_format(&owner, thread);
-    struct listing listing = {heap->python, roots, ROOT_THREAD, text_string(&owner), NULL};
+    struct listing listing = {heap->python, roots, ROOT_THREAD, text_string(&owner),
+                              .thread = thread->state};
     struct child_visitor visitor = {.visit = add_child, .context = &listing};
     if (!stack_read(heap->python, thread, &stack) || !note_damage(heap, stack.damage) ||
         !(thread_state_visit_references(heap->python, thread->state, &visitor) ||
@@ -120,7 +125,7 @@ static bool add_signal_handlers(struct heap *heap, root_list *roots)
     address_t handlers[SIGNAL_COUNT];
     signal_handlers_find(heap, handlers);
     for (int number = 1; number < SIGNAL_COUNT; number++) {
-        struct root root = {ROOT_INTERPRETER, handlers[number], NULL, true};
+        struct root root = {ROOT_INTERPRETER, handlers[number], .is_counted = true};
         if (root.object &&
             !((root.name = arena_printf(&heap->python->arena, "<handler of signal %d>", number)) &&
               vector_push(roots, root)))
@@ -137,7 +142,8 @@ static bool add_interned(struct heap *heap, address_t dict, const char *owner, r
             return true;
     }
     const char *name = arena_printf(&heap->python->arena, "<interned strings of %s>", owner);
-    return !dict || (name && vector_push(roots, (struct root){ROOT_INTERPRETER, dict, name, true}));
+    return !dict || (name && vector_push(roots, (struct root){ROOT_INTERPRETER, dict, name,
+                                                              .is_counted = true}));
 }
 
 bool roots_list(struct heap *heap, root_list *roots)
@@ -154,7 +160,7 @@ bool roots_list(struct heap *heap, root_list *roots)
     vector_for_each (interpreter, &list.interpreters) {
         SCOPED_TEXT(owner);
         text_printf(&owner, "interpreter %" PRId64, interpreter->id);
-        struct listing listing = {python, roots, ROOT_INTERPRETER, text_string(&owner), NULL};
+        struct listing listing = {python, roots, ROOT_INTERPRETER, .owner = text_string(&owner)};
         struct child_visitor visitor = {.visit = add_child, .context = &listing};
         if (!interpreter_visit_references(python, interpreter->address, &visitor) &&
             !heap_recover(heap))

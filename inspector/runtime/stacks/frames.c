@@ -57,8 +57,9 @@ bool frame_reader_describe(struct frame_reader *reader, const struct frame *fram
 {
     struct python *python = reader->python;
     struct code code;
-    *described =
-        (struct stack_frame){.code = address_map_get(&reader->codes, frame->code), .level = level};
+    *described = (struct stack_frame){.code = address_map_get(&reader->codes, frame->code),
+                                      .level = level,
+                                      .holder = frame->holder};
     if (!frame_reader_count_step(reader) || !code_open(python, frame->code, &code) ||
         !code_line(python, &code, frame->offset, &described->line))
         return false;

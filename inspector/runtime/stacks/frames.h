@@ -34,6 +34,7 @@ struct stack_frame {
     int line;                   /* or NO_LINE */
     bool is_folded;             /* the frame is in the middle of a long recursion */
     size_t level;               /* among its stack's Python frames, from the innermost */
+    address_t holder;           /* the coroutine or frame object that owns its variables, or 0 */
     struct frame_local *locals; /* NULL unless frame_reader_add_locals() was called */
     size_t local_count;
 };
