@@ -10,6 +10,8 @@
         size_t capacity; \
     }
 
+typedef VECTOR(address_t) address_list;
+
 /* These two return false, with the error set, when memory runs out. */
 #define vector_reserve(vector, wanted) \
     ((wanted) <= (vector)->capacity || \

@@ -40,8 +40,6 @@ struct inferred_block {
     address_t location; /* of the pointer to the block, in the owner or its block */
 };
 
-typedef VECTOR(address_t) address_list;
-
 struct heap {
     struct python *python;
     struct allocator_map map;

@@ -68,7 +68,7 @@ static bool add_manager(struct python *python, address_t manager, frame_list *fr
 
 /* `async with` leaves a bound __aexit__ on the value stack; from 3.14, the function, then self. */
 static bool add_entered(struct python *python, const struct frame *frame, uint32_t index,
-                        task_addresses *entered, frame_list *frames)
+                        address_list *entered, frame_list *frames)
 {
     const struct layout *layout = python->layout;
     address_t address = 0;
@@ -92,7 +92,7 @@ static bool add_entered(struct python *python, const struct frame *frame, uint32
            vector_push(entered, self);
 }
 
-static bool find_entered(struct python *python, const frame_list *frames, task_addresses *entered)
+static bool find_entered(struct python *python, const frame_list *frames, address_list *entered)
 {
     CLEANUP(vector_free) frame_list all = {0};
     vector_for_each (frame, frames) {
@@ -110,7 +110,7 @@ static bool find_entered(struct python *python, const frame_list *frames, task_a
 }
 
 /* Removes the first occurrence of an address. Returns false if there is none. */
-static bool drop_first(task_addresses *list, address_t unwanted)
+static bool drop_first(address_list *list, address_t unwanted)
 {
     vector_for_each (address, list) {
         if (*address == unwanted) {
@@ -125,7 +125,7 @@ static bool drop_first(task_addresses *list, address_t unwanted)
 /* A task in __aenter__() does not hold the primitive yet. A task in a Condition's wait() has
  * released that Condition, or the lock that it was made with. */
 static bool drop_released(struct python *python, const struct frame *frame, address_t self,
-                          task_addresses *entered)
+                          address_list *entered)
 {
     struct field name = python->layout->code.name;
     address_t lock = 0;

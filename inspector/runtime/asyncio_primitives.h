@@ -5,8 +5,8 @@
 #include "runtime/tasks.h"
 
 struct primitives {
-    task_addresses awaited; /* innermost first: the Event, then the Queue whose join() needs it */
-    task_addresses entered; /* those whose `async with` block the task is in */
+    address_list awaited; /* innermost first: the Event, then the Queue whose join() needs it */
+    address_list entered; /* those whose `async with` block the task is in */
 };
 
 /* Fills in `found`, which starts zeroed. `frames` are innermost first. */

@@ -9,7 +9,7 @@
 
 struct collector {
     struct python *python;
-    task_addresses *found;
+    address_list *found;
 };
 
 /* Collects an item, or its referent if the item is a weak reference. */
@@ -27,7 +27,7 @@ static bool collect(struct child_visitor *visitor, const struct child *child)
 }
 
 /* Collects the items of a list, a set or a WeakSet. The container may be 0. */
-static bool collect_items(struct python *python, address_t container, task_addresses *found)
+static bool collect_items(struct python *python, address_t container, address_list *found)
 {
     struct collector collector = {python, found};
     struct child_visitor visitor = {.visit = collect, .context = &collector};
@@ -53,7 +53,7 @@ static bool find_c_task_type(struct python *python, address_t interpreter, addre
                                              "information of the _asyncio module")));
 }
 
-static bool collect_linked_tasks(struct python *python, address_t head, task_addresses *found)
+static bool collect_linked_tasks(struct python *python, address_t head, address_list *found)
 {
     const struct layout *layout = python->layout;
     struct chain chain = {0};
@@ -69,7 +69,7 @@ static bool collect_linked_tasks(struct python *python, address_t head, task_add
 
 /* From 3.14 each thread links its own tasks, and leaves them to the interpreter when it ends. */
 static bool collect_all_linked_tasks(struct python *python, const struct thread_list *threads,
-                                     address_t interpreter, task_addresses *found)
+                                     address_t interpreter, address_list *found)
 {
     const struct layout *layout = python->layout;
     if (!check_proved(python, layout->whole_thread_state.tasks) ||
@@ -86,7 +86,7 @@ static bool collect_all_linked_tasks(struct python *python, const struct thread_
 }
 
 /* In 3.6 the list of tasks is an attribute of the Task class. */
-static bool collect_class_list(struct python *python, address_t interpreter, task_addresses *found)
+static bool collect_class_list(struct python *python, address_t interpreter, address_list *found)
 {
     address_t address = 0;
     struct class class = {0};
@@ -105,12 +105,12 @@ static bool is_weak_set(struct python *python, address_t address)
 }
 
 /* In 3.6 _asyncio keeps its WeakSet in a static variable, which lies somewhere after its types. */
-static bool collect_static_list(struct python *python, address_t type, task_addresses *found)
+static bool collect_static_list(struct python *python, address_t type, address_list *found)
 {
     struct module *module = target_module_at(python->target, type);
     for (address_t at = type; module && target_module_at(python->target, at) == module;
          at += WORD) {
-        CLEANUP(vector_free) task_addresses members = {0};
+        CLEANUP(vector_free) address_list members = {0};
         address_t word = 0;
         if (!read_word(python, at, &word) ||
             (is_weak_set(python, word) && !collect_items(python, word, &members)))
@@ -126,7 +126,7 @@ static bool collect_static_list(struct python *python, address_t type, task_addr
 }
 
 bool tasks_find(struct python *python, const struct thread_list *threads, address_t interpreter,
-                task_addresses *tasks)
+                address_list *tasks)
 {
     static const char *const lists[] = {"_all_tasks", "_scheduled_tasks", "_eager_tasks"};
     address_t type = 0;
@@ -278,7 +278,7 @@ bool task_frames(struct python *python, const struct thread_list *threads, const
     return listed;
 }
 
-bool future_list_gathered(struct python *python, address_t future, task_addresses *gathered)
+bool future_list_gathered(struct python *python, address_t future, address_list *gathered)
 {
     address_t children = 0;
     return stdlib_attribute(python, future, "_children", &children) &&

@@ -4,8 +4,6 @@
 #include "object/frames/future.h"
 #include "runtime/stack.h"
 
-typedef VECTOR(address_t) task_addresses;
-
 struct task {
     address_t address;
     const char *name; /* NULL before 3.8; it lives as long as `python` does */
@@ -17,7 +15,7 @@ struct task {
 
 /* Appends the tasks on the interpreter's lists. After a failure, those found so far remain. */
 MUST_CHECK bool tasks_find(struct python *python, const struct thread_list *threads,
-                           address_t interpreter, task_addresses *tasks);
+                           address_t interpreter, address_list *tasks);
 
 MUST_CHECK bool task_open(struct python *python, address_t address, struct task *task);
 
@@ -29,4 +27,4 @@ MUST_CHECK bool task_frames(struct python *python, const struct thread_list *thr
 
 /* Appends the futures that gather() waits for, if this future is its result. */
 MUST_CHECK bool future_list_gathered(struct python *python, address_t future,
-                                     task_addresses *gathered);
+                                     address_list *gathered);

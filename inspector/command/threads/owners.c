@@ -22,7 +22,7 @@ void owners_free(struct owners *owners)
     value_cache_free(&owners->values);
 }
 
-static void keep_list(struct value_cache *values, const task_addresses *objects)
+static void keep_list(struct value_cache *values, const address_list *objects)
 {
     size_t most = report_is_summary(values->request->report) ? MOST_NAMED : SIZE_MAX;
     for (size_t i = 0; i < min_u64(objects->count, most); i++)

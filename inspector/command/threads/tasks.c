@@ -43,7 +43,7 @@ static void report_group(struct value_cache *values, const struct stack_snapshot
     report_integer(report, "_size", (int64_t)owner->group.size);
     report_list (report, "_group")
         for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
-            const task_addresses *awaited = &owner->awaiting.primitives.awaited;
+            const address_list *awaited = &owner->awaiting.primitives.awaited;
             report_record (report, NULL) {
                 add_future(values, snapshot, owner->address, false);
                 report_address(report, "outermost",
@@ -54,7 +54,7 @@ static void report_group(struct value_cache *values, const struct stack_snapshot
 
 /* Reports the locks, queues and other primitives that the task waits for, innermost first. */
 static void report_primitives(struct value_cache *values, const struct stack_snapshot *snapshot,
-                              const task_addresses *awaited)
+                              const address_list *awaited)
 {
     struct report *report = values->request->report;
     const struct wait_primitive *primitive = NULL;
@@ -92,7 +92,7 @@ static void report_task(struct value_cache *values, const struct stack_snapshot 
 {
     struct report *report = values->request->report;
     const struct stack_wait *wait = &owner->awaiting;
-    const task_addresses *entered = &wait->primitives.entered;
+    const address_list *entered = &wait->primitives.entered;
     bool names_futures = !wait->primitives.awaited.count && !owner->group.next;
     if (report_wants(report, "object"))
         value_report(values, "object", owner->address);

@@ -39,7 +39,7 @@ struct stack_exception {
 struct stack_wait {
     address_t future; /* that will wake it, or 0 */
     const char *future_type;
-    task_addresses gathered; /* the futures behind that one, if it comes from gather() */
+    address_list gathered; /* the futures behind that one, if it comes from gather() */
     struct primitives primitives;
 };
 

@@ -53,7 +53,7 @@ static bool add_tasks(struct stack_snapshot *snapshot, bool is_whole)
 {
     struct python *python = snapshot->reader.python;
     const char **damage = &snapshot->reader.damage;
-    CLEANUP(vector_free) task_addresses addresses = {0};
+    CLEANUP(vector_free) address_list addresses = {0};
     CLEANUP(address_map_free) struct address_map seen = {0};
     vector_for_each (interpreter, &snapshot->threads.interpreters) {
         if (!tasks_find(python, &snapshot->threads, interpreter->address, &addresses) &&
