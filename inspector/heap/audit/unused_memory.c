@@ -8,6 +8,7 @@
 enum {
     LARGEST_FRAME_CHUNK = 1 << 24,
     FREE_ARRAY_SIZE = 80 * WORD, /* PyList_MAXFREELIST and PyDict_MAXFREELIST */
+    SHORTEST_RUN = 5, /* of eight words; the rest may point to blocks that have been reused */
 };
 
 /* In older releases the arrays are static variables of Objects/listobject.c and dictobject.c. */
@@ -28,7 +29,7 @@ static bool add_free_array(unused_range_list *ranges, address_t base, struct fie
 
 /* Several variables share each name, but only the arrays have this size. So the interpreter's
  * data is probed at steps of that size. */
-static bool add_static_free_arrays(struct python *python, unused_range_list *ranges)
+static bool add_named_free_arrays(struct python *python, unused_range_list *ranges)
 {
     struct target *target = python->target;
     struct module *interpreter = python->layout->interpreter;
@@ -45,6 +46,45 @@ static bool add_static_free_arrays(struct python *python, unused_range_list *ran
             return false;
     }
     return true;
+}
+
+static bool points_to_instance(struct heap *heap, address_t location, address_t type)
+{
+    const struct extents *extents = &heap->map.extents;
+    const uint8_t *word = extents_peek(extents, location, WORD);
+    const uint8_t *field =
+        word ? extents_peek(extents, load_word(word) + heap->workers->header.type_offset, WORD)
+             : NULL;
+    return field && load_word(field) == type;
+}
+
+/* A stripped interpreter has no names for the arrays, but none of its other variables is a run of
+ * pointers to lists, or to dicts. A spare object keeps its type. */
+static bool add_runs_of_instances(struct heap *heap, const char *type_name,
+                                  unused_range_list *ranges)
+{
+    struct python *python = heap->python;
+    struct target *target = python->target;
+    address_t type = 0;
+    if (!python_export(python, type_name, &type))
+        return true;
+    uint8_t recent = 0; /* a bit for each of the last eight words */
+    for (address_t at = type; target_module_at(target, at) == python->layout->interpreter;
+         at += WORD) {
+        recent = (uint8_t)(recent << 1 | points_to_instance(heap, at, type));
+        if (recent & 1 && __builtin_popcount(recent) >= SHORTEST_RUN &&
+            !add_range(ranges, at - (31 - __builtin_clz(recent)) * WORD, at + WORD))
+            return false;
+    }
+    return true;
+}
+
+static bool add_static_free_arrays(struct heap *heap, unused_range_list *ranges)
+{
+    size_t count = ranges->count;
+    return add_named_free_arrays(heap->python, ranges) &&
+           (ranges->count > count || (add_runs_of_instances(heap, "PyList_Type", ranges) &&
+                                      add_runs_of_instances(heap, "PyDict_Type", ranges)));
 }
 
 /* In glibc 2.43 several stacks may share a mapping. Each is assumed to be less than half full. */
@@ -79,7 +119,7 @@ bool unused_memory_list(struct heap *heap, unused_range_list *ranges)
     const struct layout *layout = python->layout;
     CLEANUP(thread_list_free) struct thread_list list = {0};
     if (!thread_list_make(python, &list) ||
-        (python->version < FREE_ARRAYS_IN_STATE_SINCE && !add_static_free_arrays(python, ranges)))
+        (python->version < FREE_ARRAYS_IN_STATE_SINCE && !add_static_free_arrays(heap, ranges)))
         return false;
     vector_for_each (each, &list.interpreters) {
         if (!add_free_array(ranges, each->address, layout->interpreter_spares.lists) ||
