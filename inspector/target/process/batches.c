@@ -9,6 +9,8 @@
 enum {
     MAX_THREADS = 8,
     BYTES_PER_THREAD = 4 * BATCH_SIZE, /* less work does not repay starting a thread */
+    /* Reading takes the lock of a page table, so a thread takes all that one table covers. */
+    PART_SIZE = 2 << 20,
 };
 
 struct job {
@@ -25,7 +27,7 @@ struct job {
     struct error error;
 };
 
-static bool take_batch(struct job *job, struct piece *part, uint64_t *done)
+static bool take_part(struct job *job, struct piece *part, uint64_t *done)
 {
     bool taken = false;
     pthread_mutex_lock(&job->lock);
@@ -38,8 +40,7 @@ static bool take_batch(struct job *job, struct piece *part, uint64_t *done)
             job->earlier_bytes += piece->size;
             continue;
         }
-        /* Writes that are aligned in the file let the kernel use large pages for it. */
-        uint64_t room = BATCH_SIZE - (piece->offset + skipped) % BATCH_SIZE;
+        uint64_t room = PART_SIZE - (piece->start + skipped) % PART_SIZE;
         *part = (struct piece){piece->region, piece->start + skipped,
                                min_u64(piece->size - skipped, room), piece->offset + skipped};
         job->next_address = part->start + part->size;
@@ -60,14 +61,23 @@ static void skip_untouched_after(struct job *job, const struct piece *part)
     pthread_mutex_unlock(&job->lock);
 }
 
-static bool do_batch(struct job *job, struct batch *batch)
+static bool do_part(struct job *job, const struct piece *part, struct batch *batch)
 {
-    const struct piece *part = &batch->piece;
-    batch->page_count = part->size / batch->page_size;
-    pages_look_up(job->target, part->region, part->start, batch->page_count, batch->states);
-    if (!bytes_are_zero(batch->states, batch->page_count))
-        return job->work(batch, job->context);
-    skip_untouched_after(job, part);
+    bool is_touched = false;
+    for (uint64_t done = 0; done < part->size; done += batch->piece.size) {
+        /* Writes that are aligned in the file let the kernel use large pages for it. */
+        uint64_t room = BATCH_SIZE - (part->offset + done) % BATCH_SIZE;
+        batch->piece = (struct piece){part->region, part->start + done,
+                                      min_u64(part->size - done, room), part->offset + done};
+        batch->page_count = batch->piece.size / batch->page_size;
+        pages_look_up(job->target, part->region, batch->piece.start, batch->page_count,
+                      batch->states);
+        is_touched = !bytes_are_zero(batch->states, batch->page_count);
+        if (is_touched && !job->work(batch, job->context))
+            return false;
+    }
+    if (!is_touched)
+        skip_untouched_after(job, part);
     return true;
 }
 
@@ -77,8 +87,9 @@ static void run_batches(struct job *job, const char *stage)
     CLEANUP(free_pointer) uint8_t *buffer = aligned_alloc(SMALLEST_PAGE, BATCH_SIZE);
     struct batch batch = {.page_size = pages_size(job->target), .buffer = buffer};
     bool going = buffer || fail_no_memory();
-    for (uint64_t done = 0; going && take_batch(job, &batch.piece, &done);)
-        going = do_batch(job, &batch) &&
+    struct piece part;
+    for (uint64_t done = 0; going && take_part(job, &part, &done);)
+        going = do_part(job, &part, &batch) &&
                 (!stage || progress_report(job->target->options.progress, stage, done, job->total));
     pthread_mutex_lock(&job->lock);
     if (!going)

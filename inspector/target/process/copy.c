@@ -301,11 +301,13 @@ static bool copy_regions(struct copy *copy,
            is_still_there(copy->target) && add_readable_parts(copy, &pieces);
 }
 
+/* A new file is not truncated, because ext4 would then write it to the disk when it is closed. */
 static bool start_afresh(struct copy *copy)
 {
+    bool is_new = !copy->size;
     copy_free(copy);
     copy->size = align_up(copy->first_offset, BATCH_SIZE);
-    return resize_file(copy, 0);
+    return is_new || resize_file(copy, 0);
 }
 
 static uint64_t expected_microseconds(const struct copy *copy)
