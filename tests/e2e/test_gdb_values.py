@@ -85,7 +85,7 @@ def test_functions(gdb, interpreter):
     assert "did you mean 'owner'" in gdb.value('$py_attr(item, "onwer")')
     assert "Usage: $py_attr(" in gdb.value("$py_attr(item)")
     assert "no object" in gdb.value("$py_type(&calls)")
-    assert "no float" in gdb.value("$py_number(item)")
+    assert "neither a float nor" in gdb.value("$py_number(item)")
     assert "pointer to an object" in gdb.value("$py_repr(1.5)")
 
     # No stop comes between these hits, and each must still see the value of its own moment.

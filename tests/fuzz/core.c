@@ -1,6 +1,9 @@
 /* An input is a core file, or else its notes alone, where ASan sees a read past their end. */
 #include "fuzz.h"
 #include "target/internal.h"
+#include "target/modules/module.h"
+#include "target/regions.h"
+#include "target/threads.h"
 
 #include <stdio.h>
 #include <string.h>

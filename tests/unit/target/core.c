@@ -215,7 +215,8 @@ TEST(survives_damaged_headers_and_notes)
     uint64_t core_notes = offset_of_note(NT_PRPSINFO) - 20;
     uint64_t word_count = (headers_size + segments->p_offset + segments->p_filesz - core_notes) / 4;
     for (int round = 0; round < 600; round++) {
-        uint64_t offset = (uint64_t)rand_r(&seed) % word_count * 4;
+        /* The first rounds go through the ELF header, which chance alone may miss. */
+        uint64_t offset = round < 16 ? round * 4U : (uint64_t)rand_r(&seed) % word_count * 4;
         offset += offset < headers_size ? 0 : core_notes - headers_size;
         uint64_t saved = 0;
         read_at(&saved, sizeof saved, offset);
