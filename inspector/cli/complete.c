@@ -41,7 +41,7 @@ static void print_values(const struct invocation *invocation)
 
 void complete_print(const char *const *words, size_t count)
 {
-    CLEANUP(invocation_free) struct invocation invocation = {0};
+    CLEANUP(invocation_free) struct invocation invocation = {.find_command = command_find};
     /* The line is unfinished, so parsing may fail. The words parsed so far are kept. */
     invocation_parse(&invocation, count, words);
     if (count && !strcmp(words[0], "gdb"))

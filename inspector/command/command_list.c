@@ -1,5 +1,5 @@
 /* Lists every command, in the order of the help. */
-#include "command/topics.h"
+#include "command/command_list.h"
 
 extern const struct command info_command, print_command, header_command, attrs_command,
     type_command, lookup_command, stack_command, tasks_command, frame_command, up_command,

@@ -1,7 +1,6 @@
 #include "command/invocation.h"
 
 #include "base/nearest.h"
-#include "command/topics.h"
 #include "command/words.h"
 
 #include <string.h>
@@ -213,7 +212,7 @@ static bool parse_operand(struct invocation *invocation, const char *word)
         return vector_push(&invocation->arguments, word);
     if (!strcmp(word, "help"))
         return invocation->wants_help = true;
-    invocation->command = command_find(word);
+    invocation->command = invocation->find_command(word);
     return invocation->command;
 }
 

@@ -11,6 +11,7 @@ struct given_option {
 };
 
 struct invocation {
+    const struct command *(*find_command)(const char *name);
     const struct command *command; /* NULL if only --help or --version was asked for */
     const char *target;            /* NULL with --pid, and where the session has one */
     VECTOR(const char *) arguments;
@@ -23,7 +24,8 @@ struct invocation {
     bool wants_version;
 };
 
-/* Set `has_host` and `has_target` first, and zero the rest. A failure keeps what was parsed. */
+/* Set `find_command`, `has_host` and `has_target`; zero the rest. A failure keeps what was parsed.
+ */
 bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words);
 void invocation_free(struct invocation *invocation);
 

@@ -2,6 +2,7 @@
  */
 #include "command/help.h"
 #include "command/session.h"
+#include "command/topics.h"
 #include "command/words.h"
 #include "report/stream.h"
 
@@ -37,7 +38,8 @@ static struct report *create_report(struct obhead_session *session,
                                      .is_terminal = session->output->is_terminal,
                                      .color = session->output->color,
                                      .json = invocation_option(invocation, "json")};
-    if (invocation->command && !options.json)
+    options.is_summary = !options.json;
+    if (invocation->command && options.is_summary)
         options.row_limit = invocation->command->text_rows;
     const char *color = invocation_option(invocation, "color");
     if (color && strcmp(color, "auto") != 0)
@@ -172,7 +174,7 @@ static enum obhead_status run_report(struct obhead_session *session,
 enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                               const char *const *words, const struct obhead_output *output)
 {
-    CLEANUP(invocation_free) struct invocation invocation = {0};
+    CLEANUP(invocation_free) struct invocation invocation = {.find_command = command_find};
     invocation.has_host = session_has_host(session);
     invocation.has_target = invocation.has_host || session_has_opened(session);
     session->output = output;

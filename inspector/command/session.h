@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/vector.h"
-#include "command/debugger/selection.h"
 #include "command/invocation.h"
 #include "obhead/debugger.h"
 #include "object/attributes/watch.h"
@@ -16,6 +15,13 @@ enum file_option {
     FILE_DEBUG,
     FILE_LAYOUT,
     FILE_OPTION_COUNT,
+};
+
+/* The Python frame that the user has selected in a debugger. */
+struct chosen_frame {
+    pid_t thread_id; /* 0 while there is no choice */
+    address_t stack_pointer;
+    size_t level;
 };
 
 struct obhead_session {

@@ -1,24 +1,7 @@
-/* The commands by topic, and their lookup by name. Each topic has a folder. */
+/* Finds the commands of all topics by their order or their name. */
 #pragma once
 
-#include "command/command.h"
-
-struct topic {
-    const char *title;
-    const struct command *const *commands; /* ends with NULL */
-};
-
-#define TOPIC(title, ...)                      \
-    &(const struct topic)                      \
-    {                                          \
-        title, (const struct command *const[]) \
-        {                                      \
-            __VA_ARGS__, NULL                  \
-        }                                      \
-    }
-
-/* The list ends with NULL. */
-extern const struct topic *const topics[];
+#include "command/command_list.h"
 
 /* Returns the commands in the order of the help, and NULL after the last. */
 const struct command *command_at(size_t index);

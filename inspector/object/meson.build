@@ -51,7 +51,6 @@ sources += files(
   'kinds/sets.c',
   'kinds/strings.c',
   'kinds/table.c',
-  'libraries/greenlet.c',
   'libraries/numpy.c',
   'libraries/numpy_dtype.c',
   'libraries/numpy_path.c',

@@ -9,7 +9,7 @@ enum {
 
 bool report_is_summary(const struct report *report)
 {
-    return !report->options.json;
+    return report->options.is_summary;
 }
 
 bool report_is_open(const struct report *report)

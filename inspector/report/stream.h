@@ -16,6 +16,7 @@ struct report_options {
     bool is_terminal;
     bool color;
     bool json;
+    bool is_summary; /* for a reader: commands fold, group and shorten what they report */
 };
 
 struct report *report_create(const struct report_options *options);

@@ -26,8 +26,6 @@ ALLOWED_CYCLES = {
         "object/text/printer",
         "object/text/repr*",
     ],
-    # These are not recursive. Delete each entry when its files have been untied.
-    "temporary: command": ["command/*"],
 }
 
 

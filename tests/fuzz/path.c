@@ -1,5 +1,6 @@
 /* An input is what a user types: a core's number, then a path, a literal or the start of a line. */
 #include "command/invocation.h"
+#include "command/topics.h"
 #include "command/words.h"
 #include "debugger.h"
 #include "fuzz.h"
@@ -20,7 +21,7 @@ static void parse_literal(const char *text)
 static void parse_line(const char *line)
 {
     CLEANUP(words_free) struct words words = {0};
-    CLEANUP(invocation_free) struct invocation invocation = {0};
+    CLEANUP(invocation_free) struct invocation invocation = {.find_command = command_find};
     if (words_split(&words, line))
         (void)!invocation_parse(&invocation, words.list.count, words.list.items);
 }

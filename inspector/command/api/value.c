@@ -1,5 +1,6 @@
 /* The API calls that resolve a path and describe a value. */
 #include "command/api/value.h"
+#include "command/debugger/selection.h"
 
 #include "base/escape.h"
 #include "command/operand.h"

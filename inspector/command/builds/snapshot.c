@@ -17,7 +17,8 @@ static void report_summary(struct report *report, const char *path, const char *
     report_format(report, "_disk", "%.1f MiB", (double)summary->disk_size / (1 << 20));
     report_format(report, "_pause", "%.1f ms", (double)summary->pause_microseconds / 1000);
     report_sentence(report, STYLE_PLAIN,
-                    "Saved {_target} to {file}: {_disk} on disk, paused for {_pause}");
+                    "Saved {_target} to {file}: {_disk} on disk, "
+                    "{pause_microseconds?paused for {_pause}|not paused}");
 }
 
 /* A process whose layout is not known here is still worth saving: it may be known elsewhere. */

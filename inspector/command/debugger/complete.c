@@ -1,5 +1,6 @@
 /* Completes a command line in a debugger: commands, options, files and paths to objects. */
 #include "base/escape.h"
+#include "command/debugger/selection.h"
 #include "command/operand.h"
 #include "command/session.h"
 #include "command/topics.h"
@@ -128,7 +129,9 @@ static void offer_paths(struct completer *completer)
 
 static void offer_for(struct completer *completer, const char *const *words, size_t count)
 {
-    CLEANUP(invocation_free) struct invocation invocation = {.has_host = true, .has_target = true};
+    CLEANUP(invocation_free)
+    struct invocation invocation = {
+        .find_command = command_find, .has_host = true, .has_target = true};
     /* The line is unfinished, so parsing may fail. The words parsed so far are kept. */
     invocation_parse(&invocation, count, words);
     const struct command_option *option = invocation.awaiting;

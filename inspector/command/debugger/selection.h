@@ -4,15 +4,9 @@
  */
 #pragma once
 
-#include "command/command.h"
+#include "command/session.h"
 #include "object/attributes/path.h"
 #include "runtime/stack.h"
-
-struct chosen_frame {
-    pid_t thread_id; /* 0 while there is no choice */
-    address_t stack_pointer;
-    size_t level;
-};
 
 struct frame_selection {
     struct stack stack; /* of the host's thread, with at least one frame */

@@ -36,6 +36,7 @@ static struct report *capture_start(struct capture *capture, struct report_optio
     options.write = capture_write;
     options.must_wait = capture_must_wait;
     options.context = capture;
+    options.is_summary = !options.json;
     capture->report = report_create(&options);
     assert_non_null(capture->report);
     return capture->report;
