@@ -73,4 +73,10 @@ sources += files(
   'search/search_references.c',
   'search/search_statics.c',
   'search/search_unexplained.c',
+  'waste/containers.c',
+  'waste/duplicates.c',
+  'waste/instance_dicts.c',
+  'waste/savings.c',
+  'waste/waste.c',
+  'waste/waste_paths.c',
 )

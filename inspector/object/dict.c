@@ -287,6 +287,27 @@ uint64_t dict_keys_size(const struct dict_cursor *cursor)
     return cursor->entries - cursor->keys + usable_entries(cursor) * cursor->entry_size;
 }
 
+/* Objects/dictobject.c: Python 2 copies a dict into a table of more than twice its length. */
+uint64_t dict_fitted_table(const struct dict_cursor *cursor, uint64_t *size)
+{
+    struct dict_cursor fitted = {.table_size = SMALLEST_HASH_TABLE};
+    uint64_t length = cursor->length;
+    bool has_indices = cursor->keys != 0;
+    bool outgrows_smallest = length > usable_entries(&fitted);
+    while (outgrows_smallest &&
+           (has_indices ? usable_entries(&fitted) < length : fitted.table_size <= 2 * length))
+        fitted.table_size *= 2;
+    uint64_t slots = fitted.table_size;
+    if (!has_indices)
+        *size = outgrows_smallest ? slots * cursor->entry_size : 0;
+    else
+        *size = length
+                    ? cursor->python->layout->dict_keys.indices.offset +
+                          slots * index_width(slots) + usable_entries(&fitted) * cursor->entry_size
+                    : 0;
+    return slots;
+}
+
 /* The array has a word for each value, then a byte for each in the order of insertion. */
 uint64_t dict_values_size(const struct layout *layout, uint64_t capacity)
 {

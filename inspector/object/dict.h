@@ -59,5 +59,9 @@ MUST_CHECK bool dict_owned_block(const struct dict_cursor *cursor, address_t own
 /* Returns the size in bytes of the cursor's PyDictKeysObject. */
 uint64_t dict_keys_size(const struct dict_cursor *cursor);
 
+/* Returns the slots of the smallest table for the cursor's entries, and that table's size in bytes.
+ * The size is 0 where such a dict owns no table. */
+uint64_t dict_fitted_table(const struct dict_cursor *cursor, uint64_t *size);
+
 /* Returns the size in bytes of a values array, from 3.13. */
 uint64_t dict_values_size(const struct layout *layout, uint64_t capacity);

@@ -72,6 +72,11 @@ enum {
     LARGEST_CACHED_INT_LATER = 1024,
 };
 
+/* Objects/dictobject.c and Include/cpython/setobject.h: the slots of a new dict or set. */
+enum {
+    SMALLEST_HASH_TABLE = 8
+};
+
 /* Objects/setobject.c: a deleted entry has no hash. In Python 2 it points at this text instead. */
 #define NO_HASH UINT64_MAX
 #define SET_DELETED_KEY "<dummy key>"

@@ -10,5 +10,6 @@ sources += files(
   'retained.c',
   'rows.c',
   'verify.c',
+  'waste.c',
   'why.c',
 )

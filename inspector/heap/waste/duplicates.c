@@ -1,0 +1,238 @@
+/* Values are compared by their kind and a hash of 64 bits, of which 8 choose the part. Among ten
+ * million values, the chance that even one pair is wrongly taken for equal is 1 in 300,000. */
+#include "heap/waste/duplicates.h"
+
+#include "base/hash.h"
+#include "heap/size.h"
+#include "object/integer.h"
+#include "object/string.h"
+
+enum {
+    KIND_SHIFT = 56,
+    LONG_STRING = 1024, /* bytes; a longer string is read only if another starts alike */
+    DEEPEST_TUPLE = 4,
+    MOST_NESTED_ITEMS = 256, /* in one value; further tuples within it count by identity */
+    ID_BITS = 29,
+};
+
+struct hashed_value {
+    uint64_t hash; /* with the kind in its top byte */
+    uint64_t id : ID_BITS;
+    uint64_t bytes : 64 - ID_BITS;
+};
+
+/* An instance of a subclass may have more state than its value, and is never shared. */
+static bool is_value(const struct type *type)
+{
+    switch (type->kind_id) {
+    case KIND_STR:
+    case KIND_BYTE_STRING:
+    case KIND_BYTES:
+    case KIND_MACHINE_INT:
+    case KIND_INTEGER:
+    case KIND_REAL:
+    case KIND_COMPLEX:
+    case KIND_TUPLE:
+        return type == type->kind_type;
+    default:
+        return false;
+    }
+}
+
+struct hasher {
+    struct worker *worker;
+    uint64_t hash;
+    uint64_t nested_items;
+    bool reads_all; /* of a long string */
+    bool is_cut;
+};
+
+static inline bool add_bytes(struct hasher *hasher, address_t address, uint64_t size)
+{
+    const uint8_t *bytes = read_bytes(hasher->worker->python, address, size);
+    if (bytes)
+        hasher->hash = hash_bytes(hasher->hash, bytes, size);
+    return bytes != NULL;
+}
+
+static bool add_string(struct hasher *hasher, struct object object, unsigned depth)
+{
+    struct characters characters;
+    if (!string_characters(hasher->worker->python, object, &characters))
+        return false;
+    uint64_t size = characters.length * characters.width;
+    bool is_cut = size > LONG_STRING && !hasher->reads_all;
+    hasher->hash = hash_mix(hasher->hash, is_cut && depth ? object.address : characters.length);
+    hasher->is_cut = is_cut && !depth;
+    return !size || add_bytes(hasher, characters.data, is_cut ? LONG_STRING : size);
+}
+
+static bool add_value(struct hasher *hasher, struct object object, unsigned depth);
+
+static bool add_items(struct hasher *hasher, struct object tuple, unsigned depth)
+{
+    struct python *python = hasher->worker->python;
+    uint64_t length = 0;
+    if (!read_count(python, tuple.address, python->layout->var_object.size, &length))
+        return false;
+    hasher->nested_items += depth ? length : 0;
+    if (depth && (depth > DEEPEST_TUPLE || hasher->nested_items > MOST_NESTED_ITEMS)) {
+        hasher->hash = hash_mix(hasher->hash, tuple.address);
+        return true;
+    }
+    hasher->hash = hash_mix(hasher->hash, length);
+    for (uint64_t i = 0; i < length; i++) {
+        struct heap_object item;
+        address_t address = 0;
+        if (!read_word(python, tuple.address + python->layout->tuple.items.offset + i * WORD,
+                       &address))
+            return false;
+        if (!object_set_has(hasher->worker->heap->objects, address) ||
+            !heap_object_open(hasher->worker, address, &item) || !is_value(item.object.type))
+            hasher->hash = hash_mix(hasher->hash, address);
+        else if (!add_value(hasher, item.object, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool add_value(struct hasher *hasher, struct object object, unsigned depth)
+{
+    struct python *python = hasher->worker->python;
+    uint64_t header_size = hasher->worker->header.size;
+    struct digits digits;
+    hasher->hash = hash_mix(hasher->hash, object.type->kind_id);
+    if (has_characters(object))
+        return add_string(hasher, object, depth);
+    if (object.type->kind_id == KIND_TUPLE)
+        return add_items(hasher, object, depth);
+    if (object.type->kind_id != KIND_INTEGER)
+        return add_bytes(hasher, object.address + header_size,
+                         object.type->basicsize - header_size);
+    if (!integer_digits(python, object.address, &digits))
+        return false;
+    hasher->hash += digits.negative;
+    return !digits.count || add_bytes(hasher, digits.address, digits.count * object.type->itemsize);
+}
+
+static inline bool add_object(struct duplicates *duplicates, struct worker *worker,
+                              const struct heap_object *found, bool reads_all)
+{
+    struct hasher hasher = {.worker = worker, .reads_all = reads_all};
+    enum kind_id kind = found->object.type->kind_id;
+    uint64_t bytes = 0;
+    if (!add_value(&hasher, found->object, 0))
+        return heap_recover_object(worker->heap);
+    if (!size_of_object(worker, found, &bytes))
+        return false;
+    if (!__atomic_load_n(&duplicates->types[kind], __ATOMIC_RELAXED))
+        __atomic_store_n(&duplicates->types[kind], found->object.type->address, __ATOMIC_RELAXED);
+    struct hashed_value value = {hasher.hash >> (64 - KIND_SHIFT) | (uint64_t)kind << KIND_SHIFT,
+                                 found->id, bytes};
+    return hasher.is_cut
+               ? heap_push(worker->heap, &duplicates->long_strings, value)
+               : vector_push(&duplicates->workers[worker->index].parts[hasher.hash % VALUE_PARTS],
+                             value);
+}
+
+bool duplicates_note(struct duplicates *duplicates, struct worker *worker,
+                     const struct heap_object *found)
+{
+    return !is_value(found->object.type) || add_object(duplicates, worker, found, false);
+}
+
+struct duplicate_search {
+    struct duplicates *duplicates;
+    struct savings *savings;
+};
+
+static bool add_long_string(struct worker *worker, size_t index, void *context)
+{
+    struct duplicates *duplicates = ((struct duplicate_search *)context)->duplicates;
+    const hashed_values *strings = &duplicates->long_strings;
+    const struct hashed_value *string = &strings->items[index];
+    struct heap_object found = {.id = string->id};
+    bool has_twin = (index && string[-1].hash == string->hash) ||
+                    (index + 1 < strings->count && string[1].hash == string->hash);
+    return !has_twin ||
+           (heap_object_open(worker, object_set_address(worker->heap->objects, found.id), &found) &&
+            add_object(duplicates, worker, &found, true));
+}
+
+/* The copies of one value. The one with the lowest id is the one that would be kept. */
+struct copies {
+    uint64_t hash;
+    uint32_t count;
+    object_id kept;
+    uint64_t bytes;
+};
+
+static inline struct copies *find_copies(struct copies *table, size_t size, uint64_t hash)
+{
+    size_t index = hash & (size - 1);
+    while (table[index].count && table[index].hash != hash)
+        index = (index + 1) & (size - 1);
+    return &table[index];
+}
+
+static bool add_copy(const struct duplicate_search *search, const struct worker *worker,
+                     const struct hashed_value *value, const struct copies *copies)
+{
+    struct saving *saving = savings_get(search->savings, worker, WASTE_DUPLICATES,
+                                        search->duplicates->types[value->hash >> KIND_SHIFT]);
+    bool is_kept = value->id == copies->kept;
+    if (saving && is_kept)
+        saving_note_value(saving, (struct repeated_value){value->id, copies->count,
+                                                          copies->bytes - value->bytes});
+    return saving && saving_add(saving, value->id, is_kept ? 0 : value->bytes);
+}
+
+static bool count_part(struct worker *worker, size_t part, void *context)
+{
+    const struct duplicate_search *search = context;
+    unsigned worker_count = worker->heap->worker_count;
+    size_t count = 0;
+    size_t size = 1;
+    for (unsigned i = 0; i < worker_count; i++)
+        count += search->duplicates->workers[i].parts[part].count;
+    while (size <= count + count / 2)
+        size *= 2;
+    CLEANUP(free_pointer) struct copies *table = sparse_array(size, sizeof *table);
+    if (!table)
+        return false;
+    for (unsigned i = 0; i < worker_count; i++) {
+        vector_for_each (value, &search->duplicates->workers[i].parts[part]) {
+            struct copies *copies = find_copies(table, size, value->hash);
+            copies->hash = value->hash;
+            copies->kept = copies->count++ && copies->kept < value->id ? copies->kept : value->id;
+            copies->bytes += value->bytes;
+        }
+    }
+    for (unsigned i = 0; i < worker_count; i++) {
+        vector_for_each (value, &search->duplicates->workers[i].parts[part]) {
+            const struct copies *copies = find_copies(table, size, value->hash);
+            if (copies->count > 1 && !add_copy(search, worker, value, copies))
+                return false;
+        }
+        vector_free(&search->duplicates->workers[i].parts[part]);
+    }
+    return true;
+}
+
+bool duplicates_count(struct duplicates *duplicates, struct heap *heap, struct savings *savings)
+{
+    struct duplicate_search search = {duplicates, savings};
+    vector_sort_by(&duplicates->long_strings, hash);
+    return heap_run(heap, "comparing long strings", duplicates->long_strings.count, add_long_string,
+                    &search) &&
+           heap_run(heap, "comparing values", VALUE_PARTS, count_part, &search);
+}
+
+void duplicates_free(struct duplicates *duplicates)
+{
+    for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
+        for (size_t part = 0; part < VALUE_PARTS; part++)
+            vector_free(&duplicates->workers[worker].parts[part]);
+    }
+    vector_free(&duplicates->long_strings);
+}
