@@ -1,67 +1,241 @@
+/*
+ * The whole address space is first divided among three regions. Each other region is then taken
+ * out of one that contains it, so the regions add up to the whole even in a damaged target.
+ */
 #include "heap/memory_regions.h"
+
+#include "target/modules/module.h"
+#include "target/regions.h"
 
 enum {
     SMALL_WASTE = 8 << 20 /* any process has this much to spare */
 };
 
-static uint64_t less(uint64_t whole, uint64_t part)
+/* The libraries' regions follow these. */
+enum region_id {
+    LIVE_OBJECTS,
+    FREE_LISTS,
+    OTHER_IN_POOLS,
+    FREE_IN_POOLS,
+    FREE_POOLS,
+    OTHER_MALLOC,
+    FREE_MALLOC,
+    HEADERS,
+    STACKS,
+    FILES,
+    SHARED_MEMORY,
+    OTHER_ANONYMOUS,
+    FIXED_REGION_COUNT,
+};
+
+static const struct memory_region fixed_regions[FIXED_REGION_COUNT] = {
+    [LIVE_OBJECTS] = {"live objects", "with what they own", CAUSE_OBJECTS, .is_in_use = true},
+    [FREE_LISTS] = {"free lists", "dead objects kept for reuse", .cause = CAUSE_FRAGMENTATION},
+    [OTHER_IN_POOLS] = {"other blocks in pools", "C data, and rounding", .cause = CAUSE_C_MEMORY},
+    [FREE_IN_POOLS] = {"free space in pools", "for blocks of one size",
+                       .cause = CAUSE_FRAGMENTATION},
+    [FREE_POOLS] = {"free pools", "for any small object", .cause = CAUSE_FRAGMENTATION},
+    [OTHER_MALLOC] = {"other malloc memory", "C libraries and extensions", CAUSE_C_MEMORY,
+                      .is_in_use = true},
+    [FREE_MALLOC] = {"free malloc memory", "not given back", .cause = CAUSE_FRAGMENTATION},
+    [HEADERS] = {"allocator headers", "", .cause = CAUSE_UNKNOWN},
+    [STACKS] = {"stacks", "of all threads", .cause = CAUSE_STACKS},
+    [FILES] = {"files", "libraries and mapped data", .cause = CAUSE_FILES},
+    [SHARED_MEMORY] = {"shared memory", "mapped for sharing", .cause = CAUSE_MAPPINGS},
+    [OTHER_ANONYMOUS] = {"other anonymous memory", "of no known owner", .cause = CAUSE_MAPPINGS},
+};
+
+static struct footprint *footprint_of(struct memory_regions *regions, size_t index)
 {
-    return whole - min_u64(whole, part);
+    return &regions->all.items[index].footprint;
 }
 
-static uint64_t other_blocks(const struct allocator_usage *sums)
+static void move(struct memory_regions *regions, size_t from, size_t to, struct footprint part)
 {
-    return less(sums->used, sums->objects + sums->spare);
+    footprint_add(footprint_of(regions, to), footprint_take(footprint_of(regions, from), part));
 }
 
-static uint64_t free_bytes(const struct allocator_usage *sums)
+/* Address space that cannot be used is only a reservation, and does not count as mapped. */
+static void add_range(struct memory_regions *regions, enum region_id id, address_t start,
+                      address_t end, bool is_usable)
 {
-    return sums->free_blocks + sums->free_pools;
+    struct footprint footprint = residency_footprint(regions->residency, start, end);
+    if (!is_usable)
+        footprint.bytes[PAGES_ABSENT] = 0;
+    footprint_add(footprint_of(regions, id), footprint);
 }
 
-static enum memory_verdict judge(const struct heap *heap, const struct memory_usage *usage)
+static void add_address_space(struct memory_regions *regions, struct target *target)
 {
-    uint64_t unused = 0;
-    uint64_t foreign = 0;
-    for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
-        const struct allocator_usage *sums = &usage->allocators[i];
-        /* mimalloc gives its free pages back, though they stay mapped. */
-        unused += i == ALLOCATOR_MIMALLOC ? sums->free_blocks : free_bytes(sums);
-        foreign += other_blocks(sums);
+    struct regions mapped = target_regions(target);
+    vector_for_each (region, &mapped) {
+        if (region_is_shared_memory(region) || !region_is_anonymous(region)) {
+            add_range(regions, region_is_shared_memory(region) ? SHARED_MEMORY : FILES,
+                      region->start, region->end, region->readable);
+            continue;
+        }
+        /* A binary's bss may share a mapping with other memory, but always comes first in it. */
+        struct module *module = target_module_at(target, region->start);
+        address_t start = module ? min_u64(module_end(module), region->end) : region->start;
+        add_range(regions, FILES, region->start, start, region->readable);
+        add_range(regions, OTHER_ANONYMOUS, start, region->end, region->writable);
     }
-    if (unused > max_u64(max_u64(heap->bytes, foreign), SMALL_WASTE))
-        return MOSTLY_FRAGMENTATION;
-    return foreign > max_u64(heap->bytes, SMALL_WASTE) ? MOSTLY_C_MEMORY : MOSTLY_OBJECTS;
 }
 
-struct memory_regions memory_regions_of(const struct heap *heap, const struct memory_usage *usage)
+static void take_allocator(struct memory_regions *regions, const struct allocator_usage *sums,
+                           bool is_malloc)
 {
-    const struct allocator_usage *small = &usage->allocators[ALLOCATOR_OBMALLOC];
-    const struct allocator_usage *pages = &usage->allocators[ALLOCATOR_MIMALLOC];
-    const struct allocator_usage *chunks = &usage->allocators[ALLOCATOR_MALLOC];
-    uint64_t headers = 0;
-    for (const struct allocator_usage *sums = small; sums <= chunks; sums++)
-        headers += less(sums->total, sums->used + free_bytes(sums));
-    const struct memory_region all[] = {
-        {"live objects", "with what they own", heap->bytes},
-        {"free lists", "dead objects kept for reuse", small->spare + pages->spare + chunks->spare},
-        {"other blocks in pools", "C data, and rounding",
-         other_blocks(small) + other_blocks(pages)},
-        {"free space in pools", "for blocks of one size", small->free_blocks + pages->free_blocks},
-        {"free pools", "for any small object", small->free_pools + pages->free_pools},
-        {"other malloc memory", "C libraries and extensions", other_blocks(chunks)},
-        {"free malloc memory", "not given back", free_bytes(chunks)},
-        {"allocator headers", "", headers},
-        {"stacks", "as far as they are in use", usage->stacks},
-        {"files", "mapped, and mostly shared", usage->files},
-        {"other anonymous memory", "mapped, perhaps never touched", usage->anonymous},
+    enum region_id other = is_malloc ? OTHER_MALLOC : OTHER_IN_POOLS;
+    move(regions, OTHER_ANONYMOUS, HEADERS, sums->total);
+    move(regions, HEADERS, other, sums->used);
+    move(regions, HEADERS, is_malloc ? FREE_MALLOC : FREE_IN_POOLS, sums->free_blocks);
+    move(regions, HEADERS, is_malloc ? FREE_MALLOC : FREE_POOLS, sums->free_pools);
+    move(regions, other, LIVE_OBJECTS, sums->objects);
+    move(regions, other, FREE_LISTS, sums->spare);
+}
+
+/* Finds or adds the region of the mapping's library. */
+static bool find_library(struct memory_regions *regions, const struct mapping *mapping,
+                         size_t *index)
+{
+    const char *path = module_path(mapping->owner);
+    for (*index = FIXED_REGION_COUNT; *index < regions->all.count; ++*index)
+        if (strcmp(regions->all.items[*index].library, path) == 0)
+            return true;
+    const char *slash = strrchr(path, '/');
+    struct memory_region region = {
+        .name = arena_printf(&regions->arena, "memory of %s", slash ? slash + 1 : path),
+        .meaning = !mapping->allocator
+                       ? "its own mappings"
+                       : arena_printf(&regions->arena, "%s, in use or free", mapping->allocator),
+        /* In another malloc, a leak in C cannot be told from fragmentation. */
+        .cause =
+            mapping->exports_malloc && regions->malloc_is_unread ? CAUSE_UNKNOWN : CAUSE_C_MEMORY,
+        .library = path,
+        .allocator = mapping->allocator,
     };
-    _Static_assert(COUNT_OF(all) == MEMORY_REGION_COUNT, "a region is missing");
-    struct memory_regions regions = {.verdict = judge(heap, usage),
-                                     .is_pinned = usage->pinned_bytes >= SMALL_WASTE};
-    for (size_t i = 0; i < MEMORY_REGION_COUNT; i++) {
-        regions.all[i] = all[i];
-        regions.bytes += all[i].bytes;
+    return region.name && region.meaning && vector_push(&regions->all, region);
+}
+
+/* Finds the region that has all of a mapping but the objects in it. */
+static bool find_home(struct memory_regions *regions, const struct mapping *mapping, size_t *index)
+{
+    *index = mapping->is_shared_memory ? SHARED_MEMORY
+             : mapping->is_reserve     ? FREE_POOLS
+                                       : OTHER_ANONYMOUS;
+    return !mapping->owner || find_library(regions, mapping, index);
+}
+
+static bool take_mappings(struct memory_regions *regions, const struct memory_usage *usage)
+{
+    vector_for_each (mapping, &usage->mappings) {
+        size_t home = 0;
+        if (!find_home(regions, mapping, &home))
+            return false;
+        regions->has_other_malloc |= mapping->exports_malloc && regions->malloc_is_unread;
+        if (!mapping->is_shared_memory)
+            move(regions, OTHER_ANONYMOUS, home,
+                 residency_footprint(regions->residency, mapping->start, mapping->end));
+        move(regions, home, LIVE_OBJECTS,
+             usage->objects_in_mappings[mapping - usage->mappings.items]);
     }
-    return regions;
+    return true;
+}
+
+uint64_t stack_used_bytes(const struct residency *residency, const struct thread_stack *stack)
+{
+    return stack->end - stack->top + residency_touched(residency, stack->start, stack->top);
+}
+
+static uint64_t take_stacks(struct memory_regions *regions, const thread_stack_list *stacks)
+{
+    uint64_t used = 0;
+    vector_for_each (stack, stacks) {
+        move(regions, OTHER_ANONYMOUS, STACKS,
+             residency_footprint(regions->residency, stack->start, stack->end));
+        used += stack_used_bytes(regions->residency, stack);
+    }
+    return used;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct memory_region *first = left;
+    const struct memory_region *second = right;
+    int order =
+        compare_u64(footprint_touched(second->footprint), footprint_touched(first->footprint));
+    return order ? order : strcmp(first->library, second->library);
+}
+
+static enum memory_cause judge(const struct memory_regions *regions, bool counts_zeros)
+{
+    uint64_t by_cause[CAUSE_COUNT] = {0};
+    uint64_t total = 0;
+    vector_for_each (region, &regions->all) {
+        uint64_t bytes = counts_zeros && region->is_in_use ? footprint_size(region->footprint)
+                                                           : footprint_resident(region->footprint);
+        by_cause[region->cause] += bytes;
+        total += bytes;
+    }
+    for (enum memory_cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (by_cause[cause] > total / 2)
+            return cause;
+    return CAUSE_UNKNOWN;
+}
+
+static void conclude(struct memory_regions *regions)
+{
+    vector_for_each (region, &regions->all) {
+        footprint_add(&regions->total, region->footprint);
+        regions->bytes += region->bytes;
+    }
+    vector_for_each (region, &regions->all)
+        if (footprint_resident(region->footprint) > footprint_resident(regions->total) / 2)
+            regions->chief = region;
+    regions->verdict = judge(regions, false);
+    regions->has_doubtful_zeros = regions->residency->source == RESIDENCY_FROM_ZEROS &&
+                                  judge(regions, true) != regions->verdict;
+    if (regions->has_doubtful_zeros) {
+        regions->verdict = CAUSE_UNKNOWN;
+        regions->chief = NULL;
+    }
+}
+
+bool memory_regions_find(struct heap_cache *cache, struct memory_regions *regions)
+{
+    const struct memory_usage *usage = cached_memory_usage(cache);
+    if (!usage)
+        return false;
+    const struct heap *heap = cached_heap(cache);
+    regions->residency = usage->residency;
+    regions->is_pinned = usage->pinned_bytes >= SMALL_WASTE;
+    regions->malloc_is_unread = heap->malloc_is_unread;
+    for (size_t i = 0; i < FIXED_REGION_COUNT; i++)
+        if (!vector_push(&regions->all, fixed_regions[i]))
+            return false;
+
+    if (heap->malloc_is_unread)
+        regions->all.items[OTHER_ANONYMOUS].cause = CAUSE_UNKNOWN;
+    add_address_space(regions, heap->python->target);
+    for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
+        take_allocator(regions, &usage->allocators[i], i == ALLOCATOR_MALLOC);
+    move(regions, FILES, LIVE_OBJECTS, usage->objects_in_files);
+    uint64_t stack_bytes = take_stacks(regions, &usage->stacks);
+    if (!take_mappings(regions, usage))
+        return false;
+
+    vector_for_each (region, &regions->all)
+        region->bytes = footprint_size(region->footprint);
+    regions->all.items[LIVE_OBJECTS].bytes = heap->bytes;
+    regions->all.items[STACKS].bytes = stack_bytes;
+    qsort(regions->all.items + FIXED_REGION_COUNT, regions->all.count - FIXED_REGION_COUNT,
+          sizeof *regions->all.items, compare_sizes);
+    conclude(regions);
+    return true;
+}
+
+void memory_regions_free(struct memory_regions *regions)
+{
+    vector_free(&regions->all);
+    arena_free(&regions->arena);
 }

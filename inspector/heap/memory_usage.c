@@ -1,11 +1,10 @@
 #include "heap/memory_usage.h"
 
+#include "heap/allocators/mapping_owners.h"
 #include "heap/recognize.h"
 #include "heap/size.h"
 #include "object/children.h"
-#include "target/modules/module.h"
-#include "target/regions.h"
-#include "target/threads.h"
+#include "target/residency.h"
 
 /* The totals of a worker. */
 struct totals {
@@ -13,8 +12,8 @@ struct totals {
     struct address_map pinning;
     struct address_map spare;
     const struct span *last_span;
-    uint64_t static_objects;
-    uint64_t loose_objects; /* outside every known allocator */
+    struct page_run last_run;
+    const struct memory_usage *usage;
     struct worker *worker;
 };
 
@@ -23,10 +22,43 @@ struct scan {
     bool *is_pinned; /* by span */
 };
 
+/* Whether all pages of the range have one use, which is then that of the last run. */
+static inline bool is_in_one_run(struct totals *totals, address_t start, uint64_t size)
+{
+    struct page_run *run = &totals->last_run;
+    if (start < run->start || start >= run->end)
+        *run = residency_run_at(totals->usage->residency, start);
+    return size <= run->end - start;
+}
+
+static inline void measure(struct totals *totals, address_t start, uint64_t size,
+                           struct footprint *sum)
+{
+    if (is_in_one_run(totals, start, size))
+        sum->bytes[totals->last_run.use] += size;
+    else
+        footprint_add(sum, residency_footprint(totals->usage->residency, start, start + size));
+}
+
+static void measure_blocks(struct totals *totals, const struct pool *pool,
+                           const struct free_blocks *free_blocks, struct allocator_usage *sums)
+{
+    uint64_t size = pool->block_size;
+    if (is_in_one_run(totals, pool->first, pool->carved * size)) {
+        sums->used.bytes[totals->last_run.use] += (pool->carved - free_blocks->count) * size;
+        sums->free_blocks.bytes[totals->last_run.use] += free_blocks->count * size;
+        return;
+    }
+    for (uint64_t i = 0; i < pool->carved; i++)
+        measure(totals, pool->first + i * size, size,
+                is_free_block(free_blocks, i) ? &sums->free_blocks : &sums->used);
+}
+
 static bool count_spare(struct totals *totals, const struct span *span, struct payload block)
 {
     struct worker *worker = totals->worker;
     struct heap_object live;
+    address_t start = block.start;
     uint64_t size = block.size;
     const struct profile *profile =
         recognize_payload(&block) && !recognize_object(worker, block, &live)
@@ -34,7 +66,7 @@ static bool count_spare(struct totals *totals, const struct span *span, struct p
             : NULL;
     if (!profile)
         return true;
-    totals->sums.allocators[span->allocator].spare += size;
+    measure(totals, start, size, &totals->sums.allocators[span->allocator].spare);
     return tally_add(&totals->spare, &worker->python->arena, profile->type->address, size);
 }
 
@@ -50,13 +82,15 @@ static bool count_pool(struct worker *worker, const struct span *span, const str
         return false;
     uint64_t used = pool->carved - free_blocks.count;
     if (!used) {
-        sums->free_pools += pool->end - pool->start;
+        measure(totals, pool->start, pool->end - pool->start, &sums->free_pools);
         return true;
     }
-    uint64_t unused = max_u64((pool->end - pool->first) / size, used) - used;
+    uint64_t capacity = max_u64((pool->end - pool->first) / size, pool->carved);
+    uint64_t unused = capacity - used;
     sums->block_count += used;
-    sums->used += used * size;
-    sums->free_blocks += unused * size;
+    measure_blocks(totals, pool, &free_blocks, sums);
+    measure(totals, pool->first + pool->carved * size, (capacity - pool->carved) * size,
+            &sums->free_blocks);
     if (span->allocator != ALLOCATOR_MALLOC && size <= LARGEST_SIZE_CLASS) {
         struct size_class *class = &totals->sums.size_classes[size / WORD];
         *class = (struct size_class){class->pools + 1, class->used_blocks + used,
@@ -80,12 +114,12 @@ static bool count_span(struct worker *worker, size_t index, void *context)
     struct totals *totals = &scan->totals[worker->index];
     const struct span *span = &worker->heap->map.spans.items[index];
     struct allocator_usage *sums = &totals->sums.allocators[span->allocator];
-    uint64_t used_before = sums->used;
+    uint64_t used_before = footprint_size(sums->used);
     uint64_t size = span->end - span->start;
-    sums->total += size;
+    measure(totals, span->start, size, &sums->total);
     if (!heap_visit_pools(worker, span, count_pool, totals))
         return false;
-    uint64_t used = sums->used - used_before;
+    uint64_t used = footprint_size(sums->used) - used_before;
     bool is_pinned =
         span->allocator != ALLOCATOR_MALLOC && used && used < size / PINNED_ARENA_SHARE;
     totals->sums.arena_count +=
@@ -103,12 +137,11 @@ static bool place_bytes(struct block_visitor *visitor, address_t address, uint64
     const struct span *span = totals->last_span;
     if (!span || address < span->start || address >= span->end)
         span = totals->last_span = allocator_span_at(&heap->map, address);
-    if (span)
-        totals->sums.allocators[span->allocator].objects += size;
-    else if (heap_is_static(heap, address))
-        totals->static_objects += size;
-    else
-        totals->loose_objects += size;
+    const struct mapping *mapping = span ? NULL : mapping_at(&totals->usage->mappings, address);
+    measure(totals, address, size,
+            span      ? &totals->sums.allocators[span->allocator].objects
+            : mapping ? &totals->sums.objects_in_mappings[mapping - totals->usage->mappings.items]
+                      : &totals->sums.objects_in_files);
     return true;
 }
 
@@ -134,13 +167,13 @@ static bool add_totals(struct memory_usage *usage, const struct totals *totals)
     for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
         struct allocator_usage *sum = &usage->allocators[i];
         const struct allocator_usage *part = &totals->sums.allocators[i];
-        sum->total += part->total;
-        sum->used += part->used;
-        sum->free_blocks += part->free_blocks;
-        sum->free_pools += part->free_pools;
+        footprint_add(&sum->total, part->total);
+        footprint_add(&sum->used, part->used);
+        footprint_add(&sum->free_blocks, part->free_blocks);
+        footprint_add(&sum->free_pools, part->free_pools);
+        footprint_add(&sum->objects, part->objects);
+        footprint_add(&sum->spare, part->spare);
         sum->block_count += part->block_count;
-        sum->objects += part->objects;
-        sum->spare += part->spare;
     }
     for (size_t i = 0; i < COUNT_OF(usage->size_classes); i++) {
         usage->size_classes[i].pools += totals->sums.size_classes[i].pools;
@@ -150,70 +183,26 @@ static bool add_totals(struct memory_usage *usage, const struct totals *totals)
     usage->arena_count += totals->sums.arena_count;
     usage->pinned_count += totals->sums.pinned_count;
     usage->pinned_bytes += totals->sums.pinned_bytes;
-    usage->files -= min_u64(usage->files, totals->static_objects);
-    usage->anonymous -= min_u64(usage->anonymous, totals->loose_objects);
+    footprint_add(&usage->objects_in_files, totals->sums.objects_in_files);
+    for (size_t i = 0; i < usage->mappings.count; i++)
+        footprint_add(&usage->objects_in_mappings[i], totals->sums.objects_in_mappings[i]);
     return tally_list_add(&usage->pinning, &totals->pinning) &&
            tally_list_add(&usage->spare, &totals->spare);
 }
 
-static uint64_t bytes_outside_spans(const struct allocator_map *map, address_t start, address_t end)
+static bool allocate_footprints(const mapping_list *mappings, struct footprint **footprints)
 {
-    uint64_t bytes = end - start;
-    for (size_t i = allocator_span_after(map, start);
-         i < map->spans.count && map->spans.items[i].start < end; i++)
-        bytes -= min_u64(map->spans.items[i].end, end) - max_u64(map->spans.items[i].start, start);
-    return bytes;
+    *footprints = allocate_zeroed((mappings->count + 1) * sizeof **footprints);
+    return *footprints != NULL;
 }
 
-static bool take_end(struct window stretch, void *end)
+static bool list_other_memory(struct heap *heap, struct memory_usage *usage)
 {
-    *(address_t *)end = stretch.start + stretch.size;
-    return false;
-}
-
-/*
- * In glibc 2.43 several stacks may be one mapping. Each ends with its thread's own data; where the
- * thread pointer is not known, with the touched pages that follow the stack pointer.
- */
-static address_t stack_end(const struct heap *heap, const struct native_thread *thread,
-                           const struct region *region)
-{
-    address_t end = region->end;
-    if (thread->thread_pointer > thread->sp && thread->thread_pointer < end)
-        return align_up(thread->thread_pointer + 1, SMALLEST_PAGE_SIZE);
-    if (!thread->thread_pointer && region->kind != REGION_STACK)
-        extents_visit(&heap->map.extents, thread->sp, end, take_end, &end);
-    return end;
-}
-
-static bool count_regions(const struct heap *heap, struct memory_usage *usage)
-{
-    struct target *target = heap->python->target;
-    struct regions regions = target_regions(target);
-    CLEANUP(free_pointer) bool *holds_stack = calloc(regions.count + 1, sizeof *holds_stack);
-    if (!holds_stack)
-        return fail_no_memory();
-    for (size_t i = 0; i < target_thread_count(target); i++) {
-        const struct native_thread *thread = target_thread(target, i);
-        const struct region *region = target_region_at(target, thread->sp);
-        if (!region)
-            continue;
-        holds_stack[region - regions.items] = true;
-        usage->stacks +=
-            bytes_outside_spans(&heap->map, thread->sp, stack_end(heap, thread, region));
-    }
-    vector_for_each (region, &regions) {
-        if (holds_stack[region - regions.items])
-            continue;
-        uint64_t bytes = bytes_outside_spans(&heap->map, region->start, region->end);
-        if (region->kind == REGION_STACK)
-            usage->stacks += bytes;
-        else if (region->kind == REGION_FILE || target_module_at(target, region->start))
-            usage->files += region->readable ? bytes : 0;
-        else if (region->writable)
-            usage->anonymous += bytes;
-    }
-    return true;
+    usage->residency = target_residency(heap->python->target);
+    return usage->residency && thread_stacks_find(&heap->map, &usage->stacks) &&
+           mappings_list(&heap->map, &usage->mappings) &&
+           mappings_find_owners(&heap->map, &usage->mappings) &&
+           allocate_footprints(&usage->mappings, &usage->objects_in_mappings);
 }
 
 bool memory_usage_measure(struct heap *heap, struct memory_usage *usage)
@@ -221,15 +210,19 @@ bool memory_usage_measure(struct heap *heap, struct memory_usage *usage)
     size_t span_count = heap->map.spans.count;
     CLEANUP(free_pointer) bool *is_pinned = sparse_array(span_count, sizeof *is_pinned);
     struct scan scan = {.is_pinned = is_pinned};
-    for (unsigned i = 0; i < heap->worker_count; i++)
+    bool ok = is_pinned && list_other_memory(heap, usage);
+    for (unsigned i = 0; ok && i < heap->worker_count; i++) {
         scan.totals[i].worker = &heap->workers[i];
-    bool ok = is_pinned && count_regions(heap, usage) &&
-              heap_run(heap, "reading the allocators", span_count, count_span, &scan) &&
-              heap_visit_all(heap, "placing objects", place_object, &scan);
+        scan.totals[i].usage = usage;
+        ok = allocate_footprints(&usage->mappings, &scan.totals[i].sums.objects_in_mappings);
+    }
+    ok = ok && heap_run(heap, "reading the allocators", span_count, count_span, &scan) &&
+         heap_visit_all(heap, "placing objects", place_object, &scan);
     for (unsigned i = 0; i < heap->worker_count; i++) {
         ok = ok && add_totals(usage, &scan.totals[i]);
         address_map_free(&scan.totals[i].pinning);
         address_map_free(&scan.totals[i].spare);
+        free(scan.totals[i].sums.objects_in_mappings);
     }
     tally_list_merge(&usage->pinning);
     tally_list_merge(&usage->spare);
@@ -240,5 +233,8 @@ void memory_usage_free(struct memory_usage *usage)
 {
     vector_free(&usage->pinning);
     vector_free(&usage->spare);
+    vector_free(&usage->stacks);
+    vector_free(&usage->mappings);
+    free(usage->objects_in_mappings);
     *usage = (struct memory_usage){0};
 }

@@ -1,7 +1,11 @@
-/* Measures where all of a process's memory is, in objects or not. */
+/* Measures where all of a process's memory is, in objects or not, and how much of it is resident.
+ */
 #pragma once
 
+#include "heap/allocators/mappings.h"
+#include "heap/allocators/thread_stacks.h"
 #include "heap/heap.h"
+#include "target/footprint.h"
 
 enum {
     LARGEST_SIZE_CLASS = 512,
@@ -9,13 +13,13 @@ enum {
 };
 
 struct allocator_usage {
-    uint64_t total;
-    uint64_t used;        /* in blocks that are handed out */
-    uint64_t free_blocks; /* in pools that also have some in use */
-    uint64_t free_pools;
-    uint64_t block_count; /* the blocks in use */
-    uint64_t objects;     /* of `used`: live objects and what they own */
-    uint64_t spare;       /* of `used`: dead objects on their types' free lists */
+    struct footprint total;
+    struct footprint used;        /* in blocks that are handed out */
+    struct footprint free_blocks; /* in pools that also have some in use */
+    struct footprint free_pools;
+    struct footprint objects; /* of `used`: live objects and what they own */
+    struct footprint spare;   /* of `used`: dead objects on their types' free lists */
+    uint64_t block_count;     /* the blocks in use */
 };
 
 struct size_class {
@@ -25,6 +29,7 @@ struct size_class {
 };
 
 struct memory_usage {
+    const struct residency *residency;
     struct allocator_usage allocators[ALLOCATOR_COUNT];
     struct size_class size_classes[LARGEST_SIZE_CLASS / WORD + 1]; /* by size in words; no malloc */
     uint64_t arena_count;
@@ -33,10 +38,10 @@ struct memory_usage {
     tally_list pinning; /* the objects in pinned arenas */
     tally_list spare;
 
-    /* These leave out the objects that lie in such memory. */
-    uint64_t stacks; /* the parts in use */
-    uint64_t files;
-    uint64_t anonymous; /* mapped, though perhaps never touched */
+    thread_stack_list stacks;
+    mapping_list mappings;
+    struct footprint *objects_in_mappings; /* by mapping */
+    struct footprint objects_in_files;     /* static objects, above all */
 };
 
 /* `usage` starts zeroed. */

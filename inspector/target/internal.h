@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address_map.h"
+#include "target/footprint.h"
 #include "target/modules/binary_internal.h"
 
 #include <pthread.h>
@@ -66,6 +67,9 @@ struct target {
     uint64_t joined_size;
     bool is_captured;
     struct bulk_data *bulk_data; /* what a capture left out, if anything */
+    struct residency residency;
+    bool has_residency;
+    bool is_kernel_core; /* as the kernel wrote it, so its holes are untouched pages */
 
     /* Reads memory, and returns how many bytes it could read. NULL for a core. */
     size_t (*fetch)(struct target *target, address_t address, void *buffer, size_t size);
@@ -88,6 +92,7 @@ struct target {
     const char *command_line; /* its first 80 bytes */
     struct mapped_file attachment;
     double written_at;                              /* of a core, in seconds since 1970; else 0 */
+    double copied_at;                               /* of a capture or a snapshot; else 0 */
     VECTOR(struct symbol_sections) carried_symbols; /* in a snapshot */
     struct unwinder *unwinder;
 
@@ -175,7 +180,6 @@ void page_cache_free(struct page_cache *cache);
 
 /* regions.c */
 void region_set_path(struct region *region, char *path);
-bool region_is_anonymous(const struct region *region); /* private, and zero until written */
 bool region_is_device(const struct region *region);
 bool target_parse_maps(struct target *target, const char *maps);
 
@@ -190,7 +194,6 @@ const struct segments *module_segments(struct module *module);
 
 /* Returns the difference between the module's run-time and link-time addresses. */
 uint64_t module_bias(struct module *module);
-address_t module_end(struct module *module);
 
 /* module_match.c */
 

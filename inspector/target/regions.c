@@ -35,6 +35,15 @@ bool region_is_anonymous(const struct region *region)
            (region->deleted && strcmp(region->path, "/anon_hugepage") == 0);
 }
 
+bool region_is_shared_memory(const struct region *region)
+{
+    const char *path = region->path;
+    return path &&
+           (starts_with(path, "/dev/shm/") ||
+            (region->deleted && (strcmp(path, "/dev/zero") == 0 || starts_with(path, "/memfd:") ||
+                                 starts_with(path, "/SYSV"))));
+}
+
 bool region_is_device(const struct region *region)
 {
     return region->path && starts_with(region->path, "/dev/") &&

@@ -35,5 +35,10 @@ struct regions {
 /* Sorted and disjoint; valid as long as a window. None for a remote host that gave no maps. */
 struct regions target_regions(struct target *target);
 
+bool region_is_anonymous(const struct region *region); /* private, and zero until written */
+
+/* Whether the region is of a file that exists only in memory, as MAP_SHARED | MAP_ANONYMOUS is. */
+bool region_is_shared_memory(const struct region *region);
+
 /* NULL if nothing is mapped there. */
 const struct region *target_region_at(const struct target *target, address_t address);

@@ -72,6 +72,9 @@ void target_drop_memory(struct target *target)
     vector_free(&target->extents);
     bulk_data_destroy(target->bulk_data);
     target->bulk_data = NULL;
+    vector_free(&target->residency.runs);
+    target->has_residency = false;
+    target->copied_at = 0;
     file_unmap(&target->file);
     close_descriptor(&target->descriptor);
     target->descriptor = -1;

@@ -134,12 +134,16 @@ def test_commands_answer_from_the_frozen_moment(call, start, interpreter, tmp_pa
     process = start(interpreter, "counting")
     lines = ["stack --locals", "stack --native", "header __main__.steps", "type __main__.Step"]
     lines += ["attrs __main__.steps[-1]", "heap", "find Step", "why --type Step", "retained"]
-    lines += ["referrers __main__.steps", "memory", "verify", "tasks", "print __main__.steps"]
+    lines += ["referrers __main__.steps", "verify", "tasks", "print __main__.steps"]
     expected = [process.text(*line.split()).splitlines() for line in lines]
     call("process", process)
+    sizes = [region["bytes"] for region in process.json("memory")["regions"]]
     call("freeze")
     assert process.resume() == 2
     assert [call("run", line) for line in lines] == expected
+    # Which pages of its files a process shares depends on all others.
+    (memory,) = call("run", "memory --json")
+    assert [region["bytes"] for region in json.loads(memory)["regions"]] == sizes
 
     for line in f"snapshot -o {tmp_path / 'saved'}", f"info --sysroot {tmp_path}":
         with pytest.raises(RefusedError, match="frozen"):

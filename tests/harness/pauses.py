@@ -8,16 +8,26 @@ import struct
 from pathlib import Path
 
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+IOCTL = {"x86_64": 16, "aarch64": 29}[platform.machine()]
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 
 
 def forbid_perf_events() -> None:
     """A preexec_fn that refuses perf_event_open(), as Docker does by default."""
+    _refuse(PERF_EVENT_OPEN, errno.EPERM)
+
+
+def forbid_page_scans() -> None:
+    """A preexec_fn that refuses ioctl(), as a kernel without PAGEMAP_SCAN does."""
+    _refuse(IOCTL, errno.ENOTTY)
+
+
+def _refuse(call: int, error: int) -> None:
     load, jump_if_equal, give, refuse, allow = 0x20, 0x15, 0x06, 0x50000, 0x7FFF0000
     steps = [
         (load, 0, 0, 0),
-        (jump_if_equal, 0, 1, PERF_EVENT_OPEN),
-        (give, 0, 0, refuse | errno.EPERM),
+        (jump_if_equal, 0, 1, call),
+        (give, 0, 0, refuse | error),
         (give, 0, 0, allow),
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))

@@ -1,7 +1,8 @@
-/* The `diff` command: shows what grew between two targets, by type, holder and path. */
+/* The `diff` command: shows what grew between two targets, by region, type, holder and path. */
+#include "command/heap/region_report.h"
 #include "command/heap/rows.h"
-#include "heap/heap_cache.h"
 #include "heap/shared_growth.h"
+#include "target/relation.h"
 
 static const struct column type_columns[] = {
     {"BYTES", "{bytes:+}", COLUMN_RIGHT, STYLE_PLAIN},
@@ -67,6 +68,26 @@ static void report_shared(struct report *report, const struct shared_growth *sha
     }
 }
 
+static void report_relation(struct report *report, struct relation relation)
+{
+    static const char *const kinships[] = {
+        [KINSHIP_UNKNOWN] = NULL,
+        [KINSHIP_SAME_PROCESS] = "same",
+        [KINSHIP_FORKED] = "forked",
+        [KINSHIP_UNRELATED] = "unrelated",
+    };
+    report_string(report, "relation", kinships[relation.kinship]);
+    report_boolean(report, "reversed", relation.is_reversed);
+    report_boolean(report, "_by_file", relation.has_file_time);
+    report_sentence(report, STYLE_WARNING,
+                    "{relation=unrelated?The targets are unrelated processes, so a difference is "
+                    "not growth.}"
+                    "{relation=forked?The targets are different processes that fork() made from "
+                    "one, so a difference may not be growth.}"
+                    "{reversed?The targets are in the wrong order{_by_file?, to judge by the time "
+                    "of a core's file}: OLD is the later one, so growth shows as a loss.}");
+}
+
 /* In a debugger the inferior is the newer target, and the argument names the older. */
 static bool open_both(struct request *request, struct subject **old, struct subject **new)
 {
@@ -100,6 +121,14 @@ static bool run(struct request *request)
                                                   growth_by_holder(earlier, later, &holders)))
         return false;
 
+    CLEANUP(memory_growth_free) struct memory_growth memory = {0};
+    if (!memory_growth_find(old->heap_cache, new->heap_cache, &memory))
+        return false;
+
+    report_relation(report, target_relation(old->target, new->target));
+    report_paragraph(report);
+    region_report_growth(report, &memory);
+    report_paragraph(report);
     report_count(report, "objects", (int64_t)after->objects->count - before->objects->count);
     report_bytes(report, "bytes", (int64_t)(after->bytes - before->bytes));
     report_sentence(report, STYLE_HEADING, "{objects:+} objects, {bytes:+}");
@@ -117,13 +146,14 @@ const struct command diff_command = {
     .arguments = {{"NEW", VALUE_TARGET, REQUIRED}},
     .target_word = "OLD",
     .question = "What grew between two targets, and under which holders?",
-    .help = "Compares two cores or processes: types by their names, and the largest holders by\n"
-            "their expressions. In GDB the inferior is the later of the two, and the argument the\n"
-            "earlier.",
+    .help =
+        "Compares two cores or processes: the regions that `memory` shows, types by their\n"
+        "names, and the largest holders by their expressions. In GDB the inferior is the later\n"
+        "of the two, and the argument the earlier.",
     .examples = "obhead diff monday.core tuesday.core\n"
                 "obhead diff before.core 4711",
     .text_rows = 15,
-    .options = {{.name = "no-holders", .help = "compare the types alone, which is quicker"}},
+    .options = {{.name = "no-holders", .help = "compare only regions and types, which is quicker"}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -1,16 +1,6 @@
 /* The `memory` command: shows where all of a process's memory is. */
+#include "command/heap/region_report.h"
 #include "command/heap/rows.h"
-#include "heap/heap_cache.h"
-#include "heap/memory_regions.h"
-#include "report/units.h"
-
-static const struct column region_columns[] = {
-    {"BYTES", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
-    {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
-    {"WHERE", "name", 0, STYLE_NAME},
-    {"", "_meaning", COLUMN_SHRINKS, STYLE_FAINT},
-    {0},
-};
 
 static const struct column class_columns[] = {
     {"BLOCK SIZE", "size", COLUMN_RIGHT, STYLE_NAME},
@@ -20,36 +10,68 @@ static const struct column class_columns[] = {
     {0},
 };
 
+static const struct column stack_columns[] = {
+    {"THREAD", "thread", COLUMN_RIGHT, STYLE_NAME},
+    {"RESIDENT", "resident", COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
+    {"USED", "bytes", COLUMN_RIGHT, STYLE_PLAIN},
+    {"MAPPED", "mapped", COLUMN_RIGHT, STYLE_FAINT},
+    {0},
+};
+
 static const char *const allocator_names[] = {
     [ALLOCATOR_OBMALLOC] = "obmalloc",
     [ALLOCATOR_MIMALLOC] = "mimalloc",
     [ALLOCATOR_MALLOC] = "malloc",
 };
 
-static const char *const verdict_names[] = {
-    [MOSTLY_OBJECTS] = "objects",
-    [MOSTLY_FRAGMENTATION] = "fragmentation",
-    [MOSTLY_C_MEMORY] = "c-memory",
+static const struct {
+    const char *name;
+    const char *advice;
+} verdicts[CAUSE_COUNT] = {
+    [CAUSE_UNKNOWN] = {NULL, "No single cause has most of the {_kind} memory."},
+    [CAUSE_OBJECTS] = {"objects", "Most {_kind} memory is live objects and what they hold: "
+                                  "`obhead retained` shows who keeps them."},
+    [CAUSE_FRAGMENTATION] = {"fragmentation", "Most {_kind} memory is free but not given back: "
+                                              "fragmentation, not a leak."},
+    [CAUSE_C_MEMORY] = {"c-memory",
+                        "Most {_kind} memory {library?belongs to {library:base}|belongs to no "
+                        "object: look at the C libraries and extensions}."},
+    [CAUSE_MAPPINGS] = {"mappings", "Most {_kind} memory is in mappings that no allocator, "
+                                    "library or object is known to own."},
+    [CAUSE_FILES] = {"files", "Most {_kind} memory is libraries and other mapped files."},
+    [CAUSE_STACKS] = {"stacks", "Most {_kind} memory is the stacks of threads."},
 };
 
-static const char advice[] =
-    "Most allocated memory {mostly=objects?is live objects: `obhead retained` shows who holds them}"
-    "{mostly=fragmentation?is free but not given back: fragmentation, not a leak}"
-    "{mostly=c-memory?belongs to no object: look at the C libraries and extensions}.";
-
-static void report_regions(struct report *report, const struct memory_regions *regions)
+static void report_verdict(struct report *report, const struct memory_regions *regions)
 {
-    report_bytes(report, "bytes", (int64_t)regions->bytes);
-    report_table (report, "regions", region_columns)
-        for (size_t i = 0; i < MEMORY_REGION_COUNT; i++) {
-            const struct memory_region *region = &regions->all[i];
-            report_row (report) {
-                report_string(report, "name", region->name);
-                report_bytes(report, "bytes", (int64_t)region->bytes);
-                report_string(report, "_share", units_share(region->bytes, regions->bytes).text);
-                report_string(report, "_meaning", region->meaning);
-            }
-        }
+    const char *library = regions->chief ? regions->chief->library : NULL;
+    const char *advice = verdicts[regions->verdict].advice;
+    if (regions->has_doubtful_zeros)
+        advice = "The cause depends on whether long runs of zeros were ever written, which this "
+                 "target does not tell; `obhead snapshot` records that.";
+    else if (library && regions->verdict == CAUSE_UNKNOWN)
+        advice = "Most {_kind} memory is in the malloc of {library:base}, whose free blocks cannot "
+                 "be told from those in use.";
+    report_string(report, "mostly", verdicts[regions->verdict].name);
+    report_string(report, "library", library);
+    report_string(report, "_kind",
+                  regions->residency->source == RESIDENCY_MEASURED ? "resident" : "touched");
+    report_paragraph(report);
+    report_sentence(report, STYLE_HEADING, advice);
+}
+
+static void report_stacks(struct request *request, const struct memory_usage *usage)
+{
+    struct report *report = request->report;
+    report_paragraph(report);
+    report_each_row (report, "stacks", request_flag(request, "stacks") ? stack_columns : NULL,
+                     stack, &usage->stacks) {
+        report_integer_or_null(report, "thread", stack->thread, stack->thread);
+        report_bytes(report, "bytes", (int64_t)stack_used_bytes(usage->residency, stack));
+        report_bytes(report, "mapped", (int64_t)(stack->end - stack->start));
+        region_report_pages(report, usage->residency,
+                            residency_footprint(usage->residency, stack->start, stack->end));
+    }
 }
 
 static void report_allocators(struct report *report, const struct memory_usage *usage)
@@ -58,12 +80,13 @@ static void report_allocators(struct report *report, const struct memory_usage *
         for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
             const struct allocator_usage *sums = &usage->allocators[i];
             report_record (report, allocator_names[i]) {
-                report_bytes(report, "bytes", (int64_t)sums->total);
+                report_bytes(report, "bytes", (int64_t)footprint_size(sums->total));
                 report_count(report, "blocks", (int64_t)sums->block_count);
-                report_bytes(report, "used_bytes", (int64_t)sums->used);
-                report_bytes(report, "free_block_bytes", (int64_t)sums->free_blocks);
-                report_bytes(report, "free_pool_bytes", (int64_t)sums->free_pools);
-                report_bytes(report, "object_bytes", (int64_t)sums->objects);
+                report_bytes(report, "used_bytes", (int64_t)footprint_size(sums->used));
+                report_bytes(report, "free_block_bytes",
+                             (int64_t)footprint_size(sums->free_blocks));
+                report_bytes(report, "free_pool_bytes", (int64_t)footprint_size(sums->free_pools));
+                report_bytes(report, "object_bytes", (int64_t)footprint_size(sums->objects));
             }
         }
 }
@@ -93,7 +116,8 @@ static void report_arenas(struct request *request, const struct memory_usage *us
         report_bytes(report, "pinned_bytes", (int64_t)usage->pinned_bytes);
         rows_list_tallies(request, "pinned_by", &usage->pinning, SIZE_MAX);
         report_string(report, "_unit",
-                      usage->allocators[ALLOCATOR_OBMALLOC].total ? "arenas" : "pages");
+                      footprint_size(usage->allocators[ALLOCATOR_OBMALLOC].total) ? "arenas"
+                                                                                  : "pages");
         if (is_pinned)
             report_sentence(report, STYLE_PLAIN,
                             "{pinned} of {count} {_unit} ({pinned_bytes}) are nearly empty, and "
@@ -104,20 +128,19 @@ static void report_arenas(struct request *request, const struct memory_usage *us
 static bool run(struct request *request)
 {
     struct report *report = request->report;
-    const struct memory_usage *usage = cached_memory_usage(request->heap_cache);
-    if (!usage)
+    CLEANUP(memory_regions_free) struct memory_regions regions = {0};
+    if (!memory_regions_find(request->heap_cache, &regions))
         return false;
+    const struct memory_usage *usage = cached_memory_usage(request->heap_cache);
     const struct heap *heap = cached_heap(request->heap_cache);
-    struct memory_regions regions = memory_regions_of(heap, usage);
-    report_regions(report, &regions);
+    region_report_all(report, &regions);
     report_allocators(report, usage);
     report_size_classes(request, usage);
+    report_stacks(request, usage);
     rows_list_tallies(request, "free_lists", &usage->spare, SIZE_MAX);
-    report_string(report, "mostly", verdict_names[regions.verdict]);
-    report_paragraph(report);
-    report_sentence(report, STYLE_HEADING, advice);
+    report_verdict(report, &regions);
     report_arenas(request, usage, regions.is_pinned);
-    if (heap->malloc_is_unread)
+    if (regions.malloc_is_unread && !regions.has_other_malloc)
         report_sentence(
             report, STYLE_WARNING,
             "The process's malloc could not be walked, so that memory counts as other anonymous.");
@@ -127,12 +150,13 @@ static bool run(struct request *request)
 const struct command memory_command = {
     .name = "memory",
     .question = "Where is all of the process's memory, objects or not?",
-    .help = "Divides the process's memory among live objects, the allocators' free space, other\n"
-            "malloc memory, stacks and files, and says whether it looks like a leak of objects,\n"
-            "a leak in C code, or fragmentation.",
+    .help = "Divides the process's resident size among live objects, the allocators' free space,\n"
+            "native memory, each library's own allocator, stacks and files. If one cause has most\n"
+            "of it, names that cause: a leak of objects, a leak in C code, or fragmentation.",
     .examples = "obhead memory 4711\n"
                 "obhead memory core.4711 --classes",
-    .options = {{.name = "classes", .help = "add the small blocks' size classes"}},
+    .options = {{.name = "classes", .help = "add the small blocks' size classes"},
+                {.name = "stacks", .help = "add the stack of each thread"}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -7,6 +7,7 @@ sources += files(
   'leak_report.c',
   'memory.c',
   'referrers.c',
+  'region_report.c',
   'retained.c',
   'rows.c',
   'verify.c',

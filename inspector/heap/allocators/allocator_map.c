@@ -7,6 +7,10 @@ void allocator_map_free(struct allocator_map *map)
 {
     vector_free(&map->extents.windows);
     vector_free(&map->spans);
+    vector_free(&map->top_chunks);
+    vector_free(&map->thread_arenas);
+    address_map_free(&map->fast_chunks);
+    arena_free(&map->arena);
 }
 
 size_t allocator_span_after(const struct allocator_map *map, address_t address)

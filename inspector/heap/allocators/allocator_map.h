@@ -26,7 +26,12 @@ struct allocator_map {
     VECTOR(struct span) spans; /* sorted and disjoint */
     uint32_t pool_size;        /* of obmalloc; 0 if obmalloc is not in use */
     bool uses_mimalloc;
-    address_t broken_chunk; /* where the chunks of a malloc heap break off, or 0 */
+    address_t broken_chunk;          /* where the chunks of a malloc heap break off, or 0 */
+    VECTOR(address_t) top_chunks;    /* the last of each of malloc's heaps */
+    VECTOR(address_t) thread_arenas; /* the malloc_state of each but the main one */
+    struct address_map
+        fast_chunks; /* those in malloc's fast bins; glibc_fast_bins.c has the form */
+    struct arena arena;
 };
 
 void allocator_map_free(struct allocator_map *map);

@@ -35,8 +35,11 @@ MUST_CHECK bool glibc_find_spans(struct glibc_search *search, address_t end);
 MUST_CHECK bool glibc_read_pool(struct python *python, const struct allocator_map *map,
                                 const struct span *span, struct pool *pool);
 
+/* The chunks in fast bins are marked as in use. This notes them, once the spans are sorted. */
+MUST_CHECK bool glibc_find_fast_chunks(struct allocator_map *map);
+
 /*
- * Whether the first word of a malloc block is a fast bin's link, and not an object's count. The
- * chunks in fast bins are marked as in use, and only their first word has changed.
+ * Whether the first word of a malloc block is a fast bin's link, and not an object's count. That
+ * shows a chunk that no bin leads to, because a thread was moving it or its list is damaged.
  */
 bool glibc_starts_with_link(const struct allocator_map *map, address_t block);

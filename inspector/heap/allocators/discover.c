@@ -63,5 +63,5 @@ bool allocators_discover(struct python *python, struct allocator_map *map)
     if (!search_gaps(python, map))
         return false;
     sort_spans(map);
-    return true;
+    return glibc_find_fast_chunks(map);
 }

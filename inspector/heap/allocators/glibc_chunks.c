@@ -1,22 +1,12 @@
-/* Tells which of glibc's chunks are in use. A chunk in a tcache is marked in use, but is free. */
+/* Tells which of glibc's chunks are in use. One in a tcache or a fast bin is only marked so. */
 #include "heap/allocators/glibc.h"
 
 enum {
     LARGEST_CACHED_CHUNK = 1040,
-    LARGEST_FAST_CHUNK = 176,
-    SAFE_LINK_SHIFT = 12,   /* PROTECT_PTR() */
     CACHE_CHUNK_SIZE = 656, /* of a tcache_perthread_struct */
     OLD_CACHE_CHUNK_SIZE = 592,
     ADDRESS_BITS = 48,
 };
-
-/* Returns the size of the chunk whose block starts at the address; 0 if no block can. */
-static uint64_t size_before(const struct allocator_map *map, address_t block)
-{
-    const uint8_t *word =
-        block % BLOCK_ALIGNMENT || !block ? NULL : extents_peek(&map->extents, block - WORD, WORD);
-    return word ? load_word(word) & ~(uint64_t)SIZE_FLAGS : 0;
-}
 
 /* A thread's tcache is the first chunk of its heap. */
 static bool is_cache(const struct allocator_map *map, address_t block)
@@ -79,6 +69,7 @@ bool glibc_read_pool(struct python *python, const struct allocator_map *map,
     if (pool->end < span->header && !read_word(python, pool->end + WORD, &next_word))
         return false;
     pool->block_size = size - WORD;
-    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(map, pool->first, size);
+    pool->carved = next_word & PREVIOUS_IN_USE && !is_cached(map, pool->first, size) &&
+                   !(size <= LARGEST_FAST_CHUNK && glibc_is_in_fast_bin(map, pool->start));
     return true;
 }

@@ -28,6 +28,7 @@ struct heap_info {
 /* Chunks that follow one another. */
 struct chain {
     address_t stop;
+    address_t last;
     uint64_t count;
     bool ends_with_fence;
 };
@@ -76,6 +77,7 @@ static bool add_chain(const struct glibc_search *search, address_t limit, struct
         if (chain->count++ % CHUNKS_PER_SPAN == 0 &&
             !vector_push(&map->spans, (struct span){.start = at, .allocator = ALLOCATOR_MALLOC}))
             return false;
+        chain->last = at;
         chain->stop = map->spans.items[map->spans.count - 1].end = at + size;
         chain->ends_with_fence = size == CHUNK_HEADER && last_size == CHUNK_HEADER &&
                                  chain->stop % SMALLEST_PAGE_SIZE == 0;
@@ -114,7 +116,7 @@ static bool try_heap(struct glibc_search *search, address_t start, address_t lim
         map->broken_chunk = chain.stop;
     search->is_after_fence = chain.ends_with_fence;
     *next = end;
-    return true;
+    return vector_push(&map->top_chunks, chain.last);
 }
 
 /*
@@ -140,6 +142,8 @@ static bool try_thread_heap(struct glibc_search *search, address_t start, addres
         !can_hold(search, start, info.writable_size, search->limit))
         return true;
     search->is_after_fence = false;
+    if (!info.previous && !vector_push(&search->map->thread_arenas, info.arena))
+        return false;
     for (address_t at = start + sizeof info; at < start + SMALLEST_PAGE_SIZE && !*next;
          at += BLOCK_ALIGNMENT) {
         if (!try_heap(search, at, start + info.size, next))

@@ -16,6 +16,9 @@ static bool map_core(struct target *target, const char *path)
                     errno == EACCES ? "run obhead as its owner, or with sudo"
                                     : "name a core file or a process id");
     target->written_at = seconds_of(status.st_mtim);
+    /* The notes show another writer. A core that went through a pipe has lost its holes. */
+    target->is_kernel_core =
+        !is_compressed(&target->file) && lseek(descriptor, 0, SEEK_HOLE) < (off_t)target->file.size;
     return !is_compressed(&target->file) ||
            decompress_core(&target->descriptor, path, target->options.progress, &target->file);
 }

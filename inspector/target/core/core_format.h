@@ -48,6 +48,8 @@ struct core_file_entry {
 enum {
     SNAPSHOT_ATTACHMENT = 0x4f424c59,
     SNAPSHOT_SYMBOLS = 0x4f425359,
+    SNAPSHOT_TIME = 0x4f42544d,      /* a double: the seconds from 1970 to the pause */
+    SNAPSHOT_RESIDENCY = 0x4f425253, /* the PSS in a word, and then each struct page_run */
 };
 
 /* SNAPSHOT_SYMBOLS is this header, a module's .symtab, and its .strtab. */

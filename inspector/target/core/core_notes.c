@@ -77,6 +77,7 @@ static bool read_files(struct target *target, const struct note *note)
         return false;
 
     /* Only gcore counts in bytes, and a trap that it records was a breakpoint. */
+    target->is_kernel_core &= header.offset_unit != 1;
     if (header.offset_unit == 1 && target->description.fatal_signal == SIGTRAP) {
         target->description.fatal_signal = 0;
         target->threads.items[0].took_fatal_signal = false;
@@ -115,9 +116,36 @@ static bool read_core_note(struct target *target, const struct note *note)
     }
 }
 
+static bool read_residency(struct target *target, const struct note *note)
+{
+    struct residency *residency = &target->residency;
+    if (target->has_residency ||
+        !note_starts_with(note, &residency->proportional, sizeof residency->proportional))
+        return true;
+    residency->runs.count = 0;
+    struct page_run run = {0};
+    for (size_t at = sizeof residency->proportional; note->size - at >= sizeof run;
+         at += sizeof run) {
+        address_t last_end = run.end;
+        memcpy(&run, note->bytes + at, sizeof run);
+        if (run.start < last_end || run.end <= run.start || run.use == PAGES_ABSENT ||
+            run.use >= PAGE_USE_COUNT)
+            return true;
+        if (!vector_push(&residency->runs, run))
+            return false;
+    }
+    target->has_residency = true;
+    return true;
+}
+
 static bool read_snapshot_note(struct target *target, const struct note *note)
 {
     struct snapshot_symbols_header header;
+    target->is_kernel_core = false;
+    if (note->type == SNAPSHOT_RESIDENCY)
+        return read_residency(target, note);
+    if (note->type == SNAPSHOT_TIME)
+        note_starts_with(note, &target->copied_at, sizeof target->copied_at);
     if (note->type == SNAPSHOT_ATTACHMENT)
         target->attachment = (struct mapped_file){note->bytes, note->size};
     if (note->type != SNAPSHOT_SYMBOLS || !note_starts_with(note, &header, sizeof header) ||

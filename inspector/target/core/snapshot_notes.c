@@ -81,6 +81,16 @@ static void add_files(struct text *notes, const struct target *target)
     add_note(notes, "CORE", NT_FILE, note.bytes, note.length);
 }
 
+static void add_residency(struct text *notes, const struct residency *residency)
+{
+    SCOPED_TEXT(note);
+    text_append_bytes(&note, &residency->proportional, sizeof residency->proportional);
+    vector_for_each (run, &residency->runs)
+        text_append_bytes(&note, run, sizeof *run);
+    notes->failed |= note.failed;
+    add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_RESIDENCY, note.bytes, note.length);
+}
+
 /* Saves the symbol tables, which are not in memory but name static variables and native frames. */
 void snapshot_write_symbols(struct target *target, struct text *notes)
 {
@@ -109,6 +119,9 @@ bool snapshot_write_notes(const struct target *target, struct mapped_file attach
     vector_for_each (thread, &target->threads)
         add_thread(notes, target->machine, thread);
     add_files(notes, target);
+    add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_TIME, &target->copied_at, sizeof target->copied_at);
+    if (target->has_residency)
+        add_residency(notes, &target->residency);
     if (attachment.size)
         add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_ATTACHMENT, attachment.bytes, attachment.size);
     return text_check(notes);

@@ -38,6 +38,9 @@ bool binary_read_export(struct binary *binary, const char *name, void *buffer, s
 /* The bytes of a section as the file stores them. They are empty if there is no such section. */
 struct mapped_file binary_section_bytes(struct binary *binary, const char *name);
 
+/* Whether the text is part of a string constant. */
+bool binary_has_text(struct binary *binary, const char *text);
+
 /* Reads and decompresses a section, which must be closed after a failure too. */
 bool binary_read_section(struct binary *binary, const char *name, struct section *section);
 

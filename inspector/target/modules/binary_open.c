@@ -161,6 +161,14 @@ struct mapped_file binary_section_bytes(struct binary *binary, const char *name)
     return (struct mapped_file){bytes, bytes ? header.sh_size : 0};
 }
 
+bool binary_has_text(struct binary *binary, const char *text)
+{
+    struct mapped_file constants = binary_section_bytes(binary, ".rodata");
+    if (!constants.bytes)
+        constants = binary->file;
+    return memmem(constants.bytes, constants.size, text, strlen(text)) != NULL;
+}
+
 bool binary_read_section(struct binary *binary, const char *name, struct section *section)
 {
     GElf_Shdr header;

@@ -20,6 +20,9 @@ const char *module_path(const struct module *module);
 /* Where the first byte of its file lies. */
 address_t module_start(const struct module *module);
 
+/* Where its .bss ends. */
+address_t module_end(struct module *module);
+
 /*
  * Returns the module's file. If the file is gone but the target holds all its segments, returns a
  * copy without sections that is made from them. Otherwise fails with ERROR_MISSING.

@@ -54,8 +54,8 @@ static bool take_part(struct job *job, struct piece *part, uint64_t *done)
 static void skip_untouched_after(struct job *job, const struct piece *part)
 {
     address_t end = part->start + part->size;
-    if (end < part->region->end)
-        end = pages_skip_untouched(job->target, part->region, end, part->region->end);
+    if (end < part->region->end && region_is_anonymous(part->region))
+        end = pages_skip_absent(job->target, end, part->region->end);
     pthread_mutex_lock(&job->lock);
     job->next_address = max_u64(job->next_address, end);
     pthread_mutex_unlock(&job->lock);

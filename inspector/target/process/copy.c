@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum {
     LARGEST_COPIED_FILE = 64 << 20,
@@ -98,9 +99,7 @@ static bool lay_out_areas(struct copy *copy)
 }
 
 /* A region that no area covers goes to the end of the file. */
-static bool place_regions(struct copy *copy,
-                          bool (*is_wanted)(struct target *target, const struct region *region),
-                          piece_list *pieces)
+static bool place_regions(struct copy *copy, region_test *is_wanted, piece_list *pieces)
 {
     vector_for_each (region, &copy->target->regions) {
         if (region->is_undumped || !is_wanted(copy->target, region))
@@ -175,7 +174,8 @@ static bool prepare_batch(struct batch *batch, void *context)
     struct copy *copy = context;
     uint64_t size = batch->page_size;
     uint8_t *is_prepared = copy->is_prepared + batch->piece.offset / size;
-    if (!choose_pages_to_prepare(copy, batch, is_prepared) ||
+    if (!page_log_note_swapped(&copy->log, copy->target, batch) ||
+        !choose_pages_to_prepare(copy, batch, is_prepared) ||
         !write_marked(copy, batch, is_prepared, zeros))
         return false;
     for (size_t first = 0, end = 0; first < batch->page_count; first = end) {
@@ -261,6 +261,12 @@ static bool copy_batch(struct batch *batch, void *context)
     return write_marked(copy, batch, needs_write, batch->buffer);
 }
 
+static bool log_and_copy_batch(struct batch *batch, void *context)
+{
+    struct copy *copy = context;
+    return page_log_add(&copy->log, copy->target, batch) && copy_batch(batch, copy);
+}
+
 static bool add_readable_parts(struct copy *copy, const piece_list *pieces)
 {
     vector_sort_by(&copy->unreadable, start);
@@ -292,12 +298,11 @@ static bool is_still_there(struct target *target)
     return target_check_still_there(target);
 }
 
-static bool copy_regions(struct copy *copy,
-                         bool (*is_wanted)(struct target *target, const struct region *region))
+static bool copy_regions(struct copy *copy, region_test *is_wanted, batch_work *work)
 {
     CLEANUP(vector_free) piece_list pieces = {0};
     return place_regions(copy, is_wanted, &pieces) &&
-           batches_run(copy->target, &pieces, "copying memory", copy_batch, copy) &&
+           batches_run(copy->target, &pieces, "copying memory", work, copy) &&
            is_still_there(copy->target) && add_readable_parts(copy, &pieces);
 }
 
@@ -317,18 +322,26 @@ static uint64_t expected_microseconds(const struct copy *copy)
     return copy_estimate_microseconds(size - min_u64(size, omitted));
 }
 
-bool copy_state(struct copy *copy)
+static bool copy_private_state(struct copy *copy)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    copy->target->copied_at = seconds_of(now);
+    return load_regions(copy) && copy_regions(copy, is_private_state, log_and_copy_batch);
+}
+
+static bool copy_one_moment(struct copy *copy)
 {
     struct target *target = copy->target;
     if (target->description.kind != TARGET_PROCESS)
-        return start_afresh(copy) && load_regions(copy) && copy_regions(copy, is_private_state);
+        return start_afresh(copy) && copy_private_state(copy);
     for (bool is_consistent = false; !is_consistent;) {
         if (!start_afresh(copy) || !prepare(copy) ||
             !pause_begin(target, (struct pause_options){expected_microseconds(copy), 0}))
             return false;
         if (copy->bulk_data)
             bulk_data_check_headers(copy->bulk_data);
-        bool copied = load_regions(copy) && copy_regions(copy, is_private_state);
+        bool copied = copy_private_state(copy);
         is_consistent = pause_end(target);
         if (!copied)
             return false;
@@ -336,11 +349,21 @@ bool copy_state(struct copy *copy)
     return true;
 }
 
+static bool was_copied(struct target *target, const struct region *region)
+{
+    return !region->is_undumped && is_private_state(target, region);
+}
+
+bool copy_state(struct copy *copy)
+{
+    return copy_one_moment(copy) && page_log_finish(&copy->log, copy->target, was_copied);
+}
+
 bool copy_constants(struct copy *copy)
 {
     /* The areas have pages that were prepared or written for whatever lay there earlier. */
     copy->areas.count = 0;
-    return copy_regions(copy, is_constant);
+    return copy_regions(copy, is_constant, copy_batch);
 }
 
 void copy_free(struct copy *copy)
@@ -348,6 +371,7 @@ void copy_free(struct copy *copy)
     vector_free(&copy->saved);
     vector_free(&copy->areas);
     vector_free(&copy->unreadable);
+    page_log_free(&copy->log);
     file_unmap(&copy->mapping);
     bulk_data_destroy(copy->bulk_data);
     free(copy->is_prepared);

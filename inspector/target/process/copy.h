@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/process/bulk_data.h"
+#include "target/process/page_log.h"
 
 /* Addresses that map to the file one to one, with room for the regions there to grow. */
 struct area {
@@ -27,6 +28,7 @@ struct copy {
     VECTOR(struct area) areas;
     uint8_t *is_prepared; /* by page of the mapping: it is in the page cache, and mapped */
     piece_list unreadable;
+    struct page_log log;
 };
 
 /* Returns how much private memory the process has touched, which is about the size of a copy. */
@@ -35,7 +37,10 @@ uint64_t copy_estimate_size(const struct target *target);
 /* Returns a low estimate of the pause for a copy of that size. */
 uint64_t copy_estimate_microseconds(uint64_t size);
 
-/* Copies all memory that no file holds, at one moment. A process is paused and then resumed. */
+/*
+ * Copies all memory that no file holds, at one moment, and leaves the target with the residency of
+ * that moment. A process is paused and then resumed.
+ */
 MUST_CHECK bool copy_state(struct copy *copy);
 
 /* Adds the code and constants of the modules, which need no pause. */

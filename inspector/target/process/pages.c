@@ -18,6 +18,13 @@ enum {
 #define ENTRY_GUARD (UINT64_C(1) << 58)
 #define ENTRY_EXCLUSIVE (UINT64_C(1) << 56)
 
+/* The categories of PAGEMAP_SCAN. */
+enum {
+    SCAN_PRESENT = 1 << 3,
+    SCAN_SWAPPED = 1 << 4,
+    SCAN_ZERO_PAGE = 1 << 5,
+};
+
 uint64_t pages_size(const struct target *target)
 {
     return target->live_thread ? (uint64_t)getpagesize() : SMALLEST_PAGE;
@@ -55,7 +62,7 @@ static enum page_state state_when_absent(const struct region *region)
 {
     if (region_is_anonymous(region))
         return PAGE_UNTOUCHED;
-    return region->path ? PAGE_IN_FILE : PAGE_SHARED;
+    return region->path ? PAGE_IN_FILE : PAGE_UNKNOWN;
 }
 
 /* A guard page has no contents, and the kernel's cores show it as zeros too. */
@@ -63,8 +70,8 @@ static enum page_state state_of(uint64_t entry, enum page_state when_absent)
 {
     if (entry & ENTRY_GUARD)
         return PAGE_UNTOUCHED;
-    if (!(entry & (ENTRY_PRESENT | ENTRY_SWAPPED)))
-        return when_absent;
+    if (!(entry & ENTRY_PRESENT))
+        return entry & ENTRY_SWAPPED ? PAGE_SWAPPED : when_absent;
     return entry & ENTRY_EXCLUSIVE ? PAGE_EXCLUSIVE : PAGE_SHARED;
 }
 
@@ -77,34 +84,46 @@ void pages_look_up(const struct target *target, const struct region *region, add
         size_t step = min_u64(count - done, PAGES_PER_LOOKUP);
         bool is_known = read_entries(target, start + done * pages_size(target), step, entries);
         for (size_t page = 0; page < step; page++)
-            states[done + page] = is_known ? state_of(entries[page], when_absent) : PAGE_SHARED;
+            states[done + page] = is_known ? state_of(entries[page], when_absent) : PAGE_UNKNOWN;
     }
 }
 
 /* PAGEMAP_SCAN, from Linux 6.7, passes over an empty page table in one step. */
-address_t pages_skip_untouched(const struct target *target, const struct region *region,
-                               address_t start, address_t end)
+static bool scan_for(const struct target *target, uint64_t categories, uint64_t max_pages,
+                     struct page_run *range)
 {
-    enum {
-        IS_PRESENT = 1 << 3,
-        IS_SWAPPED = 1 << 4,
-    };
     struct {
         uint64_t start, end, categories;
-    } found = {0};
+    } found = {range->end, range->end, 0};
     struct {
         uint64_t size, flags, start, end, walk_end, results, result_count, max_pages;
         uint64_t inverted, required, any_of, returned;
     } scan = {.size = sizeof scan,
-              .start = start,
-              .end = end,
+              .start = range->start,
+              .end = range->end,
               .results = (uintptr_t)&found,
               .result_count = 1,
-              .max_pages = 1,
-              .any_of = IS_PRESENT | IS_SWAPPED};
-    int count =
-        region_is_anonymous(region) ? ioctl(target->page_map, _IOWR('f', 16, scan), &scan) : -1;
-    return count < 0 ? start : count ? found.start : end;
+              .max_pages = max_pages,
+              .any_of = categories};
+    if (ioctl(target->page_map, _IOWR('f', 16, scan), &scan) < 0)
+        return false;
+    range->start = found.start;
+    range->end = found.end;
+    return true;
+}
+
+address_t pages_skip_absent(const struct target *target, address_t start, address_t end)
+{
+    struct page_run range = {start, end, PAGES_ABSENT};
+    scan_for(target, SCAN_PRESENT | SCAN_SWAPPED, 1, &range);
+    return range.start;
+}
+
+bool pages_find_zero(const struct target *target, address_t start, address_t end,
+                     struct page_run *found)
+{
+    *found = (struct page_run){start, end, PAGES_ABSENT};
+    return scan_for(target, SCAN_ZERO_PAGE, 0, found);
 }
 
 /* process_vm_readv() is fastest, but pins each page, so the kernel copies one that is shared. */
@@ -182,7 +201,7 @@ static size_t read_some(struct target *target, address_t address, uint8_t *buffe
     size = min_u64(min_u64(size, region->end - address), PAGES_PER_LOOKUP * page_size - skipped);
     /* An untouched page that is read this way is mapped to the kernel's one page of zeros. */
     if (!region->path && size <= SHORT_READ)
-        return pages_read(target, region, PAGE_SHARED, address, buffer, size);
+        return pages_read(target, region, PAGE_UNKNOWN, address, buffer, size);
 
     uint8_t states[PAGES_PER_LOOKUP] = {0};
     size_t count = align_up(skipped + size, page_size) / page_size;

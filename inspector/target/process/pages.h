@@ -10,7 +10,9 @@ enum page_state {
     PAGE_UNTOUCHED, /* all zero */
     PAGE_IN_FILE,   /* not mapped yet, so the same as in the region's file */
     PAGE_EXCLUSIVE, /* in memory, and mapped by this process alone */
-    PAGE_SHARED,    /* shared, swapped out, or not known */
+    PAGE_SHARED,    /* in memory, and mapped elsewhere too; or the kernel's page of zeros */
+    PAGE_SWAPPED,
+    PAGE_UNKNOWN,
 };
 
 /* Opens the files in /proc that the other functions need. False with errno set. */
@@ -25,9 +27,15 @@ uint64_t pages_size(const struct target *target);
 void pages_look_up(const struct target *target, const struct region *region, address_t start,
                    size_t count, uint8_t *states);
 
-/* Returns an address in [start, end] before which every page of the region is untouched. */
-address_t pages_skip_untouched(const struct target *target, const struct region *region,
-                               address_t start, address_t end);
+/* Returns an address in [start, end] before which no page is in memory or swapped out. */
+address_t pages_skip_absent(const struct target *target, address_t start, address_t end);
+
+/*
+ * Finds the first pages of the range that were only ever read, and so map the kernel's page of
+ * zeros. They are empty, at `end`, if there are none. False before Linux 6.7.
+ */
+bool pages_find_zero(const struct target *target, address_t start, address_t end,
+                     struct page_run *found);
 
 /* Reads pages that all have one state. Returns how many bytes it could read. */
 size_t pages_read(struct target *target, const struct region *region, enum page_state state,

@@ -1,5 +1,6 @@
 /* Opens a local process, and reads its identity, mappings and threads from /proc. */
 #include "target/process/pages.h"
+#include "target/process/smaps.h"
 #include "target/process/thread_status.h"
 #include "target/regions.h"
 #include "target/threads.h"
@@ -110,21 +111,15 @@ bool process_refresh(struct target *target)
     return load_regions(target);
 }
 
-/* MADV_DONTDUMP shows only in smaps. */
 bool process_mark_undumped(struct target *target)
 {
-    SCOPED_TEXT(details);
-    if (!process_read_file(target->live_thread, "smaps", &details))
-        return process_refused(target, target->live_thread, errno);
-    struct region *region = NULL;
-    for (char *rest = details.bytes; rest;) {
-        const char *line = strsep(&rest, "\n");
-        char *end = NULL;
-        address_t number = strtoull(line, &end, 16);
-        if (*end == '-')
-            region = (struct region *)target_region_at(target, number);
-        else if (region && strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0 &&
-                 strstr(line, " dd"))
+    CLEANUP(vector_free) smaps_list entries = {0};
+    if (!smaps_read(target->live_thread, &entries))
+        return errno == ENOMEM ? fail_no_memory()
+                               : process_refused(target, target->live_thread, errno);
+    vector_for_each (entry, &entries) {
+        struct region *region = (struct region *)target_region_at(target, entry->start);
+        if (region && entry->is_undumped)
             region->is_undumped = true;
     }
     return true;
