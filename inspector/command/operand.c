@@ -2,6 +2,7 @@
 
 #include "command/debugger/selection.h"
 #include "command/words.h"
+#include "heap/heap_cache.h"
 #include "heap/interior.h"
 #include "object/types/subclasses.h"
 #include "runtime/locals.h"
@@ -79,7 +80,8 @@ bool operand_follow(struct request *request, const char *text, struct path_end *
     size_t length = parse_address(text, &address);
     bool has_host = request_has_host(request);
     if (*text == LOCAL_PATH_MARK)
-        return locals_follow_marked_path(python, text, end);
+        return locals_follow_marked_path(python, heap_cache_finder(&request->heap_cache), text,
+                                         end);
     if (length && (!has_host || strchr(".[", text[length])))
         return address ? path_follow(python, address, text, length, end)
                        : fail(ERROR_NOT_FOUND, "no object at 0x0; that is a null pointer");

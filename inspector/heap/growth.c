@@ -119,7 +119,8 @@ static object_id find_counterpart(const struct side *side, const struct side *ot
             return object_set_id(heap->objects, same->object);
     }
     if (named->name[0] == LOCAL_PATH_MARK
-            ? locals_follow_marked_path(heap->python, named->name, &end)
+            ? locals_follow_marked_path(heap->python, (struct instance_finder){0}, named->name,
+                                        &end)
             : modules_follow_path(heap->python, named->name, &end))
         return object_set_id(heap->objects, end.value.object);
     return have_one_type(heap->python, other->retention->graph->heap->python, named->object)

@@ -1,6 +1,7 @@
 #include "heap/heap_cache.h"
 
 #include "heap/create.h"
+#include "heap/instances.h"
 
 struct heap_cache {
     struct python *python;
@@ -41,6 +42,17 @@ struct heap *cached_heap(struct heap_cache *cache)
     if (!cache->heap)
         cache->heap = heap_create(cache->python);
     return cache->heap;
+}
+
+static bool find_instances(void *context, type_filter *is_wanted, address_list *found)
+{
+    struct heap *heap = cached_heap(*(struct heap_cache **)context);
+    return heap && instances_list_by_type(heap, is_wanted, found);
+}
+
+struct instance_finder heap_cache_finder(struct heap_cache **cache)
+{
+    return (struct instance_finder){find_instances, (void *)cache};
 }
 
 struct graph *cached_graph(struct heap_cache *cache)

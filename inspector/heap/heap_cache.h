@@ -4,6 +4,7 @@
 #include "heap/audit/audit.h"
 #include "heap/holders/holders.h"
 #include "heap/memory_usage.h"
+#include "runtime/task.h"
 
 struct heap_cache;
 
@@ -17,6 +18,10 @@ const struct retention *cached_retention(struct heap_cache *cache);
 const struct memory_usage *cached_memory_usage(struct heap_cache *cache);
 const struct audit *cached_audit(struct heap_cache *cache);
 const struct ranking *cached_ranking(struct heap_cache *cache); /* the largest holders */
+
+/* Returns a finder that builds the index only when it is used. It takes the cache that `*cache`
+ * has at that time, so it stays valid when a new moment replaces that. */
+struct instance_finder heap_cache_finder(struct heap_cache **cache);
 
 /* Finds an object in the index. Fails for a static object, and for bytes that only resemble one. */
 MUST_CHECK bool heap_find_id(const struct heap *heap, struct object object, object_id *id);

@@ -29,3 +29,22 @@ bool instances_list(struct heap *heap, const struct address_map *classes, id_lis
     }
     return true;
 }
+
+bool instances_list_by_type(struct heap *heap, type_filter *is_wanted, address_list *instances)
+{
+    CLEANUP(address_map_free) struct address_map classes = {0};
+    CLEANUP(vector_free) id_list ids = {0};
+    vector_for_each (tally, &heap->census) {
+        const struct type *type = type_at(heap->python, tally->class);
+        if (type ? is_wanted(heap->python, type) && !address_map_put(&classes, tally->class, heap)
+                 : !error_is_damage())
+            return false;
+    }
+    if (classes.count && !instances_list(heap, &classes, &ids))
+        return false;
+    vector_for_each (id, &ids) {
+        if (!vector_push(instances, object_set_address(heap->objects, *id)))
+            return false;
+    }
+    return !heap->damage.code || fail_again(&heap->damage);
+}

@@ -21,6 +21,7 @@ struct child {
     address_t key;
     bool owns_key;    /* the key is a reference of the holder too; shared keys are the class's */
     bool is_borrowed; /* counted for another holder, as inline values are for their instance */
+    uint32_t level;   /* of the frame that has a greenlet's variable, from the innermost */
 };
 
 /* A visit that returns false ends the walk, which then returns false and sets no error itself. */

@@ -33,6 +33,9 @@ struct kind {
     size_t shape;          /* KIND_SHAPE() of their struct; a build without it has no such kind */
     bool is_dict;          /* whether the struct starts with a dict's */
 
+    /* Whether the kind leaves the struct itself undescribed, so that its words stay unknown. */
+    bool is_partial;
+
     /* Corrects a form whose size starts as tp_basicsize. NULL adds ob_size times tp_itemsize. */
     bool (*form)(struct python *python, struct object object, struct form *form);
 

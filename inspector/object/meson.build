@@ -51,6 +51,7 @@ sources += files(
   'kinds/sets.c',
   'kinds/strings.c',
   'kinds/table.c',
+  'libraries/greenlet.c',
   'libraries/numpy.c',
   'libraries/numpy_dtype.c',
   'libraries/numpy_path.c',

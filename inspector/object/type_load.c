@@ -193,7 +193,7 @@ static bool assign_kind(struct python *python, struct type *type)
             return false;
         if (fits_shape(python, &shape, type)) {
             type->kind_id = id;
-            type->kind_type = type;
+            type->kind_type = kind->is_partial ? type->kind_type : type;
             type->declaration = shape.declaration;
             break;
         }

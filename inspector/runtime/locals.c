@@ -3,26 +3,54 @@
 #include "object/attributes/frame_path.h"
 #include "object/frames/variables.h"
 #include "object/string.h"
+#include "runtime/tasks.h"
 
-/* The thread and the frame that a path names. A part that was left out is NULL. */
+#include <ctype.h>
+
+/* The thread or task and the frame that a path names. A part that was left out is NULL. */
 struct wanted {
-    const char *thread;
+    const char *owner;
     const char *frame;
     const char *variable;
     size_t variable_start;
 };
 
 struct match {
-    const struct thread *thread;
+    bool exists;
+    bool has_variable;
+    const struct thread *thread; /* NULL for a task */
+    struct task task;
     size_t level;
     struct frame frame;
-    bool has_variable;
+};
+
+struct search {
+    struct python *python;
+    const char *path;
+    struct wanted wanted;
+    struct thread_list threads; /* which has the damage */
+    bool has_owner;
+    struct match best;
 };
 
 void locals_format(struct text *out, const struct thread *thread, size_t level)
 {
     text_append_char(out, LOCAL_PATH_MARK);
     thread_format(out, thread);
+    text_printf(out, "/%zu:", level);
+}
+
+/* Only the names that asyncio makes up are known to be unique. */
+void locals_format_task(struct text *out, address_t task, const char *name, size_t level)
+{
+    size_t prefix = strlen(TASK_NAME_PREFIX);
+    bool is_numbered = name && strncmp(name, TASK_NAME_PREFIX, prefix) == 0 &&
+                       !name[prefix + strspn(name + prefix, "0123456789")];
+    text_append_char(out, LOCAL_PATH_MARK);
+    if (is_numbered)
+        text_append(out, name);
+    else
+        text_printf(out, ADDRESS, task);
     text_printf(out, "/%zu:", level);
 }
 
@@ -51,7 +79,7 @@ static bool parse(const char *path, struct arena *arena, struct wanted *wanted)
                     path);
     wanted->variable_start = variable - path;
     return (wanted->variable = arena_copy(arena, variable, identifier_length(variable))) &&
-           (!slash || (wanted->thread = arena_copy(arena, start, slash - start))) &&
+           (!slash || (wanted->owner = arena_copy(arena, start, slash - start))) &&
            (!colon || frame == colon || (wanted->frame = arena_copy(arena, frame, colon - frame)));
 }
 
@@ -74,87 +102,150 @@ static bool is_wanted_frame(struct python *python, const char *wanted, const str
     return true;
 }
 
-/* Finds the innermost wanted frame that has the variable, or else the innermost one named. */
-static bool search_thread(struct python *python, const struct wanted *wanted,
-                          const struct thread *thread, struct match *match, const char **damage)
+static void format_match(struct text *out, const struct match *match, const char *variable)
 {
-    CLEANUP(stack_free) struct stack stack = {0};
-    if (!stack_read(python, thread, &stack))
-        return false;
-    if (stack.damage)
-        *damage = stack.damage;
-    for (size_t level = 0; level < stack.frames.count && !match->has_variable; level++) {
-        const struct frame *frame = &stack.frames.items[level];
+    if (match->thread)
+        locals_format(out, match->thread, match->level);
+    else
+        locals_format_task(out, match->task.address, match->task.name, match->level);
+    text_append(out, variable);
+}
+
+static bool fail_ambiguous(const struct search *search, const struct match *other)
+{
+    SCOPED_TEXT(choices);
+    format_match(&choices, &search->best, search->wanted.variable);
+    text_append(&choices, " or ");
+    format_match(&choices, other, search->wanted.variable);
+    return fail(ERROR_USAGE, "%s fits more than one %s; name one, as in %s", search->path,
+                other->thread ? "thread" : "task", text_string(&choices));
+}
+
+/* Finds the innermost wanted frame that has the variable, or else the innermost one named. A frame
+ * of a greenlet is also among those of the task that drives it. */
+static bool search_frames(struct search *search, const frame_list *frames, struct match match)
+{
+    const struct wanted *wanted = &search->wanted;
+    search->has_owner = true;
+    for (size_t level = 0; level < frames->count && !match.has_variable; level++) {
+        const struct frame *frame = &frames->items[level];
         struct variable variable = {0};
         bool is_wanted = false;
-        if (!is_wanted_frame(python, wanted->frame, frame, level, &is_wanted) ||
-            (is_wanted && !variables_find(python, frame, wanted->variable, &variable)))
+        if (!is_wanted_frame(search->python, wanted->frame, frame, level, &is_wanted) ||
+            (is_wanted && !variables_find(search->python, frame, wanted->variable, &variable)))
             return false;
-        if (variable.value || (is_wanted && wanted->frame && !match->thread))
-            *match = (struct match){thread, level, *frame, variable.value != 0};
+        if (variable.value || (is_wanted && wanted->frame && !match.exists))
+            match = (struct match){true, variable.value, match.thread, match.task, level, *frame};
+    }
+    if (match.has_variable && search->best.has_variable)
+        return match.frame.address == search->best.frame.address || fail_ambiguous(search, &match);
+    if (match.has_variable || !search->best.exists)
+        search->best = match;
+    return true;
+}
+
+static bool search_threads(struct search *search)
+{
+    vector_for_each (thread, &search->threads.threads) {
+        CLEANUP(stack_free) struct stack stack = {0};
+        if (search->wanted.owner && !thread_is_called(thread, search->wanted.owner))
+            continue;
+        if (!stack_read(search->python, thread, &stack) ||
+            !search_frames(search, &stack.frames, (struct match){.thread = thread}))
+            return false;
+        if (stack.damage)
+            search->threads.damage = stack.damage;
     }
     return true;
 }
 
-static bool fail_ambiguous(const char *path, const struct wanted *wanted, const struct match *one,
-                           const struct match *other)
+static bool search_task(struct search *search, const struct task *task)
 {
-    SCOPED_TEXT(choices);
-    locals_format(&choices, one->thread, one->level);
-    text_printf(&choices, "%s or ", wanted->variable);
-    locals_format(&choices, other->thread, other->level);
-    return fail(ERROR_USAGE, "%s fits more than one thread; name one, as in %s%s", path,
-                text_string(&choices), wanted->variable);
+    CLEANUP(task_stack_free) struct task_stack stack = {0};
+    return (task_read_stack(search->python, &search->threads, task, &stack) ||
+            survive_damage(search->python, &search->threads.damage)) &&
+           search_frames(search, &stack.frames, (struct match){.task = *task});
 }
 
-static bool fail_no_frame(const char *path, const struct wanted *wanted, const char *damage)
+static bool search_tasks(struct search *search, enum task_kind kind, struct instance_finder finder)
 {
-    if (damage)
+    struct python *python = search->python;
+    CLEANUP(vector_free) address_list tasks = {0};
+    if (!tasks_find(python, &search->threads, kind, finder, &tasks) &&
+        !survive_damage(python, &search->threads.damage))
+        return false;
+    vector_for_each (address, &tasks) {
+        struct task task;
+        if (task_open(python, *address, &task)
+                ? (!search->wanted.owner || task_is_called(&task, search->wanted.owner)) &&
+                      !search_task(search, &task)
+                : !survive_damage(python, &search->threads.damage))
+            return false;
+    }
+    return true;
+}
+
+static bool fail_no_frame(const struct search *search)
+{
+    const struct wanted *wanted = &search->wanted;
+    if (search->threads.damage)
         return fail(ERROR_CORRUPT,
-                    "%s was not found, and not every frame could be read: %s; `obhead stack` shows "
-                    "those that could",
-                    path, damage);
+                    "%s was not found, and not every frame could be read: %s; `obhead stack` and "
+                    "`obhead tasks` show those that could",
+                    search->path, search->threads.damage);
+    if (wanted->owner && !search->has_owner)
+        return fail(ERROR_NOT_FOUND,
+                    "no thread has the id or name '%s', and no task has; `obhead stack` and "
+                    "`obhead tasks` list them",
+                    wanted->owner);
     if (wanted->frame)
         return fail(ERROR_NOT_FOUND,
-                    "no frame is at level or in function '%s'; `obhead stack` lists the frames",
+                    "no frame is at level or in function '%s'; `obhead stack` and `obhead tasks` "
+                    "list the frames",
                     wanted->frame);
     return fail(ERROR_NOT_FOUND,
-                "no frame has a variable '%s' in any thread; `obhead stack --locals` lists them, "
-                "and `obhead tasks --locals` those of waiting tasks",
+                "no frame has a variable '%s' in any thread or task; `obhead stack --locals` and "
+                "`obhead tasks --locals` list them",
                 wanted->variable);
 }
 
-static bool find_frame(struct python *python, const char *path, const struct wanted *wanted,
-                       struct frame *frame)
+/* A level alone, as in @2:name, means a thread's. */
+static bool has_answer(const struct search *search)
 {
-    CLEANUP(thread_list_free) struct thread_list list = {0};
-    struct match best = {0};
-    bool has_thread = !wanted->thread;
-    if (!thread_list_make(python, &list))
-        return false;
-    vector_for_each (thread, &list.threads) {
-        struct match match = {0};
-        if (wanted->thread && !thread_is_called(thread, wanted->thread))
-            continue;
-        has_thread = true;
-        if (!search_thread(python, wanted, thread, &match, &list.damage))
-            return false;
-        if (match.has_variable && best.has_variable)
-            return fail_ambiguous(path, wanted, &best, &match);
-        if (match.has_variable || !best.thread)
-            best = match;
-    }
-    *frame = best.frame;
-    if (!has_thread)
-        return thread_fail_not_found(wanted->thread);
-    return best.thread || fail_no_frame(path, wanted, list.damage);
+    const struct wanted *wanted = &search->wanted;
+    if (wanted->owner)
+        return search->has_owner;
+    return search->best.has_variable || (wanted->frame && isdigit((unsigned char)*wanted->frame));
 }
 
-bool locals_follow_marked_path(struct python *python, const char *path, struct path_end *end)
+static bool find_frame(struct search *search, struct instance_finder finder)
+{
+    const char *owner = search->wanted.owner;
+    struct task task;
+    if (!thread_list_make(search->python, &search->threads) || !search_threads(search))
+        return false;
+    /* An address needs no list of tasks. */
+    if (owner && !has_answer(search) && strncasecmp(owner, "0x", 2) == 0) {
+        bool is_task = task_open(search->python, strtoull(owner, NULL, 16), &task) &&
+                       task_is_called(&task, owner) &&
+                       (task.coroutine || task.kind == TASK_GREENLET);
+        if (is_task && !search_task(search, &task))
+            return false;
+    }
+    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT && !has_answer(search); kind++) {
+        if (!search_tasks(search, kind, finder))
+            return false;
+    }
+    return search->best.exists || fail_no_frame(search);
+}
+
+bool locals_follow_marked_path(struct python *python, struct instance_finder finder,
+                               const char *path, struct path_end *end)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct wanted wanted = {0};
-    struct frame frame;
-    return parse(path, &arena, &wanted) && find_frame(python, path, &wanted, &frame) &&
-           follow_from_frame(python, &frame, path, wanted.variable_start, end);
+    struct search search = {.python = python, .path = path};
+    bool is_found = parse(path, &arena, &search.wanted) && find_frame(&search, finder);
+    thread_list_free(&search.threads);
+    return is_found &&
+           follow_from_frame(python, &search.best.frame, path, search.wanted.variable_start, end);
 }

@@ -1,210 +1,228 @@
 #include "runtime/tasks.h"
 
-#include "object/chain.h"
-#include "object/class.h"
-#include "object/dict.h"
 #include "object/frames/generator.h"
-#include "object/string.h"
-#include "runtime/stdlib_values.h"
+#include "object/libraries/greenlet.h"
+#include "runtime/asyncio_tasks.h"
+#include "runtime/libraries/sqlalchemy.h"
+#include "runtime/libraries/trio.h"
+#include "target/regions.h"
 
-struct collector {
-    struct python *python;
-    address_list *found;
-};
-
-/* Collects an item, or its referent if the item is a weak reference. */
-static bool collect(struct child_visitor *visitor, const struct child *child)
+const char *task_kind_name(enum task_kind kind)
 {
-    struct collector *collector = visitor->context;
-    struct python *python = collector->python;
-    struct object item;
-    address_t address = child->object;
-    if (!object_open(python, address, &item) ||
-        (item.type->kind_id == KIND_WEAK_REFERENCE &&
-         !read_field(python, address, python->layout->weak_reference.referent, &address)))
-        return false;
-    return address == python->none || vector_push(collector->found, address);
+    static const char *const names[] = {
+        [TASK_ASYNCIO] = "asyncio", [TASK_TRIO] = "trio", [TASK_GREENLET] = "greenlet"};
+    return names[kind];
 }
 
-/* Collects the items of a list, a set or a WeakSet. The container may be 0. */
-static bool collect_items(struct python *python, address_t container, address_list *found)
+bool tasks_may_exist(struct python *python, const struct thread_list *threads, enum task_kind kind,
+                     bool *may_exist)
 {
-    struct collector collector = {python, found};
-    struct child_visitor visitor = {.visit = collect, .context = &collector};
-    struct object object;
-    address_t data = 0;
-    if (!stdlib_attribute(python, container, "data", &data))
-        return false;
-    return !container ||
-           (object_open(python, data ? data : container, &object) &&
-            ((object.type->kind_id != KIND_SET && object.type->kind_id != KIND_LIST) ||
-             object.type->kind->items(python, object, &visitor)));
-}
-
-/* Reading the type also loads the module's structs into the layout. */
-static bool find_c_task_type(struct python *python, address_t interpreter, address_t *type)
-{
-    if (!stdlib_global(python, interpreter, "_asyncio", "Task", type))
-        return false;
-    const struct type *task = *type ? type_at(python, *type) : NULL;
-    return !*type ||
-           (task && (task->kind_id == KIND_TASK ||
-                     fail(ERROR_UNSUPPORTED, "the layout of a task is not known; install the debug "
-                                             "information of the _asyncio module")));
-}
-
-static bool collect_linked_tasks(struct python *python, address_t head, address_list *found)
-{
-    const struct layout *layout = python->layout;
-    struct chain chain = {0};
-    for (address_t node = head; read_field(python, node, layout->list_node.next, &node);) {
-        if (!node || node == head)
-            return true;
-        if (!chain_step(&chain, node, "tasks") ||
-            !vector_push(found, node - layout->task.node.offset))
-            break;
-    }
-    return false;
-}
-
-/* From 3.14 each thread links its own tasks, and leaves them to the interpreter when it ends. */
-static bool collect_all_linked_tasks(struct python *python, const struct thread_list *threads,
-                                     address_t interpreter, address_list *found)
-{
-    const struct layout *layout = python->layout;
-    if (!check_proved(python, layout->whole_thread_state.tasks) ||
-        !check_proved(python, layout->interpreter_state.tasks))
-        return false;
-    vector_for_each (thread, &threads->threads) {
-        if (thread->interpreter.address == interpreter &&
-            !collect_linked_tasks(python, thread->state + layout->whole_thread_state.tasks.offset,
-                                  found))
+    CLEANUP(vector_free) address_list runners = {0};
+    address_t greenlet = 0;
+    *may_exist = false;
+    for (size_t i = 0; i < threads->interpreters.count && !*may_exist; i++) {
+        address_t interpreter = threads->interpreters.items[i].address;
+        if (!(kind == TASK_ASYNCIO ? asyncio_has_tasks(python, threads, interpreter, may_exist)
+              : kind == TASK_TRIO
+                  ? trio_list_runners(python, interpreter, &runners)
+                  : stdlib_global(python, interpreter, "greenlet", "greenlet", &greenlet)))
             return false;
+        *may_exist |= runners.count || greenlet;
     }
-    return collect_linked_tasks(python, interpreter + layout->interpreter_state.tasks.offset,
-                                found);
+    return true;
 }
 
-/* In 3.6 the list of tasks is an attribute of the Task class. */
-static bool collect_class_list(struct python *python, address_t interpreter, address_list *found)
+static bool is_greenlet_type(struct python *python, const struct type *type)
 {
-    address_t address = 0;
-    struct class class = {0};
-    struct dict_entry entry;
-    return stdlib_global(python, interpreter, "asyncio.tasks", "_PyTask", &address) &&
-           (!address || class_open(python, address, &class)) &&
-           dict_find(python, class.dict, "_all_tasks", &entry) &&
-           collect_items(python, entry.value, found);
+    (void)python;
+    return type->kind_id == KIND_GREENLET;
 }
 
-static bool is_weak_set(struct python *python, address_t address)
+static bool find_greenlets(struct python *python, const struct thread_list *threads,
+                           struct instance_finder finder, address_list *tasks)
 {
-    struct object object;
-    return address && object_open(python, address, &object) &&
-           strcmp(object.type->c_name, "WeakSet") == 0;
-}
-
-/* In 3.6 _asyncio keeps its WeakSet in a static variable, which lies somewhere after its types. */
-static bool collect_static_list(struct python *python, address_t type, address_list *found)
-{
-    struct module *module = target_module_at(python->target, type);
-    for (address_t at = type; module && target_module_at(python->target, at) == module;
-         at += WORD) {
-        CLEANUP(vector_free) address_list members = {0};
-        address_t word = 0;
-        if (!read_word(python, at, &word) ||
-            (is_weak_set(python, word) && !collect_items(python, word, &members)))
-            return false;
-        vector_for_each (member, &members) {
-            struct object object;
-            if (!object_open(python, *member, &object) ||
-                (object.type->kind_id == KIND_TASK && !vector_push(found, *member)))
+    CLEANUP(vector_free) address_list all = {0};
+    bool is_loaded = false;
+    address_t unknown = 0;
+    if (!finder.find || !tasks_may_exist(python, threads, TASK_GREENLET, &is_loaded))
+        return !finder.find;
+    bool found_all = !is_loaded || finder.find(finder.context, is_greenlet_type, &all);
+    struct error failure = *error_last();
+    if (!found_all && !error_is_damage())
+        return false;
+    vector_for_each (address, &all) {
+        struct object object;
+        struct greenlet greenlet;
+        if (!object_open(python, *address, &object) || !greenlet_open(python, object, &greenlet)) {
+            if (!error_is_damage())
                 return false;
+            greenlet.state = GREENLET_UNKNOWN;
         }
-    }
-    return true;
-}
-
-bool tasks_find(struct python *python, const struct thread_list *threads, address_t interpreter,
-                address_list *tasks)
-{
-    static const char *const lists[] = {"_all_tasks", "_scheduled_tasks", "_eager_tasks"};
-    address_t type = 0;
-    if (!find_c_task_type(python, interpreter, &type))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        address_t list = 0;
-        if (!stdlib_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
-            !collect_items(python, list, tasks))
+        if (greenlet.state == GREENLET_UNKNOWN)
+            unknown = *address;
+        if ((greenlet.state == GREENLET_RUNNING || greenlet.state == GREENLET_SUSPENDED) &&
+            !vector_push(tasks, *address))
             return false;
     }
-    if (python->version < TASKS_LISTED_SINCE)
-        return collect_class_list(python, interpreter, tasks) &&
-               collect_static_list(python, type, tasks);
-    return !type || !python->layout->task.node.present ||
-           collect_all_linked_tasks(python, threads, interpreter, tasks);
+    if (!found_all)
+        return fail_again(&failure);
+    return !unknown ||
+           fail_at(ERROR_CORRUPT, unknown,
+                   "the greenlet at " ADDRESS " is damaged, or of a release that is not known",
+                   unknown);
 }
 
-static bool read_c_future(struct python *python, struct task *task)
+/* A task of asyncio can be on several lists. */
+static bool drop_repeats(address_list *tasks, size_t first)
 {
-    return read_field(python, task->address, python->layout->future.exception, &task->exception) &&
-           future_read_state(python, task->address, &task->state);
-}
-
-/* Lib/asyncio/futures.py: until an attribute is set, the class gives None or "PENDING". */
-static bool read_python_future(struct python *python, struct task *task)
-{
-    SCOPED_TEXT(word);
-    address_t state = 0;
-    if (!stdlib_attribute(python, task->address, "_exception", &task->exception) ||
-        !stdlib_attribute(python, task->address, "_state", &state) ||
-        (state && !string_append(python, state, &word)))
-        return false;
-    for (enum future_state known = FUTURE_PENDING; known <= FUTURE_FINISHED; known++) {
-        if (strcasecmp(text_string(&word), future_state_name(known)) == 0)
-            task->state = known;
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    size_t kept = first;
+    for (size_t i = first; i < tasks->count; i++) {
+        size_t known = seen.count;
+        if (!address_map_put(&seen, tasks->items[i], tasks))
+            return false;
+        if (seen.count > known)
+            tasks->items[kept++] = tasks->items[i];
     }
+    tasks->count = kept;
     return true;
 }
 
-/* In 3.6 a task that is written in Python extends the future that is written in C. */
-static bool read_task(struct python *python, struct object object, struct task *task,
-                      address_t *name)
+bool tasks_find(struct python *python, const struct thread_list *threads, enum task_kind kind,
+                struct instance_finder finder, address_list *tasks)
 {
-    const struct layout *layout = python->layout;
-    if (object.type->kind_id == KIND_TASK)
-        return read_field(python, object.address, layout->task.coroutine, &task->coroutine) &&
-               read_field(python, object.address, layout->task.awaited, &task->awaited) &&
-               read_field(python, object.address, layout->task.name, name) &&
-               read_c_future(python, task);
-    return stdlib_attribute(python, object.address, "_coro", &task->coroutine) &&
-           stdlib_attribute(python, object.address, "_fut_waiter", &task->awaited) &&
-           stdlib_attribute(python, object.address, "_name", name) &&
-           (object.type->kind_id == KIND_FUTURE ? read_c_future(python, task)
-                                                : read_python_future(python, task));
+    if (kind == TASK_GREENLET)
+        return find_greenlets(python, threads, finder, tasks);
+    size_t first = tasks->count;
+    bool found_all = true;
+    vector_for_each (interpreter, &threads->interpreters) {
+        if (kind == TASK_TRIO ? trio_find_tasks(python, interpreter->address, tasks)
+                              : asyncio_find_tasks(python, threads, interpreter->address, tasks))
+            continue;
+        if (!error_is_damage())
+            return false;
+        found_all = false;
+    }
+    return drop_repeats(tasks, first) && found_all;
+}
+
+/* gevent lets a program set `name`. A greenlet has none of its own. */
+static bool read_greenlet(struct python *python, struct object object, struct task *task,
+                          address_t *name)
+{
+    struct greenlet greenlet;
+    struct object value;
+    if (!greenlet_open(python, object, &greenlet) ||
+        !stdlib_attribute(python, object.address, "name", name))
+        return false;
+    if (*name && !(object_open(python, *name, &value) && is_string(value)))
+        *name = 0;
+    task->kind = TASK_GREENLET;
+    task->state = greenlet.state == GREENLET_DEAD ? FUTURE_FINISHED : FUTURE_PENDING;
+    task->name = greenlet.is_main ? MAIN_GREENLET_NAME : NULL;
+    return true;
 }
 
 bool task_open(struct python *python, address_t address, struct task *task)
 {
-    SCOPED_TEXT(text);
     struct object object;
     address_t name = 0;
     *task = (struct task){.address = address};
-    if (!object_open(python, address, &object) || !read_task(python, object, task, &name))
+    if (!object_open(python, address, &object) ||
+        !(object.type->kind_id == KIND_GREENLET ? read_greenlet
+          : trio_is_task(python, object.type)   ? trio_read_task
+                                                : asyncio_read_task)(python, object, task, &name))
         return false;
     address_t *optional[] = {&task->coroutine, &task->awaited, &task->exception, &name};
     for (size_t i = 0; i < COUNT_OF(optional); i++) {
         if (*optional[i] == python->none)
             *optional[i] = 0;
     }
+    SCOPED_TEXT(text);
     return !name || (task_append_name(python, name, &text) &&
                      (task->name = text_keep(&text, &python->arena)));
 }
 
+bool task_is_called(const struct task *task, const char *word)
+{
+    char *end = NULL;
+    return (task->name && strcmp(task->name, word) == 0) ||
+           (strncasecmp(word, "0x", 2) == 0 && strtoull(word, &end, 16) == task->address && !*end);
+}
+
+bool task_fail_not_found(const char *word)
+{
+    return fail(ERROR_NOT_FOUND, "no task has the name or address '%s'; `obhead tasks` lists them",
+                word);
+}
+
+static void reverse_from(frame_list *frames, size_t first)
+{
+    for (size_t last = frames->count; first + 1 < last; first++, last--) {
+        struct frame frame = frames->items[first];
+        frames->items[first] = frames->items[last - 1];
+        frames->items[last - 1] = frame;
+    }
+}
+
+/* Appends the frames innermost first. */
+static bool add_greenlet_frames(struct python *python, address_t address, frame_list *frames)
+{
+    struct object object;
+    struct greenlet greenlet = {0};
+    struct greenlet_walk walk = {0};
+    if (!object_open_as(python, address, KIND_GREENLET, &object) ||
+        !greenlet_open(python, object, &greenlet))
+        return false;
+    while (greenlet_next_frame(python, &greenlet, &walk)) {
+        if (!walk.frame.address)
+            return true;
+        if (!vector_push(frames, walk.frame))
+            return false;
+    }
+    return false;
+}
+
+/* A greenlet runs on its thread's own C stack, below the place where it began. */
+static const struct thread *find_runner(struct python *python, const struct thread_list *threads,
+                                        const struct greenlet *greenlet)
+{
+    const struct thread *runner = NULL;
+    address_t place = greenlet->is_main ? greenlet->stack_start : greenlet->stack_stop;
+    const struct region *region = target_region_at(python->target, place);
+    vector_for_each (thread, &threads->threads) {
+        address_t sp = thread->native ? thread->native->sp : 0;
+        if (region && sp >= region->start && sp < region->end &&
+            (!runner ||
+             llabs((int64_t)(sp - place)) < llabs((int64_t)(runner->native->sp - place))))
+            runner = thread;
+    }
+    return runner;
+}
+
+static bool read_greenlet_stack(struct python *python, const struct thread_list *threads,
+                                address_t address, struct task_stack *stack)
+{
+    struct object object;
+    struct greenlet greenlet;
+    CLEANUP(stack_free) struct stack running = {0};
+    if (!object_open(python, address, &object) || !greenlet_open(python, object, &greenlet))
+        return false;
+    if (greenlet.state != GREENLET_RUNNING)
+        return add_greenlet_frames(python, address, &stack->frames);
+    stack->thread = find_runner(python, threads, &greenlet);
+    if (stack->thread && !stack_read(python, stack->thread, &running))
+        return false;
+    vector_for_each (frame, &running.frames) {
+        if (!vector_push(&stack->frames, *frame))
+            return false;
+    }
+    return !running.damage || fail(ERROR_CORRUPT, "%s", running.damage);
+}
+
 /* A running coroutine does not say what it awaits, but its thread has those frames. */
 static bool find_running_frames(struct python *python, const struct thread_list *threads,
-                                address_t outermost, frame_list *frames,
-                                const struct thread **runner)
+                                address_t outermost, struct task_stack *found)
 {
     vector_for_each (thread, &threads->threads) {
         CLEANUP(stack_free) struct stack stack = {0};
@@ -212,11 +230,11 @@ static bool find_running_frames(struct python *python, const struct thread_list 
             return false;
         for (size_t level = stack.frames.count; level--;) {
             if (stack.frames.items[level].address == outermost)
-                *runner = thread;
-            if (*runner && !vector_push(frames, stack.frames.items[level]))
+                found->thread = thread;
+            if (found->thread && !vector_push(&found->frames, stack.frames.items[level]))
                 return false;
         }
-        if (*runner)
+        if (found->thread)
             break;
     }
     return true;
@@ -240,9 +258,24 @@ static bool unwrap(struct python *python, address_t *awaited)
     return true;
 }
 
+/* A coroutine may await on behalf of a greenlet that it drives, whose frames then come next. */
+static bool add_driven_frames(struct python *python, const struct frame *frame,
+                              struct task_stack *stack)
+{
+    size_t first = stack->frames.count;
+    address_t greenlet = 0;
+    if (!sqlalchemy_find_greenlet(python, frame, &greenlet))
+        return false;
+    if (!greenlet)
+        return true;
+    stack->greenlet = greenlet;
+    bool added = add_greenlet_frames(python, greenlet, &stack->frames);
+    reverse_from(&stack->frames, first);
+    return added;
+}
+
 static bool list_outermost_first(struct python *python, const struct thread_list *threads,
-                                 address_t awaited, frame_list *frames,
-                                 const struct thread **thread)
+                                 address_t awaited, struct task_stack *stack)
 {
     struct chain chain = {0};
     while (awaited) {
@@ -255,32 +288,30 @@ static bool list_outermost_first(struct python *python, const struct thread_list
         if (!generator_open(python, awaited, &generator) ||
             !generator_delegate(python, &generator, &delegate) ||
             (generator.state == GENERATOR_RUNNING &&
-             !find_running_frames(python, threads, generator.frame.address, frames, thread)))
+             !find_running_frames(python, threads, generator.frame.address, stack)))
             return false;
-        if (!*thread && generator.state != GENERATOR_FINISHED &&
-            !vector_push(frames, generator.frame))
+        if (!stack->thread && generator.state != GENERATOR_FINISHED &&
+            !(vector_push(&stack->frames, generator.frame) &&
+              add_driven_frames(python, &generator.frame, stack)))
             return false;
         awaited = delegate.object;
     }
     return true;
 }
 
-bool task_frames(struct python *python, const struct thread_list *threads, const struct task *task,
-                 frame_list *frames, const struct thread **thread)
+bool task_read_stack(struct python *python, const struct thread_list *threads,
+                     const struct task *task, struct task_stack *stack)
 {
-    *thread = NULL;
-    bool listed = list_outermost_first(python, threads, task->coroutine, frames, thread);
-    for (size_t i = 0; i < frames->count / 2; i++) {
-        struct frame outer = frames->items[i];
-        frames->items[i] = frames->items[frames->count - 1 - i];
-        frames->items[frames->count - 1 - i] = outer;
-    }
+    stack->frames.count = 0;
+    *stack = (struct task_stack){.frames = stack->frames};
+    if (task->kind == TASK_GREENLET)
+        return read_greenlet_stack(python, threads, task->address, stack);
+    bool listed = list_outermost_first(python, threads, task->coroutine, stack);
+    reverse_from(&stack->frames, 0);
     return listed;
 }
 
-bool future_list_gathered(struct python *python, address_t future, address_list *gathered)
+void task_stack_free(struct task_stack *stack)
 {
-    address_t children = 0;
-    return stdlib_attribute(python, future, "_children", &children) &&
-           collect_items(python, children, gathered);
+    vector_free(&stack->frames);
 }

@@ -1,30 +1,39 @@
-/* Finds and reads the tasks of asyncio, whether _asyncio or asyncio.tasks implements them. */
+/* Finds tasks of every kind, and reads their frames. */
 #pragma once
 
-#include "object/frames/future.h"
-#include "runtime/stack.h"
+#include "runtime/task.h"
 
-struct task {
-    address_t address;
-    const char *name; /* NULL before 3.8; it lives as long as `python` does */
-    enum future_state state;
-    address_t coroutine;
-    address_t awaited;   /* the future that will wake it, or 0 */
-    address_t exception; /* that it ended with, or 0 */
-};
+/* Returns "asyncio", "trio" or "greenlet". */
+const char *task_kind_name(enum task_kind kind);
 
-/* Appends the tasks on the interpreter's lists. After a failure, those found so far remain. */
+/* Whether there are tasks of this kind, at a cost that does not depend on their number. Of
+ * greenlets it can only tell that their library is loaded. */
+MUST_CHECK bool tasks_may_exist(struct python *python, const struct thread_list *threads,
+                                enum task_kind kind, bool *may_exist);
+
+/*
+ * Appends the tasks of one kind, each once. Of the greenlets it lists those that have started and
+ * not ended, and none if `finder.find` is NULL. After a failure, those found so far remain.
+ */
 MUST_CHECK bool tasks_find(struct python *python, const struct thread_list *threads,
-                           address_t interpreter, address_list *tasks);
+                           enum task_kind kind, struct instance_finder finder, address_list *tasks);
 
+/* Opens a task of any kind. Any other object gives one of asyncio without a coroutine. */
 MUST_CHECK bool task_open(struct python *python, address_t address, struct task *task);
 
-/* Lists the frames of the task's coroutines, innermost first. For a running task they come from the
- * stack of `*thread`, which is NULL for any other task. */
-MUST_CHECK bool task_frames(struct python *python, const struct thread_list *threads,
-                            const struct task *task, frame_list *frames,
-                            const struct thread **thread);
+/* Whether the word is the task's name or its address. */
+bool task_is_called(const struct task *task, const char *word);
 
-/* Appends the futures that gather() waits for, if this future is its result. */
-MUST_CHECK bool future_list_gathered(struct python *python, address_t future,
-                                     address_list *gathered);
+/* Sets the error for a word that names no task, and returns false. */
+bool task_fail_not_found(const char *word);
+
+struct task_stack {
+    frame_list frames;           /* innermost first */
+    const struct thread *thread; /* that is running the task, and has its frames; or NULL */
+    address_t greenlet;          /* whose frames lie between those of two coroutines, or 0 */
+};
+
+/* Replaces what `stack` holds. After a failure, it has the frames that could be read. */
+MUST_CHECK bool task_read_stack(struct python *python, const struct thread_list *threads,
+                                const struct task *task, struct task_stack *stack);
+void task_stack_free(struct task_stack *stack);

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness.checks import check_each
+from harness.task_waits import check_waits
 
 pytestmark = pytest.mark.interpreters.with_args(lambda python: python.version >= (3,))
 
@@ -53,14 +54,47 @@ def test_text_groups_tasks_and_names_what_they_await(shared, interpreter):
     target = shared("live", interpreter, "tasks", "c")
     child = target.answers["child"]
     text = target.text("tasks")
-    assert '7 tasks: "Task-2" at ' in text
-    assert f'awaiting task "{child["name"]}" at {child["address"]}\n' in text
-    assert "awaiting gather() of 2: " in text
+    assert text.startswith('7 tasks: "Task-2" at ')
+    assert target.text("tasks", "--limit=1").startswith('7 tasks: "Task-2" at ')
+    assert f'Waits for the end of task "{child["name"]}"\n' in text
+    left, right = (target.answers[side]["name"] for side in ("left", "right"))
+    assert f'Waits for the end of task "{left}", task "{right}"\n' in text
     assert "raised KeyError('lost')\n  #0   fail  " in text
     assert target.text("tasks", "--all").count("\nTask ") == len(target.answers) - 1
     assert target.text("print", "__main__.tasks['child']._coro.cr_frame.f_locals['request']") == (
         "{'key': 'child'}\n"
     )
+
+
+@pytest.mark.interpreters("3.6", "3.12", "3.14t")
+def test_paths_and_option_reach_a_waiting_task(shared, interpreter):
+    target = shared("core", interpreter, "tasks", "c")
+    child = target.answers["child"]
+    for word in filter(None, (child["name"], child["address"])):
+        assert target.text("print", f"@{word}/1:request") == "{'key': 'child'}\n"
+        assert target.text("print", f"@{word}/fetch:key") == "'child'\n"
+        (task,) = target.json("tasks", "--task", word, "--locals")["tasks"]
+        assert task["object"]["address"] == child["address"]
+        assert task["frames"][0]["locals"]["key"]["repr"] == "'child'"
+    choice = re.search(r"more than one task; name one, as in (\S+)", target.error("print", "@key"))
+    assert target.text("print", choice[1])
+    assert "no task has" in target.error("print", "@Task-999/0:key")
+    assert "no task has the name" in target.error("tasks", "--task", "Task-999")
+    assert target.json("stack")["other_stacks"] == ["asyncio"]
+
+
+@pytest.mark.kinds("live")
+@pytest.mark.interpreters("3.6", "3.10", "3.12", "3.15")
+@pytest.mark.program("task_cycles")
+def test_exactly_the_cycles_are_deadlocks(target):
+    check_waits(target)
+
+
+@pytest.mark.long
+@pytest.mark.kinds("core")
+@pytest.mark.program("task_cycles")
+def test_exactly_the_cycles_are_deadlocks_everywhere(target):
+    check_waits(target)
 
 
 @pytest.mark.kinds("live")
@@ -80,23 +114,24 @@ def test_locks_and_queues_are_named(target):
 @pytest.mark.kinds("live")
 @pytest.mark.program("hung_tasks")
 def test_text_shows_a_deadlock_and_groups_by_what_is_shared(target):
-    def task(name):
-        return rf'"Task-\d+" at {target.answers[name][0]}'
+    tasks = {task["object"]["address"]: task for task in target.json("tasks")["tasks"]}
+    groups = target.text("tasks").split("\n\n")
 
-    def awaited(name, index=0):
-        return target.answers[name][1][index]
+    def group_of(label):
+        (group,) = [each for each in groups if f" at {target.answers[label][0]}" in each]
+        return group
 
-    text = target.text("tasks")
     for one, other in ("left first", "right first"), ("right first", "left first"):
-        lock = f"asyncio.locks.Lock at {awaited(one)}, entered by {task(other)}"
-        assert re.search(f"Task {task(one)}  pending\n  awaiting {lock}\n", text)
-    assert re.search(f"3 tasks: .*\n  awaiting asyncio.locks.Event at {awaited('event 0')}\n", text)
-    inboxes = ", ".join(awaited(f"get {index}") for index in range(3))
-    assert f"awaiting one __main__.Inbox each, at {inboxes}\n" in text
-    assert f"Event at {awaited('join')}, for asyncio.queues.Queue at {awaited('join', 1)}\n" in text
+        holder = tasks[target.answers[other][0]]["name"]
+        assert f'(asyncio.locks.Lock), held by task "{holder}"  (deadlocked)' in group_of(one)
+    assert groups[0].startswith("Deadlock between 2 tasks\n")
+    assert re.match(r"3 tasks: .*\n  All wait for \S+ \(asyncio.locks.Event\)", group_of("event 0"))
+    assert re.match(r"3 tasks: .*\n  Each has its own wait.*__main__.Inbox", group_of("get 0"))
+    assert re.search(r"the completion of \S+ \(asyncio.queues.Queue\)", group_of("join"))
 
 
 @pytest.mark.interpreters("2.7", "3.6", "3.14")
 @pytest.mark.kinds("live")
 def test_a_program_without_asyncio(target):
     assert target.json("tasks")["tasks"] == []
+    assert target.json("stack")["other_stacks"] == []

@@ -22,11 +22,10 @@ void owners_free(struct owners *owners)
     value_cache_free(&owners->values);
 }
 
-static void keep_list(struct value_cache *values, const address_list *objects)
+static void keep_list(struct value_cache *values, struct address_span objects)
 {
-    size_t most = report_is_summary(values->request->report) ? MOST_NAMED : SIZE_MAX;
-    for (size_t i = 0; i < min_u64(objects->count, most); i++)
-        value_cache_keep(values, objects->items[i]);
+    vector_for_each (object, &objects)
+        value_cache_keep(values, *object);
 }
 
 /* Keeps every value that the owner's row can show. */
@@ -36,15 +35,17 @@ static void keep_values(struct value_cache *values, const struct stack_owner *ow
         for (size_t i = 0; i < frame->local_count; i++)
             value_cache_keep(values, frame->locals[i].value);
     }
-    value_cache_keep(values, owner->kind == STACK_OF_TASK ? owner->address : 0);
     value_cache_keep(values, owner->raised.value);
     value_cache_keep(values, owner->handled.value);
     if (report_wants(values->request->report, "wait"))
         value_cache_keep(values, owner->wait.object);
-    value_cache_keep(values, owner->awaiting.future);
-    keep_list(values, &owner->awaiting.gathered);
-    keep_list(values, &owner->awaiting.primitives.awaited);
-    keep_list(values, &owner->awaiting.primitives.entered);
+    if (owner->kind != STACK_OF_TASK || !report_wants(values->request->report, "object"))
+        return;
+    value_cache_keep(values, owner->address);
+    value_cache_keep(values, owner->task.future);
+    keep_list(values, owner->task.gathered);
+    keep_list(values, owner->task.primitives);
+    keep_list(values, owner->task.entered);
 }
 
 bool owners_read(struct request *request, struct stack_options options,
@@ -87,9 +88,9 @@ void owners_report(struct owners *owners, const char *key, owner_reporter *repor
     const struct stack_snapshot *snapshot = &owners->snapshot;
     struct report *report = owners->values.request->report;
     report_table (report, key, NULL)
-        vector_for_each (owner, &snapshot->owners)
-            report_row_if (report, owner->group.size) {
+        vector_for_each (owner, &snapshot->listed)
+            report_row (report) {
                 report_paragraph(report);
-                report_owner(&owners->values, snapshot, owner);
+                report_owner(&owners->values, snapshot, *owner);
             }
 }

@@ -12,7 +12,7 @@
     }
 
 enum {
-    MOST_NAMED = MAX_NAMED_HOLDERS /* how many tasks one sentence names */
+    MOST_NAMED = 4 /* how many tasks one sentence names */
 };
 
 /* Returns the options that FRAME_OPTIONS and --limit ask for. */

@@ -99,6 +99,18 @@ static struct stack_options read_options(const struct request *request)
     return options;
 }
 
+static void report_other_stacks(struct report *report, const struct stack_snapshot *snapshot)
+{
+    report_list (report, "other_stacks")
+        for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
+            if (snapshot->task_kinds & 1U << kind)
+                report_string(report, NULL, task_kind_name(kind));
+        }
+    report_sentence(report, STYLE_PLAIN,
+                    "{other_stacks?This process uses {other_stacks}. `obhead tasks` shows the "
+                    "tasks and greenlets that no thread is running.}");
+}
+
 static bool run(struct request *request)
 {
     struct report *report = request->report;
@@ -111,6 +123,7 @@ static bool run(struct request *request)
     report_sentence(
         report, STYLE_FAINT,
         "{other_threads?Threads that Python does not know: {other_threads}; --native shows them.}");
+    report_other_stacks(report, &owners.snapshot);
     return true;
 }
 

@@ -1,118 +1,69 @@
-/* The `tasks` command: lists the asyncio tasks, each with its frames and what it waits for. */
+/* The `tasks` command: lists the tasks and greenlets, each with its frames and what it waits for.
+ */
 #include "command/threads/owners.h"
+#include "command/threads/wait_report.h"
+#include "heap/heap_cache.h"
 
-/* The templates cut their lists at this number. */
-_Static_assert(MOST_NAMED == 4, "the templates name another number of tasks");
-
-/* For the keys of add_future(): a task is shown by its name, and any other future by its value. */
-#define FUTURE "{_is_task?{_name?{@name \"{_name}\"} }at {address}|{repr}}"
+/* The heading cuts its list at this number. */
+_Static_assert(MOST_NAMED == 4, "the heading names another number of tasks");
 
 static const char heading[] =
-    "{@heading {_size=1?Task|{_size} tasks:}} {_group*4 " FUTURE "}  "
-    "{_is_running?{@warning running{running_in? in thread {running_in}}}|{state}}"
+    "{@heading {_size=1?{kind=greenlet?Greenlet|Task}|{_size} {kind=greenlet?greenlets|tasks}:}} "
+    "{_group*4 {name?{@name \"{name}\"} }at {address}}  "
+    "{_is_running?{@warning running{running_in? in thread {running_in}}}|"
+    "{kind=greenlet?suspended|{state}}}"
+    "{part_of?, as part of task {part_of.id}}"
     "{exception?\n  {@warning raised} {exception.repr}}";
 
-/* Adds a ref's keys. The repr is made only if the key is wanted, or if FUTURE will show it. */
-static void add_future(struct value_cache *values, const struct stack_snapshot *snapshot,
-                       address_t address, bool is_shown)
+static void report_group(struct report *report, const struct stack_owner *owner)
 {
-    struct report *report = values->request->report;
-    const struct stack_owner *task = address_map_get(&snapshot->tasks, address);
-    if (report_wants(report, "repr") || (is_shown && !task))
-        value_add(values, address);
-    else
-        report_address(report, "address", address);
-    report_boolean(report, "_is_task", task);
-    report_string(report, "_name", task ? task->name : NULL);
-}
-
-static void report_futures(struct value_cache *values, const struct stack_snapshot *snapshot,
-                           const char *key, const address_t *futures, size_t count, bool is_shown)
-{
-    struct report *report = values->request->report;
-    report_list (report, key)
-        for (size_t i = 0; i < count && (i <= MOST_NAMED || !report_is_summary(report)); i++)
-            report_record (report, NULL)
-                add_future(values, snapshot, futures[i], is_shown && i < MOST_NAMED);
-}
-
-static void report_group(struct value_cache *values, const struct stack_snapshot *snapshot,
-                         const struct stack_owner *owner)
-{
-    struct report *report = values->request->report;
-    report_integer(report, "_size", (int64_t)owner->group.size);
+    report_count(report, "_size", (int64_t)owner->group.size);
     report_list (report, "_group")
-        for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next) {
-            const address_list *awaited = &owner->awaiting.primitives.awaited;
+        for (size_t i = 0; owner && i <= MOST_NAMED; i++, owner = owner->group.next)
             report_record (report, NULL) {
-                add_future(values, snapshot, owner->address, false);
-                report_address(report, "outermost",
-                               awaited->count ? awaited->items[awaited->count - 1] : 0);
+                report_string(report, "name", owner->name);
+                report_address(report, "address", owner->address);
             }
-        }
 }
 
-/* Reports the locks, queues and other primitives that the task waits for, innermost first. */
-static void report_primitives(struct value_cache *values, const struct stack_snapshot *snapshot,
-                              const address_list *awaited)
+static void report_refs(struct value_cache *values, const char *key, struct address_span objects)
 {
-    struct report *report = values->request->report;
-    const struct wait_primitive *primitive = NULL;
-    report_list (report, "waiting_for")
-        vector_for_each (address, awaited)
-            report_record (report, NULL) {
-                add_future(values, snapshot, *address, false);
-                if ((primitive = address_map_get(&snapshot->primitives, *address))) {
-                    report_string(report, "_type", primitive->type);
-                    report_futures(values, snapshot, "_holders", primitive->holders,
-                                   primitive->holder_count, false);
-                }
-            }
-    report_string(report, "_outermost_type", primitive ? primitive->type : NULL);
+    report_list (values->request->report, key)
+        vector_for_each (object, &objects)
+            value_report(values, NULL, *object);
 }
 
-static const char *wait_sentence(const struct stack_snapshot *snapshot,
-                                 const struct stack_owner *owner)
+static void report_objects(struct value_cache *values, const struct stack_owner *owner)
 {
-    const struct stack_wait *wait = &owner->awaiting;
-    if (!wait->future || !snapshot->options.finds_holders)
-        return "";
-    if (!wait->primitives.awaited.count)
-        return "  awaiting {_size=1?{gathering?gather() of {_gathered}: {gathering*4 " FUTURE "}|"
-               "{awaiting. {_is_task?task }" FUTURE "}}|one {_future_type} each}";
-    if (owner->group.next && !stack_wait_is_contended(snapshot, wait))
-        return "  awaiting one {_outermost_type?{_outermost_type}|object} each, at {_group*4 "
-               "{outermost}}";
-    return "  awaiting {waiting_for* {_type@type?{_type}|no object} at {address}"
-           "{_holders?, entered by {_holders*4 " FUTURE "}}|, for }";
+    value_report(values, "object", owner->address);
+    value_report(values, "awaiting", owner->task.future);
+    report_refs(values, "gathering", owner->task.gathered);
+    report_refs(values, "waiting_for", owner->task.primitives);
+    report_refs(values, "entered", owner->task.entered);
 }
 
 static void report_task(struct value_cache *values, const struct stack_snapshot *snapshot,
                         const struct stack_owner *owner)
 {
+    (void)snapshot;
     struct report *report = values->request->report;
-    const struct stack_wait *wait = &owner->awaiting;
-    const address_list *entered = &wait->primitives.entered;
-    bool names_futures = !wait->primitives.awaited.count && !owner->group.next;
-    if (report_wants(report, "object"))
-        value_report(values, "object", owner->address);
+    report_string(report, "kind", task_kind_name(owner->task.kind));
     report_string(report, "name", owner->name);
     report_string(report, "state", future_state_name(owner->task.state));
     report_integer_or_null(report, "running_in", owner->task.thread_id, owner->task.thread_id);
-    report_boolean(report, "_is_running", owner->task.thread_id || owner->is_running);
-    report_record_if (report, "awaiting", wait->future)
-        add_future(values, snapshot, wait->future, names_futures && !wait->gathered.count);
-    report_string(report, "_future_type", wait->future_type);
-    report_futures(values, snapshot, "gathering", wait->gathered.items, wait->gathered.count,
-                   names_futures);
-    report_integer(report, "_gathered", (int64_t)wait->gathered.count);
-    report_primitives(values, snapshot, &wait->primitives.awaited);
-    report_futures(values, snapshot, "entered", entered->items, entered->count, false);
+    report_boolean(report, "_is_running", owner->is_running);
+    report_record_if (report, "part_of", owner->task.driver)
+        who_add(report, stack_owner_who(owner->task.driver));
+    if (report_wants(report, "object"))
+        report_objects(values, owner);
     value_report(values, "exception", owner->raised.value);
-    report_group(values, snapshot, owner);
+    report_group(report, owner);
     report_sentence(report, STYLE_PLAIN, heading);
-    report_sentence(report, STYLE_PLAIN, wait_sentence(snapshot, owner));
+    wait_report(values, owner, true);
     frame_report_all(values, "frames", &owner->frames);
+    if (owner->damage)
+        report_string(report, "damage", owner->damage);
+    report_sentence(report, STYLE_WARNING, "{damage?  Frames are missing: {damage}}");
     frame_report_all(values, "traceback", &owner->raised.traceback);
 }
 
@@ -120,23 +71,38 @@ static bool run(struct request *request)
 {
     CLEANUP(owners_free) struct owners owners = {0};
     struct stack_options options = owners_options(request);
-    options.finds_holders = report_is_summary(request->report);
+    const char *only_kind = request_option(request, "kind");
+    options.puts_largest_first = true;
+    options.only_task = request_option(request, "task");
+    options.finder = heap_cache_finder(&request->heap_cache);
+    for (enum task_kind kind = 0; only_kind && kind < TASK_KIND_COUNT; kind++)
+        options.skipped_kinds |= (strcmp(only_kind, task_kind_name(kind)) != 0) << kind;
     if (!owners_read(request, options, stack_snapshot_read_tasks, &owners))
         return false;
+    deadlocks_report(&owners.values, &owners.snapshot);
     owners_report(&owners, "tasks", report_task);
-    report_sentence(request->report, STYLE_FAINT, "{tasks?|No asyncio tasks.}");
+    report_sentence(request->report, STYLE_FAINT, "{tasks?|No tasks.}");
     return true;
 }
 
 const struct command tasks_command = {
     .name = "tasks",
-    .question = "What is each asyncio task waiting for?",
-    .help = "Lists the tasks of every event loop, each with its state, its chain of coroutines,\n"
-            "innermost first, and the lock, queue, future or task that it waits for.\n"
-            "Other commands reach a task's variable as ADDRESS._coro.cr_frame.f_locals['name'].",
+    .question = "What is each task or greenlet waiting for?",
+    .help =
+        "Lists the tasks of asyncio and trio and the greenlets, the largest groups first. Each\n"
+        "has its frames, innermost first, what it waits for, and who holds that. Deadlocks\n"
+        "come before them. Other commands reach a variable as @TASK/LEVEL:name.",
     .examples = "obhead tasks 4711\n"
                 "obhead tasks core.4711 --locals --all",
     .text_rows = 200,
-    .options = {FRAME_OPTIONS},
+    .options =
+        {
+            FRAME_OPTIONS,
+            {.name = "task", .value = "TASK", .help = "only the one with this name or address"},
+            {.name = "kind",
+             .value = "KIND",
+             .help = "only tasks of this kind",
+             .choices = {"asyncio", "trio", "greenlet"}},
+        },
     .run = run,
 };

@@ -6,7 +6,7 @@ enum {
     MOST_DEADLOCKS_SHOWN = 20,
 };
 
-/* Over the keys of add_who(). */
+/* Over the keys of who_add(). */
 #define WHO "{kind}{_label? {_label}}{name? {@name \"{name}\"}}"
 
 /* Over the keys of add_wait(). */
@@ -18,7 +18,7 @@ enum {
     "{fate=lost-in-fork?{@warning , which did not survive the fork}}}|"                  \
     "{kind=lock?; its holder is not known}}{timeout?{@faint , with a timeout}}"
 
-static void add_who(struct report *report, struct who who)
+void who_add(struct report *report, struct who who)
 {
     static const char *const kinds[] = {
         [WHO_THREAD] = "thread", [WHO_TASK] = "task", [WHO_PROCESS] = "process"};
@@ -50,7 +50,7 @@ static void add_wait(struct report *report, const struct wait *wait)
     report_list (report, "holders")
         for (size_t i = 0; i < min_u64(wait->holder_count, most); i++)
             report_record (report, NULL)
-                add_who(report, wait->holders[i]);
+                who_add(report, wait->holders[i]);
     report_string(report, "_awaited", words->awaited);
     report_string(report, "_held", words->held);
     report_string(report, "_type", wait->type ? wait->type : "no object");
@@ -107,7 +107,7 @@ static const struct stack_frame *waiting_frame(const struct stack_owner *owner)
 static void report_member(struct report *report, struct stack_owner *member, bool has_sentence)
 {
     const struct stack_frame *frame = waiting_frame(member);
-    add_who(report, stack_owner_who(member));
+    who_add(report, stack_owner_who(member));
     if (!has_sentence)
         return;
     report_string(report, "_file", frame ? frame->code->file : NULL);
@@ -146,7 +146,7 @@ static void report_deadlock(struct value_cache *values, const struct stack_snaps
         for (size_t i = 0; i < deadlock->stuck_count; i++) {
             if (i <= MOST_HOLDERS_SHOWN || !report_is_summary(report))
                 report_record (report, NULL)
-                    add_who(report, stack_owner_who(deadlock->stuck[i]));
+                    who_add(report, stack_owner_who(deadlock->stuck[i]));
         }
     report_count(report, "_stuck", (int64_t)deadlock->stuck_count);
     if (has_sentences)

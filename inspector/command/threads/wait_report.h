@@ -9,3 +9,6 @@ void wait_report(struct value_cache *values, const struct stack_owner *owner, bo
 
 /* Adds the key "deadlocks", with a paragraph for each. Call it before the owners are listed. */
 void deadlocks_report(struct value_cache *values, const struct stack_snapshot *snapshot);
+
+/* Adds the keys of a party to a wait to the open record. */
+void who_add(struct report *report, struct who who);

@@ -82,6 +82,10 @@ static bool append_child(struct python *python, struct object holder, const stru
     case VIA_LOCAL:
         if (is_generator(holder))
             text_printf(out, ".%s", generator_attributes(holder).frame);
+        else if (holder.type->kind_id == KIND_GREENLET)
+            text_append(out, ".gr_frame");
+        for (uint32_t level = child->level; level; level--)
+            text_append(out, ".f_back");
         text_append(out, ".f_locals");
         return append_key(python, child->key, out);
     case VIA_FIELD:

@@ -4,6 +4,7 @@
 #include "object/attributes/literal.h"
 #include "object/frames/generator.h"
 #include "object/frames/variables.h"
+#include "object/libraries/greenlet.h"
 #include "object/string.h"
 
 enum {
@@ -152,6 +153,22 @@ static bool follow_generator(struct path_walk *walk)
             path_arrive(walk, delegate.object, delegate.location, object.address));
 }
 
+/* The greenlet's own walk finds the callers, because some of its releases unlink them. */
+static bool follow_greenlet(struct path_walk *walk)
+{
+    struct greenlet greenlet;
+    struct greenlet_walk frames = {0};
+    if (!greenlet_open(walk->python, walk->object, &greenlet))
+        return false;
+    if (greenlet.state == GREENLET_UNKNOWN || !path_take_name(walk, "gr_frame"))
+        return true;
+    do {
+        if (!greenlet_next_frame(walk->python, &greenlet, &frames))
+            return false;
+    } while (frames.frame.address && path_take_name(walk, "f_back"));
+    return follow_frame(walk, frames.frame);
+}
+
 bool frame_path_follow(struct path_walk *walk)
 {
     struct object object = walk->object;
@@ -162,6 +179,8 @@ bool frame_path_follow(struct path_walk *walk)
         return follow_generator(walk);
     if (object.type->kind_id == KIND_FRAME)
         return follow_frame_object(walk);
+    if (object.type->kind_id == KIND_GREENLET)
+        return follow_greenlet(walk);
     return object.type->kind_id != KIND_TRACEBACK || !path_take_name(walk, "tb_lineno") ||
            (traceback_open(walk->python, object.address, &frame, &line, &following) &&
             arrive_at_line(walk, line));

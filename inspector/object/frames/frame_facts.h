@@ -8,6 +8,7 @@ enum {
     CODE_FLAG_OPTIMIZED = 1 << 0, /* its variables are in slots, not in a mapping */
     CODE_FLAG_VARARGS = 1 << 2,
     CODE_FLAG_VARKEYWORDS = 1 << 3,
+    CODE_FLAGS_RESUMABLE = 0x20 | 0x80 | 0x200, /* a generator, a coroutine or both */
     CODE_UNIT = 2, /* the bytes of an instruction from 3.6: its opcode, then its argument */
 };
 
@@ -86,15 +87,8 @@ enum future_state {
 #define TASK_NAME_PREFIX "Task-" /* from 3.12 a task keeps only the number until it is asked */
 #define TASKS_LISTED_SINCE PYTHON_VERSION(3, 7)
 
-/* Lib/asyncio: the modules of its locks and queues, and what `async with` keeps for a lock. */
-#define LOCKS_MODULE "asyncio.locks"
-#define QUEUES_MODULE "asyncio.queues"
-#define LOCK_EXIT_FUNCTION "_ContextManagerMixin.__aexit__"
-
-/* Lib/contextlib.py: the exit function of an @asynccontextmanager, and its generator's name. */
-#define MANAGER_EXIT_FUNCTION "_AsyncGeneratorContextManager.__aexit__"
+/* Lib/contextlib.py: where a @contextmanager keeps its generator. */
 #define MANAGER_GENERATOR "gen"
-#define CONDITION_LOCK "_lock"
 
 /* Python/ceval.c: 3.11.0 releases a returning frame's variables before it unlinks it (gh-99729). */
 static inline bool clears_linked_frames(uint32_t version)

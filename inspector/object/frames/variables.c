@@ -109,13 +109,35 @@ bool variables_list(struct python *python, const struct frame *frame, variable_l
                           variables);
 }
 
+/* Gives what list_slots() would for this name, and reads no other variable. */
+static bool find_in_slots(struct python *python, const struct frame *frame, const char *name,
+                          struct variable *variable)
+{
+    struct code code;
+    size_t length = strlen(name);
+    bool has_second_slots = frames_are_objects(python->layout);
+    if (!code_open(python, frame->code, &code))
+        return false;
+    for (uint32_t i = 0; i < frame->variable_count && (has_second_slots || !variable->value); i++) {
+        struct code_variable declared;
+        bool is_wanted = false;
+        if (!code_variable(python, &code, i, &declared) ||
+            !string_equals(python, declared.name, name, length, &is_wanted) ||
+            (is_wanted && !read_variable(python, frame, &code, i, variable)))
+            return false;
+    }
+    return true;
+}
+
 bool variables_find(struct python *python, const struct frame *frame, const char *name,
                     struct variable *variable)
 {
     CLEANUP(vector_free) variable_list variables = {0};
     bool found = false;
     *variable = (struct variable){0};
-    if (!list_variables(python, frame, frame->namespace, &variables))
+    if (!frame->namespace)
+        return frame->is_leaving || find_in_slots(python, frame, name, variable);
+    if (!list_variables(python, frame, true, &variables))
         return false;
     for (size_t i = 0; i < variables.count && !found; i++) {
         if (!string_equals(python, variables.items[i].name, name, strlen(name), &found))

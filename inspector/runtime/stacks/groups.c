@@ -75,6 +75,8 @@ static uint64_t hash_wait(const struct stack_owner *owner)
     const struct wait *wait = &owner->wait;
     uint64_t hash = hash_mix(wait->kind, wait->has_timeout);
     hash = hash_mix(hash_mix(hash, (uintptr_t)owner->deadlock), (uintptr_t)owner->stuck_behind);
+    if (wait->kind == WAIT_TASK && !wait->is_shared)
+        return hash;
     for (size_t i = 0; i < wait->holder_count; i++)
         hash = hash_mix(hash, wait->holders[i].id);
     return hash_mix(hash, wait->holder_count || wait->is_shared ? wait->object : 0);
@@ -95,19 +97,48 @@ static bool join_group(struct address_map *groups, struct stack_owner *owner)
     return true;
 }
 
+/* Among groups of one size, those that run or that others wait for come first. */
+static int compare_groups(const void *first, const void *second)
+{
+    const struct stack_owner *one = *(struct stack_owner *const *)first;
+    const struct stack_owner *other = *(struct stack_owner *const *)second;
+    if (one->group.size != other->group.size)
+        return one->group.size > other->group.size ? -1 : 1;
+    if (one->is_running != other->is_running)
+        return one->is_running ? -1 : 1;
+    if (one->group.is_awaited != other->group.is_awaited)
+        return one->group.is_awaited ? -1 : 1;
+    return compare_u64((uintptr_t)one, (uintptr_t)other);
+}
+
+static void put_largest_first(struct stack_snapshot *snapshot)
+{
+    vector_for_each (first, &snapshot->listed) {
+        const struct wait *wait = &(*first)->wait;
+        for (size_t i = 0; wait->is_shared && i < wait->holder_count; i++) {
+            if (wait->holders[i].owner)
+                wait->holders[i].owner->group.is_awaited = true;
+        }
+    }
+    vector_sort(&snapshot->listed, compare_groups);
+}
+
 bool stack_snapshot_choose_shown(struct stack_snapshot *snapshot)
 {
+    const struct stack_options *options = &snapshot->options;
     CLEANUP(address_map_free) struct address_map groups = {0};
-    uint64_t group_count = 0;
     vector_for_each (owner, &snapshot->owners) {
         if (owner->is_left_out)
             continue;
         owner->group.size = 1;
         owner->group.last = owner;
-        if (snapshot->options.groups_owners && !owner->group.is_refused &&
-            !join_group(&groups, owner))
+        if ((options->groups_owners && !owner->group.is_refused && !join_group(&groups, owner)) ||
+            (owner->group.size && !vector_push(&snapshot->listed, owner)))
             return false;
-        owner->is_shown = owner->group.size && group_count++ < snapshot->options.limit;
     }
+    if (options->groups_owners && options->puts_largest_first)
+        put_largest_first(snapshot);
+    for (size_t i = 0; i < min_u64(snapshot->listed.count, options->limit); i++)
+        snapshot->listed.items[i]->is_shown = true;
     return true;
 }

@@ -4,16 +4,14 @@ void stack_snapshot_free(struct stack_snapshot *snapshot)
 {
     vector_for_each (owner, &snapshot->owners) {
         vector_free(&owner->frames);
-        vector_free(&owner->awaiting.gathered);
-        primitives_free(&owner->awaiting.primitives);
         vector_free(&owner->raised.traceback);
         vector_free(&owner->handled.traceback);
     }
     vector_free(&snapshot->owners);
+    vector_free(&snapshot->listed);
     vector_free(&snapshot->deadlocks);
     thread_list_free(&snapshot->threads);
     address_map_free(&snapshot->tasks);
-    address_map_free(&snapshot->primitives);
     frame_reader_free(&snapshot->reader);
     *snapshot = (struct stack_snapshot){0};
 }

@@ -1,22 +1,21 @@
 /*
- * The stacks of all threads, or of all asyncio tasks, at one moment. A snapshot holds the addresses
- * of values and never their text, so its size follows the number of frames.
+ * The stacks of all threads, or of all tasks, at one moment. A snapshot holds the addresses of
+ * values and never their text, so its size follows the number of frames.
  */
 #pragma once
 
-#include "runtime/asyncio_primitives.h"
 #include "runtime/stacks/frames.h"
+#include "runtime/tasks.h"
 #include "runtime/waits/wait.h"
 
-enum {
-    MAX_NAMED_HOLDERS = 4
-};
+struct wait_rule;
 
 struct stack_options {
     uint64_t limit; /* of the owners or groups that will be shown */
     bool reads_locals;
     bool folds_recursion;
     bool groups_owners;
+    bool puts_largest_first; /* of the groups */
 
     /* For threads: */
     bool reads_native_frames;
@@ -25,7 +24,9 @@ struct stack_options {
     int fatal_signal;
 
     /* For tasks: */
-    bool finds_holders;
+    const char *only_task;         /* as task_is_called() takes it, or NULL */
+    unsigned skipped_kinds;        /* a bit for each `enum task_kind` */
+    struct instance_finder finder; /* without one, no greenlets are found */
 };
 
 struct stack_exception {
@@ -35,26 +36,17 @@ struct stack_exception {
     stack_frames traceback;
 };
 
-/* What an owner waits for, and which locks it holds meanwhile. */
-struct stack_wait {
-    address_t future; /* that will wake it, or 0 */
-    const char *future_type;
-    address_list gathered; /* the futures behind that one, if it comes from gather() */
-    struct primitives primitives;
-};
-
-/* A lock, a queue or another asyncio primitive that some owner waits for. */
-struct wait_primitive {
-    const char *type; /* NULL if no object is there */
-    size_t waiter_count;
-    size_t holder_count;
-    address_t holders[MAX_NAMED_HOLDERS];
+/* Addresses in the snapshot's arena. */
+struct address_span {
+    const address_t *items;
+    size_t count;
 };
 
 /* Owners with the same frames, locals and key are shown as one group, under the first of them. */
 struct stack_group {
     uint64_t key;
     bool is_refused; /* the owner is never grouped, as it has more to show */
+    bool is_awaited; /* it holds something that several others wait for */
     size_t size;     /* 1 or more in the first of a group; 0 in the others */
     struct stack_owner *next;
     struct stack_owner *last; /* set in the first */
@@ -77,7 +69,6 @@ struct stack_owner {
     struct wait wait;
     struct deadlock *deadlock;     /* of which it is a member, or NULL */
     struct deadlock *stuck_behind; /* for which it waits without being a member, or NULL */
-    struct stack_wait awaiting;
     struct stack_exception raised; /* the one propagating; in a task, the one that ended it */
     struct stack_exception handled;
     struct stack_group group;
@@ -88,8 +79,16 @@ struct stack_owner {
             bool unwinding_ended_early;
         } thread;
         struct {
+            enum task_kind kind;
             enum future_state state;
-            pid_t thread_id; /* that is running it; 0 if that is not known */
+            pid_t thread_id;                /* that is running it; 0 if that is not known */
+            address_t future;               /* that will wake a task of asyncio, or 0 */
+            address_t driven;               /* the greenlet whose frames are among its own, or 0 */
+            struct stack_owner *driver;     /* the task for which this is that greenlet, or NULL */
+            const struct wait_rule *rule;   /* that found its wait, or NULL */
+            struct address_span gathered;   /* what it awaits through gather() or joinall() */
+            struct address_span primitives; /* the locks and queues that it waits in */
+            struct address_span entered;    /* what it is inside a `with` on */
         } task;
     };
 };
@@ -99,10 +98,11 @@ struct stack_snapshot {
     struct frame_reader reader; /* which has the first damage that was met */
     struct thread_list threads;
     VECTOR(struct stack_owner) owners; /* an owner that is not shown may lack its frames and wait */
+    VECTOR(struct stack_owner *) listed; /* the first of each group, in the order of the list */
     VECTOR(struct deadlock *) deadlocks;
-    size_t other_thread_count;     /* that Python does not know, and that are left out */
-    struct address_map tasks;      /* to their owners */
-    struct address_map primitives; /* to a struct wait_primitive each */
+    size_t other_thread_count; /* that Python does not know, and that are left out */
+    unsigned task_kinds;       /* beside the threads: a bit for each kind that tasks_may_exist() */
+    struct address_map tasks;  /* to their owners */
 };
 
 /* Each function fills a snapshot whose options and reader are set, and whose rest is zeroed. */
@@ -116,9 +116,6 @@ void stack_snapshot_free(struct stack_snapshot *snapshot);
 
 /* Returns the owner as a party to a wait. The owners must not move afterwards. */
 struct who stack_owner_who(struct stack_owner *owner);
-
-/* Whether another owner waits for one of the same primitives, or some owner holds one. */
-bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait);
 
 /* Finds the source text of the shown owners' frames. Only files are read, not the target. */
 MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);

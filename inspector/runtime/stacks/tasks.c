@@ -1,174 +1,233 @@
-/* Reads each asyncio task as the owner of a stack, with what it waits for and who holds that. */
+/* Reads each task as the owner of a stack, with what it waits for and who holds that. */
+#include "object/string.h"
+#include "runtime/locals.h"
+#include "runtime/stacks/connection_pools.h"
 #include "runtime/stacks/details.h"
+#include "runtime/stacks/task_holders.h"
+#include "runtime/stacks/task_waits.h"
+#include "runtime/waits/resolve.h"
 
-static bool read_wait(struct stack_snapshot *snapshot, const frame_list *frames,
-                      struct stack_owner *owner)
-{
-    struct python *python = snapshot->reader.python;
-    struct stack_wait *wait = &owner->awaiting;
-    bool is_read =
-        (!wait->future || stack_snapshot_read_type(snapshot, wait->future, &wait->future_type)) &&
-        (owner->is_running || primitives_find(python, frames, &wait->primitives));
-    if (!is_read)
-        primitives_free(&wait->primitives);
-    else if (!wait->future)
-        vector_free(&wait->primitives.awaited);
-    return is_read && future_list_gathered(python, wait->future, &wait->gathered);
-}
-
-/* Unless `is_whole`, reads only what decides the task's place in the order. */
-static bool read_task(struct stack_snapshot *snapshot, const struct task *task, bool is_whole,
-                      struct stack_owner *owner)
-{
-    struct frame_reader *reader = &snapshot->reader;
-    CLEANUP(vector_free) frame_list frames = {0};
-    const struct thread *thread = NULL;
-    struct thread_exception raised = {.value = task->exception};
-    if (!task_frames(reader->python, &snapshot->threads, task, &frames, &thread) &&
-        !survive_damage(reader->python, &reader->damage))
-        return false;
-    *owner = (struct stack_owner){.kind = STACK_OF_TASK,
-                                  .address = task->address,
-                                  .name = task->name,
-                                  .is_running = thread != NULL,
-                                  .awaiting.future = task->awaited,
-                                  .task = {task->state, thread ? thread->id : 0}};
-    if (!is_whole)
-        return frame_reader_count_step(reader);
-    if (!vector_reserve(&owner->frames, frames.count))
-        return false;
-    for (size_t level = 0; level < frames.count; level++, owner->frames.count++) {
-        if (!frame_reader_describe(reader, &frames.items[level], level,
-                                   &owner->frames.items[level]))
-            return false;
-    }
-    return stack_snapshot_finish_frames(snapshot, &frames, &owner->frames) &&
-           read_wait(snapshot, &frames, owner) &&
-           (thread_exception_complete(reader->python, &raised) ||
-            survive_damage(reader->python, &reader->damage)) &&
-           stack_snapshot_read_exception(snapshot, raised, &owner->raised);
-}
-
-static bool add_tasks(struct stack_snapshot *snapshot, bool is_whole)
-{
-    struct python *python = snapshot->reader.python;
-    const char **damage = &snapshot->reader.damage;
-    CLEANUP(vector_free) address_list addresses = {0};
-    CLEANUP(address_map_free) struct address_map seen = {0};
-    vector_for_each (interpreter, &snapshot->threads.interpreters) {
-        if (!tasks_find(python, &snapshot->threads, interpreter->address, &addresses) &&
-            !survive_damage(python, damage))
-            return false;
-    }
-    if (!vector_reserve(&snapshot->owners, addresses.count))
-        return false;
-    vector_for_each (address, &addresses) {
-        struct task task;
-        if (address_map_get(&seen, *address))
-            continue;
-        bool is_read = address_map_put(&seen, *address, address) &&
-                       task_open(python, *address, &task) &&
-                       vector_push(&snapshot->owners, (struct stack_owner){0}) &&
-                       read_task(snapshot, &task, is_whole,
-                                 &snapshot->owners.items[snapshot->owners.count - 1]);
-        if (!is_read && !survive_damage(python, damage))
-            return false;
-    }
-    return true;
-}
+typedef VECTOR(struct task) task_list;
 
 static int compare_tasks(const void *first, const void *second)
 {
-    const struct stack_owner *one = first;
-    const struct stack_owner *other = second;
-    if (one->is_running != other->is_running)
-        return one->is_running ? -1 : 1;
-    if (one->task.state != other->task.state)
-        return one->task.state < other->task.state ? -1 : 1;
+    const struct task *one = first;
+    const struct task *other = second;
+    if (one->state != other->state)
+        return one->state < other->state ? -1 : 1;
+    if (one->kind != other->kind)
+        return one->kind < other->kind ? -1 : 1;
     int order = strverscmp(one->name ? one->name : "", other->name ? other->name : "");
     return order ? order : compare_u64(one->address, other->address);
 }
 
-static bool count_waiter(struct stack_snapshot *snapshot, address_t address)
+static bool list_tasks(struct stack_snapshot *snapshot, task_list *tasks)
 {
-    struct wait_primitive *primitive = address_map_get(&snapshot->primitives, address);
-    if (!primitive && !((primitive = arena_alloc(&snapshot->reader.arena, 1, sizeof *primitive)) &&
-                        stack_snapshot_read_type(snapshot, address, &primitive->type) &&
-                        address_map_put(&snapshot->primitives, address, primitive)))
+    struct frame_reader *reader = &snapshot->reader;
+    const struct stack_options *options = &snapshot->options;
+    CLEANUP(vector_free) address_list addresses = {0};
+    /* The greenlets come first, because the search for them may start the command over. */
+    for (enum task_kind kind = TASK_KIND_COUNT; kind--;) {
+        if (!(options->skipped_kinds & 1U << kind) &&
+            !tasks_find(reader->python, &snapshot->threads, kind, options->finder, &addresses) &&
+            !survive_damage(reader->python, &reader->damage))
+            return false;
+    }
+    if (!vector_reserve(tasks, addresses.count))
         return false;
-    primitive->waiter_count++;
+    vector_for_each (address, &addresses) {
+        if (task_open(reader->python, *address, &tasks->items[tasks->count]))
+            tasks->count++;
+        else if (!survive_damage(reader->python, &reader->damage))
+            return false;
+    }
+    vector_sort(tasks, compare_tasks);
     return true;
 }
 
+/* Keeps the frames that could be read. */
+static bool read_stack(struct stack_snapshot *snapshot, const struct task *task,
+                       struct task_stack *stack, const char **damage)
+{
+    struct frame_reader *reader = &snapshot->reader;
+    if (!task_read_stack(reader->python, &snapshot->threads, task, stack) &&
+        !survive_damage(reader->python, damage))
+        return false;
+    if (!reader->damage)
+        reader->damage = *damage;
+    return true;
+}
+
+static bool read_stack_again(struct stack_snapshot *snapshot, struct stack_owner *owner,
+                             struct task_stack *stack)
+{
+    struct task task;
+    return task_open(snapshot->reader.python, owner->address, &task) &&
+           read_stack(snapshot, &task, stack, &owner->damage);
+}
+
+static bool read_task(struct task_wait_reader *waits, const struct task *task,
+                      struct task_stack *stack, struct stack_owner *owner)
+{
+    struct stack_snapshot *snapshot = waits->snapshot;
+    struct frame_reader *reader = &snapshot->reader;
+    const frame_list *frames = &stack->frames;
+    struct thread_exception raised = {.value = task->exception};
+    *owner = (struct stack_owner){
+        .kind = STACK_OF_TASK,
+        .address = task->address,
+        .name = task->name,
+        .task = {.kind = task->kind, .state = task->state, .future = task->awaited}};
+    if (!read_stack(snapshot, task, stack, &owner->damage) ||
+        !vector_reserve(&owner->frames, frames->count))
+        return false;
+    owner->is_running = stack->thread;
+    owner->task.thread_id = stack->thread ? stack->thread->id : 0;
+    owner->task.driven = stack->greenlet;
+    for (size_t level = 0; level < frames->count; level++, owner->frames.count++) {
+        if (!frame_reader_describe(reader, &frames->items[level], level,
+                                   &owner->frames.items[level]))
+            return false;
+    }
+    return (snapshot->options.reads_locals ||
+            stack_snapshot_finish_frames(snapshot, frames, &owner->frames)) &&
+           task_wait_read(waits, stack, owner) &&
+           (!raised.value || ((thread_exception_complete(reader->python, &raised) ||
+                               survive_damage(reader->python, &reader->damage)) &&
+                              stack_snapshot_read_exception(snapshot, raised, &owner->raised)));
+}
+
+/* A thread that runs its first greenlet, or only a scheduler, is for `stack` to show. */
+static bool is_only_its_thread(const struct stack_owner *owner)
+{
+    return owner->task.kind == TASK_GREENLET && owner->is_running &&
+           (owner->wait.level == owner->frames.count ||
+            (owner->name && strcmp(owner->name, MAIN_GREENLET_NAME) == 0));
+}
+
+static bool add_owners(struct stack_snapshot *snapshot, const task_list *tasks)
+{
+    struct frame_reader *reader = &snapshot->reader;
+    const char *wanted = snapshot->options.only_task;
+    CLEANUP(task_wait_reader_free) struct task_wait_reader waits = {.snapshot = snapshot};
+    CLEANUP(task_stack_free) struct task_stack stack = {0};
+    bool has_greenlets = false;
+    bool has_wanted = !wanted;
+    vector_for_each (task, tasks)
+        has_greenlets |= task->kind == TASK_GREENLET;
+    if (!vector_reserve(&snapshot->owners, tasks->count) ||
+        (has_greenlets && !task_wait_reader_find_wakers(&waits)))
+        return false;
+    struct stack_owner *waiting = snapshot->owners.items;
+    vector_for_each (task, tasks) {
+        struct stack_owner *owner = &snapshot->owners.items[snapshot->owners.count++];
+        if (!read_task(&waits, task, &stack, owner) &&
+            !survive_damage(reader->python, &reader->damage))
+            return false;
+        owner->is_left_out = wanted ? !task_is_called(task, wanted) : is_only_its_thread(owner);
+        has_wanted |= !owner->is_left_out;
+        if (owner->is_running) {
+            struct stack_owner running = *owner;
+            memmove(waiting + 1, waiting, (size_t)(owner - waiting) * sizeof *owner);
+            *waiting++ = running;
+        }
+    }
+    return has_wanted || task_fail_not_found(wanted);
+}
+
+/* The task that drives a greenlet has its frames and its wait, so a summary shows only the task. */
 static bool index_tasks(struct stack_snapshot *snapshot)
 {
     vector_for_each (owner, &snapshot->owners) {
         if (!address_map_put(&snapshot->tasks, owner->address, owner))
             return false;
-        vector_for_each (awaited, &owner->awaiting.primitives.awaited) {
-            if (!count_waiter(snapshot, *awaited))
-                return false;
-        }
     }
     vector_for_each (owner, &snapshot->owners) {
-        vector_for_each (entered, &owner->awaiting.primitives.entered) {
-            struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *entered);
-            if (primitive && primitive->holder_count++ < MAX_NAMED_HOLDERS)
-                primitive->holders[primitive->holder_count - 1] = owner->address;
+        struct stack_owner *greenlet =
+            owner->task.driven ? address_map_get(&snapshot->tasks, owner->task.driven) : NULL;
+        if (greenlet) {
+            greenlet->task.driver = owner;
+            greenlet->is_left_out |=
+                snapshot->options.groups_owners && !snapshot->options.only_task;
         }
     }
     return true;
 }
 
-bool stack_wait_is_contended(const struct stack_snapshot *snapshot, const struct stack_wait *wait)
+static bool add_locals(struct stack_snapshot *snapshot)
 {
-    vector_for_each (awaited, &wait->primitives.awaited) {
-        const struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *awaited);
-        if (primitive->waiter_count > 1 || primitive->holder_count)
-            return true;
+    CLEANUP(task_stack_free) struct task_stack stack = {0};
+    uint64_t room = snapshot->options.groups_owners ? UINT64_MAX : snapshot->options.limit;
+    vector_for_each (owner, &snapshot->owners) {
+        if (owner->is_left_out || !room)
+            continue;
+        room--;
+        if (!(read_stack_again(snapshot, owner, &stack) &&
+              (stack.frames.count < owner->frames.count ||
+               stack_snapshot_finish_frames(snapshot, &stack.frames, &owner->frames))) &&
+            !survive_damage(snapshot->reader.python, &snapshot->reader.damage))
+            return false;
     }
-    return false;
+    return true;
 }
 
 /* Tasks that each wait for an object of their own are alike if those objects have one type. */
-static void set_group_key(const struct stack_snapshot *snapshot, struct stack_owner *owner)
+static void set_group_key(struct stack_owner *owner)
 {
-    const struct stack_wait *wait = &owner->awaiting;
-    uint64_t key = wait->future ? (uintptr_t)wait->future_type : owner->task.state;
-    bool is_contended = stack_wait_is_contended(snapshot, wait);
-    vector_for_each (awaited, &wait->primitives.awaited) {
-        const struct wait_primitive *primitive = address_map_get(&snapshot->primitives, *awaited);
-        key = key * 131 + (is_contended ? *awaited : (uintptr_t)primitive->type);
+    owner->group.key =
+        hash_mix(hash_mix(owner->task.kind, owner->task.state), (uintptr_t)owner->wait.type);
+    owner->group.is_refused = owner->is_running || owner->raised.value || owner->damage;
+}
+
+/* Names the awaited object by a variable: the program's own if one has it, or else a library's. */
+static bool name_awaited(struct stack_snapshot *snapshot, struct stack_owner *owner,
+                         struct task_stack *stack)
+{
+    struct python *python = snapshot->reader.python;
+    CLEANUP(vector_free) variable_list variables = {0};
+    if (!read_stack_again(snapshot, owner, stack))
+        return false;
+    for (size_t level = min_u64(owner->wait.level + 1, stack->frames.count); level--;) {
+        variables.count = 0;
+        if (!variables_list(python, &stack->frames.items[level], &variables))
+            return false;
+        vector_for_each (variable, &variables) {
+            if (variable->value != owner->wait.object)
+                continue;
+            SCOPED_TEXT(path);
+            locals_format_task(&path, owner->address, owner->name, level);
+            return string_append(python, variable->name, &path) &&
+                   (owner->wait.expression = text_keep(&path, &snapshot->reader.arena));
+        }
     }
-    owner->group.key = key;
-    owner->group.is_refused = owner->is_running || owner->raised.value || wait->gathered.count ||
-                              address_map_get(&snapshot->tasks, wait->future) ||
-                              (wait->future && !wait->future_type);
+    return true;
+}
+
+static bool name_all_awaited(struct stack_snapshot *snapshot)
+{
+    CLEANUP(task_stack_free) struct task_stack stack = {0};
+    vector_for_each (owner, &snapshot->owners) {
+        const struct wait *wait = &owner->wait;
+        if ((owner->is_shown || owner->deadlock) && wait->object && !wait->expression &&
+            wait->kind != WAIT_FUTURE && wait->kind != WAIT_TASK &&
+            !name_awaited(snapshot, owner, &stack) &&
+            !survive_damage(snapshot->reader.python, &snapshot->reader.damage))
+            return false;
+    }
+    return true;
 }
 
 bool stack_snapshot_read_tasks(struct stack_snapshot *snapshot)
 {
-    const struct stack_options *options = &snapshot->options;
-    struct frame_reader *reader = &snapshot->reader;
-    bool reads_all =
-        options->groups_owners || options->finds_holders || options->limit == UINT64_MAX;
-    if (!thread_list_make(reader->python, &snapshot->threads))
+    CLEANUP(vector_free) task_list tasks = {0};
+    if (!thread_list_make(snapshot->reader.python, &snapshot->threads))
         return false;
-    reader->damage = snapshot->threads.damage;
-    if (!add_tasks(snapshot, reads_all))
-        return false;
-    vector_sort(&snapshot->owners, compare_tasks);
-    for (size_t i = 0; !reads_all && i < min_u64(snapshot->owners.count, options->limit); i++) {
-        struct stack_owner *owner = &snapshot->owners.items[i];
-        struct task task;
-        if (!(task_open(reader->python, owner->address, &task) &&
-              read_task(snapshot, &task, true, owner)) &&
-            !survive_damage(reader->python, &reader->damage))
-            return false;
-    }
-    if (!index_tasks(snapshot))
+    snapshot->reader.damage = snapshot->threads.damage;
+    if (!list_tasks(snapshot, &tasks) || !add_owners(snapshot, &tasks) || !index_tasks(snapshot) ||
+        !task_holders_find(snapshot) || !connection_pools_find_waits(snapshot) ||
+        !waits_resolve(snapshot) || (snapshot->options.reads_locals && !add_locals(snapshot)))
         return false;
     vector_for_each (owner, &snapshot->owners)
-        set_group_key(snapshot, owner);
-    return stack_snapshot_choose_shown(snapshot);
+        set_group_key(owner);
+    return stack_snapshot_choose_shown(snapshot) && name_all_awaited(snapshot);
 }

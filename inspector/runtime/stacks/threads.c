@@ -120,6 +120,16 @@ static bool add_owners(struct stack_snapshot *snapshot, bool took_signal)
     return true;
 }
 
+/* This is only a hint, so what cannot be read is for `tasks` to report. */
+static void find_task_kinds(struct stack_snapshot *snapshot)
+{
+    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
+        bool may_exist = false;
+        if (tasks_may_exist(snapshot->reader.python, &snapshot->threads, kind, &may_exist))
+            snapshot->task_kinds |= (unsigned)may_exist << kind;
+    }
+}
+
 bool stack_snapshot_read_threads(struct stack_snapshot *snapshot)
 {
     const struct stack_options *options = &snapshot->options;
@@ -129,6 +139,7 @@ bool stack_snapshot_read_threads(struct stack_snapshot *snapshot)
     if (options->only_thread && !snapshot->owners.count)
         return thread_fail_not_found(options->only_thread);
     snapshot->reader.damage = snapshot->threads.damage;
+    find_task_kinds(snapshot);
     for (size_t i = 0; i < snapshot->owners.count; i++) {
         if ((i < options->limit || options->groups_owners) &&
             !read_thread(snapshot, &snapshot->owners.items[i]))

@@ -22,6 +22,9 @@ const struct wait_words *wait_words_of(enum wait_kind kind)
         [WAIT_SLEEP] = {"sleep", "time to pass", ""},
         [WAIT_CHILD] = {"child", "the end of", ""},
         [WAIT_SYSTEM_CALL] = {"system-call", "", "held by"},
+        [WAIT_POOL] = {"pool", "a place in", "held by"},
+        [WAIT_CONNECTION] = {"connection", "a connection from", "held by"},
+        [WAIT_IO] = {"io", "input or output", ""},
     };
     return &words[kind];
 }

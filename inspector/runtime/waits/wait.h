@@ -48,6 +48,9 @@ enum wait_kind {
     WAIT_SLEEP,
     WAIT_CHILD,
     WAIT_SYSTEM_CALL,
+    WAIT_POOL,       /* for a place in a pool of greenlets */
+    WAIT_CONNECTION, /* from a pool of connections to a database */
+    WAIT_IO,         /* a task whose event loop watches a descriptor for it */
 };
 
 /* Who can end a wait. The search for deadlocks follows only the last two. */
