@@ -13,6 +13,7 @@
 #include "layout/upgrade.h"
 #include "target/core/snapshot.h"
 
+#include <pthread.h>
 #include <string.h>
 
 /* A catalog that was read from one module, kept so that it is read only once. */
@@ -218,6 +219,18 @@ void layout_destroy(struct layout *layout)
         free(layout->catalogs);
     }
     free(layout);
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void layout_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void layout_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
 }
 
 bool layout_extend(struct layout *layout, struct module *module)

@@ -22,6 +22,10 @@ struct layout_options {
 struct layout *layout_create(struct target *target, const struct layout_options *options);
 void layout_destroy(struct layout *layout);
 
+/* Threads that share a layout hold this lock while they read more structs into it. */
+void layout_lock(void);
+void layout_unlock(void);
+
 /*
  * Fills in the structs that the interpreter lacks and one of its extension modules defines, as
  * _asyncio defines a task. Only the first call for a module costs time. Having no source for

@@ -2,6 +2,7 @@
 
 #include "layout/release.h"
 #include "object/kinds/table.h"
+#include "object/known/table.h"
 #include "object/proof/proof.h"
 
 static bool find_exports(struct python *python)
@@ -27,6 +28,7 @@ struct python *python_create(struct target *target, struct layout *layout)
     python->target = target;
     python->layout = layout;
     python->kinds = kind_table;
+    python->known_classes = known_class_table;
     python->features = features_of(layout);
     if (find_exports(python) && proof_make(python))
         return python;

@@ -31,6 +31,10 @@ enum {
     DECIMAL_SMALLEST_PLAIN_EXPONENT = -6, /* of its first digit */
 };
 
+/* Objects/genericaliasobject.c and Lib/typing.py: how a hint shows its arguments. */
+#define PARAMETER_LISTS_SINCE PYTHON_VERSION(3, 12)
+#define NONE_TYPE_AS_NONE_SINCE PYTHON_VERSION(3, 14)
+
 /* Include/cpython/memoryobject.h. */
 enum {
     MEMORYVIEW_RELEASED = 1

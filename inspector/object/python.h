@@ -10,7 +10,8 @@
 struct python {
     struct target *target;
     struct layout *layout;
-    const struct kind *const *kinds; /* indexed by `enum kind_id` */
+    const struct kind *const *kinds;                /* indexed by `enum kind_id` */
+    const struct known_class *const *known_classes; /* ends with NULL */
     struct features features;
     uint32_t version; /* as sys.hexversion */
 

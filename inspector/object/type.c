@@ -47,6 +47,17 @@ bool type_extends(const struct type *type, address_t other)
     return type != NULL;
 }
 
+const struct member *type_find_member(const struct type *type, const char *name)
+{
+    for (; type; type = type->base) {
+        for (size_t i = 0; i < type->member_count; i++) {
+            if (strcmp(type->members[i].name, name) == 0)
+                return &type->members[i];
+        }
+    }
+    return NULL;
+}
+
 uint32_t type_getter_offset(const struct type *type, const char *attribute)
 {
     for (size_t i = 0; i < type->reference_count; i++) {

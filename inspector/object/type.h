@@ -49,6 +49,10 @@ struct type {
 
     const char *name; /* type_name() fills these two in */
     bool name_has_module;
+
+    bool has_sought_known_class; /* known_class_of() fills these two in */
+    const struct known_class *known_class;
+    const struct c_fields *c_fields; /* c_fields_of() fills it in */
 };
 
 /* Returns the part of tp_name after its last dot. */
@@ -63,6 +67,9 @@ MUST_CHECK bool type_state_in(struct python *python, const struct type *type, ad
 
 /* Whether `other` is on the type's chain of tp_base, so that the instances have its fields. */
 bool type_extends(const struct type *type, address_t other);
+
+/* Returns the member of the type or of a base that has this name, or NULL. */
+const struct member *type_find_member(const struct type *type, const char *name);
 
 /* Returns the offset of the field that the attribute's C getter returns; 0 if it does more. */
 uint32_t type_getter_offset(const struct type *type, const char *attribute);

@@ -5,8 +5,6 @@
 #include "object/types/reference_words.h"
 #include "object/types/struct_fit.h"
 
-#include <pthread.h>
-
 static bool fail_no_type(address_t address)
 {
     return fail_at(ERROR_CORRUPT, address, "no type object at " ADDRESS, address);
@@ -155,25 +153,24 @@ static bool load_module_structs(struct python *python, const struct type *type)
     return true;
 }
 
-/* The heap's workers each have their own `python`, but share the layout that this may extend. */
-static bool load_shape(struct python *python, const struct type *type, const struct kind *kind,
-                       struct shape *shape)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    const struct shape *shared = (const void *)((const char *)python->layout + kind->shape);
-    pthread_mutex_lock(&lock);
-    bool loaded = shared->size || load_module_structs(python, type);
-    *shape = *shared;
-    pthread_mutex_unlock(&lock);
-    return loaded;
-}
-
 static bool fits_shape(const struct python *python, const struct shape *shape,
                        const struct type *type)
 {
     return shape->size && (type->itemsize || shape->size <= type->basicsize) &&
            (!python->layout->has_assumed_structs ||
             struct_fits_type(python->layout, shape->declaration, type));
+}
+
+/* The heap's workers each have their own `python`, but share the layout that this may extend. */
+bool type_load_shape(struct python *python, const struct type *type, size_t place,
+                     struct shape *shape)
+{
+    const struct shape *shared = (const void *)((const char *)python->layout + place);
+    layout_lock();
+    bool loaded = shared->size || load_module_structs(python, type);
+    *shape = fits_shape(python, shared, type) ? *shared : (struct shape){0};
+    layout_unlock();
+    return loaded;
 }
 
 /* A type that no kind names has the kind of its base. */
@@ -189,9 +186,9 @@ static bool assign_kind(struct python *python, struct type *type)
         if (!is_listed_name(type->c_name, kind->names, COUNT_OF(kind->names)) ||
             !has_trusted_name(python, type))
             continue;
-        if (!load_shape(python, type, kind, &shape))
+        if (!type_load_shape(python, type, kind->shape, &shape))
             return false;
-        if (fits_shape(python, &shape, type)) {
+        if (shape.size) {
             type->kind_id = id;
             type->kind_type = kind->is_partial ? type->kind_type : type;
             type->declaration = shape.declaration;

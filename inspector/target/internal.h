@@ -111,6 +111,7 @@ struct target {
     bool needs_whole_buffers;
     bool is_in_moment;
     bool is_committed;
+    bool has_given_up_pause;
     atomic_bool has_lost_moment;
     unsigned failed_pauses;
     pid_t disturbed_thread;

@@ -1,5 +1,6 @@
 #include "target/moment.h"
 
+#include "target/process/bulk_data.h"
 #include "target/process/copy.h"
 #include "target/process/pause.h"
 
@@ -34,6 +35,21 @@ void target_end_moment(struct target *target)
     target->is_in_moment = false;
 }
 
+void target_give_up_pause(struct target *target)
+{
+    if (!target_is_paused(target) || target->has_given_up_pause)
+        return;
+    target_end_moment(target);
+    target->has_lost_moment = target->has_given_up_pause = true;
+}
+
+bool target_left_out(const struct target *target, address_t address)
+{
+    const struct address_range *range =
+        target->bulk_data ? vector_last_at_most(&target->bulk_data->ranges, start, address) : NULL;
+    return range && address < range->end;
+}
+
 bool target_lost_moment(const struct target *target)
 {
     return target->has_lost_moment;
@@ -51,7 +67,7 @@ void target_reset_moment(struct target *target, bool is_new_question)
 {
     target->has_lost_moment = false;
     if (is_new_question) {
-        target->needs_copy = target->needs_whole_buffers = false;
+        target->needs_copy = target->needs_whole_buffers = target->has_given_up_pause = false;
         target->failed_pauses = 0;
     }
 }
@@ -68,7 +84,7 @@ bool target_capture(struct target *target)
     if (!target->fetch || target->is_captured)
         return true;
     /* The file of a copy is prepared before the pause, and this pause has begun. */
-    if (target_is_paused(target))
+    if (target_is_paused(target) || target->has_lost_moment)
         return target_lose_moment(target, &target->needs_copy);
     return target->description.kind == TARGET_PROCESS
                ? target_begin_moment(target,

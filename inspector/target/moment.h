@@ -21,6 +21,15 @@ MUST_CHECK bool target_begin_moment(struct target *target, struct moment_needs n
 /* Resumes the process. Memory that is read later and was not copied is of a later moment. */
 void target_end_moment(struct target *target);
 
+/*
+ * Resumes a paused process before slow work on files, once for each question. The moment is lost,
+ * but what the work has loaded is kept, and the next moment is no costlier.
+ */
+void target_give_up_pause(struct target *target);
+
+/* Whether a copy left out the address, so that reading it may lose the moment. */
+bool target_left_out(const struct target *target, address_t address);
+
 /* Whether the moment that has ended was lost, so that everything must be read again. */
 bool target_lost_moment(const struct target *target);
 

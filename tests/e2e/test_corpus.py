@@ -156,7 +156,8 @@ def claims_of(answer):
         is_for_this_thread = (
             "thread" not in row or (row["thread"] or {}).get("name") == "MainThread"
         )
-        if value and not row["shadowed"] and "key" not in row and is_for_this_thread:
+        is_for_python = "key" not in row and row["storage"] != "field"
+        if value and not row["shadowed"] and is_for_python and is_for_this_thread:
             yield {
                 "owner": int(answer["object"]["address"], 16),
                 "type": answer["object"]["type"],

@@ -62,6 +62,27 @@ def test_cores(target):
     assert slots["sq_length"]["calls"][0]["line"] == target.answers["lines"]["__len__"]
 
 
+@few
+def test_fields_from_dwarf_are_listed_printed_and_followed(target):
+    rows = target.json("attrs", "__main__.heir")["attributes"]
+    fields = {row["name"]: row for row in rows if row["storage"] == "field"}
+    assert fields["hidden"]["value"]["repr"] == "(40, 2)"
+    assert fields.keys().isdisjoint(target.answers["members"])
+    assert target.word(int(fields["hidden"]["location"], 16)) == int(
+        fields["hidden"]["value"]["address"], 16
+    )
+    assert "hidden=(40, 2)" in target.text("print", "__main__.record")
+    for path, expected in {
+        "hidden[0]": "40",
+        "<hidden>[1]": "2",
+        "corner.y": "-4",
+        "<level>": "5",
+    }.items():
+        assert target.json("print", f"__main__.record.{path}")["object"]["repr"] == expected
+    assert target.text("print", "__main__.opaque").startswith("<specimens.")
+    assert "write __main__.record.<level>" in target.error("print", "__main__.record.level")
+
+
 @live
 def test_a_subclass_starts_as_its_base(target):
     answer = target.json("header", "__main__.heir")
@@ -139,6 +160,7 @@ def test_stripped_extension(start, interpreter, tmp_path):
     fields = fields_of(process.json("header", "__main__.record"))
     check_members_in_header(fields, process.answers["members"])
     assert "hidden" not in fields
+    assert "no attribute 'hidden'" in process.error("print", "__main__.record.hidden")
     assert "(unknown)" in fields
     assert "specimens.so has no debug info" in process.text("header", "__main__.record")
 
@@ -164,6 +186,22 @@ def test_cython_classes(start, interpreter, tmp_path):
     assert fields["trail"]["object"]["repr"] == "[3, 4]"
     assert "metres" in fields_of(process.json("header", "__main__.length"))
     assert "items" in fields_of(process.json("header", "__main__.count"))
+
+    def printed(path):
+        return process.json("print", f"__main__.{path}")["object"]["repr"]
+
+    inherited = "mass=1.5, charge=-2, trail=[3, 4], place={x=5, y=6}, hits=[0, 0, 7], label='muon'"
+    assert printed("particle") == f"particles.Particle({inherited})"
+    assert printed("ion") == f"particles.Ion({inherited}, element=None)"
+    paths = {"mass": "1.5", "trail[1]": "4", "place.y": "6", "hits[-1]": "7", "element": "None"}
+    assert {path: printed(f"ion.{path}") for path in paths} == paths
+    assert "within its length of 3" in process.error("print", "__main__.ion.hits[3]")
+    assert "no field 'z'" in process.error("print", "__main__.ion.place.z")
+    assert "did you mean 'charge'?" in process.error("print", "__main__.ion.charg")
+    rows = process.json("attrs", "__main__.ion")["attributes"]
+    [mass], [charge] = ([row for row in rows if row["name"] == name] for name in ("mass", "charge"))
+    assert (mass["storage"], mass["stored"]["repr"]) == ("descriptor", "1.5")
+    assert (charge["storage"], charge["owner"]) == ("field", "particles.Particle")
 
     answer = process.json("type", "__main__.particle")
     [slot] = [row for row in answer["slots"] if row["name"] == "sq_length"]

@@ -1,8 +1,8 @@
+import re
+
 import pytest
 
-from harness import conda
 from harness.checks import assert_same_text, check_each
-from harness.interpreters import Interpreter
 
 pytestmark = [pytest.mark.program("library_values"), pytest.mark.kinds("core")]
 
@@ -98,16 +98,22 @@ def test_shared_objects_say_so(target):
     assert "cached small int" in target.text("attrs", "__main__.small")
 
 
-@pytest.mark.parametrize(("name", "version"), [("numpy-1", (3, 12)), ("numpy-2", (3, 14))])
-def test_numpy_arrays_show_shape_dtype_and_size(start, name, version):
-    python = Interpreter(name, version, conda.environment(name) / "bin/python")
-    target = start(python, "library_values", "numpy")
-    for index, (shape, dtype, size, nbytes) in enumerate(target.answers):
-        expected = (
-            f"numpy.ndarray(shape={tuple(shape)}, dtype={dtype}, size={size}, nbytes={nbytes}"
-        )
-        is_view = index == 1
-        expected += ", owndata=False)" if is_view else ")"
-        assert printed(target, f"ARRAYS[{index}]")["repr"] == expected
-    assert "owndata" not in printed(target, "ARRAYS[1].base")["repr"]
-    assert "DType" in printed(target, "ARRAYS[1].dtype")["type"]
+@pytest.mark.interpreters("2.7", "3.8", "3.14t")
+def test_queues_show_their_length_and_sockets_their_descriptor(shared, interpreter):
+    target = shared("live", interpreter, "library_values", "summaries")
+    for index, length in enumerate(target.answers["queues"]):
+        assert re.match(rf"[\w.]+\(qsize={length}[,)]", printed(target, f"QUEUES[{index}]")["repr"])
+    for index, (descriptor, family, kind) in enumerate(target.answers["sockets"]):
+        expected = f" fd={descriptor}, family={family}, type={kind}, proto=0>"
+        assert expected in printed(target, f"SOCKETS[{index}]")["repr"]
+    if interpreter.version >= (3,):
+        assert printed(target, "closed")["repr"].startswith("<socket.socket [closed] fd=-1,")
+    assert printed(target, "log.name")["repr"] == "'/dev/null'"
+
+
+@pytest.mark.interpreters("2.7", "3.8", "3.14t")
+def test_an_instance_that_is_not_as_its_class_expects_shows_its_attributes(shared, interpreter):
+    target = shared("live", interpreter, "library_values", "summaries")
+    assert printed(target, "odd_uuid")["repr"].startswith(f"uuid.UUID(int={2**128}")
+    assert printed(target, "nameless")["repr"].startswith("_io.TextIOWrapper(encoding=")
+    assert "without running code" in target.error("print", "__main__.nameless.name")

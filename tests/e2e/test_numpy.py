@@ -1,11 +1,14 @@
 """numpy's records, scalars and dtypes."""
 
+import ast
 import re
 
 import pytest
 
 from harness import conda
 from harness.interpreters import Interpreter
+from harness.places import OBHEAD
+from harness.runners import run, sanitizer_environment
 
 VERSIONS = {"numpy-1": (3, 12), "numpy-2": (3, 14)}
 
@@ -53,10 +56,56 @@ def test_dtypes_print_as_str_gives_them(process):
         assert f" dtype={dtype}, size=" in printed
 
 
+def printed(process, path, *options):
+    return process.json("print", f"__main__.{path}", *options)["object"]
+
+
+def values_of(process, path, *options):
+    return printed(process, path, *options)["repr"].partition(", values=")[2].removesuffix(")")
+
+
+def test_arrays_show_their_shape_and_their_items(process):
+    for index, (start, values) in enumerate(process.answers["summaries"]):
+        ours, _, our_values = printed(process, f"SUMMARIZED[{index}]")["repr"].partition(
+            ", values="
+        )
+        assert ours == start
+        assert repr(ast.literal_eval(our_values.removesuffix(")"))) == values
+
+
+def test_times_are_shown_as_numpy_shows_them(process):
+    for index, expected in enumerate(process.answers["times"]):
+        assert ast.literal_eval(values_of(process, f"TIMES[{index}]")) == expected
+    assert printed(process, "moments")["repr"] == (
+        "[numpy.datetime64('2020-01-02T03:04', 'm'), numpy.timedelta64(-5, 'ms')]"
+    )
+    assert printed(process, "days[0]")["repr"] == "'2024-02-29'"
+
+
+def test_a_large_array_shows_its_ends(process):
+    assert values_of(process, "long") == "[0, 1, 2, …, 99997, 99998, 99999]"
+    assert printed(process, "long")["cut"]
+    assert values_of(process, "long", "--full") == str(list(range(100_000)))
+    rows = values_of(process, "square")
+    assert rows.startswith("[[0, 1, 2, …, 97, 98, 99], [100, ")
+    assert rows.endswith(", 9899], [9900, 9901, 9902, …, 9997, 9998, 9999]]")
+    [row] = process.json("attrs", "__main__.holder")["attributes"]
+    assert row["value"]["repr"].endswith("99999])")
+
+
+def test_arrays_within_arrays_end(process):
+    assert values_of(process, "looped").endswith("values=[...])]")
+    assert len(values_of(process, "nested")) < 3000
+    whole = ["prlimit", f"--stack={(8 if sanitizer_environment() else 2) << 20}", OBHEAD, "print"]
+    assert "values=[…, …" in run([*whole, process, "__main__.nested", "--full"], status=3).stdout
+
+
 def test_paths_reach_items_and_shapes(process):
     for path, expected in process.answers["paths"].items():
         value = process.json("print", f"__main__.{path}")["object"]
         assert [value["type"], value["repr"]] == expected, path
+    assert printed(process, "words[0]")["repr"] == "'größe'"
+    assert printed(process, "swapped[0]")["repr"] == "1.5-2j"
     rows = process.json("attrs", "__main__.view")["attributes"]
     shown = {row["name"]: row["stored"]["repr"] for row in rows if row.get("stored")}
     assert shown["shape"] == process.answers["paths"]["view.shape"][1]

@@ -72,6 +72,16 @@ def test_large_values_are_cut_visibly(target, name, start):
 
 
 @pytest.mark.kinds("live")
+@pytest.mark.interpreters("2.7", "3.12", "3.14t")
+def test_a_wide_instance_shows_every_attribute_before_more_of_one(target):
+    shown = target.json("print", "__main__.wide")["object"]["repr"]
+    for whole in ("last='end'", "flag=True", f"fitting={list(range(100))}"):
+        assert whole in shown
+    assert shown.count("numbers=[0, 1, 2, ") == 2 and "text='xxxx" in shown
+    assert 1900 < len(shown) < 2100
+
+
+@pytest.mark.kinds("live")
 def test_raw_gives_the_content(target):
     assert target.text("print", "__main__.text", "--raw") == "two\nlines, café"
     assert target.text("print", "__main__.data", "--raw") == "plain \\ 'bytes'"

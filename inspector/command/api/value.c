@@ -8,6 +8,7 @@
 #include "command/session.h"
 #include "object/children.h"
 #include "object/instance.h"
+#include "object/types/c_fields.h"
 #include "runtime/modules.h"
 
 enum {
@@ -85,7 +86,10 @@ static bool may_have_children(struct python *python, struct object object)
     for (const struct type *type = object.type; type; type = type->base)
         if (type->member_count)
             return true;
-    return instance_dict_place(python, object, &place) && place.kind != OBHEAD_DICT_NONE;
+    if (instance_dict_place(python, object, &place) && place.kind != OBHEAD_DICT_NONE)
+        return true;
+    const struct c_fields *fields = c_fields_of(python, object.type);
+    return fields && fields->count;
 }
 
 bool value_describe(struct request *request, address_t address, const struct obhead_limits *limits,

@@ -70,8 +70,8 @@ static bool is_own(const struct attribute *attribute)
 {
     bool is_member =
         attribute->storage == OBHEAD_STORAGE_SLOT || attribute->storage == OBHEAD_STORAGE_MEMBER;
-    return (attribute_stored(attribute).object || attribute->value.repr) &&
-           (!attribute->from_type || is_member);
+    struct member_value value = attribute_stored(attribute);
+    return (value.object || value.repr) && (!attribute->from_type || is_member || attribute->field);
 }
 
 static bool take_attributes(struct page *page, struct object object)

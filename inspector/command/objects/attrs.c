@@ -17,6 +17,7 @@ enum {
     "{_place=dict?__dict__}"                                               \
     "{_place=slot?slot +{_position} of {_owner}}"                          \
     "{_place=member?field +{_position} of {_owner}}"                       \
+    "{_place=field?C field +{_position} of {_owner}}"                      \
     "{_place=getter-field?field {_position:+}, by a C getter of {_owner}}" \
     "{_place=getter-entry?dict entry, by a C getter of {_owner}}"          \
     "{_place=class?class {_owner}}"
@@ -46,6 +47,11 @@ enum group {
     GROUP_CLASSES,
     GROUP_COUNT,
 };
+
+static const char *storage_name(const struct attribute *attribute)
+{
+    return attribute->field && !attribute->key ? "field" : storage_names[attribute->storage];
+}
 
 static bool is_field(const struct attribute *attribute)
 {
@@ -83,7 +89,7 @@ static const char *backing_name(const struct attribute *attribute)
 static void report_place(struct report *report, struct object object,
                          const struct attribute *attribute, const char *owner)
 {
-    const char *place = storage_names[attribute->storage];
+    const char *place = storage_name(attribute);
     uint64_t position =
         attribute->storage == OBHEAD_STORAGE_INLINE ? attribute->index : attribute->member.offset;
     if (attribute->storage == OBHEAD_STORAGE_DESCRIPTOR) {
@@ -120,8 +126,9 @@ static void report_descriptor(struct request *request, struct object object,
     const struct type *type = attribute->entry.type;
     bool is_c_getter = type->kind_id == KIND_GETSET_DESCRIPTOR;
     ref_report(request, "descriptor", attribute->entry.address, REPR_BRIEF);
-    struct path_end stored = {{.object = attribute->backing_value}, attribute->backing_location, 0};
-    bool is_unmade = is_c_getter && !stored.value.object && !attribute->shadowed &&
+    struct path_end stored = {attribute->backing_value, attribute->backing_location, 0};
+    bool is_unmade = is_c_getter && !stored.value.object && !stored.value.repr &&
+                     !attribute->shadowed &&
                      !follow_computed_getter(python, object, attribute->name, &stored) &&
                      error_last()->code == ERROR_NOT_FOUND;
     if (stored.value.object || stored.value.repr)
@@ -131,7 +138,7 @@ static void report_descriptor(struct request *request, struct object object,
     else
         report_format(report, "_why_no_value", "%s, not run",
                       is_c_getter ? "C getter" : type_short_name(type));
-    if (stored.value.object)
+    if (stored.value.object || attribute->backing_value.repr)
         report_address(report, "stored_at", stored.location);
 }
 
@@ -146,7 +153,7 @@ static void report_attribute(struct request *request, struct object object,
     struct text name = {.bytes = (char *)attribute->name, .length = attribute->name_length};
     (attribute->key_is_string ? report_text : report_data_text)(report, "name", &name);
     ref_report_value(request, "value", &attribute->value, budget);
-    report_string(report, "storage", storage_names[attribute->storage]);
+    report_string(report, "storage", storage_name(attribute));
     report_string(report, "owner", owner);
     report_address(report, "location", attribute->location);
     report_boolean(report, "shadowed", attribute->shadowed);
@@ -245,7 +252,7 @@ const struct command attrs_command = {
     .name = "attrs",
     .arguments = {{"OBJECT", VALUE_OBJECT, REQUIRED}},
     .question = "What are its attributes, and where is each stored?",
-    .help = "Lists the object's own attributes in the order of vars(), its slots and C members,\n"
+    .help = "Lists the object's own attributes in the order of vars(), its slots and C fields,\n"
             "then what its classes give it, along the MRO. AT is the address of the word that\n"
             "holds the value. A property is named and never run.",
     .examples = "obhead attrs 4711 __main__.order\n"

@@ -62,7 +62,7 @@ enum obhead_storage {
     OBHEAD_STORAGE_INLINE,     /* the instance's values array */
     OBHEAD_STORAGE_DICT,       /* the instance's dict */
     OBHEAD_STORAGE_SLOT,       /* one of __slots__ */
-    OBHEAD_STORAGE_MEMBER,     /* a C field in tp_members */
+    OBHEAD_STORAGE_MEMBER,     /* a C field in tp_members, or in an extension's DWARF */
     OBHEAD_STORAGE_CLASS,      /* a value or a method in a class's dict */
     OBHEAD_STORAGE_DESCRIPTOR, /* code that would have to run */
 };

@@ -4,6 +4,8 @@
 #include "object/instance.h"
 #include "object/string.h"
 #include "object/text/repr.h"
+#include "object/types/c_fields.h"
+#include "object/types/c_value.h"
 
 struct collector {
     struct python *python;
@@ -238,12 +240,65 @@ static bool add_inherited(struct collector *collector)
             add_class_entries(collector, &class, true) && add_unreachable_slots(collector));
 }
 
+/* Cython refuses a property with the name of a cdef attribute, so such a getter only returns it. */
+static bool is_getter_of(const struct attribute *attribute, const struct c_field *field)
+{
+    return field->is_of_cython && attribute->storage == OBHEAD_STORAGE_DESCRIPTOR &&
+           attribute->entry.type->kind_id == KIND_GETSET_DESCRIPTOR &&
+           attribute->owner.address == field->owner->address;
+}
+
+/* Python code cannot get a field by its name, so any attribute of that name comes first. */
+static bool add_field(struct collector *collector, const struct c_field *field)
+{
+    struct python *python = collector->python;
+    struct attribute added = {
+        .name = field->member.name,
+        .name_length = strlen(field->member.name),
+        .key_is_string = true,
+        .storage = OBHEAD_STORAGE_MEMBER,
+        .owner = {.address = field->owner->address, .type = field->owner},
+        .location = collector->object.address + field->member.offset,
+        .member = {.name = field->member.name, .offset = field->member.offset},
+        .field = field,
+        .from_type = true,
+    };
+    if (!c_value_get(python, collector->object.address, &field->member, &added.value) &&
+        !survive_damage(python, &added.damage))
+        return false;
+    vector_for_each (other, &collector->list->attributes) {
+        if (!other->key_is_string || compare_names(other, &added) != 0)
+            continue;
+        if (!is_getter_of(other, field)) {
+            added.shadowed = true;
+            continue;
+        }
+        other->field = field;
+        other->backing = BACKED_BY_FIELD;
+        other->backing_location = added.location;
+        other->backing_value = added.value;
+        other->damage = added.damage;
+        return true;
+    }
+    return vector_push(&collector->list->attributes, added);
+}
+
+static bool add_fields(struct collector *collector)
+{
+    const struct c_fields *fields = c_fields_of(collector->python, collector->object.type);
+    for (size_t i = 0; fields && i < fields->count; i++) {
+        if (!add_field(collector, &fields->items[i]))
+            return false;
+    }
+    return fields != NULL;
+}
+
 static bool gather(struct collector *collector)
 {
     struct attribute_list *list = collector->list;
     return (add_own(collector) || survive_damage(collector->python, &list->damage)) &&
            (add_inherited(collector) || survive_damage(collector->python, &list->damage)) &&
-           mark_shadowed(list);
+           mark_shadowed(list) && (collector->name || add_fields(collector));
 }
 
 bool attribute_list_make(struct python *python, struct object object, const char *name,

@@ -10,7 +10,10 @@ struct attribute_list {
     struct arena arena;
 };
 
-/* Lists the attributes with this name, or all of them if it is NULL. `list` starts zeroed. */
+/*
+ * Lists the attributes with this name. If it is NULL, lists them all, and then the C fields that
+ * only an extension's DWARF describes. `list` starts zeroed.
+ */
 MUST_CHECK bool attribute_list_make(struct python *python, struct object object, const char *name,
                                     struct attribute_list *list);
 
@@ -25,6 +28,8 @@ const struct attribute *attribute_list_winner(const struct attribute_list *list)
 /* Returns the attribute's value; for a descriptor in a class's own MRO, the descriptor itself. */
 static inline struct member_value attribute_stored(const struct attribute *attribute)
 {
+    if (attribute->field && attribute->backing == BACKED_BY_FIELD)
+        return attribute->backing_value;
     return attribute->storage == OBHEAD_STORAGE_DESCRIPTOR && !attribute->from_type
                ? (struct member_value){.object = attribute->entry.address}
                : attribute->value;

@@ -28,7 +28,10 @@ struct attribute {
     struct member member; /* for a slot or a member */
     enum backing backing;
     address_t backing_location;
-    address_t backing_value; /* 0 where the field is NULL and the getter creates a value */
+    struct member_value
+        backing_value; /* zero where the field is NULL and the getter creates a value */
+
+    const struct c_field *field; /* where only DWARF describes the member or the backing field */
 
     bool from_type;  /* found through the object's class, and not in the object itself */
     bool intercepts; /* a data descriptor, which comes before the object's own entry */

@@ -62,14 +62,14 @@ static bool set_backing(struct attribute *attribute, enum backing backing, addre
 {
     attribute->backing = backing;
     attribute->backing_location = location;
-    attribute->backing_value = value;
+    attribute->backing_value.object = value;
     return true;
 }
 
 static bool back_by_field(struct python *python, address_t location, struct attribute *attribute)
 {
     return set_backing(attribute, BACKED_BY_FIELD, location, 0) &&
-           read_word(python, location, &attribute->backing_value);
+           read_word(python, location, &attribute->backing_value.object);
 }
 
 /* Objects/typeobject.c: a heap type has __module__ and __doc__ in its dict, a static one not. */

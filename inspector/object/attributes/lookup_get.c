@@ -57,7 +57,7 @@ static bool get_from_descriptor(struct trace *trace, const struct attribute *att
         return false;
     if (!has_code)
         return trace_end(trace, OUTCOME_MISSING, "the %s in %s has no getter", type, owner);
-    trace->lookup->value.object = attribute->backing_value;
+    trace->lookup->value = attribute->backing_value;
     trace->lookup->location = attribute->backing_location;
     return trace_end(trace, OUTCOME_RUNS_CODE, "the getter of the %s in %s would run", type, owner);
 }

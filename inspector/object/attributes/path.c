@@ -1,10 +1,12 @@
 #include "object/attributes/path.h"
 
 #include "base/nearest.h"
+#include "object/attributes/field_path.h"
 #include "object/attributes/frame_path.h"
 #include "object/attributes/literal.h"
 #include "object/attributes/lookup.h"
 #include "object/instance.h"
+#include "object/known/known_class.h"
 #include "object/libraries/numpy_path.h"
 
 static bool fail_no_attribute(struct path_walk *walk, const char *name)
@@ -36,7 +38,12 @@ static bool fail_runs_code(struct path_walk *walk, const char *name, const char 
         return false;
     const char *command = "attrs";
     vector_for_each (attribute, &list.attributes) {
-        /* A C getter works from C fields, which `attrs` does not list. */
+        if (attribute->field && !strcmp(attribute->name, name))
+            return fail(ERROR_NOT_FOUND,
+                        "%.*s.%s cannot be followed without running code: %s; for the C field of "
+                        "that name, write %.*s.<%s>",
+                        walk->done, walk->path, name, reason, walk->done, walk->path, name);
+        /* A C getter works from C fields, which `attrs` lists only if it has their DWARF. */
         if (attribute->entry.type && attribute->entry.type->kind_id == KIND_GETSET_DESCRIPTOR &&
             !attribute->shadowed && !strcmp(attribute->name, name))
             command = "header";
@@ -63,6 +70,9 @@ static bool step_to_attribute(struct path_walk *walk, const char *name)
         walk->is_bound = lookup.is_bound;
         return true;
     }
+    const struct c_field *field = NULL;
+    if (!field_path_find(walk, name, &field) || field)
+        return field && field_path_follow(walk, field);
     if (lookup.outcome == OUTCOME_RUNS_CODE && lookup.location)
         return fail(
             ERROR_NOT_FOUND,
@@ -211,6 +221,9 @@ static bool take_step(struct path_walk *walk)
         return name && ((strcmp(name, "__dict__") == 0 && takes_inline_value(walk)) ||
                         step_to_attribute(walk, name));
     }
+    const struct c_field *field = NULL;
+    if (opener == '.' && (!field_path_take_bracketed(walk, &field) || field))
+        return field && field_path_follow(walk, field);
     /* `why` and `retained` write such steps in their paths. */
     if (strchr(".[{", opener) && (*walk->next == '<' || *walk->next == '*'))
         return fail(ERROR_USAGE,
@@ -229,8 +242,20 @@ static bool take_step(struct path_walk *walk)
                 walk->path, error_last()->message);
 }
 
+static bool follow_known(struct path_walk *walk, const struct known_class *known)
+{
+    struct path_walk ahead = *walk;
+    if (!known->follow(&ahead))
+        return known_class_was_refuted();
+    *walk = ahead;
+    return true;
+}
+
 bool path_take_computed_steps(struct path_walk *walk)
 {
+    const struct known_class *known = known_class_of(walk->python, walk->object.type);
+    if (known && known->follow)
+        return follow_known(walk, known);
     return walk->object.type->kind_id == KIND_NDARRAY ? array_path_follow(walk)
                                                       : frame_path_follow(walk);
 }

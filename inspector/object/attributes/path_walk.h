@@ -39,3 +39,13 @@ static inline bool path_arrive(struct path_walk *walk, address_t object, address
         {.object = object ? object : walk->python->none}, object ? location : 0, holder};
     return true;
 }
+
+/* Ends a step at a value that is no object until Python makes one. */
+MUST_CHECK static inline bool path_arrive_at_value(struct path_walk *walk, const char *type,
+                                                   const struct text *repr, address_t location)
+{
+    const char *kept = text_keep(repr, &walk->python->arena);
+    *walk->end =
+        (struct path_end){{.type_name = type, .repr = kept}, location, walk->object.address};
+    return kept != NULL;
+}

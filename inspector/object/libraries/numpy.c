@@ -1,7 +1,6 @@
 #include "object/libraries/numpy.h"
 
 #include "object/libraries/numpy_facts.h"
-#include "object/text/printer.h"
 
 static bool count_items(struct python *python, struct object object, struct ndarray *array)
 {
@@ -26,6 +25,7 @@ bool ndarray_open(struct python *python, struct object object, struct ndarray *a
     if (!fields)
         return false;
     *array = (struct ndarray){
+        .object = object,
         .fields = start,
         .data = load_word(fields + NDARRAY_DATA),
         .shape = load_word(fields + NDARRAY_SHAPE),
@@ -37,30 +37,18 @@ bool ndarray_open(struct python *python, struct object object, struct ndarray *a
            count_items(python, object, array);
 }
 
-/* A view has no data of its own, so the data counts once. The strides follow the shape. */
-static bool ndarray_blocks(struct python *python, struct object object,
-                           struct block_visitor *visitor)
+bool ndarray_read_steps(struct python *python, struct ndarray *array)
 {
-    struct ndarray array;
-    return ndarray_open(python, object, &array) &&
-           (!array.rank || visitor->visit(visitor, array.shape, (uint64_t)array.rank * 2 * WORD)) &&
-           (!array.owns_data || !array.data ||
-            (check_count(object.address, array.count * array.dtype.item_size) &&
-             visitor->visit(visitor, array.data, array.count * array.dtype.item_size)));
+    array->steps = read_bytes(python, array->strides, (uint64_t)array->rank * WORD);
+    return array->steps != NULL;
 }
 
-/* The items of an array that owns them fill its block, in whatever order its strides give. */
-static bool ndarray_items(struct python *python, struct object object,
-                          struct child_visitor *visitor)
+address_t ndarray_middle(const struct ndarray *array)
 {
-    struct ndarray array;
-    struct child base = {.via = VIA_ATTRIBUTE, .name = "base"};
-    struct child dtype = {.via = VIA_ATTRIBUTE, .name = "dtype"};
-    return ndarray_open(python, object, &array) &&
-           children_visit_word(python, array.fields + NDARRAY_BASE, base, visitor) &&
-           children_visit_word(python, array.fields + NDARRAY_DTYPE, dtype, visitor) &&
-           (!array.owns_data ||
-            dtype_visit_objects(python, &array.dtype, array.data, array.count, visitor));
+    address_t address = array->data;
+    for (size_t i = 0; i < array->rank; i++)
+        address += load_word(array->extents + i * WORD) / 2 * load_word(array->steps + i * WORD);
+    return address;
 }
 
 void ndarray_append_tuple(struct text *out, const struct ndarray *array, const uint8_t *words)
@@ -70,25 +58,3 @@ void ndarray_append_tuple(struct text *out, const struct ndarray *array, const u
         text_printf(out, "%s%" PRId64, i ? ", " : "", (int64_t)load_word(words + i * WORD));
     text_append(out, array->rank == 1 ? ",)" : ")");
 }
-
-static bool print_ndarray(struct printer *printer, struct object object)
-{
-    struct text *out = printer->out;
-    struct ndarray array;
-    if (!ndarray_open(printer->python, object, &array))
-        return false;
-    text_printf(out, "%s(shape=", type_name(printer->python, object.type));
-    ndarray_append_tuple(out, &array, array.extents);
-    return print_text(printer, ", dtype=") && dtype_print(printer, &array.dtype) &&
-           print_format(printer, ", size=%" PRIu64 ", nbytes=%" PRIu64 "%s)", array.count,
-                        array.count * array.dtype.item_size,
-                        array.owns_data ? "" : ", owndata=False");
-}
-
-const struct kind ndarray_kind = {
-    .names = {"numpy.ndarray"},
-    .shape = KIND_SHAPE(object),
-    .blocks = ndarray_blocks,
-    .items = ndarray_items,
-    .print = print_ndarray,
-};

@@ -9,15 +9,9 @@
 /* Returns the field of a member, whose size is 0 if the type has no such member. */
 static struct field find_member(const struct type *type, const char *name)
 {
-    for (; type; type = type->base) {
-        for (size_t i = 0; i < type->member_count; i++) {
-            if (strcmp(type->members[i].name, name) != 0)
-                continue;
-            struct c_member member = member_as_c(&type->members[i]);
-            return (struct field){.offset = member.offset, .size = member.size};
-        }
-    }
-    return (struct field){0};
+    const struct member *found = type_find_member(type, name);
+    struct c_member member = found ? member_as_c(found) : (struct c_member){0};
+    return (struct field){.offset = member.offset, .size = member.size};
 }
 
 static bool read_member(struct python *python, struct object dtype, const char *name,
@@ -61,11 +55,45 @@ static bool holds_objects(const struct dtype *dtype)
             (dtype->number == DTYPE_VOID && (dtype->flags & DTYPE_HAS_REFERENCES)));
 }
 
-static bool fail_impossible(const struct dtype *dtype)
+bool dtype_fail_impossible(const struct dtype *dtype)
 {
     return fail_at(ERROR_CORRUPT, dtype->object.address,
                    "the dtype at " ADDRESS " has parts that do not fit in its items",
                    dtype->object.address);
+}
+
+bool dtype_read_parts(struct python *python, const struct dtype *dtype, address_t *subarray,
+                      address_t *fields)
+{
+    if (!read_pointer(python, dtype, DTYPE_1_SUBARRAY, DTYPE_2_SUBARRAY, subarray) ||
+        !read_pointer(python, dtype, DTYPE_1_FIELDS, DTYPE_2_FIELDS, fields))
+        return false;
+    if (*fields == python->none)
+        *fields = 0;
+    return true;
+}
+
+bool dtype_open_field(struct python *python, const struct dtype *record,
+                      const struct dict_entry *entry, struct dtype_field *field)
+{
+    struct object tuple;
+    uint64_t length = 0;
+    address_t parts[DTYPE_FIELD_TITLE + 1] = {0};
+    if (!object_open_as(python, entry->value, KIND_TUPLE, &tuple) ||
+        !tuple.type->kind->length(python, tuple, &length))
+        return false;
+    for (size_t i = 0; i < min_u64(length, COUNT_OF(parts)); i++) {
+        if (!read_word(python, tuple.address + python->layout->tuple.items.offset + i * WORD,
+                       &parts[i]))
+            return false;
+    }
+    field->is_title = parts[DTYPE_FIELD_TITLE] == entry->key;
+    if (!dtype_open(python, parts[DTYPE_FIELD_TYPE], &field->dtype))
+        return false;
+    return (integer_read(python, parts[DTYPE_FIELD_OFFSET], (int64_t *)&field->offset) &&
+            field->dtype.item_size <= record->item_size &&
+            field->offset <= record->item_size - field->dtype.item_size) ||
+           dtype_fail_impossible(record);
 }
 
 /* A loop over the data: the array's items, or the elements of a subarray in each of them. */
@@ -108,7 +136,7 @@ static bool visit_subarray(struct walk *walk, const struct dtype *dtype, address
         !dtype_open(walk->python, address, &element))
         return false;
     if (!element.item_size || dtype->item_size % element.item_size)
-        return fail_impossible(dtype);
+        return dtype_fail_impossible(dtype);
     walk->loops[walk->loop_count++] =
         (struct loop){dtype->item_size / element.item_size, element.item_size};
     bool visited = visit_dtype(walk, &element, start);
@@ -135,43 +163,24 @@ static const char *field_name(struct python *python, address_t key)
 static bool visit_field(struct walk *walk, const struct dtype *record,
                         const struct dict_entry *entry, address_t start, uint64_t *room)
 {
-    struct python *python = walk->python;
-    struct object tuple;
-    uint64_t length = 0;
-    address_t parts[DTYPE_FIELD_TITLE + 1] = {0};
-    if (!object_open_as(python, entry->value, KIND_TUPLE, &tuple) ||
-        !tuple.type->kind->length(python, tuple, &length))
+    struct dtype_field field;
+    if (!dtype_open_field(walk->python, record, entry, &field))
         return false;
-    for (size_t i = 0; i < min_u64(length, COUNT_OF(parts)); i++) {
-        if (!read_word(python, tuple.address + python->layout->tuple.items.offset + i * WORD,
-                       &parts[i]))
-            return false;
-    }
-    if (parts[DTYPE_FIELD_TITLE] == entry->key)
-        return true; /* The same field is also listed under its name. */
-
-    struct dtype field;
-    int64_t offset = 0;
-    if (!dtype_open(python, parts[DTYPE_FIELD_TYPE], &field))
-        return false;
-    if (!holds_objects(&field))
+    if (field.is_title || !holds_objects(&field.dtype))
         return true;
-    if (!integer_read(python, parts[DTYPE_FIELD_OFFSET], &offset) || field.item_size > *room ||
-        (uint64_t)offset > record->item_size - field.item_size)
-        return fail_impossible(record);
-    *room -= field.item_size;
-    walk->child.name = field_name(python, entry->key);
-    return visit_dtype(walk, &field, start + (uint64_t)offset);
+    if (field.dtype.item_size > *room)
+        return dtype_fail_impossible(record);
+    *room -= field.dtype.item_size;
+    walk->child.name = field_name(walk->python, entry->key);
+    return visit_dtype(walk, &field.dtype, start + field.offset);
 }
 
-static bool visit_fields(struct walk *walk, const struct dtype *dtype, address_t start)
+static bool visit_fields(struct walk *walk, const struct dtype *dtype, address_t fields,
+                         address_t start)
 {
-    address_t fields = 0;
     struct dict_cursor cursor;
     uint64_t room = dtype->item_size;
-    if (!read_pointer(walk->python, dtype, DTYPE_1_FIELDS, DTYPE_2_FIELDS, &fields))
-        return false;
-    if (!fields || fields == walk->python->none)
+    if (!fields)
         return true;
     if (!dict_open(walk->python, fields, &cursor))
         return false;
@@ -185,17 +194,19 @@ static bool visit_fields(struct walk *walk, const struct dtype *dtype, address_t
 static bool visit_dtype(struct walk *walk, const struct dtype *dtype, address_t start)
 {
     address_t subarray = 0;
+    address_t fields = 0;
     if (!holds_objects(dtype))
         return true;
     if (dtype->number == DTYPE_OBJECT)
-        return dtype->item_size == WORD ? visit_loops(walk, 0, start) : fail_impossible(dtype);
+        return dtype->item_size == WORD ? visit_loops(walk, 0, start)
+                                        : dtype_fail_impossible(dtype);
     if (walk->depth == MAX_DTYPE_NESTING)
-        return fail_impossible(dtype);
-    if (!read_pointer(walk->python, dtype, DTYPE_1_SUBARRAY, DTYPE_2_SUBARRAY, &subarray))
+        return dtype_fail_impossible(dtype);
+    if (!dtype_read_parts(walk->python, dtype, &subarray, &fields))
         return false;
     walk->depth++;
-    bool visited =
-        subarray ? visit_subarray(walk, dtype, subarray, start) : visit_fields(walk, dtype, start);
+    bool visited = subarray ? visit_subarray(walk, dtype, subarray, start)
+                            : visit_fields(walk, dtype, fields, start);
     walk->depth--;
     return visited;
 }
@@ -243,19 +254,19 @@ static bool print_user_defined(struct printer *printer, const struct dtype *dtyp
     return scalar && print_text(printer, type_short_name(scalar));
 }
 
+bool dtype_time_unit(struct python *python, const struct dtype *dtype, struct time_unit *unit)
+{
+    address_t metadata = 0;
+    return read_pointer(python, dtype, DTYPE_1_C_METADATA, DTYPE_2_C_METADATA, &metadata) &&
+           time_unit_read(python, metadata + DTYPE_TIME_UNIT, unit);
+}
+
 static bool print_time_unit(struct printer *printer, const struct dtype *dtype)
 {
-    static const char *const units[] = DTYPE_TIME_UNITS;
-    address_t metadata = 0;
-    uint64_t word = 0;
-    if (!read_pointer(printer->python, dtype, DTYPE_1_C_METADATA, DTYPE_2_C_METADATA, &metadata) ||
-        !read_word(printer->python, metadata + DTYPE_TIME_UNIT, &word))
+    struct time_unit unit;
+    if (!dtype_time_unit(printer->python, dtype, &unit))
         return false;
-    const char *unit = (uint32_t)word < COUNT_OF(units) ? units[(uint32_t)word] : NULL;
-    if (unit && word >> 32 == 1)
-        text_printf(printer->out, "[%s]", unit);
-    else if (unit)
-        text_printf(printer->out, "[%" PRIu64 "%s]", word >> 32, unit);
+    time_unit_append(printer->out, unit, "[", "]");
     return true;
 }
 

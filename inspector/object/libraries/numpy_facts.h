@@ -44,6 +44,17 @@ enum {
     DTYPE_FIELD_OFFSET = 1,
     DTYPE_FIELD_TITLE = 2,
 };
+
+/* numpy/ndarraytypes.h: NPY_DATETIMEUNIT. Each unit after the second is a thousandth of the last.
+ */
+enum {
+    TIME_MONTHS = 1,
+    TIME_WEEKS = 2,
+    TIME_DAYS = 4,
+    TIME_HOURS,
+    TIME_MINUTES,
+    TIME_SECONDS,
+};
 #define DTYPE_TIME_UNITS                                                            \
     {                                                                               \
         "Y", "M", "W", NULL, "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as" \

@@ -2,8 +2,9 @@
 
 #include "object/attributes/literal.h"
 #include "object/class.h"
-#include "object/libraries/numpy.h"
 #include "object/libraries/numpy_facts.h"
+#include "object/libraries/numpy_items.h"
+#include "object/text/printer.h"
 
 /* A subclass, such as a masked array, may give the name another meaning. */
 static bool is_inherited(struct path_walk *walk, const char *name, bool *inherited)
@@ -16,15 +17,6 @@ static bool is_inherited(struct path_walk *walk, const char *name, bool *inherit
         return false;
     *inherited = base.owner && own.method.address == base.method.address;
     return true;
-}
-
-static bool arrive_at_value(struct path_walk *walk, const char *type, struct text *repr,
-                            address_t location)
-{
-    const char *kept = text_keep(repr, &walk->python->arena);
-    *walk->end =
-        (struct path_end){{.type_name = type, .repr = kept}, location, walk->object.address};
-    return kept != NULL;
 }
 
 static bool take_attribute(struct path_walk *walk, const struct ndarray *array)
@@ -58,7 +50,7 @@ static bool take_attribute(struct path_walk *walk, const struct ndarray *array)
         else
             text_printf(&repr, "%" PRIu64, getters[i].number);
         walk->next = ahead.next;
-        return arrive_at_value(walk, getters[i].tuple ? "tuple" : "int", &repr, 0);
+        return path_arrive_at_value(walk, getters[i].tuple ? "tuple" : "int", &repr, 0);
     }
     return true;
 }
@@ -72,26 +64,25 @@ static bool fail_makes_array(const struct path_walk *walk, const struct ndarray 
 }
 
 static bool apply_index(const struct path_walk *walk, const struct ndarray *array,
-                        const struct literal *index, uint32_t dimension, address_t *location)
+                        const struct literal *index, uint32_t dimension, uint64_t *position)
 {
     if (dimension == array->rank || index->kind != LITERAL_INTEGER)
         return fail_makes_array(walk, array);
     uint64_t extent = load_word(array->extents + (size_t)dimension * WORD);
     int64_t wanted = strtoll(index->text, NULL, 10); /* an overflow ends up out of range */
-    uint64_t position = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
-    *location += position * load_word(array->steps + (size_t)dimension * WORD);
-    return position < extent || fail(ERROR_NOT_FOUND,
-                                     "%.*s has no index %s in dimension %" PRIu32
-                                     "; give one within its length of %" PRIu64,
-                                     walk->done, walk->path, index->text, dimension, extent);
+    position[dimension] = wanted < 0 ? extent + (uint64_t)wanted : (uint64_t)wanted;
+    return position[dimension] < extent ||
+           fail(ERROR_NOT_FOUND,
+                "%.*s has no index %s in dimension %" PRIu32
+                "; give one within its length of %" PRIu64,
+                walk->done, walk->path, index->text, dimension, extent);
 }
 
-/* Finds the address of an item. The forms [1, 2] and [1][2] are equivalent. */
-static bool locate_item(struct path_walk *walk, const struct ndarray *array, address_t *location)
+/* Reads an index for each dimension. The forms [1, 2] and [1][2] are equivalent. */
+static bool take_indices(struct path_walk *walk, const struct ndarray *array, uint64_t *position)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     uint32_t dimension = 0;
-    *location = array->data;
     do {
         struct literal key;
         if (*walk->next != '[')
@@ -101,7 +92,7 @@ static bool locate_item(struct path_walk *walk, const struct ndarray *array, add
             return error_last()->code == ERROR_USAGE && fail_makes_array(walk, array);
         bool is_tuple = key.kind == LITERAL_TUPLE;
         for (size_t i = 0; i < (is_tuple ? key.length : 1); i++) {
-            if (!apply_index(walk, array, is_tuple ? &key.items[i] : &key, dimension++, location))
+            if (!apply_index(walk, array, is_tuple ? &key.items[i] : &key, dimension++, position))
                 return false;
         }
     } while (dimension < array->rank);
@@ -112,33 +103,37 @@ static bool take_item(struct path_walk *walk, const struct ndarray *array)
 {
     struct python *python = walk->python;
     const struct dtype *dtype = &array->dtype;
-    address_t location = 0;
+    uint64_t position[NDARRAY_MAX_RANK] = {0};
     bool has_usual_items = false;
     if (!is_inherited(walk, "__getitem__", &has_usual_items))
         return false;
     if (!has_usual_items)
         return true;
-    const uint8_t *bytes =
-        locate_item(walk, array, &location) ? read_bytes(python, location, dtype->item_size) : NULL;
-    if (!bytes)
+    if (!take_indices(walk, array, position))
         return false;
-    if (dtype->number == DTYPE_OBJECT && dtype->item_size == WORD)
-        return path_arrive(walk, load_word(bytes), location, walk->object.address);
-    SCOPED_TEXT(repr);
-    if (dtype->number >= DTYPE_FIRST_USER_DEFINED || dtype->byte_order == '>' ||
-        !numpy_append_number(&repr, dtype->kind, bytes, dtype->item_size))
+    address_t location = ndarray_locate(array, position);
+    address_t object = 0;
+    if (dtype->kind == 'O')
+        return read_word(python, location, &object) &&
+               path_arrive(walk, object, location, walk->object.address);
+    if (!numpy_has_text(dtype) || dtype->kind == 'V')
         return fail(ERROR_NOT_FOUND,
                     "%.*s is made only when Python asks for it, from the %" PRIu64
-                    " bytes at " ADDRESS "; a path reaches only items that are objects or numbers",
+                    " bytes at " ADDRESS
+                    "; a path reaches only objects, numbers, strings and times",
                     (int)(walk->next - walk->path), walk->path, dtype->item_size, location);
+    CLEANUP(repr_free) struct repr repr = {0};
+    struct printer printer = {
+        .python = python, .repr = &repr, .out = &repr.text, .budget = REPR_FULL};
     const struct type *scalar = dtype_scalar_type(python, dtype);
-    return scalar && arrive_at_value(walk, type_name(python, scalar), &repr, location);
+    return scalar && ndarray_print_item(&printer, array, position) &&
+           path_arrive_at_value(walk, type_name(python, scalar), &repr.text, location);
 }
 
 bool array_path_follow(struct path_walk *walk)
 {
     struct ndarray array;
     return ndarray_open(walk->python, walk->object, &array) &&
-           (array.steps = read_bytes(walk->python, array.strides, (uint64_t)array.rank * WORD)) &&
+           ndarray_read_steps(walk->python, &array) &&
            (*walk->next == '[' ? take_item(walk, &array) : take_attribute(walk, &array));
 }

@@ -1,5 +1,7 @@
 /* Describes numpy's scalars. numpy/arrayscalars.h puts the C value right after the PyObject. */
-#include "object/libraries/numpy.h"
+#include "object/libraries/numpy_scalars.h"
+
+#include "object/libraries/numpy_times.h"
 #include "object/text/printer.h"
 #include "object/text/real.h"
 
@@ -97,5 +99,28 @@ const struct kind numpy_scalar_kind = {
               "numpy.complex64", "numpy.complex128"},
     .shape = KIND_SHAPE(object),
     .print = print_scalar,
+    .prints_subclasses = true,
+};
+
+/* The value of a time is followed by its unit. */
+static bool print_time(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    address_t start = object.address + python->layout->object.shape.size;
+    bool is_date = *type_short_name(object.type->kind_type) == 'd';
+    uint64_t value = 0;
+    struct time_unit unit;
+    if (!read_word(python, start, &value) || !time_unit_read(python, start + WORD, &unit))
+        return false;
+    text_printf(printer->out, "%s(", type_name(python, object.type));
+    numpy_append_time(printer->out, is_date ? 'M' : 'm', (int64_t)value, unit);
+    time_unit_append(printer->out, unit, ", '", "'");
+    return print_text(printer, ")");
+}
+
+const struct kind numpy_time_kind = {
+    .names = {"numpy.datetime64", "numpy.timedelta64"},
+    .shape = KIND_SHAPE(object),
+    .print = print_time,
     .prints_subclasses = true,
 };

@@ -6,6 +6,11 @@
 #include "object/string.h"
 #include "object/text/repr.h"
 
+enum {
+    /* Code that takes much of the stack adds this to `depth`, which limits the recursion. */
+    LARGE_FRAME_LEVELS = 4
+};
+
 struct printer {
     struct python *python;
     struct repr *repr;
@@ -19,6 +24,10 @@ struct printer {
     uint64_t cycle_count;
     struct address_map cyclic; /* instances whose text met a cycle */
     uint64_t object_count;
+
+    /* Instances and arrays that do not fit are printed again in another way, but only this many
+     * within one another, since each level multiplies the work. */
+    unsigned retrying_levels;
 };
 
 /* Each function returns false on an error. The object is then marked as unreadable. */
@@ -75,6 +84,25 @@ bool print_items(struct printer *printer, struct object object, const char *open
 /* Prints "Class(value, name=value, …)". `print_start`, if not NULL, prints the first value. */
 bool print_instance(struct printer *printer, struct object object, const char *class_name,
                     bool (*print_start)(struct printer *printer, struct object object));
+
+/* Prints "name=value, …" after `*count` other arguments, and adds to that count. */
+bool print_attributes(struct printer *printer, struct object object, uint64_t *count);
+
+enum {
+    MAX_GRID_RANK = 64
+};
+
+/* An array of any rank. */
+struct grid {
+    uint32_t rank;
+    const uint64_t *extents;
+    address_t middle; /* the address of an element in the middle of its buffer, or 0 */
+    bool (*print_element)(struct printer *printer, const void *context, const uint64_t *position);
+    const void *context;
+};
+
+/* Prints nested lists of all elements if they fit, and otherwise of the first and the last. */
+bool print_grid(struct printer *printer, const struct grid *grid);
 
 /* Prints the comma before an item. Once the budget is spent, also prints "…" and returns false. */
 bool print_next_item(struct printer *printer, uint64_t *printed);

@@ -2,12 +2,14 @@
 
 #include "base/utf8.h"
 #include "object/class.h"
+#include "object/known/known_class.h"
 #include "object/string.h"
 #include "object/text/printer.h"
 
 enum {
     OBJECTS_PER_PROGRESS = 1 << 14,
     OVERRUN_BYTES = 256, /* past the budget, so that an item that has begun can end */
+    RETRYING_LEVELS = 4,
 };
 
 /* The last PIECE_BYTES stay, so that an object whose text is shorter can always be rewound. */
@@ -115,6 +117,18 @@ static bool print_as_base(struct printer *printer, struct object object)
     return object.type->kind->print(printer, object);
 }
 
+static bool print_known(struct printer *printer, struct object object, bool *is_printed)
+{
+    size_t start = printer_position(printer);
+    const struct known_class *known = known_class_to_print(printer->python, object);
+    if (!known)
+        return true;
+    printer->depth += LARGE_FRAME_LEVELS;
+    *is_printed = known->print(printer, object);
+    printer->depth -= LARGE_FRAME_LEVELS;
+    return *is_printed || (known_class_was_refuted() && printer_rewind(printer, start));
+}
+
 static bool print_object(struct printer *printer, struct object object)
 {
     const struct type *type = object.type;
@@ -127,14 +141,16 @@ static bool print_object(struct printer *printer, struct object object)
 
     struct field slot = printer->python->layout->type.repr;
     bool inherits_repr = view_get(type->view, slot) == view_get(type->kind_type->view, slot);
-    if (kind->print && (inherits_repr || kind->prints_subclasses))
+    bool is_classic = type->kind_id == KIND_CLASSIC_INSTANCE;
+    if (kind->print && !is_classic && (inherits_repr || kind->prints_subclasses))
         return kind->print(printer, object);
 
     bool is_printed = false;
-    if (!print_stdlib_object(printer, object, &is_printed))
+    if (!print_known(printer, object, &is_printed) ||
+        (!is_printed && !print_stdlib_object(printer, object, &is_printed)))
         return false;
-    if (is_printed)
-        return true;
+    if (is_printed || is_classic)
+        return is_printed || kind->print(printer, object);
     /* A struct sequence's members are its items. */
     bool has_own_value = kind->print && type->members_end <= type->basicsize;
     return print_instance(printer, object, type_name(printer->python, type),
@@ -285,6 +301,8 @@ bool repr_stream(struct python *python, address_t address, struct repr_budget bu
     struct text *out = &repr->text;
     struct printer printer = {
         .python = python, .repr = repr, .out = out, .sink = sink, .budget = budget};
+    if (budget.bytes <= PIECE_BYTES)
+        printer.retrying_levels = RETRYING_LEVELS;
     bool printed = print_value(&printer, address);
     vector_free(&printer.open);
     address_map_free(&printer.cyclic);

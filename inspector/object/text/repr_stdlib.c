@@ -1,23 +1,17 @@
 /* Prints the classes that the standard library writes in Python, and whose __repr__ is known. */
 #include "object/class.h"
 #include "object/instance.h"
+#include "object/known/known_class.h"
 #include "object/library_facts.h"
 #include "object/string.h"
 #include "object/text/printer.h"
-
-static bool derives_from(struct python *python, const struct type *type, const char *name)
-{
-    while (type && strcmp(type_name(python, type), name) != 0)
-        type = type->base;
-    return type != NULL;
-}
 
 static bool is_enum(struct python *python, const struct type *type)
 {
     address_t address = view_get(type->view, python->layout->object.type);
     const struct type *metatype = address == python->type_type ? NULL : type_at(python, address);
-    return derives_from(python, metatype, "enum.EnumType") ||
-           derives_from(python, metatype, "enum.EnumMeta");
+    return known_derives_from(python, metatype, "enum.EnumType") ||
+           known_derives_from(python, metatype, "enum.EnumMeta");
 }
 
 static bool print_enum_member(struct printer *printer, struct object object, bool *is_printed)
@@ -117,7 +111,7 @@ bool print_stdlib_object(struct printer *printer, struct object object, bool *is
         return print_enum_member(printer, object, is_printed);
     if (type->kind_id == KIND_TUPLE)
         return print_named_tuple(printer, object, is_printed);
-    if (type->kind_id == KIND_DICT && derives_from(python, type, "collections.OrderedDict"))
+    if (type->kind_id == KIND_DICT && known_derives_from(python, type, "collections.OrderedDict"))
         return print_python2_ordered_dict(printer, object, is_printed);
     return true;
 }

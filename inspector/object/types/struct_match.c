@@ -14,7 +14,7 @@ void struct_match_free(struct struct_match *match)
 }
 
 /* A heap type lies in no module, but some of its pointers lead into the module that made it. */
-static struct module *module_of(struct python *python, const struct type *type)
+struct module *struct_match_module(struct python *python, const struct type *type)
 {
     const struct layout *layout = python->layout;
     struct module *found = target_module_at(python->target, type->address);
@@ -143,13 +143,19 @@ static bool names_every_member(const struct c_struct *declaration, const struct 
 }
 
 /* Cython calls the struct of module.Class __pyx_obj_6module_Class. */
+static const char cython_prefix[] = "__pyx_obj_";
+
+bool struct_is_of_cython(const struct c_struct *declaration)
+{
+    return strncmp(declaration->name, cython_prefix, strlen(cython_prefix)) == 0;
+}
+
 static bool has_cython_name(const struct c_struct *declaration, const struct type *type)
 {
-    static const char start[] = "__pyx_obj_";
     const char *part = type->c_name;
-    if (strncmp(declaration->name, start, strlen(start)) != 0)
+    if (!struct_is_of_cython(declaration))
         return false;
-    const char *rest = declaration->name + strlen(start);
+    const char *rest = declaration->name + strlen(cython_prefix);
     for (const char *dot; (dot = strchr(part, '.')); part = dot + 1) {
         char *after = NULL;
         size_t length = strtoul(rest, &after, 10);
@@ -161,10 +167,12 @@ static bool has_cython_name(const struct c_struct *declaration, const struct typ
     return strcmp(rest, part) == 0;
 }
 
-static void check_names(const struct struct_match *match, struct evidence *evidence)
+static void check_names(const struct struct_match *match,
+                        bool (*is_named)(const struct c_struct *, const struct type *),
+                        struct evidence *evidence)
 {
     vector_for_each (candidate, &match->candidates) {
-        if (has_cython_name(*candidate, match->type) || names_every_member(*candidate, match->type))
+        if (is_named(*candidate, match->type))
             add_evidence(evidence, *candidate);
     }
 }
@@ -184,20 +192,25 @@ const struct type *struct_match_type(struct python *python, const struct type *t
 bool struct_match_find(struct python *python, const struct type *type, struct struct_match *match)
 {
     match->type = struct_match_type(python, type);
-    match->module = match->type ? module_of(python, match->type) : NULL;
+    match->module = match->type ? struct_match_module(python, match->type) : NULL;
     if (!match->module)
         return true;
+    layout_lock();
     const struct catalog *catalog = layout_object_structs(python->layout, match->module);
+    layout_unlock();
     if (!catalog)
         return error_last()->code != ERROR_NO_MEMORY && error_last()->code != ERROR_CANCELLED;
     match->has_debug_info = true;
 
     struct evidence evidence = {0};
-    if (!list_candidates(catalog, match) ||
-        (match->candidates.count && !check_functions(python, catalog, match, &evidence)))
+    if (!list_candidates(catalog, match))
+        return false;
+    check_names(match, has_cython_name, &evidence);
+    if (!evidence.named && match->candidates.count &&
+        !check_functions(python, catalog, match, &evidence))
         return false;
     if (!evidence.named)
-        check_names(match, &evidence);
+        check_names(match, names_every_member, &evidence);
     match->certain = evidence.is_conflicting ? NULL : evidence.named;
     return true;
 }
@@ -208,7 +221,8 @@ const struct c_struct *struct_match_named(struct python *python, const struct ty
     struct layout *layout = python->layout;
     struct error first = {0};
     for (; type; type = type->base) {
-        struct module *module = type_is_from_c(python, type) ? module_of(python, type) : NULL;
+        struct module *module =
+            type_is_from_c(python, type) ? struct_match_module(python, type) : NULL;
         if (!module || module == layout->interpreter)
             continue;
         const struct c_struct *declaration = layout_find_struct(layout, module, name);

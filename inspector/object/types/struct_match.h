@@ -16,6 +16,12 @@ struct struct_match {
 /* Returns the nearest C type that adds fields which no kind describes or measures, or NULL. */
 const struct type *struct_match_type(struct python *python, const struct type *type);
 
+/* Returns the module that defines a C type, or NULL. */
+struct module *struct_match_module(struct python *python, const struct type *type);
+
+/* Whether Cython wrote the struct, for a cdef class. */
+bool struct_is_of_cython(const struct c_struct *declaration);
+
 /* Fills in `match`, which starts zeroed. Finding no struct is not a failure. */
 MUST_CHECK bool struct_match_find(struct python *python, const struct type *type,
                                   struct struct_match *match);

@@ -53,6 +53,9 @@ bool binary_use_debug_file(struct binary *binary, const char *path);
  */
 struct binary *binary_debug_file(struct binary *binary);
 
+/* As binary_debug_file(), but never asks a server, and sets no error. */
+struct binary *binary_local_debug_file(struct binary *binary);
+
 /* The file that dwz moved a debug file's shared DWARF to; *shared is NULL if it names none. */
 bool binary_shared_debug_file(struct binary *debug_file, struct binary **shared);
 

@@ -62,6 +62,3 @@ struct mapped_file binary_table(const struct binary *binary, int64_t tag);
 /* Each is NULL if there is none. A section without bytes in the file counts as none. */
 Elf *binary_elf(struct binary *binary);
 Elf_Scn *binary_section(struct binary *binary, const char *name, GElf_Shdr *header);
-
-/* As binary_debug_file(), but never asks a server, and sets no error. */
-struct binary *binary_local_debug_file(struct binary *binary);
