@@ -15,10 +15,13 @@ enum {
 
 /* What an argument or an option's value is. The kind decides how it is checked and completed. */
 enum value_kind {
-    VALUE_WORD,   /* any word, or one of the option's choices */
-    VALUE_NUMBER, /* a whole number, 0 or more */
-    VALUE_OBJECT, /* an address or a path; in a debugger also a C expression of several words */
-    VALUE_TYPE,   /* a type's name, address or path */
+    VALUE_WORD,     /* any word, or one of the option's choices */
+    VALUE_NUMBER,   /* a whole number, 0 or more */
+    VALUE_DURATION, /* "250ms", "5s", "2m" or "1h"; a bare number is in seconds */
+    VALUE_SIZE,     /* "512M" or "1.5GiB"; a bare number is in bytes */
+    VALUE_SQL,      /* in a debugger, the rest of the line */
+    VALUE_OBJECT,   /* an address or a path; in a debugger also a C expression of several words */
+    VALUE_TYPE,     /* a type's name, address or path */
     VALUE_FILE,
     VALUE_FOLDER,
     VALUE_TARGET, /* a process id or a core file */
@@ -83,8 +86,9 @@ struct command {
     const char *examples;    /* a line each */
     const char *target_word; /* what the help calls TARGET, if not that: "PID", "OLD" */
     enum command_needs needs;
-    bool needs_host;    /* the command works only in a debugger */
-    unsigned text_rows; /* the --limit of text output when none is given; 0 for all */
+    bool needs_host;             /* the command works only in a debugger */
+    bool answers_when_cancelled; /* Ctrl-C is a usual way to end it, and no failure */
+    unsigned text_rows;          /* the --limit of text output when none is given; 0 for all */
     struct command_argument arguments[COMMAND_MAX_ARGUMENTS]; /* those after TARGET */
     struct command_option options[COMMAND_MAX_OPTIONS];
 
@@ -105,6 +109,10 @@ const char *request_option_at(const struct request *request, const char *name, s
 /* Each returns a value of the kind VALUE_NUMBER, or `fallback` if it was not given. */
 uint64_t request_number(const struct request *request, const char *name, uint64_t fallback);
 uint64_t request_argument_number(const struct request *request, size_t index, uint64_t fallback);
+
+/* These return a value of the kind VALUE_DURATION or VALUE_SIZE, or `fallback`. */
+uint64_t request_microseconds(const struct request *request, const char *name, uint64_t fallback);
+uint64_t request_bytes(const struct request *request, const char *name, uint64_t fallback);
 
 /* These return --exe, --sysroot and the progress callback, and --layout and --debug-file. */
 struct target_options session_target_options(const struct obhead_session *session);

@@ -159,6 +159,13 @@ static bool check_value(const struct command_option *option, const char *value)
 {
     if (option->kind == VALUE_NUMBER)
         return check_number("--", option->name, value);
+    uint64_t amount = 0;
+    if (option->kind == VALUE_DURATION && !word_read_duration(value, &amount))
+        return fail(ERROR_USAGE, "--%s cannot be '%s'; give a time such as 500ms, 30s, 5m or 1h",
+                    option->name, value);
+    if (option->kind == VALUE_SIZE && !word_read_size(value, &amount))
+        return fail(ERROR_USAGE, "--%s cannot be '%s'; give a size such as 512M or 1.5G",
+                    option->name, value);
     SCOPED_TEXT(listed);
     size_t count = command_choice_count(option);
     for (size_t i = 0; i < count; i++) {
@@ -237,10 +244,11 @@ static bool take_target(struct invocation *invocation)
     return true;
 }
 
-/* In a debugger nobody quotes a C expression, so any surplus words belong to a leading OBJECT. */
+/* In a debugger nobody quotes a C expression or SQL, so any surplus words belong to that. */
 static bool joins_expression(const struct invocation *invocation)
 {
-    return invocation->has_host && invocation->command->arguments[0].kind == VALUE_OBJECT;
+    enum value_kind kind = invocation->command->arguments[0].kind;
+    return invocation->has_host && (kind == VALUE_OBJECT || kind == VALUE_SQL);
 }
 
 static bool join_expression(struct invocation *invocation)

@@ -1,5 +1,6 @@
 /* What a running command can ask of its command line, its session and the host. */
 #include "command/session.h"
+#include "command/words.h"
 #include "heap/heap.h"
 #include "report/stream.h"
 
@@ -32,6 +33,20 @@ uint64_t request_argument_number(const struct request *request, size_t index, ui
 {
     return index < request->argument_count ? strtoull(request->arguments[index], NULL, 10)
                                            : fallback;
+}
+
+uint64_t request_microseconds(const struct request *request, const char *name, uint64_t fallback)
+{
+    const char *word = request_option(request, name);
+    uint64_t microseconds = 0;
+    return word && word_read_duration(word, &microseconds) ? microseconds : fallback;
+}
+
+uint64_t request_bytes(const struct request *request, const char *name, uint64_t fallback)
+{
+    const char *word = request_option(request, name);
+    uint64_t bytes = 0;
+    return word && word_read_size(word, &bytes) ? bytes : fallback;
 }
 
 struct subject *request_open_other(struct request *request, const char *name)

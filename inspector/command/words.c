@@ -49,16 +49,34 @@ static const char *expand(const char *word, const char *end, struct arena *arena
                         value + 1);
 }
 
-bool words_split(struct words *words, const char *line)
+static bool is_within_sql(const struct words *words)
+{
+    size_t count = words->list.count;
+    return count > 1 && !word_is_option(words->list.items[count - 1]);
+}
+
+static bool split(struct words *words, const char *line, bool has_sql)
 {
     while (*(line += strspn(line, BLANKS))) {
         const char *end = word_end(line);
-        const char *word = expand(line, end, &words->arena);
+        bool keeps_quotes = has_sql && is_within_sql(words) && *line == '\'';
+        const char *word = keeps_quotes ? arena_copy(&words->arena, line, (size_t)(end - line))
+                                        : expand(line, end, &words->arena);
         if (!word || !vector_push(&words->list, word))
             return false;
         line = end;
     }
     return true;
+}
+
+bool words_split(struct words *words, const char *line)
+{
+    return split(words, line, false);
+}
+
+bool words_split_sql(struct words *words, const char *line)
+{
+    return split(words, line, true);
 }
 
 void words_free(struct words *words)
@@ -82,4 +100,51 @@ bool word_read_number(const char *word, uint64_t *number)
     errno = 0;
     *number = strtoull(word, NULL, 10);
     return word_is_number(word) && !errno;
+}
+
+/* Reads digits with an optional fraction, in any locale. Returns the rest of the word. */
+static const char *read_decimal(const char *word, double *number)
+{
+    double place = 1;
+    for (*number = 0; isdigit((unsigned char)*word); word++)
+        *number = *number * 10 + (*word - '0');
+    if (*word == '.')
+        while (isdigit((unsigned char)*++word))
+            *number += (*word - '0') * (place /= 10);
+    return word;
+}
+
+static bool round_amount(double amount, uint64_t *whole)
+{
+    if (amount < 1 || amount > 0x1p62)
+        return false;
+    *whole = (uint64_t)(2 * amount + 1) / 2;
+    return true;
+}
+
+bool word_read_duration(const char *word, uint64_t *microseconds)
+{
+    static const struct {
+        const char *name;
+        double microseconds;
+    } units[] = {{"", 1e6}, {"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"min", 60e6}, {"h", 3600e6}};
+    double number = 0;
+    const char *unit = read_decimal(word, &number);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return round_amount(number * units[i].microseconds, microseconds);
+    return false;
+}
+
+bool word_read_size(const char *word, uint64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    double number = 0;
+    const char *unit = read_decimal(word, &number);
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        number *= (double)(UINT64_C(1024) << 10 * (prefix - prefixes));
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    return (!*unit || strcasecmp(unit, "B") == 0) && round_amount(number, bytes);
 }

@@ -72,6 +72,12 @@ void report_flush(struct report *report)
     text_truncate(pending, 0);
 }
 
+void report_show(struct report *report)
+{
+    if (!report->options.json)
+        report_flush(report);
+}
+
 void report_drain(struct report *report)
 {
     const struct report_options *options = &report->options;

@@ -68,6 +68,9 @@ void report_boolean(struct report *report, const char *key, bool boolean);
 void report_integer(struct report *report, const char *key, int64_t integer);
 void report_integer_or_null(struct report *report, const char *key, bool exists, int64_t integer);
 
+/* In JSON an infinity is a number too large for a double, and NaN is null. */
+void report_real(struct report *report, const char *key, double real);
+
 /* Address 0 is null. */
 void report_address(struct report *report, const char *key, address_t address);
 
@@ -146,6 +149,9 @@ bool report_begin_table(struct report *report, const char *key, const struct col
 MUST_CHECK bool report_begin_row(struct report *report);
 void report_end(struct report *report);
 
+/* Begins a row that is a list in JSON. Its keys serve only the columns of text. */
+MUST_CHECK bool report_begin_list_row(struct report *report);
+
 /* The most rows that a table shows: --limit, or UINT64_MAX. */
 uint64_t report_row_limit(const struct report *report);
 
@@ -172,6 +178,9 @@ void report_paragraph(struct report *report);
 
 /* Indents the remaining sentences of the innermost open record or list by more columns. */
 void report_indent(struct report *report, unsigned columns);
+
+/* Writes the finished lines now, for a command that is about to wait. It cannot run again then. */
+void report_show(struct report *report);
 
 /* Says why part of the answer is missing: exit status 3, and "complete": false. */
 void report_incomplete(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -117,7 +117,7 @@ static void fill_cells(struct report *report, struct scope *row)
     row->has_cells = true;
 }
 
-bool report_begin_row(struct report *report)
+static bool begin_row(struct report *report, enum scope_kind kind)
 {
     size_t table_scope = report_scope(report)->table_scope;
     size_t parent_scope = report_scope(report)->row_scope;
@@ -132,13 +132,23 @@ bool report_begin_row(struct report *report)
     if (table && !parent_scope && table_is_full(table))
         draw_table(report, table_scope);
 
-    struct scope *scope = begin_scope(report, SCOPE_ROW, NULL);
+    struct scope *scope = begin_scope(report, kind, NULL);
     if (!scope)
         return false;
     scope->row_scope = report->scopes.count - 1;
 
     size_t parent = parent_scope ? report->scopes.items[parent_scope].row : TABLE_NO_ROW;
     return !table || report_require(report, table_add_row(table, parent, &scope->row));
+}
+
+bool report_begin_row(struct report *report)
+{
+    return begin_row(report, SCOPE_ROW);
+}
+
+bool report_begin_list_row(struct report *report)
+{
+    return begin_row(report, report->options.json ? SCOPE_LIST : SCOPE_ROW);
 }
 
 void report_skip_rows(struct report *report, uint64_t count)

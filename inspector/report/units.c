@@ -52,6 +52,22 @@ struct figure units_count(int64_t count)
     return figure;
 }
 
+struct figure units_duration(uint64_t microseconds)
+{
+    struct figure figure;
+    unsigned seconds = (unsigned)min_u64(microseconds / 1000000, UINT32_MAX);
+    unsigned milliseconds = (unsigned)(microseconds / 1000 % 1000);
+    if (!seconds)
+        snprintf(figure.text, sizeof figure.text, "%u ms", milliseconds);
+    else if (seconds < 60)
+        snprintf(figure.text, sizeof figure.text, "%u.%u s", seconds, milliseconds / 100);
+    else if (seconds < 3600)
+        snprintf(figure.text, sizeof figure.text, "%u min %u s", seconds / 60, seconds % 60);
+    else
+        snprintf(figure.text, sizeof figure.text, "%u h %u min", seconds / 3600, seconds / 60 % 60);
+    return figure;
+}
+
 struct figure units_share(uint64_t part, uint64_t whole)
 {
     struct figure figure;

@@ -17,5 +17,8 @@ struct figure units_bytes(int64_t bytes);
 /* "1,048,576" */
 struct figure units_count(int64_t count);
 
+/* "250 ms", "4.5 s", "12 min 5 s", "3 h 20 min" */
+struct figure units_duration(uint64_t microseconds);
+
 /* "12.5%" */
 struct figure units_share(uint64_t part, uint64_t whole);

@@ -1,10 +1,12 @@
 /* Adds values to a report: as members in JSON, and in text as facts for the templates to use. */
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "object/text/real.h"
 #include "report/json.h"
 #include "report/state.h"
 #include "report/units.h"
 
+#include <math.h>
 #include <string.h>
 
 bool report_begin_member(struct report *report, const char *key)
@@ -205,6 +207,19 @@ void report_integer_or_null(struct report *report, const char *key, bool exists,
         report_integer(report, key, integer);
     else
         report_null(report, key);
+}
+
+void report_real(struct report *report, const char *key, double real)
+{
+    SCOPED_TEXT(digits);
+    if (report->options.json && !isfinite(real))
+        text_append(&digits, isnan(real) ? "null" : real < 0 ? "-1e999" : "1e999");
+    else
+        real_append(&digits, real, REAL_WITH_POINT);
+    if (!report->options.json)
+        report_text(report, key, &digits);
+    else if (report_require(report, text_check(&digits)) && report_begin_member(report, key))
+        text_append(&report->pending, text_string(&digits));
 }
 
 void report_bytes(struct report *report, const char *key, int64_t bytes)
