@@ -2,8 +2,17 @@
 #include "cli/complete.h"
 #include "cli/gdb.h"
 #include "cli/terminal.h"
+#include "command/invocation.h"
+#include "command/topics.h"
 
 #include <string.h>
+
+static bool answers_when_cancelled(size_t word_count, const char *const *words)
+{
+    CLEANUP(invocation_free) struct invocation invocation = {.find_command = command_find};
+    return invocation_parse(&invocation, word_count, words) && invocation.command &&
+           invocation.command->answers_when_cancelled;
+}
 
 int main(int argc, char **argv)
 {
@@ -21,10 +30,11 @@ int main(int argc, char **argv)
         return OBHEAD_NO_ANSWER;
     }
     struct terminal terminal;
-    struct obhead_output output = terminal_open(&terminal);
     size_t word_count = argc > 1 ? (size_t)argc - 1 : 0;
-    enum obhead_status status =
-        obhead_run(session, word_count, (const char *const *)argv + 1, &output);
+    const char *const *words = (const char *const *)argv + 1;
+    struct obhead_output output =
+        terminal_open(&terminal, answers_when_cancelled(word_count, words));
+    enum obhead_status status = obhead_run(session, word_count, words, &output);
     terminal_close(&terminal);
     if (*obhead_message(session))
         terminal_print_error(obhead_message(session));

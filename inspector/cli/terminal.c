@@ -74,7 +74,7 @@ static bool write_all(void *context, const char *bytes, size_t length)
     /* From here on the answer itself shows progress, perhaps through a pager. */
     wipe_progress(terminal);
     terminal->wants_progress = false;
-    while (length && !ending_signal) {
+    while (length && (!ending_signal || terminal->outlives_signal)) {
         ssize_t written = write(STDOUT_FILENO, bytes, length);
         if (written >= 0) {
             bytes += written;
@@ -94,12 +94,13 @@ static const char *environment(const char *name)
     return value ? value : "";
 }
 
-struct obhead_output terminal_open(struct terminal *terminal)
+struct obhead_output terminal_open(struct terminal *terminal, bool outlives_signal)
 {
     bool is_dumb = !strcmp(environment("TERM"), "dumb");
     *terminal =
         (struct terminal){.next_progress = monotonic_microseconds() + FIRST_PROGRESS_MICROSECONDS,
-                          .wants_progress = !is_dumb && isatty(STDERR_FILENO)};
+                          .wants_progress = !is_dumb && isatty(STDERR_FILENO),
+                          .outlives_signal = outlives_signal};
     catch_signal(SIGINT);
     catch_signal(SIGTERM);
     /* A write past `ulimit -f`, such as to a redirected stdout, then fails and can be reported. */
@@ -132,6 +133,6 @@ void terminal_print_error(const char *message)
 void terminal_close(struct terminal *terminal)
 {
     wipe_progress(terminal);
-    if (ending_signal)
+    if (ending_signal && !terminal->outlives_signal)
         (void)raise(ending_signal);
 }

@@ -5,7 +5,8 @@ extern const struct command info_command, print_command, header_command, attrs_c
     type_command, lookup_command, stack_command, tasks_command, frame_command, up_command,
     down_command, locals_command, list_command, watch_command, heap_command, memory_command,
     find_command, referrers_command, why_command, retained_command, waste_command, diff_command,
-    verify_command, export_command, layout_command, snapshot_command;
+    monitor_command, query_command, verify_command, export_command, layout_command,
+    snapshot_command;
 
 const struct topic *const topics[] = {
     TOPIC("Objects", &info_command, &print_command, &header_command, &attrs_command, &type_command,
@@ -14,7 +15,8 @@ const struct topic *const topics[] = {
     TOPIC("In GDB", &frame_command, &up_command, &down_command, &locals_command, &list_command,
           &watch_command),
     TOPIC("The heap", &heap_command, &memory_command, &find_command, &referrers_command,
-          &why_command, &retained_command, &waste_command, &diff_command, &verify_command),
+          &why_command, &retained_command, &waste_command, &diff_command, &monitor_command,
+          &query_command, &verify_command),
     TOPIC("Exports", &export_command),
     TOPIC("Builds and snapshots", &layout_command, &snapshot_command),
     NULL,

@@ -190,6 +190,8 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
         session_drop_files(session, &invocation);
     session_end_question(session);
     session->output = NULL;
+    session->ignores_cancel = false;
+    text_free(&session->input);
     return status;
 }
 
@@ -199,5 +201,11 @@ enum obhead_status obhead_run_line(struct obhead_session *session, const char *l
     CLEANUP(words_free) struct words words = {0};
     if (!words_split(&words, line))
         return refuse(session);
+    const struct command *command = words.list.count ? command_find(words.list.items[0]) : NULL;
+    if (command && command->arguments[0].kind == VALUE_SQL) {
+        words.list.count = 0;
+        if (!words_split_sql(&words, line))
+            return refuse(session);
+    }
     return obhead_run(session, words.list.count, words.list.items, output);
 }

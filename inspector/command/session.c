@@ -24,7 +24,8 @@ static bool forward_progress(void *context, const char *stage, uint64_t done, ui
     const struct obhead_output *output = session->output;
     if (!output)
         return !session->host.may_continue || session->host.may_continue(session->host.context);
-    return !output->progress || output->progress(output->context, stage, done, total);
+    return !output->progress || session->ignores_cancel ||
+           output->progress(output->context, stage, done, total);
 }
 
 struct obhead_session *obhead_session_create(const struct obhead_host *host)
@@ -46,6 +47,7 @@ void obhead_session_destroy(struct obhead_session *session)
     vector_for_each (watch, &session->watches)
         watch_free(watch);
     vector_free(&session->watches);
+    monitor_free(&session->monitor);
     arena_free(&session->results);
     text_free(&session->message);
     text_free(&session->warning);

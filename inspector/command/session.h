@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "command/invocation.h"
+#include "heap/monitor/monitor.h"
 #include "obhead/debugger.h"
 #include "object/attributes/watch.h"
 
@@ -35,6 +36,8 @@ struct obhead_session {
         subject; /* its own target, which heads the list of those that a command opened */
     const struct obhead_output *output; /* during a command */
     struct progress progress;
+    bool ignores_cancel; /* the command has been cancelled, and is writing what it has found */
+    struct text input;   /* what the command has read of standard input, in case it runs again */
     bool defers_stops;
     sigset_t outer_signals;
     struct text message;
@@ -43,6 +46,8 @@ struct obhead_session {
     struct chosen_frame chosen_frame;
     VECTOR(struct watch) watches;
     unsigned last_watch_id;
+    struct monitor monitor; /* the rounds of `monitor` in a debugger */
+    pid_t monitored_pid;
 };
 
 static inline bool session_has_host(const struct obhead_session *session)

@@ -70,6 +70,20 @@ sources += files(
   'holders/retention.c',
   'holders/route.c',
   'holders/shortest_paths.c',
+  'monitor/history.c',
+  'monitor/monitor.c',
+  'monitor/readings.c',
+  'query/database.c',
+  'query/derived.c',
+  'query/functions.c',
+  'query/grouping.c',
+  'query/holder_refs.c',
+  'query/objects_table.c',
+  'query/refs_table.c',
+  'query/sqlite.c',
+  'query/state.c',
+  'query/table.c',
+  'query/type_index.c',
   'search/block_claims.c',
   'search/evidence.c',
   'search/find_objects.c',
@@ -85,3 +99,6 @@ sources += files(
   'waste/waste.c',
   'waste/waste_paths.c',
 )
+
+# This is loaded when it is needed, so only its header is used here.
+libraries += dependency('sqlite3', version: '>= 3.31').partial_dependency(compile_args: true, includes: true)

@@ -11,6 +11,7 @@ struct cached_step {
     uint64_t slot;      /* the offset, if the name is one of __slots__ */
     bool asks_instance; /* nothing in the class comes before an instance's own entry */
     bool is_proved;     /* a lookup has ended at such an entry */
+    address_t key;      /* of the latest such entry; most instances share this string */
 
     /* The value of the rest of the path, for an instance that has no entry of its own. */
     bool knows_default;
@@ -21,11 +22,15 @@ static bool look_up_step(struct python *python, struct object object, struct cac
 {
     CLEANUP(attribute_list_free) struct attribute_list list = {0};
     CLEANUP(lookup_free) struct lookup lookup = {0};
-    if (object.type->kind_id != KIND_PLAIN)
+    enum kind_id kind = object.type->kind_id;
+    /* These look in a class or a function that differs from one instance to the next. */
+    if (is_class(object) || kind == KIND_CLASSIC_INSTANCE || kind == KIND_METHOD)
         return true;
     if (!attribute_list_make(python, object, step->name, &list) ||
         !lookup_get(python, object, step->name, &lookup))
         return false;
+    if (kind != KIND_PLAIN && lookup.outcome != OUTCOME_MISSING)
+        return true;
     step->asks_instance = true;
     vector_for_each (attribute, &list.attributes) {
         if (attribute->from_type && (attribute->intercepts || !attribute->entry.type))
@@ -53,6 +58,21 @@ static struct cached_step *find_step(struct path_memo *memo, struct python *pyth
                : NULL;
 }
 
+static bool find_entry(struct dict_cursor *cursor, struct cached_step *step,
+                       struct dict_entry *entry)
+{
+    uint64_t start = cursor->position;
+    while (step->key && dict_next(cursor, entry)) {
+        if (entry->key == step->key)
+            return true;
+    }
+    cursor->position = start;
+    if (!dict_find_rest(cursor, step->name, entry))
+        return false;
+    step->key = entry->value ? entry->key : step->key;
+    return true;
+}
+
 /* Finds the instance's own entry. Clears `asks_instance` if the class's lookup ends elsewhere. */
 static bool find_own_entry(struct python *python, struct object object, struct cached_step *step,
                            struct dict_entry *entry)
@@ -61,7 +81,7 @@ static bool find_own_entry(struct python *python, struct object object, struct c
     struct dict_cursor cursor;
     if (!instance_dict_place(python, object, &place) ||
         !instance_open_entries(python, object, &place, &cursor) ||
-        !dict_find_rest(&cursor, step->name, entry))
+        !find_entry(&cursor, step, entry))
         return false;
     if (!entry->value || step->is_proved)
         return true;

@@ -36,4 +36,18 @@
     each(dwarf_frame_register) each(dwfl_addrmodule) each(dwfl_begin) each(dwfl_end) \
     each(dwfl_errmsg) each(dwfl_module_dwarf_cfi) each(dwfl_module_eh_cfi) each(dwfl_module_info) \
     each(dwfl_report_end) each(dwfl_report_module)
+
+#define LIBSQLITE_FUNCTIONS(each) \
+    each(sqlite3_close) each(sqlite3_column_count) each(sqlite3_column_decltype) \
+    each(sqlite3_column_name) each(sqlite3_column_value) each(sqlite3_complete) \
+    each(sqlite3_create_function) each(sqlite3_create_module) \
+    each(sqlite3_declare_vtab) each(sqlite3_errcode) each(sqlite3_errmsg) each(sqlite3_exec) \
+    each(sqlite3_finalize) each(sqlite3_limit) each(sqlite3_memory_used) each(sqlite3_open_v2) \
+    each(sqlite3_prepare_v2) each(sqlite3_progress_handler) each(sqlite3_result_blob64) \
+    each(sqlite3_result_double) each(sqlite3_result_error_code) each(sqlite3_result_int64) \
+    each(sqlite3_result_null) each(sqlite3_result_text64) each(sqlite3_set_authorizer) \
+    each(sqlite3_step) each(sqlite3_stmt_readonly) each(sqlite3_strglob) each(sqlite3_strlike) \
+    each(sqlite3_user_data) each(sqlite3_value_bytes) each(sqlite3_value_double) \
+    each(sqlite3_value_int64) each(sqlite3_value_text) \
+    each(sqlite3_value_type) each(sqlite3_vtab_collation)
 /* clang-format on */

@@ -12,6 +12,7 @@ sources += files(
   'regions.c',
   'relation.c',
   'residency.c',
+  'resident_size.c',
   'scratch.c',
   'shared_library.c',
   'stored_memory.c',

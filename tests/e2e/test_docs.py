@@ -72,6 +72,9 @@ def test_examples_answer(start, interpreter, tmp_path):
         for words in [*found_in_docs(SHOWN), *whole, *examples]
         if words[0] not in in_gdb
     ]
+    # Of two values for an option, the later counts.
+    briefly = ["--every", "1ms", "--count", "2"]
+    commands = [words + briefly * (words[0] == "monitor") for words in commands]
     assert len(commands) > 60
     assert not failures(commands, cwd=tmp_path)
 

@@ -144,7 +144,8 @@ def test_debian_package(target, tmp_path):
     require_programs("dpkg-shlibdeps")
     package = run([PACKAGING / "debian.sh", BUILD, tmp_path]).stdout.strip()
     depends = run(["dpkg-deb", "--field", package, "Depends"]).stdout
-    for name in "libc6", "libjansson", "libdwarf", "libdw1", "libarchive", "libdebuginfod":
+    late = "libdwarf", "libdw1", "libarchive", "libdebuginfod", "libsqlite3"
+    for name in "libc6", "libjansson", *late:
         assert re.search(rf"\b{name}\S* \(>= ", depends)
     run(["apt-get", "install", "--simulate", "--no-install-recommends", package])
 
@@ -239,6 +240,8 @@ def test_one_file_reads_cores(empty_root, shared, interpreter):
     shared("live", interpreter, "shop").text("snapshot", "-o", empty_root / "saved")
     program = [*inside(empty_root, has_proc=False), "/obhead"]
     do_main_job(program, "/saved")
+    sql = "SELECT value(object('__main__.order.id')) AS id"
+    assert run([*program, "query", "/saved", sql]).stdout.split() == ["id", "1042"]
     for packer in "zstd", "lz4", "gzip":
         run(["sh", "-c", f"{packer} -1 <saved >packed"], cwd=empty_root)
         assert run([*program, "print", "/packed", "__main__.order.id"]).stdout == "1042\n"

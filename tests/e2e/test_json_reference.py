@@ -89,6 +89,8 @@ def questions_on_targets(start, interpreter, folder):
             for words in command.questions(["__main__.instance"], NEW=menagerie, FILE=folder / "f"):
                 yield menagerie, [command.name, *words]
     yield menagerie, ["snapshot", "-o", folder / "f"]
+    yield menagerie, ["monitor", "--snapshot-at", "1K", "-o", folder / "f"]
+    yield start(interpreter, "growing", "freely"), ["monitor", "--every", "1ms", "--count", "5"]
     yield menagerie, ["type", "collections.deque"]
     yield menagerie, ["type", "super"]
     yield menagerie, ["lookup", "__main__.instance", "__class__"]

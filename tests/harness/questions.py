@@ -24,6 +24,13 @@ FILLERS = {
     "FIRST": ["1"],
     "LAST": ["9"],
     "N": ["1"],
+    "SQL": [
+        "SELECT type, size, retained, via, path(target), repr(target), value(target), len(target)"
+        " FROM refs JOIN objects ON address = target WHERE source IN"
+        " (object('__main__.instance'), object('__main__.hostile'))",
+        "SELECT value(attr(address, 'label')), count(*) FROM objects WHERE type LIKE '__main__.%'"
+        " GROUP BY 1; SELECT owner(source), via FROM refs WHERE target = object('__main__.table')",
+    ],
     "F": ["heapsnapshot", "folded"],
 }
 

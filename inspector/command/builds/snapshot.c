@@ -1,7 +1,6 @@
 /* The `snapshot` command: saves a running process as a self-contained core. */
-#include "target/core/snapshot.h"
+#include "command/builds/snapshot.h"
 
-#include "command/command.h"
 #include "layout/interpreter.h"
 #include "layout/layout.h"
 
@@ -22,36 +21,50 @@ static void report_summary(struct report *report, const char *path, const char *
 }
 
 /* A process whose layout is not known here is still worth saving: it may be known elsewhere. */
-static bool serialize_layout(struct request *request, struct text *out, struct text *why_not)
+bool snapshot_job_prepare(struct request *request, struct snapshot_job *job)
 {
     struct layout_options options = session_layout_options(request->session);
     if (!interpreter_find(request->target))
         return false;
     struct layout *layout = layout_create(request->target, &options);
-    bool done = layout && layout_serialize(layout, request->target, out);
+    bool done = layout && layout_serialize(layout, request->target, &job->layout);
     layout_destroy(layout);
     enum error_code cause = error_last()->code;
     if (layout || options.layout_file || options.debug_file || cause == ERROR_NO_MEMORY ||
         cause == ERROR_CANCELLED)
         return done;
-    text_append(why_not, error_last()->message);
-    return text_check(why_not);
+    text_append(&job->why_not, error_last()->message);
+    return text_check(&job->why_not);
+}
+
+void snapshot_job_free(struct snapshot_job *job)
+{
+    text_free(&job->layout);
+    text_free(&job->why_not);
+}
+
+bool snapshot_job_save(struct request *request, struct snapshot_job *job)
+{
+    return target_snapshot(request->target, request_option(request, "output"), job->layout.bytes,
+                           job->layout.length, &job->summary);
+}
+
+void snapshot_job_report(struct request *request, const struct snapshot_job *job)
+{
+    report_summary(request->report, request_option(request, "output"),
+                   target_describe(request->target)->name, &job->summary);
+    report_boolean(request->report, "has_layout", job->layout.length > 0);
+    report_text(request->report, "_why_not", &job->why_not);
+    report_sentence(request->report, STYLE_WARNING,
+                    "{has_layout?|The snapshot carries no layout: {_why_not}}");
 }
 
 static bool run(struct request *request)
 {
-    const char *path = request_option(request, "output");
-    SCOPED_TEXT(layout);
-    SCOPED_TEXT(why_not);
-    struct snapshot_summary summary;
-    if (!serialize_layout(request, &layout, &why_not) ||
-        !target_snapshot(request->target, path, layout.bytes, layout.length, &summary))
+    CLEANUP(snapshot_job_free) struct snapshot_job job = {0};
+    if (!snapshot_job_prepare(request, &job) || !snapshot_job_save(request, &job))
         return false;
-    report_summary(request->report, path, target_describe(request->target)->name, &summary);
-    report_boolean(request->report, "has_layout", layout.length > 0);
-    report_text(request->report, "_why_not", &why_not);
-    report_sentence(request->report, STYLE_WARNING,
-                    "{has_layout?|The snapshot carries no layout: {_why_not}}");
+    snapshot_job_report(request, &job);
     return true;
 }
 

@@ -1,1 +1,1 @@
-unit_tests += ['heap/dominators.c', 'heap/object_set.c']
+unit_tests += ['heap/dominators.c', 'heap/history.c', 'heap/object_set.c']

@@ -12,7 +12,8 @@ STAND_IN(dlmopen);
 STAND_IN(gdb_start);
 
 #define LINKED_FUNCTIONS(each) \
-    LIBARCHIVE_FUNCTIONS(each) LIBDW_FUNCTIONS(each) LIBDWFL_FUNCTIONS(each)
+    LIBARCHIVE_FUNCTIONS(each) \
+    LIBDW_FUNCTIONS(each) LIBDWFL_FUNCTIONS(each) LIBSQLITE_FUNCTIONS(each)
 
 /* libdwarf has some of libdw's names, so static.sh gives its own a prefix. */
 #define DECLARE(name) void linked_##name(void) __asm__(#name);

@@ -1,0 +1,316 @@
+#include "heap/query/database.h"
+
+#include "heap/query/derived.h"
+#include "heap/query/objects_table.h"
+#include "heap/query/refs_table.h"
+#include "object/attributes/path.h"
+
+enum {
+    STEPS_BETWEEN_PROGRESS = 4000, /* of SQLite's virtual machine */
+    MEMORY_SHARE = 4,              /* SQLite may use one part in this many of the machine's */
+};
+
+/* The user data of a function in SQLite. */
+struct binding {
+    const struct sql_function *function;
+    struct query_state *state;
+};
+
+struct database {
+    struct query_state state;
+    sqlite3 *connection;
+    int64_t memory_limit;
+    uint64_t column_reads; /* the times that the statements so far name a column of `objects` */
+    struct arena arena;
+};
+
+struct statement {
+    struct database *database;
+    sqlite3_stmt *compiled;
+    const char *text;
+    struct derived_columns derived;
+    struct result_column *columns;
+    struct sql_value *row;
+    size_t column_count;
+    struct arena arena;
+};
+
+static bool fail_read_only(void)
+{
+    return fail(ERROR_USAGE, "a query can only read the heap; write a SELECT, with WITH in place "
+                             "of a temporary table");
+}
+
+/* Sets the error after SQLite has failed, perhaps because one of our callbacks did. */
+static bool fail_in_sqlite(struct database *database)
+{
+    struct error failure = database->state.failure;
+    int code = libsqlite.sqlite3_errcode(database->connection);
+    const char *message = libsqlite.sqlite3_errmsg(database->connection);
+    database->state.failure.code = ERROR_NONE;
+    if (failure.code)
+        return fail_again(&failure);
+    if (code == SQLITE_NOMEM)
+        return fail_no_memory();
+    return fail(ERROR_USAGE, "%s; the tables are " OBJECTS_COLUMNS " and " REFS_COLUMNS, message);
+}
+
+/* A statement that writes is refused once it is compiled. These act sooner, or write unnoticed. */
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *schema, const char *view)
+{
+    (void)schema, (void)view;
+    struct database *database = context;
+    bool is_allowed = action != SQLITE_ATTACH && action != SQLITE_DETACH;
+    if (action == SQLITE_READ)
+        database->column_reads += strcmp(first, "objects") == 0;
+    else if (action == SQLITE_PRAGMA)
+        is_allowed = strcasecmp(first, "table_info") == 0;
+    else if (action == SQLITE_FUNCTION)
+        is_allowed = strcmp(second, "load_extension") != 0 && strcmp(second, "fts3_tokenizer") != 0;
+    return query_status(&database->state, is_allowed || fail_read_only()) ? SQLITE_DENY : SQLITE_OK;
+}
+
+/* Sorts stay in memory, where one without an end would take the target's share too. */
+static int check_progress(void *context)
+{
+    struct database *database = context;
+    return query_status(&database->state,
+                        query_may_continue(&database->state) &&
+                            (libsqlite.sqlite3_memory_used() <= database->memory_limit ||
+                             fail(ERROR_UNSUPPORTED,
+                                  "the query needs more than a quarter of this machine's memory; "
+                                  "narrow it with WHERE or LIMIT")));
+}
+
+static void call_function(sqlite3_context *context, int count, sqlite3_value **given)
+{
+    const struct binding *binding = libsqlite.sqlite3_user_data(context);
+    struct sql_value arguments[MAX_SQL_ARGUMENTS];
+    struct sql_value result;
+    bool is_read = true;
+    for (int i = 0; i < count; i++)
+        is_read = is_read && sqlite_read(given[i], &arguments[i]);
+    if (is_read &&
+        sql_function_call(binding->function, binding->state->evaluators, arguments, &result))
+        sqlite_return(context, &result);
+    else
+        libsqlite.sqlite3_result_error_code(context, query_status(binding->state, false));
+}
+
+static bool add_functions(struct database *database)
+{
+    for (const struct sql_function *function = sql_functions; function->name; function++) {
+        struct binding *binding = arena_copy(
+            &database->arena, &(struct binding){function, &database->state}, sizeof *binding);
+        if (!binding)
+            return false;
+        if (libsqlite.sqlite3_create_function(
+                database->connection, function->name, function->argument_count,
+                SQLITE_UTF8 | SQLITE_DETERMINISTIC, binding, call_function, NULL, NULL))
+            return fail_in_sqlite(database);
+    }
+    return true;
+}
+
+static bool connect_database(struct database *database)
+{
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY | SQLITE_OPEN_NOMUTEX;
+    if (libsqlite.sqlite3_open_v2(":memory:", &database->connection, flags, NULL))
+        return fail_in_sqlite(database);
+    sqlite3 *connection = database->connection;
+    libsqlite.sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
+    /* A large sort would otherwise go to a temporary file. */
+    if (libsqlite.sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) ||
+        libsqlite.sqlite3_create_module(connection, "objects", &objects_module, &database->state) ||
+        libsqlite.sqlite3_create_module(connection, "refs", &refs_module, &database->state))
+        return fail_in_sqlite(database);
+    libsqlite.sqlite3_set_authorizer(connection, authorize, database);
+    libsqlite.sqlite3_progress_handler(connection, STEPS_BETWEEN_PROGRESS, check_progress,
+                                       database);
+    return add_functions(database);
+}
+
+struct database *database_open(struct heap_cache *cache, struct object_finder finder)
+{
+    if (!sqlite_load())
+        return NULL;
+    struct database *database = aligned_alloc(_Alignof(struct database), sizeof *database);
+    if (!database) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    *database = (struct database){
+        .state = {.cache = cache, .finder = finder},
+        .memory_limit = sysconf(_SC_PHYS_PAGES) / MEMORY_SHARE * sysconf(_SC_PAGESIZE),
+    };
+    if (connect_database(database))
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+void database_close(struct database *database)
+{
+    if (!database)
+        return;
+    libsqlite.sqlite3_close(database->connection);
+    query_state_free(&database->state);
+    arena_free(&database->arena);
+    free(database);
+}
+
+bool database_has_statement(const struct database *database, const char *sql)
+{
+    (void)database;
+    return libsqlite.sqlite3_complete(sql);
+}
+
+bool database_take_note(struct database *database, struct text *note)
+{
+    address_t example = 0;
+    const char *name = query_take_missed_attribute(&database->state, &example);
+    if (!name)
+        return false;
+    SCOPED_TEXT(path);
+    struct path_end end;
+    text_printf(&path, ADDRESS, example);
+    size_t start = path.length;
+    text_printf(&path, ".%s", name);
+    text_printf(note, "attr() found '%s' in no object", name);
+    if (text_check(&path) &&
+        !path_follow(database->state.heap->python, example, path.bytes, start, &end))
+        text_printf(note, ": %s", error_last()->message);
+    return true;
+}
+
+/* Whether the text of a result column is one call of a function that gives an address. */
+static bool is_address_call(const char *text)
+{
+    size_t length = identifier_length(text);
+    const char *end = text + length;
+    for (int depth = 0; *end && (depth += (*end == '(') - (*end == ')'));)
+        end++;
+    for (const struct sql_function *function = sql_functions; function->name; function++) {
+        if (function->gives_address && strlen(function->name) == length &&
+            strncasecmp(function->name, text, length) == 0)
+            return strcmp(end, ")") == 0;
+    }
+    return false;
+}
+
+static bool describe_columns(struct statement *statement)
+{
+    size_t count = statement->column_count;
+    if (!(statement->columns = arena_alloc(&statement->arena, count, sizeof *statement->columns)) ||
+        !(statement->row = arena_alloc(&statement->arena, count, sizeof *statement->row)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct result_column *column = &statement->columns[i];
+        const char *type = libsqlite.sqlite3_column_decltype(statement->compiled, (int)i);
+        if (!(column->name = libsqlite.sqlite3_column_name(statement->compiled, (int)i)))
+            return fail_no_memory();
+        column->is_address = type ? strcmp(type, ADDRESS_TYPE) == 0 : is_address_call(column->name);
+        if (!arena_keep(&statement->arena, &column->name))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Each derived column takes the place of one `address`. If that was a subquery's column and not the
+ * table's, the new statement does not compile, or it names more of the table's columns than before.
+ */
+static bool use_derived_columns(struct statement *statement, uint64_t column_reads)
+{
+    struct database *database = statement->database;
+    sqlite3_stmt *faster = NULL;
+    SCOPED_TEXT(rewritten);
+    if (!derived_columns_find(statement->text, &statement->derived, &rewritten))
+        return false;
+    if (!rewritten.length)
+        return true;
+    database->column_reads = 0;
+    libsqlite.sqlite3_prepare_v2(database->connection, rewritten.bytes, -1, &faster, NULL);
+    bool is_same = faster && database->column_reads == column_reads;
+    libsqlite.sqlite3_finalize(is_same ? statement->compiled : faster);
+    if (is_same)
+        statement->compiled = faster;
+    return true;
+}
+
+static bool complete_statement(struct statement *statement, const char *start, const char *end)
+{
+    start += strspn(start, " \t\n\r");
+    statement->column_count = (size_t)libsqlite.sqlite3_column_count(statement->compiled);
+    if (!statement->column_count || !libsqlite.sqlite3_stmt_readonly(statement->compiled))
+        return fail_read_only();
+    return (statement->text = arena_copy(&statement->arena, start, (size_t)(end - start))) &&
+           describe_columns(statement) &&
+           use_derived_columns(statement, statement->database->column_reads);
+}
+
+bool statement_prepare(struct database *database, const char **sql, struct statement **statement)
+{
+    const char *start = NULL;
+    sqlite3_stmt *compiled = NULL;
+    *statement = NULL;
+    while (!compiled && **sql) {
+        start = *sql;
+        database->column_reads = 0;
+        if (libsqlite.sqlite3_prepare_v2(database->connection, start, -1, &compiled, sql))
+            return fail_in_sqlite(database);
+    }
+    if (!compiled)
+        return true;
+    struct statement *made = allocate_zeroed(sizeof *made);
+    if (!made) {
+        libsqlite.sqlite3_finalize(compiled);
+        return false;
+    }
+    *made = (struct statement){.database = database, .compiled = compiled};
+    if (complete_statement(made, start, *sql))
+        *statement = made;
+    else
+        statement_destroy(made);
+    return *statement;
+}
+
+void statement_destroy(struct statement *statement)
+{
+    if (!statement)
+        return;
+    libsqlite.sqlite3_finalize(statement->compiled);
+    arena_free(&statement->derived.arena);
+    arena_free(&statement->arena);
+    free(statement);
+}
+
+struct result_columns statement_columns(const struct statement *statement)
+{
+    return (struct result_columns){statement->columns, statement->column_count};
+}
+
+const char *statement_text(const struct statement *statement)
+{
+    return statement->text;
+}
+
+bool statement_next(struct statement *statement, const struct sql_value **row)
+{
+    struct database *database = statement->database;
+    *row = NULL;
+    database->state.derived = &statement->derived;
+    if (!database->state.heap && !query_state_start(&database->state))
+        return false;
+    int status = libsqlite.sqlite3_step(statement->compiled);
+    if (status != SQLITE_ROW)
+        return status == SQLITE_DONE || fail_in_sqlite(database);
+    for (size_t i = 0; i < statement->column_count; i++) {
+        if (!sqlite_read(libsqlite.sqlite3_column_value(statement->compiled, (int)i),
+                         &statement->row[i]))
+            return false;
+    }
+    *row = statement->row;
+    return true;
+}

@@ -1,0 +1,26 @@
+/* The functions that SQL can call on objects. They do not depend on SQLite. */
+#pragma once
+
+#include "heap/query/state.h"
+#include "heap/query/value.h"
+
+enum {
+    MAX_SQL_ARGUMENTS = 2
+};
+
+struct call;
+
+struct sql_function {
+    const char *name;
+    int argument_count;
+    bool gives_address;
+    bool is_serial; /* only the first worker may call it */
+    bool (*run)(struct call *call);
+};
+
+/* The array ends with a zeroed one. */
+extern const struct sql_function sql_functions[];
+
+/* The result is NULL where the question has no answer. Its bytes last until the next call. */
+MUST_CHECK bool sql_function_call(const struct sql_function *function, struct evaluator *evaluator,
+                                  const struct sql_value *arguments, struct sql_value *result);

@@ -1,0 +1,137 @@
+#include "heap/query/grouping.h"
+
+enum {
+    IDS_PER_JOB = 256
+};
+
+/* The distinct values that one worker has seen. */
+struct seen {
+    _Alignas(CACHE_LINE) struct address_map by_hash;
+    struct arena arena;
+};
+
+struct grouper {
+    struct seen seen[MAX_WORKERS];
+    struct query_state *state;
+    const struct derived_column *column;
+    const id_list *ids;
+    struct group **groups; /* of each of the ids */
+};
+
+/* A long double holds every int64_t and every double, on x86-64 and on aarch64. */
+static long double number_of(const struct sql_value *value)
+{
+    return value->kind == SQL_REAL ? value->real : (long double)value->integer;
+}
+
+static int compare_values(const struct sql_value *one, const struct sql_value *other)
+{
+    enum sql_kind kind = one->kind == SQL_REAL ? SQL_INTEGER : one->kind;
+    int order = compare_u64(kind, other->kind == SQL_REAL ? SQL_INTEGER : other->kind);
+    if (order || kind == SQL_NULL)
+        return order;
+    if (kind == SQL_INTEGER)
+        return (number_of(one) > number_of(other)) - (number_of(one) < number_of(other));
+    order = memcmp(one->bytes, other->bytes, min_u64(one->length, other->length));
+    return order ? order : compare_u64(one->length, other->length);
+}
+
+static uint64_t hash_value(const struct sql_value *value)
+{
+    uint64_t hash = (uint64_t)value->integer;
+    for (size_t i = 0; i < value->length; i++)
+        hash = hash * 131 + (unsigned char)value->bytes[i];
+    return hash_mix(value->kind, hash);
+}
+
+static struct group *find_group(struct seen *seen, const struct sql_value *value)
+{
+    uint64_t hash = hash_value(value);
+    struct group *first = address_map_get(&seen->by_hash, hash);
+    for (struct group *group = first; group; group = group->other)
+        if (compare_values(&group->value, value) == 0)
+            return group;
+    struct group *group =
+        arena_copy(&seen->arena, &(struct group){*value, .other = first}, sizeof *group);
+    if (!group || (value->bytes &&
+                   !(group->value.bytes = arena_copy(&seen->arena, value->bytes, value->length))))
+        return NULL;
+    return address_map_put(&seen->by_hash, hash, group) ? group : NULL;
+}
+
+static bool evaluate_some(struct worker *worker, size_t job, void *context)
+{
+    struct grouper *grouper = context;
+    size_t end = min_u64((job + 1) * IDS_PER_JOB, grouper->ids->count);
+    for (size_t i = job * IDS_PER_JOB; i < end; i++) {
+        address_t address = object_set_address(worker->heap->objects, grouper->ids->items[i]);
+        struct sql_value value;
+        if (!derived_column_evaluate(grouper->column, &grouper->state->evaluators[worker->index],
+                                     address, &value) ||
+            !(grouper->groups[i] = find_group(&grouper->seen[worker->index], &value)))
+            return false;
+        grouper->groups[i]->count++;
+    }
+    return true;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    return compare_values(&(*(struct group *const *)left)->value,
+                          &(*(struct group *const *)right)->value);
+}
+
+static bool list_groups(const struct address_map *by_hash, struct grouping *grouping)
+{
+    for (size_t i = 0; i < by_hash->capacity; i++)
+        for (struct group *group = by_hash->entries[i].value; group; group = group->other)
+            if (!vector_push(&grouping->groups, group))
+                return false;
+    return true;
+}
+
+/* A counting sort. Each worker may have a group for a value; the first takes over the others. */
+static void place_ids(const struct grouper *grouper, struct grouping *grouping)
+{
+    struct group *first = NULL;
+    uint32_t placed = 0;
+    vector_sort(&grouping->groups, compare_groups);
+    vector_for_each (each, &grouping->groups) {
+        struct group *group = *each;
+        if (!first || compare_values(&first->value, &group->value) != 0) {
+            first = group;
+            first->end = placed;
+        }
+        group->other = first;
+        placed += group->count;
+    }
+    for (size_t i = 0; i < grouper->ids->count; i++)
+        grouping->ids[grouper->groups[i]->other->end++] = grouper->ids->items[i];
+}
+
+bool grouping_make(struct query_state *state, const struct derived_column *column,
+                   const id_list *ids, struct grouping *grouping)
+{
+    CLEANUP(free_pointer) struct group **groups = flat_array(ids->count, sizeof *groups);
+    struct grouper grouper = {.state = state, .column = column, .ids = ids, .groups = groups};
+    bool is_made = groups && (grouping->ids = flat_array(ids->count, sizeof *grouping->ids)) &&
+                   heap_run(state->heap, "grouping", (ids->count + IDS_PER_JOB - 1) / IDS_PER_JOB,
+                            evaluate_some, &grouper);
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        is_made = is_made && list_groups(&grouper.seen[i].by_hash, grouping);
+        grouping->arenas[i] = grouper.seen[i].arena;
+        address_map_free(&grouper.seen[i].by_hash);
+    }
+    if (is_made)
+        place_ids(&grouper, grouping);
+    return is_made;
+}
+
+void grouping_free(struct grouping *grouping)
+{
+    free(grouping->ids);
+    vector_free(&grouping->groups);
+    for (size_t i = 0; i < MAX_WORKERS; i++)
+        arena_free(&grouping->arenas[i]);
+    *grouping = (struct grouping){0};
+}

@@ -1,0 +1,134 @@
+#include "heap/query/holder_refs.h"
+
+#include "heap/graph/graph_walk.h"
+#include "heap/holders/reference_name.h"
+
+enum {
+    LARGE_HOLDER = 64,         /* references */
+    SEARCHES_BEFORE_SORT = 16, /* which take about as long as the sort */
+};
+
+struct listing {
+    const struct graph *graph;
+    struct ref_question question;
+    struct heap_object holder;
+    struct ref_rows *rows;
+    uint32_t edges_seen;
+    uint32_t others_seen;
+};
+
+static bool add_row(struct listing *listing, const struct reference *reference, address_t target,
+                    uint32_t place)
+{
+    struct ref_row row = {target, .place = place,
+                          .is_inferred = reference->kind == REFERENCE_INFERRED};
+    struct reference_name name;
+    if (listing->question.target && target != listing->question.target)
+        return true;
+    if (reference->kind == REFERENCE_CHILD && reference->child->via == VIA_INDEX) {
+        row.is_item = true;
+        row.index = reference->child->index;
+    } else if (listing->question.wants_names) {
+        if (!reference_name_make(listing->graph->heap->python, listing->holder.object, reference,
+                                 &listing->rows->arena, &name))
+            return false;
+        row.via = name.text;
+    }
+    return vector_push(&listing->rows->all, row);
+}
+
+static bool add_edge(void *context, const struct heap_object *holder,
+                     const struct reference *reference, object_id target)
+{
+    (void)holder, (void)target;
+    struct listing *listing = context;
+    return add_row(listing, reference, reference->target, listing->edges_seen++);
+}
+
+/* The graph has no node for None and a few other static objects. */
+static bool add_unindexed(struct reference_visitor *visitor, const struct reference *reference)
+{
+    struct listing *listing = visitor->context;
+    return !reference_is_counted(reference) ||
+           object_set_has(visitor->worker->heap->objects, reference->target) ||
+           add_row(listing, reference, reference->target, UINT32_MAX - listing->others_seen++);
+}
+
+static bool list(struct listing *listing)
+{
+    struct heap *heap = listing->graph->heap;
+    address_t target = listing->question.target;
+    bool is_node = object_set_has(heap->objects, target);
+    struct reference_visitor visitor = {add_unindexed, heap->workers, listing, false};
+    return heap_object_by_id(heap, listing->question.holder, &listing->holder) &&
+           ((target && !is_node) ||
+            graph_walk_edges(listing->graph, &listing->holder, add_edge, listing) ||
+            heap_recover(heap)) &&
+           (is_node || !profile_has_references(listing->holder.profile) ||
+            references_visit(&listing->holder, &visitor));
+}
+
+struct large_holder {
+    struct ref_rows rows; /* by target */
+    unsigned searches;
+    bool has_names;
+};
+
+static bool sort_holder(const struct graph *graph, struct ref_question question,
+                        struct large_holder *large)
+{
+    question.target = 0;
+    large->rows.all.count = 0;
+    large->has_names = question.wants_names;
+    if (!list(&(struct listing){graph, question, .rows = &large->rows}))
+        return false;
+    vector_sort_by(&large->rows.all, target);
+    return true;
+}
+
+static bool copy_matches(const struct large_holder *large, address_t target, struct ref_rows *rows)
+{
+    const struct ref_row *before = vector_last_at_most(&large->rows.all, target, target - 1);
+    for (size_t i = before ? (size_t)(before + 1 - large->rows.all.items) : 0;
+         i < large->rows.all.count && large->rows.all.items[i].target == target; i++) {
+        if (!vector_push(&rows->all, large->rows.all.items[i]))
+            return false;
+    }
+    return true;
+}
+
+bool holder_refs_list(const struct graph *graph, struct holder_cache *cache,
+                      struct ref_question question, struct ref_rows *rows)
+{
+    struct listing listing = {graph, question, .rows = rows};
+    struct large_holder *large = address_map_get(&cache->by_id, question.holder);
+    rows->all.count = 0;
+    arena_free(&rows->arena);
+    if (question.target && large && large->searches++ >= SEARCHES_BEFORE_SORT) {
+        bool is_sorted = large->rows.all.count && large->has_names >= question.wants_names;
+        return (is_sorted || sort_holder(graph, question, large)) &&
+               copy_matches(large, question.target, rows);
+    }
+    if (!list(&listing))
+        return false;
+    return large || !question.target || listing.edges_seen < LARGE_HOLDER ||
+           ((large = arena_alloc(&cache->arena, 1, sizeof *large)) &&
+            address_map_put(&cache->by_id, question.holder, large));
+}
+
+void ref_rows_free(struct ref_rows *rows)
+{
+    vector_free(&rows->all);
+    arena_free(&rows->arena);
+}
+
+void holder_cache_free(struct holder_cache *cache)
+{
+    for (size_t i = 0; i < cache->by_id.capacity; i++) {
+        struct large_holder *large = cache->by_id.entries[i].value;
+        if (large)
+            ref_rows_free(&large->rows);
+    }
+    address_map_free(&cache->by_id);
+    arena_free(&cache->arena);
+}

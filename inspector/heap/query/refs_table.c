@@ -1,0 +1,241 @@
+#include "heap/query/refs_table.h"
+
+#include "heap/query/holder_refs.h"
+
+#include <stdio.h>
+
+static const char declaration[] = "CREATE TABLE refs(source " ADDRESS_TYPE ", target " ADDRESS_TYPE
+                                  ", via TEXT, inferred INTEGER)";
+
+enum ref_column {
+    COLUMN_SOURCE,
+    COLUMN_TARGET,
+    COLUMN_VIA,
+    COLUMN_INFERRED,
+};
+
+/* A plan is a sum of these. The arguments of filter() are in the same order. */
+enum {
+    BY_SOURCE = 1 << 0,
+    BY_TARGET = 1 << 1,
+    WITH_NAMES = 1 << 2,
+};
+
+enum {
+    HOLDERS_BETWEEN_PROGRESS = 1 << 14
+};
+
+struct refs_table {
+    struct sql_table base;
+    struct holder_cache cache;
+
+    /* The graph reversed: the holders of node `id` are from holders[starts[id]] up to the next's.
+     */
+    uint32_t *starts;
+    object_id *holders;
+};
+
+struct cursor {
+    sqlite3_vtab_cursor base;
+    struct refs_table *table;
+    const struct graph *graph;
+    struct ref_question question; /* about the current holder */
+    const object_id *holders;     /* NULL where the positions are the holders' ids */
+    uint32_t position;
+    uint32_t end;
+    struct ref_rows rows;
+    size_t row;
+};
+
+static int connect_table(sqlite3 *connection, void *state, int count, const char *const *arguments,
+                         sqlite3_vtab **table, char **message)
+{
+    (void)count, (void)arguments, (void)message;
+    return sql_table_connect(connection, state, declaration, sizeof(struct refs_table), table);
+}
+
+static int disconnect_table(sqlite3_vtab *base)
+{
+    struct refs_table *table = (struct refs_table *)base;
+    holder_cache_free(&table->cache);
+    free(table->starts);
+    free(table->holders);
+    free(table);
+    return SQLITE_OK;
+}
+
+static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
+{
+    (void)table;
+    if (sql_table_use(plan, COLUMN_SOURCE, SQLITE_INDEX_CONSTRAINT_EQ, SQLITE_INDEX_CONSTRAINT_IS))
+        plan->idxNum |= BY_SOURCE;
+    if (sql_table_use(plan, COLUMN_TARGET, SQLITE_INDEX_CONSTRAINT_EQ, SQLITE_INDEX_CONSTRAINT_IS))
+        plan->idxNum |= BY_TARGET;
+    double rows = plan->idxNum == (BY_SOURCE | BY_TARGET) ? 1
+                  : plan->idxNum                          ? ESTIMATED_REFS_EACH
+                                                          : ESTIMATED_REFS_EACH * ESTIMATED_OBJECTS;
+    plan->estimatedRows = (sqlite3_int64)rows;
+    plan->estimatedCost = plan->idxNum == BY_TARGET ? 2 * rows : rows;
+    if (plan->colUsed >> COLUMN_VIA & 1)
+        plan->idxNum |= WITH_NAMES;
+    return SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
+{
+    (void)table;
+    return sql_table_open(sizeof(struct cursor), cursor);
+}
+
+static int close_cursor(sqlite3_vtab_cursor *cursor)
+{
+    ref_rows_free(&((struct cursor *)cursor)->rows);
+    free(cursor);
+    return SQLITE_OK;
+}
+
+/* Counts each node's holders, and then fills them in from the back, which leaves them in order. */
+static bool reverse_graph(const struct digraph *links, struct refs_table *table)
+{
+    free(table->starts);
+    uint32_t *starts = table->starts = flat_array((uint64_t)links->count + 1, sizeof *starts);
+    if (!starts)
+        return false;
+    for (object_id id = 1; id <= links->count; id++)
+        digraph_for_each_edge (at, links, id)
+            starts[edge_target(links->edges[at])]++;
+    for (object_id id = 1; id <= links->count + 1; id++)
+        starts[id] += starts[id - 1];
+    if (!(table->holders = flat_array(starts[links->count], sizeof *table->holders)))
+        return false;
+    for (object_id id = links->count; id; id--)
+        digraph_for_each_edge (at, links, id)
+            table->holders[--starts[edge_target(links->edges[at])]] = id;
+    return true;
+}
+
+static bool choose_holders_of_target(struct cursor *cursor)
+{
+    const struct heap *heap = cursor->graph->heap;
+    struct refs_table *table = cursor->table;
+    object_id id = object_set_id(heap->objects, cursor->question.target);
+    struct object object;
+    /* Only a search of every holder finds the references to an object that is no node. */
+    if (!id) {
+        if (!object_open(heap->python, cursor->question.target, &object))
+            cursor->end = 0;
+        return true;
+    }
+    if (!table->holders && !reverse_graph(&cursor->graph->links, table))
+        return false;
+    cursor->holders = table->holders;
+    cursor->position = table->starts[id];
+    cursor->end = table->starts[id + 1];
+    return true;
+}
+
+static bool choose_holders(struct cursor *cursor, int plan, sqlite3_value **arguments)
+{
+    address_t source = 0;
+    cursor->question = (struct ref_question){.wants_names = plan & WITH_NAMES};
+    cursor->holders = NULL;
+    cursor->position = 1;
+    cursor->end = cursor->graph->links.count + 1;
+    if ((plan & BY_SOURCE && !sql_table_read_address(*arguments++, &source)) ||
+        (plan & BY_TARGET && !sql_table_read_address(*arguments, &cursor->question.target)))
+        return false;
+    if (plan & BY_SOURCE) {
+        cursor->position = object_set_id(cursor->graph->heap->objects, source);
+        cursor->end = cursor->position ? cursor->position + 1 : 0;
+        return true;
+    }
+    return !(plan & BY_TARGET) || choose_holders_of_target(cursor);
+}
+
+/* Moves on to the next holder that has any rows, unless the current one has more. */
+static bool seek(struct cursor *cursor)
+{
+    for (; cursor->row == cursor->rows.all.count && cursor->position < cursor->end;
+         cursor->position++) {
+        object_id holder = cursor->holders ? cursor->holders[cursor->position] : cursor->position;
+        if (holder == cursor->question.holder)
+            continue;
+        cursor->question.holder = holder;
+        cursor->row = 0;
+        if (!holder_refs_list(cursor->graph, &cursor->table->cache, cursor->question,
+                              &cursor->rows) ||
+            (holder % HOLDERS_BETWEEN_PROGRESS == 0 &&
+             !query_may_continue(cursor->table->base.state)))
+            return false;
+    }
+    return true;
+}
+
+static int filter(sqlite3_vtab_cursor *base, int plan, const char *name, int count,
+                  sqlite3_value **arguments)
+{
+    (void)name, (void)count;
+    struct cursor *cursor = (struct cursor *)base;
+    cursor->table = (struct refs_table *)base->pVtab;
+    struct query_state *state = cursor->table->base.state;
+    cursor->row = cursor->rows.all.count = 0;
+    cursor->graph = cached_graph(state->cache);
+    return query_status(state,
+                        cursor->graph && choose_holders(cursor, plan, arguments) && seek(cursor));
+}
+
+static int next_row(sqlite3_vtab_cursor *base)
+{
+    struct cursor *cursor = (struct cursor *)base;
+    cursor->row++;
+    return query_status(cursor->table->base.state, seek(cursor));
+}
+
+static int has_ended(sqlite3_vtab_cursor *base)
+{
+    const struct cursor *cursor = (const struct cursor *)base;
+    return cursor->row == cursor->rows.all.count;
+}
+
+static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
+{
+    const struct cursor *cursor = (const struct cursor *)base;
+    const struct ref_row *row = &cursor->rows.all.items[cursor->row];
+    struct sql_value value = sql_integer(row->is_inferred);
+    char item[32];
+    if (column == COLUMN_SOURCE) {
+        value =
+            sql_address(object_set_address(cursor->graph->heap->objects, cursor->question.holder));
+    } else if (column == COLUMN_TARGET) {
+        value = sql_address(row->target);
+    } else if (column == COLUMN_VIA) {
+        if (row->is_item)
+            snprintf(item, sizeof item, "[%" PRIu64 "]", row->index);
+        const char *via = row->is_item ? item : row->via;
+        value = (struct sql_value){via ? SQL_TEXT : SQL_NULL, .bytes = via, via ? strlen(via) : 0};
+    }
+    sqlite_return(context, &value);
+    return SQLITE_OK;
+}
+
+/* SQLite joins the results of `source = 1 OR target = 2` by this, so it cannot depend on the plan.
+ */
+static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
+{
+    const struct cursor *cursor = (const struct cursor *)base;
+    *id = (sqlite3_int64)cursor->question.holder << 32 | cursor->rows.all.items[cursor->row].place;
+    return SQLITE_OK;
+}
+
+const sqlite3_module refs_module = {
+    .xConnect = connect_table,
+    .xBestIndex = choose_plan,
+    .xDisconnect = disconnect_table,
+    .xOpen = open_cursor,
+    .xClose = close_cursor,
+    .xFilter = filter,
+    .xNext = next_row,
+    .xEof = has_ended,
+    .xColumn = read_column,
+    .xRowid = read_row_id,
+};

@@ -1,0 +1,35 @@
+/* What the virtual tables have in common. https://sqlite.org/vtab.html describes the interface. */
+#pragma once
+
+#include "heap/query/sqlite.h"
+#include "heap/query/state.h"
+
+/* The declared type of a column that holds addresses. "INT" gives it the affinity of an integer. */
+#define ADDRESS_TYPE "INTEGER_ADDRESS"
+
+/* Rough row counts for SQLite's planner, which runs before the heap is indexed. */
+#define ESTIMATED_OBJECTS 1e7
+#define ESTIMATED_REFS_EACH 3
+
+/* The first member of each table's own struct. */
+struct sql_table {
+    sqlite3_vtab base;
+    struct query_state *state;
+};
+
+/* For xConnect: declares the columns, and allocates a zeroed table of `size` bytes. */
+int sql_table_connect(sqlite3 *connection, struct query_state *state, const char *declaration,
+                      size_t size, sqlite3_vtab **table);
+
+/* For xOpen: allocates a zeroed cursor of `size` bytes. */
+int sql_table_open(size_t size, sqlite3_vtab_cursor **cursor);
+
+/*
+ * For xBestIndex: makes the value of a constraint on the column, by either operator, the next
+ * argument of xFilter. Returns NULL if there is none. SQLite tests it again unless `omit` is set.
+ */
+struct sqlite3_index_constraint_usage *sql_table_use(sqlite3_index_info *plan, int column,
+                                                     unsigned one, unsigned other);
+
+/* Reads what an address is compared with. It is 0 if no address can equal it. */
+MUST_CHECK bool sql_table_read_address(sqlite3_value *given, address_t *address);
