@@ -62,6 +62,7 @@ sources += files(
   'graph/signal_handlers.c',
   'holders/cycles.c',
   'holders/flames.c',
+  'holders/greenlet_roots.c',
   'holders/holders.c',
   'holders/labels.c',
   'holders/merged_paths.c',

@@ -10,6 +10,7 @@ void python_destroy(struct python *python)
     if (!python)
         return;
     address_map_free(&python->types);
+    address_map_free(&python->codes);
     address_map_free(&python->missing_names);
     arena_free(&python->arena);
     free(python);

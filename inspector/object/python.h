@@ -25,6 +25,7 @@ struct python {
     struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */
     struct address_map types;
     unsigned types_loading;
+    struct address_map codes;         /* the code objects that have been opened */
     struct address_map missing_names; /* names that were not found in classes' dicts */
     struct arena arena;               /* for data that lives as long as this struct */
 };

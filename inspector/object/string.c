@@ -122,6 +122,14 @@ bool string_append_field(struct python *python, address_t base, struct field fie
     return read_field(python, base, field, &string) && string_append(python, string, out);
 }
 
+static bool is_ascii(const char *bytes, size_t length)
+{
+    unsigned all = 0;
+    for (size_t i = 0; i < length; i++)
+        all |= (uint8_t)bytes[i];
+    return all <= INT8_MAX;
+}
+
 bool string_equals(struct python *python, address_t string, const char *utf8, size_t length,
                    bool *equal)
 {
@@ -134,11 +142,14 @@ bool string_equals(struct python *python, address_t string, const char *utf8, si
         return true;
     if (!string_characters(python, object, &characters))
         return false;
-    if (characters.length != length &&
-        characters.length != u8_mbsnlen((const uint8_t *)utf8, length) && characters.width == 1)
-        return true;
     if (characters.length > length)
         return true;
+    if (characters.width == 1 && is_ascii(utf8, length)) {
+        const uint8_t *bytes =
+            characters.length == length ? read_bytes(python, characters.data, length) : NULL;
+        *equal = bytes && memcmp(bytes, utf8, length) == 0;
+        return bytes || characters.length != length;
+    }
 
     SCOPED_TEXT(content);
     if (!append_characters(python, &characters, &content))

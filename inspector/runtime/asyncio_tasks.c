@@ -4,6 +4,12 @@
 #include "object/class.h"
 #include "object/dict.h"
 #include "object/string.h"
+#include "target/moment.h"
+
+enum {
+    BYTES_PER_TASK = 1024, /* with its future and a few coroutines */
+    TASKS_PER_ESTIMATE = 4096,
+};
 
 /* The globals of asyncio.tasks that list tasks, in one release or another. */
 static const char *const lists[] = {"_all_tasks", "_scheduled_tasks", "_eager_tasks"};
@@ -28,7 +34,9 @@ static bool collect_linked_tasks(struct python *python, address_t head, address_
         if (!node || node == head)
             return true;
         if (!chain_step(&chain, node, "tasks") ||
-            !vector_push(found, node - layout->task.node.offset))
+            !vector_push(found, node - layout->task.node.offset) ||
+            (found->count % TASKS_PER_ESTIMATE == 0 &&
+             !target_expect_reads(python->target, found->count * BYTES_PER_TASK)))
             break;
     }
     return false;
@@ -101,7 +109,8 @@ bool asyncio_find_tasks(struct python *python, const struct thread_list *threads
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         address_t list = 0;
         if (!stdlib_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
-            !stdlib_items(python, list, tasks))
+            !stdlib_items(python, list, tasks) ||
+            !target_expect_reads(python->target, tasks->count * BYTES_PER_TASK))
             return false;
     }
     if (python->version < TASKS_LISTED_SINCE)

@@ -32,12 +32,6 @@ bool tasks_may_exist(struct python *python, const struct thread_list *threads, e
     return true;
 }
 
-static bool is_greenlet_type(struct python *python, const struct type *type)
-{
-    (void)python;
-    return type->kind_id == KIND_GREENLET;
-}
-
 static bool find_greenlets(struct python *python, const struct thread_list *threads,
                            struct instance_finder finder, address_list *tasks)
 {
@@ -264,7 +258,12 @@ static bool add_driven_frames(struct python *python, const struct frame *frame,
 {
     size_t first = stack->frames.count;
     address_t greenlet = 0;
-    if (!sqlalchemy_find_greenlet(python, frame, &greenlet))
+    bool is_driver = false;
+    if (address_map_get(&stack->plain_codes, frame->code))
+        return true;
+    if (!sqlalchemy_is_driver(python, frame, &is_driver) ||
+        !(is_driver ? sqlalchemy_find_greenlet(python, frame, &greenlet)
+                    : address_map_put(&stack->plain_codes, frame->code, stack)))
         return false;
     if (!greenlet)
         return true;
@@ -303,7 +302,7 @@ bool task_read_stack(struct python *python, const struct thread_list *threads,
                      const struct task *task, struct task_stack *stack)
 {
     stack->frames.count = 0;
-    *stack = (struct task_stack){.frames = stack->frames};
+    *stack = (struct task_stack){.frames = stack->frames, .plain_codes = stack->plain_codes};
     if (task->kind == TASK_GREENLET)
         return read_greenlet_stack(python, threads, task->address, stack);
     bool listed = list_outermost_first(python, threads, task->coroutine, stack);
@@ -314,4 +313,5 @@ bool task_read_stack(struct python *python, const struct thread_list *threads,
 void task_stack_free(struct task_stack *stack)
 {
     vector_free(&stack->frames);
+    address_map_free(&stack->plain_codes);
 }

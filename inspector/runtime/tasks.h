@@ -28,9 +28,10 @@ bool task_is_called(const struct task *task, const char *word);
 bool task_fail_not_found(const char *word);
 
 struct task_stack {
-    frame_list frames;           /* innermost first */
-    const struct thread *thread; /* that is running the task, and has its frames; or NULL */
-    address_t greenlet;          /* whose frames lie between those of two coroutines, or 0 */
+    frame_list frames;              /* innermost first */
+    const struct thread *thread;    /* that is running the task, and has its frames; or NULL */
+    address_t greenlet;             /* whose frames lie between those of two coroutines, or 0 */
+    struct address_map plain_codes; /* that are known to drive no greenlet */
 };
 
 /* Replaces what `stack` holds. After a failure, it has the frames that could be read. */

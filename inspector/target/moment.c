@@ -7,6 +7,8 @@
 enum {
     /* Starting over costs a second pause and a few milliseconds, even for a small process. */
     SHORTEST_LIMIT_MICROSECONDS = 5000,
+    SMALLEST_READS_FOR_COPY = 4 << 20,
+    COPY_TO_READS = 8, /* a copy is preferred if it is at most this many times as large */
 };
 
 static bool pause_briefly(struct target *target)
@@ -90,4 +92,11 @@ bool target_capture(struct target *target)
                ? target_begin_moment(target,
                                      (struct moment_needs){.copy = true, .whole_buffers = true})
                : capture_make(target, false);
+}
+
+bool target_expect_reads(struct target *target, uint64_t size)
+{
+    return !target_is_paused(target) || size < SMALLEST_READS_FOR_COPY ||
+           size < copy_estimate_size(target) / COPY_TO_READS ||
+           target_lose_moment(target, &target->needs_copy);
 }

@@ -36,6 +36,10 @@ bool target_lost_moment(const struct target *target);
 /* Declares that the caller is about to write output and cannot start over. Fails if it must. */
 MUST_CHECK bool target_commit_to_moment(struct target *target);
 
+/* Declares that at least this many scattered bytes will be read. Loses the moment at once if a copy
+ * would be the better way, and not only after they have used up the pause. */
+MUST_CHECK bool target_expect_reads(struct target *target, uint64_t size);
+
 /* Prepares for the next moment. For a new question, that is read in the cheapest way again. */
 void target_reset_moment(struct target *target, bool is_new_question);
 

@@ -1,5 +1,7 @@
 #include "heap/holders/shortest_paths.h"
 
+#include "heap/holders/greenlet_roots.h"
+
 enum {
     REPORT_EVERY = 1 << 20
 };
@@ -108,6 +110,18 @@ static bool start_at_modules(struct search *search)
     return start_at_roots(search, ROOT_MODULE);
 }
 
+static bool start_in_greenlets(struct search *search)
+{
+    struct shortest_paths *shortest = search->shortest;
+    if (search->missing && !greenlet_roots_list(shortest->graph->heap, &shortest->greenlet_roots))
+        return false;
+    vector_for_each (root, &shortest->greenlet_roots) {
+        if (!reach_root(search, root))
+            return false;
+    }
+    return expand(search);
+}
+
 static bool start_at_surplus(struct search *search)
 {
     const struct graph *graph = search->shortest->graph;
@@ -163,8 +177,9 @@ bool shortest_paths_find(const struct graph *graph, const id_list *wanted,
     }
     bool found = start_at_modules(&search) && start_at_roots(&search, ROOT_LOCAL) &&
                  allow_edges(&search, EDGE_UNNAMED) && start_at_roots(&search, ROOT_THREAD) &&
-                 start_at_roots(&search, ROOT_INTERPRETER) && allow_edges(&search, EDGE_INFERRED) &&
-                 start_at_surplus(&search) && start_at_cycles(&search, wanted);
+                 start_at_roots(&search, ROOT_INTERPRETER) && start_in_greenlets(&search) &&
+                 allow_edges(&search, EDGE_INFERRED) && start_at_surplus(&search) &&
+                 start_at_cycles(&search, wanted);
     vector_free(&search.deferred);
     return found;
 }
@@ -184,6 +199,7 @@ void shortest_paths_free(struct shortest_paths *shortest)
     free(shortest->holder);
     free(shortest->order);
     address_map_free(&shortest->named_roots);
+    vector_free(&shortest->greenlet_roots);
     cycles_free(&shortest->cycles);
     address_map_free(&shortest->survivors);
 }

@@ -11,6 +11,7 @@ struct shortest_paths {
     struct address_map named_roots;
 
     /* These are filled only if the roots do not reach all wanted objects. */
+    root_list greenlet_roots;
     struct cycles cycles;
     struct address_map survivors; /* by id: the survivors that start a path */
 };

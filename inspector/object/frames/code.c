@@ -25,7 +25,7 @@ static bool open_names(struct python *python, struct code *code, struct field fi
     return true;
 }
 
-bool code_open(struct python *python, address_t address, struct code *code)
+static bool read_code(struct python *python, address_t address, struct code *code)
 {
     const struct layout *layout = python->layout;
     struct object object;
@@ -39,6 +39,19 @@ bool code_open(struct python *python, address_t address, struct code *code)
     uint64_t stack_size = view_get(code->view, layout->code.stack_size);
     code->slot_count = code->variable_count + (uint32_t)stack_size;
     return stack_size <= MAX_FRAME_SLOTS || fail_damaged(address, "too deep a value stack");
+}
+
+/* Thousands of frames may run one code object. */
+bool code_open(struct python *python, address_t address, struct code *code)
+{
+    struct code *known = address_map_get(&python->codes, address);
+    if (known) {
+        *code = *known;
+        return true;
+    }
+    return read_code(python, address, code) &&
+           (known = arena_copy(&python->arena, code, sizeof *code)) &&
+           address_map_put(&python->codes, address, known);
 }
 
 static bool find_bytes(struct python *python, const struct code *code, struct field field,

@@ -26,6 +26,13 @@ struct greenlet {
     uint64_t stack_saved;
 };
 
+/* A filter for searches by type. */
+static inline bool is_greenlet_type(struct python *python, const struct type *type)
+{
+    (void)python;
+    return type->kind_id == KIND_GREENLET;
+}
+
 /* Opens an object of KIND_GREENLET. */
 MUST_CHECK bool greenlet_open(struct python *python, struct object object,
                               struct greenlet *greenlet);

@@ -9,16 +9,19 @@ enum {
     MOST_STEPS = 6 /* from an object to its connection */
 };
 
-bool sqlalchemy_find_greenlet(struct python *python, const struct frame *frame, address_t *greenlet)
+bool sqlalchemy_is_driver(struct python *python, const struct frame *frame, bool *is_driver)
 {
     static const char function[] = "greenlet_spawn";
     address_t name = 0;
-    bool is_driver = false;
+    return read_field(python, frame->code, python->layout->code.name, &name) &&
+           string_equals(python, name, function, strlen(function), is_driver);
+}
+
+bool sqlalchemy_find_greenlet(struct python *python, const struct frame *frame, address_t *greenlet)
+{
     struct variable context = {0};
     struct object object = {0};
-    if (!read_field(python, frame->code, python->layout->code.name, &name) ||
-        !string_equals(python, name, function, strlen(function), &is_driver) ||
-        (is_driver && !variables_find(python, frame, "context", &context)) ||
+    if (!variables_find(python, frame, "context", &context) ||
         (context.value && !object_open(python, context.value, &object)))
         return false;
     *greenlet = context.value && object.type->kind_id == KIND_GREENLET ? context.value : 0;

@@ -7,7 +7,11 @@
 /* The function in which a thread or a task waits for a connection. */
 #define SQLALCHEMY_POOL_WAIT "_do_get"
 
-/* Finds the greenlet on whose behalf this coroutine's frame awaits, or 0. */
+/* Whether the frame runs the coroutine that awaits on a greenlet's behalf. */
+MUST_CHECK bool sqlalchemy_is_driver(struct python *python, const struct frame *frame,
+                                     bool *is_driver);
+
+/* Finds the greenlet of such a frame, or 0. */
 MUST_CHECK bool sqlalchemy_find_greenlet(struct python *python, const struct frame *frame,
                                          address_t *greenlet);
 

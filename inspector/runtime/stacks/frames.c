@@ -15,6 +15,7 @@ struct frame_reader frame_reader_start(struct python *python)
 void frame_reader_free(struct frame_reader *reader)
 {
     address_map_free(&reader->codes);
+    address_map_free(&reader->places);
     address_map_free(&reader->names);
     address_map_free(&reader->checked_lines);
     sources_free(&reader->sources);
@@ -52,6 +53,28 @@ static bool read_code(struct frame_reader *reader, const struct code *code,
             (described->qualname = read_name(reader, view_get(code->view, layout->code.qualname))));
 }
 
+struct place {
+    address_t code;
+    int64_t offset;
+    int line;
+};
+
+/* A line table can only be read from its start, and many frames wait at one instruction. */
+static bool find_line(struct frame_reader *reader, const struct code *code, int64_t offset,
+                      int *line)
+{
+    uint64_t key = hash_mix(code->address, (uint64_t)offset);
+    struct place *place = address_map_get(&reader->places, key);
+    if (place && place->code == code->address && place->offset == offset) {
+        *line = place->line;
+        return true;
+    }
+    return code_line(reader->python, code, offset, line) &&
+           (place = arena_copy(&reader->arena, &(struct place){code->address, offset, *line},
+                               sizeof *place)) &&
+           address_map_put(&reader->places, key, place);
+}
+
 bool frame_reader_describe(struct frame_reader *reader, const struct frame *frame, size_t level,
                            struct stack_frame *described)
 {
@@ -61,7 +84,7 @@ bool frame_reader_describe(struct frame_reader *reader, const struct frame *fram
                                       .level = level,
                                       .holder = frame->holder};
     if (!frame_reader_count_step(reader) || !code_open(python, frame->code, &code) ||
-        !code_line(python, &code, frame->offset, &described->line))
+        !find_line(reader, &code, frame->offset, &described->line))
         return false;
     if (described->code)
         return true;

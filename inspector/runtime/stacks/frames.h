@@ -48,6 +48,7 @@ struct frame_reader {
     const char *damage; /* the first that was met, or NULL */
     uint64_t step_count;
     struct address_map codes;
+    struct address_map places; /* the lines of the instructions that have been seen */
     struct address_map names;
     struct address_map checked_lines;
     struct sources sources;

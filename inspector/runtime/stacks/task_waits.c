@@ -30,6 +30,7 @@ struct role {
     const char *function;
     bool is_library;
     bool is_primitive;
+    bool is_method;
 
     /* The latest rule that was chosen, since most frames of one code have one class of `self`. */
     bool has_chosen;
@@ -80,6 +81,16 @@ bool task_wait_reader_find_wakers(struct task_wait_reader *reader)
     return true;
 }
 
+static bool is_method(struct python *python, const struct frame *frame, bool *has_self)
+{
+    struct code code;
+    struct code_variable first;
+    return code_open(python, frame->code, &code) &&
+           (!code.variable_count ||
+            (code_variable(python, &code, 0, &first) &&
+             string_equals(python, first.name, "self", strlen("self"), has_self)));
+}
+
 static struct role *role_of(struct task_wait_reader *reader, const struct frame *frame,
                             const struct stack_frame *described)
 {
@@ -96,6 +107,8 @@ static struct role *role_of(struct task_wait_reader *reader, const struct frame 
                          (!is_string(string) || string_append(python, name.value, &module)))) ||
         !(role = arena_alloc(arena, 1, sizeof *role)) ||
         !(role->module = text_keep(&module, arena)))
+        return NULL;
+    if (!is_method(python, frame, &role->is_method))
         return NULL;
     role->function = described->code->function;
     role->is_primitive =
@@ -208,13 +221,13 @@ static bool read_library_frames(struct task_wait_reader *reader, const frame_lis
     for (size_t *level = &owner->wait.level; *level < frames->count; ++*level) {
         const struct frame *frame = &frames->items[*level];
         struct role *role = role_of(reader, frame, &owner->frames.items[*level]);
-        struct variable variable;
+        struct variable variable = {0};
         struct object self = {0};
         if (!role || !role->is_library)
             return role;
         if (owner->is_running)
             continue;
-        if (!variables_find(python, frame, "self", &variable) ||
+        if ((role->is_method && !variables_find(python, frame, "self", &variable)) ||
             (variable.value && !object_open(python, variable.value, &self)) ||
             !choose_rule(python, role, self) ||
             (role->rule && !apply_rule(python, role->rule, frame, self.address, owner)) ||

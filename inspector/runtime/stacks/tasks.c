@@ -41,7 +41,13 @@ static bool list_tasks(struct stack_snapshot *snapshot, task_list *tasks)
         else if (!survive_damage(reader->python, &reader->damage))
             return false;
     }
-    vector_sort(tasks, compare_tasks);
+    /* From 3.14 asyncio lists its tasks in the order of their numbers already. */
+    size_t sorted = 1;
+    while (sorted < tasks->count &&
+           compare_tasks(&tasks->items[sorted - 1], &tasks->items[sorted]) < 0)
+        sorted++;
+    if (sorted < tasks->count)
+        vector_sort(tasks, compare_tasks);
     return true;
 }
 
