@@ -27,7 +27,7 @@ static bool add_child(struct child_visitor *visitor, const struct child *child)
 {
     struct listing *listing = visitor->context;
     struct root root = {listing->kind,       child->object,   NULL,
-                        !child->is_borrowed, listing->thread, listing->globals};
+                        !child->is_borrowed, listing->thread, .globals = listing->globals};
     SCOPED_TEXT(name);
     if (child->via == VIA_LOCAL && listing->locals_prefix) {
         root.kind = ROOT_LOCAL;

@@ -21,10 +21,11 @@ enum root_kind {
 struct root {
     enum root_kind kind;
     address_t object;
-    const char *name;  /* the start of a path; lives as long as `python` */
-    bool is_counted;   /* in the object's reference count, and for no other holder */
-    address_t thread;  /* the thread state that holds the reference, or 0 */
-    address_t globals; /* of the running frame that holds the reference, or 0 */
+    const char *name;    /* the start of a path; lives as long as `python` */
+    bool is_counted;     /* in the object's reference count, and for no other holder */
+    address_t thread;    /* the thread state that holds the reference, or 0 */
+    address_t globals;   /* of the running frame that holds the reference, or 0 */
+    const char *pattern; /* the name that it shares with like roots, or NULL */
 };
 
 typedef VECTOR(struct root) root_list;

@@ -136,7 +136,10 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
         return false;
     if (is_root) {
         struct root root = shortest_paths_root(shortest, id);
-        uint64_t label = hash_mix(root.name ? root.object : 0, root.kind);
+        uint64_t label = hash_mix(root.pattern ? hash_name(root.pattern)
+                                  : root.name  ? root.object
+                                               : 0,
+                                  root.kind);
         struct merged_path start = {.label = label, .item = id, .root = root.kind};
         if (!merge_step(merger, id, start, label, STEP_ITEM))
             return false;

@@ -107,7 +107,11 @@ static bool add_root(const struct shortest_paths *shortest, object_id id, struct
     }
     return name &&
            vector_push(&route->steps,
-                       (struct step){id, root.object, {name, name, NULL, is_python}, false, 0});
+                       (struct step){id,
+                                     root.object,
+                                     {name, root.pattern ? root.pattern : name, NULL, is_python},
+                                     false,
+                                     0});
 }
 
 /* Joins `.__dict__` and `['name']` into `.name`, unless the class gives that another meaning. */
