@@ -127,6 +127,7 @@ def test_an_index_changes_no_answer(target):
         f"SELECT * FROM refs WHERE {{0}}target = {user} OR {{0}}source = object('__main__.users')",
         f"SELECT source, via FROM refs WHERE {{}}target IN (SELECT address {ORDERS})",
         f"SELECT count(*), min(address) {ORDERS} GROUP BY value(attr({{}}address, 'mixed'))",
+        f"SELECT value(attr({{}}address, 'mixed')) v, count(*) {ORDERS} GROUP BY v ORDER BY v DESC",
         f"SELECT count(*), repr(attr({{0}}address, 'owner')) AS r {ORDERS} GROUP BY r",
         "SELECT count(*), len({0}o.address) FROM objects o GROUP BY len({0}o.address)",
         # Here the inner `address` is not the table's.
@@ -146,11 +147,12 @@ def test_constraints_and_groups_use_the_index(target):
         target,
         f"EXPLAIN QUERY PLAN SELECT size {ORDERS}",
         "EXPLAIN QUERY PLAN SELECT via FROM refs JOIN objects ON address = source WHERE target = 8",
-        f"EXPLAIN QUERY PLAN SELECT value(attr(address, 'id')), count(*) {ORDERS} GROUP BY 1",
+        f"EXPLAIN QUERY PLAN SELECT value(attr(address, 'id')) AS id, count(*) {ORDERS}"
+        " GROUP BY id ORDER BY 2 DESC",
         "SELECT type, address FROM objects WHERE type GLOB '*.Rare*'",
     )
     for plan in by_type, by_target, grouped:
-        assert not re.search("INDEX 0:|TEMP B-TREE", str(plan))
+        assert not re.search("INDEX 0:|B-TREE FOR GROUP BY", str(plan))
     assert dict(rare) == target.answers["rare"]
 
 

@@ -20,7 +20,7 @@ struct database {
     struct query_state state;
     sqlite3 *connection;
     int64_t memory_limit;
-    uint64_t column_reads; /* the times that the statements so far name a column of `objects` */
+    uint64_t address_reads; /* how often the latest statement names objects.address */
     struct arena arena;
 };
 
@@ -63,7 +63,7 @@ static int authorize(void *context, int action, const char *first, const char *s
     struct database *database = context;
     bool is_allowed = action != SQLITE_ATTACH && action != SQLITE_DETACH;
     if (action == SQLITE_READ)
-        database->column_reads += strcmp(first, "objects") == 0;
+        database->address_reads += strcmp(first, "objects") == 0 && strcmp(second, "address") == 0;
     else if (action == SQLITE_PRAGMA)
         is_allowed = strcasecmp(first, "table_info") == 0;
     else if (action == SQLITE_FUNCTION)
@@ -217,11 +217,8 @@ static bool describe_columns(struct statement *statement)
     return true;
 }
 
-/*
- * Each derived column takes the place of one `address`. If that was a subquery's column and not the
- * table's, the new statement does not compile, or it names more of the table's columns than before.
- */
-static bool use_derived_columns(struct statement *statement, uint64_t column_reads)
+/* SQLite's own count of names shows whether each replaced `address` was the table's column. */
+static bool use_derived_columns(struct statement *statement, uint64_t address_reads)
 {
     struct database *database = statement->database;
     sqlite3_stmt *faster = NULL;
@@ -230,9 +227,10 @@ static bool use_derived_columns(struct statement *statement, uint64_t column_rea
         return false;
     if (!rewritten.length)
         return true;
-    database->column_reads = 0;
+    database->address_reads = 0;
     libsqlite.sqlite3_prepare_v2(database->connection, rewritten.bytes, -1, &faster, NULL);
-    bool is_same = faster && database->column_reads == column_reads;
+    bool is_same =
+        faster && database->address_reads + statement->derived.use_count == address_reads;
     libsqlite.sqlite3_finalize(is_same ? statement->compiled : faster);
     if (is_same)
         statement->compiled = faster;
@@ -247,7 +245,7 @@ static bool complete_statement(struct statement *statement, const char *start, c
         return fail_read_only();
     return (statement->text = arena_copy(&statement->arena, start, (size_t)(end - start))) &&
            describe_columns(statement) &&
-           use_derived_columns(statement, statement->database->column_reads);
+           use_derived_columns(statement, statement->database->address_reads);
 }
 
 bool statement_prepare(struct database *database, const char **sql, struct statement **statement)
@@ -257,7 +255,7 @@ bool statement_prepare(struct database *database, const char **sql, struct state
     *statement = NULL;
     while (!compiled && **sql) {
         start = *sql;
-        database->column_reads = 0;
+        database->address_reads = 0;
         if (libsqlite.sqlite3_prepare_v2(database->connection, start, -1, &compiled, sql))
             return fail_in_sqlite(database);
     }

@@ -156,6 +156,7 @@ bool derived_columns_find(const char *sql, struct derived_columns *columns, stru
             text_printf(rewritten, "%.*s.", (int)parser.table.length, parser.table.start);
         text_printf(rewritten, "`derived %zu` ", number);
         copied = sql = parser.next;
+        columns->use_count++;
     }
     if (columns->count)
         text_append(rewritten, copied);

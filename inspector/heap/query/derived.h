@@ -27,6 +27,7 @@ struct derived_column {
 struct derived_columns {
     struct derived_column all[MAX_DERIVED_COLUMNS];
     size_t count;
+    size_t use_count; /* of the expressions that were replaced */
     struct arena arena;
 };
 

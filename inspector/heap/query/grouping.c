@@ -26,6 +26,8 @@ static long double number_of(const struct sql_value *value)
 
 static int compare_values(const struct sql_value *one, const struct sql_value *other)
 {
+    if (one->kind == SQL_INTEGER && other->kind == SQL_INTEGER)
+        return (one->integer > other->integer) - (one->integer < other->integer);
     enum sql_kind kind = one->kind == SQL_REAL ? SQL_INTEGER : one->kind;
     int order = compare_u64(kind, other->kind == SQL_REAL ? SQL_INTEGER : other->kind);
     if (order || kind == SQL_NULL)
@@ -81,6 +83,11 @@ static int compare_groups(const void *left, const void *right)
                           &(*(struct group *const *)right)->value);
 }
 
+static int compare_groups_downward(const void *left, const void *right)
+{
+    return -compare_groups(left, right);
+}
+
 static bool list_groups(const struct address_map *by_hash, struct grouping *grouping)
 {
     for (size_t i = 0; i < by_hash->capacity; i++)
@@ -95,7 +102,7 @@ static void place_ids(const struct grouper *grouper, struct grouping *grouping)
 {
     struct group *first = NULL;
     uint32_t placed = 0;
-    vector_sort(&grouping->groups, compare_groups);
+    vector_sort(&grouping->groups, grouping->descends ? compare_groups_downward : compare_groups);
     vector_for_each (each, &grouping->groups) {
         struct group *group = *each;
         if (!first || compare_values(&first->value, &group->value) != 0) {

@@ -12,12 +12,13 @@ struct group {
 };
 
 struct grouping {
+    bool descends;
     object_id *ids;                /* in the order of ORDER BY, and by id within a group */
     VECTOR(struct group *) groups; /* in the same order */
     struct arena arenas[MAX_WORKERS];
 };
 
-/* `grouping` starts zeroed, and grouping_free() leaves it so. */
+/* `grouping` starts zeroed but for `descends`. grouping_free() zeroes it. */
 MUST_CHECK bool grouping_make(struct query_state *state, const struct derived_column *column,
                               const id_list *ids, struct grouping *grouping);
 void grouping_free(struct grouping *grouping);

@@ -25,7 +25,8 @@ enum {
     BY_TYPE = 1 << 3,
     BY_TYPE_LIKE = 1 << 4,
     BY_TYPE_GLOB = 1 << 5,
-    GROUPED_SHIFT = 6, /* the rest is the column that orders the rows, or 0 */
+    DESCENDING = 1 << 6,
+    GROUPED_SHIFT = 7, /* the rest is the column that orders the rows, or 0 */
 };
 
 struct objects_table {
@@ -99,10 +100,13 @@ static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
     plan->estimatedCost = rows;
     plan->estimatedRows = (sqlite3_int64)rows;
 
-    int order = plan->nOrderBy == 1 && !plan->aOrderBy->desc ? plan->aOrderBy->iColumn : -1;
-    plan->orderByConsumed = order == COLUMN_ADDRESS || order >= COLUMN_FIRST_DERIVED;
-    if (plan->orderByConsumed)
-        plan->idxNum |= order << GROUPED_SHIFT;
+    /* SQLite gives a GROUP BY the direction of the ORDER BY, even one of another column. */
+    const struct sqlite3_index_orderby *order = plan->nOrderBy == 1 ? plan->aOrderBy : NULL;
+    bool is_grouped = order && order->iColumn >= COLUMN_FIRST_DERIVED;
+    plan->orderByConsumed =
+        is_grouped || (order && order->iColumn == COLUMN_ADDRESS && !order->desc);
+    if (is_grouped)
+        plan->idxNum |= order->iColumn << GROUPED_SHIFT | (order->desc ? DESCENDING : 0);
     return SQLITE_OK;
 }
 
@@ -210,7 +214,7 @@ static const struct derived_column *derived_column(const struct cursor *cursor, 
     return &cursor->state->derived->all[column - COLUMN_FIRST_DERIVED];
 }
 
-static bool group_rows(struct cursor *cursor)
+static bool group_rows(struct cursor *cursor, bool descends)
 {
     CLEANUP(vector_free) id_list ids = {0};
     while (cursor->id < cursor->end) {
@@ -218,6 +222,7 @@ static bool group_rows(struct cursor *cursor)
             return false;
     }
     grouping_free(&cursor->grouping);
+    cursor->grouping.descends = descends;
     if (!grouping_make(cursor->state, derived_column(cursor, cursor->grouped_column), &ids,
                        &cursor->grouping))
         return false;
@@ -237,10 +242,11 @@ static int filter(sqlite3_vtab_cursor *base, int plan, const char *name, int cou
     cursor->state = table->base.state;
     cursor->types = &table->types;
     cursor->grouped_column = plan >> GROUPED_SHIFT;
-    return query_status(cursor->state, type_index_start(cursor->types, cursor->state->heap) &&
-                                           limit_addresses(cursor, plan, &arguments) &&
-                                           limit_types(cursor, plan, arguments) && seek(cursor) &&
-                                           (!cursor->grouped_column || group_rows(cursor)));
+    return query_status(cursor->state,
+                        type_index_start(cursor->types, cursor->state->heap) &&
+                            limit_addresses(cursor, plan, &arguments) &&
+                            limit_types(cursor, plan, arguments) && seek(cursor) &&
+                            (!cursor->grouped_column || group_rows(cursor, plan & DESCENDING)));
 }
 
 static int next_row(sqlite3_vtab_cursor *base)
