@@ -135,6 +135,10 @@ void request_resume(struct request *request);
 /* Begins a new moment of a live target, which replaces `python` and drops all that was read. */
 MUST_CHECK bool request_pause_again(struct request *request);
 
+/* After a moment was lost, prepares for request_pause_again(), so that the command need not be run
+ * again. All that was read in that moment must be dropped. */
+void request_drop_lost_moment(struct request *request);
+
 /* Marks the answer as incomplete if the heap could not be read in full. Returns true. */
 bool heap_report_damage(struct request *request, const struct heap *heap);
 

@@ -78,9 +78,15 @@ bool request_pause_again(struct request *request)
         return true;
     subject_forget(request->subject);
     bool is_open = session_open_python(request->session, request->subject);
+    request->layout = request->subject->layout;
     request->python = request->subject->python;
     request->heap_cache = request->subject->heap_cache;
     return is_open;
+}
+
+void request_drop_lost_moment(struct request *request)
+{
+    (void)session_must_repeat(request->session);
 }
 
 bool request_has_host(const struct request *request)

@@ -4,17 +4,22 @@
 #include "target/process/thread_status.h"
 #include "target/regions.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 
 /* Indexes in the kernel's user_regs_struct and user_pt_regs. */
 enum {
     X86_64_FP = 4,
+    X86_64_RESULT = 10,
+    X86_64_RCX = 11, /* where `syscall` leaves its return address */
+    X86_64_CALL = 15,
     X86_64_PC = 16,
     X86_64_CS = 17,
     X86_64_SP = 19,
     X86_64_FS_BASE = 21,
     X86_64_COUNT = 27,
+    AARCH64_CALL = 8,
     AARCH64_FP = 29,
     AARCH64_LINK = 30,
     AARCH64_SP = 31,
@@ -27,6 +32,17 @@ enum {
     LARGEST_THREAD_ID = 1 << 22
 };
 
+/* The kernel's own results for a call that it will restart: ERESTARTSYS to ERESTART_RESTARTBLOCK.
+ */
+enum {
+    FIRST_RESTART_CODE = 512,
+    LAST_RESTART_CODE = 516,
+};
+
+#define AARCH64_SVC UINT32_C(0xd4000001)
+
+static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
+
 size_t register_count(unsigned machine)
 {
     return machine == EM_X86_64 ? X86_64_COUNT : AARCH64_COUNT;
@@ -35,8 +51,12 @@ size_t register_count(unsigned machine)
 void thread_set_sleeping(struct native_thread *thread, unsigned machine,
                          const struct thread_status *status)
 {
-    static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
     bool is_x86 = machine == EM_X86_64;
+    thread->call_number = status->call.number;
+    if (status->activity != THREAD_RUNNING && status->call.number >= 0)
+        thread->activity = NATIVE_IN_CALL;
+    else
+        thread->activity = status->activity == THREAD_ASLEEP ? NATIVE_IN_KERNEL : NATIVE_RUNNING;
     for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
         thread->registers[is_x86 ? x86_64_arguments[index] : index] = status->call.arguments[index];
     thread->pc = thread->registers[is_x86 ? X86_64_PC : AARCH64_PC] = status->pc;
@@ -66,6 +86,59 @@ void thread_set_registers(struct native_thread *thread, unsigned machine, const 
     thread->sp = thread->registers[is_x86 ? X86_64_SP : AARCH64_SP];
     if (is_x86)
         thread->thread_pointer = thread->registers[X86_64_FS_BASE];
+}
+
+void thread_get_arguments(const struct native_thread *thread, unsigned machine,
+                          uint64_t arguments[static SYSTEM_CALL_ARGUMENTS])
+{
+    for (size_t index = 0; index < SYSTEM_CALL_ARGUMENTS; index++)
+        arguments[index] =
+            thread->registers[machine == EM_X86_64 ? x86_64_arguments[index] : index];
+}
+
+static bool is_svc(struct target *target, address_t address)
+{
+    uint32_t instruction = 0;
+    return target_read(target, address, &instruction, sizeof instruction) &&
+           instruction == AARCH64_SVC;
+}
+
+enum native_activity thread_get_activity(const struct native_thread *thread, struct target *target,
+                                         int64_t *call_number)
+{
+    const uint64_t *registers = thread->registers;
+    *call_number = thread->activity == NATIVE_UNDECIDED ? UNKNOWN_CALL : thread->call_number;
+    if (thread->activity != NATIVE_UNDECIDED)
+        return thread->activity;
+    if (!thread->has_registers)
+        return NATIVE_IN_CALL; /* a snapshot of format 1 says no more of a sleeping thread */
+    if (target->machine == EM_X86_64) {
+        uint64_t error = -registers[X86_64_RESULT];
+        *call_number = (int64_t)registers[X86_64_CALL];
+        if (*call_number >= 0 &&
+            (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE)))
+            return NATIVE_IN_CALL;
+        return registers[X86_64_RCX] == thread->pc ? NATIVE_LEAVING_CALL : NATIVE_RUNNING;
+    }
+    /* Here the kernel has already moved the thread back to a call that it will restart. */
+    *call_number = (int64_t)registers[AARCH64_CALL];
+    if (is_svc(target, thread->pc - sizeof AARCH64_SVC))
+        return -registers[0] == EINTR ? NATIVE_IN_CALL : NATIVE_LEAVING_CALL;
+    return is_svc(target, thread->pc) ? NATIVE_IN_CALL : NATIVE_RUNNING;
+}
+
+bool target_thread_cpu(const struct target *target, const struct native_thread *thread,
+                       uint64_t *microseconds)
+{
+    if (target->live_thread) {
+        *microseconds = thread_cpu_microseconds(thread->outer_id);
+        return *microseconds != UINT64_MAX;
+    }
+    /* In the kernel's cores the leader has the time of the whole process. */
+    bool is_total = target->is_kernel_core && thread->id == target->description.pid &&
+                    target->threads.count > 1;
+    *microseconds = thread->saved_cpu_time;
+    return *microseconds && !is_total;
 }
 
 /* A handler such as faulthandler's raises the signal again, as abort() raises its own. */

@@ -1,11 +1,24 @@
 /* The threads of a target as the kernel knows them, and their native stacks. */
 #pragma once
 
+#include "target/process/thread_status.h"
 #include "target/target.h"
 
 enum {
     NATIVE_THREAD_REGISTERS = 34,  /* on aarch64; x86-64 has 27 */
     MAX_FLOAT_REGISTER_BYTES = 528 /* of NT_PRFPREG on aarch64; x86-64 has 512 */
+};
+
+enum native_activity {
+    NATIVE_UNDECIDED, /* only the registers tell */
+    NATIVE_RUNNING,
+    NATIVE_IN_CALL,
+    NATIVE_LEAVING_CALL, /* the call has ended, and no instruction has run since */
+    NATIVE_IN_KERNEL,    /* asleep outside any call, as in a page fault */
+};
+
+enum {
+    UNKNOWN_CALL = -1
 };
 
 struct native_thread {
@@ -14,6 +27,9 @@ struct native_thread {
     bool took_fatal_signal;
     bool crashed;       /* it faulted or aborted, and was not just sent a signal */
     bool has_registers; /* a thread that was not stopped has `pc`, `sp` and its call's arguments */
+    enum native_activity activity; /* read these two through target_thread_call() */
+    int64_t call_number;
+    uint64_t saved_cpu_time; /* in microseconds, if a core has it; else 0 */
     address_t pc;
     address_t sp;
     address_t thread_pointer; /* fs_base or tpidr_el0; 0 if it was not recorded */
@@ -28,6 +44,11 @@ struct native_thread {
  */
 size_t target_thread_count(const struct target *target);
 const struct native_thread *target_thread(const struct target *target, size_t index);
+
+/* Finds the processor time that the thread has used; for a process, up to now. False if not known.
+ */
+bool target_thread_cpu(const struct target *target, const struct native_thread *thread,
+                       uint64_t *microseconds);
 
 /* Returns the thread for which pthread_self() gives this value, or NULL. */
 const struct native_thread *target_find_pthread(struct target *target, uint64_t pthread);
@@ -67,11 +88,16 @@ MUST_CHECK bool target_unwind(struct target *target, const struct native_thread 
                               struct native_stack *stack);
 
 /* These are for the files of the target layer. */
-struct thread_status;
 void thread_set_sleeping(struct native_thread *thread, unsigned machine,
                          const struct thread_status *status);
 void thread_set_recovered(struct native_thread *thread, unsigned machine,
                           struct recovered_registers recovered);
 size_t register_count(unsigned machine);
 bool signal_is_crash(int signal, int code);
+void thread_get_arguments(const struct native_thread *thread, unsigned machine,
+                          uint64_t arguments[static SYSTEM_CALL_ARGUMENTS]);
+
+/* Returns the thread's activity, and gives the number of its call. */
+enum native_activity thread_get_activity(const struct native_thread *thread, struct target *target,
+                                         int64_t *call_number);
 void thread_set_registers(struct native_thread *thread, unsigned machine, const void *registers);

@@ -1,1 +1,8 @@
-sources += files('frame_report.c', 'owners.c', 'stack.c', 'tasks.c', 'values.c', 'wait_report.c', )
+sources += files(
+  'frame_report.c',
+  'owners.c',
+  'stack.c',
+  'tasks.c',
+  'values.c',
+  'wait_report.c',
+)

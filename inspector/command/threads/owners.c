@@ -1,5 +1,8 @@
 #include "command/threads/owners.h"
 
+#include "runtime/waits/calls.h"
+#include "runtime/waits/names.h"
+
 #include <time.h>
 
 enum {
@@ -80,7 +83,8 @@ bool owners_read(struct request *request, struct stack_options options,
         request_resume(request);
     if (snapshot->reader.damage)
         report_incomplete(request->report, "%s", snapshot->reader.damage);
-    return stack_snapshot_find_sources(snapshot);
+    return waits_find_names(snapshot) && call_waits_complete(snapshot) &&
+           stack_snapshot_find_sources(snapshot);
 }
 
 void owners_report(struct owners *owners, const char *key, owner_reporter *report_owner)

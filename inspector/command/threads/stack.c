@@ -1,13 +1,45 @@
 /* The `stack` command: lists the frames and exceptions of every thread. */
 #include "command/session.h"
 #include "command/threads/owners.h"
+#include "command/threads/wait_report.h"
 
 static const char heading[] =
     "{@heading {_group:count=1?Thread|{_group:count} threads:}} "
     "{_group* {id@heading}{name? {@name \"{name}\"}}}"
     "{_ident?  {@faint ident {_ident}}}{interpreter?  in interpreter {interpreter}}"
     "{@warning {attached?  {holds_gil?holds the GIL|is attached}}"
-    "{signal?  took {signal}{_fault_address? at {_fault_address}}}}";
+    "{signal?  took {signal}{_fault_address? at {_fault_address}}}"
+    "{collecting?  is collecting garbage}}{_shows_running?  running}"
+    "{_cpu?  {@faint {_cpu} s of CPU}}";
+
+enum {
+    NOTABLE_CPU_MICROSECONDS = 1000000
+};
+
+static void report_state(struct request *request, const struct stack_snapshot *snapshot,
+                         const struct stack_owner *owner)
+{
+    static const char *const states[] = {[THREAD_IS_RUNNING] = "running",
+                                         [THREAD_IS_WAITING] = "waiting",
+                                         [THREAD_IS_WAITING_FOR_GIL] = "waiting-for-gil"};
+    struct report *report = request->report;
+    const struct native_thread *native = owner->thread.state->native;
+    bool is_running = owner->thread.run_state == THREAD_IS_RUNNING;
+    uint64_t cpu = 0;
+    bool knows_cpu = native && !owner->group.next && target_thread_cpu(request->target, native, &cpu);
+    report_string(report, "state", states[owner->thread.run_state]);
+    report_boolean(report, "_shows_running", is_running && !owner->thread.fatal_signal);
+    if (snapshot->knows_collector)
+        report_boolean(report, "collecting", owner->thread.is_collecting);
+    else
+        report_null(report, "collecting");
+    if (knows_cpu)
+        report_real(report, "cpu_seconds", (double)cpu / 1e6);
+    else
+        report_null(report, "cpu_seconds");
+    if (knows_cpu && cpu >= NOTABLE_CPU_MICROSECONDS)
+        report_format(report, "_cpu", "%" PRIu64 ".%" PRIu64, cpu / 1000000, cpu / 100000 % 10);
+}
 
 static void report_thread_keys(struct report *report, const struct stack_owner *owner)
 {
@@ -67,7 +99,9 @@ static void report_thread(struct value_cache *values, const struct stack_snapsho
 {
     struct report *report = values->request->report;
     report_thread_keys(report, owner);
+    report_state(values->request, snapshot, owner);
     report_heading(values->request, owner);
+    wait_report(values, owner, true);
     frame_report_all(values, "frames", &owner->frames);
     if (snapshot->options.reads_native_frames)
         report_boolean(report, "unwound", !owner->thread.unwinding_ended_early);
@@ -86,6 +120,7 @@ static struct stack_options read_options(const struct request *request)
 {
     struct stack_options options = owners_options(request);
     options.reads_native_frames = request_flag(request, "native");
+    options.reads_proc = !request->session->is_frozen;
     options.only_thread = request_option(request, "thread");
 
     /* A core records its signal. Of a live process, only the debugger that caught it knows. */
@@ -117,6 +152,7 @@ static bool run(struct request *request)
     CLEANUP(owners_free) struct owners owners = {0};
     if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &owners))
         return false;
+    deadlocks_report(&owners.values, &owners.snapshot);
     owners_report(&owners, "threads", report_thread);
     report_integer(report, "other_threads", (int64_t)owners.snapshot.other_thread_count);
     report_paragraph(report);
@@ -131,8 +167,9 @@ const struct command stack_command = {
     .name = "stack",
     .question = "What is each thread doing?",
     .help = "Lists the Python frames of every thread of every interpreter, innermost first, with\n"
-            "who holds the GIL, who took a fatal signal, and the exceptions in flight. Other\n"
-            "commands reach a variable as @THREAD/LEVEL:name, @FUNCTION:name or @name.",
+            "what each waits for and who holds that, who took a fatal signal, and the exceptions\n"
+            "in flight. Deadlocks come first.\n"
+            "Other commands reach a variable as @THREAD/LEVEL:name, @FUNCTION:name or @name.",
     .examples = "obhead stack 4711 --locals\n"
                 "obhead stack core.4711 --native --thread MainThread",
     .options =

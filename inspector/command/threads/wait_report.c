@@ -11,12 +11,12 @@ enum {
 
 /* Over the keys of add_wait(). */
 #define WAIT_PHRASE                                                                      \
-    "for{_awaited? {_awaited}}"                                                          \
+    "{kind=system-call?in|for}{_awaited? {_awaited}}"                                                          \
     "{_object? {expression?{expression@name} ({_type@type})|{_type@type} at {_object}}}" \
     "{detail?{_object?:} {detail}}{holders?{_held?, {_held}} {holders*4 " WHO            \
-    "{fate=ended?{@warning , which has ended}}"                                          \
+    "{fate=ended?{@warning , which no longer exists}}"                                          \
     "{fate=lost-in-fork?{@warning , which did not survive the fork}}}|"                  \
-    "{kind=lock?; its holder is not known}}{timeout?{@faint , with a timeout}}"
+    "{kind=lock?; its holder is not known}}{timeout?{kind=sleep?|{@faint , with a timeout}}}"
 
 void who_add(struct report *report, struct who who)
 {
@@ -66,7 +66,9 @@ static bool group_has_one_wait(const struct stack_owner *first)
 {
     for (const struct stack_owner *owner = first->group.next; owner; owner = owner->group.next) {
         if (owner->wait.object != first->wait.object ||
-            !same_text(owner->wait.detail, first->wait.detail))
+            !same_text(owner->wait.detail, first->wait.detail) ||
+            (first->wait.holder_count && owner->wait.holder_count &&
+             owner->wait.holders->id != first->wait.holders->id))
             return false;
     }
     return true;
@@ -130,13 +132,14 @@ static void report_deadlock(struct value_cache *values, const struct stack_snaps
     report_string(report, "kind", deadlock->kind == DEADLOCK_CYCLE ? "cycle" : "holder-gone");
     report_string(report, "_noun",
                   deadlock->members[0]->kind == STACK_OF_THREAD ? "thread" : "task");
+    report_boolean(report, "_is_abandoned", deadlock->members[0]->wait.is_abandoned);
     report_count(report, "_size", (int64_t)count);
     report_count(report, "_hidden", (int64_t)(count - shown));
     if (has_sentences) {
         report_paragraph(report);
         report_sentence(report, STYLE_WARNING,
                         "Deadlock{kind=cycle?{_size=1?: a {_noun} waits for itself| between "
-                        "{_size} {_noun}s}|: the holder is gone}");
+                        "{_size} {_noun}s}|: {_is_abandoned?no thread is left to release the lock|the holder is gone}}");
     }
     report_list (report, "members")
         for (size_t i = 0; i < count; i++)

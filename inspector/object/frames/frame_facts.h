@@ -38,6 +38,20 @@ enum {
     VARINT_CONTINUES = 1 << VARINT_BITS,
 };
 
+/* InternalDocs/exception_handling.md: an entry is four varints, each with its high bits first. */
+enum {
+    HANDLER_START,
+    HANDLER_LENGTH,
+    HANDLER_TARGET,
+    HANDLER_DEPTH, /* of the value stack, shifted left by one */
+    HANDLER_FIELDS,
+};
+
+/* Include/frameobject.h, to 3.10: a PyTryBlock is three ints, and the last is the stack's depth. */
+enum {
+    TRY_BLOCK_DEPTH_OFFSET = 8
+};
+
 /* Include/internal/pycore_stackref.h. Earlier builds never set these bits. */
 enum {
     STACK_TAG_MASK = 3,

@@ -81,18 +81,16 @@ bool frame_reader_describe(struct frame_reader *reader, const struct frame *fram
     struct python *python = reader->python;
     struct code code;
     *described = (struct stack_frame){.code = address_map_get(&reader->codes, frame->code),
+                                      .address = frame->address,
                                       .level = level,
                                       .holder = frame->holder};
     if (!frame_reader_count_step(reader) || !code_open(python, frame->code, &code) ||
         !find_line(reader, &code, frame->offset, &described->line))
         return false;
-    if (described->code)
-        return true;
-    if (!(described->code = arena_alloc(&reader->arena, 1, sizeof *described->code)))
-        return false;
-    described->code->globals = frame->globals;
-    return read_code(reader, &code, described->code) &&
-           address_map_put(&reader->codes, frame->code, described->code);
+    return described->code ||
+           ((described->code = arena_alloc(&reader->arena, 1, sizeof *described->code)) &&
+            read_code(reader, &code, described->code) &&
+            address_map_put(&reader->codes, frame->code, described->code));
 }
 
 bool frame_reader_describe_traceback(struct frame_reader *reader, address_t traceback,

@@ -16,7 +16,6 @@ struct frame_code {
     const char *qualname; /* NULL before 3.11 */
     const char *file;
     int first_line;
-    address_t globals; /* of the first frame that was seen to run it */
     struct code_summary summary;
     struct source_file *source; /* after frame_reader_find_source() */
 
@@ -31,6 +30,7 @@ struct frame_code {
 
 struct stack_frame {
     struct frame_code *code;
+    address_t address;          /* 0 for C, and in a traceback */
     int line;                   /* or NO_LINE */
     bool is_folded;             /* the frame is in the middle of a long recursion */
     size_t level;               /* among its stack's Python frames, from the innermost */

@@ -7,8 +7,11 @@
 #include "runtime/stacks/frames.h"
 #include "runtime/tasks.h"
 #include "runtime/waits/wait.h"
+#include "target/system_calls.h"
 
 struct wait_rule;
+
+struct stack_samples;
 
 struct stack_options {
     uint64_t limit; /* of the owners or groups that will be shown */
@@ -19,6 +22,8 @@ struct stack_options {
 
     /* For threads: */
     bool reads_native_frames;
+    bool reads_proc;           /* the moment is the present, so /proc fits it */
+    const struct stack_samples *samples; /* or NULL; only threads that did alike are grouped */
     const char *only_thread;   /* as thread_is_called() takes it, or NULL */
     pid_t signalled_thread_id; /* these two are what a debugger knows of a live process */
     int fatal_signal;
@@ -52,6 +57,22 @@ struct stack_group {
     struct stack_owner *last; /* set in the first */
 };
 
+enum run_state {
+    THREAD_IS_RUNNING,
+    THREAD_IS_WAITING,
+    THREAD_IS_WAITING_FOR_GIL,
+    RUN_STATE_COUNT,
+};
+
+/* The descriptor or the child for which a thread waits in a system call. */
+struct thread_call {
+    enum call_kind kind; /* a poll of one descriptor counts as a read or a write */
+    const char *name;
+    int descriptor;
+    const char *link; /* the descriptor's, as /proc has it; NULL if there is none */
+    pid_t child;      /* 0 for any */
+};
+
 enum stack_owner_kind {
     STACK_OF_THREAD,
     STACK_OF_TASK,
@@ -77,6 +98,9 @@ struct stack_owner {
             const struct thread *state;
             int fatal_signal; /* that it took, or 0 */
             bool unwinding_ended_early;
+            bool is_collecting;
+            enum run_state run_state;
+            const struct thread_call *call; /* or NULL */
         } thread;
         struct {
             enum task_kind kind;
@@ -100,6 +124,7 @@ struct stack_snapshot {
     VECTOR(struct stack_owner) owners; /* an owner that is not shown may lack its frames and wait */
     VECTOR(struct stack_owner *) listed; /* the first of each group, in the order of the list */
     VECTOR(struct deadlock *) deadlocks;
+    bool knows_collector;          /* so each thread's `is_collecting` is valid */
     size_t other_thread_count; /* that Python does not know, and that are left out */
     unsigned task_kinds;       /* beside the threads: a bit for each kind that tasks_may_exist() */
     struct address_map tasks;  /* to their owners */

@@ -193,7 +193,8 @@ static bool is_abandoned(const struct node *node)
     size_t gone = 0;
     for (size_t i = 0; i < edge_count(node); i++)
         gone += node->owner->wait.holders[i].fate != WHO_EXISTS;
-    return gone && gone >= holders_to_block(node) && !node->owner->deadlock;
+    return (node->owner->wait.is_abandoned || (gone && gone >= holders_to_block(node))) &&
+           !node->owner->deadlock;
 }
 
 /* All who wait for one abandoned object are one deadlock. */

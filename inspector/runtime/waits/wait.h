@@ -14,7 +14,7 @@ enum who_kind {
 /* Whether a holder still exists, and if not, why. */
 enum who_fate {
     WHO_EXISTS,
-    WHO_HAS_ENDED,
+    WHO_HAS_ENDED,    /* or is gone for a reason that is not known */
     WHO_LOST_IN_FORK, /* a thread of the parent process */
 };
 
@@ -41,7 +41,8 @@ enum wait_kind {
     WAIT_THREAD, /* for its end */
     WAIT_TASK,   /* for its end */
     WAIT_FUTURE,
-    WAIT_WORK, /* an idle worker of a pool */
+    WAIT_FUTURES, /* the object is a set of them */
+    WAIT_WORK,    /* an idle worker of a pool */
     WAIT_IMPORT,
     WAIT_FILE_BUFFER, /* the lock of a buffered file */
     WAIT_GIL,
@@ -70,6 +71,7 @@ struct wait {
     enum wait_ending ending;
     const struct who *holders; /* several waits may share them */
     size_t holder_count;
+    bool is_abandoned; /* the holder is not known, but nobody is left who could be it */
     size_t level; /* of the frame that asked to wait, outside the library that implements that */
 
     /* waits_resolve() sets these two. */

@@ -10,7 +10,10 @@ struct core_thread_status {
     uint64_t signal_masks[2];
     int32_t id;
     int32_t other_ids[3];
-    uint64_t times[8];
+    struct {
+        uint64_t seconds;
+        uint64_t microseconds;
+    } user_time, system_time, children_times[2];
 };
 
 /* NT_PRPSINFO */
@@ -50,6 +53,14 @@ enum {
     SNAPSHOT_SYMBOLS = 0x4f425359,
     SNAPSHOT_TIME = 0x4f42544d,      /* a double: the seconds from 1970 to the pause */
     SNAPSHOT_RESIDENCY = 0x4f425253, /* the PSS in a word, and then each struct page_run */
+    SNAPSHOT_THREAD = 0x4f425448,
+};
+
+/* SNAPSHOT_THREAD follows a thread's NT_PRSTATUS, with what its registers may not show. */
+struct snapshot_thread {
+    uint64_t activity; /* an enum native_activity */
+    int64_t call_number;
+    uint64_t cpu_microseconds; /* 0 if that is not known */
 };
 
 /* SNAPSHOT_SYMBOLS is this header, a module's .symtab, and its .strtab. */

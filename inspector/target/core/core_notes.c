@@ -32,6 +32,8 @@ static bool read_thread(struct target *target, const struct note *note)
     memcpy(&status, note->bytes, sizeof status);
     struct native_thread thread = {.id = status.id, .outer_id = status.id};
     thread_set_registers(&thread, target->machine, note->bytes + sizeof status);
+    thread.saved_cpu_time = (status.user_time.seconds + status.system_time.seconds) * 1000000 +
+                            status.user_time.microseconds + status.system_time.microseconds;
     if (!target->threads.count && dumps_core(status.signal)) {
         target->description.fatal_signal = status.signal;
         thread.took_fatal_signal = true;
@@ -138,6 +140,18 @@ static bool read_residency(struct target *target, const struct note *note)
     return true;
 }
 
+static void read_activity(struct target *target, const struct note *note)
+{
+    struct snapshot_thread saved;
+    if (!target->threads.count || !note_starts_with(note, &saved, sizeof saved) ||
+        saved.activity > NATIVE_IN_KERNEL)
+        return;
+    struct native_thread *thread = &target->threads.items[target->threads.count - 1];
+    thread->activity = (enum native_activity)saved.activity;
+    thread->call_number = saved.call_number;
+    thread->saved_cpu_time = saved.cpu_microseconds;
+}
+
 static bool read_snapshot_note(struct target *target, const struct note *note)
 {
     struct snapshot_symbols_header header;
@@ -148,6 +162,8 @@ static bool read_snapshot_note(struct target *target, const struct note *note)
         note_starts_with(note, &target->copied_at, sizeof target->copied_at);
     if (note->type == SNAPSHOT_ATTACHMENT)
         target->attachment = (struct mapped_file){note->bytes, note->size};
+    if (note->type == SNAPSHOT_THREAD)
+        read_activity(target, note);
     if (note->type != SNAPSHOT_SYMBOLS || !note_starts_with(note, &header, sizeof header) ||
         header.symbols_size > note->size - sizeof header)
         return true;

@@ -43,6 +43,15 @@ static void add_thread(struct text *notes, unsigned machine, const struct native
         add_note(notes, "LINUX", NT_ARM_TLS, &thread->thread_pointer, sizeof(address_t));
 }
 
+static void add_activity(struct text *notes, const struct target *target,
+                         const struct native_thread *thread)
+{
+    struct snapshot_thread note = {thread->activity, thread->call_number, 0};
+    if (!target_thread_cpu(target, thread, &note.cpu_microseconds))
+        note.cpu_microseconds = 0;
+    add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_THREAD, &note, sizeof note);
+}
+
 /* Arguments end with NUL, and a command's name with a newline. */
 static void read_words(pid_t thread, const char *file, char *out, size_t size)
 {
@@ -116,8 +125,10 @@ bool snapshot_write_notes(const struct target *target, struct mapped_file attach
                           struct text *notes)
 {
     add_process(notes, target);
-    vector_for_each (thread, &target->threads)
+    vector_for_each (thread, &target->threads) {
         add_thread(notes, target->machine, thread);
+        add_activity(notes, target, thread);
+    }
     add_files(notes, target);
     add_note(notes, SNAPSHOT_OWNER, SNAPSHOT_TIME, &target->copied_at, sizeof target->copied_at);
     if (target->has_residency)

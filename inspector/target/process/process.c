@@ -50,6 +50,11 @@ bool process_add_thread(struct target *target, pid_t id, const struct thread_sta
         return vector_push(&target->threads, thread);
     }
     thread_set_registers(&thread, target->machine, registers);
+    /* A trap may have caught the thread at the end of the call in which it was found asleep. */
+    if (status->activity == THREAD_ASLEEP && status->call.number >= 0 && status->pc == thread.pc) {
+        thread.activity = NATIVE_IN_CALL;
+        thread.call_number = status->call.number;
+    }
     siginfo_t stop;
     thread.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
                      signal_is_crash(stop.si_signo, stop.si_code);

@@ -1,0 +1,13 @@
+/* Recognises the waits that the standard library implements in Python, on top of a plain lock. */
+#pragma once
+
+#include "runtime/stack.h"
+#include "runtime/waits/wait.h"
+
+/*
+ * Replaces `wait` by the outermost wait of threading, queue, concurrent.futures or importlib that
+ * these frames build on it, and sets its level. `wait` is what the innermost frame is known to be
+ * blocked in, or is zeroed. No holders are set. Details are allocated in `arena`.
+ */
+void library_wait_find(struct python *python, const frame_list *frames, struct arena *arena,
+                       struct wait *wait);
