@@ -53,6 +53,7 @@ def test_examples_answer(start, interpreter, tmp_path):
         r"(.*/)?python[\d.]*|\$?PYTHON|BINARY|new/shapes": interpreter.binary,
         r".*\.so": interpreter.build_extension("counter", tmp_path),
         r"root": "/",
+        r"\d+s": "1ms",
     }
 
     def fit(before, word):

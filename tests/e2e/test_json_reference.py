@@ -95,6 +95,7 @@ def questions_on_targets(start, interpreter, folder):
     yield menagerie, ["type", "super"]
     yield menagerie, ["lookup", "__main__.instance", "__class__"]
     yield menagerie, ["attrs", menagerie.answers["specimens"]["local"]]
+    yield start(interpreter, "deadlocked_shop"), ["stack", "--sample", "30ms"]
     yield start(interpreter, "hung_tasks"), ["tasks", "--locals"]
     yield start(interpreter, "planted", extensions=["blunders"]), ["verify"]
     for program, words in (

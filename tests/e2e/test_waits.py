@@ -211,3 +211,19 @@ def test_threads_wait_for_a_gil_that_c_keeps(start, interpreter):
         if interpreter.version >= (3,) or not interpreter.stripped:
             assert threads["napper"]["state"] == "waiting-for-gil"
             assert names(threads["napper"]["wait"]["holders"]) == ["spinner"]
+
+
+@pytest.mark.interpreters("default")
+def test_samples_tell_stuck_from_busy(start, interpreter):
+    process = start(interpreter, "spinning", "without-gil")
+    assert once_spinning(process)["spinner"]["state"] == "running"
+    threads = threads_of(process.json("stack", "--sample", "600ms"))
+    sampled = {name: thread["sampled"] for name, thread in threads.items()}
+    activities = [sampled[name]["activity"] for name in ("spinner", "napper", "sleeper")]
+    assert activities == ["busy", "waking", "asleep"]
+    [stack] = sampled["spinner"]["stacks"]
+    assert (stack["share"], stack["frames"][0]["function"]) == (1, "spin")
+    assert sum(each["share"] for each in sampled["napper"]["stacks"]) == pytest.approx(1, abs=0.01)
+    text = process.text("stack", "--sample", "50ms", "--thread", "spinner")
+    assert "Busy: at these lines in all" in text
+    assert "needs a running process" in process.core().error("stack", "--sample", "1s")

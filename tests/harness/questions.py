@@ -24,6 +24,7 @@ FILLERS = {
     "FIRST": ["1"],
     "LAST": ["9"],
     "N": ["1"],
+    "TIME": ["1ms"],
     "SQL": [
         "SELECT type, size, retained, via, path(target), repr(target), value(target), len(target)"
         " FROM refs JOIN objects ON address = target WHERE source IN"

@@ -1,6 +1,7 @@
 sources += files(
   'frame_report.c',
   'owners.c',
+  'sampling.c',
   'stack.c',
   'tasks.c',
   'values.c',

@@ -1,6 +1,6 @@
 /* The `stack` command: lists the frames and exceptions of every thread. */
 #include "command/session.h"
-#include "command/threads/owners.h"
+#include "command/threads/sampling.h"
 #include "command/threads/wait_report.h"
 
 static const char heading[] =
@@ -26,7 +26,8 @@ static void report_state(struct request *request, const struct stack_snapshot *s
     const struct native_thread *native = owner->thread.state->native;
     bool is_running = owner->thread.run_state == THREAD_IS_RUNNING;
     uint64_t cpu = 0;
-    bool knows_cpu = native && !owner->group.next && target_thread_cpu(request->target, native, &cpu);
+    bool knows_cpu =
+        native && !owner->group.next && target_thread_cpu(request->target, native, &cpu);
     report_string(report, "state", states[owner->thread.run_state]);
     report_boolean(report, "_shows_running", is_running && !owner->thread.fatal_signal);
     if (snapshot->knows_collector)
@@ -114,6 +115,8 @@ static void report_thread(struct value_cache *values, const struct stack_snapsho
         "{frames@faint?|  This thread runs no Python code; --native shows its C frames.}}");
     report_exception(values, "raising", "Raising", &owner->raised);
     report_exception(values, "handling", "Handling", &owner->handled);
+    if (snapshot->options.samples)
+        sampling_report(values, snapshot, owner);
 }
 
 static struct stack_options read_options(const struct request *request)
@@ -150,7 +153,12 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(owners_free) struct owners owners = {0};
-    if (!owners_read(request, read_options(request), stack_snapshot_read_threads, &owners))
+    CLEANUP(stack_samples_free) struct stack_samples samples = {0};
+    struct stack_options options = read_options(request);
+    if (!(request_flag(request, "sample")
+              ? sampling_run(request, options, request_microseconds(request, "sample", 0), &samples,
+                             &owners)
+              : owners_read(request, options, stack_snapshot_read_threads, &owners)))
         return false;
     deadlocks_report(&owners.values, &owners.snapshot);
     owners_report(&owners, "threads", report_thread);
@@ -177,6 +185,8 @@ const struct command stack_command = {
             FRAME_OPTIONS,
             {.name = "native", .help = "add the C frames", .letter = 'n'},
             {.name = "thread", .value = "THREAD", .help = "only the one with this id or name"},
+            {"sample", "TIME", "watch a process this long, as in 5s, to tell stuck from busy",
+             .kind = VALUE_DURATION},
         },
     .run = run,
 };

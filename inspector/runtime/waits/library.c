@@ -74,6 +74,11 @@ static enum library_module module_of(struct python *python, const struct frame *
     return OTHER_MODULE;
 }
 
+bool library_has_frame(struct python *python, const struct frame *frame)
+{
+    return module_of(python, frame) != OTHER_MODULE;
+}
+
 /* Whether the innermost frame may be blocked in the plain lock that it makes its wait from. */
 static bool is_on_plain_lock(struct python *python, const struct frame *frame,
                              const struct layer *layer, const struct wait *wait)
@@ -141,5 +146,4 @@ void library_wait_find(struct python *python, const frame_list *frames, struct a
             return;
         apply_layers(python, frame, module, may_be_lock && !wait->level, arena, wait);
     }
-    wait->level = 0;
 }

@@ -10,6 +10,7 @@
 #include "object/text/repr.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
+#include "runtime/waits/library.h"
 #include "runtime/waits/peek.h"
 
 enum {
@@ -182,20 +183,23 @@ static bool explore(struct search *search, size_t most)
     return true;
 }
 
-/* Calls `take` for the frame that asked to wait and for its nearest callers; then, if
- * `with_library`, for the frames of the library that does the waiting. */
-static bool each_frame(struct search *search, const struct stack_owner *owner, bool with_library,
+/* Calls `take` for the program's frames that are nearest to the wait, and then for the library's.
+ */
+static bool each_frame(struct search *search, const struct stack_owner *owner,
                        bool (*take)(struct search *, const struct stack_owner *, size_t level,
                                     const struct frame *))
 {
-    for (int is_library = 0; is_library <= with_library; is_library++) {
+    for (int pass = 0; pass < 2; pass++) {
         vector_for_each (described, &owner->frames) {
             struct frame frame;
             if (described->level >= owner->wait.level + MOST_CALLERS)
                 break;
-            if (described->address && (described->level < owner->wait.level) == is_library &&
-                frame_open(search->python, described->address, &frame) &&
-                !take(search, owner, described->level, &frame))
+            if (!described->address || !frame_open(search->python, described->address, &frame))
+                continue;
+            bool is_inside = described->level < owner->wait.level;
+            bool is_wanted =
+                pass ? is_inside : !is_inside && !library_has_frame(search->python, &frame);
+            if (is_wanted && !take(search, owner, described->level, &frame))
                 return false;
         }
     }
@@ -295,7 +299,7 @@ static bool choose_waiters(struct search *search, const struct stack_snapshot *s
 static bool search_modules(struct search *search, const waiter_list *waiters)
 {
     vector_for_each (waiter, waiters) {
-        if (!each_frame(search, *waiter, true, add_guides))
+        if (!each_frame(search, *waiter, add_guides))
             return false;
     }
     if (!add_modules(search, false) || !explore(search, MOST_OPENED))
@@ -311,7 +315,7 @@ static bool search_modules(struct search *search, const waiter_list *waiters)
 static bool search_variables(struct search *search, const waiter_list *waiters)
 {
     vector_for_each (waiter, waiters) {
-        if ((*waiter)->kind == STACK_OF_THREAD && !each_frame(search, *waiter, true, add_variables))
+        if ((*waiter)->kind == STACK_OF_THREAD && !each_frame(search, *waiter, add_variables))
             return false;
     }
     return explore(search, MOST_OPENED);

@@ -1,9 +1,7 @@
 /* The names are those of Lib/concurrent/futures/thread.py and _base.py. */
 #include "runtime/waits/pools.h"
 
-#include "layout/layout.h"
 #include "runtime/waits/peek.h"
-#include "target/modules/module.h"
 
 enum {
     MOST_FUTURES = 1 << 16, /* that are looked at in one queue or one set */
@@ -86,10 +84,9 @@ static bool list_queue(struct python *python, address_t queue, address_list *ite
         peek_elements(python, peek_attribute(python, queue, "queue"), MOST_FUTURES, items);
         return true;
     }
-    struct module *module =
-        target_module_at(python->target, view_get(type->view, layout->type.dealloc));
-    if (module && module != layout->interpreter && !layout_extend(python->layout, module))
-        return false;
+    struct shape shape;
+    if (!type_load_shape(python, type, KIND_SHAPE(simple_queue), &shape) || !shape.size)
+        return true;
     peek_elements(python, peek_field(python, queue, layout->simple_queue.list), MOST_FUTURES,
                   items);
     address_t ring = peek_field(python, queue, layout->simple_queue.ring);
