@@ -77,8 +77,9 @@ struct heap *heap_create(struct python *python)
     }
     *heap = (struct heap){.python = python, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (target_capture(python->target) && (heap->objects = object_set_create()) &&
-        create_workers(heap) && allocators_discover(python, &heap->map) &&
-        search_find_objects(heap) && take_census(heap))
+        (heap->plain_blocks = object_set_create()) && (heap->owned_blocks = object_set_create()) &&
+        (heap->opaque_objects = object_set_create()) && create_workers(heap) &&
+        allocators_discover(python, &heap->map) && search_find_objects(heap) && take_census(heap))
         return heap;
     heap_destroy(heap);
     return NULL;
@@ -96,7 +97,9 @@ void heap_destroy(struct heap *heap)
     }
     free(heap->tile_filters);
     vector_free(&heap->census);
-    vector_free(&heap->inferred_blocks);
+    object_set_destroy(heap->plain_blocks);
+    object_set_destroy(heap->owned_blocks);
+    object_set_destroy(heap->opaque_objects);
     object_set_destroy(heap->objects);
     allocator_map_free(&heap->map);
     free(heap);

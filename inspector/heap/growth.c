@@ -4,6 +4,7 @@
 #include "heap/holders/labels.h"
 #include "heap/holders/path_groups.h"
 #include "heap/instances.h"
+#include "heap/native/tally.h"
 #include "runtime/locals.h"
 #include "runtime/modules.h"
 
@@ -35,6 +36,7 @@ static void merge_changes(change_list *changes)
             sum.new_bytes += items[i].new_bytes;
             sum.is_inferred |= items[i].is_inferred;
             sum.inferred_bytes += items[i].inferred_bytes;
+            sum.native_bytes += items[i].native_bytes;
         }
         if (sum.count || sum.bytes)
             items[kept++] = sum;
@@ -57,6 +59,30 @@ bool growth_by_type(struct heap *old, struct heap *new, change_list *changes)
                                          tally->count, .new_bytes = tally->bytes}))
             return false;
     }
+    merge_changes(changes);
+    return true;
+}
+
+static bool add_native_names(const struct native *native, bool is_new, change_list *changes)
+{
+    CLEANUP(vector_free) tally_list tallies = {0};
+    if (!native_tally_all(native, NATIVE_BY_NAME, &tallies))
+        return false;
+    vector_for_each (tally, &tallies) {
+        struct change change = {native_tally_name(native, tally)->text,
+                                is_new ? tally->count : -tally->count,
+                                is_new ? tally->bytes : -tally->bytes, is_new ? tally->count : 0,
+                                .new_bytes = is_new ? tally->bytes : 0};
+        if (!vector_push(changes, change))
+            return false;
+    }
+    return true;
+}
+
+bool growth_by_native_name(const struct native *old, const struct native *new, change_list *changes)
+{
+    if (!add_native_names(old, false, changes) || !add_native_names(new, true, changes))
+        return false;
     merge_changes(changes);
     return true;
 }
@@ -92,8 +118,10 @@ static bool name_holders(struct side *side)
         route_append_expression(&route, &name);
         struct change named = {text_keep(&name, &heap->python->arena),
                                .new_bytes = (int64_t)holder->bytes,
-                               object_set_address(heap->objects, holder->id), route.is_inferred,
-                               (int64_t)holder->inferred_bytes};
+                               object_set_address(heap->objects, holder->id),
+                               route.is_inferred,
+                               (int64_t)holder->inferred_bytes,
+                               (int64_t)holder->native_bytes};
         if (!named.name || !vector_push(&side->named, named))
             return false;
     }

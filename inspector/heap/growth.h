@@ -12,12 +12,17 @@ struct change {
     address_t object;       /* of a holder, for matching */
     bool is_inferred;       /* the path has an inferred step */
     int64_t inferred_bytes; /* of a holder's `new_bytes`, what rests on inferred edges */
+    int64_t native_bytes;   /* of a holder's `new_bytes`, what is native memory */
 };
 
 /* Nonzero changes, with the most growth first. */
 typedef VECTOR(struct change) change_list;
 
 MUST_CHECK bool growth_by_type(struct heap *old, struct heap *new, change_list *changes);
+
+/* Compares the native memory by the names of its blocks. */
+MUST_CHECK bool growth_by_native_name(const struct native *old, const struct native *new,
+                                      change_list *changes);
 
 /* Compares the largest holders of each heap by expression. These changes have no counts. */
 MUST_CHECK bool growth_by_holder(const struct retention *old, const struct retention *new,

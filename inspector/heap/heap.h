@@ -32,21 +32,18 @@ struct worker {
     struct profiles profiles;
 };
 
-/* Memory that an object of an unknown C type leads to, and is taken to own. */
-struct inferred_block {
-    address_t start;
-    uint64_t size;
-    address_t owner;
-    address_t location; /* of the pointer to the block, in the owner or its block */
-};
-
 struct heap {
     struct python *python;
     struct allocator_map map;
     struct object_set *objects;
     tally_list census; /* the largest class first */
     uint64_t bytes;
-    VECTOR(struct inferred_block) inferred_blocks; /* sorted */
+
+    /* What the census notes for the search for native memory. These sets have no ids. */
+    struct object_set *plain_blocks;   /* blocks in use that start with no certain object */
+    struct object_set *owned_blocks;   /* the blocks that the objects' kinds name */
+    struct object_set *opaque_objects; /* objects with unknown words */
+
     struct tile_filter *tile_filters; /* by tile, once referrers_find() has filled them */
     struct address_map doubtful;      /* unproved headers, during the search */
     bool malloc_is_unread;            /* malloc is not glibc's, or one of its heaps is damaged */

@@ -11,6 +11,8 @@ struct heap_cache {
     struct memory_usage usage;
     struct audit audit;
     struct ranking ranking;
+    struct unreferenced unreferenced;
+    bool has_unreferenced;
     bool has_usage;
     bool has_audit;
     bool has_ranking;
@@ -28,6 +30,7 @@ void heap_cache_destroy(struct heap_cache *cache)
 {
     if (!cache)
         return;
+    unreferenced_free(&cache->unreferenced);
     ranking_free(&cache->ranking);
     audit_free(&cache->audit);
     memory_usage_free(&cache->usage);
@@ -91,6 +94,14 @@ const struct ranking *cached_ranking(struct heap_cache *cache)
         !(cache->has_ranking = ranking_make(cache->retention, NO_OBJECT, &cache->ranking)))
         ranking_free(&cache->ranking);
     return cache->has_ranking ? &cache->ranking : NULL;
+}
+
+const struct unreferenced *cached_unreferenced(struct heap_cache *cache)
+{
+    if (!cache->has_unreferenced && cached_graph(cache) &&
+        !(cache->has_unreferenced = unreferenced_find(cache->graph->native, &cache->unreferenced)))
+        unreferenced_free(&cache->unreferenced);
+    return cache->has_unreferenced ? &cache->unreferenced : NULL;
 }
 
 bool heap_find_id(const struct heap *heap, struct object object, object_id *id)

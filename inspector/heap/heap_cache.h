@@ -4,6 +4,7 @@
 #include "heap/audit/audit.h"
 #include "heap/holders/holders.h"
 #include "heap/memory_usage.h"
+#include "heap/native/unreferenced.h"
 #include "runtime/task.h"
 
 struct heap_cache;
@@ -18,6 +19,7 @@ const struct retention *cached_retention(struct heap_cache *cache);
 const struct memory_usage *cached_memory_usage(struct heap_cache *cache);
 const struct audit *cached_audit(struct heap_cache *cache);
 const struct ranking *cached_ranking(struct heap_cache *cache); /* the largest holders */
+const struct unreferenced *cached_unreferenced(struct heap_cache *cache);
 
 /* Returns a finder that builds the index only when it is used. It takes the cache that `*cache`
  * has at that time, so it stays valid when a new moment replaces that. */

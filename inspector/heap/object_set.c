@@ -59,6 +59,26 @@ struct tile *object_set_add_tile(struct object_set *set, address_t address)
     return tile;
 }
 
+bool object_set_has_any(const struct object_set *set, const struct object_set *except,
+                        address_t start, address_t end)
+{
+    while (start < end && start >> 32 < TILE_TABLES) {
+        struct tile *tile = object_set_tile(set, start);
+        struct tile *excepted = tile && except ? object_set_tile(except, start) : NULL;
+        uint64_t step = set->tables[start >> 32] ? TILE_SIZE : UINT64_C(1) << 32;
+        address_t stop = min_u64(align_up(start + 1, step), end);
+        for (address_t next = 0; tile && start < stop; start = next) {
+            uint32_t bits = tile_cell_of(tile, start)->bits & -tile_bit_of(start);
+            next = align_up(start + 1, TILE_CELL_SIZE);
+            bits &= excepted ? ~tile_cell_of(excepted, start)->bits : UINT32_MAX;
+            if (bits & (next > stop ? tile_bit_of(stop) - 1 : UINT32_MAX))
+                return true;
+        }
+        start = stop;
+    }
+    return false;
+}
+
 void object_set_remove(struct object_set *set, address_t address)
 {
     tile_cell_of(object_set_tile(set, address), address)->bits &= ~tile_bit_of(address);

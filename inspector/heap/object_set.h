@@ -82,6 +82,10 @@ static inline bool object_set_has(const struct object_set *set, address_t addres
     return tile && tile_cell_of(tile, address)->bits & tile_bit_of(address);
 }
 
+/* Whether the set has an address in the range that `except`, which may be NULL, lacks. */
+bool object_set_has_any(const struct object_set *set, const struct object_set *except,
+                        address_t start, address_t end);
+
 /* Removes an address that the set has. */
 void object_set_remove(struct object_set *set, address_t address);
 
@@ -98,6 +102,18 @@ static inline object_id object_set_id(const struct object_set *set, address_t ad
     uint32_t bit = tile_bit_of(address);
     return cell.bits & bit ? cell.first + (object_id)__builtin_popcount(cell.bits & (bit - 1))
                            : NO_OBJECT;
+}
+
+/* Returns the id of the last object at or before the address; NO_OBJECT if there is none, or if the
+ * set has nothing in the address's tile. */
+static inline object_id object_set_last_in_tile(const struct object_set *set, address_t address)
+{
+    struct tile *tile = object_set_tile(set, address);
+    if (!tile)
+        return NO_OBJECT;
+    struct tile_cell cell = *tile_cell_of(tile, address);
+    return cell.first - 1 +
+           (object_id)__builtin_popcount(cell.bits & (2 * tile_bit_of(address) - 1));
 }
 
 /* Finds an id's address by binary search. To visit many objects, walk the tiles instead. */

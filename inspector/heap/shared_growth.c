@@ -9,7 +9,7 @@ bool shared_growth_find(const struct retention *old, const struct retention *new
                         const change_list *holders, const change_list *types,
                         struct shared_growth *shared)
 {
-    int64_t growth = (int64_t)(new->graph->heap->bytes - old->graph->heap->bytes);
+    int64_t growth = (int64_t)(retention_of_objects(new) - retention_of_objects(old));
     shared->bytes = growth;
     vector_for_each (change, holders)
         shared->bytes -= change->bytes;

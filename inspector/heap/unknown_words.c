@@ -1,5 +1,9 @@
 #include "heap/unknown_words.h"
 
+enum {
+    SCAN_STEP = 4096 /* a scan looks for untouched pages at this interval */
+};
+
 static bool visit_run(address_t start, uint64_t count, struct word_visitor *visitor)
 {
     const uint8_t *bytes = read_bytes(visitor->worker->python, start, count * WORD);
@@ -11,7 +15,8 @@ static bool visit_run(address_t start, uint64_t count, struct word_visitor *visi
     return bytes != NULL;
 }
 
-bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
+/* Skips the untouched pages of a large range. */
+static bool words_visit(address_t start, uint64_t count, struct word_visitor *visitor)
 {
     if (count <= SCAN_STEP / WORD)
         return visit_run(start, count, visitor);
@@ -49,38 +54,4 @@ bool unknown_words_visit(const struct heap_object *found, struct word_visitor *v
             return false;
     }
     return !profile->has_unknown_items || visit_items(found->object, visitor);
-}
-
-struct descent {
-    struct inferred_visitor *visitor;
-    address_t block_location;
-    unsigned levels; /* of blocks that may still follow */
-};
-
-static bool descend(struct word_visitor *words, address_t location, uint64_t word)
-{
-    const struct descent *descent = words->context;
-    const struct heap *heap = words->worker->heap;
-    struct inferred_visitor *visitor = descent->visitor;
-    const struct inferred_block *block =
-        descent->levels && word % WORD == 0 && !object_set_has(heap->objects, word)
-            ? vector_last_at_most(&heap->inferred_blocks, start, word)
-            : NULL;
-    if (!block || block->start != word || block->location != location)
-        return !visitor->visit_word ||
-               visitor->visit_word(visitor, location, word, descent->block_location);
-    struct descent within = {visitor, descent->block_location ? descent->block_location : location,
-                             block->size <= SMALL_BLOCK ? descent->levels - 1 : 0};
-    if (visitor->visit_block && !visitor->visit_block(visitor, block))
-        return false;
-    return (!visitor->visit_word && !within.levels) ||
-           words_visit(block->start, block->size / WORD,
-                       &(struct word_visitor){descend, words->worker, &within});
-}
-
-bool inferred_visit(struct worker *worker, const struct heap_object *found,
-                    struct inferred_visitor *visitor)
-{
-    struct descent descent = {visitor, 0, inferred_levels(found->object)};
-    return unknown_words_visit(found, &(struct word_visitor){descend, worker, &descent});
 }

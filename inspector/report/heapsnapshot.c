@@ -1,7 +1,7 @@
 /*
  * The rules are those of DevTools' HeapSnapshotLoader.ts and HeapSnapshot.ts. The sections come in
  * a fixed order, and every number has 32 bits. Node 0 is the root; here one node for each kind of
- * root follows it, and then the objects in the order of their ids.
+ * root follows it, and then the objects and the blocks in the order of their ids.
  */
 #include "report/heapsnapshot.h"
 
@@ -24,6 +24,7 @@ enum {
 /* Positions in the lists of the header. */
 enum node_type {
     AS_OBJECT = 3,
+    AS_NATIVE = 8,
     AS_SYNTHETIC = 9,
 };
 
@@ -60,9 +61,8 @@ struct writer {
 
     VECTOR(struct anchor) anchors[ROOT_KINDS];
     bool *taken_id_blocks;
-    address_t tile; /* of the latest object */
-    uint32_t id_block;
-    bool is_in_list; /* past its first row */
+    struct address_map id_blocks; /* by tile: a pointer into `taken_id_blocks` */
+    bool is_in_list;              /* past its first row */
     uint32_t string_count;
     struct address_map string_numbers; /* by the address of an interned string */
     struct text name;
@@ -76,6 +76,7 @@ static void writer_free(struct writer *writer)
     for (size_t i = 0; i < ROOT_KINDS; i++)
         vector_free(&writer->anchors[i]);
     free(writer->taken_id_blocks);
+    address_map_free(&writer->id_blocks);
     address_map_free(&writer->string_numbers);
     text_free(&writer->name);
     text_free(&writer->escaped);
@@ -179,16 +180,24 @@ static uint32_t preferred_id_block(const struct object_set *objects, address_t t
 }
 
 /* If its preferred block of ids is taken, a tile gets the next free block. */
-static uint32_t viewer_id(struct writer *writer, address_t address)
+static bool find_viewer_id(struct writer *writer, address_t address, uint32_t *id)
 {
-    if (writer->tile != address / TILE_SIZE) {
-        writer->tile = address / TILE_SIZE;
-        writer->id_block = preferred_id_block(writer->graph->heap->objects, writer->tile);
-        while (writer->taken_id_blocks[writer->id_block])
-            writer->id_block = (writer->id_block + 1) % ID_BLOCKS;
-        writer->taken_id_blocks[writer->id_block] = true;
+    address_t tile = address / TILE_SIZE;
+    bool *taken = address_map_get(&writer->id_blocks, tile);
+    if (!taken) {
+        if (writer->id_blocks.count + 1 == ID_BLOCKS)
+            return fail(ERROR_UNSUPPORTED, "the heap is spread over more than 64 GiB, which is too "
+                                           "much for DevTools' ids; use --format folded");
+        uint32_t block = preferred_id_block(writer->graph->heap->objects, tile);
+        while (writer->taken_id_blocks[block])
+            block = (block + 1) % ID_BLOCKS;
+        *(taken = &writer->taken_id_blocks[block]) = true;
+        if (!address_map_put(&writer->id_blocks, tile, taken))
+            return false;
     }
-    return writer->id_block * IDS_PER_TILE + (uint32_t)(address % TILE_SIZE / SMALLEST_OBJECT);
+    *id = (uint32_t)(taken - writer->taken_id_blocks) * IDS_PER_TILE +
+          (uint32_t)(address % TILE_SIZE / SMALLEST_OBJECT);
+    return true;
 }
 
 /* Names the owner of a __dict__. Otherwise a path to a global would show only "dict". */
@@ -236,12 +245,15 @@ static bool write_object(struct worker *worker, const struct heap_object *found,
 {
     struct writer *writer = context;
     uint32_t name = 0;
-    uint64_t bytes = 0;
-    if (!name_object(writer, found, &name) || !size_of_object(worker, found, &bytes))
+    uint32_t id = 0;
+    const struct native_block *block = graph_block(writer->graph, found->id);
+    uint64_t bytes = block ? block->bytes : 0;
+    if (!name_object(writer, found, &name) || !find_viewer_id(writer, found->object.address, &id) ||
+        (!block && !size_touched(worker, writer->graph->native->residency, found, &bytes)))
         return false;
     if (bytes > UINT32_MAX)
         writer->summary->oversized = found->object.address;
-    uint32_t node[] = {AS_OBJECT, name, viewer_id(writer, found->object.address),
+    uint32_t node[] = {block ? AS_NATIVE : AS_OBJECT, name, id,
                        (uint32_t)min_u64(bytes, UINT32_MAX),
                        graph_walk_count_edges(writer->graph, found->id)};
     return write_row(writer, node, NODE_FIELDS);
@@ -255,10 +267,6 @@ static bool write_root(struct writer *writer, const char *name, uint32_t id, siz
 
 static bool write_nodes(struct writer *writer)
 {
-    struct heap *heap = writer->graph->heap;
-    if (heap->objects->tiles.count >= ID_BLOCKS)
-        return fail(ERROR_UNSUPPORTED, "the objects are spread over more than 64 GiB, which is too "
-                                       "much for DevTools' ids; use --format folded");
     if (!(writer->taken_id_blocks = flat_array(ID_BLOCKS, sizeof(bool))))
         return false;
     writer->taken_id_blocks[0] = true;
@@ -266,7 +274,7 @@ static bool write_nodes(struct writer *writer)
     bool going = write_root(writer, "", 1, ROOT_KINDS);
     for (unsigned kind = 0; going && kind < ROOT_KINDS; kind++)
         going = write_root(writer, label_roots(kind), 2 + kind, writer->anchors[kind].count);
-    return going && graph_walk_objects(heap, "writing objects", write_object, writer);
+    return going && graph_walk_nodes(writer->graph, "writing objects", write_object, writer);
 }
 
 static bool write_edge(struct writer *writer, enum edge_type type, uint32_t name, uint32_t node)
@@ -323,8 +331,7 @@ static bool write_edges(struct writer *writer)
         going = write_edge(writer, AS_ELEMENT, kind, 1 + kind);
     for (unsigned kind = 0; going && kind < ROOT_KINDS; kind++)
         going = write_anchors(writer, kind);
-    return going &&
-           graph_walk_objects(writer->graph->heap, "writing references", write_references, writer);
+    return going && graph_walk_nodes(writer->graph, "writing references", write_references, writer);
 }
 
 bool heapsnapshot_write(struct export_file *file, const struct graph *graph,

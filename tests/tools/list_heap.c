@@ -1,6 +1,7 @@
 /*
  * list-heap CORE prints each object's address and type, and under it a line for each reference: a
  * letter (exact, borrowed or inferred), its target, and the name of its field if it has one.
+ * The pointers in an object's native blocks count as its own.
  */
 #include "heap/create.h"
 #include "heap/graph/graph.h"
@@ -24,6 +25,28 @@ static bool print_reference(struct reference_visitor *visitor, const struct refe
     return true;
 }
 
+static bool print_native_references(const struct graph *graph, object_id owner)
+{
+    CLEANUP(vector_free) id_list holders = {0};
+    CLEANUP(address_map_free) struct address_map seen = {0};
+    if (!vector_push(&holders, owner))
+        return false;
+    while (holders.count) {
+        object_id holder = holders.items[--holders.count];
+        native_for_each_pointer(pointer, graph->native, holder)
+        {
+            const struct native_block *block = graph_block(graph, pointer->target);
+            if (pointer->target && !block)
+                printf("\ti\t%" PRIu64 "\t\n", graph_address(graph, pointer->target));
+            if (block && block->owner == owner && !address_map_get(&seen, pointer->target) &&
+                !(address_map_put(&seen, pointer->target, &seen) &&
+                  vector_push(&holders, pointer->target)))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool print_object(struct worker *worker, const struct heap_object *found, void *context)
 {
     const struct graph *graph = context;
@@ -31,7 +54,8 @@ static bool print_object(struct worker *worker, const struct heap_object *found,
     printf("%" PRIu64 "\t%s\t%d\n", found->object.address, found->object.type->c_name,
            refcount.deferred ? 0 : graph->surplus[found->id]);
     return references_visit(found,
-                            &(struct reference_visitor){print_reference, worker, NULL, false});
+                            &(struct reference_visitor){print_reference, worker, NULL, false}) &&
+           print_native_references(graph, found->id);
 }
 
 int main(int count, char **arguments)

@@ -23,6 +23,6 @@ mkdir -p "$2"
 cc -static-pie -s -o "$program" "${stand_ins[@]}" -Wl,--gc-sections,--fatal-warnings \
     -Wl,--whole-archive "$build/$own" -Wl,--no-whole-archive \
     "$build/inspector/libobhead-internals.a" "$work/libdwarf.a" \
-    -larchive -ldw -lelf -lgmp -ljansson -lsqlite3 -lunistring -ldeflate \
+    -larchive -ldw -lelf -lgmp -liberty -ljansson -lsqlite3 -lunistring -ldeflate \
     -lbz2 -llz4 -llzma -lm -lz -lzstd
 echo "$program"

@@ -3,6 +3,7 @@
 #include "command/class_operand.h"
 #include "command/export/destination.h"
 #include "command/heap/instance_operand.h"
+#include "command/heap/node_operand.h"
 #include "command/operand.h"
 #include "heap/heap_cache.h"
 #include "report/graphs/drawing.h"
@@ -50,17 +51,15 @@ bool draw_why(struct request *request)
     CLEANUP(vector_free) id_list instances = {0};
     const char *type = request_option(request, "type");
     struct class class;
-    struct object object;
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
     if (!start(request, &drawing) ||
         !(type ? instance_operand_find(request, type, &class, &instances)
-               : operand_object(request, request->arguments[0], &object)) ||
+               : node_operand_find(request, request->arguments[0], &id)) ||
         !(graph = cached_graph(request->heap_cache)))
         return false;
     bool is_drawn = type ? draw_instance_paths(&drawing, graph, &class, &instances)
-                         : heap_find_id(graph->heap, object, &id) &&
-                               draw_object_paths(&drawing, graph, object, id);
+                         : draw_object_paths(&drawing, graph, id);
     return is_drawn && finish(request, &drawing) && heap_report_damage(request, graph->heap);
 }
 

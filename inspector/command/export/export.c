@@ -59,19 +59,22 @@ static bool run(struct request *request)
     CLEANUP(export_file_close) struct export_file file = {0};
     CLEANUP(labeler_free) struct labeler labeler = {0};
     const struct format *format = NULL;
-    struct heap *heap = NULL;
+    const struct graph *graph = NULL;
     if (!choose_format(request, &format) || !destination_create(request, &file) ||
-        !(heap = cached_heap(request->heap_cache)) ||
-        !labeler_start(&labeler, heap, request_flag(request, "values")) ||
+        !(graph = cached_graph(request->heap_cache)) ||
+        !labeler_start_for_graph(&labeler, graph, request_flag(request, "values")) ||
         !format->write(request, &labeler, &file) || !destination_publish(request, &file))
         return false;
 
+    const struct heap *heap = graph->heap;
     report_string(report, "format", format->name);
     report_count(report, "objects", heap->objects->count);
     report_bytes(report, "bytes", (int64_t)heap->bytes);
+    report_bytes(report, "native_bytes", (int64_t)graph->native->bytes);
     report_boolean(report, "values", labeler.shows_values);
     report_sentence(report, STYLE_PLAIN,
-                    "Saved {objects} objects of {bytes} to {file} ({file_bytes})");
+                    "Saved {objects} objects of {bytes}, and {native_bytes} of native memory, to "
+                    "{file} ({file_bytes})");
     report_sentence(report, STYLE_FAINT, format->viewer);
     report_sentence(report, STYLE_WARNING,
                     "{values?The file holds the program's data, secrets included.}");

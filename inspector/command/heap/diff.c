@@ -15,8 +15,18 @@ static const struct column type_columns[] = {
 static const struct column holder_columns[] = {
     {"RETAINED", "{retained:+}", COLUMN_RIGHT, STYLE_PLAIN},
     {"NOW", "new_retained", COLUMN_RIGHT, STYLE_FAINT},
+    {"NATIVE", "{new_native_bytes?{new_native_bytes}}", COLUMN_RIGHT | COLUMN_OPTIONAL,
+     STYLE_FAINT},
     {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
     {"HOLDER", "expression", COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
+    {0},
+};
+
+static const struct column native_columns[] = {
+    {"NATIVE", "{bytes:+}", COLUMN_RIGHT, STYLE_PLAIN},
+    {"BLOCKS", "{count:+}", COLUMN_RIGHT, STYLE_PLAIN},
+    {"NOW", "new_bytes", COLUMN_RIGHT, STYLE_FAINT},
+    {"CLASS OR OWNER", "name", COLUMN_SHRINKS, STYLE_TYPE},
     {0},
 };
 
@@ -29,22 +39,33 @@ static const struct column path_columns[] = {
     {0},
 };
 
+static void report_totals(struct report *report, const struct change *change)
+{
+    report_count(report, "count", change->count);
+    report_bytes(report, "bytes", change->bytes);
+    report_count(report, "new_count", change->new_count);
+    report_bytes(report, "new_bytes", change->new_bytes);
+}
+
 static void report_changes(struct report *report, const change_list *types,
-                           const change_list *holders)
+                           const change_list *native, const change_list *holders)
 {
     report_paragraph(report);
     report_each_row (report, "types", type_columns, change, types) {
         report_string(report, "type", change->name);
-        report_count(report, "count", change->count);
-        report_bytes(report, "bytes", change->bytes);
-        report_count(report, "new_count", change->new_count);
-        report_bytes(report, "new_bytes", change->new_bytes);
+        report_totals(report, change);
+    }
+    report_paragraph(report);
+    report_each_row (report, "native", native_columns, change, native) {
+        report_string(report, "name", change->name);
+        report_totals(report, change);
     }
     report_paragraph(report);
     report_each_row (report, "holders", holder_columns, change, holders) {
         report_path(report, "expression", change->name);
         report_bytes(report, "retained", change->bytes);
         report_bytes(report, "new_retained", change->new_bytes);
+        report_bytes(report, "new_native_bytes", change->native_bytes);
         report_boolean(report, "inferred", change->is_inferred);
         report_bytes(report, "new_inferred_bytes", change->inferred_bytes);
         rows_add_inferred_share(report, (uint64_t)change->inferred_bytes,
@@ -105,6 +126,7 @@ static bool run(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(vector_free) change_list types = {0};
+    CLEANUP(vector_free) change_list native = {0};
     CLEANUP(vector_free) change_list holders = {0};
     struct subject *old = NULL;
     struct subject *new = NULL;
@@ -116,9 +138,11 @@ static bool run(struct request *request)
         return false;
     const struct retention *earlier = NULL;
     const struct retention *later = NULL;
-    if (!request_flag(request, "no-holders") && !((earlier = cached_retention(old->heap_cache)) &&
-                                                  (later = cached_retention(new->heap_cache)) &&
-                                                  growth_by_holder(earlier, later, &holders)))
+    if (!request_flag(request, "no-holders") &&
+        !((earlier = cached_retention(old->heap_cache)) &&
+          (later = cached_retention(new->heap_cache)) &&
+          growth_by_native_name(earlier->graph->native, later->graph->native, &native) &&
+          growth_by_holder(earlier, later, &holders)))
         return false;
 
     CLEANUP(memory_growth_free) struct memory_growth memory = {0};
@@ -131,8 +155,13 @@ static bool run(struct request *request)
     report_paragraph(report);
     report_count(report, "objects", (int64_t)after->objects->count - before->objects->count);
     report_bytes(report, "bytes", (int64_t)(after->bytes - before->bytes));
-    report_sentence(report, STYLE_HEADING, "{objects:+} objects, {bytes:+}");
-    report_changes(report, &types, &holders);
+    if (later)
+        report_bytes(report, "native_bytes",
+                     (int64_t)(later->graph->native->bytes - earlier->graph->native->bytes));
+    report_sentence(
+        report, STYLE_HEADING,
+        "{objects:+} objects, {bytes:+}{native_bytes?, and {native_bytes:+} of native memory}");
+    report_changes(report, &types, &native, &holders);
     struct shared_growth shared = {0};
     bool is_found = !later || shared_growth_find(earlier, later, &holders, &types, &shared);
     if (later && is_found)

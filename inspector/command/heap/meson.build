@@ -8,6 +8,8 @@ sources += files(
   'memory.c',
   'monitor.c',
   'monitor_report.c',
+  'native_rows.c',
+  'node_operand.c',
   'query.c',
   'query_rows.c',
   'referrers.c',

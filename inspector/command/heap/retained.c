@@ -1,7 +1,7 @@
 /* The `retained` command: shows what one object keeps alive, or the largest holders. */
+#include "command/heap/native_rows.h"
+#include "command/heap/node_operand.h"
 #include "command/heap/rows.h"
-#include "command/operand.h"
-#include "command/ref.h"
 #include "heap/heap_cache.h"
 #include "report/units.h"
 
@@ -10,11 +10,13 @@ enum {
 };
 
 #define HOLDER "{expression?{expression}{_root? ({_root})}|the whole process}"
+#define NATIVE_CELL "{native_bytes?{native_bytes}}"
 #define HOLDS "{_is_alone?|" TALLIES("types") "}"
 
 static const struct column columns[] = {
     {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
+    {"NATIVE", NATIVE_CELL, COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
     {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
     {"HOLDER", HOLDER, COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", HOLDS, COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
@@ -24,6 +26,7 @@ static const struct column columns[] = {
 static const struct column shared_columns[] = {
     {"SHARED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
     {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
+    {"NATIVE", NATIVE_CELL, COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
     {"", INFERRED_MARK, COLUMN_OPTIONAL, STYLE_WARNING},
     {"AMONG THE PARTS OF", HOLDER, COLUMN_SHRINKS | COLUMN_PASTED, STYLE_NAME},
     {"HOLDS", HOLDS, COLUMN_SHRINKS | COLUMN_OPTIONAL, STYLE_TYPE},
@@ -31,10 +34,10 @@ static const struct column shared_columns[] = {
 };
 
 static bool report_holder(struct request *request, const struct shortest_paths *shortest,
-                          const struct holder *holder)
+                          const struct holder *holder, uint64_t all_bytes)
 {
     struct report *report = request->report;
-    const struct heap *heap = shortest->graph->heap;
+    const struct graph *graph = shortest->graph;
     CLEANUP(route_free) struct route route = {0};
     SCOPED_TEXT(expression);
     report_bytes(report, "inferred_bytes", (int64_t)holder->inferred_bytes);
@@ -46,15 +49,19 @@ static bool report_holder(struct request *request, const struct shortest_paths *
         if (!route_make(shortest, holder->id, &route))
             return false;
         route_append_expression(&route, &expression);
-        ref_mention(request, "object", object_set_address(heap->objects, holder->id));
+        native_rows_mention_node(request, "object", graph, holder->id);
         rows_add_route(report, &route, &expression);
         rows_add_inferred_share(report, holder->inferred_bytes, holder->bytes);
     }
     report_bytes(report, "retained", (int64_t)holder->bytes);
+    report_bytes(report, "python_bytes", (int64_t)(holder->bytes - holder->native_bytes));
+    report_bytes(report, "native_bytes", (int64_t)holder->native_bytes);
     report_count(report, "count", (int64_t)holder->count);
     rows_list_tallies(request, "types", &holder->types,
                       request->argument_count ? SIZE_MAX : TYPES_PER_HOLDER);
-    report_string(report, "_share", units_share(holder->bytes, heap->bytes).text);
+    native_rows_list(report, "native", graph->native, &holder->native,
+                     request->argument_count ? SIZE_MAX : TYPES_PER_HOLDER);
+    report_string(report, "_share", units_share(holder->bytes, all_bytes).text);
     report_boolean(report, "_is_alone", request->argument_count);
     return true;
 }
@@ -63,11 +70,12 @@ static bool report_holders(struct request *request, const struct ranking *rankin
 {
     const holder_list *holders = &ranking->holders;
     struct report *report = request->report;
+    uint64_t all_bytes = retention_of(cached_retention(request->heap_cache), NO_OBJECT);
     report_paragraph(report);
     report_table (report, shared ? "shared" : "holders", shared ? shared_columns : columns)
         vector_for_each (holder, holders)
             report_row_if (report, holder->is_shared == shared) {
-                if (!report_holder(request, &ranking->shortest, holder))
+                if (!report_holder(request, &ranking->shortest, holder, all_bytes))
                     return false;
             }
     if (shared)
@@ -80,11 +88,9 @@ static bool report_holders(struct request *request, const struct ranking *rankin
 static bool rank_object(struct request *request, struct ranking *ranking)
 {
     const struct retention *retention = NULL;
-    struct object object;
     object_id id = NO_OBJECT;
-    return operand_object(request, request->arguments[0], &object) &&
+    return node_operand_find(request, request->arguments[0], &id) &&
            (retention = cached_retention(request->heap_cache)) &&
-           heap_find_id(retention->graph->heap, object, &id) &&
            ranking_make(retention, id, ranking);
 }
 
@@ -96,13 +102,20 @@ static bool run(struct request *request)
     if (!ranking || (has_object && !rank_object(request, &own)))
         return false;
     const struct heap *heap = ranking->shortest.graph->heap;
+    const struct native *native = ranking->shortest.graph->native;
     report_count(request->report, "objects", heap->objects->count);
     report_bytes(request->report, "bytes", (int64_t)heap->bytes);
+    report_bytes(request->report, "native_bytes", (int64_t)native->bytes);
     if (!report_holders(request, ranking, false) ||
-        (!has_object && !report_holders(request, ranking, true)))
+        (!has_object &&
+         !(report_holders(request, ranking, true) && native_rows_report_unheld(request))))
         return false;
-    if (has_object)
-        rows_report_census(request, "_types", &own.holders.items->types, own.holders.items->bytes);
+    if (has_object) {
+        const struct holder *holder = own.holders.items;
+        rows_report_census(request, "_types", &holder->types, holder->bytes);
+        native_rows_report_names(request->report, "_native", native, &holder->native,
+                                 holder->bytes);
+    }
     return heap_report_damage(request, heap);
 }
 
@@ -113,7 +126,9 @@ const struct command retained_command = {
     .help =
         "An object retains itself and all that can be reached only through it. Without OBJECT,\n"
         "this is the leak report: it looks past modules and other objects that merely pass\n"
-        "memory on, and lists the holders in which it gathers.",
+        "memory on, and lists the holders in which it gathers. Sizes include native memory, which "
+        "is\n"
+        "what C and C++ code has allocated for an object, and leave out untouched pages.",
     .examples = "obhead retained 4711\n"
                 "obhead retained core.4711 shop.cache._RECENT",
     .text_rows = 15,

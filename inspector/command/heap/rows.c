@@ -23,6 +23,8 @@ const char *rows_root_name(enum root_kind kind)
         [ROOT_THREAD] = "thread",
         [ROOT_INTERPRETER] = "interpreter",
         [ROOT_STATIC] = "static",
+        [ROOT_LIBRARY] = "library",
+        [ROOT_UNOWNED] = "unowned",
         [ROOT_C] = "c",
         [ROOT_UNCOLLECTABLE] = "uncollectable",
         [ROOT_UNKNOWN] = "unknown",
@@ -36,7 +38,8 @@ static const char *root_meaning(enum root_kind kind)
     static const char *const meanings[] = {
         [ROOT_STATIC] = "static or immortal",   [ROOT_C] = "held from C",
         [ROOT_UNCOLLECTABLE] = "uncollectable", [ROOT_UNKNOWN] = "not known if collectable",
-        [ROOT_GARBAGE] = "cyclic garbage",
+        [ROOT_GARBAGE] = "cyclic garbage",      [ROOT_LIBRARY] = "held by a C library",
+        [ROOT_UNOWNED] = "no known owner",
     };
     return meanings[kind];
 }

@@ -1,8 +1,9 @@
 /* The `why` command: shows the path that keeps an object, or all instances of a type, alive. */
 #include "command/export/dot_options.h"
 #include "command/heap/instance_operand.h"
+#include "command/heap/native_rows.h"
+#include "command/heap/node_operand.h"
 #include "command/heap/rows.h"
-#include "command/operand.h"
 #include "command/ref.h"
 #include "heap/graph/c_variables.h"
 #include "heap/heap_cache.h"
@@ -33,7 +34,8 @@ static void report_steps(struct request *request, const struct route *route)
                 i = count - STEPS_AT_EACH_END;
             const struct step *step = &route->steps.items[i];
             report_record (report, NULL) {
-                ref_mention(request, "object", step->object);
+                native_rows_mention_node(request, "object", cached_graph(request->heap_cache),
+                                         step->id);
                 report_path(report, "via", step->via.text);
                 report_boolean(report, "inferred", step->is_inferred);
                 if (step->omitted)
@@ -121,20 +123,52 @@ static void explain_unnamed_root(struct report *report, struct heap *heap,
                     "{c_variables?C variables that point to it: {c_variables}}");
 }
 
+static bool explain_native_root(struct request *request, const struct graph *graph,
+                                const struct route *route)
+{
+    static const char verdict[] =
+        "{root=library?No object holds it: it is {_origin}.}"
+        "{root=unowned?{unreferenced?Nothing in use points to it: C code has probably leaked it.|"
+        "No object or library is known to hold it, but a stack or other memory points to it.}}";
+    struct report *report = request->report;
+    const struct native *native = graph->native;
+    const struct native_block *block = route->steps.items[route->steps.count - 1].block;
+    SCOPED_TEXT(variables);
+    if (route->root.kind == ROOT_LIBRARY) {
+        c_variables_append(graph->heap, route->root.object, &variables);
+    } else {
+        const struct unreferenced *unreferenced = cached_unreferenced(request->heap_cache);
+        if (!unreferenced)
+            return false;
+        report_boolean(report, "unreferenced",
+                       unreferenced->by_block[block - native->blocks.items]);
+    }
+    if (variables.length)
+        report_text(report, "c_variables", &variables);
+    report_string(report, "_origin", native->names.items[route->steps.items->block->origin].text);
+    report_sentence(report, STYLE_HEADING, verdict);
+    report_sentence(report, STYLE_PLAIN,
+                    "{c_variables?C variables that lead to it: {c_variables}}");
+    return true;
+}
+
 static bool explain_object(struct request *request)
 {
     struct report *report = request->report;
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     CLEANUP(route_free) struct route route = {0};
-    struct object object;
     struct graph *graph = NULL;
     object_id id = NO_OBJECT;
-    if (!operand_object(request, request->arguments[0], &object) ||
-        !(graph = cached_graph(request->heap_cache)) || !heap_find_id(graph->heap, object, &id) ||
+    if (!node_operand_find(request, request->arguments[0], &id) ||
+        !(graph = cached_graph(request->heap_cache)) ||
         !shortest_paths_find(graph, &(id_list){&id, 1, 1}, &shortest) ||
         !route_make(&shortest, id, &route))
         return false;
-    ref_report(request, "object", object.address, REPR_BRIEF);
+    if (graph_is_block(graph, id))
+        native_rows_report_block(request, graph, id);
+    else
+        ref_report(request, "object", graph_address(graph, id), REPR_BRIEF);
+    report_sentence(report, STYLE_PLAIN, "{inside?{inside} is in the bytes of the " REF_TITLE "}");
     report_string(report, "root", rows_root_name(route.root.kind));
     report_list (report, "paths") {
         if (route_is_path(&route))
@@ -144,7 +178,9 @@ static bool explain_object(struct request *request)
         report_route(request, "pathless", &route);
 
     report_sentence(report, STYLE_HEADING, "{paths* {expression}" INFERRED_NOTE "}");
-    if (!route.root.name)
+    if (route.steps.items->block && !explain_native_root(request, graph, &route))
+        return false;
+    if (!route.root.name && !route.steps.items->block)
         explain_unnamed_root(report, graph->heap, &route);
     bool has_cycles = shortest.cycles.components.number;
     if (has_cycles && !explain_cycle(request, &shortest, route.steps.items->id))
@@ -217,7 +253,8 @@ const struct command why_command = {
         "root, as an expression that can be pasted back. A step that Python cannot write is in\n"
         "angle brackets. With --type, merges the paths of all instances: [*] stands for any\n"
         "item, and … follows a step that repeats. Where no root reaches the object, shows the\n"
-        "cycle that holds it, and says whether the collector can free that.",
+        "cycle that holds it, and says whether the collector can free that. OBJECT may also\n"
+        "be an address anywhere in a block of native memory.",
     .examples = "obhead why core.4711 0x7f3a1c2b4e50\n"
                 "obhead why 4711 --type shop.Order",
     .text_rows = 15,

@@ -16,6 +16,7 @@ enum {
 
 struct search {
     struct heap *heap;
+    const struct native *native;
     const struct object_set *wanted;
     c_word_visit *visit;
     void *context;
@@ -187,10 +188,11 @@ static bool search_block(struct source source, struct payload block)
         (block.size > WORD && object_set_has(known, block.start + WORD)) ||
         (may_be_object && recognize_spare(source.worker, block)) || is_spare_table(source, block))
         return true;
-    const struct inferred_block *inferred =
-        vector_last_at_most(&heap->inferred_blocks, start, block.start);
+    /* The graph has the pointers of an object's block, unless it has passed over some as data. */
+    const struct native_block *native = native_block_at(source.search->native, block.start);
+    bool is_in_graph = native && native->owner && !native->is_data && !native->is_sampled;
     return search_words(source, block,
-                        inferred && inferred->start == block.start ? inferred->owner : 0);
+                        is_in_graph ? object_set_address(heap->objects, native->owner) : 0);
 }
 
 static bool search_pool(struct worker *worker, const struct span *span, const struct pool *pool,
@@ -238,7 +240,8 @@ bool c_words_visit(const struct graph *graph, const struct object_set *wanted, c
 {
     static const char stage[] = "counting pointers in C";
     struct heap *heap = graph->heap;
-    CLEANUP(search_free) struct search search = {heap, wanted, visit, .context = context};
+    CLEANUP(search_free)
+    struct search search = {heap, graph->native, wanted, visit, .context = context};
     vector_for_each (root, &graph->roots) {
         if (root->kind == ROOT_THREAD && !root->is_counted &&
             !address_map_put(&search.running, root->object, heap))

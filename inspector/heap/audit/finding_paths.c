@@ -72,8 +72,12 @@ bool finding_path_to_object(const struct shortest_paths *shortest, address_t add
     path->is_inferred = route.is_inferred;
     if (route.steps.count > 1) {
         const struct step *last = &route.steps.items[route.steps.count - 1];
-        path->holder = last[-1].object;
-        text_append(&path->via, last->via.text);
+        const struct step *holder = last - 1;
+        while (holder > route.steps.items && holder->block)
+            holder--;
+        path->holder = holder->block ? 0 : holder->object;
+        while (holder++ < last)
+            text_append(&path->via, holder->via.text);
     }
     return true;
 }

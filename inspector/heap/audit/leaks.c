@@ -63,7 +63,7 @@ static bool has_edge(const struct graph *graph, object_id id, uint32_t flags)
 static bool has_excess(const struct graph *graph, object_id id)
 {
     return graph->surplus[id] > 0 ||
-           (graph_is_inferred_target(graph, id) && has_edge(graph, id, EDGE_BACK_POINTER));
+           (graph_is_inferred_target(graph, id) && graph_is_pointed_back(graph, id));
 }
 
 static bool mark_from_graph(struct marking *marking)
@@ -74,7 +74,7 @@ static bool mark_from_graph(struct marking *marking)
         if (!mark_from(marking, object_set_id(heap->objects, root->object), MARK_IN_USE))
             return false;
     }
-    for (object_id id = 1; id <= graph->links.count; id++) {
+    for (object_id id = 1; id <= heap->objects->count; id++) {
         struct heap_object found;
         if (graph->surplus[id] <= 0 || marking->marks[id] == MARK_IN_USE)
             continue;
@@ -93,7 +93,7 @@ static bool list_suspects(struct marking *marking, bool with_reachable)
 {
     const struct graph *graph = marking->graph;
     struct heap *heap = graph->heap;
-    for (object_id id = 1; id <= graph->links.count; id++) {
+    for (object_id id = 1; id <= heap->objects->count; id++) {
         struct heap_object found;
         bool is_in_use = marking->marks[id] == MARK_IN_USE;
         if (is_in_use ? !(with_reachable && has_excess(graph, id))
@@ -141,7 +141,7 @@ static bool list_excesses(const struct marking *marking, struct leaks *leaks)
             continue;
         if (!heap_object_by_id(graph->heap, count->id, &found))
             return false;
-        bool points_back = has_edge(graph, count->id, EDGE_BACK_POINTER);
+        bool points_back = graph_is_pointed_back(graph, count->id);
         struct excess excess = {found.object.address, class_address_of(graph->heap->python, &found),
                                 .references = graph_surplus(graph, count->id) + points_back};
         int64_t explained = (int64_t)count->owners + (points_back && count->to_blocks);
@@ -169,10 +169,11 @@ static bool list_cycles(const struct marking *marking, struct leak_list *list)
     vector_for_each (id, &components->order) {
         const struct type *type = address_map_get(&types, components->number[*id]);
         struct heap_object found;
-        if (type && !(heap_object_by_id(heap, *id, &found) &&
-                      (!type_extends(found.object.type, type->address) ||
-                       vector_push(&list->objects, (struct leak){found.object.address,
-                                                                 found.object.type->address}))))
+        if (type && !graph_is_block(marking->graph, *id) &&
+            !(heap_object_by_id(heap, *id, &found) &&
+              (!type_extends(found.object.type, type->address) ||
+               vector_push(&list->objects,
+                           (struct leak){found.object.address, found.object.type->address}))))
             return false;
     }
     return true;

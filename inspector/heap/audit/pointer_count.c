@@ -3,7 +3,7 @@
 #include "heap/audit/c_words.h"
 #include "heap/graph/registry.h"
 #include "heap/size.h"
-#include "heap/unknown_words.h"
+#include "object/children.h"
 #include "object/string.h"
 
 enum {
@@ -70,13 +70,6 @@ static bool add_text_block(struct block_visitor *visitor, address_t address, uin
     return add_part(visitor->context, PART_CONTENT, address, 1);
 }
 
-static bool add_inferred_block(struct inferred_visitor *visitor, const struct inferred_block *block)
-{
-    /* malloc's pointers to the next chunk point to the last word of this one. */
-    return add_part(visitor->context, PART_BLOCK, block->start,
-                    max_u64(block->size, 2 * WORD) - WORD);
-}
-
 static bool note_callback(struct child_visitor *visitor, const struct child *child)
 {
     *(bool *)visitor->context |= child->name && strstr(child->name, "callback");
@@ -111,13 +104,27 @@ static bool add_contents(struct counter *counter, const struct heap_object *foun
         return true;
     counter->current->may_be_registered = true;
     return add_part(counter, PART_CONTENT, object.address + header,
-                    object.type->basicsize - header) &&
-           inferred_visit(heap->workers, found,
-                          &(struct inferred_visitor){NULL, add_inferred_block, counter});
+                    object.type->basicsize - header);
 }
 
-static bool list_parts(struct counter *counter, const pointer_count_list *counts)
+/* `subjects` has the tallies by id. Other blocks than these can keep no object alive. */
+static bool add_blocks(struct counter *counter, const struct native *native,
+                       const struct address_map *subjects)
 {
+    vector_for_each (block, &native->blocks) {
+        counter->current = block->leads_to_object ? address_map_get(subjects, block->owner) : NULL;
+        /* malloc's pointers to the next chunk point to the last word of this one. */
+        if (counter->current &&
+            !add_part(counter, PART_BLOCK, block->start, max_u64(block->size, 2 * WORD) - WORD))
+            return false;
+    }
+    return true;
+}
+
+static bool list_parts(struct counter *counter, const struct native *native,
+                       const pointer_count_list *counts)
+{
+    CLEANUP(address_map_free) struct address_map subjects = {0};
     for (size_t i = 0; i < counts->count; i++) {
         struct heap_object found;
         if (!heap_object_by_id(counter->heap, counts->items[i].id, &found))
@@ -126,9 +133,12 @@ static bool list_parts(struct counter *counter, const pointer_count_list *counts
         counter->current->object = found.object.address;
         /* A frame's references carry tags in their low bits. */
         if (!add_part(counter, PART_HEADER, found.object.address, WORD) ||
+            !address_map_put(&subjects, found.id, counter->current) ||
             !(add_contents(counter, &found) || heap_recover_object(counter->heap)))
             return false;
     }
+    if (!add_blocks(counter, native, &subjects))
+        return false;
     vector_sort_by(&counter->parts, start);
     return true;
 }
@@ -181,7 +191,8 @@ bool pointer_counts_take(const struct graph *graph, pointer_count_list *counts)
     struct heap *heap = graph->heap;
     CLEANUP(counter_free) struct counter counter = {.heap = heap};
     if (!(counter.tallies = flat_array(counts->count, sizeof *counter.tallies)) ||
-        !(counter.part_words = object_set_create()) || !list_parts(&counter, counts) ||
+        !(counter.part_words = object_set_create()) ||
+        !list_parts(&counter, graph->native, counts) ||
         !c_words_visit(graph, counter.part_words, count_word, &counter))
         return false;
     count_repeated_entries(&counter);

@@ -11,7 +11,7 @@ enum {
     EDGE_INFERRED = 1 << 2, /* the edge may be no reference at all */
     EDGE_SHIFT = 3,
 
-    /* An inferred edge from an object to itself, through a block of its own. */
+    /* An inferred edge from a native block to the object that owns it. */
     EDGE_BACK_POINTER = EDGE_UNNAMED | EDGE_INFERRED,
 };
 

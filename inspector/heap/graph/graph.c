@@ -1,6 +1,8 @@
 #include "heap/graph/graph.h"
 
 #include "heap/graph/references.h"
+#include "heap/native/create.h"
+#include "heap/native/owners.h"
 
 #define IMMORTAL_COUNT INT32_MAX
 
@@ -23,6 +25,7 @@ struct range {
 struct builder {
     struct batch batches[MAX_WORKERS];
     struct digraph *links;
+    const struct native *native;
     int32_t *counts; /* by id: the part of the count that no edge explains yet */
     uint64_t capacity;
     uint64_t used;
@@ -38,9 +41,18 @@ static bool add_edge(struct reference_visitor *visitor, const struct reference *
         return true;
     batch->has_inferred |= is_inferred;
     uint32_t flags = is_inferred ? EDGE_INFERRED : reference_is_unnamed(reference) * EDGE_UNNAMED;
-    if (reference->block_location && target == batch->last_id)
-        flags = EDGE_BACK_POINTER;
     return vector_push(&batch->edges, target << EDGE_SHIFT | flags);
+}
+
+/* An object's last edges are for its native pointers, and lead nowhere until those are judged. */
+static bool reserve_native_edges(struct batch *batch, object_id holder)
+{
+    native_for_each_pointer(pointer, batch->builder->native, holder)
+    {
+        if (!vector_push(&batch->edges, 0))
+            return false;
+    }
+    return true;
 }
 
 static bool add_node(struct worker *worker, const struct heap_object *holder, void *context)
@@ -55,7 +67,8 @@ static bool add_node(struct worker *worker, const struct heap_object *holder, vo
         return true;
 
     size_t first = batch->edges.count;
-    if (!references_visit(holder, &(struct reference_visitor){add_edge, worker, batch, false}))
+    if (!references_visit(holder, &(struct reference_visitor){add_edge, worker, batch, false}) ||
+        (profile_is_opaque(holder->profile) && !reserve_native_edges(batch, holder->id)))
         return false;
     if (batch->edges.count > first) {
         batch->edges.items[batch->edges.count - 1] |= EDGE_LAST;
@@ -90,27 +103,128 @@ static bool add_tile(struct worker *worker, size_t index, void *context)
                                              (struct range){base + 1, base + batch->edges.count});
 }
 
+static void mark_inferred_target(struct graph *graph, object_id id)
+{
+    graph->inferred_targets[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
+}
+
+static void explain_by_inference(struct builder *builder, struct graph *graph, object_id id)
+{
+    if (builder->counts[id] > 0 && !--builder->counts[id])
+        mark_inferred_target(graph, id);
+}
+
 /* Drops each inferred edge to an object whose count is wholly explained, as a stale or borrowed
- * pointer. `kind` is EDGE_INFERRED, or EDGE_BACK_POINTER for those least likely to own. */
-static void count_inferred_edges(struct builder *builder, struct graph *graph, uint32_t kind)
+ * pointer. */
+static void count_inferred_edges(struct builder *builder, struct graph *graph)
 {
     uint32_t *edges = builder->links->edges;
     vector_for_each (range, &builder->inferred_ranges) {
         for (uint64_t at = range->first; at <= range->last; at++) {
-            if ((edges[at] & EDGE_BACK_POINTER) == kind &&
-                builder->counts[edge_target(edges[at])] <= 0)
+            if (edges[at] & EDGE_INFERRED && builder->counts[edge_target(edges[at])] <= 0)
                 edges[at] &= EDGE_LAST;
         }
     }
     vector_for_each (range, &builder->inferred_ranges) {
         for (uint64_t at = range->first; at <= range->last; at++) {
-            object_id id = edge_target(edges[at]);
-            if ((edges[at] & EDGE_BACK_POINTER) != kind || builder->counts[id] <= 0)
-                continue;
-            if (!--builder->counts[id])
-                graph->inferred_targets[id / CHAR_BIT] |= (uint8_t)(1U << id % CHAR_BIT);
+            if (edges[at] & EDGE_INFERRED)
+                explain_by_inference(builder, graph, edge_target(edges[at]));
         }
     }
+}
+
+static bool points_back(const struct native *native, const struct native_pointer *pointer)
+{
+    return native_is_block(native, pointer->holder) &&
+           native_block(native, pointer->holder)->owner == pointer->target;
+}
+
+/* Whether the pointer leads from a block to an object, and is likely to own a reference or not. */
+static bool is_in_round(const struct native *native, const struct native_pointer *pointer,
+                        bool is_likely)
+{
+    return pointer->is_edge && !native_is_block(native, pointer->target) &&
+           is_likely == (!pointer->is_among_stale && !points_back(native, pointer) &&
+                         native_block(native, pointer->holder)->reach <= REACH_MODULE);
+}
+
+/* A struct that an object points to is as likely to own a reference as another object's word is. */
+static bool has_room(const struct builder *builder, const struct graph *graph,
+                     const struct native_pointer *pointer, bool is_likely)
+{
+    return builder->counts[pointer->target] > 0 ||
+           (is_likely && graph_is_inferred_target(graph, pointer->target) &&
+            !graph_is_block(graph, graph_block(graph, pointer->holder)->parent));
+}
+
+/* Does for the pointers in blocks what count_inferred_edges() does for those in objects. */
+static void count_native_pointers(struct builder *builder, struct graph *graph, bool is_likely)
+{
+    struct native *native = graph->native;
+    vector_for_each (pointer, &native->pointers) {
+        if (is_in_round(native, pointer, is_likely) &&
+            !has_room(builder, graph, pointer, is_likely))
+            pointer->is_edge = false;
+    }
+    vector_for_each (pointer, &native->pointers) {
+        if (is_in_round(native, pointer, is_likely))
+            explain_by_inference(builder, graph, pointer->target);
+    }
+}
+
+/* Returns the place of the first of a holder's native edges. */
+static uint32_t place_native_edges(struct builder *builder, object_id holder, uint32_t count)
+{
+    struct digraph *links = builder->links;
+    if (native_is_block(builder->native, holder)) {
+        links->first[holder] = (uint32_t)builder->used + 1;
+        builder->used += count;
+        links->edges[builder->used] = EDGE_LAST;
+        return links->first[holder];
+    }
+    uint32_t last = links->first[holder];
+    while (digraph_next(links, last))
+        last++;
+    return last + 1 - count;
+}
+
+/* A block with no edge gets none, so that it is a leaf of the dominator tree. */
+static bool add_native_edges(struct builder *builder, struct graph *graph)
+{
+    const struct native *native = graph->native;
+    const struct native_pointer *pointers = native->pointers.items;
+    for (size_t first = native_first_pointer(native, 1), end = first;
+         first < native->pointers.count; first = end) {
+        uint32_t count = 0;
+        for (; end < native->pointers.count && pointers[end].holder == pointers[first].holder;
+             end++)
+            count += pointers[end].is_edge;
+        uint32_t at = count ? place_native_edges(builder, pointers[first].holder, count) : 0;
+        for (const struct native_pointer *each = pointers + first; each < pointers + end; each++) {
+            if (!each->is_edge)
+                continue;
+            bool is_back = points_back(native, each);
+            graph->links.edges[at++] |=
+                each->target << EDGE_SHIFT | (is_back ? EDGE_BACK_POINTER : EDGE_INFERRED);
+            if (is_back && !address_map_put(&graph->pointed_back, each->target, graph))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool join_native(struct builder *builder, struct graph *graph)
+{
+    struct native *native = graph->native;
+    if (!native_find_owners(native, builder->counts))
+        return false;
+    count_native_pointers(builder, graph, true);
+    count_native_pointers(builder, graph, false);
+    vector_for_each (block, &native->blocks) {
+        builder->counts[native_id(native, block)] = block->is_root;
+        mark_inferred_target(graph, native_id(native, block));
+    }
+    return add_native_edges(builder, graph);
 }
 
 static bool compute_surpluses(struct builder *builder, struct graph *graph)
@@ -124,8 +238,9 @@ static bool compute_surpluses(struct builder *builder, struct graph *graph)
     }
     vector_for_each (root, &graph->roots)
         counts[object_set_id(graph->heap->objects, root->object)] -= root->is_counted;
-    count_inferred_edges(builder, graph, EDGE_INFERRED);
-    count_inferred_edges(builder, graph, EDGE_BACK_POINTER);
+    count_inferred_edges(builder, graph);
+    if (!join_native(builder, graph))
+        return false;
     int8_t *surplus = graph->surplus;
     for (object_id id = 1, last = graph->links.count; id <= last; id++) {
         int32_t count = counts[id] < INT8_MIN ? INT8_MIN : counts[id];
@@ -138,26 +253,32 @@ static bool compute_surpluses(struct builder *builder, struct graph *graph)
 }
 
 /* Each edge takes a word of a saved object. The unused part of the array is never touched. */
-static uint64_t most_edges(const struct heap *heap)
+static uint64_t most_edges(const struct heap *heap, const struct native *native)
 {
     uint64_t memory = 0;
     vector_for_each (window, &heap->map.extents.windows)
         memory += window->size;
-    return min_u64(min_u64(heap->bytes, memory) / WORD + TILE_SIZE, UINT32_MAX - 1);
+    return min_u64(min_u64(heap->bytes, memory) / WORD + TILE_SIZE,
+                   UINT32_MAX - 1 - native->pointers.count);
 }
 
 static bool build(struct graph *graph, struct heap *heap)
 {
     struct digraph *links = &graph->links;
     graph->heap = heap;
-    links->count = heap->objects->count;
+    const struct native *native = graph->native = native_create(heap);
+    if (!native)
+        return false;
+    links->count = heap->objects->count + (uint32_t)native->blocks.count;
     CLEANUP(free_pointer) int32_t *counts = flat_array(links->count, sizeof *counts);
-    struct builder builder = {.links = links, .counts = counts, .capacity = most_edges(heap)};
+    struct builder builder = {
+        .links = links, .native = native, .counts = counts, .capacity = most_edges(heap, native)};
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         builder.batches[i] = (struct batch){.builder = &builder, .objects = heap->objects};
     bool built =
         counts && (links->first = flat_array(links->count, sizeof *links->first)) &&
-        (links->edges = flat_array(builder.capacity, sizeof *links->edges)) &&
+        (links->edges =
+             flat_array(builder.capacity + native->pointers.count, sizeof *links->edges)) &&
         (graph->surplus = flat_array(links->count, sizeof *graph->surplus)) &&
         (graph->inferred_targets = flat_array(links->count / CHAR_BIT, 1)) &&
         roots_list(heap, &graph->roots) &&
@@ -182,6 +303,8 @@ void graph_destroy(struct graph *graph)
 {
     if (!graph)
         return;
+    native_destroy(graph->native);
+    address_map_free(&graph->pointed_back);
     free(graph->links.first);
     free(graph->links.edges);
     free(graph->surplus);
@@ -189,6 +312,32 @@ void graph_destroy(struct graph *graph)
     free(graph->inferred_targets);
     vector_free(&graph->roots);
     free(graph);
+}
+
+address_t graph_address(const struct graph *graph, object_id id)
+{
+    const struct native_block *block = graph_block(graph, id);
+    return block ? block->start : object_set_address(graph->heap->objects, id);
+}
+
+object_id graph_node_at(const struct graph *graph, address_t address)
+{
+    object_id id = object_set_id(graph->heap->objects, address);
+    const struct native_block *block = id ? NULL : native_block_at(graph->native, address);
+    return block ? native_id(graph->native, block) : id;
+}
+
+bool graph_open_node(const struct graph *graph, object_id id, struct heap_object *found)
+{
+    const struct native_block *block = graph_block(graph, id);
+    if (block)
+        *found = (struct heap_object){.object.address = block->start, .id = id};
+    return block || heap_object_by_id(graph->heap, id, found);
+}
+
+bool graph_is_pointed_back(const struct graph *graph, object_id id)
+{
+    return address_map_get(&graph->pointed_back, id);
 }
 
 int32_t graph_surplus(const struct graph *graph, object_id id)

@@ -1,6 +1,5 @@
 #include "heap/graph/references.h"
 
-#include "heap/graph/registry.h"
 #include "heap/unknown_words.h"
 
 static inline bool visit_reference(struct reference_visitor *visitor,
@@ -14,22 +13,17 @@ static inline bool visit_reference(struct reference_visitor *visitor,
 
 static bool visit_child(struct child_visitor *children, const struct child *child)
 {
-    struct reference value = {REFERENCE_CHILD, child->object, child->location, child, 0};
+    struct reference value = {REFERENCE_CHILD, child->object, child->location, .child = child};
     return visit_reference(children->context, &value) &&
            (!child->owns_key ||
             visit_reference(children->context,
-                            &(struct reference){REFERENCE_KEY, child->key, 0, child, 0}));
+                            &(struct reference){REFERENCE_KEY, child->key, .child = child}));
 }
 
-static bool visit_word(struct inferred_visitor *inferred, address_t location, uint64_t word,
-                       address_t block_location)
+static bool visit_word(struct word_visitor *words, address_t location, uint64_t word)
 {
-    struct reference_visitor *visitor = inferred->context;
-    if (block_location && object_set_has(visitor->worker->heap->objects, word) &&
-        registry_key_at(visitor->worker, location, word))
-        return true;
-    return visit_reference(
-        visitor, &(struct reference){REFERENCE_INFERRED, word, location, NULL, block_location});
+    return visit_reference(words->context,
+                           &(struct reference){REFERENCE_INFERRED, word, .location = location});
 }
 
 static bool recover(struct reference_visitor *visitor)
@@ -48,11 +42,11 @@ bool references_visit(const struct heap_object *holder, struct reference_visitor
             return false;
     }
     if (profile_is_opaque(profile) &&
-        !inferred_visit(worker, holder, &(struct inferred_visitor){visit_word, NULL, visitor}) &&
+        !unknown_words_visit(holder, &(struct word_visitor){visit_word, worker, visitor}) &&
         !recover(visitor))
         return false;
     address_t location = holder->object.address + worker->python->layout->object.type.offset;
     return !profile->owns_type ||
            visit_reference(visitor, &(struct reference){REFERENCE_TYPE, profile->type->address,
-                                                        location, NULL, 0});
+                                                        .location = location});
 }

@@ -16,7 +16,8 @@ struct reference {
     address_t target;          /* never 0; may dangle, or be any number if inferred */
     address_t location;        /* of the word; 0 for a key */
     const struct child *child; /* NULL for the last two kinds */
-    address_t block_location;  /* inferred in a block: the holder's word that leads there */
+    address_t block_location;  /* for a referrer through blocks: its word that leads there */
+    bool is_in_plain_block;    /* the holder is a block with no class, so an offset says little */
 };
 
 /* Whether the referent's count certainly includes the reference. */

@@ -1,5 +1,8 @@
 #include "heap/graph/referrers.h"
 
+#include "heap/native/create.h"
+#include "heap/native/owners.h"
+
 enum {
     FILTER_BITS = 1024,
     BATCH_SIZE = 1 << 17, /* referrers whose dicts' owners one walk over the heap looks for */
@@ -162,6 +165,47 @@ static bool find_owners(struct heap *heap, referrer_list *referrers)
     return true;
 }
 
+/* Returns the word of the block's owner from which the path to the block starts. */
+static address_t find_first_word(const struct native *native, object_id block)
+{
+    while (native_is_block(native, native_block(native, block)->parent))
+        block = native_block(native, block)->parent;
+    object_id owner = native_block(native, block)->owner;
+    native_for_each_pointer(pointer, native, owner)
+    {
+        if (pointer->target == block && pointer->is_edge)
+            return pointer->location;
+    }
+    return 0;
+}
+
+static bool list_through_blocks(const struct native *native, struct referrers *referrers)
+{
+    const struct object_set *objects = referrers->heap->objects;
+    object_id id = object_set_id(objects, referrers->object);
+    vector_for_each (pointer, &native->pointers) {
+        if (pointer->target != id || !pointer->is_edge)
+            continue;
+        struct referrer referrer = {
+            object_set_address(objects, native_block(native, pointer->holder)->owner),
+            .reference = {REFERENCE_INFERRED, referrers->object, pointer->location,
+                          .block_location = find_first_word(native, pointer->holder)}};
+        if (!vector_push(&referrers->through_blocks, referrer))
+            return false;
+    }
+    return true;
+}
+
+static bool search_blocks(struct referrers *referrers)
+{
+    struct native *native = native_create(referrers->heap);
+    bool is_searched =
+        native && native_find_owners(native, NULL) && list_through_blocks(native, referrers);
+    native_destroy(native);
+    referrers->count += referrers->through_blocks.count;
+    return is_searched;
+}
+
 bool referrers_find(struct heap *heap, address_t object, struct referrers *referrers)
 {
     struct view header;
@@ -183,12 +227,13 @@ bool referrers_find(struct heap *heap, address_t object, struct referrers *refer
     referrers->borrowed_count = total.borrowed;
     referrers->count =
         total.exact + total.borrowed + (referrers->has_inferred ? total.inferred : 0);
-    return true;
+    return !referrers->has_inferred || search_blocks(referrers);
 }
 
 void referrers_free(struct referrers *referrers)
 {
     free(referrers->tile_has_any);
+    vector_free(&referrers->through_blocks);
 }
 
 /* The second walk, over the tiles that hold referrers. */
@@ -247,6 +292,8 @@ bool referrers_visit(const struct referrers *referrers, uint64_t limit, referrer
     for (size_t i = 0; i < heap->objects->tiles.count && listing.left && is_listed; i++)
         is_listed = !referrers->tile_has_any[i] ||
                     heap_visit_tile(heap->workers, i, list_holder, &listing) || listing.is_done;
+    for (size_t i = 0; i < referrers->through_blocks.count && i < listing.left && is_listed; i++)
+        is_listed = vector_push(&listing.batch, referrers->through_blocks.items[i]);
     is_listed = is_listed && visit_batch(&listing);
     vector_free(&listing.batch);
     return is_listed;

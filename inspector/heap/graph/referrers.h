@@ -18,6 +18,7 @@ struct referrers {
     uint64_t borrowed_count; /* the referrers that the object's own count leaves out */
     bool has_inferred;
     bool *tile_has_any;
+    VECTOR(struct referrer) through_blocks; /* the owners of the native blocks that point to it */
 };
 
 /* Counts the referrers and notes the tiles that hold them. No reference is kept, since there may be
@@ -25,7 +26,8 @@ struct referrers {
 MUST_CHECK bool referrers_find(struct heap *heap, address_t object, struct referrers *referrers);
 void referrers_free(struct referrers *referrers);
 
-/* Visits the first `limit` referrers, by the holder's address. A failed visit ends the walk. */
+/* Visits the first `limit` referrers, by the holder's address, and those through blocks last. A
+ * failed visit ends the walk. */
 typedef bool referrer_visit(void *context, const struct referrer *referrer);
 MUST_CHECK bool referrers_visit(const struct referrers *referrers, uint64_t limit,
                                 referrer_visit *visit, void *context);

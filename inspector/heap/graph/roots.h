@@ -12,6 +12,8 @@ enum root_kind {
 
     /* The remaining kinds are derived from the graph. */
     ROOT_STATIC,        /* static or immortal */
+    ROOT_LIBRARY,       /* a native block that a library's variable points to */
+    ROOT_UNOWNED,       /* a native block that no object or library leads to */
     ROOT_C,             /* has a count above its references */
     ROOT_UNCOLLECTABLE, /* on a cycle that the collector cannot free */
     ROOT_UNKNOWN,       /* unreachable, but C code or the collector may keep it */

@@ -129,6 +129,8 @@ static bool check_object(struct cycle_check *check, object_id id)
 {
     struct python *python = check->python;
     struct heap_object found;
+    if (graph_is_block(check->graph, id))
+        return true;
     if (!heap_object_by_id(check->graph->heap, id, &found))
         return false;
     consider(check, (struct survivor){.id = id, .obstacle = obstacle_in_count(check, &found)});
@@ -178,11 +180,13 @@ bool cycles_find(const struct graph *graph, const uint32_t *reached, struct cycl
     for (size_t end = order->count, at = end; end; end = at) {
         check.survivor = (struct survivor){0};
         uint32_t component = check.component[order->items[end - 1]];
+        size_t object_count = 0;
         for (; at && check.component[order->items[at - 1]] == component; at--) {
+            object_count += !graph_is_block(graph, order->items[at - 1]);
             if (!check_object(&check, order->items[at - 1]))
                 return false;
         }
-        check.survivor.kind = kind_of(&check, end - at == 1);
+        check.survivor.kind = kind_of(&check, object_count == 1);
         if (check.survivor.obstacle && !vector_push(&cycles->survivors, check.survivor))
             return false;
     }

@@ -118,7 +118,8 @@ static bool label_edge(struct builder *builder, const struct heap_object *holder
     if (!label_reference(labeler, holder, reference, label))
         return false;
     if (label->kind == LABEL_KEY &&
-        retention_of(builder->retention, target) >= labeler->heap->bytes / SMALLEST_KEY_SHARE)
+        retention_of(builder->retention, target) >=
+            retention_of(builder->retention, NO_OBJECT) / SMALLEST_KEY_SHARE)
         return (label->text = labeler_keep(labeler, &labeler->latest));
     label_generalize(label);
     return true;
@@ -130,7 +131,8 @@ static bool name_target(void *context, const struct heap_object *holder,
 {
     struct builder *builder = context;
     const struct dominators *tree = &builder->retention->tree;
-    struct heap_object found = {.id = target};
+    const struct graph *graph = builder->retention->graph;
+    struct heap_object found = {.object.address = reference->target, .id = target};
     struct label label;
     if (builder->by_id[target] || builder->shortest.holder[target] != holder->id ||
         target == holder->id)
@@ -141,11 +143,16 @@ static bool name_target(void *context, const struct heap_object *holder,
     if (is_shared && !builder->holder_name &&
         !(builder->holder_name = name_holder(builder, holder)))
         return false;
-    if (!heap_object_open(builder->labeler->heap->workers, reference->target, &found) ||
+    if ((!graph_is_block(graph, target) &&
+         !heap_object_open(graph->heap->workers, reference->target, &found)) ||
         !label_edge(builder, holder, reference, target, &label))
         return false;
     struct placement placement = {.group = is_shared ? shared : NULL,
                                   .is_item = label.kind == LABEL_ITEM};
+    /* A library's structs have no names to tell them apart, so they merge by what they are. */
+    if (graph_is_block(graph, holder->id) && graph_is_block(graph, target) &&
+        (!is_shared || graph_is_block(graph, tree->id[dominators_above(tree, target)])))
+        return set_placement(builder, &found, (struct placement){0}, "", NULL);
     if (!dominators_above(tree, target))
         placement.module = find_module(&builder->shortest, holder->id);
     return set_placement(builder, &found, placement, is_shared ? builder->holder_name : "", &label);
@@ -258,7 +265,7 @@ bool flames_make(const struct retention *retention, struct labeler *labeler, fla
     if (!shortest_paths_find_all(graph, &builder.shortest) ||
         !(builder.by_id = flat_array(graph->links.count, sizeof *builder.by_id)) ||
         !add_placement(&builder, 0, (struct placement){0}) ||
-        !graph_walk_objects(graph->heap, "naming holders", name_object, &builder))
+        !graph_walk_nodes(graph, "naming holders", name_object, &builder))
         return false;
     join_modules(&builder);
     return place_objects(&builder);

@@ -63,11 +63,17 @@ static bool list_namespaces(struct chooser *chooser)
     return true;
 }
 
-/* Returns the object's largest child in the tree; NO_OBJECT if none is large enough to matter. */
+/* Returns the largest object among the children in the tree, or below the blocks among them;
+ * NO_OBJECT if none is large enough to matter. */
 static object_id largest_under(const struct chooser *chooser, object_id id)
 {
     const struct dominators *tree = &chooser->retention->tree;
-    return dominators_is_leaf(tree, id) ? NO_OBJECT : chooser->largest[tree->rank[id]];
+    for (unsigned depth = 0; depth < DEEPEST && !dominators_is_leaf(tree, id); depth++) {
+        id = chooser->largest[tree->rank[id]];
+        if (!graph_is_block(chooser->retention->graph, id))
+            return id;
+    }
+    return NO_OBJECT;
 }
 
 /* Whether the object heads a long chain in which its own type repeats. */
@@ -118,13 +124,19 @@ static bool consider(struct chooser *chooser, object_id id)
     const struct dominators *tree = &chooser->retention->tree;
     struct candidate *above = address_map_get(&chooser->expanded, dominators_above(tree, id));
     struct heap_object found;
+    const struct native_block *block = graph_block(chooser->retention->graph, id);
     if (id && !above)
         return true;
+    /* A block has no name that a user knows, so its parts count as those of the object above. */
+    if (block)
+        return dominators_is_leaf(tree, id) ||
+               address_map_put(&chooser->expanded, tree->rank[id], above);
     struct candidate *candidate = arena_alloc(&chooser->arena, 1, sizeof *candidate);
     if (!candidate || (id && !heap_object_by_id(chooser->heap, id, &found)))
         return false;
     *candidate = (struct candidate){.id = id,
-                                    .rest = retention_of(chooser->retention, id),
+                                    .rest = id ? retention_of(chooser->retention, id)
+                                               : retention_of_objects(chooser->retention),
                                     .above = above,
                                     .is_expanded = true};
     if (id) {
@@ -174,7 +186,8 @@ static bool pick(const struct chooser *chooser, holder_list *holders)
     for (size_t i = chooser->candidates.count; i--;) {
         const struct candidate *candidate = chooser->candidates.items[i];
         struct holder holder = {candidate->id, candidate->is_expanded, .bytes = candidate->rest};
-        if (holder.is_shared && holder.bytes < retention->bytes[0] / SMALLEST_SHARED_SHARE)
+        if (holder.is_shared &&
+            holder.bytes < retention_of_objects(retention) / SMALLEST_SHARED_SHARE)
             continue;
         if (!vector_push(holders, holder))
             return false;
@@ -193,7 +206,7 @@ bool holders_choose(const struct retention *retention, holder_list *holders)
     struct chooser chooser = {
         .retention = retention,
         .heap = retention->graph->heap,
-        .smallest = max_u64(retention->bytes[0] / SMALLEST_SHARE, 1),
+        .smallest = max_u64(retention_of_objects(retention) / SMALLEST_SHARE, 1),
     };
     if (!list_namespaces(&chooser) || !find_largest(&chooser, &leaves))
         return false;

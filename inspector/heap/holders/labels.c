@@ -35,8 +35,15 @@ bool labeler_start(struct labeler *labeler, struct heap *heap, bool shows_values
 {
     labeler->heap = heap;
     labeler->shows_values = shows_values;
-    labeler->owners = flat_array(heap->objects->count, sizeof *labeler->owners);
+    size_t block_count = labeler->native ? labeler->native->blocks.count : 0;
+    labeler->owners = flat_array(heap->objects->count + block_count, sizeof *labeler->owners);
     return labeler->owners && heap_visit_all(heap, "finding owners", claim_dict, labeler->owners);
+}
+
+bool labeler_start_for_graph(struct labeler *labeler, const struct graph *graph, bool shows_values)
+{
+    labeler->native = graph->native;
+    return labeler_start(labeler, graph->heap, shows_values);
 }
 
 void labeler_free(struct labeler *labeler)
@@ -165,6 +172,7 @@ static bool label_inferred(struct labeler *labeler, struct object holder,
     /* Offsets are aligned, which leaves the lowest bit to tell a block from a word. */
     uint64_t offset = reference->block_location ? reference->block_location - holder.address + 1
                                                 : reference->location - holder.address;
+    offset = reference->is_in_plain_block ? UINT64_MAX : offset;
     *label = (struct label){LABEL_INFERRED, address_map_get(&labeler->by_offset, offset), 0};
     return label->text ||
            (reference_name_make(labeler->heap->python, holder, reference, &arena,
@@ -206,6 +214,9 @@ void label_append(const struct label *label, struct text *out)
 
 const char *label_class(struct labeler *labeler, const struct heap_object *found)
 {
+    const struct native *native = labeler->native;
+    if (!found->profile)
+        return native_name(native, native_block(native, found->id))->text;
     struct python *python = labeler->heap->python;
     struct tally tally = {.class = class_address_of(python, found)};
     const char *name = address_map_get(&labeler->by_class, tally.class);
@@ -236,6 +247,8 @@ bool label_append_name(struct labeler *labeler, struct object object, struct tex
     struct python *python = labeler->heap->python;
     size_t start = out->length;
     bool is_read = true;
+    if (!object.type)
+        return true;
     if (object.type->kind_id == KIND_MODULE)
         is_read = append_module_name(python, object, out);
     else if (object.type->kind_id == KIND_FUNCTION)
@@ -250,6 +263,8 @@ bool label_append_name(struct labeler *labeler, struct object object, struct tex
 
 bool label_append_value(struct labeler *labeler, struct object object, struct text *out)
 {
+    if (!object.type)
+        return true;
     enum kind_id kind = object.type->kind_id;
     CLEANUP(repr_free) struct repr repr = {0};
     if (!labeler->shows_values || !(has_characters(object) || kind == KIND_INTEGER ||
@@ -269,6 +284,8 @@ const char *label_roots(enum root_kind kind)
         [ROOT_THREAD] = "(threads)",
         [ROOT_INTERPRETER] = "(interpreters)",
         [ROOT_STATIC] = "(static or immortal)",
+        [ROOT_LIBRARY] = "(C libraries)",
+        [ROOT_UNOWNED] = "(no known owner)",
         [ROOT_C] = "(held from C)",
         [ROOT_UNCOLLECTABLE] = "(uncollectable)",
         [ROOT_UNKNOWN] = "(not known if collectable)",

@@ -5,11 +5,12 @@
  */
 #pragma once
 
+#include "heap/graph/graph.h"
 #include "heap/graph/references.h"
-#include "heap/graph/roots.h"
 
 struct labeler {
     struct heap *heap;
+    const struct native *native; /* NULL if only objects are named */
     bool shows_values;
     object_id *owners; /* by id: the owner of a __dict__, or NO_OBJECT */
 
@@ -24,6 +25,10 @@ struct labeler {
 
 /* `labeler` starts zeroed. */
 MUST_CHECK bool labeler_start(struct labeler *labeler, struct heap *heap, bool shows_values);
+
+/* Starts a labeler that names blocks too. */
+MUST_CHECK bool labeler_start_for_graph(struct labeler *labeler, const struct graph *graph,
+                                        bool shows_values);
 void labeler_free(struct labeler *labeler);
 
 /* Interns a text, which is shortened if it is very long. Returns NULL on failure. */
@@ -54,7 +59,7 @@ void label_generalize(struct label *label);
 /* Appends the label as a step of a path: ".owner", "[3]", ".<tp_mro>". */
 void label_append(const struct label *label, struct text *out);
 
-/* Returns the interned name of the object's class; NULL on failure. */
+/* Returns the interned name of the object's class, or of the block; NULL on failure. */
 const char *label_class(struct labeler *labeler, const struct heap_object *found);
 
 /* Appends the name of a class, module or function; nothing for others, or if it is damaged. */

@@ -1,5 +1,7 @@
 #include "heap/holders/merged_paths.h"
 
+#include "heap/graph/graph_walk.h"
+
 enum {
     LONGEST_LOOP = 8,   /* steps after which a repeat is still noticed */
     LONGEST_PLAIN = 12, /* steps after which nested containers count as repeats too */
@@ -86,6 +88,28 @@ static uint64_t hash_name(const char *name)
     return hash;
 }
 
+/* A run of steps from block to block is one step, as it is in a route. */
+static bool merge_native_edge(void *context, const struct heap_object *holder,
+                              const struct reference *reference, object_id id)
+{
+    struct merger *merger = context;
+    const struct graph *graph = merger->shortest->graph;
+    struct merged_paths *merged_paths = merger->merged_paths;
+    uint32_t parent = merged_paths->by_id[holder->id];
+    if (merged_paths->by_id[id] != ON_A_PATH || merger->shortest->holder[id] != holder->id)
+        return true;
+    if (graph_is_block(graph, holder->id) && graph_is_block(graph, id)) {
+        merged_paths->by_id[id] = parent;
+        return true;
+    }
+    uint64_t name = holder->profile ? reference->location - holder->object.address : 0;
+    struct merged_path step = {
+        .parent = parent,
+        .label = hash_mix(name, holder->profile ? holder->object.type->address : 0),
+        .root = merged_paths->all.items[parent].root};
+    return merge_step(merger, id, step, hash_mix(name, reference->kind), STEP_ITEM);
+}
+
 static bool merge_reference(struct reference_visitor *visitor, const struct reference *reference)
 {
     struct merger *merger = visitor->context;
@@ -103,9 +127,8 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
     bool is_item = true;
     uint64_t name = reference->kind;
     if (reference->kind == REFERENCE_INFERRED) {
-        is_item = reference->block_location;
-        name = (is_item ? reference->block_location : reference->location) -
-               merger->holder.object.address;
+        is_item = false;
+        name = reference->location - merger->holder.object.address;
     } else if (reference->kind == REFERENCE_CHILD) {
         is_item = child->via == VIA_INDEX || child->via == VIA_ELEMENT ||
                   (child->via == VIA_KEY && !in_namespace);
@@ -132,7 +155,7 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
     const struct shortest_paths *shortest = merger->shortest;
     struct heap *heap = shortest->graph->heap;
     bool is_root = shortest->holder[id] == id;
-    if (holds_more && !heap_object_by_id(heap, id, &merger->holder))
+    if (holds_more && !graph_open_node(shortest->graph, id, &merger->holder))
         return false;
     if (is_root) {
         struct root root = shortest_paths_root(shortest, id);
@@ -144,9 +167,13 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
         if (!merge_step(merger, id, start, label, STEP_ITEM))
             return false;
     }
-    return !holds_more || merger->merged_paths->by_id[id] == ON_A_PATH ||
-           references_visit(&merger->holder, &(struct reference_visitor){
-                                                 merge_reference, heap->workers, merger, false});
+    if (!holds_more || merger->merged_paths->by_id[id] == ON_A_PATH)
+        return true;
+    return (graph_is_block(shortest->graph, id) ||
+            references_visit(
+                &merger->holder,
+                &(struct reference_visitor){merge_reference, heap->workers, merger, false})) &&
+           graph_walk_native_edges(shortest->graph, &merger->holder, merge_native_edge, merger);
 }
 
 static bool merge(struct merger *merger, const id_list *wanted)
@@ -255,6 +282,8 @@ void merged_paths_append_expression(const struct merged_paths *merged_paths,
         lengths[depth] = out->length;
         if (step == route->steps.items && !route->root.name && merged->varies)
             text_append(out, "*");
+        else if (step != route->steps.items && step[-1].block)
+            text_append(out, ".<*>");
         else
             text_append(out, merged->varies ? step->via.pattern : step->via.text);
         if (merged->repeats)

@@ -99,8 +99,10 @@ static void append_inferred(struct object holder, const struct reference *refere
                             struct text *out)
 {
     address_t word = reference->block_location ? reference->block_location : reference->location;
-    text_printf(out, ".<+%" PRIu64 ">%s", word - holder.address,
-                reference->block_location ? ".<*>" : "");
+    if (!reference->is_in_plain_block)
+        text_printf(out, ".<+%" PRIu64 ">", word - holder.address);
+    if (reference->is_in_plain_block || reference->block_location)
+        text_append(out, ".<*>");
 }
 
 bool reference_name_make(struct python *python, struct object holder,

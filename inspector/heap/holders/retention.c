@@ -1,16 +1,21 @@
 #include "heap/holders/retention.h"
 
+#include "heap/native/tally.h"
 #include "heap/size.h"
+
+static inline bool set_own_bytes(struct retention *retention, object_id id, uint64_t bytes)
+{
+    retention->own_bytes[id] = (uint16_t)min_u64(bytes, LARGE_OBJECT);
+    return bytes < LARGE_OBJECT ||
+           heap_push(retention->graph->heap, &retention->large, (struct large_object){id, bytes});
+}
 
 static bool measure(struct worker *worker, const struct heap_object *found, void *context)
 {
     struct retention *retention = context;
     uint64_t bytes = 0;
-    if (!size_of_object(worker, found, &bytes))
-        return false;
-    retention->own_bytes[found->id] = (uint16_t)min_u64(bytes, LARGE_OBJECT);
-    return bytes < LARGE_OBJECT ||
-           heap_push(worker->heap, &retention->large, (struct large_object){found->id, bytes});
+    return size_touched(worker, retention->graph->native->residency, found, &bytes) &&
+           set_own_bytes(retention, found->id, bytes);
 }
 
 static bool measure_tile(struct worker *worker, size_t index, void *context)
@@ -44,6 +49,10 @@ static bool compute(struct retention *retention, const struct graph *graph)
                          measure_tile, retention) ||
         !(retention->bytes = flat_array(tree->last_rank, sizeof *retention->bytes)))
         return false;
+    vector_for_each (block, &graph->native->blocks) {
+        if (!set_own_bytes(retention, native_id(graph->native, block), block->bytes))
+            return false;
+    }
     vector_sort_by(&retention->large, id);
     for (object_id id = 1; id <= count; id++)
         retention->bytes[dominators_place(tree, id)] += retention_own_bytes(retention, id);
@@ -74,8 +83,10 @@ void retention_destroy(struct retention *retention)
 
 void holder_list_free(holder_list *holders)
 {
-    vector_for_each (holder, holders)
+    vector_for_each (holder, holders) {
         vector_free(&holder->types);
+        vector_free(&holder->native);
+    }
     vector_free(holders);
 }
 
@@ -144,6 +155,33 @@ static bool tally_tile(struct worker *worker, size_t index, void *context)
     return true;
 }
 
+/* A block with no owner belongs only to a holder that is a block too. */
+static struct holder *holder_of_node(const struct assignment *assignment, object_id id)
+{
+    const struct graph *graph = assignment->retention->graph;
+    size_t index = holder_of(assignment, id);
+    struct holder *holder = index ? &assignment->holders->items[index - 1] : NULL;
+    return holder && !holder->id && graph_is_block(graph, id) && !graph_block(graph, id)->owner
+               ? NULL
+               : holder;
+}
+
+/* `tallies` has a map for each holder, or is NULL. */
+static bool measure_native(const struct assignment *assignment, struct address_map *tallies)
+{
+    const struct graph *graph = assignment->retention->graph;
+    vector_for_each (block, &graph->native->blocks) {
+        struct holder *holder = holder_of_node(assignment, native_id(graph->native, block));
+        if (!holder)
+            continue;
+        holder->native_bytes += block->bytes;
+        if (tallies && !native_tally_add(&tallies[holder - assignment->holders->items],
+                                         &graph->heap->python->arena, block))
+            return false;
+    }
+    return true;
+}
+
 /* Without its inferred edges, an object would be held from C, and so be retained by nothing. */
 static bool measure_inferred(void *context)
 {
@@ -163,8 +201,7 @@ static bool measure_inferred(void *context)
     for (object_id id = 1; id <= graph->links.count; id++) {
         if (!is_inferred[dominators_place(tree, id)] && !graph_is_inferred_target(graph, id))
             continue;
-        size_t index = holder_of(assignment, id);
-        struct holder *holder = index ? &assignment->holders->items[index - 1] : NULL;
+        struct holder *holder = holder_of_node(assignment, id);
         if (holder && holder->id && holder->id != id)
             holder->inferred_bytes += retention_own_bytes(retention, id);
     }
@@ -175,7 +212,8 @@ bool retention_measure_inferred(const struct retention *retention, holder_list *
 {
     CLEANUP(assignment_free)
     struct assignment assignment = {.retention = retention, .holders = holders};
-    return place_holders(&assignment) && measure_inferred(&assignment);
+    return place_holders(&assignment) && measure_inferred(&assignment) &&
+           measure_native(&assignment, NULL);
 }
 
 bool retention_describe(const struct retention *retention, holder_list *holders)
@@ -194,9 +232,14 @@ bool retention_describe(const struct retention *retention, holder_list *holders)
         ok = ok && tally_list_add(&holders->items[i % holders->count].types, &tallies[i]);
         address_map_free(&tallies[i]);
     }
+    ok = ok && measure_native(&assignment, tallies);
     vector_for_each (holder, holders) {
+        ok = ok && tally_list_add(&holder->native, &tallies[holder - holders->items]);
+        address_map_free(&tallies[holder - holders->items]);
+        tally_list_merge(&holder->native);
         tally_list_merge(&holder->types);
-        holder->bytes = holder->count = 0;
+        holder->bytes = holder->native_bytes;
+        holder->count = 0;
         vector_for_each (tally, &holder->types) {
             holder->bytes += (uint64_t)tally->bytes;
             holder->count += (uint64_t)tally->count;

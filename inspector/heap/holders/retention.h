@@ -32,11 +32,18 @@ static inline uint64_t retention_own_bytes(const struct retention *retention, ob
     return bytes < LARGE_OBJECT ? bytes : retention_large_bytes(retention, id);
 }
 
-/* Returns the retained size of an object, or for NO_OBJECT of the whole heap. */
+/* Returns the retained size of a node, or for NO_OBJECT of the whole graph. */
 static inline uint64_t retention_of(const struct retention *retention, object_id id)
 {
     return dominators_is_leaf(&retention->tree, id) ? retention_own_bytes(retention, id)
                                                     : retention->bytes[retention->tree.rank[id]];
+}
+
+/* Returns the bytes of all objects, and of the blocks that they hold. */
+static inline uint64_t retention_of_objects(const struct retention *retention)
+{
+    const struct native *native = retention->graph->native;
+    return retention->bytes[0] - (native->bytes - native->held_bytes);
 }
 
 struct holder {
@@ -44,19 +51,21 @@ struct holder {
     bool is_shared; /* covers what lies under the object but under no other holder */
     uint64_t bytes;
     uint64_t inferred_bytes; /* the part that depends on inferred edges */
-    uint64_t count;
+    uint64_t native_bytes;   /* the part in native blocks */
+    uint64_t count;          /* of objects */
     tally_list types;
+    tally_list native; /* see heap/native/tally.h */
 };
 
 typedef VECTOR(struct holder) holder_list;
 
 void holder_list_free(holder_list *holders);
 
-/* Gives each holder, of at most 65,535, its count, bytes and types. An object goes to the nearest
- * that dominates it. */
+/* Gives each holder, of at most 65,535, its count, bytes, types and native memory. A node goes to
+ * the nearest that dominates it. A block that no object leads to goes to none. */
 MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);
 
-/* Sets only the `inferred_bytes` of each holder. */
+/* Sets only the `inferred_bytes` and `native_bytes` of each holder. */
 MUST_CHECK bool retention_measure_inferred(const struct retention *retention, holder_list *holders);
 
 /* Drops the objects that go to a holder which is not `is_shared`. */

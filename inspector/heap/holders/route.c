@@ -1,5 +1,6 @@
 #include "heap/holders/route.h"
 
+#include "heap/graph/graph_walk.h"
 #include "object/frames/generator.h"
 #include "runtime/modules.h"
 
@@ -30,10 +31,20 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
     return quality != QUALITY_NAMED;
 }
 
-bool route_find_link(struct heap *heap, const struct heap_object *holder, struct link *link)
+static bool consider_native(void *context, const struct heap_object *holder,
+                            const struct reference *reference, object_id target)
 {
-    struct reference_visitor visitor = {consider, heap->workers, link, false};
-    return (references_visit(holder, &visitor) || visitor.stopped) &&
+    (void)holder, (void)target;
+    return consider(&(struct reference_visitor){.context = context}, reference);
+}
+
+bool route_find_link(const struct graph *graph, const struct heap_object *holder, struct link *link)
+{
+    struct reference_visitor visitor = {consider, graph->heap->workers, link, false};
+    bool is_between_objects =
+        !graph_is_block(graph, holder->id) && object_set_has(graph->heap->objects, link->target);
+    return (is_between_objects ? references_visit(holder, &visitor) || visitor.stopped
+                               : graph_walk_native_edges(graph, holder, consider_native, link)) &&
            (link->quality ||
             fail_at(ERROR_CORRUPT, holder->object.address,
                     "the object at " ADDRESS " could not be read again", holder->object.address));
@@ -110,8 +121,7 @@ static bool add_root(const struct shortest_paths *shortest, object_id id, struct
                        (struct step){id,
                                      root.object,
                                      {name, root.pattern ? root.pattern : name, NULL, is_python},
-                                     false,
-                                     0});
+                                     .block = graph_block(shortest->graph, id)});
 }
 
 /* Joins `.__dict__` and `['name']` into `.name`, unless the class gives that another meaning. */
@@ -166,14 +176,29 @@ static bool prove_step(struct python *python, struct route *route, address_t hol
     return step->via.text != NULL;
 }
 
-static bool add_step(struct heap *heap, struct route *route, object_id id, enum reached *reached)
+/* A walk through a library's plain structs, or along a list of one class, is shown as one step. */
+static bool add_step_from_block(struct route *route, struct step step)
 {
-    struct python *python = heap->python;
     struct step *last = &route->steps.items[route->steps.count - 1];
-    struct step step = {.id = id, .object = object_set_address(heap->objects, id)};
+    if (route->steps.count == 1 || !last[-1].block ||
+        (last->block->class && last->block->class != last[-1].block->class))
+        return vector_push(&route->steps, step);
+    step.via = (struct reference_name){".<*>", ".<*>", NULL, false};
+    step.omitted = last->omitted + 1;
+    *last = step;
+    return true;
+}
+
+static bool add_step(const struct graph *graph, struct route *route, object_id id,
+                     enum reached *reached)
+{
+    struct python *python = graph->heap->python;
+    struct step *last = &route->steps.items[route->steps.count - 1];
+    struct step step = {
+        .id = id, .object = graph_address(graph, id), .block = graph_block(graph, id)};
     struct link link = {.target = step.object};
     struct heap_object holder;
-    if (!heap_object_by_id(heap, last->id, &holder) || !route_find_link(heap, &holder, &link) ||
+    if (!graph_open_node(graph, last->id, &holder) || !route_find_link(graph, &holder, &link) ||
         !reference_name_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.quality == QUALITY_INFERRED;
@@ -183,6 +208,8 @@ static bool add_step(struct heap *heap, struct route *route, object_id id, enum 
     *reached = reference_is_namespace(&link.reference) ? REACHED_NAMESPACE
                : link.child.via == VIA_LOCAL           ? REACHED_VARIABLE
                                                        : REACHED_OTHER;
+    if (last->block)
+        return add_step_from_block(route, step);
     const struct type *type = holder.object.type;
     if (before == REACHED_VARIABLE && type->kind_id == KIND_CELL) {
         last->id = id;
@@ -220,7 +247,6 @@ static bool has_exact_edge(const struct graph *graph, object_id holder, object_i
 static bool add_steps(const struct shortest_paths *shortest, object_id root, id_list chain,
                       struct route *route)
 {
-    struct heap *heap = shortest->graph->heap;
     if (!add_root(shortest, root, route))
         return false;
     enum reached reached = route->root.kind == ROOT_LOCAL ? REACHED_VARIABLE : REACHED_OTHER;
@@ -229,7 +255,8 @@ static bool add_steps(const struct shortest_paths *shortest, object_id root, id_
             struct step step = {.id = chain.items[MAX_ROUTE_STEPS / 2 - 1],
                                 .via = {"…", "…", NULL, false},
                                 .omitted = chain.count - MAX_ROUTE_STEPS / 2};
-            step.object = object_set_address(heap->objects, step.id);
+            step.object = graph_address(shortest->graph, step.id);
+            step.block = graph_block(shortest->graph, step.id);
             for (; chain.count >= MAX_ROUTE_STEPS / 2; chain.count--)
                 step.is_inferred |= !has_exact_edge(shortest->graph, chain.items[chain.count],
                                                     chain.items[chain.count - 1]);
@@ -238,7 +265,7 @@ static bool add_steps(const struct shortest_paths *shortest, object_id root, id_
             if (!vector_push(&route->steps, step))
                 return false;
         }
-        if (!add_step(heap, route, chain.items[--chain.count], &reached))
+        if (!add_step(shortest->graph, route, chain.items[--chain.count], &reached))
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* The path from a root to one object, with each step named. */
+/* The path from a root to one object or block, with each step named. */
 #pragma once
 
 #include "heap/holders/reference_name.h"
@@ -13,7 +13,8 @@ struct step {
     address_t object;
     struct reference_name via; /* for the root, the name or else the address */
     bool is_inferred;
-    uint64_t omitted; /* steps left out just before this one */
+    uint64_t omitted;                 /* steps left out just before this one */
+    const struct native_block *block; /* NULL for an object */
 };
 
 struct route {
@@ -32,7 +33,7 @@ struct link {
 };
 
 /* Finds that reference. The caller sets the target in `link`, and zeroes the rest. */
-MUST_CHECK bool route_find_link(struct heap *heap, const struct heap_object *holder,
+MUST_CHECK bool route_find_link(const struct graph *graph, const struct heap_object *holder,
                                 struct link *link);
 
 /* Makes the route to an object that the shortest paths reach. `route` starts zeroed. */

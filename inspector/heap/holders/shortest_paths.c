@@ -157,7 +157,7 @@ static bool start_at_cycles(struct search *search, const id_list *wanted)
             return false;
     }
     for (size_t i = order->count; i--;) {
-        if (!start_at(search, order->items[i]))
+        if (!graph_is_block(shortest->graph, order->items[i]) && !start_at(search, order->items[i]))
             return false;
     }
     return true;
@@ -217,10 +217,15 @@ struct root shortest_paths_root(const struct shortest_paths *shortest, object_id
     struct heap *heap = shortest->graph->heap;
     const struct root *named = address_map_get(&shortest->named_roots, id);
     const struct survivor *survivor = address_map_get(&shortest->survivors, id);
-    struct root root = {.kind = ROOT_C, .object = object_set_address(heap->objects, id)};
+    const struct native_block *block = graph_block(shortest->graph, id);
+    struct root root = {.kind = ROOT_C, .object = graph_address(shortest->graph, id)};
     struct view header;
     if (named)
         return *named;
+    if (block) {
+        root.kind = block->reach == REACH_NOTHING ? ROOT_UNOWNED : ROOT_LIBRARY;
+        return root;
+    }
     if (shortest->graph->surplus[id] <= 0)
         root.kind = survivor ? survivor->kind : ROOT_GARBAGE;
     if (heap_is_static(heap, root.object) ||

@@ -58,13 +58,14 @@ static bool list(struct listing *listing)
 {
     struct heap *heap = listing->graph->heap;
     address_t target = listing->question.target;
-    bool is_node = object_set_has(heap->objects, target);
+    bool is_node = graph_node_at(listing->graph, target);
     struct reference_visitor visitor = {add_unindexed, heap->workers, listing, false};
-    return heap_object_by_id(heap, listing->question.holder, &listing->holder) &&
+    return graph_open_node(listing->graph, listing->question.holder, &listing->holder) &&
            ((target && !is_node) ||
             graph_walk_edges(listing->graph, &listing->holder, add_edge, listing) ||
             heap_recover(heap)) &&
-           (is_node || !profile_has_references(listing->holder.profile) ||
+           (is_node || !listing->holder.profile ||
+            !profile_has_references(listing->holder.profile) ||
             references_visit(&listing->holder, &visitor));
 }
 

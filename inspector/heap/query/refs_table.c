@@ -204,8 +204,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     struct sql_value value = sql_integer(row->is_inferred);
     char item[32];
     if (column == COLUMN_SOURCE) {
-        value =
-            sql_address(object_set_address(cursor->graph->heap->objects, cursor->question.holder));
+        value = sql_address(graph_address(cursor->graph, cursor->question.holder));
     } else if (column == COLUMN_TARGET) {
         value = sql_address(row->target);
     } else if (column == COLUMN_VIA) {

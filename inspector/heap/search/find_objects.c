@@ -25,23 +25,6 @@ static bool search_namespaces(struct heap *heap, struct search *searches)
     return search_references(searches, &holders);
 }
 
-static bool count_inferred_blocks(struct heap *heap, struct search *searches)
-{
-    for (unsigned i = 1; i < heap->worker_count; i++) {
-        if (!claims_merge(&searches->claims, &searches[i].claims))
-            return false;
-    }
-    if (!claims_resolve(&searches->claims, heap))
-        return false;
-    vector_for_each (block, &heap->inferred_blocks) {
-        struct heap_object owner;
-        if (!heap_object_open(heap->workers, block->owner, &owner))
-            return false;
-        owner.profile->tally->bytes += (int64_t)block->size;
-    }
-    return true;
-}
-
 static bool has_doubts(const struct heap *heap, const struct search *searches)
 {
     for (unsigned i = 0; i < heap->worker_count; i++) {
@@ -92,8 +75,7 @@ static bool run_searches(struct heap *heap, struct search *searches)
                 return false;
         }
     }
-    return search_namespaces(heap, searches) && complete_index(heap, searches) &&
-           count_inferred_blocks(heap, searches);
+    return search_namespaces(heap, searches) && complete_index(heap, searches);
 }
 
 bool search_find_objects(struct heap *heap)
@@ -103,7 +85,6 @@ bool search_find_objects(struct heap *heap)
         searches[i].worker = &heap->workers[i];
     bool found = run_searches(heap, searches);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        claims_free(&searches[i].claims);
         vector_free(&searches[i].lookalikes);
         vector_free(&searches[i].doubtful);
         vector_free(&searches[i].unindexed);

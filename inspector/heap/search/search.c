@@ -2,7 +2,6 @@
 
 #include "heap/recognize.h"
 #include "heap/size.h"
-#include "heap/unknown_words.h"
 #include "object/children.h"
 
 enum {
@@ -21,8 +20,8 @@ static bool add_block(struct block_visitor *visitor, address_t address, uint64_t
     struct worker *worker = block_sum->search->worker;
     struct heap_object lookalike;
     block_sum->bytes += size;
-    /* A view in C may point at an array's data, which must count only once. */
-    if (size > SMALL_BLOCK && !claims_reserve(&block_sum->search->claims, address))
+    if (size && address >> 32 < TILE_TABLES &&
+        !object_set_add(worker->heap->owned_blocks, address, tile_bit_of(address)))
         return false;
     if (!block_sum->may_be_stale)
         return true;
@@ -30,6 +29,14 @@ static bool add_block(struct block_visitor *visitor, address_t address, uint64_t
     start.bytes = read_bytes(worker->python, address, start.size);
     return !start.bytes || !recognize_object(worker, start, &lookalike) ||
            vector_push(&block_sum->search->lookalikes, lookalike.object.address);
+}
+
+static bool count_opaque(struct worker *worker, const struct heap_object *found, uint64_t *bytes)
+{
+    address_t address = found->object.address;
+    return object_set_add(worker->heap->opaque_objects, address, tile_bit_of(address)) &&
+           (size_visit_tail(worker, found, &(struct block_visitor){size_add_block, bytes}) ||
+            heap_recover_object(worker->heap));
 }
 
 bool search_count_parts(struct search *search, const struct heap_object *found, uint64_t size)
@@ -42,8 +49,7 @@ bool search_count_parts(struct search *search, const struct heap_object *found, 
                                  &(struct block_visitor){add_block, &block_sum}) &&
         !heap_recover_object(worker->heap))
         return false;
-    if (profile_is_opaque(profile) && !claims_add_object(&search->claims, worker, found) &&
-        !heap_recover_object(worker->heap))
+    if (profile_is_opaque(profile) && !count_opaque(worker, found, &block_sum.bytes))
         return false;
     if (profile->is_namespace && !vector_push(&search->classes_and_modules, found->object.address))
         return false;

@@ -1,15 +1,18 @@
 /* The searches that find the objects of a heap, and the state that they share. */
 #pragma once
 
-#include "heap/search/block_claims.h"
+#include "heap/heap.h"
 
-/* Fills the heap's index, its inferred blocks, and each worker's census. */
+/* Fills the heap's index and each worker's census. */
 MUST_CHECK bool search_find_objects(struct heap *heap);
+
+enum {
+    SMALL_BLOCK = 512 /* a block up to this size is not searched for objects inside it */
+};
 
 /* The results of a worker's searches. */
 struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
-    struct claims claims;
     address_list lookalikes; /* what passes for an object, but is the inside of another's block */
     address_list doubtful;   /* objects only if something refers to them */
     address_list unindexed;  /* referenced objects that the index lacks */

@@ -2,7 +2,6 @@
 #include "heap/search/evidence.h"
 #include "heap/search/search.h"
 #include "heap/size.h"
-#include "heap/unknown_words.h"
 
 enum {
     /* Objects/intobject.c and floatobject.c of Python 2: a link, then as many as fit. */
@@ -10,29 +9,29 @@ enum {
     NUMBER_BLOCK_SLACK = 24,
 };
 
-/* A pool's objects go into the index by cells, with a lock only where pools may share one. */
+/* A pool's addresses go into a set by cells, with a lock only where pools may share one. */
 struct cell_batch {
+    struct object_set *set;
     address_t first;
     uint32_t bits;
     bool owns_cells;
 };
 
-static inline bool flush_batch(struct search *search, struct cell_batch *batch)
+static inline bool flush_batch(struct cell_batch *batch)
 {
-    struct object_set *objects = search->worker->heap->objects;
     uint32_t bits = batch->bits;
     batch->bits = 0;
     if (!bits || !batch->owns_cells)
-        return !bits || object_set_add(objects, batch->first, bits);
-    struct tile_cell *cell = object_set_make_cell(objects, batch->first);
+        return !bits || object_set_add(batch->set, batch->first, bits);
+    struct tile_cell *cell = object_set_make_cell(batch->set, batch->first);
     if (cell)
         cell->bits |= bits;
     return cell != NULL;
 }
 
-static inline bool add_to_batch(struct search *search, struct cell_batch *batch, address_t address)
+static inline bool add_to_batch(struct cell_batch *batch, address_t address)
 {
-    if ((address ^ batch->first) >= TILE_CELL_SIZE && !flush_batch(search, batch))
+    if ((address ^ batch->first) >= TILE_CELL_SIZE && !flush_batch(batch))
         return false;
     batch->first = address;
     batch->bits |= tile_bit_of(address);
@@ -70,14 +69,15 @@ static bool search_other_block(struct search *search, struct payload block)
 }
 
 static bool search_block(struct search *search, const struct span *span, struct payload block,
-                         struct cell_batch *batch)
+                         struct cell_batch *objects, struct cell_batch *others)
 {
+    address_t start = block.start;
     struct worker *worker = search->worker;
     struct heap_object found;
     uint64_t size = 0;
     bool may_be_object = recognize_payload(&block);
     if (!may_be_object || !recognize_object(worker, block, &found))
-        return search_other_block(search, block);
+        return add_to_batch(others, start) && search_other_block(search, block);
 
     if (!size_in_block(worker->python, &found, &size) && !heap_recover_object(worker->heap))
         return false;
@@ -85,9 +85,11 @@ static bool search_block(struct search *search, const struct span *span, struct 
                                ? evidence_judge_in_malloc(worker, &found, size, block)
                                : evidence_judge_in_pool(worker, &found, size, block);
     if (verdict != VERDICT_OBJECT)
-        return verdict == VERDICT_NO_OBJECT ? search_other_block(search, block)
-                                            : vector_push(&search->doubtful, found.object.address);
-    return search_count(search, &found, size) && add_to_batch(search, batch, found.object.address);
+        return add_to_batch(others, start) &&
+               (verdict == VERDICT_NO_OBJECT
+                    ? search_other_block(search, block)
+                    : vector_push(&search->doubtful, found.object.address));
+    return search_count(search, &found, size) && add_to_batch(objects, found.object.address);
 }
 
 static bool search_pool(struct worker *worker, const struct span *span, const struct pool *pool,
@@ -101,7 +103,9 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
     const uint8_t *bytes = is_small ? read_bytes(python, pool->first, pool->carved * size) : NULL;
     if ((is_small && !bytes) || !pool_find_free(python, pool, &free_blocks))
         return false;
-    struct cell_batch batch = {.owns_cells = span->allocator == ALLOCATOR_OBMALLOC};
+    bool owns_cells = span->allocator == ALLOCATOR_OBMALLOC;
+    struct cell_batch objects = {worker->heap->objects, .owns_cells = owns_cells};
+    struct cell_batch others = {worker->heap->plain_blocks, .owns_cells = owns_cells};
     for (uint64_t i = 0; i < pool->carved; i++) {
         if (is_free_block(&free_blocks, i))
             continue;
@@ -111,10 +115,10 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
         if (!block.bytes)
             continue;
         __builtin_prefetch(block.bytes + PREFETCH_DISTANCE);
-        if (!search_block(search, span, block, &batch))
+        if (!search_block(search, span, block, &objects, &others))
             return false;
     }
-    return flush_batch(search, &batch);
+    return flush_batch(&objects) && flush_batch(&others);
 }
 
 static bool search_span(struct worker *worker, size_t index, void *context)

@@ -44,16 +44,6 @@ static bool mark_stacks(struct target *target, struct address_map *explained)
     return true;
 }
 
-static bool mark_owned_blocks(const struct claims *claims, struct address_map *explained)
-{
-    vector_for_each (claim, &claims->all) {
-        if (claim_is_reserved(claim) && claim->block.start &&
-            !address_map_put(explained, claim->block.start, explained))
-            return false;
-    }
-    return true;
-}
-
 static bool gaps_lack_headers(struct header_search *search, const struct address_map *explained)
 {
     const struct heap *heap = search->worker->heap;
@@ -80,16 +70,12 @@ bool search_unexplained(struct heap *heap, const struct search *searches, bool *
         return false;
     *may_hold_objects = !gaps_lack_headers(&search, &explained);
     for (unsigned i = 0; i < heap->worker_count; i++) {
-        if (!mark_owned_blocks(&searches[i].claims, &explained))
-            return false;
-    }
-    for (unsigned i = 0; i < heap->worker_count; i++) {
         vector_for_each (block, &searches[i].large_blocks) {
             /* A free-threaded list has its capacity before its items. */
             *may_hold_objects =
                 *may_hold_objects ||
-                !(address_map_get(&explained, block->start) ||
-                  address_map_get(&explained, block->start + WORD) ||
+                !(object_set_has(heap->owned_blocks, block->start) ||
+                  object_set_has(heap->owned_blocks, block->start + WORD) ||
                   extents_visit(&heap->map.extents, block->start, block->start + block->size,
                                 lacks_headers, &search));
         }

@@ -26,8 +26,7 @@ MUST_CHECK bool draw_class_graph(struct drawing *drawing, const struct class *cl
                                  bool has_subclasses);
 MUST_CHECK bool draw_referrer_graph(struct drawing *drawing, struct heap *heap,
                                     struct object object);
-MUST_CHECK bool draw_object_paths(struct drawing *drawing, struct graph *graph,
-                                  struct object object, object_id id);
+MUST_CHECK bool draw_object_paths(struct drawing *drawing, struct graph *graph, object_id id);
 MUST_CHECK bool draw_instance_paths(struct drawing *drawing, struct graph *graph,
                                     const struct class *class, id_list *instances);
 MUST_CHECK bool drawing_finish(struct drawing *drawing);

@@ -37,35 +37,49 @@ static bool state_start(struct holder_graph *state, struct drawing *drawing, str
     return labeler_start(&state->labeler, heap, drawing->shows_values);
 }
 
+static bool state_start_paths(struct holder_graph *state, struct drawing *drawing,
+                              const struct graph *graph, const id_list *ends)
+{
+    state->drawing = drawing;
+    state->heap = graph->heap;
+    return labeler_start_for_graph(&state->labeler, graph, drawing->shows_values) &&
+           shortest_paths_find(graph, ends, &state->shortest);
+}
+
+/* Returns the name of an object's class, or of the block at an address that has no type. */
+static const char *title_of(const struct holder_graph *state, struct object object)
+{
+    const struct native *native = state->labeler.native;
+    return object.type ? repr_class_name(state->heap->python, object)
+                       : native_name(native, native_block_at(native, object.address))->text;
+}
+
 static bool begin_about(struct holder_graph *state, enum dot_direction direction,
                         const char *question, struct object object)
 {
     SCOPED_TEXT(caption);
-    text_printf(&caption, "%s the %s at " ADDRESS, question,
-                repr_class_name(state->heap->python, object), object.address);
+    text_printf(&caption, "%s the %s at " ADDRESS, question, title_of(state, object),
+                object.address);
     dot_begin(&state->drawing->dot, direction, text_string(&caption));
     return text_check(&caption);
 }
 
 /* Without a footnote of its own, the node is this one object: it gets its address and value. */
-static bool draw_object(struct holder_graph *state, address_t address, struct dot_node node)
+static bool draw_object(struct holder_graph *state, struct object object, struct dot_node node)
 {
-    struct object object;
     SCOPED_TEXT(detail);
     SCOPED_TEXT(place);
     if (drawing_has(state->drawing, node.id))
         return true;
-    if (!object_open(state->heap->python, address, &object))
-        return false;
     if (!node.footnote) {
         if (!label_append_name(&state->labeler, object, &detail) ||
             !label_append_value(&state->labeler, object, &detail))
             return false;
-        text_printf(&place, ADDRESS, address);
+        text_printf(&place, ADDRESS, object.address);
         node.detail = node.detail ? node.detail : text_string(&detail);
         node.footnote = text_string(&place);
     }
-    node.title = repr_class_name(state->heap->python, object);
+    node.title = title_of(state, object);
     return text_check(&detail) && text_check(&place) && drawing_add(state->drawing, &node);
 }
 
@@ -94,7 +108,7 @@ static bool draw_root(struct holder_graph *state, const struct root *root, uint6
 static uint64_t node_of(const struct holder_graph *state, object_id id)
 {
     return state->merged_paths.by_id ? state->merged_paths.by_id[id]
-                                     : object_set_address(state->heap->objects, id);
+                                     : graph_address(state->shortest.graph, id);
 }
 
 static const struct merged_path *merged_path_of(const struct holder_graph *state, object_id id)
@@ -107,7 +121,10 @@ static const struct merged_path *merged_path_of(const struct holder_graph *state
 static bool draw_step(struct holder_graph *state, object_id id, enum dot_role role, bool is_many)
 {
     const struct merged_path *merged = merged_path_of(state, id);
-    address_t address = object_set_address(state->heap->objects, id);
+    struct heap_object found;
+    if (!graph_open_node(state->shortest.graph, id, &found))
+        return false;
+    address_t address = found.object.address;
     struct dot_node node = {
         .id = node_of(state, id), .role = role, .footnote = is_many ? "" : NULL};
     char count[sizeof(struct figure) + sizeof " instances"];
@@ -120,17 +137,17 @@ static bool draw_step(struct holder_graph *state, object_id id, enum dot_role ro
         node.detail = count;
         node.footnote = merged->count > 1 ? example : NULL;
     }
-    return draw_object(state, address, node);
+    return draw_object(state, found.object, node);
 }
 
 static bool draw_link(struct holder_graph *state, object_id holder_id, object_id id, uint64_t from)
 {
     const struct merged_path *merged = merged_path_of(state, id);
-    struct link link = {.target = object_set_address(state->heap->objects, id)};
+    struct link link = {.target = graph_address(state->shortest.graph, id)};
     struct heap_object holder;
     struct label label;
-    if (!heap_object_by_id(state->heap, holder_id, &holder) ||
-        !route_find_link(state->heap, &holder, &link) ||
+    if (!graph_open_node(state->shortest.graph, holder_id, &holder) ||
+        !route_find_link(state->shortest.graph, &holder, &link) ||
         !label_reference(&state->labeler, &holder, &link.reference, &label))
         return false;
     if (merged && merged->varies)
@@ -230,14 +247,14 @@ static bool draw_cycle(struct holder_graph *state, object_id end)
     return true;
 }
 
-bool draw_object_paths(struct drawing *drawing, struct graph *graph, struct object object,
-                       object_id id)
+bool draw_object_paths(struct drawing *drawing, struct graph *graph, object_id id)
 {
     CLEANUP(state_free) struct holder_graph state = {0};
-    return state_start(&state, drawing, graph->heap) &&
-           shortest_paths_find(graph, &(id_list){&id, 1, 1}, &state.shortest) &&
-           begin_about(&state, DOT_DOWN, "What keeps alive", object) && draw_path(&state, id) &&
-           draw_cycle(&state, id);
+    struct heap_object found;
+    return state_start_paths(&state, drawing, graph, &(id_list){&id, 1, 1}) &&
+           graph_open_node(graph, id, &found) &&
+           begin_about(&state, DOT_DOWN, "What keeps alive", found.object) &&
+           draw_path(&state, id) && draw_cycle(&state, id);
 }
 
 bool draw_instance_paths(struct drawing *drawing, struct graph *graph, const struct class *class,
@@ -245,8 +262,7 @@ bool draw_instance_paths(struct drawing *drawing, struct graph *graph, const str
 {
     CLEANUP(state_free) struct holder_graph state = {0};
     SCOPED_TEXT(caption);
-    if (!state_start(&state, drawing, graph->heap) ||
-        !shortest_paths_find(graph, instances, &state.shortest) ||
+    if (!state_start_paths(&state, drawing, graph, instances) ||
         !merged_paths_make(&state.shortest, instances, &state.merged_paths))
         return false;
     text_printf(&caption, "What keeps alive %s instance%s of %s",
@@ -278,7 +294,9 @@ static bool draw_referrer(void *context, const struct referrer *referrer)
         return false;
     address_t from =
         referrer->owner && label.kind == LABEL_ATTRIBUTE ? referrer->owner : referrer->holder;
-    return draw_object(state, from, (struct dot_node){.id = from}) &&
+    struct object object;
+    return object_open(state->heap->python, from, &object) &&
+           draw_object(state, object, (struct dot_node){.id = from}) &&
            draw_reference(state, from, referrer->reference.target, &label);
 }
 
@@ -289,8 +307,7 @@ bool draw_referrer_graph(struct drawing *drawing, struct heap *heap, struct obje
     CLEANUP(vector_free) root_list roots = {0};
     if (!state_start(&state, drawing, heap) || !referrers_find(heap, object.address, &referrers) ||
         !roots_list(heap, &roots) || !begin_about(&state, DOT_RIGHT, "Who points at", object) ||
-        !draw_object(&state, object.address,
-                     (struct dot_node){.id = object.address, .role = DOT_SUBJECT}))
+        !draw_object(&state, object, (struct dot_node){.id = object.address, .role = DOT_SUBJECT}))
         return false;
     size_t shown = min_u64(referrers.count, drawing->limit);
     if (!referrers_visit(&referrers, shown, draw_referrer, &state))
