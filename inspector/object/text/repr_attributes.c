@@ -11,7 +11,8 @@
 
 enum {
     SHORT_VALUE = 40, /* the bytes of a value that cutting would hardly shorten */
-    SMALLEST_SHARE = 6,
+    TINY_VALUE = 6,   /* the room that an attribute must leave for its value, to be considered */
+    SMALLEST_SHARE = 20,
     MAX_ROUNDS = 4,
 };
 
@@ -172,8 +173,8 @@ static bool collect_entry(struct listing *listing, struct entry *entry)
 {
     if (!measure_label(listing->printer, entry, &entry->reserved))
         return false;
-    listing->is_cut = listing->entries.count && entry->reserved + SMALLEST_SHARE > listing->room;
-    listing->room -= min_u64(listing->room, entry->reserved + SMALLEST_SHARE);
+    listing->is_cut = listing->entries.count && entry->reserved + TINY_VALUE > listing->room;
+    listing->room -= min_u64(listing->room, entry->reserved + TINY_VALUE);
     return listing->is_cut || vector_push(&listing->entries, *entry);
 }
 
