@@ -66,7 +66,10 @@ static bool has_local_dwarf(struct python *python, const struct type *type)
 {
     struct module *module = struct_match_module(python, type);
     struct binary *binary = is_extension(python, module) ? module_binary(module) : NULL;
-    return binary && binary_local_debug_file(binary);
+    layout_lock();
+    bool has_dwarf = binary && binary_local_debug_file(binary);
+    layout_unlock();
+    return has_dwarf;
 }
 
 /* If its own struct is unknown, an instance still starts with the struct of a base. */
