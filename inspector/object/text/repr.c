@@ -141,16 +141,20 @@ static bool print_object(struct printer *printer, struct object object)
 
     struct field slot = printer->python->layout->type.repr;
     bool inherits_repr = view_get(type->view, slot) == view_get(type->kind_type->view, slot);
-    bool is_classic = type->kind_id == KIND_CLASSIC_INSTANCE;
-    if (kind->print && !is_classic && (inherits_repr || kind->prints_subclasses))
+    bool has_kind_text = kind->print && (inherits_repr || kind->prints_subclasses);
+    bool is_printed = false;
+    if ((!has_kind_text || type->kind_id == KIND_CLASSIC_INSTANCE) &&
+        !print_known(printer, object, &is_printed))
+        return false;
+    if (is_printed)
+        return true;
+    if (has_kind_text)
         return kind->print(printer, object);
 
-    bool is_printed = false;
-    if (!print_known(printer, object, &is_printed) ||
-        (!is_printed && !print_stdlib_object(printer, object, &is_printed)))
+    if (!print_stdlib_object(printer, object, &is_printed))
         return false;
-    if (is_printed || is_classic)
-        return is_printed || kind->print(printer, object);
+    if (is_printed)
+        return true;
     /* A struct sequence's members are its items. */
     bool has_own_value = kind->print && type->members_end <= type->basicsize;
     return print_instance(printer, object, type_name(printer->python, type),

@@ -197,6 +197,8 @@ static bool settle_shares(struct listing *listing)
     size_t start = printer_position(printer);
     for (unsigned round = 0, settled = 1; settled && round < MAX_ROUNDS; round++) {
         size_t share = equal_share(listing, listing->entries.items);
+        if (share == SMALLEST_SHARE)
+            break; /* There is nothing to give to the others. */
         settled = 0;
         vector_for_each (entry, &listing->entries) {
             if (entry->share)
