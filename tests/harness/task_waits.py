@@ -28,7 +28,7 @@ def check_waits(target: Target) -> dict[str, Any]:
             "object": awaited,
             "holders": holders(wait),
             "timeout": wait["timeout"],
-        } == expected
+        } == expected, (expected, wait)
         if wait["expression"]:
             assert target.json("print", wait["expression"])["object"]["address"] == awaited
 

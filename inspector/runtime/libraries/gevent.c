@@ -141,8 +141,8 @@ static bool list_fields(struct python *python, struct object object, struct fiel
     return !cursor.failed;
 }
 
-/* Replaces a bound switch() by its `self`. A function of Cython's starts as a built-in one does. */
-static bool unbind_switch(struct python *python, struct object *object)
+/* Replaces a bound method of this name by its `self`. Cython's functions start as built-in ones. */
+static bool unbind(struct python *python, const char *method, struct object *object)
 {
     const struct layout *layout = python->layout;
     SCOPED_TEXT(name);
@@ -163,7 +163,7 @@ static bool unbind_switch(struct python *python, struct object *object)
                   read_c_string(python, at, &name);
     if (!is_named)
         return error_is_damage();
-    return !text_equals(&name, "switch") ||
+    return !text_equals(&name, method) ||
            object_open_field(python, object->address,
                              is_method ? layout->method.self : layout->c_function.self, object);
 }
@@ -179,7 +179,7 @@ static bool read_waker(struct python *python, struct object object, struct waker
     struct fields fields;
     address_t given = object.address;
     *waker = (struct waker){0};
-    if (!unbind_switch(python, &object))
+    if (!unbind(python, "switch", &object))
         return false;
     if (object.type->kind_id == KIND_GREENLET && object.address != given)
         waker->greenlet = object.address;
@@ -221,25 +221,33 @@ static bool note_wait(struct gevent_waits *waits, address_t greenlet, const stru
     return rule != &join_all_rule || vector_push(&wait->joined, object);
 }
 
-/* A watcher calls a Waiter's switch(). A Timeout's timer has the greenlet among its arguments. */
+/* A Timeout's timer has the greenlet as its first argument, or in old releases calls its throw().
+ */
+static bool find_interrupted(struct python *python, struct object field, address_t *greenlet)
+{
+    CLEANUP(vector_free) address_list arguments = {0};
+    struct object found = field;
+    bool is_read = field.type->kind_id == KIND_TUPLE
+                       ? stdlib_items(python, field.address, &arguments) &&
+                             (!arguments.count || object_open(python, arguments.items[0], &found))
+                       : unbind(python, "throw", &found);
+    *greenlet = is_read && found.type->kind_id == KIND_GREENLET ? found.address : 0;
+    return is_read;
+}
+
 static bool add_watcher_field(struct python *python, struct gevent_waits *waits,
                               const struct wait_rule *rule, struct object field)
 {
-    CLEANUP(vector_free) address_list arguments = {0};
     struct waker waker;
-    struct object first;
-    if (field.type->kind_id != KIND_TUPLE)
-        return read_waker(python, field, &waker) &&
-               (!waker.greenlet || note_wait(waits, waker.greenlet, rule, 0));
-    if (!stdlib_items(python, field.address, &arguments) ||
-        (arguments.count && !object_open(python, arguments.items[0], &first)))
+    address_t interrupted = 0;
+    if (!read_waker(python, field, &waker) ||
+        (waker.greenlet && !note_wait(waits, waker.greenlet, rule, 0)) ||
+        (rule->kind == WAIT_SLEEP && !find_interrupted(python, field, &interrupted)))
         return false;
-    if (!arguments.count || first.type->kind_id != KIND_GREENLET || rule->kind != WAIT_SLEEP)
-        return true;
-    struct gevent_wait *wait = wait_of(waits, first.address);
+    struct gevent_wait *wait = interrupted ? wait_of(waits, interrupted) : NULL;
     if (wait)
         wait->has_timeout = true;
-    return wait;
+    return wait || !interrupted;
 }
 
 /* A Channel keeps those who put as pairs of the item and the Waiter. */

@@ -6,6 +6,7 @@
 
 #include "object/instance.h"
 #include "runtime/libraries/sqlalchemy.h"
+#include "runtime/waits/peek.h"
 
 enum {
     MOST_ATTRIBUTES = 64 /* of one variable, that are searched */
@@ -185,32 +186,34 @@ static bool describe_pool(struct search *search, struct connection_pool pool, st
     return wait->detail;
 }
 
-static bool read_pool(struct search *search, const struct stack_owner *owner, size_t level,
-                      struct connection_pool *pool)
+static bool read_frames(struct search *search, const struct stack_owner *owner, frame_list *frames)
 {
     struct python *python = search->snapshot->reader.python;
     CLEANUP(stack_free) struct stack stack = {0};
     struct task task;
     bool is_thread = owner->kind == STACK_OF_THREAD;
-    const frame_list *frames = is_thread ? &stack.frames : &search->stack.frames;
-    *pool = (struct connection_pool){0};
-    return (is_thread
-                ? stack_read(python, owner->thread.state, &stack)
-                : task_open(python, owner->address, &task) &&
-                      task_read_stack(python, &search->snapshot->threads, &task, &search->stack)) &&
-           (level >= frames->count || sqlalchemy_read_pool(python, &frames->items[level], pool));
+    if (!(is_thread
+              ? !owner->address || stack_read(python, owner->thread.state, &stack)
+              : task_open(python, owner->address, &task) &&
+                    task_read_stack(python, &search->snapshot->threads, &task, &search->stack)))
+        return false;
+    vector_for_each (frame, is_thread ? &stack.frames : &search->stack.frames) {
+        if (!vector_push(frames, *frame))
+            return false;
+    }
+    return true;
 }
 
-/* Returns the level of the first frame from this one on that is not SQLAlchemy's. */
-static size_t find_caller(const struct stack_owner *owner, const struct stack_frame *frame)
+/* Returns the level of the first frame from this one on that is the program's own. The functions
+ * that SQLAlchemy's decorators generate have the globals of what they wrap. */
+static size_t find_caller(struct python *python, const frame_list *frames, size_t level)
 {
-    size_t level = frame->level;
-    for (; frame < owner->frames.items + owner->frames.count; frame++) {
-        if (frame->code->is_native)
-            continue;
-        level = frame->level;
-        if (!strstr(frame->code->file, "/sqlalchemy/") && *frame->code->file != '<' &&
-            !strstr(frame->code->file, "/contextlib.py"))
+    CLEANUP(arena_free) struct arena arena = {0};
+    for (; level + 1 < frames->count; level++) {
+        address_t name = peek_item(python, frames->items[level].globals, "__name__");
+        const char *module = peek_text(python, name, &arena);
+        if (module && strncmp(module, "sqlalchemy.", strlen("sqlalchemy.")) != 0 &&
+            strcmp(module, "contextlib") != 0)
             break;
     }
     return level;
@@ -218,14 +221,16 @@ static size_t find_caller(const struct stack_owner *owner, const struct stack_fr
 
 static bool find_wait(struct search *search, struct stack_owner *owner)
 {
-    const struct stack_frame *waiting = NULL;
+    struct python *python = search->snapshot->reader.python;
+    CLEANUP(vector_free) frame_list frames = {0};
     struct connection_pool pool = {0};
-    vector_for_each (frame, &owner->frames) {
-        if (!waiting && !frame->code->is_native &&
-            strcmp(frame->code->function, SQLALCHEMY_POOL_WAIT) == 0)
-            waiting = frame;
-    }
-    if (waiting && !read_pool(search, owner, waiting->level, &pool))
+    size_t level = 0;
+    if (!read_frames(search, owner, &frames))
+        return false;
+    while (level < frames.count &&
+           !peek_is_function(python, &frames.items[level], SQLALCHEMY_POOL_WAIT))
+        level++;
+    if (level < frames.count && !sqlalchemy_read_pool(python, &frames.items[level], &pool))
         return false;
     if (!pool.address)
         return true;
@@ -237,7 +242,7 @@ static bool find_wait(struct search *search, struct stack_owner *owner)
              !address_map_put(&search->first_waits, pool.address, &owner->wait))
         return false;
     wait.has_timeout = pool.has_timeout || owner->wait.has_timeout;
-    wait.level = find_caller(owner, waiting);
+    wait.level = find_caller(python, &frames, level);
     owner->wait = wait;
     return true;
 }
@@ -245,9 +250,11 @@ static bool find_wait(struct search *search, struct stack_owner *owner)
 bool connection_pools_find_waits(struct stack_snapshot *snapshot)
 {
     CLEANUP(search_free) struct search search = {.snapshot = snapshot};
+    bool has_pools = false;
+    vector_for_each (interpreter, &snapshot->threads.interpreters)
+        has_pools |= sqlalchemy_is_loaded(snapshot->reader.python, interpreter->address);
     vector_for_each (owner, &snapshot->owners) {
-        bool may_wait = owner->wait.kind != WAIT_NONE && owner->wait.kind != WAIT_SLEEP;
-        if (may_wait && !find_wait(&search, owner) &&
+        if (has_pools && owner->wait.kind != WAIT_NONE && !find_wait(&search, owner) &&
             !survive_damage(snapshot->reader.python, &snapshot->reader.damage))
             return false;
     }

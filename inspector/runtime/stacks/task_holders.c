@@ -57,8 +57,8 @@ static bool count_waiter(struct search *search, const struct stack_owner *owner)
     return true;
 }
 
-/* To enter a Condition is to enter its lock. */
-static bool add_entrant(struct search *search, address_t manager, address_t task)
+/* To enter a Condition is to enter its lock, which a greenlet's managers include already. */
+static bool add_entrant(struct search *search, address_t manager, const struct stack_owner *owner)
 {
     struct python *python = search->snapshot->reader.python;
     struct object object;
@@ -67,13 +67,14 @@ static bool add_entrant(struct search *search, address_t manager, address_t task
     const struct type *type = object.type;
     while (type && strcmp(type->c_name, "Condition") != 0)
         type = type->base;
-    if (type && !stdlib_attribute(python, manager, "_lock", &manager))
+    if (type && owner->task.kind != TASK_GREENLET &&
+        !stdlib_attribute(python, manager, "_lock", &manager))
         return false;
     struct awaited *awaited = address_map_get(&search->awaited, manager);
-    return !awaited || vector_push(&awaited->entrants, task);
+    return !awaited || vector_push(&awaited->entrants, owner->address);
 }
 
-/* Lists what the rule's attribute names: one task, or a collection. */
+/* Lists what the rule's attribute names: a task, a collection, or a greenlet's address. */
 static bool list_named(struct stack_snapshot *snapshot, const struct stack_owner *owner,
                        address_list *named)
 {
@@ -85,9 +86,16 @@ static bool list_named(struct stack_snapshot *snapshot, const struct stack_owner
         return false;
     if (!value || value == python->none)
         return true;
-    return object_open(python, value, &object) &&
-           (object.type->kind->length ? stdlib_items(python, value, named)
-                                      : vector_push(named, value));
+    if (!object_open(python, value, &object))
+        return false;
+    if (object.type->kind_id == KIND_INTEGER || object.type->kind_id == KIND_MACHINE_INT) {
+        int64_t ident = 0;
+        return !integer_read(python, value, &ident) ||
+               !address_map_get(&snapshot->tasks, (address_t)ident) ||
+               vector_push(named, (address_t)ident);
+    }
+    return object.type->kind->length ? stdlib_items(python, value, named)
+                                     : vector_push(named, value);
 }
 
 /* A task that has ended still holds a lock, but nobody waits for its end any more. */
@@ -176,7 +184,7 @@ static bool set_holders(struct search *search, struct stack_owner *owner)
         return false;
     wait->holders = awaited->holders;
     wait->holder_count = awaited->holder_count;
-    wait->detail = awaited->detail;
+    wait->detail = awaited->detail ? awaited->detail : wait->detail;
     if (wait->ending == ENDED_BY_ANY_HOLDER && !awaited->are_all_known)
         wait->ending = ENDED_BY_ANYONE;
     return true;
@@ -219,7 +227,7 @@ bool task_holders_find(struct stack_snapshot *snapshot)
         return true;
     vector_for_each (owner, &snapshot->owners) {
         vector_for_each (manager, &owner->task.entered) {
-            if (!add_entrant(&search, *manager, owner->address) &&
+            if (!add_entrant(&search, *manager, owner) &&
                 !survive_damage(reader->python, &reader->damage))
                 return false;
         }

@@ -8,6 +8,8 @@
 #include "runtime/asyncio_waits.h"
 #include "runtime/libraries/eventlet.h"
 #include "runtime/libraries/trio.h"
+#include "runtime/waits/library.h"
+#include "runtime/waits/managers.h"
 
 static const struct wait_rule *const rule_tables[] = {asyncio_wait_rules, trio_wait_rules,
                                                       gevent_wait_rules, eventlet_wait_rules};
@@ -23,6 +25,15 @@ static const char *const primitive_modules[] = {"asyncio.locks", "asyncio.queues
 static const struct wait_rule await_task_rule = {
     .kind = WAIT_TASK, .holders = HOLDERS_ARE_ITSELF, .ending = ENDED_BY_ALL_HOLDERS};
 static const struct wait_rule gather_rule = {.kind = WAIT_TASK, .ending = ENDED_BY_ALL_HOLDERS};
+
+/* Under a monkey patch, the ident of a thread is the address of its greenlet. */
+static const struct wait_rule patched_lock_rule = {
+    .kind = WAIT_LOCK, .holders = "_owner", .ending = ENDED_BY_ALL_HOLDERS};
+static const struct wait_rule patched_join_rule = {
+    .kind = WAIT_THREAD, .holders = "_ident", .ending = ENDED_BY_ALL_HOLDERS};
+static const struct wait_rule old_patched_lock_rule = {
+    .kind = WAIT_LOCK, .holders = "_RLock__owner", .ending = ENDED_BY_ALL_HOLDERS};
+static const struct wait_rule patched_semaphore_rule = {.kind = WAIT_SEMAPHORE};
 
 /* What the frames of one code object have to do with a wait. */
 struct role {
@@ -237,6 +248,35 @@ static bool read_library_frames(struct task_wait_reader *reader, const frame_lis
     return true;
 }
 
+/* A monkey patch leaves threading.py and queue.py as they are, on top of the library's own lock. */
+static void read_patched_wait(struct task_wait_reader *reader, const frame_list *frames,
+                              struct stack_owner *owner)
+{
+    struct python *python = reader->snapshot->reader.python;
+    struct wait *wait = &owner->wait;
+    for (size_t level = 0; level < wait->level; level++) {
+        const struct role *role = address_map_get(&reader->roles, frames->items[level].code);
+        if (strcmp(role->module, "threading") != 0)
+            continue;
+        frame_list outer = {.items = frames->items + level, .count = frames->count - level};
+        struct wait patched = {wait->kind == WAIT_SEMAPHORE ? WAIT_LOCK : wait->kind,
+                               .object = wait->object};
+        library_wait_find(python, &outer, &reader->snapshot->reader.arena, &patched);
+        if (patched.object == wait->object)
+            return;
+        patched.has_timeout |= wait->has_timeout;
+        patched.level = wait->level;
+        *wait = patched;
+        owner->task.rule = wait->kind == WAIT_THREAD      ? &patched_join_rule
+                           : wait->kind == WAIT_SEMAPHORE ? &patched_semaphore_rule
+                           : wait->kind != WAIT_LOCK      ? NULL
+                           : python->features.python2     ? &old_patched_lock_rule
+                                                          : &patched_lock_rule;
+        wait->ending = owner->task.rule ? owner->task.rule->ending : ENDED_BY_ANYONE;
+        return;
+    }
+}
+
 static bool keep(struct task_wait_reader *reader, const address_list *list,
                  struct address_span *span)
 {
@@ -290,10 +330,12 @@ bool task_wait_read(struct task_wait_reader *reader, const struct task_stack *st
                     struct stack_owner *owner)
 {
     struct python *python = reader->snapshot->reader.python;
+    bool is_greenlet = owner->task.kind == TASK_GREENLET;
     bool is_asleep = false;
     reader->awaited.count = reader->managers.entered.count = 0;
-    bool is_read = (owner->is_running || owner->task.kind == TASK_GREENLET ||
-                    async_managers_find(python, &stack->frames, &reader->managers)) &&
+    bool is_read = (is_greenlet ? managers_find(python, &stack->frames, &reader->managers.entered)
+                                : owner->is_running || async_managers_find(python, &stack->frames,
+                                                                           &reader->managers)) &&
                    (owner->is_running || read_sleep(reader, owner, &is_asleep)) &&
                    read_library_frames(reader, &stack->frames, owner) &&
                    (!owner->task.future ||
@@ -301,6 +343,8 @@ bool task_wait_read(struct task_wait_reader *reader, const struct task_stack *st
                     read_future(reader, owner)) &&
                    keep(reader, &reader->managers.entered, &owner->task.entered) &&
                    (!is_asleep || keep(reader, &reader->awaited, &owner->task.primitives));
+    if (is_read && is_asleep && is_greenlet)
+        read_patched_wait(reader, &stack->frames, owner);
     if (!is_read || !is_asleep) {
         owner->wait = (struct wait){.level = owner->wait.level};
         owner->task.rule = NULL;

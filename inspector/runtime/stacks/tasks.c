@@ -1,6 +1,4 @@
 /* Reads each task as the owner of a stack, with what it waits for and who holds that. */
-#include "object/string.h"
-#include "runtime/locals.h"
 #include "runtime/stacks/connection_pools.h"
 #include "runtime/stacks/details.h"
 #include "runtime/stacks/task_holders.h"
@@ -185,44 +183,6 @@ static void set_group_key(struct stack_owner *owner)
     owner->group.is_refused = owner->is_running || owner->raised.value || owner->damage;
 }
 
-/* Names the awaited object by a variable: the program's own if one has it, or else a library's. */
-static bool name_awaited(struct stack_snapshot *snapshot, struct stack_owner *owner,
-                         struct task_stack *stack)
-{
-    struct python *python = snapshot->reader.python;
-    CLEANUP(vector_free) variable_list variables = {0};
-    if (!read_stack_again(snapshot, owner, stack))
-        return false;
-    for (size_t level = min_u64(owner->wait.level + 1, stack->frames.count); level--;) {
-        variables.count = 0;
-        if (!variables_list(python, &stack->frames.items[level], &variables))
-            return false;
-        vector_for_each (variable, &variables) {
-            if (variable->value != owner->wait.object)
-                continue;
-            SCOPED_TEXT(path);
-            locals_format_task(&path, owner->address, owner->name, level);
-            return string_append(python, variable->name, &path) &&
-                   (owner->wait.expression = text_keep(&path, &snapshot->reader.arena));
-        }
-    }
-    return true;
-}
-
-static bool name_all_awaited(struct stack_snapshot *snapshot)
-{
-    CLEANUP(task_stack_free) struct task_stack stack = {0};
-    vector_for_each (owner, &snapshot->owners) {
-        const struct wait *wait = &owner->wait;
-        if ((owner->is_shown || owner->deadlock) && wait->object && !wait->expression &&
-            wait->kind != WAIT_FUTURE && wait->kind != WAIT_TASK &&
-            !name_awaited(snapshot, owner, &stack) &&
-            !survive_damage(snapshot->reader.python, &snapshot->reader.damage))
-            return false;
-    }
-    return true;
-}
-
 bool stack_snapshot_read_tasks(struct stack_snapshot *snapshot)
 {
     CLEANUP(vector_free) task_list tasks = {0};
@@ -235,5 +195,5 @@ bool stack_snapshot_read_tasks(struct stack_snapshot *snapshot)
         return false;
     vector_for_each (owner, &snapshot->owners)
         set_group_key(owner);
-    return stack_snapshot_choose_shown(snapshot) && name_all_awaited(snapshot);
+    return stack_snapshot_choose_shown(snapshot);
 }

@@ -89,6 +89,9 @@ static struct manager manager_of(struct python *python, address_t exit, address_
     address_t name = 0;
     if (type && type->kind_id == KIND_C_FUNCTION && is_c_exit(python, exit))
         return (struct manager){.object = peek_field(python, exit, layout->c_function.self)};
+    /* A function of Cython's, as gevent's locks have, starts as a built-in one does. */
+    if (type && strstr(type->c_name, "cython_function_or_method"))
+        return (struct manager){.object = is_c_exit(python, exit) ? next : 0};
     if (type && type->kind_id == KIND_METHOD_DESCRIPTOR) {
         name =
             peek_field(python, exit, layout->member_descriptor.name); /* as in every descriptor */

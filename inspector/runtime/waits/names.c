@@ -242,7 +242,10 @@ static bool add_variables(struct search *search, const struct stack_owner *owner
         return true;
     vector_for_each (variable, &variables) {
         SCOPED_TEXT(start);
-        locals_format(&start, owner->thread.state, level);
+        if (owner->kind == STACK_OF_THREAD)
+            locals_format(&start, owner->thread.state, level);
+        else
+            locals_format_task(&start, owner->address, owner->name, level);
         if (!string_append(search->python, variable->name, &start))
             continue;
         struct node root = {variable->value, NO_PARENT,
@@ -311,11 +314,10 @@ static bool search_modules(struct search *search, const waiter_list *waiters)
     return true;
 }
 
-/* The reader of tasks has given those their own paths from variables. */
 static bool search_variables(struct search *search, const waiter_list *waiters)
 {
     vector_for_each (waiter, waiters) {
-        if ((*waiter)->kind == STACK_OF_THREAD && !each_frame(search, *waiter, add_variables))
+        if (!each_frame(search, *waiter, add_variables))
             return false;
     }
     return explore(search, MOST_OPENED);
