@@ -85,6 +85,7 @@ sources += files(
   'native/tally.c',
   'native/trust.c',
   'native/unreferenced.c',
+  'query/blocks_table.c',
   'query/database.c',
   'query/derived.c',
   'query/functions.c',

@@ -17,6 +17,7 @@ from harness.targets import SMALL_RESERVE
 
 one_python = pytest.mark.interpreters("default")
 LEAKED_EACH_STEP = 200
+NATIVE_EACH_STEP = 50
 
 
 @contextmanager
@@ -39,6 +40,10 @@ def by_name(series):
     return {each["name"]: each for each in series}
 
 
+def rate_of(series):
+    return series["bytes_per_round"]
+
+
 def check_trends(answer, rounds):
     growing, grown, fluctuating = (
         by_name(answer[key]) for key in ("growing", "grown", "fluctuating")
@@ -50,6 +55,8 @@ def check_trends(answer, rounds):
     assert holder["kind"] == "holder"
     assert holder["bytes_per_round"] > growing["bytearray"]["bytes_per_round"] > 200_000
     assert any(each["kind"] == "region" for each in growing.values())
+    native = max((each for each in growing.values() if each["kind"] == "native"), key=rate_of)
+    assert native["count_per_round"] == pytest.approx(NATIVE_EACH_STEP, abs=2)
     assert {"__main__.Temporary", "__main__.WORK"} <= fluctuating.keys()
     assert {"__main__.Cached", "__main__.CACHE"} <= grown.keys()
     assert not [name for name in growing if re.search("Temporary|WORK|Cached|CACHE", name)]

@@ -32,7 +32,7 @@ def check_documented_queries(target):
     (sql,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/query.md").read_text(), re.S)
     results = target.json("query", input=sql.encode())["results"]
     assert [result["notes"] for result in results] == [[]] * 10
-    statuses, retaining, longest, strings, holders, cache, strays, closures, errors, reached = (
+    statuses, retaining, longest, strings, holders, native, strays, closures, errors, reached = (
         result["rows"] for result in results
     )
     expected = target.answers
@@ -42,7 +42,9 @@ def check_documented_queries(target):
     assert longest == expected["longest"]
     assert [len(strings[0][0]), *strings[0][1:]] == expected["note"]
     assert holders == [["shop.Order", len(expected["orders"])], ["list", 40], ["dict", 1]]
-    assert cache == expected["cache"]
+    # zconf.h gives 256 KiB for each, not all of which has been touched.
+    assert [native[0][0].split(".")[-1], native[0][1]] == ["Compress", expected["compressors"]]
+    assert 64 << 10 < native[0][2] / expected["compressors"] < 400 << 10
     assert strays == [["7", '__main__.stray["it\'s"][0]']]
     assert closures == [expected["closures"]]
     assert errors == [expected["errors"]]
@@ -108,6 +110,35 @@ def test_references_and_values(target):
     ]
     assert items == [[10.5, "three", "raw", 2, 0]]
     assert nothing == [[None] * 6]
+
+
+@one_python
+def test_native_blocks_are_in_the_graph(target):
+    first = "object('__main__.compressors[0]')"
+    reached, owned, ((size, retained),), (total,) = ask(
+        target,
+        f"WITH RECURSIVE reached(address) AS (SELECT {first} UNION SELECT target FROM reached"
+        " JOIN refs ON source = address WHERE inferred)"
+        " SELECT address, size FROM reached JOIN blocks USING (address) ORDER BY 1",
+        "SELECT address, size, type(address + 8), path(address),"
+        " (SELECT count(*) FROM refs WHERE target = address)"
+        f" FROM blocks WHERE owner(address) = {first} ORDER BY 1",
+        f"SELECT size, retained FROM objects WHERE address = {first}",
+        "SELECT sum(size) FROM blocks",
+    )
+    assert reached == [row[:2] for row in owned]
+    assert retained == size + sum(size for _, size in reached) > 64 << 10
+    for _, _, name, path, holders in owned:
+        assert name == "memory of zlib.Compress" and holders
+        assert path.startswith("__main__.compressors[0].<")
+    assert total == [target.json("retained")["native_bytes"]]
+
+
+@one_python
+def test_each_item_of_a_large_container_has_its_path(target):
+    paths = dict(target.json("query", f"SELECT address, path(address) {ORDERS}")["rows"])
+    for address, number in target.answers["orders"].items():
+        assert paths[int(address)].endswith(f".CACHE[{number}]") or number == 7
 
 
 @one_python

@@ -152,12 +152,12 @@ const struct command query_command = {
     .name = "query",
     .arguments = {{"SQL", VALUE_SQL, OPTIONAL}},
     .question = "Ask the heap anything, in SQL",
-    .help =
-        "Runs SQLite's SELECT on the tables objects(address, type, size, retained, refcount)\n"
-        "and refs(source, target, via, inferred). An address is an integer.\n"
-        "attr(address, name), item(address, key), owner(dict) and object(OBJECT) give an\n"
-        "address; value(address) gives a number or text; and there are repr(), len(), type()\n"
-        "and path(). Without SQL, statements are read from standard input, and share one index.",
+    .help = "Runs SQLite's SELECT on objects(address, type, size, retained, refcount), on native\n"
+            "blocks(address, type, size, retained) and on refs(source, target, via, inferred).\n"
+            "An address is an integer. attr(address, name), item(address, key), owner(address)\n"
+            "and object(OBJECT) give an address, value(address) gives a number or text, and there\n"
+            "are repr(), len(), type() and path(). Without SQL, statements are read from standard\n"
+            "input, and share one index.",
     .examples = "obhead query 4711 \"SELECT type, count(*) FROM objects GROUP BY 1\"\n"
                 "obhead query core.4711 \"SELECT len(object('shop.orders.CACHE'))\"",
     .needs = NEEDS_HEAP,

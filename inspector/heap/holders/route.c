@@ -14,11 +14,8 @@ enum {
     QUALITY_NAMED,
 };
 
-static bool consider(struct reference_visitor *visitor, const struct reference *reference)
+void link_offer(struct link *link, const struct reference *reference)
 {
-    struct link *link = visitor->context;
-    if (reference->target != link->target)
-        return true;
     unsigned quality = reference->kind == REFERENCE_INFERRED ? QUALITY_INFERRED
                        : reference_is_unnamed(reference)     ? QUALITY_UNNAMED
                                                              : QUALITY_NAMED;
@@ -28,7 +25,14 @@ static bool consider(struct reference_visitor *visitor, const struct reference *
         link->child = reference->child ? *reference->child : (struct child){0};
         link->reference.child = &link->child;
     }
-    return quality != QUALITY_NAMED;
+}
+
+static bool consider(struct reference_visitor *visitor, const struct reference *reference)
+{
+    struct link *link = visitor->context;
+    if (reference->target == link->target)
+        link_offer(link, reference);
+    return link->quality != QUALITY_NAMED;
 }
 
 static bool consider_native(void *context, const struct heap_object *holder,
@@ -198,7 +202,10 @@ static bool add_step(const struct graph *graph, struct route *route, object_id i
         .id = id, .object = graph_address(graph, id), .block = graph_block(graph, id)};
     struct link link = {.target = step.object};
     struct heap_object holder;
-    if (!graph_open_node(graph, last->id, &holder) || !route_find_link(graph, &holder, &link) ||
+    struct link_finder finder = route->finder;
+    if (!graph_open_node(graph, last->id, &holder) ||
+        (finder.offer_links && !finder.offer_links(finder.context, last->id, &link)) ||
+        (!link.quality && !route_find_link(graph, &holder, &link)) ||
         !reference_name_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.quality == QUALITY_INFERRED;

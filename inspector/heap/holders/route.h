@@ -17,13 +17,6 @@ struct step {
     const struct native_block *block; /* NULL for an object */
 };
 
-struct route {
-    struct root root;
-    VECTOR(struct step) steps; /* root first; a __dict__ or a cell is not a step */
-    bool is_inferred;          /* some step is inferred */
-    struct arena arena;
-};
-
 /* The best of the references from one object to another. */
 struct link {
     address_t target;
@@ -32,7 +25,24 @@ struct link {
     unsigned quality;
 };
 
-/* Finds that reference. The caller sets the target in `link`, and zeroes the rest. */
+/* Keeps the reference in the link if it is the best so far. */
+void link_offer(struct link *link, const struct reference *reference);
+
+/* A quicker way than route_find_link(), for a caller that makes routes through one holder often. */
+struct link_finder {
+    bool (*offer_links)(void *context, object_id holder, struct link *link);
+    void *context;
+};
+
+struct route {
+    struct root root;
+    VECTOR(struct step) steps; /* root first; a __dict__ or a cell is not a step */
+    bool is_inferred;          /* some step is inferred */
+    struct link_finder finder; /* the caller may set this before the route is made */
+    struct arena arena;
+};
+
+/* Finds the best reference. The caller sets the target in `link`, and zeroes the rest. */
 MUST_CHECK bool route_find_link(const struct graph *graph, const struct heap_object *holder,
                                 struct link *link);
 

@@ -2,6 +2,7 @@
 
 #include "heap/holders/route.h"
 #include "heap/memory_regions.h"
+#include "heap/native/tally.h"
 
 static bool read_types(struct heap *heap, struct readings *readings)
 {
@@ -29,11 +30,27 @@ static bool read_regions(struct heap_cache *cache, struct readings *readings)
     return true;
 }
 
+static bool read_native(const struct native *native, struct readings *readings)
+{
+    CLEANUP(vector_free) tally_list tallies = {0};
+    if (!native_tally_all(native, NATIVE_BY_NAME, &tallies))
+        return false;
+    vector_for_each (tally, &tallies) {
+        if (!vector_push(&readings->all,
+                         (struct reading){READING_NATIVE, native_tally_name(native, tally)->text,
+                                          tally->bytes, .count = tally->count}))
+            return false;
+    }
+    return true;
+}
+
 /* Returns 0 where no object is. */
 static address_t type_of_node(const struct graph *graph, object_id id)
 {
     struct heap_object found;
-    return id && heap_object_by_id(graph->heap, id, &found) ? found.object.type->address : 0;
+    return id && graph_open_node(graph, id, &found) && found.object.type
+               ? found.object.type->address
+               : 0;
 }
 
 static bool read_holder(const struct shortest_paths *shortest, const struct holder *holder,
@@ -51,7 +68,7 @@ static bool read_holder(const struct shortest_paths *shortest, const struct hold
         .is_inferred = route.is_inferred,
     };
     if (!holder->is_shared) {
-        reading.object = object_set_address(shortest->graph->heap->objects, holder->id);
+        reading.object = graph_address(shortest->graph, holder->id);
         reading.type = type_of_node(shortest->graph, holder->id);
     }
     return reading.name && vector_push(&readings->all, reading);
@@ -62,8 +79,8 @@ static bool read_holders(struct heap_cache *cache, struct readings *readings)
     CLEANUP(holder_list_free) holder_list holders = {0};
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     const struct retention *retention = readings->retention = cached_retention(cache);
-    if (!retention || !holders_choose(retention, &holders) ||
-        !holders_find_paths(retention, &holders, &shortest))
+    if (!retention || !read_native(retention->graph->native, readings) ||
+        !holders_choose(retention, &holders) || !holders_find_paths(retention, &holders, &shortest))
         return false;
     vector_for_each (holder, &holders) {
         if (!read_holder(&shortest, holder, readings))
@@ -90,7 +107,7 @@ int64_t readings_measure_holder(const struct readings *readings, const struct re
 {
     const struct retention *retention = readings->retention;
     object_id id =
-        retention ? object_set_id(retention->graph->heap->objects, earlier->object) : NO_OBJECT;
+        retention && earlier->object ? graph_node_at(retention->graph, earlier->object) : NO_OBJECT;
     return id && type_of_node(retention->graph, id) == earlier->type
                ? (int64_t)retention_of(retention, id)
                : 0;

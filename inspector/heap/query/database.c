@@ -1,5 +1,6 @@
 #include "heap/query/database.h"
 
+#include "heap/query/blocks_table.h"
 #include "heap/query/derived.h"
 #include "heap/query/objects_table.h"
 #include "heap/query/refs_table.h"
@@ -52,7 +53,9 @@ static bool fail_in_sqlite(struct database *database)
         return fail_again(&failure);
     if (code == SQLITE_NOMEM)
         return fail_no_memory();
-    return fail(ERROR_USAGE, "%s; the tables are " OBJECTS_COLUMNS " and " REFS_COLUMNS, message);
+    return fail(ERROR_USAGE,
+                "%s; the tables are " OBJECTS_COLUMNS ", " REFS_COLUMNS " and " BLOCKS_COLUMNS,
+                message);
 }
 
 /* A statement that writes is refused once it is compiled. These act sooner, or write unnoticed. */
@@ -123,7 +126,8 @@ static bool connect_database(struct database *database)
     /* A large sort would otherwise go to a temporary file. */
     if (libsqlite.sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) ||
         libsqlite.sqlite3_create_module(connection, "objects", &objects_module, &database->state) ||
-        libsqlite.sqlite3_create_module(connection, "refs", &refs_module, &database->state))
+        libsqlite.sqlite3_create_module(connection, "refs", &refs_module, &database->state) ||
+        libsqlite.sqlite3_create_module(connection, "blocks", &blocks_module, &database->state))
         return fail_in_sqlite(database);
     libsqlite.sqlite3_set_authorizer(connection, authorize, database);
     libsqlite.sqlite3_progress_handler(connection, STEPS_BETWEEN_PROGRESS, check_progress,

@@ -20,7 +20,7 @@ struct call {
     struct query_state *state;
     struct python *python;
     const struct sql_value *arguments;
-    struct object object; /* at the first argument; its `type` is NULL for a C value */
+    struct object object; /* at the first argument; it has no `type` for a C value or a block */
     struct text *text;    /* for the bytes of the result; starts empty */
     struct sql_value result;
 };
@@ -204,15 +204,31 @@ static bool find_paths(struct query_state *state)
     return state->has_paths = graph && shortest_paths_find_all(graph, &state->shortest);
 }
 
+static bool offer_links(void *context, object_id holder, struct link *link)
+{
+    struct query_state *state = context;
+    CLEANUP(ref_rows_free) struct ref_rows rows = {0};
+    if (!holder_refs_list(state->shortest.graph, &state->holders,
+                          (struct ref_question){holder, link->target}, &rows))
+        return false;
+    vector_for_each (row, &rows.all) {
+        struct child child;
+        struct reference reference = ref_row_reference(row, &child);
+        link_offer(link, &reference);
+    }
+    return true;
+}
+
 static bool run_path(struct call *call)
 {
-    CLEANUP(route_free) struct route route = {0};
     struct query_state *state = call->state;
-    object_id id = object_set_id(state->heap->objects, call->object.address);
+    CLEANUP(route_free) struct route route = {.finder = {offer_links, state}};
+    if (!find_paths(state) || !query_may_continue(state))
+        return false;
+    object_id id = graph_node_at(state->shortest.graph, call->object.address);
     if (!id)
         return true;
-    if (!find_paths(state) || !query_may_continue(state) ||
-        !route_make(&state->shortest, id, &route))
+    if (!route_make(&state->shortest, id, &route))
         return false;
     route_append_expression(&route, call->text);
     return !route_is_path(&route) || give_text(call);
@@ -266,15 +282,36 @@ static bool run_object(struct call *call)
            give_member(call, &end.value);
 }
 
+static bool run_type_of_block(struct call *call)
+{
+    const struct graph *graph = cached_graph(call->state->cache);
+    const struct native_block *block =
+        graph ? native_block_at(graph->native, call->object.address) : NULL;
+    if (!block)
+        return graph;
+    text_append(call->text, native_name(graph->native, block)->text);
+    return give_text(call);
+}
+
+static bool run_owner_of_block(struct call *call)
+{
+    const struct graph *graph = cached_graph(call->state->cache);
+    const struct native_block *block =
+        graph ? native_block_at(graph->native, call->object.address) : NULL;
+    if (block && block->owner)
+        call->result = sql_address(graph_address(graph, block->owner));
+    return graph;
+}
+
 const struct sql_function sql_functions[] = {
     {"attr", 2, .gives_address = true, .run = run_attr},
     {"item", 2, .gives_address = true, .run = run_item},
     {"value", 1, .run = run_value},
     {"repr", 1, .run = run_repr},
     {"len", 1, .run = run_len},
-    {"type", 1, .run = run_type},
-    {"path", 1, .is_serial = true, .run = run_path},
-    {"owner", 1, .gives_address = true, .is_serial = true, .run = run_owner},
+    {"type", 1, .run = run_type, run_type_of_block},
+    {"path", 1, .is_serial = true, .run = run_path, run_path},
+    {"owner", 1, .gives_address = true, .is_serial = true, .run = run_owner, run_owner_of_block},
     {"object", 1, .gives_address = true, .is_serial = true, .run = run_object},
     {0},
 };
@@ -282,16 +319,22 @@ const struct sql_function sql_functions[] = {
 static bool run_on_object(const struct sql_function *function, struct call *call)
 {
     const struct sql_value *subject = &call->arguments[0];
-    if (subject->kind != SQL_INTEGER && subject->kind != SQL_BLOB)
+    struct heap *heap = call->state->heap;
+    if (subject->kind == SQL_BLOB)
+        return function->run(call);
+    if (subject->kind != SQL_INTEGER)
         return fail(ERROR_USAGE,
                     "%s() takes an address, which is an integer; write 0x… without quotes, or "
                     "object('__main__.app') for a path",
                     function->name);
-    /* Any number may be given, so finding no object at it is no damage. */
-    return ((subject->kind == SQL_BLOB ||
-             object_open(call->python, (address_t)subject->integer, &call->object)) &&
-            function->run(call)) ||
-           heap_recover_object(call->state->heap);
+    if (object_open(call->python, (address_t)subject->integer, &call->object))
+        return function->run(call) || heap_recover_object(heap);
+    /* Any number may be given, so it is damage only if the address itself was not saved. */
+    call->object = (struct object){.address = (address_t)subject->integer};
+    if (!error_is_damage() ||
+        !(read_bytes(call->python, call->object.address, WORD) || heap_recover_object(heap)))
+        return false;
+    return !function->run_on_block || call->state->is_parallel || function->run_on_block(call);
 }
 
 bool sql_function_call(const struct sql_function *function, struct evaluator *evaluator,

@@ -16,6 +16,7 @@ struct sql_function {
     bool gives_address;
     bool is_serial; /* only the first worker may call it */
     bool (*run)(struct call *call);
+    bool (*run_on_block)(struct call *call); /* where no object is; may be NULL */
 };
 
 /* The array ends with a zeroed one. */

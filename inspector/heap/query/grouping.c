@@ -121,9 +121,11 @@ bool grouping_make(struct query_state *state, const struct derived_column *colum
 {
     CLEANUP(free_pointer) struct group **groups = flat_array(ids->count, sizeof *groups);
     struct grouper grouper = {.state = state, .column = column, .ids = ids, .groups = groups};
+    state->is_parallel = true;
     bool is_made = groups && (grouping->ids = flat_array(ids->count, sizeof *grouping->ids)) &&
                    heap_run(state->heap, "grouping", (ids->count + IDS_PER_JOB - 1) / IDS_PER_JOB,
                             evaluate_some, &grouper);
+    state->is_parallel = false;
     for (size_t i = 0; i < MAX_WORKERS; i++) {
         is_made = is_made && list_groups(&grouper.seen[i].by_hash, grouping);
         grouping->arenas[i] = grouper.seen[i].arena;

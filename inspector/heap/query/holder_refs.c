@@ -1,7 +1,6 @@
 #include "heap/query/holder_refs.h"
 
 #include "heap/graph/graph_walk.h"
-#include "heap/holders/reference_name.h"
 
 enum {
     LARGE_HOLDER = 64,         /* references */
@@ -11,28 +10,39 @@ enum {
 struct listing {
     const struct graph *graph;
     struct ref_question question;
-    struct heap_object holder;
     struct ref_rows *rows;
     uint32_t edges_seen;
     uint32_t others_seen;
 };
 
-static bool add_row(struct listing *listing, const struct reference *reference, address_t target,
-                    uint32_t place)
+struct reference ref_row_reference(const struct ref_row *row, struct child *child)
 {
-    struct ref_row row = {target, .place = place,
-                          .is_inferred = reference->kind == REFERENCE_INFERRED};
-    struct reference_name name;
-    if (listing->question.target && target != listing->question.target)
+    if (!row->is_item)
+        return *row->whole;
+    *child = (struct child){row->via, row->target, .index = row->index, .key = row->key};
+    return (struct reference){row->kind, row->target, .child = child};
+}
+
+static const struct reference *keep(struct reference reference, struct arena *arena)
+{
+    if (reference.child &&
+        !(reference.child = arena_copy(arena, reference.child, sizeof *reference.child)))
+        return NULL;
+    return arena_copy(arena, &reference, sizeof reference);
+}
+
+static bool add_row(struct listing *listing, const struct reference *reference, uint32_t place)
+{
+    const struct child *child = reference->child;
+    struct ref_row row = {reference->target, .place = place, .kind = (uint8_t)reference->kind};
+    if (listing->question.target && row.target != listing->question.target)
         return true;
-    if (reference->kind == REFERENCE_CHILD && reference->child->via == VIA_INDEX) {
+    if (child && (child->via == VIA_INDEX || child->via == VIA_KEY || child->via == VIA_ELEMENT)) {
         row.is_item = true;
-        row.index = reference->child->index;
-    } else if (listing->question.wants_names) {
-        if (!reference_name_make(listing->graph->heap->python, listing->holder.object, reference,
-                                 &listing->rows->arena, &name))
-            return false;
-        row.via = name.text;
+        row.via = (uint8_t)child->via;
+        row.index = child->via == VIA_KEY ? child->key : child->index;
+    } else if (!(row.whole = keep(*reference, &listing->rows->arena))) {
+        return false;
     }
     return vector_push(&listing->rows->all, row);
 }
@@ -42,7 +52,7 @@ static bool add_edge(void *context, const struct heap_object *holder,
 {
     (void)holder, (void)target;
     struct listing *listing = context;
-    return add_row(listing, reference, reference->target, listing->edges_seen++);
+    return add_row(listing, reference, listing->edges_seen++);
 }
 
 /* The graph has no node for None and a few other static objects. */
@@ -51,38 +61,36 @@ static bool add_unindexed(struct reference_visitor *visitor, const struct refere
     struct listing *listing = visitor->context;
     return !reference_is_counted(reference) ||
            object_set_has(visitor->worker->heap->objects, reference->target) ||
-           add_row(listing, reference, reference->target, UINT32_MAX - listing->others_seen++);
+           add_row(listing, reference, UINT32_MAX - listing->others_seen++);
 }
 
 static bool list(struct listing *listing)
 {
-    struct heap *heap = listing->graph->heap;
+    const struct graph *graph = listing->graph;
     address_t target = listing->question.target;
-    bool is_node = graph_node_at(listing->graph, target);
-    struct reference_visitor visitor = {add_unindexed, heap->workers, listing, false};
-    return graph_open_node(listing->graph, listing->question.holder, &listing->holder) &&
-           ((target && !is_node) ||
-            graph_walk_edges(listing->graph, &listing->holder, add_edge, listing) ||
-            heap_recover(heap)) &&
-           (is_node || !listing->holder.profile ||
-            !profile_has_references(listing->holder.profile) ||
-            references_visit(&listing->holder, &visitor));
+    bool is_node = target && graph_node_at(graph, target);
+    struct heap_object holder;
+    struct reference_visitor visitor = {add_unindexed, graph->heap->workers, listing, false};
+    return graph_open_node(graph, listing->question.holder, &holder) &&
+           ((target && !is_node) || graph_walk_edges(graph, &holder, add_edge, listing) ||
+            heap_recover(graph->heap)) &&
+           (is_node || !holder.profile || !profile_has_references(holder.profile) ||
+            references_visit(&holder, &visitor));
 }
 
 struct large_holder {
     struct ref_rows rows; /* by target */
     unsigned searches;
-    bool has_names;
 };
 
 static bool sort_holder(const struct graph *graph, struct ref_question question,
                         struct large_holder *large)
 {
     question.target = 0;
-    large->rows.all.count = 0;
-    large->has_names = question.wants_names;
-    if (!list(&(struct listing){graph, question, .rows = &large->rows}))
+    if (!list(&(struct listing){graph, question, .rows = &large->rows})) {
+        large->rows.all.count = 0;
         return false;
+    }
     vector_sort_by(&large->rows.all, target);
     return true;
 }
@@ -106,8 +114,7 @@ bool holder_refs_list(const struct graph *graph, struct holder_cache *cache,
     rows->all.count = 0;
     arena_free(&rows->arena);
     if (question.target && large && large->searches++ >= SEARCHES_BEFORE_SORT) {
-        bool is_sorted = large->rows.all.count && large->has_names >= question.wants_names;
-        return (is_sorted || sort_holder(graph, question, large)) &&
+        return (large->rows.all.count || sort_holder(graph, question, large)) &&
                copy_matches(large, question.target, rows);
     }
     if (!list(&listing))

@@ -2,17 +2,24 @@
 #pragma once
 
 #include "heap/graph/graph.h"
+#include "heap/graph/references.h"
 
+/* An item of a container, of which there may be millions, keeps only what its name is made of. */
 struct ref_row {
     address_t target;
     union {
-        const char *via; /* NULL if no names were asked for */
-        uint64_t index;  /* most references are items of sequences, whose names are made late */
+        uint64_t index;
+        address_t key;
+        const struct reference *whole; /* if it is no item */
     };
     uint32_t place; /* the same in every list that has this reference of the holder */
+    uint8_t kind;   /* an enum reference_kind */
+    uint8_t via;    /* an enum via */
     bool is_item;
-    bool is_inferred;
 };
+
+/* Returns the row's reference, which may point to `child`. */
+struct reference ref_row_reference(const struct ref_row *row, struct child *child);
 
 struct ref_rows {
     VECTOR(struct ref_row) all;
@@ -22,10 +29,9 @@ struct ref_rows {
 struct ref_question {
     object_id holder;
     address_t target; /* 0 for all */
-    bool wants_names;
 };
 
-/* Sorted copies of the large holders that a join has asked about again and again. */
+/* Sorted copies of the large holders that a query has asked about again and again. */
 struct holder_cache {
     struct address_map by_id;
     struct arena arena;

@@ -35,11 +35,9 @@ struct objects_table {
 };
 
 struct cursor {
-    sqlite3_vtab_cursor base;
+    struct id_cursor ids;
     struct query_state *state;
     struct type_index *types;
-    object_id id;
-    object_id end;            /* the scan has ended when `id` is this or more */
     struct heap_object found; /* the row's object, if it has the row's id */
     struct type_selection selection;
 
@@ -142,8 +140,8 @@ static object_id first_id_from(const struct object_set *objects, int64_t address
 static bool limit_addresses(struct cursor *cursor, int plan, sqlite3_value ***argument)
 {
     const struct object_set *objects = cursor->state->heap->objects;
-    cursor->id = 1;
-    cursor->end = objects->count + 1;
+    cursor->ids.id = 1;
+    cursor->ids.end = objects->count + 1;
     for (int flag = BY_ADDRESS; flag <= TO_ADDRESS; flag <<= 1) {
         address_t address = 0;
         if (!(plan & flag))
@@ -152,14 +150,14 @@ static bool limit_addresses(struct cursor *cursor, int plan, sqlite3_value ***ar
         if (!sql_table_read_address(given, &address))
             return false;
         if (flag == BY_ADDRESS) {
-            cursor->id = object_set_id(objects, address);
-            cursor->end = cursor->id ? cursor->id + 1 : 0;
+            cursor->ids.id = object_set_id(objects, address);
+            cursor->ids.end = cursor->ids.id ? cursor->ids.id + 1 : 0;
         } else if (libsqlite.sqlite3_value_type(given) == SQLITE_INTEGER) {
             object_id first = first_id_from(objects, (int64_t)address);
             if (flag == FROM_ADDRESS)
-                cursor->id = first;
+                cursor->ids.id = first;
             else
-                cursor->end = (object_id)min_u64(cursor->end, first + 1);
+                cursor->ids.end = (object_id)min_u64(cursor->ids.end, first + 1);
         }
     }
     return true;
@@ -195,16 +193,16 @@ static bool limit_types(struct cursor *cursor, int plan, sqlite3_value **argumen
 static bool seek(struct cursor *cursor)
 {
     return !cursor->selection.has_class ||
-           type_selection_seek(cursor->types, &cursor->selection, &cursor->id, cursor->end);
+           type_selection_seek(cursor->types, &cursor->selection, &cursor->ids.id, cursor->ids.end);
 }
 
 static void seek_in_groups(struct cursor *cursor)
 {
     if (cursor->position == cursor->count) {
-        cursor->id = cursor->end;
+        cursor->ids.id = cursor->ids.end;
         return;
     }
-    cursor->id = cursor->grouping.ids[cursor->position];
+    cursor->ids.id = cursor->grouping.ids[cursor->position];
     while ((*cursor->group)->end <= cursor->position)
         cursor->group++;
 }
@@ -217,8 +215,8 @@ static const struct derived_column *derived_column(const struct cursor *cursor, 
 static bool group_rows(struct cursor *cursor, bool descends)
 {
     CLEANUP(vector_free) id_list ids = {0};
-    while (cursor->id < cursor->end) {
-        if (!vector_push(&ids, cursor->id++) || !seek(cursor))
+    while (cursor->ids.id < cursor->ids.end) {
+        if (!vector_push(&ids, cursor->ids.id++) || !seek(cursor))
             return false;
     }
     grouping_free(&cursor->grouping);
@@ -257,14 +255,8 @@ static int next_row(sqlite3_vtab_cursor *base)
         seek_in_groups(cursor);
         return SQLITE_OK;
     }
-    cursor->id++;
+    cursor->ids.id++;
     return query_status(cursor->state, seek(cursor));
-}
-
-static int has_ended(sqlite3_vtab_cursor *base)
-{
-    const struct cursor *cursor = (const struct cursor *)base;
-    return cursor->id >= cursor->end;
 }
 
 /* Reads a column that needs the row's object. */
@@ -274,7 +266,7 @@ static bool read_object_column(struct cursor *cursor, int column, sqlite3_contex
     const struct heap_object *found = &cursor->found;
     struct sql_value value = {0};
     uint64_t size = 0;
-    if (found->id != cursor->id && !heap_object_by_id(heap, cursor->id, &cursor->found))
+    if (found->id != cursor->ids.id && !heap_object_by_id(heap, cursor->ids.id, &cursor->found))
         return false;
     if (column == COLUMN_TYPE) {
         sqlite_return_kept(context, type_index_name(cursor->types, found));
@@ -304,18 +296,9 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
         sqlite_return(context, &(*cursor->group)->value);
         return SQLITE_OK;
     }
-    if (column != COLUMN_RETAINED)
-        return query_status(cursor->state, read_object_column(cursor, column, context));
-    const struct retention *retention = cached_retention(cursor->state->cache);
-    if (retention)
-        libsqlite.sqlite3_result_int64(context, (int64_t)retention_of(retention, cursor->id));
-    return query_status(cursor->state, retention);
-}
-
-static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
-{
-    *id = ((const struct cursor *)base)->id;
-    return SQLITE_OK;
+    if (column == COLUMN_RETAINED)
+        return id_cursor_read_retained(&cursor->ids, context);
+    return query_status(cursor->state, read_object_column(cursor, column, context));
 }
 
 const sqlite3_module objects_module = {
@@ -326,7 +309,7 @@ const sqlite3_module objects_module = {
     .xClose = close_cursor,
     .xFilter = filter,
     .xNext = next_row,
-    .xEof = has_ended,
+    .xEof = id_cursor_has_ended,
     .xColumn = read_column,
-    .xRowid = read_row_id,
+    .xRowid = id_cursor_read_row_id,
 };

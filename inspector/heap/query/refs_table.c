@@ -1,8 +1,6 @@
 #include "heap/query/refs_table.h"
 
-#include "heap/query/holder_refs.h"
-
-#include <stdio.h>
+#include "heap/holders/reference_name.h"
 
 static const char declaration[] = "CREATE TABLE refs(source " ADDRESS_TYPE ", target " ADDRESS_TYPE
                                   ", via TEXT, inferred INTEGER)";
@@ -18,7 +16,6 @@ enum ref_column {
 enum {
     BY_SOURCE = 1 << 0,
     BY_TARGET = 1 << 1,
-    WITH_NAMES = 1 << 2,
 };
 
 enum {
@@ -27,7 +24,6 @@ enum {
 
 struct refs_table {
     struct sql_table base;
-    struct holder_cache cache;
 
     /* The graph reversed: the holders of node `id` are from holders[starts[id]] up to the next's.
      */
@@ -57,7 +53,6 @@ static int connect_table(sqlite3 *connection, void *state, int count, const char
 static int disconnect_table(sqlite3_vtab *base)
 {
     struct refs_table *table = (struct refs_table *)base;
-    holder_cache_free(&table->cache);
     free(table->starts);
     free(table->holders);
     free(table);
@@ -76,8 +71,6 @@ static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
                                                           : ESTIMATED_REFS_EACH * ESTIMATED_OBJECTS;
     plan->estimatedRows = (sqlite3_int64)rows;
     plan->estimatedCost = plan->idxNum == BY_TARGET ? 2 * rows : rows;
-    if (plan->colUsed >> COLUMN_VIA & 1)
-        plan->idxNum |= WITH_NAMES;
     return SQLITE_OK;
 }
 
@@ -118,7 +111,7 @@ static bool choose_holders_of_target(struct cursor *cursor)
 {
     const struct heap *heap = cursor->graph->heap;
     struct refs_table *table = cursor->table;
-    object_id id = object_set_id(heap->objects, cursor->question.target);
+    object_id id = graph_node_at(cursor->graph, cursor->question.target);
     struct object object;
     /* Only a search of every holder finds the references to an object that is no node. */
     if (!id) {
@@ -137,7 +130,7 @@ static bool choose_holders_of_target(struct cursor *cursor)
 static bool choose_holders(struct cursor *cursor, int plan, sqlite3_value **arguments)
 {
     address_t source = 0;
-    cursor->question = (struct ref_question){.wants_names = plan & WITH_NAMES};
+    cursor->question = (struct ref_question){0};
     cursor->holders = NULL;
     cursor->position = 1;
     cursor->end = cursor->graph->links.count + 1;
@@ -145,7 +138,7 @@ static bool choose_holders(struct cursor *cursor, int plan, sqlite3_value **argu
         (plan & BY_TARGET && !sql_table_read_address(*arguments, &cursor->question.target)))
         return false;
     if (plan & BY_SOURCE) {
-        cursor->position = object_set_id(cursor->graph->heap->objects, source);
+        cursor->position = graph_node_at(cursor->graph, source);
         cursor->end = cursor->position ? cursor->position + 1 : 0;
         return true;
     }
@@ -162,7 +155,7 @@ static bool seek(struct cursor *cursor)
             continue;
         cursor->question.holder = holder;
         cursor->row = 0;
-        if (!holder_refs_list(cursor->graph, &cursor->table->cache, cursor->question,
+        if (!holder_refs_list(cursor->graph, &cursor->table->base.state->holders, cursor->question,
                               &cursor->rows) ||
             (holder % HOLDERS_BETWEEN_PROGRESS == 0 &&
              !query_may_continue(cursor->table->base.state)))
@@ -197,23 +190,30 @@ static int has_ended(sqlite3_vtab_cursor *base)
     return cursor->row == cursor->rows.all.count;
 }
 
+static bool read_via(const struct cursor *cursor, sqlite3_context *context)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct child child;
+    struct reference reference = ref_row_reference(&cursor->rows.all.items[cursor->row], &child);
+    struct heap_object holder;
+    struct reference_name name;
+    if (!graph_open_node(cursor->graph, cursor->question.holder, &holder) ||
+        !reference_name_make(cursor->graph->heap->python, holder.object, &reference, &arena, &name))
+        return false;
+    sqlite_return(context, &(struct sql_value){SQL_TEXT, .bytes = name.text, strlen(name.text)});
+    return true;
+}
+
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
     const struct cursor *cursor = (const struct cursor *)base;
     const struct ref_row *row = &cursor->rows.all.items[cursor->row];
-    struct sql_value value = sql_integer(row->is_inferred);
-    char item[32];
-    if (column == COLUMN_SOURCE) {
-        value = sql_address(graph_address(cursor->graph, cursor->question.holder));
-    } else if (column == COLUMN_TARGET) {
-        value = sql_address(row->target);
-    } else if (column == COLUMN_VIA) {
-        if (row->is_item)
-            snprintf(item, sizeof item, "[%" PRIu64 "]", row->index);
-        const char *via = row->is_item ? item : row->via;
-        value = (struct sql_value){via ? SQL_TEXT : SQL_NULL, .bytes = via, via ? strlen(via) : 0};
-    }
-    sqlite_return(context, &value);
+    if (column == COLUMN_VIA)
+        return query_status(cursor->table->base.state, read_via(cursor, context));
+    uint64_t value = column == COLUMN_SOURCE ? graph_address(cursor->graph, cursor->question.holder)
+                     : column == COLUMN_TARGET ? row->target
+                                               : row->kind == REFERENCE_INFERRED;
+    libsqlite.sqlite3_result_int64(context, (int64_t)value);
     return SQLITE_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "heap/heap_cache.h"
 #include "heap/path_memo.h"
+#include "heap/query/holder_refs.h"
 #include "object/attributes/path_walk.h"
 
 /* Finds where an OBJECT of the command line leads. */
@@ -35,9 +36,11 @@ struct query_state {
     struct heap *heap; /* NULL until a statement runs */
     struct object_finder finder;
     const struct derived_columns *derived; /* of the statement that runs */
-    struct error failure;                  /* of a callback, while SQLite unwinds */
+    bool is_parallel;     /* the workers are calling functions, so no analysis can be started */
+    struct error failure; /* of a callback, while SQLite unwinds */
 
-    /* These are filled when a function first needs them. */
+    /* These are filled when they are first needed. */
+    struct holder_cache holders;
     struct shortest_paths shortest;
     bool has_paths;
     object_id *owners; /* by the id of a __dict__ */

@@ -48,3 +48,24 @@ bool sql_table_read_address(sqlite3_value *given, address_t *address)
                      fail(ERROR_USAGE, "an address is an integer; write %.20s without quotes", text)
                : fail_no_memory();
 }
+
+int id_cursor_has_ended(sqlite3_vtab_cursor *cursor)
+{
+    const struct id_cursor *ids = (const struct id_cursor *)cursor;
+    return ids->id >= ids->end;
+}
+
+int id_cursor_read_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
+{
+    *id = ((const struct id_cursor *)cursor)->id;
+    return SQLITE_OK;
+}
+
+int id_cursor_read_retained(const struct id_cursor *cursor, sqlite3_context *context)
+{
+    struct query_state *state = ((const struct sql_table *)cursor->base.pVtab)->state;
+    const struct retention *retention = cached_retention(state->cache);
+    if (retention)
+        libsqlite.sqlite3_result_int64(context, (int64_t)retention_of(retention, cursor->id));
+    return query_status(state, retention);
+}

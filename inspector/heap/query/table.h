@@ -33,3 +33,17 @@ struct sqlite3_index_constraint_usage *sql_table_use(sqlite3_index_info *plan, i
 
 /* Reads what an address is compared with. It is 0 if no address can equal it. */
 MUST_CHECK bool sql_table_read_address(sqlite3_value *given, address_t *address);
+
+/* The first member of a cursor whose rows are nodes of the graph. */
+struct id_cursor {
+    sqlite3_vtab_cursor base;
+    object_id id;
+    object_id end; /* the scan has ended when `id` is this or more */
+};
+
+/* These serve as xEof and xRowid. */
+int id_cursor_has_ended(sqlite3_vtab_cursor *cursor);
+int id_cursor_read_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id);
+
+/* For xColumn. Only this builds the dominator tree. */
+int id_cursor_read_retained(const struct id_cursor *cursor, sqlite3_context *context);
