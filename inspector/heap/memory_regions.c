@@ -8,12 +8,17 @@
 #include "target/regions.h"
 
 enum {
-    SMALL_WASTE = 8 << 20 /* any process has this much to spare */
+    SMALL_WASTE = 8 << 20, /* any process has this much to spare */
+
+    /* Owners take the whole graph to find, so only so much native memory is worth it. */
+    LEAST_NATIVE = 4 << 20,
+    LEAST_NATIVE_SHARE = 20,
 };
 
 /* The libraries' regions follow these. */
 enum region_id {
     LIVE_OBJECTS,
+    NATIVE_OF_OBJECTS,
     FREE_LISTS,
     OTHER_IN_POOLS,
     FREE_IN_POOLS,
@@ -30,6 +35,8 @@ enum region_id {
 
 static const struct memory_region fixed_regions[FIXED_REGION_COUNT] = {
     [LIVE_OBJECTS] = {"live objects", "with what they own", CAUSE_OBJECTS, .is_in_use = true},
+    [NATIVE_OF_OBJECTS] = {"native memory of objects", "what their C code has allocated",
+                           CAUSE_OBJECTS, .is_in_use = true},
     [FREE_LISTS] = {"free lists", "dead objects kept for reuse", .cause = CAUSE_FRAGMENTATION},
     [OTHER_IN_POOLS] = {"other blocks in pools", "C data, and rounding", .cause = CAUSE_C_MEMORY},
     [FREE_IN_POOLS] = {"free space in pools", "for blocks of one size",
@@ -142,6 +149,58 @@ static bool take_mappings(struct memory_regions *regions, const struct memory_us
     return true;
 }
 
+static bool has_much_native(const struct memory_regions *regions)
+{
+    uint64_t native = 0;
+    uint64_t total = 0;
+    vector_for_each (region, &regions->all) {
+        /* Without a measurement, zeros may be an object's data. */
+        uint64_t bytes = regions->residency->source == RESIDENCY_FROM_ZEROS && region->is_in_use
+                             ? footprint_size(region->footprint)
+                             : footprint_touched(region->footprint);
+        size_t id = (size_t)(region - regions->all.items);
+        if (id == OTHER_MALLOC || id >= SHARED_MEMORY)
+            native += bytes;
+        total += bytes;
+    }
+    return native >= max_u64(LEAST_NATIVE, total / LEAST_NATIVE_SHARE);
+}
+
+/* A library's region stays whole, so that it shows all that the library's allocator has. */
+static bool take_held_block(struct memory_regions *regions, const struct memory_usage *usage,
+                            const struct native_block *block)
+{
+    const struct span *span = allocator_span_at(&regions->native->heap->map, block->start);
+    const struct mapping *mapping = span ? NULL : mapping_at(&usage->mappings, block->start);
+    size_t home = span && span->allocator == ALLOCATOR_MALLOC ? OTHER_MALLOC
+                  : span                                      ? OTHER_IN_POOLS
+                                                              : FILES;
+    struct footprint footprint =
+        residency_footprint(regions->residency, block->start, block->start + block->size);
+    if (mapping && !find_home(regions, mapping, &home))
+        return false;
+    if (home < FIXED_REGION_COUNT)
+        move(regions, home, NATIVE_OF_OBJECTS, footprint);
+    else
+        footprint_add(&regions->all.items[home].held, footprint);
+    return true;
+}
+
+static bool take_native(struct memory_regions *regions, struct heap_cache *cache)
+{
+    if (!has_much_native(regions))
+        return true;
+    const struct graph *graph = cached_graph(cache);
+    if (!graph)
+        return false;
+    regions->native = graph->native;
+    const struct memory_usage *usage = cached_memory_usage(cache);
+    vector_for_each (block, &graph->native->blocks)
+        if (block->owner && !take_held_block(regions, usage, block))
+            return false;
+    return true;
+}
+
 uint64_t stack_used_bytes(const struct residency *residency, const struct thread_stack *stack)
 {
     return stack->end - stack->top + residency_touched(residency, stack->start, stack->top);
@@ -174,7 +233,9 @@ static enum memory_cause judge(const struct memory_regions *regions, bool counts
     vector_for_each (region, &regions->all) {
         uint64_t bytes = counts_zeros && region->is_in_use ? footprint_size(region->footprint)
                                                            : footprint_resident(region->footprint);
-        by_cause[region->cause] += bytes;
+        uint64_t held = min_u64(footprint_resident(region->held), bytes);
+        by_cause[CAUSE_OBJECTS] += held;
+        by_cause[region->cause] += bytes - held;
         total += bytes;
     }
     for (enum memory_cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -221,7 +282,7 @@ bool memory_regions_find(struct heap_cache *cache, struct memory_regions *region
         take_allocator(regions, &usage->allocators[i], i == ALLOCATOR_MALLOC);
     move(regions, FILES, LIVE_OBJECTS, usage->objects_in_files);
     uint64_t stack_bytes = take_stacks(regions, &usage->stacks);
-    if (!take_mappings(regions, usage))
+    if (!take_mappings(regions, usage) || !take_native(regions, cache))
         return false;
 
     vector_for_each (region, &regions->all)

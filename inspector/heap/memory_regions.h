@@ -21,6 +21,7 @@ struct memory_region {
     bool is_in_use;             /* all of it is handed out, so its zeros may have been written */
     struct footprint footprint; /* of all that is mapped for it */
     uint64_t bytes;             /* the same size; but of stacks, only what has been used */
+    struct footprint held;      /* of a library's mappings, the part that objects hold */
     const char *library;        /* the path of the one whose mappings these are, or NULL */
     const char *allocator;      /* of that library, or NULL */
 };
@@ -28,6 +29,7 @@ struct memory_region {
 struct memory_regions {
     VECTOR(struct memory_region) all; /* each byte is in one of them */
     const struct residency *residency;
+    const struct native *native; /* NULL if there is too little to be worth finding its owners */
     struct footprint total;
     uint64_t bytes;
     enum memory_cause verdict; /* the cause of over half of what is resident, if there is one */

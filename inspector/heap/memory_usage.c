@@ -70,6 +70,24 @@ static bool count_spare(struct totals *totals, const struct span *span, struct p
     return tally_add(&totals->spare, &worker->python->arena, profile->type->address, size);
 }
 
+/* Nearly all blocks are objects or their parts, and the index shows that without reading them. */
+static bool count_spares(struct totals *totals, const struct span *span, const struct pool *pool)
+{
+    const struct heap *heap = totals->worker->heap;
+    uint64_t size = pool->block_size;
+    if (!object_set_has_any(heap->plain_blocks, heap->owned_blocks, pool->first, pool->end))
+        return true;
+    const uint8_t *bytes = read_bytes(totals->worker->python, pool->first, pool->carved * size);
+    for (uint64_t i = 0; bytes && i < pool->carved; i++) {
+        struct payload block = {pool->first + i * size, size, bytes + i * size};
+        if (object_set_has(heap->plain_blocks, block.start) &&
+            !object_set_has_any(heap->owned_blocks, NULL, block.start, block.start + size) &&
+            !count_spare(totals, span, block))
+            return false;
+    }
+    return bytes != NULL;
+}
+
 static bool count_pool(struct worker *worker, const struct span *span, const struct pool *pool,
                        void *context)
 {
@@ -97,15 +115,7 @@ static bool count_pool(struct worker *worker, const struct span *span, const str
                                      class->free_blocks + unused};
     }
 
-    if (span->holds_no_objects || size > LARGEST_SIZE_CLASS)
-        return true;
-    const uint8_t *bytes = read_bytes(python, pool->first, pool->carved * size);
-    for (uint64_t i = 0; bytes && i < pool->carved; i++) {
-        struct payload block = {pool->first + i * size, size, bytes + i * size};
-        if (!is_free_block(&free_blocks, i) && !count_spare(totals, span, block))
-            return false;
-    }
-    return bytes != NULL;
+    return span->holds_no_objects || size > LARGEST_SIZE_CLASS || count_spares(totals, span, pool);
 }
 
 static bool count_span(struct worker *worker, size_t index, void *context)
@@ -130,7 +140,7 @@ static bool count_span(struct worker *worker, size_t index, void *context)
     return true;
 }
 
-static bool place_bytes(struct block_visitor *visitor, address_t address, uint64_t size)
+static inline bool place_bytes(struct block_visitor *visitor, address_t address, uint64_t size)
 {
     struct totals *totals = visitor->context;
     const struct heap *heap = totals->worker->heap;
@@ -159,7 +169,8 @@ static bool place_object(struct worker *worker, const struct heap_object *found,
         !tally_add(&totals->pinning, &worker->python->arena,
                    class_address_of(worker->python, found), size))
         return false;
-    return size_visit_blocks(worker, found, &visitor) || heap_recover_object(worker->heap);
+    return found->profile->is_plain || size_visit_blocks(worker, found, &visitor) ||
+           heap_recover_object(worker->heap);
 }
 
 static bool add_totals(struct memory_usage *usage, const struct totals *totals)

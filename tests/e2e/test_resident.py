@@ -51,7 +51,8 @@ def measure(process, **options):
 @pytest.mark.parametrize(
     ("situation", "verdict", "region"),
     [
-        ("mapped", "mappings", "other anonymous memory"),
+        ("mapped", "objects", "native memory of objects"),
+        ("mapped_by_c", "mappings", "other anonymous memory"),
         ("shared", "mappings", "shared memory"),
         ("untouched", "c-memory", "other malloc memory"),
         ("only_read", "c-memory", "other malloc memory"),
@@ -73,6 +74,12 @@ def test_verdicts(start, interpreter, situation, verdict, region):
     assert {core["resident"], *(row["resident"] for row in core["regions"])} == {None}
     assert by_name(core)[region]["touched"] == size
     assert verdict in (core["mostly"], None)
+
+
+def test_native_memory_is_named(start, interpreter):
+    process = grown(start, interpreter, "mapped")
+    first = process.json("memory")["native"][0]
+    assert (first["name"], first["bytes"]) == ("memory of mmap.mmap", process.answers["size"])
 
 
 def test_pages_that_were_only_read_on_an_old_kernel(start, interpreter):
@@ -169,6 +176,16 @@ def test_a_library_with_its_own_allocator(start, interpreter):
 
 
 @pytest.mark.long
+def test_arrow(start, interpreter):
+    python = replace(interpreter, executable=conda.environment("corpus-3.12") / "bin/python")
+    process = grown(start, python, "arrow")
+    answer = measure(process)
+    (row,) = [row for row in answer["regions"] if "libarrow" in row["name"]]
+    assert row["resident"] >= row["held"] == pytest.approx(8 * process.answers["size"], rel=0.1)
+    assert answer["mostly"] == "objects"
+
+
+@pytest.mark.long
 def test_polars(start, interpreter):
     python = replace(interpreter, executable=conda.environment("corpus-3.12") / "bin/python")
     process = start(python, "resident", "polars")
@@ -194,6 +211,9 @@ def test_diff_by_region(start, interpreter):
     assert answer["resident"] == sum(row["resident"] for row in answer["regions"])
     first = answer["regions"][0]
     assert (first["name"], first["resident"]) == ("other malloc memory", size)
+    old, new = by_name(obhead_json("memory", before)), by_name(process.json("memory"))
+    for name, row in by_name(answer).items():
+        assert row["bytes"] == new[name]["bytes"] - old[name]["bytes"]
 
     estimate = obhead_json("diff", core, process)
     assert (estimate["resident"], estimate["touched"]) == (None, size)
@@ -214,7 +234,7 @@ def test_diff_says_how_its_targets_are_related(start, interpreter):
         (before, child, ("forked", False), "fork()"),
         (before, start(interpreter, "resident", "leaked"), ("unrelated", False), "unrelated"),
     ):
-        answer = obhead_json("diff", old, new, "--no-holders")
+        answer = obhead_json("diff", old, new)
         assert (answer["relation"], answer["reversed"]) == relation
-        first_line = obhead("diff", old, new, "--no-holders").stdout.splitlines()[0]
+        first_line = obhead("diff", old, new).stdout.splitlines()[0]
         assert (warning or "resident") in first_line

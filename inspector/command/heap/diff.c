@@ -146,12 +146,13 @@ static bool run(struct request *request)
         return false;
 
     CLEANUP(memory_growth_free) struct memory_growth memory = {0};
-    if (!memory_growth_find(old->heap_cache, new->heap_cache, &memory))
+    if (later && !memory_growth_find(old->heap_cache, new->heap_cache, &memory))
         return false;
 
     report_relation(report, target_relation(old->target, new->target));
     report_paragraph(report);
-    region_report_growth(report, &memory);
+    if (later)
+        region_report_growth(report, &memory);
     report_paragraph(report);
     report_count(report, "objects", (int64_t)after->objects->count - before->objects->count);
     report_bytes(report, "bytes", (int64_t)(after->bytes - before->bytes));
@@ -182,7 +183,7 @@ const struct command diff_command = {
     .examples = "obhead diff monday.core tuesday.core\n"
                 "obhead diff before.core 4711",
     .text_rows = 15,
-    .options = {{.name = "no-holders", .help = "compare only regions and types, which is quicker"}},
+    .options = {{.name = "no-holders", .help = "compare the types alone, which is quicker"}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

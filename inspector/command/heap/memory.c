@@ -1,6 +1,14 @@
 /* The `memory` command: shows where all of a process's memory is. */
+#include "command/heap/native_rows.h"
 #include "command/heap/region_report.h"
 #include "command/heap/rows.h"
+#include "heap/native/tally.h"
+
+enum {
+    SUMMARY_NAMES =
+        5, /* the most rows of native memory in a summary, each with a hundredth of all */
+    SMALLEST_SUMMARY_SHARE = 100,
+};
 
 static const struct column class_columns[] = {
     {"BLOCK SIZE", "size", COLUMN_RIGHT, STYLE_NAME},
@@ -35,7 +43,7 @@ static const struct {
                                               "fragmentation, not a leak."},
     [CAUSE_C_MEMORY] = {"c-memory",
                         "Most {_kind} memory {library?belongs to {library:base}|belongs to no "
-                        "object: look at the C libraries and extensions}."},
+                        "object: `obhead retained` shows the libraries and leaks in C}."},
     [CAUSE_MAPPINGS] = {"mappings", "Most {_kind} memory is in mappings that no allocator, "
                                     "library or object is known to own."},
     [CAUSE_FILES] = {"files", "Most {_kind} memory is libraries and other mapped files."},
@@ -58,6 +66,24 @@ static void report_verdict(struct report *report, const struct memory_regions *r
                   regions->residency->source == RESIDENCY_MEASURED ? "resident" : "touched");
     report_paragraph(report);
     report_sentence(report, STYLE_HEADING, advice);
+}
+
+static bool report_native(struct report *report, const struct memory_regions *regions)
+{
+    CLEANUP(vector_free) tally_list tallies = {0};
+    uint64_t total = footprint_touched(regions->total);
+    if (!regions->native) {
+        report_null(report, "native");
+        return true;
+    }
+    if (!native_tally_all(regions->native, NATIVE_BY_NAME, &tallies))
+        return false;
+    while (report_is_summary(report) && tallies.count &&
+           (tallies.count > SUMMARY_NAMES ||
+            (uint64_t)tallies.items[tallies.count - 1].bytes < total / SMALLEST_SUMMARY_SHARE))
+        tallies.count--;
+    native_rows_report_names(report, "native", regions->native, &tallies, total);
+    return true;
 }
 
 static void report_stacks(struct request *request, const struct memory_usage *usage)
@@ -134,6 +160,8 @@ static bool run(struct request *request)
     const struct memory_usage *usage = cached_memory_usage(request->heap_cache);
     const struct heap *heap = cached_heap(request->heap_cache);
     region_report_all(report, &regions);
+    if (!report_native(report, &regions))
+        return false;
     report_allocators(report, usage);
     report_size_classes(request, usage);
     report_stacks(request, usage);

@@ -14,7 +14,7 @@ static const struct column region_columns[] = {
     {"SWAPPED", "{swapped?{swapped}}", COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
     {"MAPPED", "mapped", COLUMN_RIGHT, STYLE_FAINT},
     {"WHERE", "name", 0, STYLE_NAME},
-    {"", "_meaning", COLUMN_SHRINKS, STYLE_FAINT},
+    {"", "{_meaning}{held?; objects hold {held}}", COLUMN_SHRINKS, STYLE_FAINT},
     {0},
 };
 
@@ -89,6 +89,8 @@ void region_report_all(struct report *report, const struct memory_regions *regio
                            footprint_size(region->footprint) || !report_is_summary(report)) {
                 report_identity(report, region);
                 report_sizes(report, residency, region->bytes, region->footprint);
+                bytes_or_null(report, "held", region->library && regions->native,
+                              (int64_t)footprint_touched(region->held));
                 report_string(report, "_share",
                               units_share(footprint_resident(region->footprint),
                                           footprint_resident(regions->total))
