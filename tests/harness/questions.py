@@ -33,6 +33,7 @@ FILLERS = {
         " GROUP BY 1; SELECT owner(source), via FROM refs WHERE target = object('__main__.table')",
     ],
     "F": ["heapsnapshot", "folded"],
+    "KIND": ["type", "module", "task", "site"],
 }
 
 

@@ -2,6 +2,7 @@ sources += files(
   'diff.c',
   'find.c',
   'findings.c',
+  'group_report.c',
   'heap.c',
   'instance_operand.c',
   'leak_report.c',

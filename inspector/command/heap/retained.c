@@ -1,16 +1,13 @@
 /* The `retained` command: shows what one object keeps alive, or the largest holders. */
+#include "command/heap/group_report.h"
 #include "command/heap/native_rows.h"
 #include "command/heap/node_operand.h"
 #include "command/heap/rows.h"
 #include "heap/heap_cache.h"
 #include "report/units.h"
 
-enum {
-    TYPES_PER_HOLDER = 20
-};
-
-#define HOLDER "{expression?{expression}{_root? ({_root})}|the whole process}"
-#define NATIVE_CELL "{native_bytes?{native_bytes}}"
+#define HOLDER \
+    "{expression?{expression}{_root? ({_root})}|{kind?" GROUP_TITLE "|the whole process}}"
 #define HOLDS "{_is_alone?|" TALLIES("types") "}"
 
 static const struct column columns[] = {
@@ -48,7 +45,7 @@ static bool report_holder(struct request *request, const struct shortest_paths *
     } else {
         if (!route_make(shortest, holder->id, &route))
             return false;
-        route_append_expression(&route, &expression);
+        rows_append_expression(report, &route, &expression);
         native_rows_mention_node(request, "object", graph, holder->id);
         rows_add_route(report, &route, &expression);
         rows_add_inferred_share(report, holder->inferred_bytes, holder->bytes);
@@ -66,22 +63,44 @@ static bool report_holder(struct request *request, const struct shortest_paths *
     return true;
 }
 
+/* Reports the groups from `*next` on that are larger than `least`. */
+static void report_groups(struct request *request, const group_list *groups, size_t *next,
+                          uint64_t least, uint64_t all_bytes)
+{
+    for (; *next < groups->count && groups->items[*next].retained.bytes > least; ++*next)
+        report_row (request->report)
+            group_report(request, &groups->items[*next], all_bytes);
+}
+
+/* A summary has the groups among the holders, so that the largest of either comes first. */
 static bool report_holders(struct request *request, const struct ranking *ranking, bool shared)
 {
-    const holder_list *holders = &ranking->holders;
     struct report *report = request->report;
     uint64_t all_bytes = retention_of(cached_retention(request->heap_cache), NO_OBJECT);
+    bool mixes_groups = !shared && report_is_summary(report);
+    size_t next_group = 0;
     report_paragraph(report);
-    report_table (report, shared ? "shared" : "holders", shared ? shared_columns : columns)
-        vector_for_each (holder, holders)
+    report_table (report, shared ? "shared" : "holders", shared ? shared_columns : columns) {
+        vector_for_each (holder, &ranking->holders) {
+            if (mixes_groups && !holder->is_shared)
+                report_groups(request, &ranking->groups, &next_group, holder->bytes, all_bytes);
             report_row_if (report, holder->is_shared == shared) {
                 if (!report_holder(request, &ranking->shortest, holder, all_bytes))
                     return false;
             }
-    if (shared)
+        }
+        if (mixes_groups)
+            report_groups(request, &ranking->groups, &next_group, 0, all_bytes);
+    }
+    if (shared) {
         report_sentence(report, STYLE_FAINT,
                         "{shared?No single large object keeps this memory alive; `obhead why "
                         "--type TYPE` finds a holder.}");
+    } else if (!request->argument_count) {
+        report_paragraph(report);
+        report_table (report, "groups", columns)
+            report_groups(request, &ranking->groups, &next_group, 0, all_bytes);
+    }
     return true;
 }
 
@@ -98,6 +117,10 @@ static bool run(struct request *request)
 {
     CLEANUP(ranking_free) struct ranking own = {0};
     bool has_object = request->argument_count;
+    const char *by = request_option(request, "by");
+    if (by)
+        return has_object ? fail(ERROR_USAGE, "--by groups the whole heap; leave out the OBJECT")
+                          : group_report_by(request, by);
     const struct ranking *ranking = has_object ? &own : cached_ranking(request->heap_cache);
     if (!ranking || (has_object && !rank_object(request, &own)))
         return false;
@@ -126,12 +149,20 @@ const struct command retained_command = {
     .help =
         "An object retains itself and all that can be reached only through it. Without OBJECT,\n"
         "this is the leak report: it looks past modules and other objects that merely pass\n"
-        "memory on, and lists the holders in which it gathers. Sizes include native memory, which "
-        "is\n"
-        "what C and C++ code has allocated for an object, and leave out untouched pages.",
+        "memory on, and lists the holders in which it gathers. Sizes include native memory, which\n"
+        "is what C and C++ code has allocated for an object, and leave out untouched pages.\n"
+        "\n"
+        "Where no single object holds the memory, a row may be a group: the tasks or threads at\n"
+        "one line, the instances of a class, a package, or the garbage. --by lists all groups of\n"
+        "one kind. --by site needs a target that runs with tracemalloc.",
     .examples = "obhead retained 4711\n"
+                "obhead retained 4711 --by task\n"
                 "obhead retained core.4711 shop.cache._RECENT",
     .text_rows = 15,
+    .options = {{.name = "by",
+                 .value = "KIND",
+                 .help = "list the groups of that kind",
+                 .choices = {"type", "module", "task", "site"}}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "command/heap/rows.h"
 
+#include "heap/holders/repeats.h"
 #include "report/units.h"
 
 enum {
@@ -55,6 +56,12 @@ void rows_add_route(struct report *report, const struct route *route, const stru
     report_string(report, "_root", route->root.name ? NULL : root_meaning(route->root.kind));
     report_path(report, "operand", text_string(&operand));
     report_boolean(report, "inferred", route->is_inferred);
+}
+
+void rows_append_expression(const struct report *report, const struct route *route,
+                            struct text *out)
+{
+    (report_is_summary(report) ? route_append_folded : route_append_expression)(route, out);
 }
 
 void rows_add_inferred_share(struct report *report, uint64_t inferred_bytes, uint64_t bytes)

@@ -7,11 +7,16 @@
 #include "command/ref.h"
 #include "heap/graph/c_variables.h"
 #include "heap/heap_cache.h"
+#include "heap/holders/other_holders.h"
 #include "heap/holders/path_groups.h"
+#include "heap/holders/repeats.h"
+#include "heap/tracemalloc.h"
 
 enum {
     STEPS_AT_EACH_END = 20 /* of a path that is too long for a summary */
 };
+
+typedef VECTOR(size_t) step_indices;
 
 /* A template for the list of report_steps(). */
 #define STEPS                                                                            \
@@ -23,16 +28,37 @@ static const char group_sentence[] =
     "({_root})}}" INFERRED_NOTE "|"
     "{_root@warning}{@faint , such as {_end}}" INFERRED_NOTE "}";
 
+/* A summary has only the first and the last turn of each repeat. */
+static bool choose_steps(const struct report *report, const struct route *route,
+                         step_indices *shown)
+{
+    for (size_t start = 0; start < route->steps.count;) {
+        struct repeat repeat =
+            report_is_summary(report) ? route_repeat_at(route, start) : (struct repeat){1, 1};
+        size_t end = start + repeat.length * repeat.count;
+        for (size_t i = start; i < end; i++) {
+            if ((i < start + repeat.length || i >= end - repeat.length) && !vector_push(shown, i))
+                return false;
+        }
+        start = end;
+    }
+    return true;
+}
+
 static void report_steps(struct request *request, const struct route *route)
 {
     struct report *report = request->report;
-    size_t count = route->steps.count;
+    CLEANUP(vector_free) step_indices shown = {0};
+    if (!choose_steps(report, route, &shown))
+        report_stop(report);
     report_list (report, "steps")
-        for (size_t i = 0; i < count; i++) {
-            bool has_gap = i == STEPS_AT_EACH_END && count > 2 * i && report_is_summary(report);
-            if (has_gap)
-                i = count - STEPS_AT_EACH_END;
-            const struct step *step = &route->steps.items[i];
+        for (size_t i = 0; i < shown.count; i++) {
+            bool has_gap = i && shown.items[i] > shown.items[i - 1] + 1;
+            if (i == STEPS_AT_EACH_END && shown.count > 2 * i && report_is_summary(report)) {
+                i = shown.count - STEPS_AT_EACH_END;
+                has_gap = true;
+            }
+            const struct step *step = &route->steps.items[shown.items[i]];
             report_record (report, NULL) {
                 native_rows_mention_node(request, "object", cached_graph(request->heap_cache),
                                          step->id);
@@ -48,7 +74,7 @@ static void report_steps(struct request *request, const struct route *route)
 static void report_route(struct request *request, const char *key, const struct route *route)
 {
     SCOPED_TEXT(expression);
-    route_append_expression(route, &expression);
+    rows_append_expression(request->report, route, &expression);
     report_record (request->report, key) {
         rows_add_route(request->report, route, &expression);
         report_steps(request, route);
@@ -152,6 +178,56 @@ static bool explain_native_root(struct request *request, const struct graph *gra
     return true;
 }
 
+static void report_other_holder(struct report *report, const struct other_holder *other)
+{
+    SCOPED_TEXT(expression);
+    SCOPED_TEXT(held);
+    rows_append_expression(report, &other->route, &expression);
+    rows_append_expression(report, &other->held, &held);
+    rows_add_route(report, &other->route, &expression);
+    report_path(report, "holds", held.length ? text_string(&held) : NULL);
+}
+
+static bool explain_other_holders(struct report *report, const struct shortest_paths *shortest,
+                                  const struct route *route, object_id id)
+{
+    CLEANUP(other_holders_free) struct other_holders others = {0};
+    if (route_is_path(route) && !other_holders_find(shortest, id, &others))
+        return false;
+    report_count(report, "other_references", (int64_t)others.count);
+    report_count(report, "_unnamed", (int64_t)(others.count - others.named.count));
+    report_list (report, "other_holders")
+        vector_for_each (other, &others.named)
+            report_record (report, NULL)
+                report_other_holder(report, other);
+    report_sentence(report, STYLE_PLAIN,
+                    "{other_holders?\nAlso held through:\n"
+                    "{other_holders*   {expression@name}{_root?  ({_root})}{holds?  holds "
+                    "{holds}}" INFERRED_NOTE "|\n}"
+                    "{_unnamed?\n  {@faint and {_unnamed} more}}}");
+    return true;
+}
+
+static bool explain_allocation(struct report *report, const struct graph *graph, object_id id)
+{
+    CLEANUP(vector_free) traced_frames frames = {0};
+    struct heap_object found;
+    if (!graph_open_node(graph, id, &found) ||
+        !tracemalloc_explain(graph->heap,
+                             found.object.address - (found.profile ? found.profile->prefix : 0),
+                             &frames))
+        return false;
+    report_list (report, "allocated")
+        vector_for_each (frame, &frames)
+            report_record (report, NULL) {
+                report_string(report, "file", frame->file);
+                report_integer(report, "line", frame->line);
+            }
+    report_sentence(report, STYLE_PLAIN,
+                    "{allocated?\nAllocated at {allocated*10 {file}:{line}|\n  called from }}");
+    return true;
+}
+
 static bool explain_object(struct request *request)
 {
     struct report *report = request->report;
@@ -189,7 +265,8 @@ static bool explain_object(struct request *request)
         report_sentence(report, STYLE_PLAIN, has_cycles ? "\nThe path to the object:" : "\n");
         report_sentence(report, STYLE_PLAIN, "{pathless?{pathless. " STEPS "}|{paths* " STEPS "}}");
     }
-    return heap_report_damage(request, graph->heap);
+    return explain_other_holders(report, &shortest, &route, id) &&
+           explain_allocation(report, graph, id) && heap_report_damage(request, graph->heap);
 }
 
 /* A summary has all groups in the first table, so that the largest group comes first. */
@@ -254,7 +331,10 @@ const struct command why_command = {
         "angle brackets. With --type, merges the paths of all instances: [*] stands for any\n"
         "item, and … follows a step that repeats. Where no root reaches the object, shows the\n"
         "cycle that holds it, and says whether the collector can free that. OBJECT may also\n"
-        "be an address anywhere in a block of native memory.",
+        "be an address anywhere in a block of native memory.\n"
+        "\n"
+        "For one OBJECT, it also names the other references that would keep it alive, and under\n"
+        "tracemalloc the line that allocated it. (.next)*99 stands for a step that repeats.",
     .examples = "obhead why core.4711 0x7f3a1c2b4e50\n"
                 "obhead why 4711 --type shop.Order",
     .text_rows = 15,

@@ -1,12 +1,12 @@
 #include "heap/holders/holders.h"
 
+#include "heap/groups/shared_groups.h"
 #include "object/children.h"
 #include "object/instance.h"
 
 enum {
     SMALLEST_SHARE = 4 * MAX_HOLDERS, /* the heap's size over the smallest holder's */
-    SMALLEST_SHARED_SHARE = 20,
-    CHAIN_LENGTH = 24, /* this many nested holders make a linked structure */
+    CHAIN_LENGTH = 24,                /* this many nested holders make a linked structure */
     DEEPEST = 64,
 };
 
@@ -236,15 +236,26 @@ bool holders_find_paths(const struct retention *retention, const holder_list *ho
 bool ranking_make(const struct retention *retention, object_id id, struct ranking *ranking)
 {
     holder_list *holders = &ranking->holders;
-    return (id ? vector_push(holders, (struct holder){.id = id})
-               : holders_choose(retention, holders)) &&
-           retention_describe(retention, holders) &&
-           holders_find_paths(retention, holders, &ranking->shortest);
+    CLEANUP(free_pointer) bool *is_grouped = NULL;
+    bool is_chosen = id ? vector_push(holders, (struct holder){.id = id})
+                        : holders_choose(retention, holders) &&
+                              shared_groups_find(retention, holders, &ranking->groups, &is_grouped);
+    if (!is_chosen || !retention_describe(retention, holders, is_grouped))
+        return false;
+    vector_sort(holders, compare_holders);
+
+    /* The groups may have taken all of a shared holder's memory. */
+    while (!id && holders->count &&
+           holders->items[holders->count - 1].bytes <
+               retention_of_objects(retention) / SMALLEST_SHARE)
+        holder_free(&holders->items[--holders->count]);
+    return holders_find_paths(retention, holders, &ranking->shortest);
 }
 
 void ranking_free(struct ranking *ranking)
 {
     holder_list_free(&ranking->holders);
+    group_list_free(&ranking->groups);
     shortest_paths_free(&ranking->shortest);
     *ranking = (struct ranking){0};
 }

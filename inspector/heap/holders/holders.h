@@ -1,6 +1,7 @@
 /* Chooses the largest holders of memory, looking inside modules and other mere wrappers. */
 #pragma once
 
+#include "heap/groups/group.h"
 #include "heap/holders/retention.h"
 #include "heap/holders/shortest_paths.h"
 
@@ -19,6 +20,7 @@ MUST_CHECK bool holders_find_paths(const struct retention *retention, const hold
 /* Holders with their counts and types, and the paths to them. */
 struct ranking {
     holder_list holders;
+    group_list groups; /* what these retain has been taken out of the shared holders */
     struct shortest_paths shortest;
 };
 

@@ -81,18 +81,23 @@ void retention_destroy(struct retention *retention)
     free(retention);
 }
 
+void holder_free(struct holder *holder)
+{
+    vector_free(&holder->types);
+    vector_free(&holder->native);
+}
+
 void holder_list_free(holder_list *holders)
 {
-    vector_for_each (holder, holders) {
-        vector_free(&holder->types);
-        vector_free(&holder->native);
-    }
+    vector_for_each (holder, holders)
+        holder_free(holder);
     vector_free(holders);
 }
 
 struct assignment {
     const struct retention *retention;
     const holder_list *holders;
+    const bool *left_out;
     uint16_t *holder_by_rank;    /* from 1 */
     struct address_map leaves;   /* by id: the holders that have no rank */
     struct address_map *tallies; /* for each worker, a map for each holder */
@@ -126,6 +131,8 @@ static bool place_holders(struct assignment *assignment)
 /* Returns the index, from 1, of the holder that the object belongs to; or 0. */
 static inline size_t holder_of(const struct assignment *assignment, object_id id)
 {
+    if (assignment->left_out && assignment->left_out[id])
+        return 0;
     const struct holder *itself = address_map_get(&assignment->leaves, id);
     return itself ? (size_t)(itself - assignment->holders->items) + 1
                   : assignment->holder_by_rank[dominators_place(&assignment->retention->tree, id)];
@@ -216,13 +223,15 @@ bool retention_measure_inferred(const struct retention *retention, holder_list *
            measure_native(&assignment, NULL);
 }
 
-bool retention_describe(const struct retention *retention, holder_list *holders)
+bool retention_describe(const struct retention *retention, holder_list *holders,
+                        const bool *left_out)
 {
     struct heap *heap = retention->graph->heap;
     size_t map_count = heap->worker_count * holders->count;
     struct address_map *tallies = flat_array(map_count, sizeof *tallies);
     CLEANUP(assignment_free)
-    struct assignment assignment = {.retention = retention, .holders = holders, .tallies = tallies};
+    struct assignment assignment = {
+        .retention = retention, .holders = holders, .left_out = left_out, .tallies = tallies};
     if (!tallies || !place_holders(&assignment))
         return false;
 
@@ -262,5 +271,21 @@ bool retention_keep_shared(const struct retention *retention, const holder_list 
             objects->items[kept++] = *id;
     }
     objects->count = kept;
+    return true;
+}
+
+bool retention_mark_shared(const struct retention *retention, const holder_list *holders,
+                           bool *is_shared)
+{
+    CLEANUP(assignment_free)
+    struct assignment assignment = {.retention = retention, .holders = holders};
+    if (!place_holders(&assignment))
+        return false;
+    for (object_id id = 1; id <= retention->graph->links.count; id++) {
+        const struct native_block *block = graph_block(retention->graph, id);
+        size_t holder = holder_of(&assignment, id);
+        is_shared[id] =
+            (!holder || holders->items[holder - 1].is_shared) && (!block || block->owner);
+    }
     return true;
 }

@@ -5,7 +5,8 @@
 #include "heap/graph/graph.h"
 
 enum {
-    LARGE_OBJECT = UINT16_MAX
+    LARGE_OBJECT = UINT16_MAX,
+    SMALLEST_SHARED_SHARE = 20, /* a shared holder has at least 1/this of the heap */
 };
 
 struct large_object {
@@ -59,11 +60,14 @@ struct holder {
 
 typedef VECTOR(struct holder) holder_list;
 
+void holder_free(struct holder *holder);
 void holder_list_free(holder_list *holders);
 
 /* Gives each holder, of at most 65,535, its count, bytes, types and native memory. A node goes to
- * the nearest that dominates it. A block that no object leads to goes to none. */
-MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders);
+ * the nearest that dominates it. A block that no object leads to goes to none, nor does a node that
+ * is `left_out`, which is by id or NULL. */
+MUST_CHECK bool retention_describe(const struct retention *retention, holder_list *holders,
+                                   const bool *left_out);
 
 /* Sets only the `inferred_bytes` and `native_bytes` of each holder. */
 MUST_CHECK bool retention_measure_inferred(const struct retention *retention, holder_list *holders);
@@ -71,3 +75,7 @@ MUST_CHECK bool retention_measure_inferred(const struct retention *retention, ho
 /* Drops the objects that go to a holder which is not `is_shared`. */
 MUST_CHECK bool retention_keep_shared(const struct retention *retention, const holder_list *holders,
                                       id_list *objects);
+
+/* Marks, by id, the objects and their blocks that go to no holder, or to one that `is_shared`. */
+MUST_CHECK bool retention_mark_shared(const struct retention *retention, const holder_list *holders,
+                                      bool *is_shared);

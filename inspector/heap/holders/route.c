@@ -19,7 +19,11 @@ void link_offer(struct link *link, const struct reference *reference)
     unsigned quality = reference->kind == REFERENCE_INFERRED ? QUALITY_INFERRED
                        : reference_is_unnamed(reference)     ? QUALITY_UNNAMED
                                                              : QUALITY_NAMED;
-    if (quality > link->quality) {
+    uint64_t rank = ((uint64_t)quality << 32) - ++link->seen;
+    if (link->ceiling && rank >= link->ceiling)
+        return true;
+    if (rank > link->rank) {
+        link->rank = rank;
         link->quality = quality;
         link->reference = *reference;
         link->child = reference->child ? *reference->child : (struct child){0};
@@ -108,11 +112,11 @@ enum reached {
     REACHED_VARIABLE,
 };
 
-static bool add_root(const struct shortest_paths *shortest, object_id id, struct route *route)
+bool route_make_root(const struct graph *graph, struct root root, object_id id, struct route *route)
 {
-    struct python *python = shortest->graph->heap->python;
-    struct root root = route->root = shortest_paths_root(shortest, id);
+    struct python *python = graph->heap->python;
     struct path_end end;
+    route->root = root;
     const char *name = root.name ? root.name : arena_printf(&route->arena, ADDRESS, root.object);
     bool is_python = !root.name || root.kind == ROOT_LOCAL;
     if (root.kind == ROOT_MODULE) {
@@ -125,7 +129,7 @@ static bool add_root(const struct shortest_paths *shortest, object_id id, struct
                        (struct step){id,
                                      root.object,
                                      {name, root.pattern ? root.pattern : name, NULL, is_python},
-                                     .block = graph_block(shortest->graph, id)});
+                                     .block = graph_block(graph, id)});
 }
 
 /* Joins `.__dict__` and `['name']` into `.name`, unless the class gives that another meaning. */
@@ -193,7 +197,18 @@ static bool add_step_from_block(struct route *route, struct step step)
     return true;
 }
 
-static bool add_step(const struct graph *graph, struct route *route, object_id id,
+static bool find_later_link(const struct graph *graph, const struct heap_object *holder,
+                            unsigned skipped, struct link *link)
+{
+    for (; skipped; skipped--) {
+        if (!route_find_link(graph, holder, link))
+            return false;
+        *link = (struct link){.target = link->target, .ceiling = link->rank};
+    }
+    return route_find_link(graph, holder, link);
+}
+
+static bool add_step(const struct graph *graph, struct route *route, object_id id, unsigned skipped,
                      enum reached *reached)
 {
     struct python *python = graph->heap->python;
@@ -205,7 +220,7 @@ static bool add_step(const struct graph *graph, struct route *route, object_id i
     struct link_finder finder = route->finder;
     if (!graph_open_node(graph, last->id, &holder) ||
         (finder.offer_links && !finder.offer_links(finder.context, last->id, &link)) ||
-        (!link.quality && !route_find_link(graph, &holder, &link)) ||
+        (!link.quality && !find_later_link(graph, &holder, skipped, &link)) ||
         !reference_name_make(python, holder.object, &link.reference, &route->arena, &step.via))
         return false;
     step.is_inferred = link.quality == QUALITY_INFERRED;
@@ -250,11 +265,11 @@ static bool has_exact_edge(const struct graph *graph, object_id holder, object_i
     return false;
 }
 
-/* The chain has the last step first. */
+/* The chain has the last step first, and `skipped` applies to that step. */
 static bool add_steps(const struct shortest_paths *shortest, object_id root, id_list chain,
-                      struct route *route)
+                      unsigned skipped, struct route *route)
 {
-    if (!add_root(shortest, root, route))
+    if (!route_make_root(shortest->graph, shortest_paths_root(shortest, root), root, route))
         return false;
     enum reached reached = route->root.kind == ROOT_LOCAL ? REACHED_VARIABLE : REACHED_OTHER;
     while (chain.count) {
@@ -272,27 +287,34 @@ static bool add_steps(const struct shortest_paths *shortest, object_id root, id_
             if (!vector_push(&route->steps, step))
                 return false;
         }
-        if (!add_step(shortest->graph, route, chain.items[--chain.count], &reached))
+        object_id id = chain.items[--chain.count];
+        if (!add_step(shortest->graph, route, id, chain.count ? 0 : skipped, &reached))
             return false;
     }
     return true;
 }
 
-bool route_make(const struct shortest_paths *shortest, object_id id, struct route *route)
+bool route_make_through(const struct shortest_paths *shortest, object_id holder, object_id id,
+                        unsigned skipped, struct route *route)
 {
     CLEANUP(vector_free) id_list chain = {0};
-    for (; shortest->holder[id] != id; id = shortest->holder[id]) {
+    for (; holder != id; id = holder, holder = shortest->holder[id]) {
         if (!vector_push(&chain, id))
             return false;
     }
-    return add_steps(shortest, id, chain, route);
+    return add_steps(shortest, id, chain, skipped, route);
+}
+
+bool route_make(const struct shortest_paths *shortest, object_id id, struct route *route)
+{
+    return route_make_through(shortest, shortest->holder[id], id, 0, route);
 }
 
 bool route_make_cycle(const struct shortest_paths *shortest, object_id root, struct route *route)
 {
     CLEANUP(vector_free) id_list chain = {0};
     return shortest_paths_trace_cycle(shortest, root, &chain) &&
-           (!chain.count || add_steps(shortest, root, chain, route));
+           (!chain.count || add_steps(shortest, root, chain, 0, route));
 }
 
 void route_free(struct route *route)

@@ -23,6 +23,9 @@ struct link {
     struct reference reference;
     struct child child;
     unsigned quality;
+    uint64_t seen;    /* the references to the target so far */
+    uint64_t rank;    /* by quality, and then the earlier the higher */
+    uint64_t ceiling; /* if it is set, only a reference of a lower rank is taken */
 };
 
 /* Keeps the reference in the link if it is the best so far. */
@@ -49,6 +52,15 @@ MUST_CHECK bool route_find_link(const struct graph *graph, const struct heap_obj
 /* Makes the route to an object that the shortest paths reach. `route` starts zeroed. */
 MUST_CHECK bool route_make(const struct shortest_paths *shortest, object_id id,
                            struct route *route);
+
+/* Makes the route to a node by a reference of `holder`, which the shortest paths reach. It passes
+ * over the `skipped` best of those references. */
+MUST_CHECK bool route_make_through(const struct shortest_paths *shortest, object_id holder,
+                                   object_id id, unsigned skipped, struct route *route);
+
+/* Makes the route that is just a root, whose node has this id. */
+MUST_CHECK bool route_make_root(const struct graph *graph, struct root root, object_id id,
+                                struct route *route);
 
 /* Makes the route from an unreachable root back to itself. Without a cycle it has no steps. */
 MUST_CHECK bool route_make_cycle(const struct shortest_paths *shortest, object_id root,

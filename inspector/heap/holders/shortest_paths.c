@@ -34,6 +34,8 @@ static inline bool follow_edges(struct search *search, object_id holder)
 {
     const struct digraph *links = &search->shortest->graph->links;
     bool defers = false;
+    if (holder == search->shortest->dead_end)
+        return true;
     digraph_for_each_edge (at, links, holder) {
         object_id target = edge_target(links->edges[at]);
         if (!target || is_reached(search->shortest, target))

@@ -9,6 +9,7 @@ struct shortest_paths {
     object_id *order;  /* the reached objects, each after its holder */
     uint32_t reached;
     struct address_map named_roots;
+    object_id dead_end; /* if the caller sets it, no path goes on from this node */
 
     /* These are filled only if the roots do not reach all wanted objects. */
     root_list greenlet_roots;
