@@ -97,6 +97,9 @@ def questions_on_targets(start, interpreter, folder):
     yield menagerie, ["attrs", menagerie.answers["specimens"]["local"]]
     yield start(interpreter, "deadlocked_shop"), ["stack", "--sample", "30ms"]
     yield start(interpreter, "hung_tasks"), ["tasks", "--locals"]
+    traced = start(interpreter, "traced")
+    yield traced, ["why", "__main__.kept[2]"]
+    yield traced, ["retained", "--by", "site"]
     yield start(interpreter, "planted", extensions=["blunders"]), ["verify"]
     for program, words in (
         ("lost_references", lambda before, after: (after, ["verify", "--baseline", before])),

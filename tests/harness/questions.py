@@ -18,6 +18,7 @@ FILLERS = {
     "OBJECT.NAME": ["__main__.instance.label", "__main__.materialized.label"],
     "STRUCT": ["PyTupleObject"],
     "THREAD": ["MainThread"],
+    "TASK": ["Task-1"],
     "ATTR=LITERAL": ["label='base'"],
     "LEVEL": ["1"],
     "COUNT": ["1"],

@@ -151,7 +151,6 @@ const struct command retained_command = {
         "this is the leak report: it looks past modules and other objects that merely pass\n"
         "memory on, and lists the holders in which it gathers. Sizes include native memory, which\n"
         "is what C and C++ code has allocated for an object, and leave out untouched pages.\n"
-        "\n"
         "Where no single object holds the memory, a row may be a group: the tasks or threads at\n"
         "one line, the instances of a class, a package, or the garbage. --by lists all groups of\n"
         "one kind. --by site needs a target that runs with tracemalloc.",

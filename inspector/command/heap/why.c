@@ -332,7 +332,6 @@ const struct command why_command = {
         "item, and … follows a step that repeats. Where no root reaches the object, shows the\n"
         "cycle that holds it, and says whether the collector can free that. OBJECT may also\n"
         "be an address anywhere in a block of native memory.\n"
-        "\n"
         "For one OBJECT, it also names the other references that would keep it alive, and under\n"
         "tracemalloc the line that allocated it. (.next)*99 stands for a step that repeats.",
     .examples = "obhead why core.4711 0x7f3a1c2b4e50\n"

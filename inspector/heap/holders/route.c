@@ -21,7 +21,7 @@ void link_offer(struct link *link, const struct reference *reference)
                                                              : QUALITY_NAMED;
     uint64_t rank = ((uint64_t)quality << 32) - ++link->seen;
     if (link->ceiling && rank >= link->ceiling)
-        return true;
+        return;
     if (rank > link->rank) {
         link->rank = rank;
         link->quality = quality;
