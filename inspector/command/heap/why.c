@@ -244,7 +244,7 @@ static bool explain_object(struct request *request)
         native_rows_report_block(request, graph, id);
     else
         ref_report(request, "object", graph_address(graph, id), REPR_BRIEF);
-    report_sentence(report, STYLE_PLAIN, "{inside?{inside} is in the bytes of the " REF_TITLE "}");
+    report_sentence(report, STYLE_PLAIN, "{inside?{inside} lies within the " REF_TITLE "}");
     report_string(report, "root", rows_root_name(route.root.kind));
     report_list (report, "paths") {
         if (route_is_path(&route))

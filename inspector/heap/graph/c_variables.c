@@ -1,5 +1,6 @@
 #include "heap/graph/c_variables.h"
 
+#include "base/demangle.h"
 #include "target/modules/module.h"
 
 enum {
@@ -22,8 +23,9 @@ static bool name_holders(struct window data, void *context)
             !target_symbol_at(naming->target, data.start + at, &symbol))
             continue;
         const char *slash = strrchr(symbol.module, '/');
-        text_printf(naming->out, "%s%s", naming->count++ ? ", " : "",
-                    symbol.name ? symbol.name : "");
+        text_append(naming->out, naming->count++ ? ", " : "");
+        if (symbol.name && !demangle_append(symbol.name, naming->out))
+            text_append(naming->out, symbol.name);
         if (symbol.offset || !symbol.name)
             text_printf(naming->out, "+" ADDRESS, symbol.offset);
         text_printf(naming->out, " in %s", slash ? slash + 1 : symbol.module);

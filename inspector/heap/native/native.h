@@ -12,6 +12,7 @@ enum reach {
     REACH_INSTANCE,
     REACH_MODULE,  /* a module, class or capsule, whose data tends to be a library's own */
     REACH_LIBRARY, /* a binary's variables */
+    REACH_OBJECT_OUTVOTED,
     REACH_OBJECT_IN_DOUBT,
     REACH_LIBRARY_IN_DOUBT,
     REACH_NOTHING,
@@ -35,9 +36,11 @@ struct native_block {
     bool leads_to_object : 1;
 };
 
+/* A pointer is followed only to a block that none with more trust leads to. */
 enum trust {
     TRUST_FULL,
-    TRUST_DOUBTFUL, /* followed only to a block that no trusted pointer leads to */
+    TRUST_OUTVOTED, /* sound, but rarer than other pointers to its block, as a list's head is */
+    TRUST_DOUBTFUL,
     TRUST_NONE,
 };
 

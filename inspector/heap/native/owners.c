@@ -30,8 +30,11 @@ static enum reach reach_through(const struct native *native, const struct native
         return reach;
     if (pointer->trust == TRUST_NONE || reach >= REACH_NOTHING)
         return REACH_UNDECIDED;
-    return reach == REACH_LIBRARY || reach == REACH_LIBRARY_IN_DOUBT ? REACH_LIBRARY_IN_DOUBT
-                                                                     : REACH_OBJECT_IN_DOUBT;
+    if (reach == REACH_LIBRARY || reach == REACH_LIBRARY_IN_DOUBT)
+        return REACH_LIBRARY_IN_DOUBT;
+    return pointer->trust == TRUST_OUTVOTED && reach != REACH_OBJECT_IN_DOUBT
+               ? REACH_OBJECT_OUTVOTED
+               : REACH_OBJECT_IN_DOUBT;
 }
 
 /* A class written in Python has the memory of its C base. */
@@ -108,12 +111,12 @@ static bool spread(struct search *search, enum reach reach)
     return true;
 }
 
-/* Only a doubtful pointer changes the reach, so the others need be followed from a block once. */
+/* A pointer with full trust keeps the reach, so it need be followed from a block once. */
 static bool search_from_pointers(struct search *search, enum reach reach)
 {
     const struct native *native = search->native;
     vector_for_each (pointer, &native->pointers) {
-        if ((!native_is_block(native, pointer->holder) || pointer->trust == TRUST_DOUBTFUL) &&
+        if ((!native_is_block(native, pointer->holder) || pointer->trust != TRUST_FULL) &&
             !follow(search, pointer, reach))
             return false;
     }

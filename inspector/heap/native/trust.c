@@ -24,7 +24,7 @@ struct block_facts {
     object_id pointed_by;    /* the latest block that was found to point to this one */
     uint32_t type;           /* a hash of its shape, and of the path to it where that is known */
     uint32_t type_count;     /* of blocks with that hash */
-    bool is_wrapped;         /* an instance points to it */
+    uint32_t wrapper_field;  /* of an instance's pointer to it, or 0 */
 };
 
 struct election {
@@ -37,7 +37,7 @@ struct election {
     struct address_map types;
     struct address_map patterns;
     struct address_map sole_fields;   /* objects' fields, by the blocks that no other one claims */
-    struct address_map listed_shapes; /* of wrapped blocks that a library's variable points to */
+    struct address_map listed_fields; /* wrapper fields of blocks that a library points to */
     struct arena arena;
 };
 
@@ -62,7 +62,7 @@ static void election_free(struct election *election)
     address_map_free(&election->types);
     address_map_free(&election->patterns);
     address_map_free(&election->sole_fields);
-    address_map_free(&election->listed_shapes);
+    address_map_free(&election->listed_fields);
     arena_free(&election->arena);
 }
 
@@ -180,7 +180,9 @@ static bool count_support(struct election *election, const struct ballot *ballot
     bool is_listed = false;
     for (uint32_t at = ballot->first; at < ballot->end; at++) {
         const struct native_pointer *pointer = incoming_at(election, at);
-        facts->is_wrapped |= pointer->reach == REACH_INSTANCE;
+        if (pointer->reach == REACH_INSTANCE && pointer->depth <= LONGEST_PREFIX &&
+            !facts->wrapper_field)
+            facts->wrapper_field = pointer->field;
         is_listed |= pointer->reach == REACH_LIBRARY;
         election->supports[at] = add_support(election, &election->patterns,
                                              pattern_of(election, ballot, pointer), ballot->id);
@@ -189,8 +191,8 @@ static bool count_support(struct election *election, const struct ballot *ballot
              !add_support(election, &election->sole_fields, pointer->field, ballot->id)))
             return false;
     }
-    return !is_listed || !facts->is_wrapped ||
-           address_map_put(&election->listed_shapes, ballot->shape, election);
+    return !is_listed || !facts->wrapper_field ||
+           address_map_put(&election->listed_fields, facts->wrapper_field, election);
 }
 
 /* Returns how often an object's field leads to a block of its own. A rare field starts at 1/2. */
@@ -264,10 +266,11 @@ static void count_votes(struct election *election, struct ballot *ballot)
 static bool links_peers(const struct election *election, const struct ballot *ballot,
                         object_id holder)
 {
-    return pointer_scan_shape(native_block(election->native, holder)) == ballot->shape &&
-           (ballot->is_registered ||
-            (facts_of(election, ballot->id)->is_wrapped && facts_of(election, holder)->is_wrapped &&
-             address_map_get(&election->listed_shapes, ballot->shape)));
+    uint32_t field = facts_of(election, ballot->id)->wrapper_field;
+    if (field && field == facts_of(election, holder)->wrapper_field)
+        return ballot->is_registered || address_map_get(&election->listed_fields, field);
+    return ballot->is_registered &&
+           pointer_scan_shape(native_block(election->native, holder)) == ballot->shape;
 }
 
 /* The memory of one package seldom points to another's, and then does so regularly. */
@@ -296,13 +299,19 @@ static enum trust judge(const struct election *election, const struct ballot *ba
         if (facts_of(election, pointer->holder)->pointed_by == ballot->id)
             return TRUST_FULL;
     }
-    if (pointer->depth > LONGEST_PREFIX && is_rare)
-        return pointer->depth > DEEPEST_MEMBER ? TRUST_NONE : TRUST_DOUBTFUL;
+    bool is_deep = pointer->depth > LONGEST_PREFIX;
+    if (is_rare && pointer->depth > DEEPEST_MEMBER)
+        return TRUST_NONE;
     if (is_in_block && election->has_parents && is_coincidence(election, ballot, pointer, support))
         return TRUST_DOUBTFUL;
-    if (is_in_block || pointer->depth > LONGEST_PREFIX)
-        return score_of(pointer, support) * OUTVOTING_RATIO < ballot->best_score ? TRUST_DOUBTFUL
-                                                                                 : TRUST_FULL;
+    if (is_in_block || is_deep) {
+        bool is_sound = election->has_parents && !pointer->is_among_stale &&
+                        regularity_of(election, pointer, support) >= LEAST_CONFIDENCE;
+        bool is_outvoted = score_of(pointer, support) * OUTVOTING_RATIO < ballot->best_score;
+        if ((is_sound && !is_rare && !is_deep) || !(is_outvoted || (is_deep && is_rare)))
+            return TRUST_FULL;
+        return is_sound && !(is_deep && is_outvoted) ? TRUST_OUTVOTED : TRUST_DOUBTFUL;
+    }
     if (!is_in_object(pointer))
         return TRUST_FULL;
     double confidence = confidence_of(election, pointer);
