@@ -46,5 +46,5 @@ bool instances_list_by_type(struct heap *heap, type_filter *is_wanted, address_l
         if (!vector_push(instances, object_set_address(heap->objects, *id)))
             return false;
     }
-    return !heap->damage.code || fail_again(&heap->damage);
+    return heap->damage.code != ERROR_MISSING || fail_again(&heap->damage);
 }

@@ -56,6 +56,7 @@ sources += files(
   'graph/frozen.c',
   'graph/graph.c',
   'graph/graph_walk.c',
+  'graph/greenlet_frames.c',
   'graph/interned.c',
   'graph/operands.c',
   'graph/references.c',

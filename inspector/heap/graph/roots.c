@@ -1,5 +1,6 @@
 #include "heap/graph/roots.h"
 
+#include "heap/graph/greenlet_frames.h"
 #include "heap/graph/interned.h"
 #include "heap/graph/signal_handlers.h"
 #include "object/dict.h"
@@ -63,6 +64,26 @@ static bool note_damage(struct heap *heap, const char *damage)
     return !damage || heap_recover(heap);
 }
 
+/* A thread that is switching greenlets still leads to frames that a suspended greenlet owns. */
+static bool drop_suspended_frames(struct heap *heap, const struct thread *thread,
+                                  struct stack *stack)
+{
+    CLEANUP(vector_free) greenlet_frame_list suspended = {0};
+    if (thread->is_attached && !greenlet_frames_list(heap, &suspended))
+        return false;
+    size_t kept = 0;
+    vector_for_each (frame, &stack->frames) {
+        const struct greenlet_frame *found =
+            vector_last_at_most(&suspended, address, frame->address);
+        if (found && found->address == frame->address)
+            stack->damage = NULL;
+        else
+            stack->frames.items[kept++] = *frame;
+    }
+    stack->frames.count = kept;
+    return true;
+}
+
 static bool add_thread(struct heap *heap, const struct thread *thread, root_list *roots)
 {
     CLEANUP(stack_free) struct stack stack = {0};
@@ -73,7 +94,8 @@ static bool add_thread(struct heap *heap, const struct thread *thread, root_list
     struct listing listing = {heap->python, roots, ROOT_THREAD, text_string(&owner),
                               .thread = thread->state};
     struct child_visitor visitor = {.visit = add_child, .context = &listing};
-    if (!stack_read(heap->python, thread, &stack) || !note_damage(heap, stack.damage) ||
+    if (!stack_read(heap->python, thread, &stack) || !drop_suspended_frames(heap, thread, &stack) ||
+        !note_damage(heap, stack.damage) ||
         !(thread_state_visit_references(heap->python, thread->state, &visitor) ||
           heap_recover(heap)))
         return false;

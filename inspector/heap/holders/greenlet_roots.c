@@ -1,7 +1,6 @@
 #include "heap/holders/greenlet_roots.h"
 
-#include "heap/instances.h"
-#include "object/libraries/greenlet.h"
+#include "heap/graph/greenlet_frames.h"
 #include "object/string.h"
 #include "runtime/locals.h"
 
@@ -27,33 +26,33 @@ static bool add_variable(struct child_visitor *visitor, const struct child *chil
            vector_push(listing->roots, root);
 }
 
-static bool add_greenlet(struct listing *listing)
+static bool add_frame(struct python *python, const struct greenlet_frame *place, root_list *roots)
 {
-    struct child_visitor visitor = {.visit = add_variable, .context = listing};
-    struct object object;
-    struct greenlet greenlet;
-    struct greenlet_walk walk = {0};
-    if (!object_open(listing->python, listing->greenlet, &object) ||
-        !greenlet_open(listing->python, object, &greenlet))
+    struct frame frame;
+    if (!frame_open(python, place->address, &frame))
         return false;
-    for (; greenlet_next_frame(listing->python, &greenlet, &walk); listing->level++) {
-        listing->globals = walk.frame.globals;
-        if (!walk.frame.address)
-            return true;
-        if (!frame_visit_references(listing->python, &walk.frame, &visitor))
-            return false;
-    }
-    return false;
+    struct listing listing = {python, roots, place->greenlet, place->level, frame.globals};
+    return frame_visit_references(
+        python, &frame, &(struct child_visitor){.visit = add_variable, .context = &listing});
+}
+
+/* The outermost variable that has an object is the program's own name for it. */
+static int compare_frames(const void *first, const void *second)
+{
+    const struct greenlet_frame *one = first;
+    const struct greenlet_frame *other = second;
+    return one->greenlet == other->greenlet ? compare_u64(other->level, one->level)
+                                            : compare_u64(one->greenlet, other->greenlet);
 }
 
 bool greenlet_roots_list(struct heap *heap, root_list *roots)
 {
-    CLEANUP(vector_free) address_list greenlets = {0};
-    if (!instances_list_by_type(heap, is_greenlet_type, &greenlets) && !error_is_damage())
+    CLEANUP(vector_free) greenlet_frame_list frames = {0};
+    if (!greenlet_frames_list(heap, &frames))
         return false;
-    vector_for_each (greenlet, &greenlets) {
-        if (!add_greenlet(&(struct listing){heap->python, roots, .greenlet = *greenlet}) &&
-            !heap_recover_object(heap))
+    vector_sort(&frames, compare_frames);
+    vector_for_each (frame, &frames) {
+        if (!add_frame(heap->python, frame, roots) && !heap_recover_object(heap))
             return false;
     }
     return true;
