@@ -88,10 +88,9 @@ static bool run(struct request *request)
 const struct command tasks_command = {
     .name = "tasks",
     .question = "What is each task or greenlet waiting for?",
-    .help =
-        "Lists the tasks of asyncio and trio and the greenlets, the largest groups first. Each\n"
-        "has its frames, innermost first, what it waits for, and who holds that. Deadlocks\n"
-        "come before them. Other commands reach a variable as @TASK/LEVEL:name.",
+    .help = "Lists the tasks of asyncio and trio and the greenlets, the largest groups first.\n"
+            "Each has its frames, innermost first, what it waits for, and who holds that.\n"
+            "Deadlocks come before them. Other commands reach a variable as @TASK/LEVEL:name.",
     .examples = "obhead tasks 4711\n"
                 "obhead tasks core.4711 --locals --all",
     .text_rows = 200,
