@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BLOCK_SIZE = 8 << 10,
+    FIRST_BLOCK_SIZE = 1 << 10, /* most arenas hold a few strings, and each block is zeroed */
     LARGEST_SHARED_BLOCK = 1 << 20,
 };
 
