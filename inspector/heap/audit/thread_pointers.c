@@ -33,6 +33,9 @@ static bool take_thread(struct heap *heap, const struct native_thread *thread, u
             return false;
     }
     end = min_u64(end, thread->sp + depth);
+    /* libc keeps a thread's own block above its stack, which other memory may directly follow. */
+    if (thread->thread_pointer > thread->sp)
+        end = min_u64(end, thread->thread_pointer);
     for (address_t at = align_up(thread->sp - RED_ZONE, WORD); at + WORD <= end; at += WORD) {
         const uint8_t *word = extents_peek(&heap->map.extents, at, WORD);
         if (word && load_word(word) &&
