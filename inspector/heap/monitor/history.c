@@ -77,7 +77,7 @@ static bool is_steady(struct slots slots)
     }
     int64_t lows[] = {low_of_third(slots, 0), low_of_third(slots, 1), low_of_third(slots, 2)};
     int64_t rise = lows[2] - lows[0];
-    int64_t margin = greater(CHANCE_SLOTS / (int64_t)slots.count, 1);
+    int64_t margin = greater(CHANCE_SLOTS / greater((int64_t)slots.count, 1), 1);
     return lows[0] < lows[1] && lows[2] - lows[1] > rise / LAST_RISE_SHARE &&
            rise / margin > fall &&
            stall <= max_u64(2 * longest_earlier_stall, slots.count / STALL_SHARE);

@@ -15,19 +15,6 @@ struct cursor {
     const struct graph *graph;
 };
 
-static int connect_table(sqlite3 *connection, void *state, int count, const char *const *arguments,
-                         sqlite3_vtab **table, char **message)
-{
-    (void)count, (void)arguments, (void)message;
-    return sql_table_connect(connection, state, declaration, sizeof(struct sql_table), table);
-}
-
-static int disconnect_table(sqlite3_vtab *table)
-{
-    free(table);
-    return SQLITE_OK;
-}
-
 /* A plan is 1 for a lookup by address, and 0 for a scan. */
 static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
@@ -36,18 +23,6 @@ static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
                                  SQLITE_INDEX_CONSTRAINT_IS) != NULL;
     plan->estimatedCost = plan->idxNum ? 1 : ESTIMATED_OBJECTS / 100;
     plan->estimatedRows = (sqlite3_int64)plan->estimatedCost;
-    return SQLITE_OK;
-}
-
-static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
-{
-    (void)table;
-    return sql_table_open(sizeof(struct cursor), cursor);
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor)
-{
-    free(cursor);
     return SQLITE_OK;
 }
 
@@ -88,15 +63,15 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     return SQLITE_OK;
 }
 
-const sqlite3_module blocks_module = {
-    .xConnect = connect_table,
-    .xBestIndex = choose_plan,
-    .xDisconnect = disconnect_table,
-    .xOpen = open_cursor,
-    .xClose = close_cursor,
-    .xFilter = filter,
-    .xNext = next_row,
-    .xEof = id_cursor_has_ended,
-    .xColumn = read_column,
-    .xRowid = id_cursor_read_row_id,
+const struct table_definition blocks_table = {
+    .name = "blocks",
+    .declaration = declaration,
+    .table_size = sizeof(struct sql_table),
+    .cursor_size = sizeof(struct cursor),
+    .module = {.xBestIndex = choose_plan,
+               .xFilter = filter,
+               .xNext = next_row,
+               .xEof = id_cursor_has_ended,
+               .xColumn = read_column,
+               .xRowid = id_cursor_read_row_id},
 };

@@ -5,5 +5,4 @@
 
 #define BLOCKS_COLUMNS "blocks(address, type, size, retained)"
 
-/* Its client data is the struct query_state. */
-extern const sqlite3_module blocks_module;
+extern const struct table_definition blocks_table;

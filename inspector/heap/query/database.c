@@ -125,9 +125,9 @@ static bool connect_database(struct database *database)
     libsqlite.sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     /* A large sort would otherwise go to a temporary file. */
     if (libsqlite.sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) ||
-        libsqlite.sqlite3_create_module(connection, "objects", &objects_module, &database->state) ||
-        libsqlite.sqlite3_create_module(connection, "refs", &refs_module, &database->state) ||
-        libsqlite.sqlite3_create_module(connection, "blocks", &blocks_module, &database->state))
+        sql_table_add(connection, &objects_table, &database->state, &database->arena) ||
+        sql_table_add(connection, &refs_table, &database->state, &database->arena) ||
+        sql_table_add(connection, &blocks_table, &database->state, &database->arena))
         return fail_in_sqlite(database);
     libsqlite.sqlite3_set_authorizer(connection, authorize, database);
     libsqlite.sqlite3_progress_handler(connection, STEPS_BETWEEN_PROGRESS, check_progress,
@@ -195,12 +195,8 @@ static bool is_address_call(const char *text)
     const char *end = text + length;
     for (int depth = 0; *end && (depth += (*end == '(') - (*end == ')'));)
         end++;
-    for (const struct sql_function *function = sql_functions; function->name; function++) {
-        if (function->gives_address && strlen(function->name) == length &&
-            strncasecmp(function->name, text, length) == 0)
-            return strcmp(end, ")") == 0;
-    }
-    return false;
+    const struct sql_function *function = sql_function_find(text, length);
+    return function && function->gives_address && strcmp(end, ")") == 0;
 }
 
 static bool describe_columns(struct statement *statement)

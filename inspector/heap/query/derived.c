@@ -94,10 +94,8 @@ static bool parse_expression(struct parser *parser, unsigned depth)
     }
     if (token_is(name, "address"))
         return true;
-    struct derived_call call = {.function = sql_functions};
-    while (call.function->name && !token_is(name, call.function->name))
-        call.function++;
-    if (!call.function->name || call.function->is_serial || depth == MAX_DERIVED_CALLS ||
+    struct derived_call call = {.function = sql_function_find(name.start, name.length)};
+    if (!call.function || call.function->is_serial || depth == MAX_DERIVED_CALLS ||
         !take(&parser->next, "(") || !parse_expression(parser, depth + 1))
         return false;
     if (call.function->argument_count > 1 &&

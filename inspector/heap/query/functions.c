@@ -234,39 +234,22 @@ static bool run_path(struct call *call)
     return !route_is_path(&route) || give_text(call);
 }
 
-/* Of several objects that share a __dict__, the lowest wins, whichever worker comes first. */
-static bool claim_dict(struct worker *worker, const struct heap_object *owner, void *owners)
-{
-    address_t dict = 0;
-    if (!heap_object_dict(worker, owner, &dict))
-        return false;
-    object_id id = object_set_id(worker->heap->objects, dict);
-    object_id *slot = (object_id *)owners + id;
-    object_id other = NO_OBJECT;
-    while (id && (!other || owner->id < other) &&
-           !__atomic_compare_exchange_n(slot, &other, owner->id, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED))
-        ;
-    return true;
-}
-
 static bool find_owners(struct query_state *state)
 {
-    CLEANUP(free_pointer)
-    object_id *owners = sparse_array(state->heap->objects->count, sizeof *owners);
-    if (!owners || !heap_visit_all(state->heap, "finding owners", claim_dict, owners))
-        return false;
-    state->owners = owners;
-    owners = NULL;
-    return true;
+    if (labeler_start(&state->labeler, state->heap, false))
+        return true;
+    labeler_free(&state->labeler);
+    state->labeler = (struct labeler){0};
+    return false;
 }
 
 static bool run_owner(struct call *call)
 {
     struct query_state *state = call->state;
-    if (!state->owners && !find_owners(state))
+    if (!state->labeler.owners && !find_owners(state))
         return false;
-    object_id owner = state->owners[object_set_id(state->heap->objects, call->object.address)];
+    object_id owner =
+        state->labeler.owners[object_set_id(state->heap->objects, call->object.address)];
     call->result =
         sql_address(owner ? object_set_address(state->heap->objects, owner) : call->object.address);
     return true;
@@ -315,6 +298,15 @@ const struct sql_function sql_functions[] = {
     {"object", 1, .gives_address = true, .is_serial = true, .run = run_object},
     {0},
 };
+
+const struct sql_function *sql_function_find(const char *name, size_t length)
+{
+    for (const struct sql_function *function = sql_functions; function->name; function++) {
+        if (strlen(function->name) == length && strncasecmp(function->name, name, length) == 0)
+            return function;
+    }
+    return NULL;
+}
 
 static bool run_on_object(const struct sql_function *function, struct call *call)
 {

@@ -22,6 +22,9 @@ struct sql_function {
 /* The array ends with a zeroed one. */
 extern const struct sql_function sql_functions[];
 
+/* Finds a function by its name, in either case. Returns NULL if there is none. */
+const struct sql_function *sql_function_find(const char *name, size_t length);
+
 /* The result is NULL where the question has no answer. Its bytes last until the next call. */
 MUST_CHECK bool sql_function_call(const struct sql_function *function, struct evaluator *evaluator,
                                   const struct sql_value *arguments, struct sql_value *result);

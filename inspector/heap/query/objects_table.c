@@ -49,18 +49,16 @@ struct cursor {
     uint32_t count;
 };
 
-static int connect_table(sqlite3 *connection, void *state, int count, const char *const *arguments,
-                         sqlite3_vtab **table, char **message)
-{
-    (void)count, (void)arguments, (void)message;
-    return sql_table_connect(connection, state, declaration, sizeof(struct objects_table), table);
-}
-
-static int disconnect_table(sqlite3_vtab *table)
+static void free_table(struct sql_table *table)
 {
     type_index_free(&((struct objects_table *)table)->types);
-    free(table);
-    return SQLITE_OK;
+}
+
+static void free_cursor(sqlite3_vtab_cursor *base)
+{
+    struct cursor *cursor = (struct cursor *)base;
+    type_selection_free(&cursor->selection);
+    grouping_free(&cursor->grouping);
 }
 
 static int plan_types(sqlite3_index_info *plan)
@@ -100,26 +98,12 @@ static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 
     /* SQLite gives a GROUP BY the direction of the ORDER BY, even one of another column. */
     const struct sqlite3_index_orderby *order = plan->nOrderBy == 1 ? plan->aOrderBy : NULL;
-    bool is_grouped = order && order->iColumn >= COLUMN_FIRST_DERIVED;
+    bool is_grouped =
+        order && (order->iColumn == COLUMN_TYPE || order->iColumn >= COLUMN_FIRST_DERIVED);
     plan->orderByConsumed =
         is_grouped || (order && order->iColumn == COLUMN_ADDRESS && !order->desc);
     if (is_grouped)
         plan->idxNum |= order->iColumn << GROUPED_SHIFT | (order->desc ? DESCENDING : 0);
-    return SQLITE_OK;
-}
-
-static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
-{
-    (void)table;
-    return sql_table_open(sizeof(struct cursor), cursor);
-}
-
-static int close_cursor(sqlite3_vtab_cursor *base)
-{
-    struct cursor *cursor = (struct cursor *)base;
-    type_selection_free(&cursor->selection);
-    grouping_free(&cursor->grouping);
-    free(cursor);
     return SQLITE_OK;
 }
 
@@ -221,8 +205,12 @@ static bool group_rows(struct cursor *cursor, bool descends)
     }
     grouping_free(&cursor->grouping);
     cursor->grouping.descends = descends;
-    if (!grouping_make(cursor->state, derived_column(cursor, cursor->grouped_column), &ids,
-                       &cursor->grouping))
+    const struct derived_column by_type = {
+        {{.function = sql_function_find("type", strlen("type"))}}, 1};
+    const struct derived_column *column = cursor->grouped_column == COLUMN_TYPE
+                                              ? &by_type
+                                              : derived_column(cursor, cursor->grouped_column);
+    if (!grouping_make(cursor->state, column, &ids, &cursor->grouping))
         return false;
     cursor->group = cursor->grouping.groups.items;
     cursor->position = 0;
@@ -301,15 +289,17 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     return query_status(cursor->state, read_object_column(cursor, column, context));
 }
 
-const sqlite3_module objects_module = {
-    .xConnect = connect_table,
-    .xBestIndex = choose_plan,
-    .xDisconnect = disconnect_table,
-    .xOpen = open_cursor,
-    .xClose = close_cursor,
-    .xFilter = filter,
-    .xNext = next_row,
-    .xEof = id_cursor_has_ended,
-    .xColumn = read_column,
-    .xRowid = id_cursor_read_row_id,
+const struct table_definition objects_table = {
+    .name = "objects",
+    .declaration = declaration,
+    .table_size = sizeof(struct objects_table),
+    .cursor_size = sizeof(struct cursor),
+    .free_table = free_table,
+    .free_cursor = free_cursor,
+    .module = {.xBestIndex = choose_plan,
+               .xFilter = filter,
+               .xNext = next_row,
+               .xEof = id_cursor_has_ended,
+               .xColumn = read_column,
+               .xRowid = id_cursor_read_row_id},
 };

@@ -5,5 +5,4 @@
 
 #define OBJECTS_COLUMNS "objects(address, type, size, retained, refcount)"
 
-/* Its client data is the struct query_state. */
-extern const sqlite3_module objects_module;
+extern const struct table_definition objects_table;

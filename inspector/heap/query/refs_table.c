@@ -43,20 +43,16 @@ struct cursor {
     size_t row;
 };
 
-static int connect_table(sqlite3 *connection, void *state, int count, const char *const *arguments,
-                         sqlite3_vtab **table, char **message)
-{
-    (void)count, (void)arguments, (void)message;
-    return sql_table_connect(connection, state, declaration, sizeof(struct refs_table), table);
-}
-
-static int disconnect_table(sqlite3_vtab *base)
+static void free_table(struct sql_table *base)
 {
     struct refs_table *table = (struct refs_table *)base;
     free(table->starts);
     free(table->holders);
-    free(table);
-    return SQLITE_OK;
+}
+
+static void free_cursor(sqlite3_vtab_cursor *cursor)
+{
+    ref_rows_free(&((struct cursor *)cursor)->rows);
 }
 
 static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
@@ -71,19 +67,6 @@ static int choose_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
                                                           : ESTIMATED_REFS_EACH * ESTIMATED_OBJECTS;
     plan->estimatedRows = (sqlite3_int64)rows;
     plan->estimatedCost = plan->idxNum == BY_TARGET ? 2 * rows : rows;
-    return SQLITE_OK;
-}
-
-static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
-{
-    (void)table;
-    return sql_table_open(sizeof(struct cursor), cursor);
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor)
-{
-    ref_rows_free(&((struct cursor *)cursor)->rows);
-    free(cursor);
     return SQLITE_OK;
 }
 
@@ -226,15 +209,17 @@ static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
     return SQLITE_OK;
 }
 
-const sqlite3_module refs_module = {
-    .xConnect = connect_table,
-    .xBestIndex = choose_plan,
-    .xDisconnect = disconnect_table,
-    .xOpen = open_cursor,
-    .xClose = close_cursor,
-    .xFilter = filter,
-    .xNext = next_row,
-    .xEof = has_ended,
-    .xColumn = read_column,
-    .xRowid = read_row_id,
+const struct table_definition refs_table = {
+    .name = "refs",
+    .declaration = declaration,
+    .table_size = sizeof(struct refs_table),
+    .cursor_size = sizeof(struct cursor),
+    .free_table = free_table,
+    .free_cursor = free_cursor,
+    .module = {.xBestIndex = choose_plan,
+               .xFilter = filter,
+               .xNext = next_row,
+               .xEof = has_ended,
+               .xColumn = read_column,
+               .xRowid = read_row_id},
 };

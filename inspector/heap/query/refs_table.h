@@ -5,5 +5,4 @@
 
 #define REFS_COLUMNS "refs(source, target, via, inferred)"
 
-/* Its client data is the struct query_state. */
-extern const sqlite3_module refs_module;
+extern const struct table_definition refs_table;

@@ -26,7 +26,7 @@ void query_state_free(struct query_state *state)
     }
     holder_cache_free(&state->holders);
     shortest_paths_free(&state->shortest);
-    free(state->owners);
+    labeler_free(&state->labeler);
 }
 
 int query_status(struct query_state *state, bool succeeded)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/heap_cache.h"
+#include "heap/holders/labels.h"
 #include "heap/path_memo.h"
 #include "heap/query/holder_refs.h"
 #include "object/attributes/path_walk.h"
@@ -43,7 +44,7 @@ struct query_state {
     struct holder_cache holders;
     struct shortest_paths shortest;
     bool has_paths;
-    object_id *owners; /* by the id of a __dict__ */
+    struct labeler labeler; /* for its owners of dicts */
 };
 
 /* Indexes the heap, unless that has been done. */

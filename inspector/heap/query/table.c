@@ -1,22 +1,57 @@
 #include "heap/query/table.h"
 
-int sql_table_connect(sqlite3 *connection, struct query_state *state, const char *declaration,
-                      size_t size, sqlite3_vtab **table)
+static int connect_table(sqlite3 *connection, void *model, int count, const char *const *arguments,
+                         sqlite3_vtab **table, char **message)
 {
-    int status = libsqlite.sqlite3_declare_vtab(connection, declaration);
+    (void)count, (void)arguments, (void)message;
+    const struct table_definition *definition = ((struct sql_table *)model)->definition;
+    int status = libsqlite.sqlite3_declare_vtab(connection, definition->declaration);
     if (status != SQLITE_OK)
         return status;
-    struct sql_table *made = allocate_zeroed(size);
-    if (!made)
+    if (!(*table = allocate_zeroed(definition->table_size)))
         return SQLITE_NOMEM;
-    made->state = state;
-    *table = &made->base;
+    memcpy(*table, model, sizeof(struct sql_table));
     return SQLITE_OK;
 }
 
-int sql_table_open(size_t size, sqlite3_vtab_cursor **cursor)
+static int disconnect_table(sqlite3_vtab *base)
 {
-    return (*cursor = allocate_zeroed(size)) ? SQLITE_OK : SQLITE_NOMEM;
+    struct sql_table *table = (struct sql_table *)base;
+    if (table->definition->free_table)
+        table->definition->free_table(table);
+    free(table);
+    return SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
+{
+    *cursor = allocate_zeroed(((struct sql_table *)table)->definition->cursor_size);
+    return *cursor ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *cursor)
+{
+    const struct table_definition *definition = ((struct sql_table *)cursor->pVtab)->definition;
+    if (definition->free_cursor)
+        definition->free_cursor(cursor);
+    free(cursor);
+    return SQLITE_OK;
+}
+
+/* A module without xCreate is a table of its own name, which no statement can create or drop. */
+int sql_table_add(sqlite3 *connection, const struct table_definition *definition,
+                  struct query_state *state, struct arena *arena)
+{
+    sqlite3_module *module = arena_copy(arena, &definition->module, sizeof *module);
+    struct sql_table *model = arena_alloc(arena, 1, sizeof *model);
+    if (!module || !model)
+        return query_status(state, false);
+    *model = (struct sql_table){.state = state, .definition = definition};
+    module->xConnect = connect_table;
+    module->xDisconnect = disconnect_table;
+    module->xOpen = open_cursor;
+    module->xClose = close_cursor;
+    return libsqlite.sqlite3_create_module(connection, definition->name, module, model);
 }
 
 struct sqlite3_index_constraint_usage *sql_table_use(sqlite3_index_info *plan, int column,

@@ -15,14 +15,23 @@
 struct sql_table {
     sqlite3_vtab base;
     struct query_state *state;
+    const struct table_definition *definition;
 };
 
-/* For xConnect: declares the columns, and allocates a zeroed table of `size` bytes. */
-int sql_table_connect(sqlite3 *connection, struct query_state *state, const char *declaration,
-                      size_t size, sqlite3_vtab **table);
+/* Tables and cursors start zeroed. The functions that free their contents may be NULL. */
+struct table_definition {
+    const char *name;
+    const char *declaration;
+    size_t table_size;
+    size_t cursor_size;
+    void (*free_table)(struct sql_table *table);
+    void (*free_cursor)(sqlite3_vtab_cursor *cursor);
+    sqlite3_module module; /* without the methods that create and destroy */
+};
 
-/* For xOpen: allocates a zeroed cursor of `size` bytes. */
-int sql_table_open(size_t size, sqlite3_vtab_cursor **cursor);
+/* Returns SQLite's status. The arena must outlive the connection. */
+int sql_table_add(sqlite3 *connection, const struct table_definition *definition,
+                  struct query_state *state, struct arena *arena);
 
 /*
  * For xBestIndex: makes the value of a constraint on the column, by either operator, the next
