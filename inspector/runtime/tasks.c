@@ -184,12 +184,14 @@ static const struct thread *find_runner(struct python *python, const struct thre
     const struct thread *runner = NULL;
     address_t place = greenlet->is_main ? greenlet->stack_start : greenlet->stack_stop;
     const struct region *region = target_region_at(python->target, place);
+    uint64_t least = UINT64_MAX;
     vector_for_each (thread, &threads->threads) {
         address_t sp = thread->native ? thread->native->sp : 0;
-        if (region && sp >= region->start && sp < region->end &&
-            (!runner ||
-             llabs((int64_t)(sp - place)) < llabs((int64_t)(runner->native->sp - place))))
+        uint64_t distance = max_u64(sp, place) - min_u64(sp, place);
+        if (region && sp >= region->start && sp < region->end && distance < least) {
             runner = thread;
+            least = distance;
+        }
     }
     return runner;
 }

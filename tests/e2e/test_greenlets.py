@@ -74,7 +74,8 @@ def test_frames_and_variables_of_greenlets(start, python):
         process.text("print", f"__main__.{name}").split(", ")[1]
         for name in ("fresh", "finished", "suspended[1]")
     ]
-    assert states == ["not started>\n", "finished>\n", "suspended in suspend at line 12>\n"]
+    line = frames[0][1]
+    assert states == ["not started>\n", "finished>\n", f"suspended in suspend at line {line}>\n"]
     assert process.json("stack")["other_stacks"] == ["greenlet"]
     assert process.json("tasks", "--kind", "asyncio")["tasks"] == []
     check_greenlets(process.core())

@@ -137,11 +137,14 @@ static struct stack_options read_options(const struct request *request)
     return options;
 }
 
+/* This is only a hint. It is read after the pause, and `tasks` reports what cannot be read. */
 static void report_other_stacks(struct report *report, const struct stack_snapshot *snapshot)
 {
     report_list (report, "other_stacks")
         for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
-            if (snapshot->task_kinds & 1U << kind)
+            bool may_exist = false;
+            if (tasks_may_exist(snapshot->reader.python, &snapshot->threads, kind, &may_exist) &&
+                may_exist)
                 report_string(report, NULL, task_kind_name(kind));
         }
     report_sentence(report, STYLE_PLAIN,

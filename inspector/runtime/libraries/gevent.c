@@ -271,8 +271,10 @@ static bool add_waiters(struct python *python, struct gevent_waits *waits, addre
     CLEANUP(vector_free) address_list entries = {0};
     enum kind_id kind = field.type->kind_id;
     bool is_queue = rule->kind == WAIT_QUEUE_GET;
-    if (is_queue && extends(python, field.type, "Event"))
-        return address_map_put(&waits->queues_by_event, field.address, (void *)(uintptr_t)owner);
+    if (is_queue && extends(python, field.type, "Event")) {
+        address_t *queue = arena_copy(&waits->arena, &owner, sizeof owner);
+        return queue && address_map_put(&waits->queues_by_event, field.address, queue);
+    }
     if ((kind == KIND_LIST || kind == KIND_DEQUE || kind == KIND_SET) &&
         !stdlib_items(python, field.address, &entries))
         return false;
@@ -315,10 +317,10 @@ struct gevent_wait gevent_waits_get(const struct gevent_waits *waits, address_t 
 {
     const struct gevent_wait *known = address_map_get(&waits->by_greenlet, greenlet);
     struct gevent_wait wait = known ? *known : (struct gevent_wait){0};
-    address_t queue = (uintptr_t)address_map_get(&waits->queues_by_event, wait.object);
+    const address_t *queue = address_map_get(&waits->queues_by_event, wait.object);
     if (queue) {
         wait.rule = &join_queue_rule;
-        wait.object = queue;
+        wait.object = *queue;
     }
     return wait;
 }

@@ -9,12 +9,6 @@ enum {
     MOST_STEPS = 6 /* from an object to its connection */
 };
 
-bool sqlalchemy_is_loaded(struct python *python, address_t interpreter)
-{
-    address_t pool = 0;
-    return stdlib_global(python, interpreter, "sqlalchemy.pool", "QueuePool", &pool) && pool;
-}
-
 bool sqlalchemy_is_driver(struct python *python, const struct frame *frame, bool *is_driver)
 {
     static const char function[] = "greenlet_spawn";

@@ -7,8 +7,6 @@
 /* The function in which a thread or a task waits for a connection. */
 #define SQLALCHEMY_POOL_WAIT "_do_get"
 
-bool sqlalchemy_is_loaded(struct python *python, address_t interpreter);
-
 /* Whether the frame runs the coroutine that awaits on a greenlet's behalf. */
 MUST_CHECK bool sqlalchemy_is_driver(struct python *python, const struct frame *frame,
                                      bool *is_driver);

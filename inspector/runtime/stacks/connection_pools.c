@@ -247,14 +247,23 @@ static bool find_wait(struct search *search, struct stack_owner *owner)
     return true;
 }
 
+/* The frames of a thread have not been described yet. It would wait on the pool's Condition. */
+static bool may_wait_in_pool(const struct stack_owner *owner)
+{
+    if (owner->kind == STACK_OF_THREAD)
+        return owner->wait.kind == WAIT_CONDITION;
+    vector_for_each (frame, &owner->frames) {
+        if (strcmp(frame->code->function, SQLALCHEMY_POOL_WAIT) == 0)
+            return owner->wait.kind != WAIT_NONE;
+    }
+    return false;
+}
+
 bool connection_pools_find_waits(struct stack_snapshot *snapshot)
 {
     CLEANUP(search_free) struct search search = {.snapshot = snapshot};
-    bool has_pools = false;
-    vector_for_each (interpreter, &snapshot->threads.interpreters)
-        has_pools |= sqlalchemy_is_loaded(snapshot->reader.python, interpreter->address);
     vector_for_each (owner, &snapshot->owners) {
-        if (has_pools && owner->wait.kind != WAIT_NONE && !find_wait(&search, owner) &&
+        if (may_wait_in_pool(owner) && !find_wait(&search, owner) &&
             !survive_damage(snapshot->reader.python, &snapshot->reader.damage))
             return false;
     }

@@ -22,10 +22,10 @@ struct stack_options {
 
     /* For threads: */
     bool reads_native_frames;
-    bool reads_proc;           /* the moment is the present, so /proc fits it */
+    bool reads_proc;                     /* the moment is the present, so /proc fits it */
     const struct stack_samples *samples; /* or NULL; only threads that did alike are grouped */
-    const char *only_thread;   /* as thread_is_called() takes it, or NULL */
-    pid_t signalled_thread_id; /* these two are what a debugger knows of a live process */
+    const char *only_thread;             /* as thread_is_called() takes it, or NULL */
+    pid_t signalled_thread_id;           /* these two are what a debugger knows of a live process */
     int fatal_signal;
 
     /* For tasks: */
@@ -124,9 +124,8 @@ struct stack_snapshot {
     VECTOR(struct stack_owner) owners; /* an owner that is not shown may lack its frames and wait */
     VECTOR(struct stack_owner *) listed; /* the first of each group, in the order of the list */
     VECTOR(struct deadlock *) deadlocks;
-    bool knows_collector;          /* so each thread's `is_collecting` is valid */
+    bool knows_collector;      /* so each thread's `is_collecting` is valid */
     size_t other_thread_count; /* that Python does not know, and that are left out */
-    unsigned task_kinds;       /* beside the threads: a bit for each kind that tasks_may_exist() */
     struct address_map tasks;  /* to their owners */
 };
 

@@ -143,16 +143,6 @@ static bool add_owners(struct stack_snapshot *snapshot, bool took_signal, size_t
     return true;
 }
 
-/* This is only a hint, so what cannot be read is for `tasks` to report. */
-static void find_task_kinds(struct stack_snapshot *snapshot)
-{
-    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
-        bool may_exist = false;
-        if (tasks_may_exist(snapshot->reader.python, &snapshot->threads, kind, &may_exist))
-            snapshot->task_kinds |= (unsigned)may_exist << kind;
-    }
-}
-
 static void stack_list_free(stack_list *stacks)
 {
     vector_for_each (stack, stacks)
@@ -198,7 +188,6 @@ bool stack_snapshot_read_threads(struct stack_snapshot *snapshot)
     if (options->only_thread && !selected_count)
         return thread_fail_not_found(options->only_thread);
     snapshot->reader.damage = snapshot->threads.damage;
-    find_task_kinds(snapshot);
     if (!read_stacks(snapshot, &stacks) || !thread_waits_find(snapshot, stacks.items) ||
         !connection_pools_find_waits(snapshot) || !waits_resolve(snapshot))
         return false;
