@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from harness.pauses import memory_kilobytes
+
 # Python takes and frees a few blocks between its report and its sleep.
 DRIFT = 12
 
@@ -13,6 +15,7 @@ def test_pools_agree_with_the_allocator(start, interpreter):
     answer = process.json("memory")
     statistics = (process.folder / "stats.txt").read_text().replace(",", "")
     assert answer["bytes"] == sum(region["bytes"] for region in answer["regions"])
+    assert answer["resident"] == pytest.approx(memory_kilobytes(process.pid)["Rss"] << 10, rel=0.03)
     assert answer["arenas"]["pinned_by"][0]["type"] == "__main__.Survivor"
     assert answer["mostly"] == "fragmentation"
     spare = {row["type"]: row["count"] for row in answer["free_lists"]}

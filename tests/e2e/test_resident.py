@@ -1,5 +1,6 @@
 """The resident sizes and verdicts of memory and diff, against what the kernel says."""
 
+import mmap
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from harness.runners import obhead, obhead_json
 pytestmark = pytest.mark.interpreters("3.14")
 
 MEGABYTE = 1 << 20
+PRIVATE, SWAPPED = 1, 3
 RESIDENCY_NOTE = struct.pack("<I", 0x4F425253) + b"OBHEAD\0\0"
 
 
@@ -104,6 +106,22 @@ def test_a_snapshot_without_a_sound_note_is_read_as_a_core(start, interpreter, d
         file.write(b"\xff" * (4 if damage == "absent" else 8))
     answer = obhead_json("memory", path)
     assert (answer["resident"], answer["mostly"]) == (None, "c-memory")
+
+
+def test_swapped_pages_are_not_resident(start, interpreter):
+    """A test cannot give its machine swap, so it marks a snapshot's private pages as swapped."""
+    path = save(grown(start, interpreter, "leaked"))
+    before = obhead_json("memory", path)
+    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        note = content.find(RESIDENCY_NOTE)
+        (size,) = struct.unpack_from("<I", content, note - 4)
+        start_of_note = note + len(RESIDENCY_NOTE)
+        for use in range(start_of_note + 24, start_of_note + size, 24):
+            content[use] = SWAPPED if content[use] == PRIVATE else content[use]
+    after = obhead_json("memory", path)
+    for old, new in zip([before, *before["regions"]], [after, *after["regions"]], strict=True):
+        assert (new["swapped"], new["resident"]) == (old["private"], old["shared"])
+    assert "SWAPPED" in obhead("memory", path).stdout
 
 
 @pytest.mark.parametrize(
