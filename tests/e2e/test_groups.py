@@ -119,12 +119,14 @@ def test_groups_explain_what_no_single_holder_does(target):
     for name, kind, count, size in (
         (place(target, "checkout"), "task", 1000, 9 * MIB),
         ("__main__.Session", "type", 1000, 4 * MIB),
+        ("__main__.Upload", "type", 40, 3.99 * MIB),
         ("cyclic garbage", "garbage", 3000, 3 * MIB),
     ):
         assert groups[name]["kind"] == kind
         assert count <= groups[name]["count"] < 1.5 * count
         assert size < groups[name]["retained"] < size + 2500 * 1000
 
+    assert not any("uploads[" in row["expression"] for row in answer["holders"])
     whole = answer["bytes"] + answer["native_bytes"]
     rows = answer["holders"] + answer["groups"] + answer["shared"]
     assert 0.85 * answer["bytes"] < sum(row["retained"] for row in rows) <= whole

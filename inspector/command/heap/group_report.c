@@ -11,10 +11,8 @@ static const struct {
     const char *heading;
     const char *members;
 } kinds[] = {
-    [GROUP_TYPE] = {"type", "TYPE", "INSTANCES"},
-    [GROUP_MODULE] = {"module", "PACKAGE", "MODULES"},
-    [GROUP_TASK] = {"task", "IN", "COUNT"},
-    [GROUP_SITE] = {"site", "ALLOCATED AT", "OBJECTS"},
+    [GROUP_TYPE] = {"type", "TYPE", "INSTANCES"}, [GROUP_MODULE] = {"module", "PACKAGE", "MODULES"},
+    [GROUP_TASK] = {"task", "IN", "COUNT"},       [GROUP_SITE] = {"site", "AT", "OBJECTS"},
     [GROUP_GARBAGE] = {.name = "garbage"},
 };
 
@@ -35,6 +33,7 @@ void group_report(struct request *request, const struct node_group *group, uint6
     native_rows_list(report, "native", cached_graph(request->heap_cache)->native, &retained->native,
                      TYPES_PER_HOLDER);
     if (group->kind == GROUP_SITE) {
+        report_bytes(report, "allocated", (int64_t)group->allocated);
         report_bytes(report, "traced_bytes", (int64_t)group->traced_bytes);
         report_count(report, "traced_blocks", (int64_t)group->traced_blocks);
     }
@@ -49,7 +48,7 @@ bool group_report_by(struct request *request, const char *name)
     while (strcmp(kinds[kind].name, name) != 0)
         kind++;
     const struct column columns[] = {
-        {"TRACED", "traced_bytes", COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
+        {"ALLOCATED", "allocated", COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},
         {"RETAINED", "retained", COLUMN_RIGHT, STYLE_PLAIN},
         {"", "_share", COLUMN_RIGHT, STYLE_FAINT},
         {"NATIVE", NATIVE_CELL, COLUMN_RIGHT | COLUMN_OPTIONAL, STYLE_PLAIN},

@@ -67,6 +67,19 @@ static bool place_trace(struct worker *worker, const struct trace *trace, void *
     return true;
 }
 
+/* A library that calls malloc itself leaves no trace, so its block goes with the owner's line. */
+static void place_untraced_blocks(struct membership *membership)
+{
+    const struct native *native = membership->graph->native;
+    vector_for_each (block, &native->blocks) {
+        uint32_t *group = &membership->by_id[native_id(native, block)];
+        if (*group != NO_GROUP)
+            continue;
+        *group = membership->by_id[block->owner];
+        membership->groups.items[*group]->allocated += block->bytes;
+    }
+}
+
 bool group_by_site(struct membership *membership, struct sites *sites)
 {
     struct heap *heap = membership->graph->heap;
@@ -81,7 +94,8 @@ bool group_by_site(struct membership *membership, struct sites *sites)
                           "PYTHONTRACEMALLOC=1, or try --by type");
     if (!tracemalloc_visit(heap, &sites->tracemalloc, place_trace, sites))
         return false;
-    membership_count_members(membership);
+    membership_count_members(membership, heap->objects->count);
+    place_untraced_blocks(membership);
     return true;
 }
 
@@ -138,6 +152,7 @@ bool sites_add_loose_blocks(struct sites *sites, const struct group_dominators *
             if (!tally)
                 continue;
             tally->group->traced_bytes += tally->bytes;
+            tally->group->allocated += tally->bytes;
             tally->group->traced_blocks += tally->blocks;
             tally->group->retained.bytes += (uint64_t)tally->loose_bytes;
         }

@@ -79,6 +79,6 @@ bool group_by_type(struct membership *membership)
     if (!heap_visit_all(membership->graph->heap, "grouping objects", place_object, membership) ||
         !place_blocks(membership))
         return false;
-    membership_count_members(membership);
+    membership_count_members(membership, membership->graph->links.count);
     return true;
 }

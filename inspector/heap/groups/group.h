@@ -35,6 +35,7 @@ struct node_group {
     struct group_total retained;
     uint64_t traced_bytes; /* a site's two figures, as tracemalloc's statistics have them */
     uint64_t traced_blocks;
+    uint64_t allocated; /* a site's traced bytes, and the untraced native memory of its objects */
 
     uint32_t index;  /* among the groups of its struct membership */
     bool is_generic; /* every program has such members, so they do not explain memory */

@@ -27,7 +27,7 @@ static int compare_groups(const void *left, const void *right)
 {
     const struct node_group *first = left;
     const struct node_group *second = right;
-    int order = compare_u64(second->traced_bytes, first->traced_bytes);
+    int order = compare_u64(second->allocated, first->allocated);
     order = order ? order : compare_u64(second->retained.bytes, first->retained.bytes);
     order = order ? order : strcmp(first->name, second->name);
     return order ? order : compare_u64(second->count, first->count);

@@ -5,7 +5,7 @@
 #include "heap/groups/group.h"
 
 /*
- * Lists the groups of one kind, the largest first; sites go by their traced bytes. Nothing counts
+ * Lists the groups of one kind, the largest first; sites go by what they allocated. Nothing counts
  * twice within a group, but several groups may retain the same memory. Fails for GROUP_SITE if
  * tracemalloc has no traces. Adds the bytes of all nodes to `*whole`.
  */

@@ -61,9 +61,9 @@ struct node_group *membership_add_named(struct membership *membership, struct wo
     return model.name ? membership_add(membership, key, model) : NULL;
 }
 
-void membership_count_members(struct membership *membership)
+void membership_count_members(struct membership *membership, object_id last)
 {
-    for (object_id id = 1; id <= membership->graph->links.count; id++)
+    for (object_id id = 1; id <= last; id++)
         membership->groups.items[membership->by_id[id]]->count++;
 }
 

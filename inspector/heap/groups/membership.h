@@ -59,5 +59,5 @@ static inline struct node_group *membership_find(struct membership *membership,
 /* Appends the group, and moves its total there. */
 MUST_CHECK bool membership_hand_over(struct node_group *group, group_list *groups);
 
-/* Sets each group's `count` to the number of its nodes. */
-void membership_count_members(struct membership *membership);
+/* Sets each group's `count` to the number of its nodes, up to this id. */
+void membership_count_members(struct membership *membership, object_id last);

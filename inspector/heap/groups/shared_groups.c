@@ -4,18 +4,77 @@
 #include "heap/groups/by_task.h"
 #include "heap/groups/by_type.h"
 #include "heap/groups/portions.h"
+#include "heap/size.h"
 
 enum {
-    SMALLEST_GROUP_SHARE = 100 /* a group explains at least 1/this of the heap */
+    SMALLEST_GROUP_SHARE = 100, /* a group explains at least 1/this of the heap */
+    SMALLEST_CROWD = 16,        /* so many small holders of one class say less than their group */
 };
 
 struct explainer {
+    const struct retention *retention;
+    const holder_list *holders;
+    holder_list with_crowds; /* the same, with each holder of a crowd marked as shared */
     group_list *chosen;
-    bool *is_open; /* by id: no holder or group has the node yet */
-    bool *is_grouped;
-    uint64_t open_bytes;
     uint64_t smallest;
+
+    /* These are by id. */
+    bool *is_shared;
+    bool *is_open; /* a group of the current kind may take the node */
+    bool *is_grouped;
 };
+
+static void explainer_free(struct explainer *explainer)
+{
+    vector_free(&explainer->with_crowds);
+    free(explainer->is_shared);
+    free(explainer->is_open);
+}
+
+/* Marks the holders that are small, and of a class whose many such holders are large together. */
+static bool find_crowds(struct explainer *explainer)
+{
+    struct heap *heap = explainer->retention->graph->heap;
+    uint64_t large = retention_of_objects(explainer->retention) / SMALLEST_SHARED_SHARE;
+    CLEANUP(address_map_free) struct address_map tallies = {0};
+    CLEANUP(arena_free) struct arena arena = {0};
+    address_t *classes = arena_alloc(&arena, explainer->holders->count + 1, sizeof *classes);
+    if (!classes)
+        return false;
+    for (size_t i = 0; i < explainer->holders->count; i++) {
+        const struct holder *holder = &explainer->holders->items[i];
+        struct heap_object found;
+        if (!vector_push(&explainer->with_crowds, *holder))
+            return false;
+        if (holder->is_shared || holder->bytes >= large)
+            continue;
+        if (!heap_object_by_id(heap, holder->id, &found) ||
+            !tally_add(&tallies, &arena, classes[i] = class_address_of(heap->python, &found),
+                       holder->bytes))
+            return false;
+    }
+    for (size_t i = 0; i < explainer->holders->count; i++) {
+        const struct tally *tally = address_map_get(&tallies, classes[i]);
+        if (tally && tally->count >= SMALLEST_CROWD && (uint64_t)tally->bytes >= large)
+            explainer->with_crowds.items[i].is_shared = true;
+    }
+    return true;
+}
+
+/* Opens what is not in a group yet, and says whether that is worth a search. */
+static bool open_nodes(struct explainer *explainer, const holder_list *holders, bool *is_much)
+{
+    const struct retention *retention = explainer->retention;
+    uint64_t bytes = 0;
+    if (!retention_mark_shared(retention, holders, explainer->is_open))
+        return false;
+    for (object_id id = 1; id <= retention->graph->links.count; id++) {
+        explainer->is_open[id] &= !explainer->is_grouped[id];
+        bytes += explainer->is_open[id] ? retention_own_bytes(retention, id) : 0;
+    }
+    *is_much = bytes >= retention_of_objects(retention) / SMALLEST_SHARED_SHARE;
+    return true;
+}
 
 /* One instance or task is no group. A package is, whatever the number of its modules. */
 static bool can_explain(const struct node_group *group)
@@ -41,15 +100,22 @@ static bool drop_useless_members(struct membership *membership)
     return has_any;
 }
 
-/* Any group above a shared holder retains all its memory, and so says nothing about its parts. */
-static bool exempt_shared_holders(const holder_list *holders, struct membership *membership)
+/* Any group above a shared holder retains all its memory, and so says nothing about its parts. Any
+ * other holder goes to a group as a whole or not at all, so what lies within it is no member. */
+static bool respect_holders(const struct explainer *explainer, struct membership *membership)
 {
-    vector_for_each (holder, holders) {
+    vector_for_each (holder, explainer->holders) {
         if (!holder->is_shared)
             continue;
         membership->by_id[holder->id] = NO_GROUP;
         if (!vector_push(&membership->exempt, holder->id))
             return false;
+    }
+    const struct dominators *tree = &explainer->retention->tree;
+    for (object_id id = 1; id <= membership->graph->links.count; id++) {
+        if (membership->by_id[id] && !explainer->is_shared[id] &&
+            !explainer->is_shared[tree->id[dominators_above(tree, id)]])
+            membership->by_id[id] = NO_GROUP;
     }
     return true;
 }
@@ -114,10 +180,8 @@ static bool close_nodes(struct explainer *explainer, const struct group_dominato
             is_chosen[sets->links.items[set].group] || has_chosen[sets->links.items[set].rest];
     for (object_id id = 1; id <= membership->graph->links.count; id++) {
         if (explainer->is_open[id] &&
-            (is_chosen[membership->by_id[id]] || has_chosen[dominators->by_id[id]])) {
-            explainer->is_open[id] = false;
+            (is_chosen[membership->by_id[id]] || has_chosen[dominators->by_id[id]]))
             explainer->is_grouped[id] = true;
-        }
     }
     return true;
 }
@@ -133,10 +197,8 @@ static bool choose_groups(struct explainer *explainer, const struct membership *
         return false;
     for (struct node_group *group;
          (group = find_largest(explainer, &dominators, &portions, sums));) {
-        if (!take_portions(&dominators, &portions, group))
-            return false;
-        explainer->open_bytes -= min_u64(group->retained.bytes, explainer->open_bytes);
-        if (!membership_hand_over(group, explainer->chosen))
+        if (!take_portions(&dominators, &portions, group) ||
+            !membership_hand_over(group, explainer->chosen))
             return false;
         is_chosen[group->index] = true;
     }
@@ -151,33 +213,49 @@ static int compare_groups(const void *left, const void *right)
     return order ? order : strcmp(first->name, second->name);
 }
 
+static bool try_kind(struct explainer *explainer, bool (*divide)(struct membership *membership),
+                     const holder_list *holders)
+{
+    CLEANUP(membership_free) struct membership membership = {0};
+    bool is_much = false;
+    if (!open_nodes(explainer, holders, &is_much))
+        return false;
+    return !is_much ||
+           (membership_start(&membership, explainer->retention->graph) && divide(&membership) &&
+            (!drop_useless_members(&membership) ||
+             (respect_holders(explainer, &membership) && choose_groups(explainer, &membership))));
+}
+
 bool shared_groups_find(const struct retention *retention, const holder_list *holders,
                         group_list *groups, bool **is_grouped)
 {
-    /* The kind that says most about the cause comes first. */
-    static bool (*const kinds[])(struct membership *) = {group_by_task, group_by_type,
-                                                         group_by_module};
-    const struct graph *graph = retention->graph;
-    uint64_t whole = retention_of_objects(retention);
-    struct explainer explainer = {groups, .smallest = max_u64(whole / SMALLEST_GROUP_SHARE, 1)};
-    vector_for_each (holder, holders)
-        explainer.open_bytes += holder->is_shared ? holder->bytes : 0;
+    uint32_t count = retention->graph->links.count;
+    bool has_shared = false;
+    CLEANUP(explainer_free)
+    struct explainer explainer = {
+        .retention = retention,
+        .holders = holders,
+        .chosen = groups,
+        .smallest = max_u64(retention_of_objects(retention) / SMALLEST_GROUP_SHARE, 1)};
     *is_grouped = NULL;
-    if (!explainer.open_bytes)
-        return true;
-
-    CLEANUP(free_pointer) bool *is_open = explainer.is_open = flat_array(graph->links.count, 1);
-    if (!is_open || !(*is_grouped = explainer.is_grouped = flat_array(graph->links.count, 1)) ||
-        !retention_mark_shared(retention, holders, is_open))
+    if (!find_crowds(&explainer))
         return false;
-    for (size_t i = 0; i < COUNT_OF(kinds) && explainer.open_bytes >= whole / SMALLEST_SHARED_SHARE;
-         i++) {
-        CLEANUP(membership_free) struct membership membership = {0};
-        if (!membership_start(&membership, graph) || !kinds[i](&membership) ||
-            !exempt_shared_holders(holders, &membership) ||
-            (drop_useless_members(&membership) && !choose_groups(&explainer, &membership)))
-            return false;
-    }
+    vector_for_each (holder, &explainer.with_crowds)
+        has_shared |= holder->is_shared;
+    if (!has_shared)
+        return true;
+    if (!(explainer.is_shared = flat_array(count, sizeof(bool))) ||
+        !(explainer.is_open = flat_array(count, sizeof(bool))) ||
+        !(explainer.is_grouped = *is_grouped = flat_array(count, sizeof(bool))) ||
+        !retention_mark_shared(retention, holders, explainer.is_shared))
+        return false;
+    explainer.is_shared[NO_OBJECT] = true;
+
+    /* The kind that says most about the cause comes first. A package says less than any holder. */
+    if (!try_kind(&explainer, group_by_task, &explainer.with_crowds) ||
+        !try_kind(&explainer, group_by_type, &explainer.with_crowds) ||
+        !try_kind(&explainer, group_by_module, holders))
+        return false;
     vector_sort(groups, compare_groups);
     return true;
 }

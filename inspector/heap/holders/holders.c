@@ -244,7 +244,7 @@ bool ranking_make(const struct retention *retention, object_id id, struct rankin
         return false;
     vector_sort(holders, compare_holders);
 
-    /* The groups may have taken all of a shared holder's memory. */
+    /* The groups may have taken all of a holder's memory. */
     while (!id && holders->count &&
            holders->items[holders->count - 1].bytes <
                retention_of_objects(retention) / SMALLEST_SHARE)
