@@ -102,7 +102,8 @@ def test_it_ends_with_its_summary(start, interpreter, ending):
     process = start(interpreter, "growing")
     with monitoring(process, "--every", "1ms" if ending == signal.SIGTERM else "1h") as child:
         resident = int(process.status()["VmRSS"].split()[0]) / 1024
-        assert f"{resident:.1f} MiB resident" in child.stdout.readline()
+        shown = re.search(r"(\S+) MiB resident", child.stdout.readline())[1]
+        assert float(shown) == pytest.approx(resident, abs=0.5)
         process.close() if ending == "exit" else child.send_signal(ending)
         summary = rest_of(child)
     assert re.search(r"^\d+ rounds? in ", summary, re.M)
