@@ -69,6 +69,17 @@ static bool append_large(const struct python *python, const uint8_t *bytes, uint
     return true;
 }
 
+/* Most of the time for a list of ints would otherwise go to printf(). */
+static void append_small(uint64_t magnitude, struct text *out)
+{
+    char digits[sizeof "18446744073709551615"];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    text_append_bytes(out, digits + start, sizeof digits - start);
+}
+
 bool integer_append(struct python *python, const struct digits *digits, struct text *out)
 {
     const uint8_t *bytes =
@@ -80,7 +91,7 @@ bool integer_append(struct python *python, const struct digits *digits, struct t
     uint64_t magnitude = 0;
     if (!join_digits(python, bytes, digits->count, &magnitude))
         return append_large(python, bytes, digits->count, out);
-    text_printf(out, "%" PRIu64, magnitude);
+    append_small(magnitude, out);
     return true;
 }
 
