@@ -82,6 +82,12 @@ def test_times_are_shown_as_numpy_shows_them(process):
     assert printed(process, "days[0]")["repr"] == "'2024-02-29'"
 
 
+def test_a_long_double_keeps_all_its_digits(process):
+    expected = process.answers["precise"]
+    assert values_of(process, "precise") == f"[{', '.join(expected)}]"
+    assert printed(process, "third")["repr"].endswith(f"({expected[0]})")
+
+
 def test_a_large_array_shows_its_ends(process):
     assert values_of(process, "long") == "[0, 1, 2, …, 99997, 99998, 99999]"
     assert printed(process, "long")["cut"]

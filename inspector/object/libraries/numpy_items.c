@@ -33,6 +33,8 @@ bool numpy_has_text(const struct dtype *dtype)
         return false;
     if (strchr("SVU", (char)dtype->kind))
         return dtype->kind != 'U' || dtype->byte_order != '>';
+    if (dtype->kind == 'f' && size == LONG_DOUBLE_BYTES)
+        return true;
     if (strchr("OMm", (char)dtype->kind))
         return size == WORD;
     return strchr("biufc", (char)dtype->kind) &&
@@ -50,6 +52,10 @@ static bool print_number(struct printer *printer, const struct item *item)
     uint64_t reversal = dtype->byte_order == '>' ? part_size(dtype) - 1 : 0;
     for (uint64_t i = 0; i < min_u64(dtype->item_size, sizeof bytes); i++)
         bytes[i] = stored[i ^ reversal];
+    if (dtype->kind == 'f' && dtype->item_size == LONG_DOUBLE_BYTES) {
+        numpy_append_long_double(printer->out, printer->python->target, bytes);
+        return true;
+    }
     if (numpy_append_number(printer->out, dtype->kind, bytes, dtype->item_size))
         return true;
     if (!dtype_time_unit(printer->python, dtype, &unit))

@@ -75,6 +75,21 @@ bool numpy_append_number(struct text *out, uint64_t kind, const uint8_t *bytes, 
     return true;
 }
 
+void numpy_append_long_double(struct text *out, const struct target *target, const uint8_t *bytes)
+{
+    bool has_x87_format = strcmp(target_describe(target)->architecture, "x86-64") == 0;
+    long double value = 0;
+    char text[64] = "<long double>";
+    memcpy(&value, bytes, min_u64(sizeof value, LONG_DOUBLE_BYTES));
+    for (int digits = LDBL_DIG;
+         has_x87_format == (LDBL_MANT_DIG == 64) && digits <= LDBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*Lg", digits, value);
+        if (strtold(text, NULL) == value)
+            break;
+    }
+    text_append(out, text);
+}
+
 /* The first letter of the type's name gives the dtype.kind, and the name ends in the bit count. */
 static bool print_scalar(struct printer *printer, struct object object)
 {
@@ -99,6 +114,25 @@ const struct kind numpy_scalar_kind = {
               "numpy.complex64", "numpy.complex128"},
     .shape = KIND_SHAPE(object),
     .print = print_scalar,
+    .prints_subclasses = true,
+};
+
+static bool print_long_double(struct printer *printer, struct object object)
+{
+    struct python *python = printer->python;
+    const uint8_t *bytes =
+        read_bytes(python, object.address + python->layout->object.shape.size, LONG_DOUBLE_BYTES);
+    if (!bytes)
+        return false;
+    text_printf(printer->out, "%s(", type_name(python, object.type));
+    numpy_append_long_double(printer->out, python->target, bytes);
+    return print_text(printer, ")");
+}
+
+const struct kind numpy_long_double_kind = {
+    .names = {"numpy.longdouble", "numpy.float128"},
+    .shape = KIND_SHAPE(object),
+    .print = print_long_double,
     .prints_subclasses = true,
 };
 
