@@ -32,6 +32,7 @@ sources += files(
   'stacks/threads.c',
   'waits/calls.c',
   'waits/deadlocks.c',
+  'waits/event_loops.c',
   'waits/former_threads.c',
   'waits/futex.c',
   'waits/library.c',

@@ -138,7 +138,7 @@ bool target_thread_cpu(const struct target *target, const struct native_thread *
     bool is_total = target->is_kernel_core && thread->id == target->description.pid &&
                     target->threads.count > 1;
     *microseconds = thread->saved_cpu_time;
-    return *microseconds && !is_total;
+    return (*microseconds || target->is_kernel_core) && !is_total;
 }
 
 /* A handler such as faulthandler's raises the signal again, as abort() raises its own. */

@@ -51,7 +51,7 @@ def compare(bench: Bench, size: tuple[int, int], runs: int) -> None:
     print(f"\n{size[0]} threads, {size[1]} frames deep")
     live = bench.target("live", PYTHON, "deep_threads", *size)
     core = bench.target("core", PYTHON, "deep_threads", *size)
-    bench.faster(*bench.measure(ours(live), py_spy(live), runs=runs), times=2)
+    bench.faster(*bench.measure(ours(live), py_spy(live), runs=runs), times=7)
     bench.faster(*bench.measure(ours(core), pystack(core), runs=runs), times=5)
     native = bench.measure(ours(core, "--native"), pystack(core, "--native"), runs=3)
     bench.faster(*native, times=2)

@@ -1,6 +1,7 @@
 """The walk-through of a hang in the docs."""
 
 import re
+import textwrap
 
 import pytest
 
@@ -10,10 +11,10 @@ from harness.places import ROOT
 @pytest.mark.interpreters("default")
 def test_the_walk_through(start, interpreter):
     page = (ROOT / "docs/guides/hang.md").read_text()
-    process = start(interpreter, "deadlocked_shop")
-    stacks = process.text("stack", "--locals")
-    for claim in ("shop.py:14", "with STOCK:", "order = 1042", "shop.py:21", "with LEDGER:"):
-        assert claim in page
-        assert claim in stacks
-    owner = re.search(r"owner=(\d+)", process.text("print", "__main__.STOCK"))[1]
-    assert f'"refunds"  ident {owner}' in stacks
+    example = textwrap.dedent(re.search(r"^    Deadlock.*?\n\n", page, re.M | re.S)[0])
+    text = start(interpreter, "deadlocked_shop").text("stack")
+
+    def blur(lines):
+        return re.sub(r"thread \d+|\S*/", "", lines)
+
+    assert blur(text).startswith(blur(example))

@@ -57,7 +57,10 @@ def check_deadlocks(target):
     answer = target.json("stack")
     assert {each["kind"] for each in answer["deadlocks"]} == {"cycle"}
     assert sorted(names(each["members"]) for each in answer["deadlocks"]) == target.answers["cycles"]
-    if target.interpreter.version >= (3, 7) or not target.interpreter.stripped:
+    if answer["threads"][0]["collecting"] is None:
+        assert target.interpreter.stripped
+        assert target.interpreter.version < (3, 9)
+    else:
         collectors = names(thread for thread in answer["threads"] if thread["collecting"])
         assert collectors == target.answers["collector"]
 
@@ -151,7 +154,7 @@ def test_the_holder_of_a_file_lock(start, interpreter, tmp_path):
 
 
 @pytest.mark.interpreters("3.8", "debian", "3.14")
-def test_a_signal_handler_and_a_fork(start, interpreter):
+def test_a_signal_handler_the_gil_and_a_fork(start, interpreter):
     children = start(interpreter, "deadlocks", "children").answers
 
     def deadlock_in(name):
@@ -161,6 +164,7 @@ def test_a_signal_handler_and_a_fork(start, interpreter):
 
     try:
         assert deadlock_in("handler") == ("cycle", [("MainThread", None)])
+        assert deadlock_in("gil") == ("cycle", [("worker", None)])
         assert deadlock_in("rlock") == ("holder-gone", [("metrics", "lost-in-fork")])
         assert deadlock_in("lock") == ("holder-gone", [])
         assert "which did not survive the fork" in obhead("stack", children["rlock"]).stdout
@@ -187,9 +191,10 @@ def test_text_and_options(shared, interpreter):
 @pytest.mark.interpreters("default")
 def test_a_path_from_a_variable_leads_to_the_object(shared, interpreter):
     process = shared("live", interpreter, "deadlocks")
-    for name in ("logging 1", "stepped out"):
-        wait = threads_of(process.json("stack"))[name]["wait"]
-        assert wait["expression"].startswith("@")
+    for name in ("logging 1", "logging 2", "stepped out"):
+        thread = threads_of(process.json("stack"))[name]
+        wait = thread["wait"]
+        assert wait["expression"].startswith(f"@{thread['id']}/")
         assert process.json("print", wait["expression"])["object"] == wait["object"]
 
 

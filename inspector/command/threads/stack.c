@@ -188,7 +188,7 @@ const struct command stack_command = {
             FRAME_OPTIONS,
             {.name = "native", .help = "add the C frames", .letter = 'n'},
             {.name = "thread", .value = "THREAD", .help = "only the one with this id or name"},
-            {"sample", "TIME", "watch a process this long, as in 5s, to tell stuck from busy",
+            {"sample", "TIME", "tell stuck from busy over a time such as 5s",
              .kind = VALUE_DURATION},
         },
     .run = run,

@@ -81,9 +81,13 @@ static bool describe_thread(struct stack_snapshot *snapshot, struct stack *stack
         !stack_snapshot_read_exception(snapshot, thread->handled, &owner->handled))
         return false;
     owner->group.key = hash_mix(thread->interpreter.address, owner->thread.run_state);
+    if (owner->thread.call)
+        owner->group.key = hash_mix(owner->group.key, (uintptr_t)owner->thread.call->name);
+    /* From 3.12 an idle worker of a pool waits in a handler of queue.Empty. */
+    bool handles_error = owner->handled.type && owner->wait.kind != WAIT_WORK;
     owner->group.is_refused = owner->is_running || owner->thread.fatal_signal || !thread->state ||
                               owner->thread.is_collecting || owner->deadlock || owner->damage ||
-                              owner->raised.type || owner->handled.type;
+                              owner->raised.type || handles_error;
     if (snapshot->options.samples)
         group_by_samples(stack_samples_of(snapshot->options.samples, thread), &owner->group);
     return true;

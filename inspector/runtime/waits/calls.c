@@ -173,6 +173,8 @@ static bool complete_wait(struct descriptor_tables *tables, const struct thread_
     for (size_t i = 0; i < processes.count; i++)
         holders[i] = (struct who){WHO_PROCESS, (uint64_t)processes.items[i].pid,
                                   .name = processes.items[i].name};
+    if (call->kind == CALL_CHILD)
+        wait->detail = processes.count > 1 ? "one of" : NULL;
     wait->holders = holders;
     wait->holder_count = processes.count;
     return true;

@@ -27,6 +27,8 @@ static const struct {
     {"_frozen_importlib", IMPORTLIB},
     {"multiprocessing.synchronize", PLUMBING},
     {"contextlib", PLUMBING},
+    {"logging", PLUMBING},
+    {"importlib", PLUMBING},
 };
 
 /* A function that makes a wait of one kind out of another. WAIT_NONE stands for the plain lock. */

@@ -14,10 +14,12 @@
 #include "runtime/waits/peek.h"
 
 enum {
-    MOST_OBJECTS = 256, /* that are given a name */
-    MOST_CALLERS = 6,   /* of each wait, whose names and variables guide the search */
-    MOST_STEPS = 4,     /* in a path */
-    MOST_OPENED = 512,  /* objects in one search */
+    MOST_OBJECTS = 256, /* for which a path is sought */
+    MOST_DEADLOCKED = 4096,
+    MOST_CALLERS = 6,  /* of each wait, whose names and variables guide the search */
+    MOST_STEPS = 4,    /* in a path */
+    MOST_OPENED = 512, /* objects, in the search from modules */
+    MOST_OPENED_FROM_VARIABLES = 64,
     MOST_MODULES = 4096,
     MOST_ITEMS = 1024,      /* of one container that are compared */
     MOST_OPENED_ITEMS = 32, /* and that are looked into without another reason */
@@ -183,25 +185,21 @@ static bool explore(struct search *search, size_t most)
     return true;
 }
 
-/* Calls `take` for the program's frames that are nearest to the wait, and then for the library's.
+/* Calls `take` for the program's frames that are nearest to the wait, or for the library's in it.
  */
-static bool each_frame(struct search *search, const struct stack_owner *owner,
+static bool each_frame(struct search *search, const struct stack_owner *owner, bool is_inside,
                        bool (*take)(struct search *, const struct stack_owner *, size_t level,
                                     const struct frame *))
 {
-    for (int pass = 0; pass < 2; pass++) {
-        vector_for_each (described, &owner->frames) {
-            struct frame frame;
-            if (described->level >= owner->wait.level + MOST_CALLERS)
-                break;
-            if (!described->address || !frame_open(search->python, described->address, &frame))
-                continue;
-            bool is_inside = described->level < owner->wait.level;
-            bool is_wanted =
-                pass ? is_inside : !is_inside && !library_has_frame(search->python, &frame);
-            if (is_wanted && !take(search, owner, described->level, &frame))
-                return false;
-        }
+    vector_for_each (described, &owner->frames) {
+        struct frame frame;
+        if (described->level >= owner->wait.level + MOST_CALLERS)
+            break;
+        if (described->address && is_inside == (described->level < owner->wait.level) &&
+            frame_open(search->python, described->address, &frame) &&
+            (is_inside || !library_has_frame(search->python, &frame)) &&
+            !take(search, owner, described->level, &frame))
+            return false;
     }
     return true;
 }
@@ -256,8 +254,7 @@ static bool add_variables(struct search *search, const struct stack_owner *owner
     return true;
 }
 
-/* A deadlock is worth a look at the globals of every module. Otherwise __main__ is the only extra.
- */
+/* A deadlock is worth a look at the globals of every module, and any other wait at __main__'s. */
 static bool add_modules(struct search *search, bool wants_all)
 {
     struct python *python = search->python;
@@ -302,7 +299,8 @@ static bool choose_waiters(struct search *search, const struct stack_snapshot *s
 static bool search_modules(struct search *search, const waiter_list *waiters)
 {
     vector_for_each (waiter, waiters) {
-        if (!each_frame(search, *waiter, add_guides))
+        if (!each_frame(search, *waiter, false, add_guides) ||
+            !each_frame(search, *waiter, true, add_guides))
             return false;
     }
     if (!add_modules(search, false) || !explore(search, MOST_OPENED))
@@ -314,13 +312,23 @@ static bool search_modules(struct search *search, const waiter_list *waiters)
     return true;
 }
 
-static bool search_variables(struct search *search, const waiter_list *waiters)
+/* Each owner gets a path through its own frames, so this search looks for one object at a time. */
+static bool search_variables(struct search *search, struct stack_owner *owner)
 {
-    vector_for_each (waiter, waiters) {
-        if (!each_frame(search, *waiter, add_variables))
+    struct name name = {0};
+    address_map_free(&search->names);
+    address_map_free(&search->seen);
+    search->nodes.count = search->current = 0;
+    search->unnamed_count = 1;
+    if (!address_map_put(&search->names, owner->wait.object, &name))
+        return false;
+    for (int is_inside = 0; is_inside < 2 && !name.path; is_inside++) {
+        if (!each_frame(search, owner, is_inside, add_variables) ||
+            !explore(search, MOST_OPENED_FROM_VARIABLES))
             return false;
     }
-    return explore(search, MOST_OPENED);
+    owner->wait.expression = name.path;
+    return true;
 }
 
 bool waits_find_names(struct stack_snapshot *snapshot)
@@ -331,13 +339,22 @@ bool waits_find_names(struct stack_snapshot *snapshot)
     if (!choose_waiters(&search, snapshot, true, &waiters) ||
         !choose_waiters(&search, snapshot, false, &waiters))
         return false;
-    if (waiters.count &&
-        !(search_modules(&search, &waiters) && search_variables(&search, &waiters)))
+    if (!waiters.count)
+        return true;
+    if (!search_modules(&search, &waiters))
         return false;
     vector_for_each (owner, &snapshot->owners) {
         const struct name *name = address_map_get(&search.names, owner->wait.object);
         if (name && name->path)
             owner->wait.expression = name->path;
+    }
+    size_t count = 0;
+    vector_for_each (owner, &snapshot->owners) {
+        if (owner->wait.object && !owner->wait.expression && owner->wait.kind != WAIT_TASK &&
+            (owner->is_shown || owner->deadlock) &&
+            (count++ < MOST_OBJECTS || (owner->deadlock && count < MOST_DEADLOCKED)) &&
+            !search_variables(&search, owner))
+            return false;
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "runtime/waits/threads.h"
 
 #include "runtime/waits/calls.h"
+#include "runtime/waits/event_loops.h"
 #include "runtime/waits/former_threads.h"
 #include "runtime/waits/futex.h"
 #include "runtime/waits/library.h"
@@ -230,7 +231,8 @@ bool thread_waits_find(struct stack_snapshot *snapshot, const struct stack *stac
             !find_wait(&search, &stacks[i].frames, &snapshot->owners.items[i]))
             return false;
     }
-    if (!lock_holders_find(snapshot, stacks) || !pool_holders_find(snapshot, stacks))
+    if (!lock_holders_find(snapshot, stacks) || !event_loop_holders_find(snapshot, stacks) ||
+        !pool_holders_find(snapshot, stacks))
         return false;
     vector_for_each (owner, &search.woken)
         (*owner)->wait.ending = ENDED_BY_ANYONE;
