@@ -1,6 +1,7 @@
 """`stack --locals` against py-spy and pystack: their time, and how long they stop the target."""
 
 import statistics
+from typing import cast
 
 from bench.frame import Bench, Command, Figure
 from harness import conda, runners
@@ -57,7 +58,19 @@ def compare(bench: Bench, size: tuple[int, int], runs: int) -> None:
     bench.faster(*native, times=2)
 
 
+def sampling_cost(bench: Bench) -> None:
+    """The time that a busy thread loses, which includes what the machine takes from it anyway."""
+    seconds = 5
+    with cast(Process, bench.target("live", PYTHON, "deep_threads", *USUAL, "summed")) as process:
+        process.resume()
+        answer = process.json("stack", "--sample", f"{seconds}s")
+        lost = float(process.resume())
+    print(f"\n{answer['threads'][0]['sampled']['samples']} samples in {seconds} s")
+    bench.at_most("time lost to --sample", 100 * lost / seconds, 2, unit="%")
+
+
 def run(bench: Bench) -> None:
+    sampling_cost(bench)
     compare(bench, USUAL, runs=9)
     compare(bench, LARGE, runs=3)
     timed = bench.target("live", PYTHON, "deep_threads", *USUAL, "timed")
