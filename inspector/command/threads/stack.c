@@ -9,12 +9,8 @@ static const char heading[] =
     "{_ident?  {@faint ident {_ident}}}{interpreter?  in interpreter {interpreter}}"
     "{@warning {attached?  {holds_gil?holds the GIL|is attached}}"
     "{signal?  took {signal}{_fault_address? at {_fault_address}}}"
-    "{collecting?  is collecting garbage}}{_shows_running?  running}"
-    "{_cpu?  {@faint {_cpu} s of CPU}}";
-
-enum {
-    NOTABLE_CPU_MICROSECONDS = 1000000
-};
+    "{collecting?  is collecting garbage}}"
+    "{_shows_running?  running{_cpu?  {@faint {_cpu} s of CPU}}}";
 
 static void report_state(struct request *request, const struct stack_snapshot *snapshot,
                          const struct stack_owner *owner)
@@ -26,8 +22,8 @@ static void report_state(struct request *request, const struct stack_snapshot *s
     const struct native_thread *native = owner->thread.state->native;
     bool is_running = owner->thread.run_state == THREAD_IS_RUNNING;
     uint64_t cpu = 0;
-    bool knows_cpu =
-        native && !owner->group.next && target_thread_cpu(request->target, native, &cpu);
+    bool wants_cpu = report_wants(report, "cpu_seconds") || (is_running && !owner->group.next);
+    bool knows_cpu = wants_cpu && native && target_thread_cpu(request->target, native, &cpu);
     report_string(report, "state", states[owner->thread.run_state]);
     report_boolean(report, "_shows_running", is_running && !owner->thread.fatal_signal);
     if (snapshot->knows_collector)
@@ -38,7 +34,7 @@ static void report_state(struct request *request, const struct stack_snapshot *s
         report_real(report, "cpu_seconds", (double)cpu / 1e6);
     else
         report_null(report, "cpu_seconds");
-    if (knows_cpu && cpu >= NOTABLE_CPU_MICROSECONDS)
+    if (knows_cpu)
         report_format(report, "_cpu", "%" PRIu64 ".%" PRIu64, cpu / 1000000, cpu / 100000 % 10);
 }
 

@@ -66,9 +66,9 @@ static const struct layer {
     {IMPORTLIB, "acquire", WAIT_NONE, WAIT_IMPORT, "self", NULL, NULL},
 };
 
-static enum library_module module_of(struct python *python, const struct frame *frame)
+static enum library_module module_of(struct python *python, address_t globals)
 {
-    address_t name = peek_item(python, frame->globals, "__name__");
+    address_t name = peek_item(python, globals, "__name__");
     for (size_t i = 0; i < COUNT_OF(module_names); i++) {
         if (peek_is_text(python, name, module_names[i].name))
             return module_names[i].module;
@@ -76,9 +76,9 @@ static enum library_module module_of(struct python *python, const struct frame *
     return OTHER_MODULE;
 }
 
-bool library_has_frame(struct python *python, const struct frame *frame)
+bool library_has_globals(struct python *python, address_t globals)
 {
-    return module_of(python, frame) != OTHER_MODULE;
+    return module_of(python, globals) != OTHER_MODULE;
 }
 
 /* Whether the innermost frame may be blocked in the plain lock that it makes its wait from. */
@@ -143,7 +143,7 @@ void library_wait_find(struct python *python, const frame_list *frames, struct a
                        wait->kind == WAIT_THREAD || wait->kind == WAIT_SLEEP;
     for (wait->level = 0; wait->level < frames->count; wait->level++) {
         const struct frame *frame = &frames->items[wait->level];
-        enum library_module module = module_of(python, frame);
+        enum library_module module = module_of(python, frame->globals);
         if (module == OTHER_MODULE)
             return;
         apply_layers(python, frame, module, may_be_lock && !wait->level, arena, wait);

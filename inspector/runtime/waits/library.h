@@ -4,8 +4,8 @@
 #include "runtime/stack.h"
 #include "runtime/waits/wait.h"
 
-/* Whether the frame runs one of the modules that implement threads and their waits. */
-bool library_has_frame(struct python *python, const struct frame *frame);
+/* Whether these are the globals of one of the modules that implement threads and their waits. */
+bool library_has_globals(struct python *python, address_t globals);
 
 /*
  * Replaces `wait` by the outermost wait of threading, queue, concurrent.futures or importlib that

@@ -126,6 +126,13 @@ static bool add_globals(struct search *search, address_t globals)
     return !root.child.name || enqueue(search, root);
 }
 
+/* Code names the library to make its locks, and not to reach them. */
+static bool add_module(struct search *search, address_t module)
+{
+    address_t globals = peek_field(search->python, module, search->python->layout->module.dict);
+    return library_has_globals(search->python, globals) || add_globals(search, globals);
+}
+
 static bool visit(struct child_visitor *visitor, const struct child *child);
 
 static void visit_children(struct search *search, address_t address, bool is_namespace)
@@ -174,8 +181,7 @@ static bool explore(struct search *search, size_t most)
         enum kind_id kind = type ? type->kind_id : KIND_FUNCTION;
         search->item_count = 0;
         if (kind == KIND_MODULE)
-            search->has_failed =
-                !add_globals(search, peek_field(python, node->object, python->layout->module.dict));
+            search->has_failed = !add_module(search, node->object);
         else if (kind != KIND_FUNCTION && kind != KIND_C_FUNCTION && kind != KIND_FRAME)
             visit_children(search, node->object, node->is_namespace);
         if (search->has_failed)
@@ -197,7 +203,7 @@ static bool each_frame(struct search *search, const struct stack_owner *owner, b
             break;
         if (described->address && is_inside == (described->level < owner->wait.level) &&
             frame_open(search->python, described->address, &frame) &&
-            (is_inside || !library_has_frame(search->python, &frame)) &&
+            (is_inside || !library_has_globals(search->python, frame.globals)) &&
             !take(search, owner, described->level, &frame))
             return false;
     }
@@ -214,7 +220,9 @@ static bool add_guides(struct search *search, const struct stack_owner *owner, s
         if (!address_map_put(&search->guides, variable->value, search))
             return false;
     }
-    if (level < owner->wait.level || address_map_get(&search->guides, frame->code))
+    /* Only a lock may be a global of the library itself, as logging's is. */
+    if ((level < owner->wait.level && owner->wait.kind != WAIT_LOCK) ||
+        address_map_get(&search->guides, frame->code))
         return true;
     struct name_run names = peek_used_names(search->python, frame->code);
     for (uint64_t i = 0; i < names.count; i++) {
