@@ -5,7 +5,7 @@
 
 /* Each waiter lists each holder, so for one object their product must be bounded. */
 enum {
-    MOST_PAIRS = 1 << 22,
+    MOST_PAIRS = 1 << 20,
     FEWEST_LISTED = 8,
 };
 
