@@ -23,12 +23,13 @@ def test_the_walk_through(start, interpreter):
     commands = [shlex.split(re.sub("0x[0-9a-f]+", order["address"], line)) for line in lines]
     output = "".join(obhead(*words, cwd=process.folder).stdout for words in commands)
     for claim in (
-        "Most allocated memory is live objects",
+        "Most resident memory is live objects",
         "__main__.RECENT  ",
         "+80,000  100,000  __main__.Order",
         "100,000 through __main__.RECENT[*].history[*]",
         "__main__.RECENT['u:17'].history[17]\n",
         "1 reference from objects",
+        "instance-dicts  100,000  __main__.Order  __main__.RECENT[*].history[*]",
     ):
         assert claim in page
         assert claim in output

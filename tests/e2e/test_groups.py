@@ -2,6 +2,9 @@
 
 import pytest
 
+from harness import conda
+from harness.interpreters import Interpreter
+
 MIB = 1 << 20
 
 small_holders = pytest.mark.program("many_small_holders")
@@ -141,3 +144,48 @@ def test_plain_containers_make_no_group(start, interpreter):
     answer = process.json("retained")
     assert answer["shared"][0]["types"][0]["type"] == "bytearray"
     assert all(row["retained"] < MIB for row in answer["groups"])
+
+
+@pytest.mark.interpreters("default")
+def test_stuck_requests_of_fastapi(start, interpreter):
+    python = Interpreter("fastapi", (3, 12), conda.environment("corpus-sample") / "bin/python")
+    answer = start(python, "stuck_requests").json("retained")
+    first = answer["groups"][0]
+    assert (first["count"], first["name"].split()[0]) == (2000, "add")
+    assert first["retained"] > max(2 * 2000 * 9999, answer["bytes"] / 2)
+    assert sum(row["retained"] for row in answer["shared"]) < answer["bytes"] / 4
+
+
+@pytest.mark.interpreters("default")
+def test_greenlets_and_the_tasks_of_trio(start, interpreter):
+    python = Interpreter("green", (3, 12), conda.environment("green-3.12") / "bin/python")
+    rows = start(python, "waiting_crowds").json("retained", "--by", "task")["groups"][:2]
+    assert [(row["name"].split()[0], row["count"]) for row in rows] == [
+        ("serve", 100),
+        ("fetch", 100),
+    ]
+    assert [row["retained"] // MIB for row in rows] == [10, 5]
+
+
+@small_holders
+@pytest.mark.interpreters("default")
+@pytest.mark.kinds("live")
+def test_a_group_has_the_native_memory_of_its_members(target):
+    (holder,) = target.json("retained", "__main__.streams")["holders"]
+    group = groups_of(target, "--by", "type")["__main__.Stream"]
+    assert group["native_bytes"] == holder["native_bytes"] > 4 * 65536
+    assert group["retained"] == group["python_bytes"] + group["native_bytes"]
+
+
+@small_holders
+@pytest.mark.interpreters("default")
+@pytest.mark.kinds("gcore")
+def test_gdb_gives_what_the_shell_gives(gdb, target):
+    gdb.open(target)
+    for words in (
+        "retained --by task",
+        "retained --by module",
+        "waste",
+        "why __main__.by_number[0]",
+    ):
+        assert gdb.json(words) == target.json(*words.split())
