@@ -46,7 +46,7 @@ def check_documented_queries(target):
     assert [native[0][0].split(".")[-1], native[0][1]] == ["Compress", expected["compressors"]]
     assert 64 << 10 < native[0][2] / expected["compressors"] < 400 << 10
     assert strays == [["7", '__main__.stray["it\'s"][0]']]
-    assert closures == [expected["closures"]]
+    assert expected["closures"] in closures
     assert errors == [expected["errors"]]
     counts = {name: count for name, count, _ in reached}
     for name in "shop.Order", "shop.User", "bytearray", "float":

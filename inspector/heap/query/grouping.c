@@ -1,5 +1,7 @@
 #include "heap/query/grouping.h"
 
+#include <endian.h>
+
 enum {
     IDS_PER_JOB = 256
 };
@@ -7,6 +9,7 @@ enum {
 /* The distinct values that one worker has seen. */
 struct seen {
     _Alignas(CACHE_LINE) struct address_map by_hash;
+    VECTOR(struct sorted_group) groups;
     struct arena arena;
 };
 
@@ -26,8 +29,6 @@ static long double number_of(const struct sql_value *value)
 
 static int compare_values(const struct sql_value *one, const struct sql_value *other)
 {
-    if (one->kind == SQL_INTEGER && other->kind == SQL_INTEGER)
-        return (one->integer > other->integer) - (one->integer < other->integer);
     enum sql_kind kind = one->kind == SQL_REAL ? SQL_INTEGER : one->kind;
     int order = compare_u64(kind, other->kind == SQL_REAL ? SQL_INTEGER : other->kind);
     if (order || kind == SQL_NULL)
@@ -36,6 +37,22 @@ static int compare_values(const struct sql_value *one, const struct sql_value *o
         return (number_of(one) > number_of(other)) - (number_of(one) < number_of(other));
     order = memcmp(one->bytes, other->bytes, min_u64(one->length, other->length));
     return order ? order : compare_u64(one->length, other->length);
+}
+
+/* A lower key means a lower value, so that most comparisons need not read the groups. */
+static uint64_t sort_key(const struct sql_value *value)
+{
+    uint64_t bits = 0;
+    bool is_number = value->kind == SQL_INTEGER || value->kind == SQL_REAL;
+    if (is_number) {
+        double real = (double)number_of(value) + 0.0; /* the sum turns -0.0 into 0 */
+        memcpy(&bits, &real, sizeof bits);
+        bits = real < 0 ? ~bits : bits | UINT64_C(1) << 63;
+    } else if (value->length) {
+        memcpy(&bits, value->bytes, min_u64(value->length, sizeof bits));
+        bits = be64toh(bits);
+    }
+    return (uint64_t)(is_number ? SQL_INTEGER : value->kind) << 61 | bits >> 3;
 }
 
 static uint64_t hash_value(const struct sql_value *value)
@@ -58,7 +75,10 @@ static struct group *find_group(struct seen *seen, const struct sql_value *value
     if (!group || (value->bytes &&
                    !(group->value.bytes = arena_copy(&seen->arena, value->bytes, value->length))))
         return NULL;
-    return address_map_put(&seen->by_hash, hash, group) ? group : NULL;
+    return address_map_put(&seen->by_hash, hash, group) &&
+                   vector_push(&seen->groups, (struct sorted_group){sort_key(value), group})
+               ? group
+               : NULL;
 }
 
 static bool evaluate_some(struct worker *worker, size_t job, void *context)
@@ -79,8 +99,10 @@ static bool evaluate_some(struct worker *worker, size_t job, void *context)
 
 static int compare_groups(const void *left, const void *right)
 {
-    return compare_values(&(*(struct group *const *)left)->value,
-                          &(*(struct group *const *)right)->value);
+    const struct sorted_group *first = left;
+    const struct sorted_group *second = right;
+    return first->key == second->key ? compare_values(&first->group->value, &second->group->value)
+                                     : compare_u64(first->key, second->key);
 }
 
 static int compare_groups_downward(const void *left, const void *right)
@@ -88,29 +110,28 @@ static int compare_groups_downward(const void *left, const void *right)
     return -compare_groups(left, right);
 }
 
-static bool list_groups(const struct address_map *by_hash, struct grouping *grouping)
+static bool list_groups(const struct seen *seen, struct grouping *grouping)
 {
-    for (size_t i = 0; i < by_hash->capacity; i++)
-        for (struct group *group = by_hash->entries[i].value; group; group = group->other)
-            if (!vector_push(&grouping->groups, group))
-                return false;
+    vector_for_each (each, &seen->groups) {
+        if (!vector_push(&grouping->groups, *each))
+            return false;
+    }
     return true;
 }
 
 /* A counting sort. Each worker may have a group for a value; the first takes over the others. */
 static void place_ids(const struct grouper *grouper, struct grouping *grouping)
 {
-    struct group *first = NULL;
+    const struct sorted_group *first = NULL;
     uint32_t placed = 0;
     vector_sort(&grouping->groups, grouping->descends ? compare_groups_downward : compare_groups);
     vector_for_each (each, &grouping->groups) {
-        struct group *group = *each;
-        if (!first || compare_values(&first->value, &group->value) != 0) {
-            first = group;
-            first->end = placed;
+        if (!first || compare_groups(first, each) != 0) {
+            first = each;
+            first->group->end = placed;
         }
-        group->other = first;
-        placed += group->count;
+        each->group->other = first->group;
+        placed += each->group->count;
     }
     for (size_t i = 0; i < grouper->ids->count; i++)
         grouping->ids[grouper->groups[i]->other->end++] = grouper->ids->items[i];
@@ -127,9 +148,10 @@ bool grouping_make(struct query_state *state, const struct derived_column *colum
                             evaluate_some, &grouper);
     state->is_parallel = false;
     for (size_t i = 0; i < MAX_WORKERS; i++) {
-        is_made = is_made && list_groups(&grouper.seen[i].by_hash, grouping);
+        is_made = is_made && list_groups(&grouper.seen[i], grouping);
         grouping->arenas[i] = grouper.seen[i].arena;
         address_map_free(&grouper.seen[i].by_hash);
+        vector_free(&grouper.seen[i].groups);
     }
     if (is_made)
         place_ids(&grouper, grouping);

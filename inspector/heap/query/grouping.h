@@ -11,10 +11,15 @@ struct group {
     struct group *other; /* the next with the same hash; once sorted, the first that is equal */
 };
 
+struct sorted_group {
+    uint64_t key;
+    struct group *group;
+};
+
 struct grouping {
     bool descends;
-    object_id *ids;                /* in the order of ORDER BY, and by id within a group */
-    VECTOR(struct group *) groups; /* in the same order */
+    object_id *ids;                     /* in the order of ORDER BY, and by id within a group */
+    VECTOR(struct sorted_group) groups; /* in the same order */
     struct arena arenas[MAX_WORKERS];
 };
 

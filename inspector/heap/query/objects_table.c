@@ -44,7 +44,7 @@ struct cursor {
     /* If the rows are grouped: */
     int grouped_column;
     struct grouping grouping;
-    struct group **group;
+    const struct sorted_group *sorted;
     uint32_t position;
     uint32_t count;
 };
@@ -187,8 +187,8 @@ static void seek_in_groups(struct cursor *cursor)
         return;
     }
     cursor->ids.id = cursor->grouping.ids[cursor->position];
-    while ((*cursor->group)->end <= cursor->position)
-        cursor->group++;
+    while (cursor->sorted->group->end <= cursor->position)
+        cursor->sorted++;
 }
 
 static const struct derived_column *derived_column(const struct cursor *cursor, int column)
@@ -212,7 +212,7 @@ static bool group_rows(struct cursor *cursor, bool descends)
                                               : derived_column(cursor, cursor->grouped_column);
     if (!grouping_make(cursor->state, column, &ids, &cursor->grouping))
         return false;
-    cursor->group = cursor->grouping.groups.items;
+    cursor->sorted = cursor->grouping.groups.items;
     cursor->position = 0;
     cursor->count = (uint32_t)ids.count;
     seek_in_groups(cursor);
@@ -281,7 +281,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 {
     struct cursor *cursor = (struct cursor *)base;
     if (column && column == cursor->grouped_column) {
-        sqlite_return(context, &(*cursor->group)->value);
+        sqlite_return(context, &cursor->sorted->group->value);
         return SQLITE_OK;
     }
     if (column == COLUMN_RETAINED)
