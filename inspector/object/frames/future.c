@@ -32,7 +32,8 @@ bool task_append_name(struct python *python, address_t name, struct text *out)
     if (is_string(object))
         return string_append(python, name, out);
     if (!integer_read(python, name, &number))
-        return false;
+        return error_last()->code == ERROR_UNSUPPORTED &&
+               fail_at(ERROR_CORRUPT, name, "no name of a task at " ADDRESS, name);
     text_printf(out, TASK_NAME_PREFIX "%" PRId64, number);
     return true;
 }

@@ -2,8 +2,8 @@
 #include "runtime/libraries/sqlalchemy.h"
 
 #include "object/frames/variables.h"
-#include "object/integer.h"
 #include "object/string.h"
+#include "runtime/waits/peek.h"
 
 enum {
     MOST_STEPS = 6 /* from an object to its connection */
@@ -38,45 +38,18 @@ static bool extends(struct python *python, const struct type *type, const char *
     return false;
 }
 
-static bool read_integer(struct python *python, address_t object, const char *name, int64_t *number)
-{
-    address_t value = 0;
-    return stdlib_attribute(python, object, name, &value) &&
-           (!value || integer_read(python, value, number) ||
-            error_last()->code == ERROR_UNSUPPORTED);
-}
-
 /* pool/impl.py: QueuePool._do_get() sets `wait` when it may not open another connection. */
-bool sqlalchemy_read_pool(struct python *python, const struct frame *frame,
-                          struct connection_pool *pool)
+struct connection_pool sqlalchemy_read_pool(struct python *python, const struct frame *frame)
 {
-    struct variable self;
-    struct variable wait;
-    struct object object;
-    int64_t is_waiting = 0;
-    int64_t overflow = 0;
-    address_t queue = 0;
-    address_t timeout = 0;
-    *pool = (struct connection_pool){0};
-    if (!variables_find(python, frame, "self", &self) ||
-        !variables_find(python, frame, "wait", &wait))
-        return false;
-    if (!self.value || !wait.value)
-        return true;
-    if (!object_open(python, self.value, &object))
-        return false;
-    if (!extends(python, object.type, "QueuePool"))
-        return true;
-    if (!integer_read(python, wait.value, &is_waiting) ||
-        !stdlib_attribute(python, self.value, "_pool", &queue) ||
-        !stdlib_attribute(python, self.value, "_timeout", &timeout) ||
-        !read_integer(python, queue, "maxsize", &pool->size) ||
-        !read_integer(python, self.value, "_max_overflow", &overflow))
-        return false;
-    pool->address = is_waiting ? self.value : 0;
-    pool->size = (int64_t)((uint64_t)pool->size + (uint64_t)overflow);
-    pool->has_timeout = timeout != python->none;
-    return true;
+    address_t self = peek_variable(python, frame, "self");
+    if (!extends(python, peek_type(python, self), "QueuePool") ||
+        !peek_integer(python, peek_variable(python, frame, "wait")))
+        return (struct connection_pool){0};
+    address_t queue = peek_attribute(python, self, "_pool");
+    uint64_t size = (uint64_t)peek_integer(python, peek_attribute(python, queue, "maxsize")) +
+                    (uint64_t)peek_integer(python, peek_attribute(python, self, "_max_overflow"));
+    return (struct connection_pool){self, (int64_t)size,
+                                    peek_attribute(python, self, "_timeout") != python->none};
 }
 
 static bool follow(struct python *python, address_t address, unsigned steps,

@@ -22,8 +22,7 @@ struct connection_pool {
 };
 
 /* Reads the pool in which a frame of SQLALCHEMY_POOL_WAIT waits. */
-MUST_CHECK bool sqlalchemy_read_pool(struct python *python, const struct frame *frame,
-                                     struct connection_pool *pool);
+struct connection_pool sqlalchemy_read_pool(struct python *python, const struct frame *frame);
 
 /* A connection that has been checked out of a pool. */
 struct checkout {

@@ -4,8 +4,8 @@
 #include "object/chain.h"
 #include "object/dict.h"
 #include "object/frames/generator.h"
-#include "object/integer.h"
 #include "runtime/thread_local.h"
+#include "runtime/waits/peek.h"
 
 #define RUN_MODULE "trio._core._run"
 
@@ -93,17 +93,13 @@ bool trio_read_sleep(struct python *python, address_t task, bool *is_asleep, boo
     for (struct chain chain = {0}; status && status != python->none && !*has_deadline;) {
         address_t scope = 0;
         address_t deadline = 0;
-        address_t shield = 0;
-        int64_t is_shielded = 0;
         if (!chain_step(&chain, status, "cancel scopes") ||
             !stdlib_attribute(python, status, "_scope", &scope) ||
             !stdlib_attribute(python, status, "_parent", &status) ||
             !stdlib_attribute(python, scope, "_deadline", &deadline) ||
-            !stdlib_attribute(python, scope, "_shield", &shield) ||
-            !stdlib_is_time_limit(python, deadline, has_deadline) ||
-            (shield && !integer_read(python, shield, &is_shielded)))
+            !stdlib_is_time_limit(python, deadline, has_deadline))
             return false;
-        if (is_shielded)
+        if (peek_integer(python, peek_attribute(python, scope, "_shield")))
             break;
     }
     return true;

@@ -230,8 +230,8 @@ static bool find_wait(struct search *search, struct stack_owner *owner)
     while (level < frames.count &&
            !peek_is_function(python, &frames.items[level], SQLALCHEMY_POOL_WAIT))
         level++;
-    if (level < frames.count && !sqlalchemy_read_pool(python, &frames.items[level], &pool))
-        return false;
+    if (level < frames.count)
+        pool = sqlalchemy_read_pool(python, &frames.items[level]);
     if (!pool.address)
         return true;
     struct wait wait = {WAIT_CONNECTION, .object = pool.address};
