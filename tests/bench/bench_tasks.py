@@ -8,7 +8,8 @@ COUNT = 50_000
 
 def run(bench: Bench) -> None:
     live = bench.target("live", "3.15", "many_tasks", COUNT)
-    ps = [live.interpreter.executable, "-m", "asyncio", "ps", live]
+    # -E, because PYTHONUNBUFFERED would make it write each row by itself.
+    ps = [live.interpreter.executable, "-E", "-m", "asyncio", "ps", live]
     ours, peer = bench.measure(
         Command("obhead tasks", [OBHEAD, "tasks", live], shows=f"{COUNT // 3 + 1:,} tasks"),
         Command("python -m asyncio ps", ps, shows=f"Task-{COUNT + 1} "),
