@@ -6,6 +6,7 @@
 
 struct heap;
 struct invocation;
+struct process_digest;
 
 enum {
     COMMAND_MAX_ARGUMENTS = 2,
@@ -58,6 +59,13 @@ struct command_option {
                                                               .is_required = true                \
     }
 
+/* A command with this option is run for each Python process of the tree; see children/children.h.
+ */
+#define CHILDREN_OPTION                                                              \
+    {                                                                                \
+        .name = "children", .help = "also the Python processes that descend from it" \
+    }
+
 /* What is opened before the command runs, from the TARGET that then leads its arguments. */
 enum command_needs {
     NEEDS_PYTHON, /* a target, its layout, and one moment of it */
@@ -77,6 +85,8 @@ struct request {
     struct heap_cache *heap_cache;
     const char *const *arguments; /* those after TARGET */
     size_t argument_count;
+    struct process_digest
+        *digest; /* under --children, for the command to fill if it can; or NULL */
 };
 
 struct command {

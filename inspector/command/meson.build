@@ -1,5 +1,7 @@
 sources += files(
+  'answer.c',
   'class_operand.c',
+  'command_line.c',
   'command_list.c',
   'help.c',
   'invocation.c',
@@ -15,6 +17,7 @@ sources += files(
 
 subdir('objects')
 subdir('threads')
+subdir('children')
 subdir('debugger')
 subdir('heap')
 subdir('export')

@@ -39,6 +39,18 @@ struct obhead_session *obhead_session_create(const struct obhead_host *host)
     return session;
 }
 
+struct obhead_session *session_create_for_process(const struct obhead_session *model, pid_t pid)
+{
+    struct obhead_session *session = obhead_session_create(NULL);
+    if (!session) {
+        (void)fail_no_memory();
+        return NULL;
+    }
+    session->opened_pid = pid;
+    session->output = model->output;
+    return session;
+}
+
 void obhead_session_destroy(struct obhead_session *session)
 {
     if (!session)

@@ -66,6 +66,9 @@ static inline bool session_is_live(const struct obhead_session *session)
     return subject_is_process(&session->subject) && !session->is_frozen;
 }
 
+/* Returns a new session for one command on this process, with the output of `model`. */
+struct obhead_session *session_create_for_process(const struct obhead_session *model, pid_t pid);
+
 /* Choosing a different file resets the session. A NULL path changes nothing. */
 MUST_CHECK bool session_choose_file(struct obhead_session *session, enum file_option option,
                                     const char *path);

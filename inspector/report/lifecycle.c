@@ -71,5 +71,5 @@ bool report_finish(struct report *report, struct report_outcome *outcome)
         text_append(&report->pending, "}\n");
     report_flush(report);
 
-    return report_is_open(report) || fail_again(&report->failure);
+    return report_check_open(report);
 }

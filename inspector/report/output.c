@@ -17,6 +17,11 @@ bool report_is_open(const struct report *report)
     return report->failure.code == ERROR_NONE;
 }
 
+bool report_check_open(const struct report *report)
+{
+    return report_is_open(report) || fail_again(&report->failure);
+}
+
 unsigned report_width(const struct report *report)
 {
     return report->options.width;

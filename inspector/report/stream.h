@@ -31,9 +31,17 @@ bool report_has_written(const struct report *report);
 /* Whether the output so far is malformed unless report_finish() ends it. */
 bool report_needs_ending(const struct report *report);
 
+/* Fails with the report's own error once it has closed. */
+MUST_CHECK bool report_check_open(const struct report *report);
+
 /* Call this when the command has returned. After report_stop() it fails with that error, and
  * reopens the report so that it can be finished. */
 MUST_CHECK bool report_check_stop(struct report *report);
+
+/* Another report in the same format can be the next item of the open list. Its output is added
+ * as it is, in any number of pieces. */
+void report_begin_embedded(struct report *report);
+void report_embed(struct report *report, const char *bytes, size_t length);
 
 struct report_outcome {
     bool incomplete;

@@ -86,6 +86,24 @@ void report_end_content(struct report *report)
     report->is_in_content = false;
 }
 
+void report_begin_embedded(struct report *report)
+{
+    report_paragraph(report);
+    if (report->options.json)
+        report_begin_member(report, NULL);
+    else
+        line_separate(report, &report->pending);
+}
+
+void report_embed(struct report *report, const char *bytes, size_t length)
+{
+    /* In JSON, the only line break is the one that ends the other report. */
+    length -= report->options.json && length && bytes[length - 1] == '\n';
+    if (report_is_open(report))
+        text_append_bytes(&report->pending, bytes, length);
+    report_drain(report);
+}
+
 /* Every string that is not streamed passes through here, with the kind of its content. */
 static void add_string(struct report *report, const char *key, enum fact_kind kind,
                        const char *bytes, size_t length)

@@ -53,7 +53,10 @@ class Checker:
         self.undocumented = set()
 
     def check_answer(self, command, answer):
-        name = "--dot" if "dot" in answer else command
+        name = "--dot" if "dot" in answer else "--children" if "processes" in answer else command
+        for process in answer.get("processes", ()):
+            own = [key for key in process if key not in self.records["process"]]
+            self.check_answer(command, {key: process.pop(key) for key in own})
         self.check_record(name, self.records["every-answer"] | self.records[name], answer)
 
     def check_record(self, name, keys, record):
@@ -97,6 +100,9 @@ def questions_on_targets(start, interpreter, folder):
     yield menagerie, ["attrs", menagerie.answers["specimens"]["local"]]
     yield start(interpreter, "deadlocked_shop"), ["stack", "--sample", "30ms"]
     yield start(interpreter, "hung_tasks"), ["tasks", "--locals"]
+    family = start(interpreter, "family", "unread", "yes")
+    assert any(family.json("stack", "--children", status=(0, 3))["deadlocks"] for _ in range(500))
+    yield family, ["stack", "--children"]
     traced = start(interpreter, "traced")
     yield traced, ["why", "__main__.kept[2]"]
     yield traced, ["retained", "--by", "site"]

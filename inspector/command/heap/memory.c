@@ -1,4 +1,5 @@
 /* The `memory` command: shows where all of a process's memory is. */
+#include "command/digest.h"
 #include "command/heap/native_rows.h"
 #include "command/heap/region_report.h"
 #include "command/heap/rows.h"
@@ -9,6 +10,8 @@ enum {
         5, /* the most rows of native memory in a summary, each with a hundredth of all */
     SMALLEST_SUMMARY_SHARE = 100,
 };
+
+#include <stdio.h>
 
 static const struct column class_columns[] = {
     {"BLOCK SIZE", "size", COLUMN_RIGHT, STYLE_NAME},
@@ -151,6 +154,17 @@ static void report_arenas(struct request *request, const struct memory_usage *us
     }
 }
 
+static void fill_digest(struct process_digest *digest, const struct memory_regions *regions)
+{
+    const char *cause = verdicts[regions->verdict].name;
+    digest->has_sizes = regions->residency->source == RESIDENCY_MEASURED;
+    digest->footprint = regions->total;
+    digest->proportional = regions->residency->proportional;
+    digest->likeness = digest->has_sizes ? 1 + regions->verdict : 0;
+    if (cause)
+        snprintf(digest->summary, sizeof digest->summary, "mostly %s", cause);
+}
+
 static bool run(struct request *request)
 {
     struct report *report = request->report;
@@ -159,6 +173,8 @@ static bool run(struct request *request)
         return false;
     const struct memory_usage *usage = cached_memory_usage(request->heap_cache);
     const struct heap *heap = cached_heap(request->heap_cache);
+    if (request->digest)
+        fill_digest(request->digest, &regions);
     region_report_all(report, &regions);
     if (!report_native(report, &regions))
         return false;
@@ -184,7 +200,9 @@ const struct command memory_command = {
     .examples = "obhead memory 4711\n"
                 "obhead memory core.4711 --classes",
     .options = {{.name = "classes", .help = "add the small blocks' size classes"},
-                {.name = "stacks", .help = "add the stack of each thread"}},
+                {.name = "stacks", .help = "add the stack of each thread"},
+                CHILDREN_OPTION,
+                {.name = "all", .help = "with --children, do not group processes that are alike"}},
     .needs = NEEDS_HEAP,
     .run = run,
 };

@@ -1,12 +1,17 @@
 /* The `info` command: describes the target, its Python and the source of its layout. */
-#include "command/command.h"
+#include "command/command_line.h"
 #include "layout/release.h"
 #include "layout/relocation.h"
 #include "runtime/threads.h"
 
+#include <time.h>
+
 static const struct labelled lines[] = {
     {"Python", "{python}{free_threaded?, free-threaded}{debug_build?, debug build}"},
     {"Target", "{target}"},
+    {"Command", "{_command}{command_line_cut? {@faint (as far as the core's note has it)}}"},
+    {"Taken", "{_taken_at}{taken_at_source=file-time? {@faint (the time of the file, which a copy "
+              "changes)}}{taken_at_source=file-name? {@faint (from the name of the file)}}"},
     {"Architecture", "{architecture}"},
     {"Signal", "{signal}"},
     {"Executable", "{executable}"},
@@ -27,6 +32,27 @@ static void report_target(struct report *report, const struct target_description
     report_string(report, "architecture", target->architecture);
     report_text(report, "signal", target->fatal_signal ? &signal : NULL);
     report_boolean(report, "truncated", target->truncated);
+}
+
+static void report_origin(struct report *report, struct target *target)
+{
+    static const char *const sources[] = {[TIME_FROM_SNAPSHOT] = "snapshot",
+                                          [TIME_FROM_FILE_NAME] = "file-name",
+                                          [TIME_FROM_FILE_TIME] = "file-time"};
+    CLEANUP(command_line_free) struct command_line line = {0};
+    target_command_line(target, &line);
+    command_line_report(report, &line);
+
+    struct core_time time = target_core_time(target);
+    struct tm parts;
+    char standard[32];
+    char readable[32];
+    bool is_known = time.source && gmtime_r(&time.seconds, &parts) &&
+                    strftime(standard, sizeof standard, "%FT%TZ", &parts) &&
+                    strftime(readable, sizeof readable, "%F %T UTC", &parts);
+    report_string(report, "taken_at", is_known ? standard : NULL);
+    report_string(report, "_taken_at", is_known ? readable : NULL);
+    report_string(report, "taken_at_source", sources[time.source]);
 }
 
 /* Lists the fields that the proof moved or could not find, or all fields. */
@@ -80,6 +106,7 @@ static bool run(struct request *request)
     report_boolean(report, "free_threaded", python->features.free_threaded);
     report_boolean(report, "debug_build", is_debug);
     report_target(report, target_describe(request->target));
+    report_origin(report, request->target);
     struct module *executable = target_module(request->target, 0);
     report_string(report, "executable", module_path(executable));
     report_string(report, "interpreter", module_path(layout->interpreter));
@@ -96,9 +123,9 @@ static bool run(struct request *request)
 const struct command info_command = {
     .name = "info",
     .question = "What is this target?",
-    .help = "Shows the Python version and flavour, the files that it runs from, and where obhead\n"
-            "took the layout of its structs from. For a built-in or saved layout, lists the\n"
-            "fields that were found elsewhere in this build, or were not found.",
+    .help = "Shows the Python version and flavour, the command line, when a core was taken, the\n"
+            "files that it runs from, and where obhead took the layout of its structs from. For a\n"
+            "built-in or saved layout, lists the fields that were found elsewhere, or not at all.",
     .examples = "obhead info 4711\n"
                 "obhead info core.4711 --json",
     .options = {{.name = "fields", .help = "list every field that obhead reads"}},

@@ -1,6 +1,6 @@
 sources += files(
   'frame_report.c',
-  'owners.c',
+  'likeness.c', 'owners.c',
   'sampling.c',
   'stack.c',
   'tasks.c',

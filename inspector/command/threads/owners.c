@@ -1,5 +1,6 @@
 #include "command/threads/owners.h"
 
+#include "command/threads/likeness.h"
 #include "runtime/waits/calls.h"
 #include "runtime/waits/names.h"
 
@@ -91,10 +92,13 @@ void owners_report(struct owners *owners, const char *key, owner_reporter *repor
 {
     const struct stack_snapshot *snapshot = &owners->snapshot;
     struct report *report = owners->values.request->report;
+    struct process_digest *digest = owners->values.request->digest;
     report_table (report, key, NULL)
         vector_for_each (owner, &snapshot->listed)
             report_row (report) {
                 report_paragraph(report);
                 report_owner(&owners->values, snapshot, *owner);
             }
+    if (digest && report_is_summary(report))
+        likeness_describe(digest, snapshot, &owners->values, key);
 }

@@ -182,6 +182,7 @@ const struct command stack_command = {
     .options =
         {
             FRAME_OPTIONS,
+            CHILDREN_OPTION,
             {.name = "native", .help = "add the C frames", .letter = 'n'},
             {.name = "thread", .value = "THREAD", .help = "only the one with this id or name"},
             {"sample", "TIME", "tell stuck from busy over a time such as 5s",

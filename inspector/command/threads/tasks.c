@@ -97,6 +97,7 @@ const struct command tasks_command = {
     .options =
         {
             FRAME_OPTIONS,
+            CHILDREN_OPTION,
             {.name = "task", .value = "TASK", .help = "only the one with this name or address"},
             {.name = "kind",
              .value = "KIND",

@@ -15,12 +15,6 @@ enum {
     MOST_COLUMNS = 10, /* of a table, that are used */
 };
 
-struct pipe_end {
-    uint64_t inode;
-    pid_t pid;
-    bool is_for_writing;
-};
-
 typedef VECTOR(pid_t) pid_list;
 
 /* Each table of /proc/PID/net, with the name that its sockets give as their protocol. */
@@ -198,8 +192,13 @@ bool descriptor_find_children(struct descriptor_tables *tables, pid_t inner_id, 
     return true;
 }
 
+uint64_t pipe_inode(const char *link)
+{
+    return inode_of(link, "pipe:[");
+}
+
 /* The permissions of a descriptor's link show how it was opened. */
-static bool add_pipe_ends(struct descriptor_tables *tables, pid_t pid)
+bool pipe_ends_add(pid_t pid, pipe_end_list *ends)
 {
     DIR *folder = opendir(proc_path(pid, "fd").text);
     bool is_kept = true;
@@ -207,11 +206,11 @@ static bool add_pipe_ends(struct descriptor_tables *tables, pid_t pid)
         char link[32] = "";
         struct stat status;
         uint64_t inode = readlinkat(dirfd(folder), entry->d_name, link, sizeof link - 1) > 0
-                             ? inode_of(link, "pipe:[")
+                             ? pipe_inode(link)
                              : 0;
         if (inode && fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            is_kept = vector_push(&tables->pipe_ends,
-                                  (struct pipe_end){inode, pid, status.st_mode & S_IWUSR});
+            is_kept = vector_push(ends, (struct pipe_end){inode, pid, status.st_mode & S_IRUSR,
+                                                          status.st_mode & S_IWUSR});
     }
     if (folder)
         closedir(folder);
@@ -221,14 +220,23 @@ static bool add_pipe_ends(struct descriptor_tables *tables, pid_t pid)
 static bool read_pipe_ends(struct descriptor_tables *tables)
 {
     CLEANUP(vector_free) pid_list relatives = {0};
+    CLEANUP(vector_free) pid_list siblings = {0};
     SCOPED_TEXT(status);
     tables->has_pipe_ends = true;
     process_read_file(tables->target->live_thread, "status", &status);
-    if (!list_children(tables->target->description.pid, &relatives) ||
-        !vector_push(&relatives, (pid_t)status_number(&status, "PPid", 10)))
+    pid_t own = tables->target->description.pid;
+    pid_t parent = (pid_t)status_number(&status, "PPid", 10);
+    if (!list_children(own, &relatives) || !vector_push(&relatives, parent) ||
+        !list_children(parent, &siblings))
         return false;
+    /* The stages of a pipeline share a process group, which the services of an init do not. */
+    vector_for_each (pid, &siblings) {
+        if (*pid != own && *pid != getpid() && getpgid(*pid) == getpgid(own) &&
+            !vector_push(&relatives, *pid))
+            return false;
+    }
     vector_for_each (pid, &relatives) {
-        if (!add_pipe_ends(tables, *pid))
+        if (!pipe_ends_add(*pid, &tables->pipe_ends))
             return false;
     }
     return true;
@@ -237,11 +245,11 @@ static bool read_pipe_ends(struct descriptor_tables *tables)
 bool descriptor_find_pipe_users(struct descriptor_tables *tables, const char *link, bool writers,
                                 process_list *found)
 {
-    uint64_t inode = inode_of(link, "pipe:[");
+    uint64_t inode = pipe_inode(link);
     if (inode && !tables->has_pipe_ends && !read_pipe_ends(tables))
         return false;
     vector_for_each (end, &tables->pipe_ends) {
-        if (end->inode == inode && end->is_for_writing == writers &&
+        if (end->inode == inode && (writers ? end->is_for_writing : end->is_for_reading) &&
             !add_process(tables, end->pid, found))
             return false;
     }

@@ -10,6 +10,21 @@
 /* Appends a path, "pipe:[4711]" or the like. False for a core, or if the descriptor is not open. */
 bool descriptor_read_link(const struct target *target, int descriptor, struct text *out);
 
+struct pipe_end {
+    uint64_t inode;
+    pid_t pid;
+    bool is_for_reading;
+    bool is_for_writing;
+};
+
+typedef VECTOR(struct pipe_end) pipe_end_list;
+
+/* Returns the inode if the link is that of an unnamed pipe, or else 0. */
+uint64_t pipe_inode(const char *link);
+
+/* Appends the ends of unnamed pipes that a process has open, as far as /proc shows them to us. */
+MUST_CHECK bool pipe_ends_add(pid_t pid, pipe_end_list *ends);
+
 struct related_process {
     pid_t pid;
     const char *name;
@@ -24,7 +39,7 @@ struct descriptor_tables {
     unsigned read_socket_tables;
     struct address_map sockets; /* descriptions by inode */
     bool has_pipe_ends;
-    VECTOR(struct pipe_end) pipe_ends;
+    pipe_end_list pipe_ends;
 };
 
 void descriptor_tables_free(struct descriptor_tables *tables);
@@ -33,7 +48,8 @@ void descriptor_tables_free(struct descriptor_tables *tables);
 MUST_CHECK bool descriptor_describe(struct descriptor_tables *tables, int descriptor,
                                     const char *link, const char **description);
 
-/* Lists the children and the parent that have this pipe open for writing, or else for reading. */
+/* Lists the children, parent and siblings that have this pipe open for writing, or else for
+ * reading. */
 MUST_CHECK bool descriptor_find_pipe_users(struct descriptor_tables *tables, const char *link,
                                            bool writers, process_list *found);
 

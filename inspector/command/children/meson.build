@@ -1,0 +1,1 @@
+sources += files('children.c', 'overview.c', 'relations.c')
