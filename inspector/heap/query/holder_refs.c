@@ -12,7 +12,6 @@ struct listing {
     struct ref_question question;
     struct ref_rows *rows;
     uint32_t edges_seen;
-    uint32_t others_seen;
 };
 
 struct reference ref_row_reference(const struct ref_row *row, struct child *child)
@@ -31,10 +30,14 @@ static const struct reference *keep(struct reference reference, struct arena *ar
     return arena_copy(arena, &reference, sizeof reference);
 }
 
-static bool add_row(struct listing *listing, const struct reference *reference, uint32_t place)
+static bool add_row(void *context, const struct heap_object *holder,
+                    const struct reference *reference, object_id target)
 {
+    (void)holder, (void)target;
+    struct listing *listing = context;
     const struct child *child = reference->child;
-    struct ref_row row = {reference->target, .place = place, .kind = (uint8_t)reference->kind};
+    struct ref_row row = {reference->target, .place = listing->edges_seen++,
+                          .kind = (uint8_t)reference->kind};
     if (listing->question.target && row.target != listing->question.target)
         return true;
     if (child && (child->via == VIA_INDEX || child->via == VIA_KEY || child->via == VIA_ELEMENT)) {
@@ -47,35 +50,12 @@ static bool add_row(struct listing *listing, const struct reference *reference, 
     return vector_push(&listing->rows->all, row);
 }
 
-static bool add_edge(void *context, const struct heap_object *holder,
-                     const struct reference *reference, object_id target)
-{
-    (void)holder, (void)target;
-    struct listing *listing = context;
-    return add_row(listing, reference, listing->edges_seen++);
-}
-
-/* The graph has no node for None and a few other static objects. */
-static bool add_unindexed(struct reference_visitor *visitor, const struct reference *reference)
-{
-    struct listing *listing = visitor->context;
-    return !reference_is_counted(reference) ||
-           object_set_has(visitor->worker->heap->objects, reference->target) ||
-           add_row(listing, reference, UINT32_MAX - listing->others_seen++);
-}
-
 static bool list(struct listing *listing)
 {
     const struct graph *graph = listing->graph;
-    address_t target = listing->question.target;
-    bool is_node = target && graph_node_at(graph, target);
     struct heap_object holder;
-    struct reference_visitor visitor = {add_unindexed, graph->heap->workers, listing, false};
     return graph_open_node(graph, listing->question.holder, &holder) &&
-           ((target && !is_node) || graph_walk_edges(graph, &holder, add_edge, listing) ||
-            heap_recover(graph->heap)) &&
-           (is_node || !holder.profile || !profile_has_references(holder.profile) ||
-            references_visit(&holder, &visitor));
+           (graph_walk_edges(graph, &holder, add_row, listing) || heap_recover(graph->heap));
 }
 
 struct large_holder {

@@ -12,7 +12,7 @@ struct ref_row {
         address_t key;
         const struct reference *whole; /* if it is no item */
     };
-    uint32_t place; /* the same in every list that has this reference of the holder */
+    uint32_t place; /* among all of the holder's references */
     uint8_t kind;   /* an enum reference_kind */
     uint8_t via;    /* an enum via */
     bool is_item;

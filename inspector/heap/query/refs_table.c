@@ -92,14 +92,10 @@ static bool reverse_graph(const struct digraph *links, struct refs_table *table)
 
 static bool choose_holders_of_target(struct cursor *cursor)
 {
-    const struct heap *heap = cursor->graph->heap;
     struct refs_table *table = cursor->table;
     object_id id = graph_node_at(cursor->graph, cursor->question.target);
-    struct object object;
-    /* Only a search of every holder finds the references to an object that is no node. */
     if (!id) {
-        if (!object_open(heap->python, cursor->question.target, &object))
-            cursor->end = 0;
+        cursor->end = 0;
         return true;
     }
     if (!table->holders && !reverse_graph(&cursor->graph->links, table))
