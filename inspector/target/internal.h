@@ -113,6 +113,7 @@ struct target {
     bool is_committed;
     bool has_given_up_pause;
     atomic_bool has_lost_moment;
+    bool spares_sleepers;
     unsigned failed_pauses;
     pid_t disturbed_thread;
     uint64_t longest_pause; /* in microseconds */

@@ -74,6 +74,18 @@ void target_reset_moment(struct target *target, bool is_new_question)
     }
 }
 
+void target_spare_sleepers(struct target *target, bool spares)
+{
+    target->spares_sleepers = spares;
+}
+
+uint64_t target_take_longest_pause(struct target *target)
+{
+    uint64_t pause = target->longest_pause;
+    target->longest_pause = 0;
+    return pause;
+}
+
 pid_t target_take_disturbed_thread(struct target *target)
 {
     pid_t thread = target->disturbed_thread;

@@ -43,5 +43,12 @@ MUST_CHECK bool target_expect_reads(struct target *target, uint64_t size);
 /* Prepares for the next moment. For a new question, that is read in the cheapest way again. */
 void target_reset_moment(struct target *target, bool is_new_question);
 
+/* Makes the first try at a pause leave every sleeping thread alone. That is shorter, and fails more
+ * often. */
+void target_spare_sleepers(struct target *target, bool spares);
+
+/* Returns the length of the longest pause since the last call, in microseconds. */
+uint64_t target_take_longest_pause(struct target *target);
+
 /* Returns a thread whose system call a pause has ended early since the last call, or 0. */
 pid_t target_take_disturbed_thread(struct target *target);

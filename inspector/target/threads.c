@@ -53,6 +53,7 @@ void thread_set_sleeping(struct native_thread *thread, unsigned machine,
 {
     bool is_x86 = machine == EM_X86_64;
     thread->call_number = status->call.number;
+    thread->sleep_count = status->activity == THREAD_ASLEEP ? status->switches : 0;
     if (status->activity != THREAD_RUNNING && status->call.number >= 0)
         thread->activity = NATIVE_IN_CALL;
     else

@@ -29,6 +29,7 @@ struct native_thread {
     bool has_registers; /* a thread that was not stopped has `pc`, `sp` and its call's arguments */
     enum native_activity activity; /* read these two through target_thread_call() */
     int64_t call_number;
+    uint64_t sleep_count;    /* how often it has left a processor, if it was left asleep; else 0 */
     uint64_t saved_cpu_time; /* in microseconds, if a core has it; else 0 */
     address_t pc;
     address_t sp;

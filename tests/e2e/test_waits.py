@@ -56,7 +56,9 @@ def check_waits(target):
 def check_deadlocks(target):
     answer = target.json("stack")
     assert {each["kind"] for each in answer["deadlocks"]} == {"cycle"}
-    assert sorted(names(each["members"]) for each in answer["deadlocks"]) == target.answers["cycles"]
+    assert (
+        sorted(names(each["members"]) for each in answer["deadlocks"]) == target.answers["cycles"]
+    )
     if answer["threads"][0]["collecting"] is None:
         assert target.interpreter.stripped
         assert target.interpreter.version < (3, 9)
@@ -67,7 +69,9 @@ def check_deadlocks(target):
 
 def check_graphs(target):
     answer = target.json("stack")
-    found = [[d["kind"], names(d["members"]), names(d["stuck_behind"])] for d in answer["deadlocks"]]
+    found = [
+        [d["kind"], names(d["members"]), names(d["stuck_behind"])] for d in answer["deadlocks"]
+    ]
     assert sorted(found) == target.answers["deadlocks"]
     assert {kind for kind, *_ in found} == {"cycle", "holder-gone"}
     holders = {

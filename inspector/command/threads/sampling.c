@@ -5,10 +5,10 @@
 #include "target/moment.h"
 
 enum {
-    /* The time of a sample includes its pause, so pauses take at most 1.6% of the process's time.
-     */
-    REST_PER_SAMPLE_TIME = 64,
-    SHORTEST_REST_MICROSECONDS = 10000,
+    /* Pauses take 1% of the time, which leaves room for what a pause costs beyond its length. */
+    REST_PER_PAUSE = 100,
+    REST_PER_SAMPLE_TIME = 20, /* so that obhead itself takes little of a processor */
+    JITTER_MICROSECONDS = 10000,
     NAP_MICROSECONDS = 50000, /* between two checks for an interruption */
     EXPIRED_PAUSES_BEFORE_COPY = 3,
     MOST_STACKS_SHOWN = 3,
@@ -54,12 +54,14 @@ static bool take_samples(struct request *request, struct stack_options options, 
     unsigned expired_count = 0;
     for (uint64_t began = start;;) {
         enum outcome outcome = take_sample(request, options, samples);
+        uint64_t paused = target_take_longest_pause(request->target);
         /* The second try holds every thread, so that those that wake often are not missed. */
         if (outcome == SAMPLE_DISTURBED)
             outcome = request_pause_again(request) ? take_sample(request, options, samples)
                                                    : SAMPLE_FAILED;
         if (outcome == SAMPLE_FAILED)
             return false;
+        paused += target_take_longest_pause(request->target);
         /* One slow sample on a busy machine is no reason to copy the process for all the others. */
         if (expired_count < EXPIRED_PAUSES_BEFORE_COPY)
             expired_count = outcome == SAMPLE_EXPIRED ? expired_count + 1 : 0;
@@ -68,8 +70,8 @@ static bool take_samples(struct request *request, struct stack_options options, 
 
         /* The random part keeps the samples out of step with a program that has a period. */
         uint64_t now = monotonic_microseconds();
-        uint64_t rest = max_u64((now - began) * REST_PER_SAMPLE_TIME, SHORTEST_REST_MICROSECONDS);
-        uint64_t wake = now + rest + hash_mix(now, samples->count) % SHORTEST_REST_MICROSECONDS;
+        uint64_t rest = max_u64(paused * REST_PER_PAUSE, (now - began) * REST_PER_SAMPLE_TIME);
+        uint64_t wake = now + rest + hash_mix(now, samples->count) % JITTER_MICROSECONDS;
         if (now - start >= length)
             return true;
         if (!rest_until(request, min_u64(wake, start + length), start, length))
@@ -83,12 +85,18 @@ static bool take_samples(struct request *request, struct stack_options options, 
 bool sampling_run(struct request *request, struct stack_options options, uint64_t microseconds,
                   struct stack_samples *samples, struct owners *owners)
 {
-    struct stack_options brief = {.limit = UINT64_MAX, .only_thread = options.only_thread};
+    struct stack_options brief = {.limit = UINT64_MAX,
+                                  .samples = samples,
+                                  .is_next_sample = true,
+                                  .only_thread = options.only_thread};
     if (!request_is_live(request))
         return fail(ERROR_USAGE,
                     "--sample needs a running process, and %s does not change; leave it out",
                     target_describe(request->target)->name);
-    if (!take_samples(request, brief, microseconds, samples))
+    target_spare_sleepers(request->target, true);
+    bool were_taken = take_samples(request, brief, microseconds, samples);
+    target_spare_sleepers(request->target, false);
+    if (!were_taken)
         return false;
     /* If the session found this last moment lost, it would repeat the sampling too. */
     options.samples = samples;

@@ -11,10 +11,10 @@ enum {
 
 /* Over the keys of add_wait(). */
 #define WAIT_PHRASE                                                                      \
-    "{kind=system-call?in|for}{_awaited? {_awaited}}"                                                          \
+    "{kind=system-call?in|for}{_awaited? {_awaited}}"                                    \
     "{_object? {expression?{expression@name} ({_type@type})|{_type@type} at {_object}}}" \
     "{detail?{_object?:} {detail}}{holders?{_held?, {_held}} {holders*4 " WHO            \
-    "{fate=ended?{@warning , which no longer exists}}"                                          \
+    "{fate=ended?{@warning , which no longer exists}}"                                   \
     "{fate=lost-in-fork?{@warning , which did not survive the fork}}}|"                  \
     "{kind=lock?; its holder is not known}}{timeout?{kind=sleep?|{@faint , with a timeout}}}"
 
@@ -139,7 +139,8 @@ static void report_deadlock(struct value_cache *values, const struct stack_snaps
         report_paragraph(report);
         report_sentence(report, STYLE_WARNING,
                         "Deadlock{kind=cycle?{_size=1?: a {_noun} waits for itself| between "
-                        "{_size} {_noun}s}|: {_is_abandoned?no thread is left to release the lock|the holder is gone}}");
+                        "{_size} {_noun}s}|: {_is_abandoned?no thread is left to release the "
+                        "lock|the holder is gone}}");
     }
     report_list (report, "members")
         for (size_t i = 0; i < count; i++)

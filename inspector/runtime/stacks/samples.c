@@ -52,13 +52,19 @@ static bool keep_frames(struct stack_samples *samples, const stack_frames *frame
     return true;
 }
 
-/* When there is no more room, a new stack takes the place of the rarest. */
-static bool count_stack(struct stack_samples *samples, const stack_frames *frames,
-                        struct thread_samples *thread)
+static uint64_t hash_frames(const stack_frames *frames)
 {
     uint64_t hash = 0;
     vector_for_each (frame, frames)
         hash = hash_mix(hash_mix(hash, hash_code(frame->code)), (uint64_t)frame->line);
+    return hash;
+}
+
+/* When there is no more room, a new stack takes the place of the rarest. */
+static bool count_stack(struct stack_samples *samples, const stack_frames *frames,
+                        struct thread_samples *thread)
+{
+    uint64_t hash = thread->last_hash;
     size_t index = 0;
     while (index < thread->stacks.count && thread->stacks.items[index].hash != hash)
         index++;
@@ -98,7 +104,7 @@ bool stack_samples_add(struct stack_samples *samples, const struct stack_snapsho
 {
     samples->count++;
     vector_for_each (owner, &snapshot->owners) {
-        if (!owner->is_shown || owner->damage)
+        if (!owner->thread.is_unchanged && (!owner->is_shown || owner->damage))
             continue;
         uint64_t key = thread_key(owner->thread.state);
         struct thread_samples *thread = address_map_get(&samples->by_thread, key);
@@ -106,9 +112,15 @@ bool stack_samples_add(struct stack_samples *samples, const struct stack_snapsho
                          vector_push(&samples->threads, thread) &&
                          address_map_put(&samples->by_thread, key, thread)))
             return false;
+        const struct native_thread *native = owner->thread.state->native;
+        if (!owner->thread.is_unchanged) {
+            thread->last_hash = hash_frames(&owner->frames);
+            thread->last_sleep_count = native ? native->sleep_count : 0;
+            thread->last_state = owner->thread.run_state;
+        }
         thread->count++;
-        thread->state_counts[owner->thread.run_state]++;
-        note_times(snapshot->reader.python->target, owner->thread.state->native, thread);
+        thread->state_counts[thread->last_state]++;
+        note_times(snapshot->reader.python->target, native, thread);
         if (!count_stack(samples, &owner->frames, thread))
             return false;
     }
@@ -119,6 +131,13 @@ const struct thread_samples *stack_samples_of(const struct stack_samples *sample
                                               const struct thread *thread)
 {
     return address_map_get(&samples->by_thread, thread_key(thread));
+}
+
+bool stack_samples_has_slept(const struct stack_samples *samples, const struct thread *thread)
+{
+    const struct thread_samples *known = stack_samples_of(samples, thread);
+    return known && thread->native && thread->native->sleep_count &&
+           thread->native->sleep_count == known->last_sleep_count;
 }
 
 /* On a crowded machine, a thread that wants to run all the time may get little processor time. */

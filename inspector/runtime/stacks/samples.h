@@ -14,6 +14,11 @@ struct thread_samples {
     uint64_t state_counts[RUN_STATE_COUNT];
     VECTOR(struct sampled_stack) stacks; /* the most common first; rare ones may be left out */
 
+    /* Of its last sample: */
+    uint64_t last_hash;
+    uint64_t last_sleep_count;
+    enum run_state last_state;
+
     /* Microseconds, from its first sample to its last. */
     uint64_t first_seen;
     uint64_t elapsed;
@@ -43,6 +48,9 @@ struct stack_samples {
 /* Adds the threads that a snapshot shows, except where their frames are damaged. */
 MUST_CHECK bool stack_samples_add(struct stack_samples *samples,
                                   const struct stack_snapshot *snapshot);
+
+/* Whether the thread has not run since its last sample. */
+bool stack_samples_has_slept(const struct stack_samples *samples, const struct thread *thread);
 
 /* Returns NULL for a thread that is in no sample. */
 const struct thread_samples *stack_samples_of(const struct stack_samples *samples,

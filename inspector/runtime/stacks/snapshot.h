@@ -24,8 +24,9 @@ struct stack_options {
     bool reads_native_frames;
     bool reads_proc;                     /* the moment is the present, so /proc fits it */
     const struct stack_samples *samples; /* or NULL; only threads that did alike are grouped */
-    const char *only_thread;             /* as thread_is_called() takes it, or NULL */
-    pid_t signalled_thread_id;           /* these two are what a debugger knows of a live process */
+    bool is_next_sample;       /* threads that have not run since those samples are not read */
+    const char *only_thread;   /* as thread_is_called() takes it, or NULL */
+    pid_t signalled_thread_id; /* these two are what a debugger knows of a live process */
     int fatal_signal;
 
     /* For tasks: */
@@ -99,6 +100,7 @@ struct stack_owner {
             int fatal_signal; /* that it took, or 0 */
             bool unwinding_ended_early;
             bool is_collecting;
+            bool is_unchanged; /* since its last sample, so it is left out */
             enum run_state run_state;
             const struct thread_call *call; /* or NULL */
         } thread;

@@ -141,6 +141,9 @@ static bool add_owners(struct stack_snapshot *snapshot, bool took_signal, size_t
                                     .thread = {.state = thread, .fatal_signal = signal}};
         snapshot->other_thread_count += is_dull && !wanted;
         *selected_count += !owner.is_left_out;
+        owner.thread.is_unchanged = snapshot->options.is_next_sample &&
+                                    stack_samples_has_slept(snapshot->options.samples, thread);
+        owner.is_left_out |= owner.thread.is_unchanged;
         if (!vector_push(&snapshot->owners, owner))
             return false;
     }
@@ -159,8 +162,9 @@ static bool read_stacks(struct stack_snapshot *snapshot, stack_list *stacks)
 {
     vector_for_each (owner, &snapshot->owners) {
         if (!vector_push(stacks, (struct stack){0}) ||
-            (owner->address && !stack_read(snapshot->reader.python, owner->thread.state,
-                                           &stacks->items[stacks->count - 1])))
+            (owner->address && !owner->thread.is_unchanged &&
+             !stack_read(snapshot->reader.python, owner->thread.state,
+                         &stacks->items[stacks->count - 1])))
             return false;
     }
     return true;

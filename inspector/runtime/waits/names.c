@@ -5,7 +5,6 @@
 #include "runtime/waits/names.h"
 
 #include "object/dict.h"
-#include "object/frames/variables.h"
 #include "object/string.h"
 #include "object/text/repr.h"
 #include "runtime/locals.h"
@@ -44,6 +43,7 @@ struct name {
 struct search {
     struct python *python;
     struct arena *arena;
+    struct frame_reader *reader;
     struct address_map names; /* by object */
     size_t unnamed_count;
     struct address_map guides; /* the strings and the objects that are worth following */
@@ -53,6 +53,8 @@ struct search {
     size_t item_count; /* of the current node, so far */
     bool is_in_namespace;
     bool has_failed;
+    address_t last_globals; /* neighbouring frames mostly share them */
+    bool last_is_library;
 };
 
 static void search_free(struct search *search)
@@ -191,37 +193,52 @@ static bool explore(struct search *search, size_t most)
     return true;
 }
 
+struct guide_frame {
+    const struct stack_owner *owner;
+    struct stack_frame described; /* with its variables */
+    address_t code;
+    address_t globals;
+};
+
+static bool is_library_frame(struct search *search, address_t globals)
+{
+    if (globals != search->last_globals)
+        search->last_is_library = library_has_globals(search->python, globals);
+    search->last_globals = globals;
+    return search->last_is_library;
+}
+
 /* Calls `take` for the program's frames that are nearest to the wait, or for the library's in it.
  */
 static bool each_frame(struct search *search, const struct stack_owner *owner, bool is_inside,
-                       bool (*take)(struct search *, const struct stack_owner *, size_t level,
-                                    const struct frame *))
+                       bool (*take)(struct search *, const struct guide_frame *))
 {
     vector_for_each (described, &owner->frames) {
         struct frame frame;
         if (described->level >= owner->wait.level + MOST_CALLERS)
             break;
-        if (described->address && is_inside == (described->level < owner->wait.level) &&
-            frame_open(search->python, described->address, &frame) &&
-            (is_inside || !library_has_globals(search->python, frame.globals)) &&
-            !take(search, owner, described->level, &frame))
+        if (!described->address || is_inside != (described->level < owner->wait.level) ||
+            !frame_open(search->python, described->address, &frame) ||
+            (!is_inside && is_library_frame(search, frame.globals)))
+            continue;
+        struct guide_frame guide = {owner, *described, frame.code, frame.globals};
+        if ((!described->locals &&
+             !frame_reader_add_locals(search->reader, &frame, &guide.described)) ||
+            !take(search, &guide))
             return false;
     }
     return true;
 }
 
-static bool add_guides(struct search *search, const struct stack_owner *owner, size_t level,
-                       const struct frame *frame)
+static bool add_guides(struct search *search, const struct guide_frame *frame)
 {
-    CLEANUP(vector_free) variable_list variables = {0};
-    if (!variables_list(search->python, frame, &variables))
-        variables.count = 0;
-    vector_for_each (variable, &variables) {
-        if (!address_map_put(&search->guides, variable->value, search))
+    const struct wait *wait = &frame->owner->wait;
+    for (size_t i = 0; i < frame->described.local_count; i++) {
+        if (!address_map_put(&search->guides, frame->described.locals[i].value, search))
             return false;
     }
     /* Only a lock may be a global of the library itself, as logging's is. */
-    if ((level < owner->wait.level && owner->wait.kind != WAIT_LOCK) ||
+    if ((frame->described.level < wait->level && wait->kind != WAIT_LOCK) ||
         address_map_get(&search->guides, frame->code))
         return true;
     struct name_run names = peek_used_names(search->python, frame->code);
@@ -240,22 +257,19 @@ static bool is_unnamed(const struct search *search, const struct stack_owner *ow
     return name && !name->path;
 }
 
-static bool add_variables(struct search *search, const struct stack_owner *owner, size_t level,
-                          const struct frame *frame)
+static bool add_variables(struct search *search, const struct guide_frame *frame)
 {
-    CLEANUP(vector_free) variable_list variables = {0};
-    if (!is_unnamed(search, owner) || !variables_list(search->python, frame, &variables))
-        return true;
-    vector_for_each (variable, &variables) {
-        SCOPED_TEXT(start);
-        if (owner->kind == STACK_OF_THREAD)
-            locals_format(&start, owner->thread.state, level);
-        else
-            locals_format_task(&start, owner->address, owner->name, level);
-        if (!string_append(search->python, variable->name, &start))
-            continue;
-        struct node root = {variable->value, NO_PARENT,
-                            .child.name = text_keep(&start, search->arena)};
+    SCOPED_TEXT(start);
+    if (frame->owner->kind == STACK_OF_THREAD)
+        locals_format(&start, frame->owner->thread.state, frame->described.level);
+    else
+        locals_format_task(&start, frame->owner->address, frame->owner->name,
+                           frame->described.level);
+    for (size_t i = 0; i < frame->described.local_count && search->unnamed_count; i++) {
+        const struct frame_local *local = &frame->described.locals[i];
+        struct node root = {
+            local->value, NO_PARENT,
+            .child.name = arena_printf(search->arena, "%s%s", text_string(&start), local->name)};
         if (!root.child.name || !try_name(search, &root) || !enqueue(search, root))
             return false;
     }
@@ -342,7 +356,8 @@ static bool search_variables(struct search *search, struct stack_owner *owner)
 bool waits_find_names(struct stack_snapshot *snapshot)
 {
     CLEANUP(search_free)
-    struct search search = {snapshot->reader.python, .arena = &snapshot->reader.arena};
+    struct search search = {snapshot->reader.python, &snapshot->reader.arena,
+                            .reader = &snapshot->reader};
     CLEANUP(vector_free) waiter_list waiters = {0};
     if (!choose_waiters(&search, snapshot, true, &waiters) ||
         !choose_waiters(&search, snapshot, false, &waiters))

@@ -159,6 +159,8 @@ static bool find_wait(struct search *search, const frame_list *frames, struct st
     const struct thread *thread = owner->thread.state;
     struct blocked_call call = {0};
     struct futex_wait found = {0};
+    if (owner->thread.is_unchanged)
+        return true;
     if (thread->native)
         call = target_thread_call(python->target, thread->native);
     if (futex_is_gil(python, thread, &call))

@@ -12,7 +12,8 @@
 enum {
     TCP_STATE_CONNECTING = 2,
     TCP_STATE_LISTENING = 10,
-    MOST_COLUMNS = 10, /* of a table, that are used */
+    MOST_PARENT_DESCRIPTORS = 1024, /* a supervisor of many services takes too long to search */
+    MOST_COLUMNS = 10,              /* of a table, that are used */
 };
 
 typedef VECTOR(pid_t) pid_list;
@@ -226,7 +227,9 @@ static bool read_pipe_ends(struct descriptor_tables *tables)
     process_read_file(tables->target->live_thread, "status", &status);
     pid_t own = tables->target->description.pid;
     pid_t parent = (pid_t)status_number(&status, "PPid", 10);
-    if (!list_children(own, &relatives) || !vector_push(&relatives, parent) ||
+    bool is_parent_small = process_read_file(parent, "status", &status) &&
+                           status_number(&status, "FDSize", 10) <= MOST_PARENT_DESCRIPTORS;
+    if (!list_children(own, &relatives) || (is_parent_small && !vector_push(&relatives, parent)) ||
         !list_children(parent, &siblings))
         return false;
     /* The stages of a pipeline share a process group, which the services of an init do not. */

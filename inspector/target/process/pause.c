@@ -119,7 +119,9 @@ static bool refuse_seizing(struct tracer *tracer, struct tracee *tracee, int err
 
 static enum tracee_policy policy_for(const struct tracer *tracer, const struct tracee *tracee)
 {
-    if (!tracer->target->failed_pauses && !tracee_is_worth_holding(tracee))
+    bool is_worth_holding =
+        tracer->target->spares_sleepers ? tracee->wakes_often : tracee_is_worth_holding(tracee);
+    if (!tracer->target->failed_pauses && !is_worth_holding)
         return POLICY_WATCH;
     return tracee - tracer->tracees.items < MAX_IDLE_TRAPS ? POLICY_HOLD : POLICY_INTERRUPT;
 }
