@@ -13,6 +13,7 @@ enum {
     DEEPEST_TUPLE = 4,
     MOST_NESTED_ITEMS = 256, /* in one value; further tuples within it count by identity */
     ID_BITS = 29,
+    CHUNK_VALUES = 128,
 };
 
 struct hashed_value {
@@ -20,6 +21,55 @@ struct hashed_value {
     uint64_t id : ID_BITS;
     uint64_t bytes : 64 - ID_BITS;
 };
+
+struct value_chunk {
+    struct hashed_value values[CHUNK_VALUES];
+    const struct value_chunk *earlier;
+};
+
+/* The array has room for every object, and what is not used is not touched. */
+static inline bool store_value(struct value_store *store, const struct heap *heap, size_t part,
+                               struct hashed_value value)
+{
+    size_t index = store->parts[part].count % CHUNK_VALUES;
+    if (!index) {
+        if (!store->chunks &&
+            !(store->chunks = flat_array(heap->objects->count / CHUNK_VALUES + VALUE_PARTS,
+                                         sizeof *store->chunks)))
+            return false;
+        store->chunks[store->used].earlier = store->parts[part].latest;
+        store->parts[part].latest = &store->chunks[store->used++];
+    }
+    struct hashed_value *slot = &store->parts[part].latest->values[index];
+    __builtin_prefetch(slot + CACHE_LINE / sizeof *slot, 1);
+    *slot = value;
+    store->parts[part].count++;
+    return true;
+}
+
+/* A walk over one part of every worker's store, which starts with the first two fields alone. */
+struct value_cursor {
+    const struct duplicates *duplicates;
+    size_t part;
+    size_t next_store;
+    const struct value_chunk *chunk;
+    size_t left; /* in the store */
+};
+
+/* Returns NULL after the last value. */
+static inline const struct hashed_value *next_value(struct value_cursor *cursor)
+{
+    if (cursor->left && cursor->left % CHUNK_VALUES == 0)
+        cursor->chunk = cursor->chunk->earlier;
+    while (!cursor->left) {
+        if (cursor->next_store == MAX_WORKERS)
+            return NULL;
+        const struct value_store *store = &cursor->duplicates->workers[cursor->next_store++];
+        cursor->chunk = store->parts[cursor->part].latest;
+        cursor->left = store->parts[cursor->part].count;
+    }
+    return &cursor->chunk->values[--cursor->left % CHUNK_VALUES];
+}
 
 /* An instance of a subclass may have more state than its value, and is never shared. */
 static bool is_value(const struct type *type)
@@ -129,10 +179,9 @@ static inline bool add_object(struct duplicates *duplicates, struct worker *work
         __atomic_store_n(&duplicates->types[kind], found->object.type->address, __ATOMIC_RELAXED);
     struct hashed_value value = {hasher.hash >> (64 - KIND_SHIFT) | (uint64_t)kind << KIND_SHIFT,
                                  found->id, bytes};
-    return hasher.is_cut
-               ? heap_push(worker->heap, &duplicates->long_strings, value)
-               : vector_push(&duplicates->workers[worker->index].parts[hasher.hash % VALUE_PARTS],
-                             value);
+    return hasher.is_cut ? heap_push(worker->heap, &duplicates->long_strings, value)
+                         : store_value(&duplicates->workers[worker->index], worker->heap,
+                                       hasher.hash % VALUE_PARTS, value);
 }
 
 bool duplicates_note(struct duplicates *duplicates, struct worker *worker,
@@ -149,11 +198,10 @@ struct duplicate_search {
 static bool add_long_string(struct worker *worker, size_t index, void *context)
 {
     struct duplicates *duplicates = ((struct duplicate_search *)context)->duplicates;
-    const hashed_values *strings = &duplicates->long_strings;
-    const struct hashed_value *string = &strings->items[index];
+    const struct hashed_value *string = &duplicates->long_strings.items[index];
     struct heap_object found = {.id = string->id};
     bool has_twin = (index && string[-1].hash == string->hash) ||
-                    (index + 1 < strings->count && string[1].hash == string->hash);
+                    (index + 1 < duplicates->long_strings.count && string[1].hash == string->hash);
     return !has_twin ||
            (heap_object_open(worker, object_set_address(worker->heap->objects, found.id), &found) &&
             add_object(duplicates, worker, &found, true));
@@ -190,31 +238,29 @@ static bool add_copy(const struct duplicate_search *search, const struct worker 
 static bool count_part(struct worker *worker, size_t part, void *context)
 {
     const struct duplicate_search *search = context;
-    unsigned worker_count = worker->heap->worker_count;
+    struct value_store *own = &search->duplicates->workers[worker->index];
     size_t count = 0;
     size_t size = 1;
-    for (unsigned i = 0; i < worker_count; i++)
+    for (size_t i = 0; i < MAX_WORKERS; i++)
         count += search->duplicates->workers[i].parts[part].count;
     while (size <= count + count / 2)
         size *= 2;
-    CLEANUP(free_pointer) struct copies *table = sparse_array(size, sizeof *table);
-    if (!table)
+    if (!vector_reserve(&own->table, size))
         return false;
-    for (unsigned i = 0; i < worker_count; i++) {
-        vector_for_each (value, &search->duplicates->workers[i].parts[part]) {
-            struct copies *copies = find_copies(table, size, value->hash);
-            copies->hash = value->hash;
-            copies->kept = copies->count++ && copies->kept < value->id ? copies->kept : value->id;
-            copies->bytes += value->bytes;
-        }
+    struct copies *table = memset(own->table.items, 0, size * sizeof *table);
+
+    struct value_cursor cursor = {search->duplicates, .part = part};
+    for (const struct hashed_value *value; (value = next_value(&cursor));) {
+        struct copies *copies = find_copies(table, size, value->hash);
+        copies->hash = value->hash;
+        copies->kept = copies->count++ && copies->kept < value->id ? copies->kept : value->id;
+        copies->bytes += value->bytes;
     }
-    for (unsigned i = 0; i < worker_count; i++) {
-        vector_for_each (value, &search->duplicates->workers[i].parts[part]) {
-            const struct copies *copies = find_copies(table, size, value->hash);
-            if (copies->count > 1 && !add_copy(search, worker, value, copies))
-                return false;
-        }
-        vector_free(&search->duplicates->workers[i].parts[part]);
+    cursor = (struct value_cursor){search->duplicates, .part = part};
+    for (const struct hashed_value *value; (value = next_value(&cursor));) {
+        const struct copies *copies = find_copies(table, size, value->hash);
+        if (copies->count > 1 && !add_copy(search, worker, value, copies))
+            return false;
     }
     return true;
 }
@@ -231,8 +277,8 @@ bool duplicates_count(struct duplicates *duplicates, struct heap *heap, struct s
 void duplicates_free(struct duplicates *duplicates)
 {
     for (size_t worker = 0; worker < MAX_WORKERS; worker++) {
-        for (size_t part = 0; part < VALUE_PARTS; part++)
-            vector_free(&duplicates->workers[worker].parts[part]);
+        free(duplicates->workers[worker].chunks);
+        vector_free(&duplicates->workers[worker].table);
     }
     vector_free(&duplicates->long_strings);
 }

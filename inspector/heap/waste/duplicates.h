@@ -7,14 +7,22 @@ enum {
     VALUE_PARTS = 256 /* values are divided by hash, so that each part's table fits in the cache */
 };
 
-typedef VECTOR(struct hashed_value) hashed_values;
+/* One worker's values. Each part is a list of chunks, which all come from one array: that is
+ * cheaper to map than a growing array for each part. */
+struct value_store {
+    _Alignas(CACHE_LINE) struct value_chunk *chunks;
+    size_t used;
+    struct {
+        struct value_chunk *latest;
+        size_t count;
+    } parts[VALUE_PARTS];
+    VECTOR(struct copies) table; /* for the part that the worker is counting */
+};
 
 /* The values seen so far. A zeroed struct is empty. */
 struct duplicates {
-    struct {
-        _Alignas(CACHE_LINE) hashed_values parts[VALUE_PARTS];
-    } workers[MAX_WORKERS];
-    hashed_values long_strings; /* of which only the start has been hashed */
+    struct value_store workers[MAX_WORKERS];
+    VECTOR(struct hashed_value) long_strings; /* of which only the start has been hashed */
     address_t types[KIND_COUNT];
 };
 
