@@ -48,7 +48,7 @@ static uint64_t sort_key(const struct sql_value *value)
         double real = (double)number_of(value) + 0.0; /* the sum turns -0.0 into 0 */
         memcpy(&bits, &real, sizeof bits);
         bits = real < 0 ? ~bits : bits | UINT64_C(1) << 63;
-    } else if (value->length) {
+    } else if (value->bytes) {
         memcpy(&bits, value->bytes, min_u64(value->length, sizeof bits));
         bits = be64toh(bits);
     }
