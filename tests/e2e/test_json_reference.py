@@ -109,6 +109,9 @@ def questions_on_targets(start, interpreter, folder):
     yield start(interpreter, "planted", extensions=["blunders"]), ["verify"]
     for program, words in (
         ("lost_references", lambda before, after: (after, ["verify", "--baseline", before])),
+        ("leak_in_c", lambda before, after: (before, ["diff", after])),
+        ("leak_in_c", lambda _, after: (after, ["retained"])),
+        ("leak_in_c", lambda _, after: (after, ["why", after.answers])),
         ("shared_growth", lambda before, after: (before, ["diff", after])),
     ):
         process = start(interpreter, program, extensions=["blunders", "wrappers"])

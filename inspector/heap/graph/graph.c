@@ -139,35 +139,45 @@ static bool points_back(const struct native *native, const struct native_pointer
            native_block(native, pointer->holder)->owner == pointer->target;
 }
 
-/* Whether the pointer leads from a block to an object, and is likely to own a reference or not. */
+/* The pointers from blocks to objects explain what is left of the counts in this order. */
+enum round {
+    ROUND_LIKELY,
+    ROUND_BACK_POINTERS,
+    ROUND_DOUBTFUL,
+    ROUND_COUNT,
+};
+
 static bool is_in_round(const struct native *native, const struct native_pointer *pointer,
-                        bool is_likely)
+                        enum round round)
 {
-    return pointer->is_edge && !native_is_block(native, pointer->target) &&
-           is_likely == (!pointer->is_among_stale && !points_back(native, pointer) &&
-                         native_block(native, pointer->holder)->reach <= REACH_MODULE);
+    if (!pointer->is_edge || native_is_block(native, pointer->target))
+        return false;
+    if (points_back(native, pointer))
+        return round == ROUND_BACK_POINTERS;
+    bool is_likely = pointer->trust == TRUST_FULL &&
+                     native_block(native, pointer->holder)->reach < REACH_OBJECT_IN_DOUBT;
+    return round == (is_likely ? ROUND_LIKELY : ROUND_DOUBTFUL);
 }
 
 /* A struct that an object points to is as likely to own a reference as another object's word is. */
 static bool has_room(const struct builder *builder, const struct graph *graph,
-                     const struct native_pointer *pointer, bool is_likely)
+                     const struct native_pointer *pointer, enum round round)
 {
     return builder->counts[pointer->target] > 0 ||
-           (is_likely && graph_is_inferred_target(graph, pointer->target) &&
+           (round == ROUND_LIKELY && graph_is_inferred_target(graph, pointer->target) &&
             !graph_is_block(graph, graph_block(graph, pointer->holder)->parent));
 }
 
 /* Does for the pointers in blocks what count_inferred_edges() does for those in objects. */
-static void count_native_pointers(struct builder *builder, struct graph *graph, bool is_likely)
+static void count_native_pointers(struct builder *builder, struct graph *graph, enum round round)
 {
     struct native *native = graph->native;
     vector_for_each (pointer, &native->pointers) {
-        if (is_in_round(native, pointer, is_likely) &&
-            !has_room(builder, graph, pointer, is_likely))
+        if (is_in_round(native, pointer, round) && !has_room(builder, graph, pointer, round))
             pointer->is_edge = false;
     }
     vector_for_each (pointer, &native->pointers) {
-        if (is_in_round(native, pointer, is_likely))
+        if (is_in_round(native, pointer, round))
             explain_by_inference(builder, graph, pointer->target);
     }
 }
@@ -218,8 +228,8 @@ static bool join_native(struct builder *builder, struct graph *graph)
     struct native *native = graph->native;
     if (!native_find_owners(native, builder->counts))
         return false;
-    count_native_pointers(builder, graph, true);
-    count_native_pointers(builder, graph, false);
+    for (enum round round = ROUND_LIKELY; round < ROUND_COUNT; round++)
+        count_native_pointers(builder, graph, round);
     vector_for_each (block, &native->blocks) {
         builder->counts[native_id(native, block)] = block->is_root;
         mark_inferred_target(graph, native_id(native, block));

@@ -30,7 +30,8 @@ static bool list_pool(struct worker *worker, const struct span *span, const stru
             block_list_is_python_memory(heap, start, pool->block_size))
             continue;
         struct payload payload = payload_in_pool(worker->python, pool, i);
-        if (!payload.bytes || (recognize_payload(&payload) && recognize_spare(worker, payload)))
+        if (!payload.bytes || (recognize_payload(&payload) && payload.size <= LARGEST_POOL_BLOCK &&
+                               recognize_spare(worker, payload)))
             continue;
         uint64_t bytes = touched_bytes(listing->native->residency, start, pool->block_size);
         struct native_block block = {

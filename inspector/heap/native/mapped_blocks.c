@@ -6,6 +6,10 @@
 #include "heap/native/pointer_scan.h"
 #include "heap/size.h"
 
+enum {
+    MOST_STALE_WORDS = 8 /* that may point into whole pages by chance */
+};
+
 /* The evidence for a candidate's size, the best first. */
 enum evidence {
     KNOWN_CLASS,
@@ -94,17 +98,18 @@ static address_t end_of_guess(const struct candidate *candidate, const struct ca
 }
 
 /* What mmap() returned starts a page, and ends where the next such pointer points. Memory that
- * other holders point into is an arena, and is not given to one of them. */
+ * many other holders point into is an arena, and is not given to one of them. */
 static address_t end_of_pages(const struct candidate *candidate, const struct candidate *last,
                               const struct mapping *mapping)
 {
+    unsigned others = 0;
     for (const struct candidate *next = candidate + 1; next <= last && next->start < mapping->end;
          next++) {
         if (next->start == candidate->start)
             continue;
         if (next->start % SMALLEST_PAGE_SIZE == 0)
             return next->start;
-        if (next->holder != candidate->holder)
+        if (next->holder != candidate->holder && ++others > MOST_STALE_WORDS)
             return candidate->start;
     }
     return mapping->end;

@@ -1,5 +1,7 @@
 #include "heap/native/native.h"
 
+#include "object/class.h"
+
 static struct native_block *covering(struct native_block *block, address_t address)
 {
     return block && address - block->start < block->size ? block : NULL;
@@ -22,6 +24,16 @@ struct native_block *native_block_at(const struct native *native, address_t addr
     return block || allocated == native->blocks.count
                ? block
                : search(blocks + allocated, native->blocks.count - allocated, address);
+}
+
+uint64_t native_package_of_type(struct python *python, const struct type *type)
+{
+    uint64_t hash = 1;
+    while (type->base && !type_is_from_c(python, type))
+        type = type->base;
+    for (const char *at = type->c_name; *at && *at != '.'; at++)
+        hash = hash_mix(hash, (uint8_t)*at);
+    return hash;
 }
 
 size_t native_first_pointer(const struct native *native, object_id holder)

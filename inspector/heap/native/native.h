@@ -55,6 +55,7 @@ struct native_pointer {
     uint8_t reach;    /* the enum reach that it gives, or REACH_UNDECIDED in a block */
     uint8_t trust : 2;
     bool is_among_stale : 1; /* many of its neighbours point to free memory */
+    bool is_unusual : 1;     /* few blocks like its holder have such a pointer */
     bool is_edge : 1;
 };
 
@@ -116,6 +117,14 @@ static inline const struct native_name *native_name(const struct native *native,
                                                     const struct native_block *block)
 {
     return &native->names.items[native_name_index(block)];
+}
+
+/* Returns a hash of the package that the type, or else its C base, comes from. */
+uint64_t native_package_of_type(struct python *python, const struct type *type);
+
+static inline uint64_t native_package(const struct native *native, const struct native_block *block)
+{
+    return native->names.items[block->origin].package;
 }
 
 /* Returns the block around the address, which may be any number; or NULL. */

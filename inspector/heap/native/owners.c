@@ -6,7 +6,6 @@
 #include "heap/native/owners.h"
 
 #include "heap/native/trust.h"
-#include "object/class.h"
 #include "target/modules/module.h"
 
 struct search {
@@ -37,17 +36,6 @@ static enum reach reach_through(const struct native *native, const struct native
                : REACH_OBJECT_IN_DOUBT;
 }
 
-/* A class written in Python has the memory of its C base. */
-static uint64_t hash_package(struct python *python, const struct type *type)
-{
-    uint64_t hash = 1;
-    while (type->base && !type_is_from_c(python, type))
-        type = type->base;
-    for (const char *at = type->c_name; *at && *at != '.'; at++)
-        hash = hash_mix(hash, (uint8_t)*at);
-    return hash;
-}
-
 /* Names memory after the type of the object, or the library, that holds the pointer. */
 static bool name_origin(struct search *search, const struct native_pointer *pointer,
                         uint32_t *origin)
@@ -71,7 +59,8 @@ static bool name_origin(struct search *search, const struct native_pointer *poin
             !native_intern_name(native, module ? NAME_LIBRARY : NAME_OWNER, &text, known) ||
             !address_map_put(&search->origins, key, known))
             return false;
-        native->names.items[*known].package = module ? 0 : hash_package(python, owner.object.type);
+        native->names.items[*known].package =
+            module ? 0 : native_package_of_type(python, owner.object.type);
     }
     *origin = *known;
     return true;
@@ -156,6 +145,15 @@ static void mark_path_to_object(const struct native *native, object_id id)
         native_block(native, id)->leads_to_object = true;
 }
 
+/* The memory of one package seldom points into another's, and then does so regularly. */
+static bool is_coincidence(const struct native *native, const struct native_pointer *pointer)
+{
+    const struct native_block *block = native_block(native, pointer->target);
+    return pointer->is_unusual && native_is_block(native, pointer->holder) &&
+           native_package(native, native_block(native, pointer->holder)) !=
+               native_package(native, block);
+}
+
 /* An object that only a library's memory points to keeps its surplus, and so is held from C. */
 static void choose_edges(struct native *native)
 {
@@ -163,7 +161,8 @@ static void choose_edges(struct native *native)
         if (native_is_block(native, pointer->target)) {
             struct native_block *block = native_block(native, pointer->target);
             pointer->is_edge = reach_through(native, pointer) == block->reach &&
-                               pointer->target != pointer->holder;
+                               pointer->target != pointer->holder &&
+                               !is_coincidence(native, pointer);
             block->is_root |= pointer->is_edge && !pointer->holder;
         } else if (pointer->target && native_block(native, pointer->holder)->owner) {
             pointer->is_edge = true;

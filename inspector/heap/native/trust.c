@@ -138,18 +138,14 @@ static uint32_t support_in(const struct address_map *map, uint64_t key)
     return support ? support->count : 0;
 }
 
-static uint64_t package_of(const struct native *native, object_id block)
-{
-    return native->names.items[native_block(native, block)->origin].package;
-}
-
 static bool assign_types(struct election *election)
 {
     const struct native *native = election->native;
     vector_for_each (block, &native->blocks) {
         object_id id = native_id(native, block);
-        uint32_t type = facts_of(election, id)->type = (uint32_t)hash_mix(
-            hash_mix(pointer_scan_shape(block), block->parent_field), package_of(native, id));
+        uint32_t type = facts_of(election, id)->type =
+            (uint32_t)hash_mix(hash_mix(pointer_scan_shape(block), block->parent_field),
+                               native_package(native, block));
         if (!add_support(election, &election->types, type, id))
             return false;
     }
@@ -228,11 +224,13 @@ static object_id follow_own_pointers(struct election *election, object_id id)
     object_id kept = NO_OBJECT;
     native_for_each_pointer(pointer, native, id)
     {
-        if (native_is_block(native, pointer->target))
+        if (!native_is_block(native, pointer->target)) {
+            if (election->unexplained && pointer->target &&
+                election->unexplained[pointer->target] == 1)
+                kept = pointer->target;
+        } else if (pointer->depth <= DEEPEST_MEMBER) {
             facts_of(election, pointer->target)->pointed_by = id;
-        else if (election->unexplained && pointer->target &&
-                 election->unexplained[pointer->target] == 1)
-            kept = pointer->target;
+        }
     }
     return kept;
 }
@@ -273,20 +271,8 @@ static bool links_peers(const struct election *election, const struct ballot *ba
            pointer_scan_shape(native_block(election->native, holder)) == ballot->shape;
 }
 
-/* The memory of one package seldom points to another's, and then does so regularly. */
-static bool is_coincidence(const struct election *election, const struct ballot *ballot,
-                           const struct native_pointer *pointer, uint64_t support)
-{
-    uint64_t from = package_of(election->native, pointer->holder);
-    uint64_t to = package_of(election->native, ballot->id);
-    double regularity = regularity_of(election, pointer, support);
-    return regularity * OUTVOTING_RATIO < ballot->best_regularity ||
-           (from && to && from != to && regularity <= ballot->best_regularity &&
-            (support < COMMON_SUPPORT || 2 * regularity < ballot->best_regularity));
-}
-
 static enum trust judge(const struct election *election, const struct ballot *ballot,
-                        const struct native_pointer *pointer, uint64_t support)
+                        struct native_pointer *pointer, uint64_t support)
 {
     bool is_rare = support < COMMON_SUPPORT;
     bool is_in_block = native_is_block(election->native, pointer->holder);
@@ -296,18 +282,23 @@ static enum trust judge(const struct election *election, const struct ballot *ba
             links_peers(election, ballot, pointer->holder))
             return TRUST_DOUBTFUL;
         /* A stale word is hardly ever answered by a pointer back. */
-        if (facts_of(election, pointer->holder)->pointed_by == ballot->id)
+        if (facts_of(election, pointer->holder)->pointed_by == ballot->id &&
+            pointer->depth <= DEEPEST_MEMBER)
             return TRUST_FULL;
     }
     bool is_deep = pointer->depth > LONGEST_PREFIX;
     if (is_rare && pointer->depth > DEEPEST_MEMBER)
         return TRUST_NONE;
-    if (is_in_block && election->has_parents && is_coincidence(election, ballot, pointer, support))
+    double regularity = election->has_parents ? regularity_of(election, pointer, support) : 0;
+    pointer->is_unusual = is_rare || 2 * regularity < ballot->best_regularity;
+    if (is_in_block && election->has_parents &&
+        regularity * OUTVOTING_RATIO < ballot->best_regularity)
         return TRUST_DOUBTFUL;
     if (is_in_block || is_deep) {
-        bool is_sound = election->has_parents && !pointer->is_among_stale &&
-                        regularity_of(election, pointer, support) >= LEAST_CONFIDENCE;
-        bool is_outvoted = score_of(pointer, support) * OUTVOTING_RATIO < ballot->best_score;
+        bool is_sound = !pointer->is_among_stale && regularity >= LEAST_CONFIDENCE;
+        bool is_outvoted =
+            score_of(pointer, support) * OUTVOTING_RATIO < ballot->best_score ||
+            (election->has_parents && is_rare && 2 * regularity <= ballot->best_regularity);
         if ((is_sound && !is_rare && !is_deep) || !(is_outvoted || (is_deep && is_rare)))
             return TRUST_FULL;
         return is_sound && !(is_deep && is_outvoted) ? TRUST_OUTVOTED : TRUST_DOUBTFUL;
@@ -318,6 +309,38 @@ static enum trust judge(const struct election *election, const struct ballot *ba
     return confidence < LEAST_CONFIDENCE || 2 * confidence < ballot->best_confidence
                ? TRUST_DOUBTFUL
                : TRUST_FULL;
+}
+
+static uint64_t pattern_to_objects(const struct election *election,
+                                   const struct native_pointer *pointer)
+{
+    return hash_mix(facts_of(election, pointer->holder)->type, pointer->field);
+}
+
+/* A field that seldom has an object is doubted, unless the object is of the block's own package. */
+static bool judge_pointers_to_objects(struct election *election)
+{
+    struct native *native = election->native;
+    vector_for_each (pointer, &native->pointers) {
+        if (pointer->target && !native_is_block(native, pointer->target) &&
+            !add_support(election, &election->patterns, pattern_to_objects(election, pointer),
+                         pointer->holder))
+            return false;
+    }
+    vector_for_each (pointer, &native->pointers) {
+        struct heap_object found;
+        if (!pointer->target || native_is_block(native, pointer->target))
+            continue;
+        uint64_t support = support_in(&election->patterns, pattern_to_objects(election, pointer));
+        bool is_seldom = regularity_of(election, pointer, support) * OUTVOTING_RATIO < 1;
+        if (is_seldom && !heap_object_by_id(native->heap, pointer->target, &found))
+            return false;
+        if (pointer->is_among_stale ||
+            (is_seldom && native_package_of_type(native->heap->python, found.object.type) !=
+                              native_package(native, native_block(native, pointer->holder))))
+            pointer->trust = TRUST_DOUBTFUL;
+    }
+    return true;
 }
 
 bool trust_assign(struct native *native, const int32_t *unexplained, bool has_parents)
@@ -339,5 +362,5 @@ bool trust_assign(struct native *native, const int32_t *unexplained, bool has_pa
             pointer->trust = judge(&election, &ballot, pointer, election.supports[at]->count);
         }
     }
-    return true;
+    return !has_parents || judge_pointers_to_objects(&election);
 }
