@@ -158,7 +158,10 @@ static bool note_failure(struct survey *survey, const struct error *failure)
     if (member->outcome == MEMBER_UNREADABLE || survey->has_embedded)
         report_incomplete(survey->report, "process %d was not read: %s", member->process->pid,
                           failure->message);
-    text_append(&member->message, failure->message);
+    if (member->outcome == MEMBER_EXITED)
+        text_printf(&member->message, "process %d has exited", member->process->pid);
+    else
+        text_append(&member->message, failure->message);
     return true;
 }
 
