@@ -1,7 +1,9 @@
-"""`retained --by site` on 10 million objects that tracemalloc traces, against plain `retained`."""
+"""`retained --by site` on a million objects that tracemalloc traces, against plain `retained`."""
 
-from bench.bench_groups import OBJECTS, compare
+from bench.bench_groups import compare
 from bench.frame import Bench
+
+OBJECTS = 1_000_000  # With ten million, the core has 2 GB and the benchmark takes minutes.
 
 
 def run(bench: Bench) -> None:
