@@ -173,12 +173,24 @@ bool type_load_shape(struct python *python, const struct type *type, size_t plac
     return loaded;
 }
 
+/* Python 2 uses some types without making them ready. They have no base, but extend `object`. */
+static const struct type *root_of(struct python *python, const struct type *type)
+{
+    address_t root = 0;
+    if (type->base_is_damaged || type->flags & TYPE_FLAG_READY ||
+        !python_export(python, "PyBaseObject_Type", &root) || root == type->address)
+        return type;
+    const struct type *loaded = address_map_get(&python->types, root);
+    loaded = loaded ? loaded : type_load(python, root);
+    return loaded ? loaded : type;
+}
+
 /* A type that no kind names has the kind of its base. */
 static bool assign_kind(struct python *python, struct type *type)
 {
     const struct type *base = type->base;
     type->kind_id = base ? base->kind_id : KIND_PLAIN;
-    type->kind_type = base ? base->kind_type : type;
+    type->kind_type = base ? base->kind_type : root_of(python, type);
     type->declaration = base ? base->declaration : python->layout->object.shape.declaration;
     for (enum kind_id id = KIND_PLAIN + 1; id < KIND_COUNT; id++) {
         const struct kind *kind = python->kinds[id];

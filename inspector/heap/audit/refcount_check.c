@@ -152,7 +152,8 @@ static bool is_spare_arguments(const struct verify_context *verify, struct worke
 /* An extension need not own what a read-only member points to. */
 static bool is_read_only_member(struct python *python, struct object holder, address_t location)
 {
-    for (const struct type *type = holder.type; type != holder.type->kind_type; type = type->base) {
+    for (const struct type *type = holder.type; type && type != holder.type->kind_type;
+         type = type->base) {
         for (size_t i = 0; i < type->member_count; i++) {
             if (holder.address + type->members[i].offset == location)
                 return type->members[i].read_only && type_is_from_c(python, type);

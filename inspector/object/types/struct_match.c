@@ -179,7 +179,7 @@ static void check_names(const struct struct_match *match,
 
 const struct type *struct_match_type(struct python *python, const struct type *type)
 {
-    const struct type *described = type->kind_id == KIND_PLAIN ? NULL : type->kind_type;
+    const struct type *described = !type || type->kind_id == KIND_PLAIN ? NULL : type->kind_type;
     for (; type && type != described && !type->kind->form; type = type->base) {
         /* Python 2 uses some of its types without making them ready, and those have no base. */
         uint64_t inherited = type->base ? type->base->basicsize : python->layout->object.shape.size;
