@@ -135,7 +135,9 @@ def test_commands_answer_from_the_frozen_moment(call, start, interpreter, tmp_pa
     lines = ["stack --locals", "stack --native", "header __main__.steps", "type __main__.Step"]
     lines += ["attrs __main__.steps[-1]", "heap", "find Step", "why --type Step", "retained"]
     lines += ["referrers __main__.steps", "verify", "tasks", "print __main__.steps"]
-    expected = [process.text(*line.split()).splitlines() for line in lines]
+    # What is behind a descriptor is in /proc, and so no part of a frozen moment.
+    texts = [re.sub(r"(on fd 0) .*", r"\1", process.text(*line.split())) for line in lines]
+    expected = [text.splitlines() for text in texts]
     call("process", process)
     sizes = [region["bytes"] for region in process.json("memory")["regions"]]
     call("freeze")

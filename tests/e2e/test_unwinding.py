@@ -42,7 +42,9 @@ def forget_registers(core):
 
 def stacks(core):
     threads = obhead_json("stack", core, "--native")["threads"]
-    return {thread["name"]: thread for thread in threads}
+    # A wait is read from the registers that these tests erase, and from /proc.
+    unrelated = {"wait": None, "state": None, "cpu_seconds": None}
+    return {thread["name"]: thread | unrelated for thread in threads}
 
 
 def native(thread):
