@@ -8,6 +8,7 @@
 
 enum {
     ABSENT = -100,
+    LARGEST_ERROR = 4095,
     NO_TIMEOUT = 0, /* the first argument is never the timeout */
 };
 
@@ -133,7 +134,10 @@ struct blocked_call target_thread_call(struct target *target, const struct nativ
     call.has_timeout = definition->timeout < 0
                            ? (int32_t)arguments[-definition->timeout] >= 0
                            : definition->timeout != NO_TIMEOUT && arguments[definition->timeout];
-    if (call.kind == CALL_FUTEX && !is_futex_wait(arguments))
+    /* On aarch64 a call's result replaces its first argument. */
+    bool lacks_first = target->machine == EM_AARCH64 && -arguments[0] - 1 < LARGEST_ERROR &&
+                       call.kind != CALL_SLEEP && call.kind != CALL_CHILD && call.kind != CALL_OPEN;
+    if (lacks_first || (call.kind == CALL_FUTEX && !is_futex_wait(arguments)))
         call.kind = CALL_OTHER;
     else if (call.kind == CALL_SELECT && !(uint32_t)arguments[0] && call.has_timeout)
         call.kind = CALL_SLEEP; /* time.sleep() before 3.11 */

@@ -39,6 +39,7 @@ enum {
     LAST_RESTART_CODE = 516,
 };
 
+#define AARCH64_FUTEX 98
 #define AARCH64_SVC UINT32_C(0xd4000001)
 
 static const size_t x86_64_arguments[SYSTEM_CALL_ARGUMENTS] = {14, 13, 12, 7, 9, 8};
@@ -97,6 +98,11 @@ void thread_get_arguments(const struct native_thread *thread, unsigned machine,
             thread->registers[machine == EM_X86_64 ? x86_64_arguments[index] : index];
 }
 
+static bool is_cut_short(uint64_t result)
+{
+    return -result == EINTR || (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
+}
+
 static bool is_svc(struct target *target, address_t address)
 {
     uint32_t instruction = 0;
@@ -114,17 +120,18 @@ enum native_activity thread_get_activity(const struct native_thread *thread, str
     if (!thread->has_registers)
         return NATIVE_IN_CALL; /* a snapshot of format 1 says no more of a sleeping thread */
     if (target->machine == EM_X86_64) {
-        uint64_t error = -registers[X86_64_RESULT];
         *call_number = (int64_t)registers[X86_64_CALL];
-        if (*call_number >= 0 &&
-            (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE)))
+        if (*call_number >= 0 && is_cut_short(registers[X86_64_RESULT]))
             return NATIVE_IN_CALL;
         return registers[X86_64_RCX] == thread->pc ? NATIVE_LEAVING_CALL : NATIVE_RUNNING;
     }
     /* Here the kernel has already moved the thread back to a call that it will restart. */
     *call_number = (int64_t)registers[AARCH64_CALL];
-    if (is_svc(target, thread->pc - sizeof AARCH64_SVC))
-        return -registers[0] == EINTR ? NATIVE_IN_CALL : NATIVE_LEAVING_CALL;
+    if (is_svc(target, thread->pc - sizeof AARCH64_SVC)) {
+        /* qemu leaves a thread after the instruction, with its first argument still in place. */
+        bool is_in_futex = *call_number == AARCH64_FUTEX && (int64_t)registers[0] > INT32_MAX;
+        return is_in_futex || is_cut_short(registers[0]) ? NATIVE_IN_CALL : NATIVE_LEAVING_CALL;
+    }
     return is_svc(target, thread->pc) ? NATIVE_IN_CALL : NATIVE_RUNNING;
 }
 

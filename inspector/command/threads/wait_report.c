@@ -15,8 +15,9 @@ enum {
     "{_object? {expression?{expression@name} ({_type@type})|{_type@type} at {_object}}}" \
     "{detail?{_object?:} {detail}}{holders?{_held?, {_held}} {holders*4 " WHO            \
     "{fate=ended?{@warning , which no longer exists}}"                                   \
-    "{fate=lost-in-fork?{@warning , which did not survive the fork}}}|"                  \
-    "{kind=lock?; its holder is not known}}{timeout?{kind=sleep?|{@faint , with a timeout}}}"
+    "{fate=lost-in-fork?{@warning , which did not survive the fork}}}}"                  \
+    "{timeout?{kind=sleep?|{@faint , with a timeout}}}"                                  \
+    "{holders?|{kind=lock?; its holder is not known}}"
 
 void who_add(struct report *report, struct who who)
 {
