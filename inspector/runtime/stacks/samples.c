@@ -5,6 +5,7 @@
 enum {
     MOST_STACKS = 256, /* that are kept for one thread */
     BUSY_PERCENT = 10,
+    CROWDED_BUSY_PERCENT = 1,
 };
 
 static uint64_t thread_key(const struct thread *thread)
@@ -140,12 +141,14 @@ bool stack_samples_has_slept(const struct stack_samples *samples, const struct t
            thread->native->sleep_count == known->last_sleep_count;
 }
 
-/* On a crowded machine, a thread that wants to run all the time may get little processor time. */
+/* On a crowded machine, a thread that wants to run all the time may get little processor time, and
+ * one that only wakes briefly may often be found waiting for a processor. */
 enum sampled_activity thread_samples_activity(const struct thread_samples *samples)
 {
     const uint64_t *counts = samples->state_counts;
-    if (100 * samples->cpu > BUSY_PERCENT * samples->elapsed ||
-        2 * counts[THREAD_IS_RUNNING] > samples->count)
+    bool mostly_runs = 2 * counts[THREAD_IS_RUNNING] > samples->count;
+    uint64_t percent = mostly_runs ? CROWDED_BUSY_PERCENT : BUSY_PERCENT;
+    if (samples->knows_cpu ? 100 * samples->cpu > percent * samples->elapsed : mostly_runs)
         return SAMPLED_BUSY;
     if (2 * counts[THREAD_IS_WAITING_FOR_GIL] > samples->count)
         return SAMPLED_STARVED;
