@@ -43,6 +43,6 @@ def test_many_references_are_counted(target):
 def test_a_repeated_step_is_folded(target):
     text = target.text("why", target.answers["deepest"])
     assert re.match(r"__main__.trace\(.tb_next\)\*301.tb_frame.f_locals\['payload'\]\n", text)
-    assert len(re.findall(r"^  0x.*tb_next", text, re.M)) == 2
+    assert len(re.findall(r"^ +0x.*tb_next", text, re.M)) == 2
     (path,) = target.json("why", target.answers["deepest"])["paths"]
     assert path["expression"].count(".tb_next") == 301

@@ -7,6 +7,10 @@
 #include "object/frames/generator.h"
 #include "object/instance.h"
 
+enum {
+    OPENED_AT_EACH_END = 1000 /* of a long path, since opening a whole linked list is slow */
+};
+
 /* In `state`, any value but these two is a closed object's distance from the path's end, plus 1. */
 #define UNSEEN 0
 #define FLOODED UINT32_MAX
@@ -37,7 +41,7 @@ static void flood_free(struct flood *flood)
     address_map_free(&flood->running_frames);
 }
 
-/* A program has many references to each module, class and function, and keeps those anyway. */
+/* A program has many references to each module and class, and keeps those anyway. */
 static bool is_definition(const struct graph *graph, object_id id)
 {
     struct heap_object found;
@@ -57,16 +61,19 @@ static bool is_dict_of(const struct graph *graph, object_id id, object_id owner)
 static bool list_path(struct flood *flood, object_id id)
 {
     const object_id *holder = flood->shortest->holder;
-    for (;; id = holder[id]) {
-        if (!vector_push(&flood->path, id))
+    id_list *path = &flood->path;
+    for (bool is_root = false; !is_root; is_root = holder[id] == id, id = holder[id]) {
+        if (!vector_push(path, id))
             return false;
-        if (holder[id] == id)
-            return true;
-        if (is_definition(flood->graph, holder[id])) {
-            flood->path.count -= flood->path.count > 1 && is_dict_of(flood->graph, id, holder[id]);
-            return true;
-        }
     }
+    for (size_t i = 1; i < path->count; i++) {
+        if (i == OPENED_AT_EACH_END && path->count > 2 * i)
+            i = path->count - OPENED_AT_EACH_END;
+        if (is_definition(flood->graph, path->items[i]))
+            path->count =
+                i - (i > 1 && is_dict_of(flood->graph, path->items[i - 1], path->items[i]));
+    }
+    return true;
 }
 
 static void add_joint(struct flood *flood, struct joint joint)
@@ -226,7 +233,7 @@ bool other_holders_find(const struct shortest_paths *shortest, object_id id,
     CLEANUP(flood_free) struct flood flood = {.shortest = shortest, .graph = shortest->graph};
     if (!list_path(&flood, id))
         return false;
-    if (has_sole_holders(&flood))
+    if (flood.path.count <= OPENED_AT_EACH_END && has_sole_holders(&flood))
         return true;
     if (!find_joints(&flood))
         return false;
