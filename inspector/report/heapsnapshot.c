@@ -180,9 +180,14 @@ static uint32_t preferred_id_block(const struct object_set *objects, address_t t
 }
 
 /* If its preferred block of ids is taken, a tile gets the next free block. */
-static bool find_viewer_id(struct writer *writer, address_t address, uint32_t *id)
+static bool find_viewer_id(struct writer *writer, const struct heap_object *found, uint32_t *id)
 {
-    address_t tile = address / TILE_SIZE;
+    const struct native_block *native = graph_block(writer->graph, found->id);
+    address_t address = found->object.address;
+    /* Two blocks of one word would have one id, so the second takes its id from a tile above all.
+     */
+    bool is_second = native && native->size < SMALLEST_OBJECT && address % SMALLEST_OBJECT;
+    address_t tile = address / TILE_SIZE | (uint64_t)is_second << 63;
     bool *taken = address_map_get(&writer->id_blocks, tile);
     if (!taken) {
         if (writer->id_blocks.count + 1 == ID_BLOCKS)
@@ -248,7 +253,7 @@ static bool write_object(struct worker *worker, const struct heap_object *found,
     uint32_t id = 0;
     const struct native_block *block = graph_block(writer->graph, found->id);
     uint64_t bytes = block ? block->bytes : 0;
-    if (!name_object(writer, found, &name) || !find_viewer_id(writer, found->object.address, &id) ||
+    if (!name_object(writer, found, &name) || !find_viewer_id(writer, found, &id) ||
         (!block && !size_touched(worker, writer->graph->native->residency, found, &bytes)))
         return false;
     if (bytes > UINT32_MAX)

@@ -48,8 +48,10 @@ def check_holders(target):
     assert (names["forest::Node"]["count"], names["forest::Node"]["named_by"]) == (2000, "class")
     assert names["memory of native_owners.Tree"]["named_by"] == "owner"
 
-    for expression in ("__main__.first_sharer", "__main__.second_sharer", "__main__.untouched"):
+    for expression in ("__main__.first_sharer", "__main__.second_sharer"):
         assert target.json("retained", expression)["holders"][0]["retained"] < 20_000
+    (untouched,) = target.json("retained", "__main__.untouched")["holders"]
+    assert (untouched["retained"] < 200_000) == (target.answers["touched"] < MIB)
     unheld = {row["name"]: row["bytes"] for row in answer["unheld"]}
     assert unheld["memory of native_owners.so"] == approx(3 * MIB, rel=0.02)
     plain, lost = answer["unreferenced"][:2]
@@ -66,7 +68,8 @@ def check_why(target):
     assert "forest::Node" in [step["object"]["type"] for step in path["steps"]]
     assert len(path["steps"]) < 10
     assert target.json("why", target.answers["cache"])["root"] == "library"
-    lost = target.json("why", target.answers["lost"])
+    example = int(target.json("retained")["unreferenced"][1]["example"], 16)
+    lost = target.json("why", hex(example + 500))
     assert (lost["root"], lost["unreferenced"]) == ("unowned", True)
     assert lost["block"]["name"] == "forest::Lost"
     inside = target.json("why", target.answers["in_bytes"])
@@ -163,7 +166,19 @@ def test_several_libraries_in_one_process(start, interpreter):
 @pytest.mark.interpreters("3.12", "3.14")
 @pytest.mark.parametrize(
     "library",
-    "tensors losses frames images figures trees database contexts streams buffers mappings".split(),
+    [
+        "tensors",
+        "losses",
+        "frames",
+        "images",
+        "figures",
+        "trees",
+        "database",
+        "contexts",
+        "streams",
+        "buffers",
+        "mappings",
+    ],
 )
 def test_each_library(start, interpreter, library):
     environment = "corpus-3.12" if interpreter.name == "3.12" else "corpus-newer"

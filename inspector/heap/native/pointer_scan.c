@@ -42,16 +42,17 @@ struct scanner {
     bool is_sampled;
 };
 
-static bool is_struct(const struct native_block *block)
+bool pointer_scan_is_struct(const struct native_block *block)
 {
     return block->class || block->size <= LARGEST_STRUCT;
 }
 
 uint64_t pointer_scan_shape(const struct native_block *block)
 {
-    return hash_mix(block->class, block->class       ? 0
-                                  : is_struct(block) ? block->size
-                                                     : -(uint64_t)__builtin_clzll(block->size));
+    return hash_mix(block->class, block->class ? 0
+                                  : pointer_scan_is_struct(block)
+                                      ? block->size
+                                      : -(uint64_t)__builtin_clzll(block->size));
 }
 
 struct native_block *pointer_scan_resolve(const struct native *native, uint64_t word,
@@ -161,7 +162,7 @@ static bool scan_block(struct scanner scanner, struct native_block *block)
     scanner.start = block->start;
     scanner.size = block->size;
     scanner.shape = pointer_scan_shape(block);
-    scanner.struct_size = is_struct(block) ? block->size : 0;
+    scanner.struct_size = pointer_scan_is_struct(block) ? block->size : 0;
     if (!block->is_data && !scan_range(&scanner, block->start, block->size))
         return false;
     block->is_sampled = scanner.is_sampled;

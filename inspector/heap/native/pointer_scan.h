@@ -14,5 +14,8 @@ MUST_CHECK bool pointer_scan_mapped_blocks(struct native *native);
 struct native_block *pointer_scan_resolve(const struct native *native, uint64_t word,
                                           uint16_t *depth);
 
+/* Whether an offset in the block is likely to be a field, and not an item of an array. */
+bool pointer_scan_is_struct(const struct native_block *block);
+
 /* Returns a hash that blocks of one C type are likely to share. */
 uint64_t pointer_scan_shape(const struct native_block *block);

@@ -110,13 +110,25 @@ static bool is_in_object(const struct native_pointer *pointer)
     return pointer->reach <= REACH_MODULE;
 }
 
+/* One field of an object leads to one C type, even where malloc has given some a larger chunk. */
+static bool is_typed_by_parent(const struct native *native, const struct native_block *block)
+{
+    return block->parent && !native_is_block(native, block->parent) && !block->class &&
+           pointer_scan_is_struct(block);
+}
+
 static uint64_t pattern_of(const struct election *election, const struct ballot *ballot,
                            const struct native_pointer *pointer)
 {
-    uint64_t type = native_is_block(election->native, pointer->holder)
-                        ? facts_of(election, pointer->holder)->type
-                        : 0;
-    return hash_mix(hash_mix(ballot->shape, type << 32 | pointer->field), pointer->depth);
+    const struct native *native = election->native;
+    uint64_t field = pointer->field;
+    if (election->has_parents && native_is_block(native, pointer->holder)) {
+        const struct native_block *holder = native_block(native, pointer->holder);
+        field = hash_mix(facts_of(election, pointer->holder)->type,
+                         is_typed_by_parent(native, holder) ? pointer->location - holder->start
+                                                            : field);
+    }
+    return hash_mix(hash_mix(ballot->shape, field), pointer->depth);
 }
 
 /* Returns NULL on failure. */
@@ -143,9 +155,9 @@ static bool assign_types(struct election *election)
     const struct native *native = election->native;
     vector_for_each (block, &native->blocks) {
         object_id id = native_id(native, block);
+        uint64_t shape = is_typed_by_parent(native, block) ? 0 : pointer_scan_shape(block);
         uint32_t type = facts_of(election, id)->type =
-            (uint32_t)hash_mix(hash_mix(pointer_scan_shape(block), block->parent_field),
-                               native_package(native, block));
+            (uint32_t)hash_mix(hash_mix(shape, block->parent_field), native_package(native, block));
         if (!add_support(election, &election->types, type, id))
             return false;
     }
