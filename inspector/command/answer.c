@@ -40,6 +40,7 @@ static struct report *create_report(struct answer *answer)
                                      .color = session->output->color,
                                      .json = invocation_option(invocation, "json")};
     options.is_summary = !options.json;
+    options.is_redacted = session->is_redacted && !invocation->wants_help;
     if (invocation->command && options.is_summary)
         options.row_limit = invocation->command->text_rows;
     const char *color = invocation_option(invocation, "color");

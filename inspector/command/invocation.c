@@ -8,6 +8,7 @@
 /* --pid comes last, so that it is easy to leave out. */
 static const struct command_option shared_options[] = {
     {.name = "json", .help = "print one JSON object"},
+    {.name = "redact", .help = "leave out values, keys, messages, source and arguments"},
     {"limit", "N", "show at most N rows of a table; 0 shows all", .kind = VALUE_NUMBER},
     {"color", "WHEN", "auto: on a terminal, unless NO_COLOR is set",
      .choices = {"auto", "always", "never"}},
@@ -292,6 +293,30 @@ static bool check_arguments(const struct invocation *invocation)
     return true;
 }
 
+/* A file does not pass through the report. So --redact allows one only from a command that reads no
+ * target, or that promises with its --values option to leave values out. */
+static bool check_redaction(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    const char *file = NULL;
+    bool withholds_values = command->arguments[0].kind == VALUE_FILE;
+    if (!invocation_option(invocation, "redact"))
+        return true;
+    if (invocation_option(invocation, "values"))
+        return fail(ERROR_USAGE, "--values adds what --redact removes; leave one of them out");
+    for (size_t i = 0; i < command_own_option_count(command); i++) {
+        const struct command_option *option = &command->options[i];
+        withholds_values |= strcmp(option->name, "values") == 0;
+        if (option->kind == VALUE_FILE && invocation_option(invocation, option->name))
+            file = option->name;
+    }
+    return !file || withholds_values ||
+           fail(ERROR_USAGE,
+                "the file of %s --%s holds the program's data, and cannot be redacted; keep it "
+                "private, and use --redact with the commands that read it",
+                command->name, file);
+}
+
 bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words)
 {
     bool options_ended = false;
@@ -316,7 +341,8 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     if (invocation->command->needs_host && !invocation->has_host)
         return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
                     invocation->command->name);
-    return take_target(invocation) && join_expression(invocation) && check_arguments(invocation);
+    return take_target(invocation) && join_expression(invocation) && check_arguments(invocation) &&
+           check_redaction(invocation);
 }
 
 enum value_kind invocation_next_kind(const struct invocation *invocation)

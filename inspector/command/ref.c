@@ -12,20 +12,21 @@ struct repr_budget ref_cell_budget(const struct request *request)
     return budget;
 }
 
-void ref_add_identity(struct request *request, address_t address)
+const char *ref_add_identity(struct request *request, address_t address)
 {
     struct object object;
     bool is_object = object_open(request->python, address, &object);
+    const char *type = is_object ? repr_class_name(request->python, object) : NULL;
     report_address(request->report, "address", address);
-    report_string(request->report, "type",
-                  is_object ? repr_class_name(request->python, object) : NULL);
+    report_string(request->report, "type", type);
+    return type;
 }
 
-static void add_repr(struct report *report, const struct text *repr, bool is_cut,
+static void add_repr(struct report *report, const char *type, const struct text *repr, bool is_cut,
                      const char *damage)
 {
-    report_data_text(report, "repr", repr);
-    if (is_cut)
+    report_repr(report, "repr", repr, type);
+    if (is_cut && !report_is_redacted(report))
         report_boolean(report, "cut", true);
     if (damage && *damage)
         report_incomplete(report, "%s", damage);
@@ -35,7 +36,7 @@ void ref_add_kept(struct report *report, const struct kept_ref *ref)
 {
     report_address(report, "address", ref->address);
     report_string(report, "type", ref->type);
-    add_repr(report, &ref->repr, ref->is_cut, ref->damage);
+    add_repr(report, ref->type, &ref->repr, ref->is_cut, ref->damage);
 }
 
 static bool append_piece(void *report, const char *bytes, size_t length)
@@ -59,15 +60,15 @@ void ref_add(struct request *request, address_t address, struct repr_budget budg
 {
     struct report *report = request->report;
     CLEANUP(repr_free) struct repr repr = {0};
-    bool wants_whole = budget.bytes > MAX_CELL_BYTES;
+    bool wants_whole = budget.bytes > MAX_CELL_BYTES && !report_is_redacted(report);
     budget.bytes = min_u64(budget.bytes, MAX_CELL_BYTES);
     if (!report_is_open(report) || !repr_make(request->python, address, budget, &repr)) {
         report_stop(report);
         return;
     }
-    ref_add_identity(request, address);
+    const char *type = ref_add_identity(request, address);
     if (!wants_whole || !repr.is_cut) {
-        add_repr(report, &repr.text, repr.is_cut, repr.damage.bytes);
+        add_repr(report, type, &repr.text, repr.is_cut, repr.damage.bytes);
         return;
     }
     if (repr.damage.length)
@@ -97,8 +98,8 @@ void ref_report_made(struct request *request, const char *key, address_t address
                      const struct repr *repr)
 {
     report_record (request->report, key) {
-        ref_add_identity(request, address);
-        add_repr(request->report, &repr->text, repr->is_cut, repr->damage.bytes);
+        const char *type = ref_add_identity(request, address);
+        add_repr(request->report, type, &repr->text, repr->is_cut, repr->damage.bytes);
     }
 }
 

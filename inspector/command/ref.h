@@ -27,10 +27,11 @@ void ref_report_value(struct request *request, const char *key, const struct mem
 void ref_report_made(struct request *request, const char *key, address_t address,
                      const struct repr *repr);
 
-/* These add a ref's keys to the open record or row. ref_add_identity() leaves "repr" out. */
+/* These add a ref's keys to the open record or row. ref_add_identity() leaves "repr" out, and
+ * returns the type's name, or NULL. */
 void ref_add(struct request *request, address_t address, struct repr_budget budget);
 void ref_add_kept(struct report *report, const struct kept_ref *ref);
-void ref_add_identity(struct request *request, address_t address);
+const char *ref_add_identity(struct request *request, address_t address);
 
 /* A `write` for a struct data_source: streams the whole repr. The context is the request. */
 bool ref_write_whole(void *context, address_t address);

@@ -3,6 +3,8 @@
 #include "command/help.h"
 #include "command/topics.h"
 #include "command/words.h"
+#include "object/identifier.h"
+#include "report/redact.h"
 
 static bool fill(struct answer *answer, struct report *report)
 {
@@ -21,6 +23,21 @@ static bool fill(struct answer *answer, struct report *report)
     return true;
 }
 
+/* Parsing may fail before it comes to the option, and its message must be redacted too. */
+static bool asks_to_redact(size_t word_count, const char *const *words)
+{
+    return is_listed_name("--redact", words, word_count);
+}
+
+static void redact_session_message(struct obhead_session *session, size_t word_count,
+                                   const char *const *words)
+{
+    struct text redacted = {0};
+    redact_message(&redacted, text_string(&session->message), words, word_count);
+    text_free(&session->message);
+    session->message = redacted;
+}
+
 enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
                               const char *const *words, const struct obhead_output *output)
 {
@@ -29,10 +46,14 @@ enum obhead_status obhead_run(struct obhead_session *session, size_t word_count,
     invocation.has_target = invocation.has_host || session_has_opened(session);
     struct answer answer = {session, &invocation, .fill = fill};
     session->output = output;
+    session->is_redacted = asks_to_redact(word_count, words);
     error_watch_memory();
     enum obhead_status status = invocation_parse(&invocation, word_count, words)
                                     ? answer_make(&answer)
                                     : answer_refuse(session);
+    if (session->is_redacted)
+        redact_session_message(session, word_count, words);
+    session->is_redacted = false;
     session_close_others(session);
     /* What was read after an allocation failed may be wrong. */
     if (!invocation.has_target || !error_check_memory())

@@ -48,6 +48,7 @@ struct obhead_session *session_create_for_process(const struct obhead_session *m
     }
     session->opened_pid = pid;
     session->output = model->output;
+    session->is_redacted = model->is_redacted;
     return session;
 }
 
@@ -196,10 +197,24 @@ static void allow_stops_unless_paused(struct obhead_session *session)
     session->defers_stops = false;
 }
 
+/* The analyses of a heap keep the names of threads, so they are made again if those change. */
+static bool choose_names(struct obhead_session *session, struct subject *subject)
+{
+    if (subject->python->hides_computed_names == session->is_redacted)
+        return true;
+    struct heap_cache *fresh = heap_cache_create(subject->python);
+    if (!fresh)
+        return false;
+    heap_cache_destroy(subject->heap_cache);
+    subject->heap_cache = fresh;
+    subject->python->hides_computed_names = session->is_redacted;
+    return true;
+}
+
 bool session_open_python(struct obhead_session *session, struct subject *subject)
 {
     if (subject->python)
-        return true;
+        return choose_names(session, subject);
     struct layout_options options = session_layout_options(session);
     if (!subject->layout && !(subject->layout = layout_create(subject->target, &options)))
         return false;
@@ -213,7 +228,7 @@ bool session_open_python(struct obhead_session *session, struct subject *subject
     subject->python = python_create(subject->target, subject->layout);
     if (subject->python && !(subject->heap_cache = heap_cache_create(subject->python)))
         subject_forget(subject);
-    return subject->python;
+    return subject->python && choose_names(session, subject);
 }
 
 struct subject *session_open_other(struct obhead_session *session, const char *name,

@@ -36,6 +36,7 @@ struct obhead_session {
         subject; /* its own target, which heads the list of those that a command opened */
     const struct obhead_output *output; /* during a command */
     struct progress progress;
+    bool is_redacted;    /* during a command with --redact */
     bool ignores_cancel; /* the command has been cancelled, and is writing what it has found */
     struct text input;   /* what the command has read of standard input, in case it runs again */
     bool defers_stops;

@@ -19,7 +19,8 @@ struct python {
     address_t interpreter; /* the main interpreter; 0 before it starts and after it ends */
     address_t type_type;
     address_t none;
-    uint32_t unicode_width; /* in Python 2, once it has been needed */
+    uint32_t unicode_width;    /* in Python 2, once it has been needed */
+    bool hides_computed_names; /* of threads and tasks, for --redact */
 
     struct window window;     /* the window of the last read */
     struct window earlier[3]; /* a walk goes back and forth among objects, types and constants */

@@ -36,6 +36,7 @@ void report_destroy(struct report *report)
     text_free(&report->pending);
     text_free(&report->line);
     text_free(&report->scratch);
+    text_free(&report->redacted);
     free(report);
 }
 

@@ -7,6 +7,7 @@ sources += files(
   'lifecycle.c',
   'lines.c',
   'output.c',
+  'redact.c',
   'scopes.c',
   'table.c',
   'table_draw.c',

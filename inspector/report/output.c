@@ -12,6 +12,11 @@ bool report_is_summary(const struct report *report)
     return report->options.is_summary;
 }
 
+bool report_is_redacted(const struct report *report)
+{
+    return report->options.is_redacted;
+}
+
 bool report_is_open(const struct report *report)
 {
     return report->failure.code == ERROR_NONE;

@@ -52,6 +52,9 @@ bool report_wants(const struct report *report, const char *key);
 /* Whether the reader wants a summary: similar items grouped, and long lists and values cut. */
 bool report_is_summary(const struct report *report);
 
+/* Whether the target's data is left out. The report sees to that, so few commands need to ask. */
+bool report_is_redacted(const struct report *report);
+
 /* The terminal's columns; 0 in a pipe. */
 unsigned report_width(const struct report *report);
 
@@ -82,8 +85,19 @@ void report_count(struct report *report, const char *key, int64_t count);
 void report_data(struct report *report, const char *key, const char *string);
 void report_data_text(struct report *report, const char *key, const struct text *text);
 
+/* The repr of an object of this type, which may be NULL. Redacted, it is "<type>". */
+void report_repr(struct report *report, const char *key, const struct text *repr, const char *type);
+
+/* A string key of an instance's dict, with a NUL after it. It is data unless it is an identifier.
+ */
+void report_attribute_name(struct report *report, const char *key, const char *name, size_t length);
+
+/* A string that holds none of the target's data, though it may look like a path or a literal. */
+void report_verbatim(struct report *report, const char *key, const char *string);
+
 /* An expression that leads to an object. Its dict keys are the target's data. */
 void report_path(struct report *report, const char *key, const char *path);
+void report_path_text(struct report *report, const char *key, const struct text *path);
 
 /* A cell holds about this much, because a table keeps its rows and pads each to the widest. */
 enum {
@@ -102,8 +116,9 @@ struct data_source {
 void report_long_data(struct report *report, const char *key, const struct text *start,
                       struct data_source source);
 
-/* Data that is the whole of the text output, such as a graph. Only a terminal gets it escaped. */
-void report_begin_content(struct report *report, const char *key);
+/* Data that is the whole of the text output, such as a graph. Only a terminal gets it escaped.
+ * Content that has values stops a redacted report. */
+void report_begin_content(struct report *report, const char *key, bool has_values);
 void report_end_content(struct report *report);
 
 /* Adds whole characters to content or to long data. Returns report_is_open(). */

@@ -86,6 +86,7 @@ struct report {
     struct text strings;       /* the facts' strings, each with a NUL after it */
     struct text pending;       /* rendered, and not yet written */
     struct text scratch;
+    struct text redacted;
     uint64_t row_count;
     struct piece pieces[REPORT_CACHED_PIECES]; /* by address, so that long lists parse each once */
 

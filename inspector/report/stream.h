@@ -16,7 +16,8 @@ struct report_options {
     bool is_terminal;
     bool color;
     bool json;
-    bool is_summary; /* for a reader: commands fold, group and shorten what they report */
+    bool is_redacted; /* the target's data is left out; see redact.h */
+    bool is_summary;  /* for a reader: commands fold, group and shorten what they report */
 };
 
 struct report *report_create(const struct report_options *options);

@@ -1,8 +1,10 @@
 /* Adds values to a report: as members in JSON, and in text as facts for the templates to use. */
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "object/identifier.h"
 #include "object/text/real.h"
 #include "report/json.h"
+#include "report/redact.h"
 #include "report/state.h"
 #include "report/units.h"
 
@@ -72,8 +74,12 @@ bool report_append(struct report *report, const char *bytes, size_t length)
     return append_pieces(report, bytes, length);
 }
 
-void report_begin_content(struct report *report, const char *key)
+void report_begin_content(struct report *report, const char *key, bool has_values)
 {
+    if (has_values && report_is_redacted(report)) {
+        error_set(ERROR_USAGE, 0, "this answer is the program's own data; leave --redact out");
+        report_stop(report);
+    }
     report->is_in_content = !report->options.json || report_begin_member(report, key);
     if (report->options.json && report->is_in_content)
         text_append_char(&report->pending, '"');
@@ -104,9 +110,8 @@ void report_embed(struct report *report, const char *bytes, size_t length)
     report_drain(report);
 }
 
-/* Every string that is not streamed passes through here, with the kind of its content. */
-static void add_string(struct report *report, const char *key, enum fact_kind kind,
-                       const char *bytes, size_t length)
+static void store_string(struct report *report, const char *key, enum fact_kind kind,
+                         const char *bytes, size_t length)
 {
     if (!bytes) {
         report_null(report, key);
@@ -123,6 +128,24 @@ static void add_string(struct report *report, const char *key, enum fact_kind ki
     }
 }
 
+/* Every string that is not streamed passes through here, with the kind of its content. */
+static void add_string(struct report *report, const char *key, enum fact_kind kind,
+                       const char *bytes, size_t length)
+{
+    if (!report_is_redacted(report) || !length) {
+        store_string(report, key, kind, bytes, length);
+        return;
+    }
+    struct text *redacted = &report->redacted;
+    text_truncate(redacted, 0);
+    if (kind == FACT_DATA)
+        text_append(redacted, REDACTED);
+    else
+        (kind == FACT_PATH ? redact_path : redact_words)(redacted, bytes, length);
+    if (report_require(report, text_check(redacted)))
+        store_string(report, key, kind, text_string(redacted), redacted->length);
+}
+
 static void add_text(struct report *report, const char *key, enum fact_kind kind,
                      const struct text *text)
 {
@@ -133,6 +156,17 @@ static void add_text(struct report *report, const char *key, enum fact_kind kind
 void report_string(struct report *report, const char *key, const char *string)
 {
     add_string(report, key, FACT_STRING, string, string ? strlen(string) : 0);
+}
+
+void report_verbatim(struct report *report, const char *key, const char *string)
+{
+    store_string(report, key, FACT_STRING, string, string ? strlen(string) : 0);
+}
+
+void report_attribute_name(struct report *report, const char *key, const char *name, size_t length)
+{
+    add_string(report, key, identifier_length(name) == length ? FACT_STRING : FACT_DATA, name,
+               length);
 }
 
 void report_path(struct report *report, const char *key, const char *path)
@@ -150,21 +184,40 @@ void report_text(struct report *report, const char *key, const struct text *text
     add_text(report, key, FACT_STRING, text);
 }
 
+void report_path_text(struct report *report, const char *key, const struct text *path)
+{
+    add_text(report, key, FACT_PATH, path);
+}
+
 void report_data_text(struct report *report, const char *key, const struct text *text)
 {
     add_text(report, key, FACT_DATA, text);
 }
 
+void report_repr(struct report *report, const char *key, const struct text *repr, const char *type)
+{
+    if (!report_is_redacted(report) || !type)
+        report_data_text(report, key, repr);
+    else if (redact_keeps_repr(type))
+        report_text(report, key, repr);
+    else
+        report_format(report, key, "<%s>", type);
+}
+
 void report_long_data(struct report *report, const char *key, const struct text *start,
                       struct data_source source)
 {
+    if (report_is_redacted(report)) {
+        report_string(report, key, REDACTED);
+        return;
+    }
     if (!report->options.json) {
         report_data_text(report, key, start);
         if (report_is_open(report))
             report->facts.items[report->facts.count - 1].source = source;
         return;
     }
-    report_begin_content(report, key);
+    report_begin_content(report, key, true);
     bool is_cut = report->is_in_content && source.write(source.context, source.address);
     report_end_content(report);
     if (is_cut)

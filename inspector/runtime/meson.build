@@ -4,6 +4,7 @@ sources += files(
   'asyncio_waits.c',
   'collector.c',
   'eval_frames.c',
+  'given_name.c',
   'locals.c',
   'modules.c',
   'stack.c',

@@ -17,7 +17,8 @@ enum task_kind {
 struct task {
     enum task_kind kind;
     address_t address;
-    const char *name; /* or NULL; it lives as long as `python` does */
+    const char *name;       /* or NULL; it lives as long as `python` does */
+    const char *given_name; /* the same, even if it must not be shown */
     enum future_state state;
     address_t coroutine; /* 0 in a greenlet */
     address_t awaited;   /* the future that will wake an asyncio task, or 0 */

@@ -3,6 +3,7 @@
 #include "object/frames/generator.h"
 #include "object/libraries/greenlet.h"
 #include "runtime/asyncio_tasks.h"
+#include "runtime/given_name.h"
 #include "runtime/libraries/sqlalchemy.h"
 #include "runtime/libraries/trio.h"
 #include "target/regions.h"
@@ -133,14 +134,20 @@ bool task_open(struct python *python, address_t address, struct task *task)
             *optional[i] = 0;
     }
     SCOPED_TEXT(text);
-    return !name || (task_append_name(python, name, &text) &&
-                     (task->name = text_keep(&text, &python->arena)));
+    task->given_name = task->name;
+    if (!name)
+        return true;
+    if (!task_append_name(python, name, &text) ||
+        !(task->given_name = text_keep(&text, &python->arena)))
+        return false;
+    task->name = given_name_to_show(python, name, task->given_name);
+    return true;
 }
 
 bool task_is_called(const struct task *task, const char *word)
 {
     char *end = NULL;
-    return (task->name && strcmp(task->name, word) == 0) ||
+    return (task->given_name && strcmp(task->given_name, word) == 0) ||
            (strncasecmp(word, "0x", 2) == 0 && strtoull(word, &end, 16) == task->address && !*end);
 }
 

@@ -5,6 +5,7 @@
 #include "object/integer.h"
 #include "object/interpreters.h"
 #include "object/string.h"
+#include "runtime/given_name.h"
 #include "runtime/stdlib_values.h"
 
 typedef VECTOR(address_t) link_list;
@@ -173,8 +174,11 @@ static bool read_name(struct python *python, address_t object, struct thread *th
     if (!stdlib_attribute(python, object, python->features.python2 ? "_Thread__name" : "_name",
                           &string))
         return false;
-    return !string || (string_append(python, string, &name) &&
-                       (thread->name = text_keep(&name, &python->arena)));
+    if (string && !(string_append(python, string, &name) &&
+                    (thread->given_name = text_keep(&name, &python->arena))))
+        return false;
+    thread->name = given_name_to_show(python, string, thread->given_name);
+    return true;
 }
 
 /* Lib/threading.py maps each ident to its Thread. */
@@ -277,7 +281,7 @@ bool thread_is_called(const struct thread *thread, const char *word)
     thread_format(&inner, thread);
     thread_format(&outer, &from_outside);
     return text_equals(&inner, word) || text_equals(&outer, word) ||
-           (thread->name && strcmp(thread->name, word) == 0);
+           (thread->given_name && strcmp(thread->given_name, word) == 0);
 }
 
 bool thread_fail_not_found(const char *word)

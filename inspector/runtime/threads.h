@@ -30,6 +30,7 @@ struct thread {
     const struct native_thread *native; /* NULL if the target has no such thread */
     address_t object;                   /* its threading.Thread, or 0 */
     const char *name;                   /* from `threading`, or NULL */
+    const char *given_name;             /* the same, even if it must not be shown */
     bool is_attached;                   /* the thread may run Python code now */
     bool holds_gil;
     struct thread_exception raised;  /* the exception that is propagating */

@@ -119,6 +119,8 @@ static bool start(struct request *request, const char *path)
 
 static bool run(struct request *request)
 {
+    if (report_is_redacted(request->report))
+        return fail(ERROR_USAGE, "a watchpoint shows the value at each stop; leave --redact out");
     if (request_option(request, "show"))
         return show(request, request_number(request, "show", 0));
     if (!request->argument_count)

@@ -6,6 +6,7 @@
 #include "object/attributes/lookup.h"
 #include "object/attributes/path.h"
 #include "object/children.h"
+#include "object/identifier.h"
 #include "runtime/thread_local.h"
 
 enum {
@@ -151,7 +152,10 @@ static void report_attribute(struct request *request, struct object object,
     const char *owner =
         attribute->owner.address ? class_name(request->python, &attribute->owner) : NULL;
     struct text name = {.bytes = (char *)attribute->name, .length = attribute->name_length};
-    (attribute->key_is_string ? report_text : report_data_text)(report, "name", &name);
+    if (attribute->key_is_string)
+        report_attribute_name(report, "name", name.bytes, name.length);
+    else
+        report_data_text(report, "name", &name);
     ref_report_value(request, "value", &attribute->value, budget);
     report_string(report, "storage", storage_name(attribute));
     report_string(report, "owner", owner);

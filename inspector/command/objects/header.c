@@ -33,7 +33,10 @@ static bool report_referent(struct request *request, struct part_value *meaning)
     if (!repr_make(request->python, meaning->object, ref_cell_budget(request), &repr))
         return false;
     ref_report_made(request, "object", meaning->object, &repr);
-    text_append(&meaning->note, text_string(&repr.text));
+    if (!report_is_redacted(request->report))
+        text_append(&meaning->note, text_string(&repr.text));
+    else if (object_open(request->python, meaning->object, &referent))
+        text_printf(&meaning->note, "<%s>", repr_class_name(request->python, referent));
     return true;
 }
 
@@ -41,14 +44,23 @@ static void report_position(struct report *report, const struct part *part, uint
 {
     report_integer(report, "offset", part->offset + (int64_t)(index * part->size));
     report_integer(report, "size", (int64_t)part->size);
+    SCOPED_TEXT(name);
+    text_append(&name, part->name);
     if (part->count && part->role != PART_UNKNOWN)
-        report_format(report, "name", "%s[%" PRIu64 "]", part->name, index);
-    else
-        report_string(report, "name", part->name);
+        text_printf(&name, "[%" PRIu64 "]", index);
+    report_verbatim(report, "name", text_string(&name));
     if (part->bit_width) {
         report_integer(report, "bit_offset", part->bit_shift);
         report_integer(report, "bit_width", part->bit_width);
     }
+}
+
+/* The header and the pointers say how an object is built. Any other field may be its value. */
+static bool holds_data(const struct layout *layout, struct object object, const struct part *part)
+{
+    struct field last = object.type->itemsize ? layout->var_object.size : layout->object.type;
+    bool is_pointer = part->holds == C_OBJECT || part->holds == C_FUNCTION;
+    return part->offset > (int64_t)last.offset && !is_pointer;
 }
 
 static bool report_field(struct request *request, struct object object,
@@ -64,14 +76,16 @@ static bool report_field(struct request *request, struct object object,
     }
     if (meaning.object && !report_referent(request, &meaning))
         return false;
-    report_data_text(report, "raw", &meaning.value);
+    void (*add)(struct report *, const char *, const struct text *) =
+        holds_data(request->layout, object, part) ? report_data_text : report_text;
+    add(report, "raw", &meaning.value);
     if (meaning.note.length) {
-        report_data_text(report, "meaning", &meaning.note);
+        add(report, "meaning", &meaning.note);
         text_append(&meaning.value, " (");
         text_append(&meaning.value, text_string(&meaning.note));
         text_append(&meaning.value, ")");
     }
-    report_data_text(report, "value", &meaning.value);
+    add(report, "value", &meaning.value);
     return text_check(&meaning.value) && text_check(&meaning.note);
 }
 

@@ -43,7 +43,7 @@ static bool report_content(struct request *request, struct object object)
         !(units = read_bytes(request->python, content.data, content.length * content.width)))
         return false;
     bool is_written = true;
-    report_begin_content(request->report, "content");
+    report_begin_content(request->report, "content", true);
     if (is_utf8_or_binary(&content, units))
         report_append(request->report, (const char *)units, content.length);
     else
@@ -74,7 +74,7 @@ static bool run(struct request *request)
         return false;
     if (!end.value.repr && request_flag(request, "raw"))
         return report_content(request, object);
-    if (!end.value.repr && request_flag(request, "full")) {
+    if (!end.value.repr && request_flag(request, "full") && !report_is_redacted(report)) {
         report_record (report, "object") {
             ref_add_identity(request, object.address);
             report_long_data(report, "repr", &(struct text){0},

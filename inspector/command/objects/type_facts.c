@@ -174,8 +174,9 @@ void type_report_facts(struct request *request, const struct type_profile *profi
     report_fields(request, profile);
     report_instance_layout(report, type);
     if (profile->shared_keys)
-        report_strings(report, "shared_keys", profile->shared_names.items,
-                       profile->shared_names.count);
+        report_list (report, "shared_keys")
+            vector_for_each (name, &profile->shared_names)
+                report_attribute_name(report, NULL, *name, strlen(*name));
     else
         report_null(report, "shared_keys");
     report_labelled(report, STYLE_FAINT, LABEL_WIDTH, type_lines);

@@ -93,7 +93,7 @@ void frame_report(struct report *report, const struct stack_frame *frame)
     }
     report_integer(report, "level", (int64_t)frame->level);
     report_string(report, "qualname", code->qualname);
-    report_data(report, "source", statement_of(frame));
+    report_data(report, "source", report_is_redacted(report) ? NULL : statement_of(frame));
     report_string(report, "source_doubt", doubt_of(code->source));
     report_sentence(report, STYLE_PLAIN, python_frame);
 }

@@ -188,15 +188,51 @@ bool database_take_note(struct database *database, struct text *note)
     return true;
 }
 
-/* Whether the text of a result column is one call of a function that gives an address. */
-static bool is_address_call(const char *text)
+/* Returns the length of the function's name if the text of a result column is one call, or 0. */
+static size_t called_name_length(const char *text)
 {
     size_t length = identifier_length(text);
     const char *end = text + length;
     for (int depth = 0; *end && (depth += (*end == '(') - (*end == ')'));)
         end++;
-    const struct sql_function *function = sql_function_find(text, length);
-    return function && function->gives_address && strcmp(end, ")") == 0;
+    return strcmp(end, ")") == 0 ? length : 0;
+}
+
+static bool is_address_call(const char *text)
+{
+    const struct sql_function *function = sql_function_find(text, called_name_length(text));
+    return function && function->gives_address;
+}
+
+/* Whether one of the words, which end with NULL, is in the first `length` bytes of the SQL. */
+static bool mentions(const char *sql, size_t length, const char *const *words)
+{
+    for (size_t at = 0, step = 0; at < length; at += max_u64(step, 1)) {
+        step = identifier_length(sql + at);
+        for (const char *const *word = words; *word; word++) {
+            if (step == strlen(*word) && strncasecmp(sql + at, *word, step) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * SQLite does not say what a computed column is made from, so it may be made from anything that the
+ * statement mentions. In a compound statement, even a table's column may get rows from elsewhere.
+ */
+static void find_values(struct result_column *column, const char *sql, bool is_table_column)
+{
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+    size_t length = strlen(sql);
+    bool is_valueless_call = mentions(column->name, called_name_length(column->name),
+                                      WORDS("count", "len", "object", "owner", "path", "type"));
+    if ((is_table_column || is_valueless_call) && !mentions(sql, length, WORDS("union", "values")))
+        return;
+    column->may_count_values = mentions(sql, length, WORDS("value", "repr", "attr", "item"));
+    column->may_quote_values =
+        column->may_count_values || mentions(sql, length, WORDS("path", "via"));
+#undef WORDS
 }
 
 static bool describe_columns(struct statement *statement)
@@ -211,6 +247,7 @@ static bool describe_columns(struct statement *statement)
         if (!(column->name = libsqlite.sqlite3_column_name(statement->compiled, (int)i)))
             return fail_no_memory();
         column->is_address = type ? strcmp(type, ADDRESS_TYPE) == 0 : is_address_call(column->name);
+        find_values(column, statement_text(statement), type);
         if (!arena_keep(&statement->arena, &column->name))
             return false;
     }

@@ -30,6 +30,9 @@ void statement_destroy(struct statement *statement); /* takes NULL */
 struct result_column {
     const char *name;
     bool is_address; /* false if that is not known */
+    /* Whether its numbers, and its text, may come from the values of objects. */
+    bool may_count_values;
+    bool may_quote_values;
 };
 
 struct result_columns {

@@ -21,7 +21,7 @@ static bool write_dot(struct drawing *drawing)
         text_append_bytes(&drawing->file.pending, dot->bytes, dot->length);
     } else {
         if (!drawing->is_in_report)
-            report_begin_content(drawing->report, "dot");
+            report_begin_content(drawing->report, "dot", drawing->shows_values);
         drawing->is_in_report = true;
         report_append(drawing->report, dot->bytes, dot->length);
     }

@@ -1,5 +1,6 @@
 #include "runtime/waits/former_threads.h"
 
+#include "runtime/given_name.h"
 #include "runtime/stdlib_values.h"
 #include "runtime/waits/peek.h"
 
@@ -62,7 +63,8 @@ struct who former_thread_find(struct python *python, const struct thread_list *t
     }
     if (count == 1 || who.fate == WHO_LOST_IN_FORK) {
         who.id = (uint64_t)peek_integer(python, peek_attribute(python, found, "_native_id"));
-        who.name = peek_text(python, peek_attribute(python, found, "_name"), arena);
+        address_t name = peek_attribute(python, found, "_name");
+        who.name = given_name_to_show(python, name, peek_text(python, name, arena));
     }
     return who;
 }

@@ -31,7 +31,7 @@ static void add_row(struct report *report, const char *name, const char *repr, i
 
 static void add_content(struct report *report, const char *bytes, size_t length)
 {
-    report_begin_content(report, "content");
+    report_begin_content(report, "content", true);
     assert_true(report_append(report, bytes, length));
     report_end_content(report);
 }
