@@ -35,7 +35,10 @@ static bool starts_with(const char *place, const char *end, const char *words)
 static const char *skip_quoted(const char *opening, const char *end)
 {
     for (const char *next = opening + 1; next < end; next++) {
-        if (*next == *opening)
+        /* A shell word gets a quote by ending, escaping one and starting again. */
+        if (starts_with(next, end, "'\\''"))
+            next += strlen("\\''");
+        else if (*next == *opening)
             return next + 1;
         next += *next == '\\' && next + 1 < end;
     }

@@ -1,6 +1,7 @@
 """With --redact, no command shows a secret, and the names stay."""
 
 import re
+from itertools import cycle
 
 import pytest
 
@@ -15,6 +16,7 @@ SECRET = re.compile(
     re.IGNORECASE,
 )
 KEYED = f"__main__.table[{NUMBER}]['inner_{WORD}']"
+FORMS = [[], ["--json"]]
 VALUES = ["table", "materialized", "text", "data", "number", "real", "hostile", "Documented"]
 
 pytestmark = pytest.mark.program("confidential", WORD, str(NUMBER))
@@ -47,11 +49,11 @@ def every_question(target, folder):
             yield [command.name, str(target), *words]
 
 
-def check_every_command(target, folder):
+def check_every_command(target, folder, forms):
     answered = set()
 
     def check(words):
-        for form in ([], ["--json"]):
+        for form in forms():
             status, said = everything_said([*words, *form, "--redact"], folder)
             assert_no_secret(said)
             if status != 2:
@@ -66,14 +68,16 @@ def check_every_command(target, folder):
 @pytest.mark.interpreters("default")
 @pytest.mark.kinds("core")
 def test_every_command(target, tmp_path):
-    check_every_command(target, tmp_path)
+    """Text and JSON take the same strings, so here each question is asked in just one of them."""
+    forms = cycle(FORMS)
+    check_every_command(target, tmp_path, lambda: [next(forms)])
 
 
 @pytest.mark.long
-@pytest.mark.interpreters("2.7", "3.8", "3.14t")
+@pytest.mark.interpreters("2.7", "3.8", "3.12", "3.14t")
 @pytest.mark.kinds("live")
-def test_every_command_on_other_pythons(target, tmp_path):
-    check_every_command(target, tmp_path)
+def test_every_command_in_both_forms(target, tmp_path):
+    check_every_command(target, tmp_path, lambda: FORMS)
 
 
 @pytest.mark.interpreters("default")
@@ -89,7 +93,7 @@ def test_every_command_on_other_pythons(target, tmp_path):
         ["header", "__main__.number"],
         ["type", "__main__.Documented"],
         ["retained", "--limit=0"],
-        ["retained", "--by=task", "--json"],
+        ["why", KEYED],
         ["waste"],
         ["why", "--dot", KEYED, "--values"],
         ["print", f"__main__.table['absent {WORD}']"],
@@ -149,7 +153,7 @@ def test_names_types_sizes_and_positions_stay(target):
         return target.json("retained", *options)["holders"]
 
     assert [row["retained"] for row in holders("--redact")] == [r["retained"] for r in holders()]
-    assert "__main__.table[…]" in target.text("retained", "--redact")
+    assert "__main__.table[…][…]" in target.text("why", KEYED, "--redact")
     assert re.search(r"label +<str>", target.text("attrs", "__main__.instance", "--redact"))
     assert re.search(r"ob_refcnt +\d", target.text("header", "__main__.number", "--redact"))
     sql = (
@@ -180,7 +184,7 @@ def test_what_cannot_be_redacted_is_refused(target, tmp_path):
 def test_in_gdb_after_the_same_question_unredacted(target, tmp_path):
     with Debugger("system", tmp_path) as gdb:
         gdb.open(target)
-        for line in ("retained --by task", "retained --limit 0", "stack", "locals", "list"):
+        for line in ("retained --limit 0", "stack", "locals", "list"):
             gdb("obhead frame 1")
             assert SECRET.search(gdb(f"obhead {line}"))
             assert_no_secret(gdb(f"obhead {line} --redact"))
