@@ -26,21 +26,30 @@ void object_set_destroy(struct object_set *set)
     free(set);
 }
 
+/* On success the set owns the tile. */
+static bool place_tile(struct object_set *set, struct tile *tile)
+{
+    struct tile **known = set->tables[tile->start >> 32];
+    struct tile **table = known ? known : calloc(TILES_PER_TABLE, sizeof *table);
+    if (!table || !vector_push(&set->tiles, tile)) {
+        free(known ? NULL : table);
+        return fail_no_memory();
+    }
+    __atomic_store_n(&table[(uint32_t)tile->start / TILE_SIZE], tile, __ATOMIC_RELEASE);
+    __atomic_store_n(&set->tables[tile->start >> 32], table, __ATOMIC_RELEASE);
+    return true;
+}
+
 static struct tile *make_tile(struct object_set *set, address_t address)
 {
-    struct tile **known = set->tables[address >> 32];
-    struct tile **table = known ? known : calloc(TILES_PER_TABLE, sizeof *table);
-    struct tile *tile = calloc(1, sizeof *tile);
-    if (!table || !tile || !vector_push(&set->tiles, tile)) {
-        free(tile);
-        free(known ? NULL : table);
-        (void)fail_no_memory();
+    struct tile *tile = allocate_zeroed(sizeof *tile);
+    if (!tile)
         return NULL;
-    }
     tile->start = address - address % TILE_SIZE;
-    __atomic_store_n(&table[(uint32_t)address / TILE_SIZE], tile, __ATOMIC_RELEASE);
-    __atomic_store_n(&set->tables[address >> 32], table, __ATOMIC_RELEASE);
-    return tile;
+    if (place_tile(set, tile))
+        return tile;
+    free(tile);
+    return NULL;
 }
 
 struct tile *object_set_add_tile(struct object_set *set, address_t address)
@@ -77,6 +86,22 @@ bool object_set_has_any(const struct object_set *set, const struct object_set *e
         start = stop;
     }
     return false;
+}
+
+bool object_set_merge(struct object_set *set, struct object_set *other)
+{
+    for (; other->tiles.count; other->tiles.count--) {
+        struct tile *added = other->tiles.items[other->tiles.count - 1];
+        struct tile *tile = object_set_tile(set, added->start);
+        free(other->tables[added->start >> 32]);
+        other->tables[added->start >> 32] = NULL;
+        if (!tile && !place_tile(set, added))
+            return false;
+        for (size_t i = 0; tile && i < COUNT_OF(tile->cells); i++)
+            tile->cells[i].bits |= added->cells[i].bits;
+        free(tile ? added : NULL);
+    }
+    return true;
 }
 
 void object_set_remove(struct object_set *set, address_t address)

@@ -86,6 +86,9 @@ static inline bool object_set_has(const struct object_set *set, address_t addres
 bool object_set_has_any(const struct object_set *set, const struct object_set *except,
                         address_t start, address_t end);
 
+/* Takes over all addresses of `other`, which can then only be destroyed. */
+MUST_CHECK bool object_set_merge(struct object_set *set, struct object_set *other);
+
 /* Removes an address that the set has. */
 void object_set_remove(struct object_set *set, address_t address);
 

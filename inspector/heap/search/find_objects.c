@@ -60,9 +60,25 @@ static bool complete_index(struct heap *heap, struct search *searches)
            (!is_needed || (search_everywhere(heap, searches) && object_set_number(heap->objects)));
 }
 
+/* After this only the first worker adds objects, and it has the heap's own set of their blocks. */
+static bool search_in_parallel(struct heap *heap, struct search *searches)
+{
+    bool ok = true;
+    searches->owned_blocks = heap->owned_blocks;
+    for (unsigned i = 1; ok && i < heap->worker_count; i++)
+        ok = (searches[i].owned_blocks = object_set_create());
+    ok = ok && search_blocks(heap, searches);
+    for (unsigned i = 1; i < heap->worker_count; i++) {
+        ok = ok && object_set_merge(heap->owned_blocks, searches[i].owned_blocks);
+        object_set_destroy(searches[i].owned_blocks);
+        searches[i].owned_blocks = NULL;
+    }
+    return ok;
+}
+
 static bool run_searches(struct heap *heap, struct search *searches)
 {
-    if (!search_blocks(heap, searches))
+    if (!search_in_parallel(heap, searches))
         return false;
     heap->malloc_is_unread = !has_found_a_type(heap, searches) || heap->map.broken_chunk;
     if (!search_statics(searches))

@@ -20,9 +20,12 @@ static bool add_block(struct block_visitor *visitor, address_t address, uint64_t
     struct worker *worker = block_sum->search->worker;
     struct heap_object lookalike;
     block_sum->bytes += size;
-    if (size && address >> 32 < TILE_TABLES &&
-        !object_set_add(worker->heap->owned_blocks, address, tile_bit_of(address)))
-        return false;
+    if (size && address >> 32 < TILE_TABLES) {
+        struct tile_cell *cell = object_set_make_cell(block_sum->search->owned_blocks, address);
+        if (!cell)
+            return false;
+        cell->bits |= tile_bit_of(address);
+    }
     if (!block_sum->may_be_stale)
         return true;
     struct payload start = {address, min_u64(align_up(size, 2 * WORD), LONGEST_HEADER), NULL};

@@ -13,6 +13,7 @@ enum {
 /* The results of a worker's searches. */
 struct search {
     _Alignas(CACHE_LINE) struct worker *worker;
+    struct object_set *owned_blocks; /* its own, since a lock for each block would be slow */
     address_list lookalikes; /* what passes for an object, but is the inside of another's block */
     address_list doubtful;   /* objects only if something refers to them */
     address_list unindexed;  /* referenced objects that the index lacks */
