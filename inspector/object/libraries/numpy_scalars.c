@@ -37,7 +37,9 @@ static double shorten(double value, int mantissa_bits, int smallest_exponent)
         int exponent = 0;
         frexp(decimal, &exponent);
         int scale = mantissa_bits - (exponent < smallest_exponent ? smallest_exponent : exponent);
-        if (ldexp(rint(ldexp(decimal, scale)), -scale) == value)
+        /* Adding 2**52 rounds as rint() does, for which every start would have to load libm. */
+        double shift = decimal < 0 ? -0x1p52 : 0x1p52;
+        if (ldexp(ldexp(decimal, scale) + shift - shift, -scale) == value)
             return decimal;
     }
     return value;
