@@ -13,7 +13,8 @@ static struct node_group *add_package(struct membership *membership, struct work
 {
     text_truncate(name, strcspn(text_string(name), "."));
     if (!name->length)
-        return text_check(name) ? membership->groups.items[NO_GROUP] : NULL;
+        return text_check(name) ? membership_add(membership, NO_GROUP, (struct node_group){0})
+                                : NULL;
     return membership_add_named(membership, worker, name,
                                 (struct node_group){.kind = GROUP_MODULE, .member = "module"});
 }
