@@ -57,6 +57,8 @@ static bool read_trace(struct python *python, const struct trace_table *table, u
         table->key_size ? entry + ENTRY_KEY + table->key_size : load_word(bytes + ENTRY_VALUE);
     if (!(bytes = read_bytes(python, value, TRACE_SIZE)))
         return false;
+    trace->entry = entry;
+    trace->value = value;
     trace->size = load_word(bytes);
     trace->traceback = load_word(bytes + WORD);
     return check_count(value, trace->size);

@@ -25,6 +25,8 @@ struct trace {
     uint64_t size;
     address_t traceback;
     uint32_t domain; /* as in its table */
+    address_t entry; /* tracemalloc's own memory for the trace */
+    address_t value;
 };
 
 /* Finds the tables by their content, so it needs no symbols. `tracemalloc` starts zeroed. */

@@ -2,13 +2,24 @@
 
 #include "heap/recognize.h"
 #include "heap/size.h"
+#include "heap/tracemalloc.h"
 
 typedef VECTOR(struct native_block) native_block_list;
 
 struct listing {
     const struct native *native;
     native_block_list *by_span;
+    const struct object_set *traces;
 };
+
+/* tracemalloc has two blocks for each one that it traces. They own nothing, and are left out. */
+static bool add_trace(struct worker *worker, const struct trace *trace, void *traces)
+{
+    (void)worker;
+    return trace->entry >> 32 >= TILE_TABLES || trace->value >> 32 >= TILE_TABLES ||
+           (object_set_add(traces, trace->entry, tile_bit_of(trace->entry)) &&
+            object_set_add(traces, trace->value, tile_bit_of(trace->value)));
+}
 
 bool block_list_is_python_memory(const struct heap *heap, address_t start, uint64_t size)
 {
@@ -27,7 +38,8 @@ static bool list_pool(struct worker *worker, const struct span *span, const stru
     for (uint32_t i = 0; i < pool->carved; i++) {
         address_t start = pool->first + i * pool->block_size;
         if (!object_set_has(heap->plain_blocks, start) ||
-            block_list_is_python_memory(heap, start, pool->block_size))
+            block_list_is_python_memory(heap, start, pool->block_size) ||
+            object_set_has_any(listing->traces, NULL, start, start + pool->block_size))
             continue;
         struct payload payload = payload_in_pool(worker->python, pool, i);
         if (!payload.bytes || (recognize_payload(&payload) && payload.size <= LARGEST_POOL_BLOCK &&
@@ -71,8 +83,13 @@ bool block_list_make(struct native *native)
     CLEANUP(free_pointer) native_block_list *by_span = sparse_array(span_count, sizeof *by_span);
     if (!by_span)
         return false;
-    bool ok = heap_run(native->heap, "listing native memory", span_count, list_span,
-                       &(struct listing){native, by_span});
+    struct tracemalloc tracemalloc = {0};
+    struct object_set *traces = object_set_create();
+    bool ok = traces && tracemalloc_find(native->heap, &tracemalloc) &&
+              tracemalloc_visit(native->heap, &tracemalloc, add_trace, traces) &&
+              heap_run(native->heap, "listing native memory", span_count, list_span,
+                       &(struct listing){native, by_span, traces});
+    object_set_destroy(traces);
     for (size_t i = 0; i < span_count; i++) {
         ok = ok && add_blocks(native, &by_span[i]);
         vector_free(&by_span[i]);
