@@ -7,7 +7,8 @@
 #include "object/frames/generator.h"
 #include "object/string.h"
 
-/* Cuts a dotted name down to its first part, and returns that package's group. */
+/* Cuts a dotted name down to its first part, and returns that package's group. Even the group for
+ * no package is found under the lock, since another worker may be moving the list. */
 static struct node_group *add_package(struct membership *membership, struct worker *worker,
                                       struct text *name)
 {
