@@ -217,12 +217,16 @@ def test_mistakes_are_explained(target):
         "SELECT * FROM objects WHERE address = '0x7f00'": "write 0x7f00 without quotes",
         "SELECT len('shop.orders.CACHE')": "object('__main__.app') for a path",
         "SELECT object('shop.orders.CASHE')": "did you mean 'CACHE'",
+        "SELECT length_of(1)": "no such function: length_of; `obhead help query` lists",
         " ; ": "no SQL was given",
     }.items():
         assert said in target.error("query", sql)
     sql = f"SELECT attr(address, 'stauts'), attr(address, 'total'), attr(address, 'scan') {ORDERS}"
     misspelt, computed = target.json("query", f"{sql} AND retained > 50000")["notes"]
     assert "did you mean 'status'" in misspelt and "without running code" in computed
+    for name, count in ("Order", 1), ("shop.Ordre", 1), ("nothing like it", 0):
+        notes = target.json("query", f"SELECT 1 FROM objects WHERE type = '{name}'")["notes"]
+        assert notes == [f"no object has the type '{name}'; did you mean 'shop.Order'?"] * count
 
 
 @one_python

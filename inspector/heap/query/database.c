@@ -53,9 +53,11 @@ static bool fail_in_sqlite(struct database *database)
         return fail_again(&failure);
     if (code == SQLITE_NOMEM)
         return fail_no_memory();
-    return fail(ERROR_USAGE,
-                "%s; the tables are " OBJECTS_COLUMNS ", " REFS_COLUMNS " and " BLOCKS_COLUMNS,
-                message);
+    if (strstr(message, "no such table") || strstr(message, "no such column"))
+        return fail(ERROR_USAGE,
+                    "%s; the tables are " OBJECTS_COLUMNS ", " REFS_COLUMNS " and " BLOCKS_COLUMNS,
+                    message);
+    return fail(ERROR_USAGE, "%s; `obhead help query` lists the tables and functions", message);
 }
 
 /* A statement that writes is refused once it is compiled. These act sooner, or write unnoticed. */
@@ -172,6 +174,12 @@ bool database_has_statement(const struct database *database, const char *sql)
 
 bool database_take_note(struct database *database, struct text *note)
 {
+    struct text *type_note = &database->state.type_note;
+    if (type_note->length) {
+        text_append(note, type_note->bytes);
+        text_truncate(type_note, 0);
+        return true;
+    }
     address_t example = 0;
     const char *name = query_take_missed_attribute(&database->state, &example);
     if (!name)

@@ -17,8 +17,8 @@ void database_close(struct database *database);
 bool database_has_statement(const struct database *database, const char *sql);
 
 /*
- * Appends why attr() found a name in no object at all, which is probably a mistake. Each call gives
- * another name, and false means that there is no more.
+ * Appends a probable mistake: a type that no object has, or a name that attr() found in no object.
+ * Each call gives another, and false means that there is no more.
  */
 bool database_take_note(struct database *database, struct text *note);
 

@@ -169,9 +169,15 @@ static bool limit_types(struct cursor *cursor, int plan, sqlite3_value **argumen
                          : plan & BY_TYPE_LIKE ? is_like
                          : plan & BY_TYPE_GLOB ? matches_glob
                                                : NULL;
-    return !matches ||
-           (sqlite_read(*argument, &pattern) &&
-            type_selection_make(cursor->types, matches, pattern.bytes, &cursor->selection));
+    if (!matches)
+        return true;
+    if (!sqlite_read(*argument, &pattern) ||
+        !type_selection_make(cursor->types, matches, pattern.bytes, &cursor->selection))
+        return false;
+    struct text *note = &cursor->state->type_note;
+    if (matches == is_equal && pattern.bytes && !cursor->selection.tag_count && !note->length)
+        type_index_suggest(cursor->types, pattern.bytes, note);
+    return text_check(note);
 }
 
 static bool seek(struct cursor *cursor)

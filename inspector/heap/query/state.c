@@ -24,6 +24,7 @@ void query_state_free(struct query_state *state)
         text_free(&each->result);
         arena_free(&each->arena);
     }
+    text_free(&state->type_note);
     holder_cache_free(&state->holders);
     shortest_paths_free(&state->shortest);
     labeler_free(&state->labeler);

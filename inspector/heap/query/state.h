@@ -37,8 +37,9 @@ struct query_state {
     struct heap *heap; /* NULL until a statement runs */
     struct object_finder finder;
     const struct derived_columns *derived; /* of the statement that runs */
-    bool is_parallel;     /* the workers are calling functions, so no analysis can be started */
-    struct error failure; /* of a callback, while SQLite unwinds */
+    bool is_parallel;      /* the workers are calling functions, so no analysis can be started */
+    struct error failure;  /* of a callback, while SQLite unwinds */
+    struct text type_note; /* about the statement's first mistaken name of a type */
 
     /* These are filled when they are first needed. */
     struct holder_cache holders;

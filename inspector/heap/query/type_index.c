@@ -1,5 +1,6 @@
 #include "heap/query/type_index.h"
 
+#include "base/nearest.h"
 #include "heap/size.h"
 
 enum {
@@ -43,6 +44,21 @@ const char *type_index_name(const struct type_index *index, const struct heap_ob
 {
     const struct indexed_class *class = class_in(index, index->heap->python, found);
     return class ? class->name : type_name(index->heap->python, found->object.type);
+}
+
+/* The other commands take a class without its module, so that is the likeliest mistake. */
+void type_index_suggest(const struct type_index *index, const char *name, struct text *out)
+{
+    struct nearest nearest = {.wanted = name};
+    const char *meant = nearest.name;
+    for (size_t i = 0; meant == nearest.name && i < index->heap->census.count; i++) {
+        const char *candidate = index->classes[i].name;
+        const char *dot = strrchr(candidate, '.');
+        nearest_offer(&nearest, candidate);
+        meant = dot && strcmp(dot + 1, name) == 0 ? candidate : meant;
+    }
+    if (*meant)
+        text_printf(out, "no object has the type '%s'; did you mean '%s'?", name, meant);
 }
 
 static bool tag_object(struct worker *worker, const struct heap_object *found, void *context)

@@ -32,6 +32,9 @@ void type_index_free(struct type_index *index);
 
 const char *type_index_name(const struct type_index *index, const struct heap_object *found);
 
+/* If a class has a name like this one, which none has, appends a sentence that suggests it. */
+void type_index_suggest(const struct type_index *index, const char *name, struct text *out);
+
 /* Selects the classes whose names match, in place of any earlier ones. It starts zeroed. */
 typedef bool name_test(const char *pattern, const char *name);
 MUST_CHECK bool type_selection_make(struct type_index *index, name_test *matches,
