@@ -54,6 +54,7 @@ def check_trends(answer, rounds):
     holder = growing["__main__.LEAKED"]
     assert holder["kind"] == "holder"
     assert holder["bytes_per_round"] > growing["bytearray"]["bytes_per_round"] > 200_000
+    assert not [each for each in (*growing.values(), *grown.values()) if each["kind"] == "shared"]
     assert any(each["kind"] == "region" for each in growing.values())
     native = max((each for each in growing.values() if each["kind"] == "native"), key=rate_of)
     assert native["count_per_round"] == pytest.approx(NATIVE_EACH_STEP, abs=2)

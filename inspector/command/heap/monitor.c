@@ -69,25 +69,31 @@ static bool wait_for_round(struct watcher *watcher)
     return false;
 }
 
+static bool take_readings(struct request *request, struct monitor *monitor,
+                          struct readings *readings)
+{
+    return readings_take(request->subject->heap_cache,
+                         request_flag(request, "no-holders") ? NULL : &monitor->smallest_holder,
+                         readings);
+}
+
 static bool read_heap(struct watcher *watcher, struct readings *readings)
 {
     struct obhead_session *session = watcher->request->session;
     struct subject *subject = watcher->request->subject;
-    bool has_holders = !request_flag(watcher->request, "no-holders");
     for (;;) {
         uint64_t start = monotonic_microseconds();
         subject->needs = (struct moment_needs){.copy = true};
         bool is_open = session_open_python(session, subject);
         watcher->copy_time = monotonic_microseconds() - start;
-        bool is_read = is_open && readings_take(subject->heap_cache, has_holders, readings);
+        bool is_read = is_open && take_readings(watcher->request, &watcher->monitor, readings);
         if (!session_must_repeat(session))
             return is_read;
         readings_free(readings);
     }
 }
 
-/* A program frees its objects as it exits, so the census of one that has since done so is dropped.
- */
+/* A program frees its objects as it exits, so a census counts only if it is still running. */
 static bool take_census(struct watcher *watcher, struct round_totals *totals)
 {
     struct subject *subject = watcher->request->subject;
@@ -240,8 +246,7 @@ static bool run_in_debugger(struct request *request)
         monitor_free(&session->monitor);
     session->monitored_pid = pid;
     if (!session_open_python(session, request->subject) ||
-        !readings_take(request->subject->heap_cache, !request_flag(request, "no-holders"),
-                       &readings) ||
+        !take_readings(request, &session->monitor, &readings) ||
         !monitor_add_round(&session->monitor, &readings, monotonic_microseconds()) ||
         !monitor_report_summary(request->report, &session->monitor, NOT_ENDED))
         return false;

@@ -199,14 +199,19 @@ static bool pick(const struct chooser *chooser, holder_list *holders)
     return true;
 }
 
-bool holders_choose(const struct retention *retention, holder_list *holders)
+static uint64_t smallest_holder(const struct retention *retention)
+{
+    return max_u64(retention_of_objects(retention) / SMALLEST_SHARE, 1);
+}
+
+static bool choose(const struct retention *retention, uint64_t smallest, holder_list *holders)
 {
     CLEANUP(vector_free) id_list leaves = {0};
     CLEANUP(chooser_free)
     struct chooser chooser = {
         .retention = retention,
         .heap = retention->graph->heap,
-        .smallest = max_u64(retention_of_objects(retention) / SMALLEST_SHARE, 1),
+        .smallest = smallest,
     };
     if (!list_namespaces(&chooser) || !find_largest(&chooser, &leaves))
         return false;
@@ -220,6 +225,20 @@ bool holders_choose(const struct retention *retention, holder_list *holders)
             return false;
     }
     return pick(&chooser, holders);
+}
+
+bool holders_choose(const struct retention *retention, holder_list *holders)
+{
+    return choose(retention, smallest_holder(retention), holders);
+}
+
+bool holders_choose_again(const struct retention *retention, uint64_t *smallest,
+                          holder_list *holders)
+{
+    uint64_t usual = smallest_holder(retention);
+    if (usual >= 4 * *smallest || usual < *smallest / 2)
+        *smallest = usual;
+    return choose(retention, *smallest, holders);
 }
 
 bool holders_find_paths(const struct retention *retention, const holder_list *holders,
@@ -246,8 +265,7 @@ bool ranking_make(const struct retention *retention, object_id id, struct rankin
 
     /* The groups may have taken all of a holder's memory. */
     while (!id && holders->count &&
-           holders->items[holders->count - 1].bytes <
-               retention_of_objects(retention) / SMALLEST_SHARE)
+           holders->items[holders->count - 1].bytes < smallest_holder(retention))
         holder_free(&holders->items[--holders->count]);
     return holders_find_paths(retention, holders, &ranking->shortest);
 }

@@ -13,6 +13,11 @@ enum {
  * alive goes to holders that are `is_shared`. */
 MUST_CHECK bool holders_choose(const struct retention *retention, holder_list *holders);
 
+/* Does the same for one of several moments. `*smallest` starts at 0, and keeps the least size of a
+ * holder while it can, since a holder that drops out would look like growth of shared memory. */
+MUST_CHECK bool holders_choose_again(const struct retention *retention, uint64_t *smallest,
+                                     holder_list *holders);
+
 /* Finds the shortest path to each holder. */
 MUST_CHECK bool holders_find_paths(const struct retention *retention, const holder_list *holders,
                                    struct shortest_paths *shortest);

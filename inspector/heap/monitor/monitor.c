@@ -171,7 +171,7 @@ static int compare_weights(const void *left, const void *right)
     return strcmp(first->series->latest.name, second->series->latest.name);
 }
 
-/* As a heap grows, its smallest holders become too small to list, and count as shared memory. */
+/* When a heap has grown severalfold, its smallest holders start to count as shared memory. */
 static void drop_slight_sharing(trend_list *trends)
 {
     size_t kept = 0;

@@ -13,8 +13,9 @@ struct series {
 /* A zeroed monitor has had no round. */
 struct monitor {
     VECTOR(struct series *) series;
-    struct history zeros; /* the past of a type or region that appears for the first time */
-    uint64_t start;       /* of the first round, in microseconds */
+    struct history zeros;     /* the past of a type or region that appears for the first time */
+    uint64_t start;           /* of the first round, in microseconds */
+    uint64_t smallest_holder; /* for readings_take() */
 };
 
 static inline uint64_t monitor_rounds(const struct monitor *monitor)

@@ -74,13 +74,14 @@ static bool read_holder(const struct shortest_paths *shortest, const struct hold
     return reading.name && vector_push(&readings->all, reading);
 }
 
-static bool read_holders(struct heap_cache *cache, struct readings *readings)
+static bool read_holders(struct heap_cache *cache, uint64_t *smallest, struct readings *readings)
 {
     CLEANUP(holder_list_free) holder_list holders = {0};
     CLEANUP(shortest_paths_free) struct shortest_paths shortest = {0};
     const struct retention *retention = readings->retention = cached_retention(cache);
     if (!retention || !read_native(retention->graph->native, readings) ||
-        !holders_choose(retention, &holders) || !holders_find_paths(retention, &holders, &shortest))
+        !holders_choose_again(retention, smallest, &holders) ||
+        !holders_find_paths(retention, &holders, &shortest))
         return false;
     vector_for_each (holder, &holders) {
         if (!read_holder(&shortest, holder, readings))
@@ -89,11 +90,11 @@ static bool read_holders(struct heap_cache *cache, struct readings *readings)
     return true;
 }
 
-bool readings_take(struct heap_cache *cache, bool has_holders, struct readings *readings)
+bool readings_take(struct heap_cache *cache, uint64_t *smallest_holder, struct readings *readings)
 {
     struct heap *heap = cached_heap(cache);
     return heap && read_types(heap, readings) && read_regions(cache, readings) &&
-           (!has_holders || read_holders(cache, readings));
+           (!smallest_holder || read_holders(cache, smallest_holder, readings));
 }
 
 void readings_free(struct readings *readings)

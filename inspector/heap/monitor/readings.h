@@ -40,8 +40,9 @@ static inline struct reading reading_of_resident_size(uint64_t bytes)
     return (struct reading){READING_PROCESS, "resident size", .bytes = (int64_t)bytes};
 }
 
-/* The readings are valid as long as the cache. `readings` starts zeroed. */
-MUST_CHECK bool readings_take(struct heap_cache *cache, bool has_holders,
+/* The readings are valid as long as the cache. `readings` starts zeroed. `smallest_holder` is kept
+ * from round to round; NULL leaves out holders and native blocks. */
+MUST_CHECK bool readings_take(struct heap_cache *cache, uint64_t *smallest_holder,
                               struct readings *readings);
 void readings_free(struct readings *readings);
 
