@@ -18,10 +18,18 @@ struct listing {
     address_t globals;
 };
 
+bool root_name_local(struct root *root, const struct text *name, struct arena *arena)
+{
+    return (root->name = text_keep(name, arena)) &&
+           (root->pattern = arena_printf(arena, "@*%s", strchr(root->name, '/')));
+}
+
 static bool add(struct listing *listing, struct root root, const struct text *name)
 {
-    root.name = text_keep(name, &listing->python->arena);
-    return root.name && vector_push(listing->roots, root);
+    struct arena *arena = &listing->python->arena;
+    return (root.kind == ROOT_LOCAL ? root_name_local(&root, name, arena)
+                                    : (root.name = text_keep(name, arena)) != NULL) &&
+           vector_push(listing->roots, root);
 }
 
 static bool add_child(struct child_visitor *visitor, const struct child *child)

@@ -32,5 +32,8 @@ struct root {
 
 typedef VECTOR(struct root) root_list;
 
+/* Names a variable, as in "@4712/2:order", with a pattern that is the same in every thread. */
+MUST_CHECK bool root_name_local(struct root *root, const struct text *name, struct arena *arena);
+
 /* Appends the roots of the first four kinds, with __main__ first. Damage is not a failure. */
 MUST_CHECK bool roots_list(struct heap *heap, root_list *roots);

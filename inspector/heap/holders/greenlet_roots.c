@@ -21,8 +21,7 @@ static bool add_variable(struct child_visitor *visitor, const struct child *chil
     SCOPED_TEXT(name);
     locals_format_task(&name, listing->greenlet, NULL, listing->level);
     return string_append(listing->python, child->key, &name) &&
-           (root.name = text_keep(&name, &listing->python->arena)) &&
-           (root.pattern = arena_printf(&listing->python->arena, "@*%s", strchr(root.name, '/'))) &&
+           root_name_local(&root, &name, &listing->python->arena) &&
            vector_push(listing->roots, root);
 }
 
