@@ -121,6 +121,7 @@ sources += files(
   'search/search_unexplained.c',
   'waste/containers.c',
   'waste/duplicates.c',
+  'waste/fixed.c',
   'waste/instance_dicts.c',
   'waste/savings.c',
   'waste/waste.c',

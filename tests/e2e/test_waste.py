@@ -54,3 +54,11 @@ def test_only_waste_is_reported(start, interpreter):
     text = process.text("waste")
     assert "2,858 of 'status number 0'" in text
     assert "__slots__" in text
+
+
+@pytest.mark.interpreters("default")
+def test_a_path_shows_what_its_objects_have_in_common(start, interpreter):
+    rows = rows_of(start(interpreter, "wasteful", "keyed"))
+    assert rows["empty", "list"]["expression"] == "__main__.rows[*]['tags']"
+    assert rows["duplicates", "float"]["expression"] == "__main__.rows[*]['price']"
+    assert rows["empty", "set"]["expression"] == "@*/2:seen[*]"

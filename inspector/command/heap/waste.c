@@ -14,7 +14,7 @@ static const struct {
 } kinds[] = {
     [WASTE_DUPLICATES] = {"duplicates",
                           "keep one object for each value, by sys.intern() or a dict"},
-    [WASTE_OVERSIZED] = {"oversized", "replace the container by a copy after removing many items"},
+    [WASTE_OVERSIZED] = {"oversized", "make a new container from its items after removing many"},
     [WASTE_EMPTY] = {"empty", "store None, and make the container with its first item"},
     [WASTE_INSTANCE_DICTS] = {"instance-dicts", "give __slots__ to the class and to its bases"},
 };
@@ -46,7 +46,7 @@ static void report_values(struct request *request, const struct heap *heap,
             }
 }
 
-static bool report_saving(struct request *request, const struct sample_paths *paths,
+static bool report_saving(struct request *request, struct sample_paths *paths,
                           const struct saving *saving)
 {
     struct report *report = request->report;
@@ -62,7 +62,9 @@ static bool report_saving(struct request *request, const struct sample_paths *pa
     report_bytes(report, "bytes", (int64_t)saving->bytes);
     report_string(report, "_share", units_share(saving->bytes, heap->bytes).text);
     rows_add_route(report, &first->route, &first->expression);
-    if (first->bytes < saving->bytes / 10 * 9)
+    if (first->bytes < saving->bytes / 10)
+        report_string(report, "_part", "one of many paths");
+    else if (first->bytes < saving->bytes / 10 * 9)
         report_format(report, "_part", "about %" PRIu64 "%%", first->bytes * 100 / saving->bytes);
     report_list (report, "paths")
         vector_for_each (path, &list)

@@ -6,6 +6,7 @@ enum {
     LONGEST_LOOP = 8,   /* steps after which a repeat is still noticed */
     LONGEST_PLAIN = 12, /* steps after which nested containers count as repeats too */
     DEEPEST = 200,
+    FOCUSED_STEPS = 8,
     REPORT_EVERY = 1 << 18,
 };
 
@@ -76,6 +77,8 @@ static bool merge_step(struct merger *merger, object_id id, struct merged_path s
     }
     merged_paths->all.items[*index].varies |= merged_paths->all.items[*index].item != step.item;
     merged_paths->by_id[id] = *index;
+    if (merged_paths->items)
+        merged_paths->items[id] = step.item;
     return true;
 }
 
@@ -248,6 +251,27 @@ void merged_paths_free(struct merged_paths *merged_paths)
     vector_free(&merged_paths->all);
     vector_free(&merged_paths->with_count);
     free(merged_paths->by_id);
+    free(merged_paths->items);
+}
+
+void merged_paths_focus(struct merged_paths *merged_paths, const struct shortest_paths *shortest,
+                        id_list *objects)
+{
+    vector_for_each (merged, &merged_paths->all)
+        merged->agrees = false;
+    for (unsigned step = 0; step < FOCUSED_STEPS; step++) {
+        object_id first = objects->items[0];
+        struct merged_path *merged = &merged_paths->all.items[merged_paths->by_id[first]];
+        merged->agrees = true;
+        vector_for_each (id, objects) {
+            merged->agrees &= merged_paths->items[*id] == merged_paths->items[first];
+            *id = shortest->holder[*id];
+        }
+        if (merged->repeats) {
+            merged->agrees = false;
+            return;
+        }
+    }
 }
 
 static const struct merged_path *merged_path_of(const struct merged_paths *merged_paths,
@@ -285,7 +309,8 @@ void merged_paths_append_expression(const struct merged_paths *merged_paths,
         else if (step != route->steps.items && step[-1].block)
             text_append(out, ".<*>");
         else
-            text_append(out, merged->varies ? step->via.pattern : step->via.text);
+            text_append(out,
+                        merged->varies && !merged->agrees ? step->via.pattern : step->via.text);
         if (merged->repeats)
             text_append(out, "…");
         if (is_first_of_its_label(merged_paths, route, step))

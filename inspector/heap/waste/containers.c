@@ -26,12 +26,21 @@ static bool measure_dict(struct python *python, struct object object, struct roo
     if (!dict_open_object(python, object, &cursor))
         return false;
     room->length = cursor.length;
-    if (cursor.values || cursor.table_size < OVERSIZED_TABLE_FACTOR * SMALLEST_HASH_TABLE ||
-        cursor.table_size < OVERSIZED_TABLE_FACTOR * dict_fitted_table(&cursor, &fitted_size))
+    if (cursor.values || cursor.table_size < OVERSIZED_TABLE_FACTOR * SMALLEST_HASH_TABLE)
         return true;
-    if (!dict_owned_block(&cursor, object.address, &block, &size))
+    uint64_t fitted_slots = dict_fitted_table(&cursor, &fitted_size);
+    if (cursor.table_size < OVERSIZED_TABLE_FACTOR * fitted_slots)
+        return true;
+
+    /* An OrderedDict has a second table, with a word for each slot of the first. */
+    uint64_t node_slots = 0;
+    if (!dict_owned_block(&cursor, object.address, &block, &size) ||
+        (object.type->kind_id == KIND_ORDERED_DICT &&
+         !read_count(python, object.address, python->layout->ordered_dict.node_table_size,
+                     &node_slots)))
         return false;
-    room->excess = block ? size - fitted_size : 0;
+    room->excess =
+        block ? size - fitted_size + (node_slots - min_u64(node_slots, fitted_slots)) * WORD : 0;
     return true;
 }
 

@@ -192,6 +192,7 @@ bool duplicates_note(struct duplicates *duplicates, struct worker *worker,
 
 struct duplicate_search {
     struct duplicates *duplicates;
+    const bool *is_fixed;
     struct savings *savings;
 };
 
@@ -207,18 +208,30 @@ static bool add_long_string(struct worker *worker, size_t index, void *context)
             add_object(duplicates, worker, &found, true));
 }
 
-/* The copies of one value. The one with the lowest id is the one that would be kept. */
+/* The copies of one value. Every fixed one would stay, or else the one with the lowest id. */
 struct copies {
     uint64_t hash;
-    uint32_t count;
-    object_id kept;
+    uint32_t count; /* this and `bytes` leave out the fixed ones */
+    uint32_t kept;  /* the lowest rank */
     uint64_t bytes;
 };
+
+#define REPLACEABLE (UINT32_C(1) << ID_BITS)
+
+static inline uint32_t rank_of(const struct duplicate_search *search, object_id id)
+{
+    return search->is_fixed[id] ? id : id | REPLACEABLE;
+}
+
+static inline uint32_t count_with_kept(const struct copies *copies)
+{
+    return copies->count + (copies->kept < REPLACEABLE);
+}
 
 static inline struct copies *find_copies(struct copies *table, size_t size, uint64_t hash)
 {
     size_t index = hash & (size - 1);
-    while (table[index].count && table[index].hash != hash)
+    while (table[index].kept && table[index].hash != hash)
         index = (index + 1) & (size - 1);
     return &table[index];
 }
@@ -226,12 +239,16 @@ static inline struct copies *find_copies(struct copies *table, size_t size, uint
 static bool add_copy(const struct duplicate_search *search, const struct worker *worker,
                      const struct hashed_value *value, const struct copies *copies)
 {
+    uint32_t rank = rank_of(search, value->id);
+    bool is_kept = rank == copies->kept;
+    if (rank < REPLACEABLE && !is_kept)
+        return true;
     struct saving *saving = savings_get(search->savings, worker, WASTE_DUPLICATES,
                                         search->duplicates->types[value->hash >> KIND_SHIFT]);
-    bool is_kept = value->id == copies->kept;
+    uint64_t saved = copies->bytes - (rank < REPLACEABLE ? 0 : value->bytes);
     if (saving && is_kept)
-        saving_note_value(saving, (struct repeated_value){value->id, copies->count,
-                                                          copies->bytes - value->bytes});
+        saving_note_value(saving,
+                          (struct repeated_value){value->id, count_with_kept(copies), saved});
     return saving && saving_add(saving, value->id, is_kept ? 0 : value->bytes);
 }
 
@@ -253,21 +270,24 @@ static bool count_part(struct worker *worker, size_t part, void *context)
     for (const struct hashed_value *value; (value = next_value(&cursor));) {
         struct copies *copies = find_copies(table, size, value->hash);
         copies->hash = value->hash;
-        copies->kept = copies->count++ && copies->kept < value->id ? copies->kept : value->id;
-        copies->bytes += value->bytes;
+        uint32_t rank = rank_of(search, value->id);
+        copies->kept = copies->kept && copies->kept < rank ? copies->kept : rank;
+        copies->count += rank >= REPLACEABLE;
+        copies->bytes += rank >= REPLACEABLE ? value->bytes : 0;
     }
     cursor = (struct value_cursor){search->duplicates, .part = part};
     for (const struct hashed_value *value; (value = next_value(&cursor));) {
         const struct copies *copies = find_copies(table, size, value->hash);
-        if (copies->count > 1 && !add_copy(search, worker, value, copies))
+        if (count_with_kept(copies) > 1 && !add_copy(search, worker, value, copies))
             return false;
     }
     return true;
 }
 
-bool duplicates_count(struct duplicates *duplicates, struct heap *heap, struct savings *savings)
+bool duplicates_count(struct duplicates *duplicates, struct heap *heap, const bool *is_fixed,
+                      struct savings *savings)
 {
-    struct duplicate_search search = {duplicates, savings};
+    struct duplicate_search search = {duplicates, is_fixed, savings};
     vector_sort_by(&duplicates->long_strings, hash);
     return heap_run(heap, "comparing long strings", duplicates->long_strings.count, add_long_string,
                     &search) &&

@@ -32,6 +32,6 @@ void duplicates_free(struct duplicates *duplicates);
 MUST_CHECK bool duplicates_note(struct duplicates *duplicates, struct worker *worker,
                                 const struct heap_object *found);
 
-/* Adds the copies among all recorded values to the savings. */
+/* Adds the copies among all recorded values to the savings. `is_fixed` is by id. */
 MUST_CHECK bool duplicates_count(struct duplicates *duplicates, struct heap *heap,
-                                 struct savings *savings);
+                                 const bool *is_fixed, struct savings *savings);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "heap/size.h"
+#include "object/attributes/attribute.h"
 #include "object/instance.h"
 #include "object/string.h"
 
@@ -36,12 +37,13 @@ static void examine_class(struct python *python, const struct heap_object *found
 
     address_t slots = 0;
     usage->needs_dict =
-        !base || base->dictoffset || base->has_managed_dict || base->itemsize ||
+        !base || base->dictoffset || base->has_managed_dict ||
         !read_field(python, first_with_dict->address, layout->heap_type.slots, &slots) || slots;
     if (usage->needs_dict)
         return;
     bool adds_weak_list = type->weaklistoffset > 0 && !base->weaklistoffset;
-    usage->bare_size = type->prefix.gc_head + type->basicsize - (type->dictoffset > 0 ? WORD : 0) -
+    usage->bare_size = type->prefix.gc_head + type->basicsize -
+                       (type->dictoffset && !type->has_managed_dict ? WORD : 0) -
                        (adds_weak_list ? WORD : 0);
     if (base->weaklistoffset > 0)
         usage->weak_list_size = 0;
@@ -61,33 +63,54 @@ static struct class_usage *usage_of(struct instance_dicts *classes, struct worke
     return NULL;
 }
 
-static bool add_name(struct python *python, struct class_usage *usage, address_t key)
+/* A descriptor that keeps its value in the __dict__ under its own name would lose its place to the
+ * slot. The fields of ORMs' models and cached_property do that. */
+static bool check_descriptors(struct python *python, struct object instance, const char *name,
+                              struct class_usage *usage)
+{
+    CLEANUP(attribute_list_free) struct attribute_list list = {0};
+    if (!attribute_list_make(python, instance, name, &list))
+        return false;
+    vector_for_each (attribute, &list.attributes)
+        usage->needs_dict |= attribute->storage == OBHEAD_STORAGE_DESCRIPTOR;
+    return true;
+}
+
+/* A subclass of tuple or int can have only empty __slots__. */
+static bool add_name(struct python *python, struct object instance, struct class_usage *usage,
+                     address_t key)
 {
     SCOPED_TEXT(name);
     struct object string;
     if (!object_open(python, key, &string) ||
         (is_string(string) && !string_append(python, key, &name)))
         return false;
-    usage->needs_dict |= !is_string(string) || usage->names.count > MOST_SLOTS;
-    return address_map_put(&usage->names, hash_bytes(0, text_string(&name), name.length), usage) &&
+    usage->needs_dict |=
+        !is_string(string) || usage->names.count > MOST_SLOTS || instance.type->itemsize;
+    uint64_t hash = hash_bytes(0, text_string(&name), name.length);
+    return (address_map_get(&usage->names, hash) ||
+            (check_descriptors(python, instance, text_string(&name), usage) &&
+             address_map_put(&usage->names, hash, usage))) &&
            (usage->strings.count > MOST_SLOTS || address_map_put(&usage->strings, key, usage));
 }
 
 /* Shared keys have the names of all the instances that use them, so they are read only once. */
-static bool add_names(struct python *python, struct class_usage *usage, struct dict_cursor *cursor)
+static bool add_names(struct python *python, struct object instance, struct class_usage *usage,
+                      struct dict_cursor *cursor)
 {
     if (cursor->values && cursor->keys == usage->shared_keys)
         return true;
     if (cursor->values && !dict_open_keys(python, usage->shared_keys = cursor->keys, cursor))
         return false;
     for (struct dict_entry entry; !usage->needs_dict && dict_next(cursor, &entry);) {
-        if (!address_map_get(&usage->strings, entry.key) && !add_name(python, usage, entry.key))
+        if (!address_map_get(&usage->strings, entry.key) &&
+            !add_name(python, instance, usage, entry.key))
             return false;
     }
     return !cursor->failed;
 }
 
-/* Measures the instance with its __dict__, unless something else holds that too. */
+/* Measures the instance without any items, and with its __dict__ unless that is shared. */
 static bool measure(struct worker *worker, const struct heap_object *found,
                     const struct dict_place *place, struct class_usage *usage, uint64_t *bytes)
 {
@@ -98,7 +121,8 @@ static bool measure(struct worker *worker, const struct heap_object *found,
     struct heap_object dict;
     uint64_t dict_bytes = 0;
     if (!instance_open_entries(python, found->object, place, &cursor) ||
-        !add_names(python, usage, &cursor) || !size_of_object(worker, found, bytes) ||
+        !add_names(python, found->object, usage, &cursor) ||
+        !size_of_object(worker, found, bytes) ||
         (weak_list &&
          !read_word(python, found->object.address + weak_list, &first_weak_reference)) ||
         (place->dict && !heap_object_open(worker, place->dict, &dict)) ||
@@ -106,6 +130,8 @@ static bool measure(struct worker *worker, const struct heap_object *found,
          !size_of_object(worker, &dict, &dict_bytes)))
         return false;
     usage->has_weak_references |= first_weak_reference != 0;
+    if (found->object.type->itemsize)
+        *bytes = found->profile->prefix + found->object.type->basicsize;
     *bytes += dict_bytes;
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "heap/waste/containers.h"
 #include "heap/waste/duplicates.h"
+#include "heap/waste/fixed.h"
 #include "heap/waste/instance_dicts.h"
 
 enum {
@@ -21,10 +22,10 @@ struct waste_search {
     struct savings savings;
     struct duplicates duplicates;
     struct instance_dicts classes;
-    bool *is_namespace; /* by id */
+    bool *is_fixed; /* by id: a __dict__, or a part of code or of a class */
     struct {
-        /* These count only if they turn out to be no object's __dict__. */
-        _Alignas(CACHE_LINE) VECTOR(struct wasteful_container) dicts;
+        /* These count only if they turn out not to be fixed. */
+        _Alignas(CACHE_LINE) VECTOR(struct wasteful_container) containers;
     } workers[MAX_WORKERS];
 };
 
@@ -33,9 +34,9 @@ static void waste_search_free(struct waste_search *search)
     savings_free(&search->savings);
     duplicates_free(&search->duplicates);
     instance_dicts_free(&search->classes);
-    free(search->is_namespace);
+    free(search->is_fixed);
     for (size_t i = 0; i < MAX_WORKERS; i++)
-        vector_free(&search->workers[i].dicts);
+        vector_free(&search->workers[i].containers);
 }
 
 static bool add_container(struct waste_search *search, const struct worker *worker,
@@ -55,22 +56,24 @@ static bool examine_object(struct worker *worker, const struct heap_object *foun
         return false;
     if (!found->profile->has_children && !found->profile->has_blocks)
         return true;
-    if (!instance_dicts_note(&search->classes, worker, found, &search->savings, &dict) ||
+    if (!fixed_mark_parts(worker, found->object, search->is_fixed) ||
+        !instance_dicts_note(&search->classes, worker, found, &search->savings, &dict) ||
         !container_measure_waste(worker, found, &container.kind, &container.bytes))
         return false;
     if (dict)
-        __atomic_store_n(&search->is_namespace[object_set_id(worker->heap->objects, dict)], true,
+        __atomic_store_n(&search->is_fixed[object_set_id(worker->heap->objects, dict)], true,
                          __ATOMIC_RELAXED);
     return !container.bytes ||
-           (is_dict(found->object) ? vector_push(&search->workers[worker->index].dicts, container)
-                                   : add_container(search, worker, &container));
+           (found->object.type->kind_id == KIND_LIST
+                ? add_container(search, worker, &container)
+                : vector_push(&search->workers[worker->index].containers, container));
 }
 
-static bool add_dicts(struct worker *worker, size_t index, void *context)
+static bool add_containers(struct worker *worker, size_t index, void *context)
 {
     struct waste_search *search = context;
-    vector_for_each (dict, &search->workers[index].dicts) {
-        if (!search->is_namespace[dict->id] && !add_container(search, worker, dict))
+    vector_for_each (container, &search->workers[index].containers) {
+        if (!search->is_fixed[container->id] && !add_container(search, worker, container))
             return false;
     }
     return true;
@@ -95,11 +98,10 @@ static int compare_savings(const void *left, const void *right)
 bool waste_find(struct heap *heap, saving_list *savings)
 {
     CLEANUP(waste_search_free)
-    struct waste_search search = {.is_namespace = sparse_array(heap->objects->count, sizeof(bool))};
-    if (!search.is_namespace ||
-        !heap_visit_all(heap, "looking for waste", examine_object, &search) ||
-        !heap_run(heap, "looking for waste", heap->worker_count, add_dicts, &search) ||
-        !duplicates_count(&search.duplicates, heap, &search.savings) ||
+    struct waste_search search = {.is_fixed = sparse_array(heap->objects->count, sizeof(bool))};
+    if (!search.is_fixed || !heap_visit_all(heap, "looking for waste", examine_object, &search) ||
+        !heap_run(heap, "looking for waste", heap->worker_count, add_containers, &search) ||
+        !duplicates_count(&search.duplicates, heap, search.is_fixed, &search.savings) ||
         !savings_merge(&search.savings, savings))
         return false;
     vector_for_each (saving, savings) {

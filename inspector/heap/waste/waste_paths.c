@@ -15,7 +15,8 @@ bool sample_paths_find(const struct graph *graph, const saving_list *savings, si
                 return false;
         }
     }
-    return shortest_paths_find(graph, &wanted, &paths->shortest) &&
+    paths->merged.items = sparse_array(graph->links.count, sizeof *paths->merged.items);
+    return paths->merged.items && shortest_paths_find(graph, &wanted, &paths->shortest) &&
            merged_paths_make(&paths->shortest, &wanted, &paths->merged);
 }
 
@@ -65,7 +66,19 @@ static bool list_shares(const struct merged_paths *merged, const struct saving *
     return true;
 }
 
-bool waste_paths_list(const struct sample_paths *paths, const struct saving *saving,
+/* The paths of all rows were merged at once, so a key may vary there that this share has once. */
+static bool focus_on(struct sample_paths *paths, const struct saving *saving, uint32_t path)
+{
+    CLEANUP(vector_free) id_list objects = {0};
+    vector_for_each (object, &saving->sample) {
+        if (paths->merged.by_id[object->id] == path && !vector_push(&objects, object->id))
+            return false;
+    }
+    merged_paths_focus(&paths->merged, &paths->shortest, &objects);
+    return true;
+}
+
+bool waste_paths_list(struct sample_paths *paths, const struct saving *saving,
                       waste_path_list *list)
 {
     CLEANUP(vector_free) share_list shares = {0};
@@ -79,7 +92,8 @@ bool waste_paths_list(const struct sample_paths *paths, const struct saving *sav
         if (!vector_push(list, (struct waste_path){.bytes = bytes}))
             return false;
         struct waste_path *path = &list->items[list->count - 1];
-        if (!route_make(&paths->shortest, share->example, &path->route))
+        if (!route_make(&paths->shortest, share->example, &path->route) ||
+            !focus_on(paths, saving, share->path))
             return false;
         if (share->count == 1 && path->route.steps.count <= LONGEST_EXACT_PATH)
             route_append_expression(&path->route, &path->expression);

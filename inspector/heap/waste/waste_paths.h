@@ -24,6 +24,6 @@ struct waste_path {
 typedef VECTOR(struct waste_path) waste_path_list;
 
 /* Lists the path that holds most of a saving, then any others that hold a tenth of it. */
-MUST_CHECK bool waste_paths_list(const struct sample_paths *paths, const struct saving *saving,
+MUST_CHECK bool waste_paths_list(struct sample_paths *paths, const struct saving *saving,
                                  waste_path_list *list);
 void waste_path_list_free(waste_path_list *list);
