@@ -72,7 +72,7 @@ static bool open_what_is_needed(const struct answer *answer)
     struct obhead_session *session = answer->session;
     const struct invocation *invocation = answer->invocation;
     enum command_needs needs = invocation->command->needs;
-    if (needs == NEEDS_NOTHING)
+    if (needs == NEEDS_NOTHING || invocation_has_many_targets(invocation))
         return session_choose_files(session, invocation);
     if (!answer_open_target(answer))
         return false;

@@ -214,14 +214,30 @@ static bool parse_option(struct invocation *invocation, const char *const **word
            vector_push(&invocation->options, (struct given_option){option->name, value});
 }
 
+static bool may_be_target(const struct invocation *invocation, const char *word)
+{
+    return !invocation->has_target && !invocation->wants_help &&
+           (word_is_number(word) || strpbrk(word, "./") || access(word, F_OK) == 0);
+}
+
+static bool imply_command(struct invocation *invocation)
+{
+    invocation->is_implied = true;
+    return (invocation->command = invocation->find_command("report"));
+}
+
 static bool parse_operand(struct invocation *invocation, const char *word)
 {
+    if (invocation->is_implied && invocation->arguments.count && invocation->find_command(word))
+        return fail(ERROR_USAGE, "the command comes before the target, as in 'obhead %s %s'", word,
+                    invocation->arguments.items[0]);
     if (invocation->command)
         return vector_push(&invocation->arguments, word);
     if (!strcmp(word, "help"))
         return invocation->wants_help = true;
     invocation->command = invocation->find_command(word);
-    return invocation->command;
+    return invocation->command || (may_be_target(invocation, word) && imply_command(invocation) &&
+                                   vector_push(&invocation->arguments, word));
 }
 
 static bool fail_with_usage(const struct invocation *invocation, const char *cause,
@@ -336,13 +352,24 @@ bool invocation_parse(struct invocation *invocation, size_t word_count, const ch
     invocation->wants_help |= invocation_option(invocation, "help") != NULL;
     if (invocation->wants_help || invocation->wants_version)
         return true;
-    if (!invocation->command)
+    if (!invocation->command &&
+        !(invocation_option(invocation, "pid") && imply_command(invocation)))
         return fail(ERROR_USAGE, "no command was given; 'obhead help' lists them");
     if (invocation->command->needs_host && !invocation->has_host)
         return fail(ERROR_USAGE, "%s works only in GDB; start that with 'obhead gdb'",
                     invocation->command->name);
     return take_target(invocation) && join_expression(invocation) && check_arguments(invocation) &&
-           check_redaction(invocation);
+           check_redaction(invocation) &&
+           (!invocation_option(invocation, "children") ||
+            !invocation_has_many_targets(invocation) ||
+            fail(ERROR_USAGE, "--children takes one target; leave out the others"));
+}
+
+bool invocation_has_many_targets(const struct invocation *invocation)
+{
+    const struct command_argument *first = invocation->command->arguments;
+    return first->kind == VALUE_TARGET && first->occurrence == ZERO_OR_MORE &&
+           invocation->arguments.count;
 }
 
 enum value_kind invocation_next_kind(const struct invocation *invocation)

@@ -20,6 +20,7 @@ struct invocation {
     struct arena arena;
     bool has_host;
     bool has_target; /* the session has a host or an open target, so no word names one */
+    bool is_implied; /* a target came in the place of the command */
     bool wants_help;
     bool wants_version;
 };
@@ -28,6 +29,9 @@ struct invocation {
  */
 bool invocation_parse(struct invocation *invocation, size_t word_count, const char *const *words);
 void invocation_free(struct invocation *invocation);
+
+/* Whether more targets follow TARGET. The command then opens each one itself. */
+bool invocation_has_many_targets(const struct invocation *invocation);
 
 /* For completion: returns the kind of value that may follow the words that were parsed. */
 enum value_kind invocation_next_kind(const struct invocation *invocation);

@@ -1,4 +1,5 @@
 sources += files(
+  'fault.c',
   'files.c',
   'footprint.c',
   'host.c',

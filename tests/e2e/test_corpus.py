@@ -56,6 +56,12 @@ def doubts_and_findings(answer):
             yield each["kind"], each["address"], each["message"], each["expression"]
 
 
+def alarms(target):
+    answer = target.json("report", status=ANY_ANSWER)
+    yield from (("incomplete", reason) for reason in answer.get("reasons", ()))
+    yield from ((each["kind"], each["summary"]) for each in answer["findings"])
+
+
 def wrong_garbage(process):
     path = process.folder / "heap.folded"
     process.json("export", "--format", "folded", "-o", path, status=ANY_ANSWER)
@@ -192,6 +198,7 @@ def check_package(start, python, package):
     process = start(python, "corpus", package)
     problems = {
         "verify": list(doubts_and_findings(process.json("verify", status=ANY_ANSWER))),
+        "report": list(alarms(process)),
         "garbage": list(wrong_garbage(process)),
     }
     if leaks := list_leaks(process):
@@ -204,6 +211,7 @@ def check_package(start, python, package):
     problems["verify, on a core"] = list(
         doubts_and_findings(core.json("verify", status=ANY_ANSWER))
     )
+    problems["report, on a core"] = list(alarms(core))
     check_each(problems, assert_none)
 
 

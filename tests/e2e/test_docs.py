@@ -16,7 +16,7 @@ SHOWN = re.compile(r"^(?: {4,}| *\$ )obhead (.*)", re.M)
 QUOTED = re.compile(r"`obhead ([^`]*)`")
 IN_GDB = re.compile(r"^ *\(gdb\) obhead (.*)", re.M)
 NO_COMMANDS = ("COMMAND", "help", "gdb", "--complete", "--version")
-CHECKS = ("verify", "layout")
+CHECKS = ("verify", "layout", "report")
 
 
 def split(line):
@@ -27,6 +27,7 @@ def split(line):
 def found_in_docs(*patterns):
     text = "\n".join(page.read_text() for page in [README, *PAGES])
     lines = [split(line) for pattern in patterns for line in pattern.findall(text)]
+    lines = [["report"] * bool(re.match(r"TARGET|CORE|\d|core", each[0])) + each for each in lines]
     return [words for words in lines if words[0] not in NO_COMMANDS]
 
 

@@ -98,7 +98,10 @@ def questions_on_targets(start, interpreter, folder):
     yield menagerie, ["type", "super"]
     yield menagerie, ["lookup", "__main__.instance", "__class__"]
     yield menagerie, ["attrs", menagerie.answers["specimens"]["local"]]
-    yield start(interpreter, "deadlocked_shop"), ["stack", "--sample", "30ms"]
+    deadlocked = start(interpreter, "deadlocked_shop")
+    yield deadlocked, ["stack", "--sample", "30ms"]
+    yield deadlocked, ["report"]
+    yield deadlocked, ["report", menagerie, folder / "missing"]
     yield start(interpreter, "hung_tasks"), ["tasks", "--locals"]
     family = start(interpreter, "family", "unread", "yes")
     assert any(family.json("stack", "--children", status=(0, 3))["deadlocks"] for _ in range(500))

@@ -1,4 +1,4 @@
-"""Starts a small application, and shows one of its objects from outside."""
+"""Starts a small application, and shows what is wrong with it and one of its objects."""
 
 import subprocess
 import sys
@@ -11,11 +11,11 @@ from harness.targets import Process
 
 with (
     tempfile.TemporaryDirectory() as folder,
-    Process(interpreters.find("debian"), Path(folder), "shop") as shop,
+    Process(interpreters.find("debian"), Path(folder), "troubled_shop") as shop,
 ):
-    print(f"fixtures/programs/shop.py is running as process {shop}.")
-    for command in ("header", "attrs"):
-        arguments = [command, str(shop), "__main__.order"]
+    print(f"fixtures/programs/troubled_shop.py is running as process {shop}.")
+    # The report exits with 1, for the deadlock.
+    for arguments, expected in ([str(shop)], 1), (["attrs", str(shop), "shop.order"], 0):
         print("\n$", OBHEAD.name, *arguments, flush=True)
-        if status := subprocess.call([OBHEAD, *arguments]):
-            sys.exit(status)
+        if (status := subprocess.call([OBHEAD, *arguments])) != expected:
+            sys.exit(status or 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.runners import obhead_json
 
-TARGETS = ("TARGET", "OLD", "PID")
+TARGETS = ("TARGET", "[TARGET...]", "OLD", "PID")
 DRAWING = ("--dot", "--values")  # where there is --dot, these give a graph in place of the answer
 
 # What may stand for each word of a usage line, or for an option's value.

@@ -22,6 +22,11 @@ static const char *const kind_names[] = {
     [FINDING_BROKEN_FREE_LIST] = "broken-free-list",
 };
 
+const char *finding_kind_name(enum finding_kind kind)
+{
+    return kind_names[kind];
+}
+
 /* Damage in this object is the finding itself, so it does not make the answer incomplete. */
 static void report_object(struct request *request, const char *key, address_t address)
 {
@@ -100,9 +105,7 @@ static bool report_finding(struct request *request, const struct shortest_paths 
 {
     struct report *report = request->report;
     CLEANUP(object_path_free) struct object_path path = {0};
-    if (!finding_path_to_object(shortest, finding->address, &path) ||
-        (!path.expression.length && finding->witnesses.count &&
-         !finding_path_through_witness(shortest, finding->witnesses.items, &path)))
+    if (!finding_path_to_faulty(shortest, finding, &path))
         return false;
     report_string(report, "kind", kind_names[finding->kind]);
     report_address(report, "address", finding->address);

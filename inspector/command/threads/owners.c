@@ -1,5 +1,6 @@
 #include "command/threads/owners.h"
 
+#include "command/session.h"
 #include "command/threads/likeness.h"
 #include "runtime/waits/calls.h"
 #include "runtime/waits/names.h"
@@ -18,6 +19,17 @@ struct stack_options owners_options(const struct request *request)
                                   .reads_locals = request_flag(request, "locals"),
                                   .folds_recursion = !shows_all,
                                   .groups_owners = !shows_all};
+}
+
+void owners_add_signal(const struct request *request, struct stack_options *options)
+{
+    const struct obhead_host *host = &request->session->host;
+    struct obhead_position position = {0};
+    char reason[OBHEAD_REASON_SIZE];
+    if (host->locate && host->locate(host->context, &position, reason)) {
+        options->signalled_thread_id = position.signalled_thread_id;
+        options->fatal_signal = position.fatal_signal;
+    }
 }
 
 void owners_free(struct owners *owners)

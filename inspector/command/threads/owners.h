@@ -18,6 +18,9 @@ enum {
 /* Returns the options that FRAME_OPTIONS and --limit ask for. */
 struct stack_options owners_options(const struct request *request);
 
+/* A core records its signal. Of a live process, only the debugger that caught it knows. */
+void owners_add_signal(const struct request *request, struct stack_options *options);
+
 /* The stacks that one command lists, and their values. Zero it first. */
 struct owners {
     struct stack_snapshot snapshot;

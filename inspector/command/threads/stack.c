@@ -121,15 +121,7 @@ static struct stack_options read_options(const struct request *request)
     options.reads_native_frames = request_flag(request, "native");
     options.reads_proc = !request->session->is_frozen;
     options.only_thread = request_option(request, "thread");
-
-    /* A core records its signal. Of a live process, only the debugger that caught it knows. */
-    const struct obhead_host *host = &request->session->host;
-    struct obhead_position position = {0};
-    char reason[OBHEAD_REASON_SIZE];
-    if (host->locate && host->locate(host->context, &position, reason)) {
-        options.signalled_thread_id = position.signalled_thread_id;
-        options.fatal_signal = position.fatal_signal;
-    }
+    owners_add_signal(request, &options);
     return options;
 }
 

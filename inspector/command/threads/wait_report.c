@@ -96,20 +96,9 @@ void wait_report(struct value_cache *values, const struct stack_owner *owner, bo
                     "{_is_stuck?  (stuck behind a deadlock)}}");
 }
 
-/* Returns the frame that asked to wait, or NULL. */
-static const struct stack_frame *waiting_frame(const struct stack_owner *owner)
-{
-    const struct stack_frame *found = NULL;
-    vector_for_each (frame, &owner->frames) {
-        if (!frame->code->is_native && frame->level <= owner->wait.level)
-            found = frame;
-    }
-    return found;
-}
-
 static void report_member(struct report *report, struct stack_owner *member, bool has_sentence)
 {
-    const struct stack_frame *frame = waiting_frame(member);
+    const struct stack_frame *frame = stack_owner_waiting_frame(member);
     who_add(report, stack_owner_who(member));
     if (!has_sentence)
         return;

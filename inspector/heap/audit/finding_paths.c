@@ -4,6 +4,14 @@
 #include "object/frames/code.h"
 #include "object/string.h"
 
+bool finding_path_to_faulty(const struct shortest_paths *shortest, const struct finding *finding,
+                            struct object_path *path)
+{
+    return finding_path_to_object(shortest, finding->address, path) &&
+           (path->expression.length || !finding->witnesses.count ||
+            finding_path_through_witness(shortest, finding->witnesses.items, path));
+}
+
 void object_path_free(struct object_path *path)
 {
     text_free(&path->via);

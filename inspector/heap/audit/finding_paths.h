@@ -25,4 +25,8 @@ MUST_CHECK bool finding_path_to_object(const struct shortest_paths *shortest, ad
 MUST_CHECK bool finding_path_through_witness(const struct shortest_paths *shortest,
                                              const struct witness *witness,
                                              struct object_path *path);
+
+/* Takes the path to the finding's object, or else the one through its first witness. */
+MUST_CHECK bool finding_path_to_faulty(const struct shortest_paths *shortest,
+                                       const struct finding *finding, struct object_path *path);
 void object_path_free(struct object_path *path);

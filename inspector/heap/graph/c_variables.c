@@ -1,6 +1,5 @@
 #include "heap/graph/c_variables.h"
 
-#include "base/demangle.h"
 #include "target/modules/module.h"
 
 enum {
@@ -24,7 +23,7 @@ static bool name_holders(struct window data, void *context)
             continue;
         const char *slash = strrchr(symbol.module, '/');
         text_append(naming->out, naming->count++ ? ", " : "");
-        if (symbol.name && !demangle_append(symbol.name, naming->out))
+        if (symbol.name)
             text_append(naming->out, symbol.name);
         if (symbol.offset || !symbol.name)
             text_printf(naming->out, "+" ADDRESS, symbol.offset);

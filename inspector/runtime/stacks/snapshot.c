@@ -24,6 +24,16 @@ struct who stack_owner_who(struct stack_owner *owner)
     return (struct who){WHO_TASK, owner->address, owner->name, .owner = owner};
 }
 
+const struct stack_frame *stack_owner_waiting_frame(const struct stack_owner *owner)
+{
+    const struct stack_frame *found = NULL;
+    vector_for_each (frame, &owner->frames) {
+        if (!frame->code->is_native && frame->level <= owner->wait.level)
+            found = frame;
+    }
+    return found;
+}
+
 static bool find_sources(struct frame_reader *reader, stack_frames *frames)
 {
     vector_for_each (frame, frames) {

@@ -143,5 +143,8 @@ void stack_snapshot_free(struct stack_snapshot *snapshot);
 /* Returns the owner as a party to a wait. The owners must not move afterwards. */
 struct who stack_owner_who(struct stack_owner *owner);
 
+/* Returns the frame that asked to wait, or NULL. */
+const struct stack_frame *stack_owner_waiting_frame(const struct stack_owner *owner);
+
 /* Finds the source text of the shown owners' frames. Only files are read, not the target. */
 MUST_CHECK bool stack_snapshot_find_sources(struct stack_snapshot *snapshot);

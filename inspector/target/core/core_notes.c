@@ -1,5 +1,6 @@
 /* Reads threads, signals and mapped files from a core's notes. Damaged notes are skipped. */
 #include "target/core/core_format.h"
+#include "target/fault.h"
 #include "target/internal.h"
 #include "target/modules/module.h"
 #include "target/regions.h"
@@ -58,9 +59,7 @@ static void read_signal_info(struct target *target, const struct note *note)
         info.signal != target->description.fatal_signal)
         return;
     target->threads.items[0].crashed = signal_is_crash(info.signal, info.code);
-    /* A general protection fault, as for a pointer with its top bits set, tells no address. */
-    target->description.has_fault_address = info.code > 0 && info.code != SI_KERNEL &&
-                                            (info.signal == SIGSEGV || info.signal == SIGBUS);
+    target->description.has_fault_address = signal_has_address(info.signal, info.code);
     target->description.fault_address = info.address;
 }
 

@@ -1,4 +1,5 @@
 /* Looks up a module's symbols by name and by address. */
+#include "base/demangle.h"
 #include "target/internal.h"
 #include "target/modules/module.h"
 
@@ -8,6 +9,7 @@ struct entry {
     uint64_t start;
     uint64_t size;
     const char *name;
+    const char *source_name; /* NULL until it has been needed */
     unsigned char binding;
 };
 
@@ -32,7 +34,7 @@ static bool add_symbols(struct symbol_table *table, struct mapped_file symbols,
         const char *name = string_table_get(&names, symbol.st_name);
         if (name && *name)
             table->entries.items[table->entries.count++] = (struct entry){
-                symbol.st_value, symbol.st_size, name, ELF64_ST_BIND(symbol.st_info)};
+                symbol.st_value, symbol.st_size, name, .binding = ELF64_ST_BIND(symbol.st_info)};
     }
     return true;
 }
@@ -191,6 +193,16 @@ static const char *plain_name(struct target *target, struct entry *entry)
     return entry->name;
 }
 
+static const char *source_name(struct target *target, struct entry *entry)
+{
+    SCOPED_TEXT(demangled);
+    if (entry->source_name)
+        return entry->source_name;
+    if (demangle_append(plain_name(target, entry), &demangled))
+        entry->source_name = text_keep(&demangled, &target->arena);
+    return entry->source_name ? entry->source_name : (entry->source_name = entry->name);
+}
+
 bool target_symbol_at(struct target *target, address_t address, struct symbol *symbol)
 {
     LOCK_TARGET(target);
@@ -202,7 +214,7 @@ bool target_symbol_at(struct target *target, address_t address, struct symbol *s
     uint64_t linked = address - module_bias(module);
     struct entry *entry = table ? entry_at(table, linked) : NULL;
     *symbol = entry
-                  ? (struct symbol){plain_name(target, entry), linked - entry->start, module->path}
+                  ? (struct symbol){source_name(target, entry), linked - entry->start, module->path}
                   : (struct symbol){NULL, address - module->start, module->path};
     return true;
 }

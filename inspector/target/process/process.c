@@ -1,4 +1,5 @@
 /* Opens a local process, and reads its identity, mappings and threads from /proc. */
+#include "target/fault.h"
 #include "target/process/pages.h"
 #include "target/process/smaps.h"
 #include "target/process/thread_status.h"
@@ -58,6 +59,10 @@ bool process_add_thread(struct target *target, pid_t id, const struct thread_sta
     siginfo_t stop;
     thread.crashed = ptrace(PTRACE_GETSIGINFO, id, NULL, &stop) == 0 &&
                      signal_is_crash(stop.si_signo, stop.si_code);
+    if (thread.crashed && signal_has_address(stop.si_signo, stop.si_code)) {
+        target->description.has_fault_address = true;
+        target->description.fault_address = (uintptr_t)stop.si_addr;
+    }
     thread.float_size =
         read_register_set(id, NT_PRFPREG, thread.float_registers, sizeof thread.float_registers);
     if (target->machine == EM_AARCH64)

@@ -1,4 +1,5 @@
 /* Decodes calls and jumps, and finds the bounds of functions, on x86-64 and aarch64. */
+#include "target/call_site.h"
 #include "target/modules/module.h"
 #include "target/regions.h"
 #include "target/unwind/unwinder.h"
@@ -11,6 +12,7 @@ enum {
     MAX_JUMPS_IN_A_ROW = 3,
     MAX_FUNCTIONS_SEARCHED = 64,
     X86_LONGEST_CALL = 7, /* without its prefixes */
+    ARGUMENT_BYTES = 32,  /* of the code before a call, and of the call */
 };
 
 bool is_code(struct target *target, address_t address)
@@ -298,4 +300,60 @@ address_t next_call_of(const struct unwinder *unwinder, struct code_range functi
             return at + 4;
     }
     return 0;
+}
+
+address_t call_site_callee(struct target *target, address_t return_address)
+{
+    const struct unwinder decoder = {target, .is_x86 = target->machine == EM_X86_64};
+    address_t goal = call_before(&decoder, return_address).goal;
+    struct branch entry = goal ? follow_plt(&decoder, goal) : (struct branch){0};
+    return entry.exists ? entry.goal : goal;
+}
+
+static bool x86_list_constants(struct target *target, const uint8_t *code, address_t start,
+                               address_list *constants)
+{
+    enum {
+        SHORTEST = 5 /* a call, or a move of 32 bits */
+    };
+    for (size_t end = ARGUMENT_BYTES - SHORTEST; end >= X86_LONGEST_CALL; end--) {
+        const uint8_t *first = code + end - SHORTEST;
+        uint64_t operand = load_offset(first + 1);
+        bool is_lea = first[-2] >> 4 == 4 && first[-1] == 0x8d && (*first & 0xc7) == 5;
+        if (*first == 0xe8 && is_code(target, start + end + operand))
+            break;
+        if ((is_lea || *first >> 3 == 0xb8 >> 3) &&
+            !vector_push(constants, is_lea ? start + end + operand : operand))
+            return false;
+    }
+    return true;
+}
+
+static bool aarch64_list_constants(const uint8_t *code, address_t start, address_list *constants)
+{
+    for (size_t at = ARGUMENT_BYTES - 8; at; at -= 4) {
+        uint32_t add = aarch64_instruction(code + at);
+        if (aarch64_call(add, start + at).exists)
+            break;
+        for (size_t before = at; add >> 22 == 0x244 && before;) {
+            uint32_t page = aarch64_instruction(code + (before -= 4));
+            uint64_t pages = signed_bits(page, 5, 19) << 2 | (page >> 29 & 3);
+            if ((page & 0x9f00001f) != (0x90000000 | (add >> 5 & 31))) /* adrp of its source */
+                continue;
+            if (!vector_push(constants,
+                             ((((start + before) >> 12) + pages) << 12) + (add >> 10 & 0xfff)))
+                return false;
+            break;
+        }
+    }
+    return true;
+}
+
+bool call_site_constants(struct target *target, address_t return_address, address_list *constants)
+{
+    address_t start = return_address - ARGUMENT_BYTES;
+    const uint8_t *code = code_bytes(target, start, ARGUMENT_BYTES);
+    return !code ||
+           (target->machine == EM_X86_64 ? x86_list_constants(target, code, start, constants)
+                                         : aarch64_list_constants(code, start, constants));
 }

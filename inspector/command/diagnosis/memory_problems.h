@@ -1,0 +1,13 @@
+/* Turns large holders, native memory, fragmentation and waste into problems. */
+#pragma once
+
+#include "command/diagnosis/problem.h"
+#include "heap/memory_regions.h"
+
+/* Each adds only what is a large part of the process, and skips work that cannot find any. */
+MUST_CHECK bool memory_problems_add_holders(struct problem_list *list, struct heap_cache *cache,
+                                            const struct memory_regions *regions);
+MUST_CHECK bool memory_problems_add_unheld(struct problem_list *list, struct heap_cache *cache,
+                                           const struct memory_regions *regions);
+MUST_CHECK bool memory_problems_add_waste(struct problem_list *list, struct heap_cache *cache,
+                                          const struct memory_regions *regions);
