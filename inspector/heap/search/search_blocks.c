@@ -115,7 +115,8 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
         if (!block.bytes)
             continue;
         __builtin_prefetch(block.bytes + PREFETCH_DISTANCE);
-        if (!search_block(search, span, block, &objects, &others))
+        if (span->holds_no_objects ? !add_to_batch(&others, block.start)
+                                   : !search_block(search, span, block, &objects, &others))
             return false;
     }
     return flush_batch(&objects) && flush_batch(&others);
@@ -124,8 +125,7 @@ static bool search_pool(struct worker *worker, const struct span *span, const st
 static bool search_span(struct worker *worker, size_t index, void *context)
 {
     const struct span *span = &worker->heap->map.spans.items[index];
-    return span->holds_no_objects ||
-           heap_visit_pools(worker, span, search_pool, (struct search *)context + worker->index);
+    return heap_visit_pools(worker, span, search_pool, (struct search *)context + worker->index);
 }
 
 bool search_blocks(struct heap *heap, struct search *searches)
