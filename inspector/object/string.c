@@ -87,7 +87,7 @@ uint32_t string_next(const struct python *python, const uint8_t *units, uint32_t
     return joined;
 }
 
-static bool append_characters(struct python *python, const struct characters *characters,
+bool string_append_characters(struct python *python, const struct characters *characters,
                               struct text *out)
 {
     const uint8_t *units =
@@ -112,7 +112,7 @@ bool string_append(struct python *python, address_t string, struct text *out)
     struct object object;
     struct characters characters;
     return object_open(python, string, &object) && string_characters(python, object, &characters) &&
-           append_characters(python, &characters, out);
+           string_append_characters(python, &characters, out);
 }
 
 bool string_append_field(struct python *python, address_t base, struct field field,
@@ -152,7 +152,7 @@ bool string_equals(struct python *python, address_t string, const char *utf8, si
     }
 
     SCOPED_TEXT(content);
-    if (!append_characters(python, &characters, &content))
+    if (!string_append_characters(python, &characters, &content))
         return false;
     *equal = content.length == length && memcmp(text_string(&content), utf8, length) == 0;
     return true;

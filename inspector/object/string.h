@@ -20,6 +20,8 @@ uint32_t string_next(const struct python *python, const uint8_t *units, uint32_t
 
 /* Appends the content: text as UTF-8, bytes as they are. */
 MUST_CHECK bool string_append(struct python *python, address_t string, struct text *out);
+MUST_CHECK bool string_append_characters(struct python *python, const struct characters *characters,
+                                         struct text *out);
 MUST_CHECK bool string_append_field(struct python *python, address_t base, struct field field,
                                     struct text *out);
 

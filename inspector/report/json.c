@@ -5,6 +5,10 @@
 #include <jansson.h>
 #include <string.h>
 
+enum {
+    SHORTEST_BYPASS = 24 /* plain bytes, which cost Jansson about as much as another call does */
+};
+
 /* Jansson leaves DEL as it is, and a terminal must not be sent one. */
 static int append_piece(const char *bytes, size_t length, void *out)
 {
@@ -17,23 +21,13 @@ static int append_piece(const char *bytes, size_t length, void *out)
     return 0;
 }
 
-static bool needs_escapes(const char *bytes, size_t length)
+static bool is_plain(unsigned char byte)
 {
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
-            return true;
-    }
-    return false;
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
 }
 
-void json_append_escaped(struct text *out, const char *bytes, size_t length)
+static void append_through_jansson(struct text *out, const char *bytes, size_t length)
 {
-    /* Keys, addresses and most names: millions of rows should not allocate for each. */
-    if (!needs_escapes(bytes, length)) {
-        text_append_bytes(out, bytes, length);
-        return;
-    }
     SCOPED_TEXT(quoted);
     SCOPED_TEXT(valid);
     escape_bytes(&valid, bytes, length, ESCAPE_INVALID);
@@ -45,6 +39,22 @@ void json_append_escaped(struct text *out, const char *bytes, size_t length)
     else
         text_append_bytes(out, quoted.bytes + 1, quoted.length - 2);
     json_decref(string);
+}
+
+/* Jansson is slow and allocates, and most text needs no escapes. So long runs of that bypass it. */
+void json_append_escaped(struct text *out, const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        size_t start = at;
+        while (at < length && is_plain((unsigned char)bytes[at]))
+            at++;
+        text_append_bytes(out, bytes + start, at - start);
+        start = at;
+        for (size_t next = at; next < length && next < at + SHORTEST_BYPASS; next++)
+            at = is_plain((unsigned char)bytes[next]) ? at : next + 1;
+        if (at > start)
+            append_through_jansson(out, bytes + start, at - start);
+    }
 }
 
 void json_append_quoted(struct text *out, const char *bytes, size_t length)

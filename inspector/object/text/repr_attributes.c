@@ -112,7 +112,7 @@ static bool print_key(struct printer *printer, address_t key)
     struct characters name;
     if (object_open(python, key, &object) && is_string(object) &&
         string_characters(python, object, &name) && name.length && name.length <= MAX_C_STRING &&
-        string_append(python, key, out) &&
+        string_append_characters(python, &name, out) &&
         start + identifier_length(text_string(out) + start) == out->length)
         return true;
     text_truncate(out, start);
