@@ -1,7 +1,7 @@
 #include "heap/profile.h"
 
 enum {
-    MAX_UNKNOWN_WORDS = 1 << 12
+    MAX_UNKNOWN_WORDS = 1 << 16 /* a parser may keep a stack of many KiB before its pointers */
 };
 
 static bool is_known_word(const struct type *type, uint64_t offset)

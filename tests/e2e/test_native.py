@@ -43,7 +43,7 @@ def check_holders(target):
         row = rows[expression]
         assert row["native_bytes"] == approx(truth, rel=0.02), expression
         assert row["python_bytes"] + row["native_bytes"] == row["retained"]
-        assert row["python_bytes"] < 5000
+        assert row["python_bytes"] < (45_000 if expression == "__main__.parser" else 5000)
     names = {each["name"]: each for each in rows["__main__.deep"]["native"]}
     assert (names["forest::Node"]["count"], names["forest::Node"]["named_by"]) == (2000, "class")
     assert names["memory of native_owners.Tree"]["named_by"] == "owner"
@@ -56,6 +56,7 @@ def check_holders(target):
     assert unheld["memory of native_owners.so"] == approx(3 * MIB, rel=0.02)
     plain, lost = answer["unreferenced"][:2]
     assert (plain["class"], plain["size"], lost["class"]) == (None, 5000, "forest::Lost")
+    assert 7000 not in [row["size"] for row in answer["unreferenced"]]
     assert 990 <= plain["count"] <= 1000
     assert 990 <= lost["count"] <= 1000
 

@@ -11,6 +11,8 @@ enum {
     SMALLEST_SAMPLED = 128 << 10,
     SAMPLE_SIZE = 4 << 10,
     SAMPLE_STRIDE = 64 << 10,
+    PACKED_ALIGNMENT = 2,
+    LONGEST_SUFFIX = 48, /* a few spare items, and malloc's rounding */
 };
 
 typedef VECTOR(struct native_pointer) pointer_list;
@@ -66,6 +68,22 @@ struct native_block *pointer_scan_resolve(const struct native *native, uint64_t 
     return block;
 }
 
+/* A hash table may point to its last part, as Rust's does, with that part's length beside the
+ * pointer. A stale word has no such length, so this pointer is as good as one to the start. */
+static bool spans_rest_of_block(const struct native *native, address_t location, address_t pointer,
+                                const struct native_block *block)
+{
+    uint64_t rest = block->start + block->size - pointer;
+    uint64_t slack = LONGEST_SUFFIX + (block->size < SMALLEST_SAMPLED ? 0 : SMALLEST_PAGE_SIZE);
+    const uint8_t *words = extents_peek(&native->heap->map.extents, location - WORD, 3 * WORD);
+    for (size_t at = 0; words && at <= 2 * WORD; at += 2 * WORD) {
+        uint64_t length = load_word(words + at);
+        if (length <= rest && rest - length <= min_u64(slack, length))
+            return true;
+    }
+    return false;
+}
+
 static uint32_t field_at(const struct scanner *scanner, address_t location)
 {
     return (uint32_t)hash_mix(scanner->shape,
@@ -98,6 +116,8 @@ static bool scan_word(struct scanner *scanner, address_t location, uint64_t word
         }
     } else if ((block = pointer_scan_resolve(native, word, &pointer.depth))) {
         pointer.target = native_id(native, block);
+        if (pointer.depth && spans_rest_of_block(native, location, word, block))
+            pointer.depth = 0;
     } else if (!mapping_at(scanner->scan->mappings, word)) {
         scanner->dangling += !scanner->struct_size && allocator_span_at(&native->heap->map, word);
         return true;
@@ -118,6 +138,28 @@ static bool scan_stretch(struct window stretch, void *context)
             return false;
     }
     return true;
+}
+
+/* A packed struct has pointers between words. Small numbers look like low addresses there, and
+ * so only the start of a block at a high address counts. */
+static bool scan_packed(struct window stretch, void *context)
+{
+    struct scanner *scanner = context;
+    const struct native *native = scanner->scan->native;
+    address_t lowest = max_u64(scanner->scan->lowest, UINT32_MAX);
+    uint64_t width = scanner->scan->width;
+    for (uint64_t at = PACKED_ALIGNMENT; at + WORD <= stretch.size; at += PACKED_ALIGNMENT) {
+        uint64_t word = load_word(stretch.bytes + at);
+        if (word - lowest < width && at % WORD && word != scanner->start &&
+            object_set_has(native->starts, word) && !scan_word(scanner, stretch.start + at, word))
+            return false;
+    }
+    return true;
+}
+
+static bool scan_whole_stretch(struct window stretch, void *context)
+{
+    return scan_stretch(stretch, context) && scan_packed(stretch, context);
 }
 
 static bool is_zero(struct window stretch)
@@ -151,7 +193,7 @@ static bool sample_stretch(struct window stretch, void *context)
 static bool scan_range(struct scanner *scanner, address_t start, uint64_t size)
 {
     return extents_visit(&scanner->worker->heap->map.extents, align_up(start, WORD), start + size,
-                         size < SMALLEST_SAMPLED ? scan_stretch : sample_stretch, scanner);
+                         size < SMALLEST_SAMPLED ? scan_whole_stretch : sample_stretch, scanner);
 }
 
 static bool scan_block(struct scanner scanner, struct native_block *block)

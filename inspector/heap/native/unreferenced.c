@@ -1,12 +1,12 @@
 /*
  * A block with no owner may still be in use: a stack, a thread's own variables, a mapping or a
- * field of a built-in object may point to it. So all memory that is not a native block is searched
- * too.
+ * built-in object may point to it. So all memory that is not a native block is searched too.
  */
 #include "heap/native/unreferenced.h"
 
 #include "heap/audit/unused_memory.h"
 #include "heap/native/pointer_scan.h"
+#include "object/integer.h"
 #include "target/threads.h"
 
 enum {
@@ -95,6 +95,16 @@ static bool search_window(struct worker *worker, size_t index, void *context)
                                 context);
 }
 
+/* Code that calls C through ctypes keeps its addresses as ints. */
+static bool search_int(struct worker *worker, const struct heap_object *found, void *context)
+{
+    int64_t value = 0;
+    if (found->object.type->kind_id == KIND_INTEGER &&
+        integer_read(worker->python, found->object.address, &value))
+        mark_word(context, found->object.address, (uint64_t)value);
+    return true;
+}
+
 static bool search_memory(struct search *search)
 {
     static const char stage[] = "looking for leaks in C";
@@ -114,6 +124,7 @@ static bool search_memory(struct search *search)
             mark_word(search, 0, target_thread(target, i)->registers[j]);
     }
     return unused_memory_list(heap, &search->unused) &&
+           heap_visit_all(heap, stage, search_int, search) &&
            heap_run(heap, stage, heap->map.spans.count, search_span, search) &&
            heap_run(heap, stage, heap->map.extents.windows.count, search_window, search);
 }
