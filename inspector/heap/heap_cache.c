@@ -65,19 +65,34 @@ struct graph *cached_graph(struct heap_cache *cache)
     return cache->graph;
 }
 
+static bool make_retention(const struct sizer *sizer, void *context)
+{
+    struct heap_cache *cache = context;
+    return cached_graph(cache) && (cache->retention = retention_create(cache->graph, sizer));
+}
+
 const struct retention *cached_retention(struct heap_cache *cache)
 {
-    if (!cache->retention && cached_graph(cache))
-        cache->retention = retention_create(cache->graph);
-    return cache->retention;
+    return cache->retention || make_retention(NULL, cache) ? cache->retention : NULL;
+}
+
+static const struct memory_usage *usage_by_pass(struct heap_cache *cache, sizing_pass *pass)
+{
+    if (!cache->has_usage && cached_heap(cache) &&
+        !(cache->has_usage = memory_usage_measure(cache->heap, pass, cache, &cache->usage)))
+        memory_usage_free(&cache->usage);
+    return cache->has_usage ? &cache->usage : NULL;
 }
 
 const struct memory_usage *cached_memory_usage(struct heap_cache *cache)
 {
-    if (!cache->has_usage && cached_heap(cache) &&
-        !(cache->has_usage = memory_usage_measure(cache->heap, &cache->usage)))
-        memory_usage_free(&cache->usage);
-    return cache->has_usage ? &cache->usage : NULL;
+    return usage_by_pass(cache, NULL);
+}
+
+const struct retention *cached_retention_with_usage(struct heap_cache *cache)
+{
+    return usage_by_pass(cache, cache->retention ? NULL : make_retention) ? cached_retention(cache)
+                                                                          : NULL;
 }
 
 const struct audit *cached_audit(struct heap_cache *cache)

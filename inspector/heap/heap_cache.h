@@ -21,6 +21,9 @@ const struct audit *cached_audit(struct heap_cache *cache);
 const struct ranking *cached_ranking(struct heap_cache *cache); /* the largest holders */
 const struct unreferenced *cached_unreferenced(struct heap_cache *cache);
 
+/* Also computes the memory usage, which is quicker than asking for each in turn. */
+const struct retention *cached_retention_with_usage(struct heap_cache *cache);
+
 /* Returns a finder that builds the index only when it is used. It takes the cache that `*cache`
  * has at that time, so it stays valid when a new moment replaces that. */
 struct instance_finder heap_cache_finder(struct heap_cache **cache);

@@ -6,12 +6,23 @@
 #include "object/children.h"
 #include "target/residency.h"
 
+/* A range whose objects all add to one count, as it is in one span and one run of pages. */
+struct place {
+    address_t start;
+    uint64_t size;
+    uint64_t *count;
+    bool is_pinned;
+};
+
 /* The totals of a worker. */
 struct totals {
     _Alignas(CACHE_LINE) struct memory_usage sums;
     struct address_map pinning;
     struct address_map spare;
-    const struct span *last_span;
+    struct place last_object;
+    struct place last_part; /* what an object owns is often far from it */
+    uint64_t part_bytes;
+    bool *is_pinned; /* by span */
     struct page_run last_run;
     const struct memory_usage *usage;
     struct worker *worker;
@@ -19,7 +30,6 @@ struct totals {
 
 struct scan {
     struct totals totals[MAX_WORKERS];
-    bool *is_pinned; /* by span */
 };
 
 /* Whether all pages of the range have one use, which is then that of the last run. */
@@ -136,41 +146,70 @@ static bool count_span(struct worker *worker, size_t index, void *context)
         span->allocator == ALLOCATOR_OBMALLOC || (span->allocator == ALLOCATOR_MIMALLOC && used);
     totals->sums.pinned_count += is_pinned;
     totals->sums.pinned_bytes += is_pinned ? size : 0;
-    scan->is_pinned[index] = is_pinned;
+    totals->is_pinned[index] = is_pinned;
     return true;
 }
 
-static inline bool place_bytes(struct block_visitor *visitor, address_t address, uint64_t size)
+/* Counts the bytes, and makes `place` the range around their start. */
+static void place_anew(struct totals *totals, struct place *place, address_t address, uint64_t size)
+{
+    const struct allocator_map *map = &totals->worker->heap->map;
+    const mapping_list *mappings = &totals->usage->mappings;
+    const struct span *span = allocator_span_at(map, address);
+    const struct mapping *mapping = span ? NULL : mapping_at(mappings, address);
+    struct footprint *sum = span      ? &totals->sums.allocators[span->allocator].objects
+                            : mapping ? &totals->sums.objects_in_mappings[mapping - mappings->items]
+                                      : &totals->sums.objects_in_files;
+    measure(totals, address, size, sum);
+    *place = (struct place){0};
+    if (!span)
+        return;
+    const struct page_run *run = &totals->last_run;
+    address_t start = max_u64(span->start, run->start);
+    *place = (struct place){start, min_u64(span->end, run->end) - start, &sum->bytes[run->use],
+                            totals->is_pinned[span - map->spans.items]};
+}
+
+static inline void place_bytes(struct totals *totals, struct place *place, address_t address,
+                               uint64_t size)
+{
+    uint64_t offset = address - place->start;
+    if (offset < place->size && size <= place->size - offset)
+        *place->count += size;
+    else
+        place_anew(totals, place, address, size);
+}
+
+static bool place_part(struct block_visitor *visitor, address_t address, uint64_t size)
 {
     struct totals *totals = visitor->context;
-    const struct heap *heap = totals->worker->heap;
-    const struct span *span = totals->last_span;
-    if (!span || address < span->start || address >= span->end)
-        span = totals->last_span = allocator_span_at(&heap->map, address);
-    const struct mapping *mapping = span ? NULL : mapping_at(&totals->usage->mappings, address);
-    measure(totals, address, size,
-            span      ? &totals->sums.allocators[span->allocator].objects
-            : mapping ? &totals->sums.objects_in_mappings[mapping - totals->usage->mappings.items]
-                      : &totals->sums.objects_in_files);
+    totals->part_bytes += size;
+    place_bytes(totals, &totals->last_part, address, size);
     return true;
 }
 
-static bool place_object(struct worker *worker, const struct heap_object *found, void *context)
+static bool place_object(struct worker *worker, const struct heap_object *found, void *context,
+                         uint64_t *bytes)
 {
-    struct scan *scan = context;
-    struct totals *totals = &scan->totals[worker->index];
-    struct block_visitor visitor = {place_bytes, totals};
-    uint64_t size = 0;
-    if (!size_in_block(worker->python, found, &size))
+    struct totals *totals = &((struct scan *)context)->totals[worker->index];
+    if (!size_in_block(worker->python, found, bytes))
         return heap_recover_object(worker->heap);
-    place_bytes(&visitor, found->object.address, size);
-    const struct span *span = totals->last_span;
-    if (span && scan->is_pinned[span - worker->heap->map.spans.items] &&
+    place_bytes(totals, &totals->last_object, found->object.address, *bytes);
+    if (totals->last_object.is_pinned &&
         !tally_add(&totals->pinning, &worker->python->arena,
-                   class_address_of(worker->python, found), size))
+                   class_address_of(worker->python, found), *bytes))
         return false;
-    return found->profile->is_plain || size_visit_blocks(worker, found, &visitor) ||
-           heap_recover_object(worker->heap);
+    if (found->profile->is_plain)
+        return true;
+    totals->part_bytes = 0;
+    bool ok = size_visit_blocks(worker, found, &(struct block_visitor){place_part, totals});
+    *bytes += totals->part_bytes;
+    return ok || heap_recover_object(worker->heap);
+}
+
+static bool visit_object(struct worker *worker, const struct heap_object *found, void *context)
+{
+    return place_object(worker, found, context, &(uint64_t){0});
 }
 
 static bool add_totals(struct memory_usage *usage, const struct totals *totals)
@@ -216,19 +255,22 @@ static bool list_other_memory(struct heap *heap, struct memory_usage *usage)
            allocate_footprints(&usage->mappings, &usage->objects_in_mappings);
 }
 
-bool memory_usage_measure(struct heap *heap, struct memory_usage *usage)
+bool memory_usage_measure(struct heap *heap, sizing_pass *pass, void *context,
+                          struct memory_usage *usage)
 {
     size_t span_count = heap->map.spans.count;
     CLEANUP(free_pointer) bool *is_pinned = sparse_array(span_count, sizeof *is_pinned);
-    struct scan scan = {.is_pinned = is_pinned};
+    struct scan scan = {0};
     bool ok = is_pinned && list_other_memory(heap, usage);
     for (unsigned i = 0; ok && i < heap->worker_count; i++) {
         scan.totals[i].worker = &heap->workers[i];
         scan.totals[i].usage = usage;
+        scan.totals[i].is_pinned = is_pinned;
         ok = allocate_footprints(&usage->mappings, &scan.totals[i].sums.objects_in_mappings);
     }
     ok = ok && heap_run(heap, "reading the allocators", span_count, count_span, &scan) &&
-         heap_visit_all(heap, "placing objects", place_object, &scan);
+         (pass ? pass(&(struct sizer){place_object, &scan}, context)
+               : heap_visit_all(heap, "placing objects", visit_object, &scan));
     for (unsigned i = 0; i < heap->worker_count; i++) {
         ok = ok && add_totals(usage, &scan.totals[i]);
         address_map_free(&scan.totals[i].pinning);

@@ -1,5 +1,4 @@
-/* Measures where all of a process's memory is, in objects or not, and how much of it is resident.
- */
+/* Measures where a process's memory is, in objects or not, and how much of it is resident. */
 #pragma once
 
 #include "heap/allocators/mappings.h"
@@ -44,6 +43,12 @@ struct memory_usage {
     struct footprint objects_in_files;     /* static objects, above all */
 };
 
-/* `usage` starts zeroed. */
-MUST_CHECK bool memory_usage_measure(struct heap *heap, struct memory_usage *usage);
+struct sizer;
+
+/* Another analysis's pass over the objects, which calls the sizer once for each. */
+typedef bool sizing_pass(const struct sizer *sizer, void *context);
+
+/* `usage` starts zeroed. If `pass` is NULL, the objects take a pass of their own. */
+MUST_CHECK bool memory_usage_measure(struct heap *heap, sizing_pass *pass, void *context,
+                                     struct memory_usage *usage);
 void memory_usage_free(struct memory_usage *usage);

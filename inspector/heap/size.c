@@ -57,7 +57,7 @@ bool size_visit_blocks(struct worker *worker, const struct heap_object *found,
 {
     return (!found->profile->has_blocks ||
             size_visit_known_blocks(worker->python, found->object, visitor)) &&
-           size_visit_tail(worker, found, visitor);
+           (!found->profile->unknown_count || size_visit_tail(worker, found, visitor));
 }
 
 bool size_add_block(struct block_visitor *visitor, address_t address, uint64_t size)

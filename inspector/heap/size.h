@@ -39,6 +39,13 @@ bool size_add_block(struct block_visitor *visitor, address_t address, uint64_t s
 MUST_CHECK bool size_of_object(struct worker *worker, const struct heap_object *found,
                                uint64_t *bytes);
 
+/* Stands in for size_of_object(), so that another analysis can share a pass over all objects. */
+struct sizer {
+    bool (*size_of)(struct worker *worker, const struct heap_object *found, void *context,
+                    uint64_t *bytes);
+    void *context;
+};
+
 enum {
     ALWAYS_TOUCHED = 16 << 10 /* a smaller block shares most of its pages with its neighbours */
 };
@@ -54,11 +61,14 @@ static inline uint64_t touched_bytes(const struct residency *residency, address_
 MUST_CHECK bool size_drop_untouched(struct worker *worker, const struct residency *residency,
                                     const struct heap_object *found, uint64_t *bytes);
 
-/* Computes what freeing the object alone would give back, which is what the graph counts. */
+/* Computes what freeing the object alone would give back, which is what the graph counts. `sizer`
+ * may be NULL. */
 MUST_CHECK static inline bool size_touched(struct worker *worker, const struct residency *residency,
+                                           const struct sizer *sizer,
                                            const struct heap_object *found, uint64_t *bytes)
 {
-    return size_of_object(worker, found, bytes) &&
+    return (sizer ? sizer->size_of(worker, found, sizer->context, bytes)
+                  : size_of_object(worker, found, bytes)) &&
            (*bytes < ALWAYS_TOUCHED || size_drop_untouched(worker, residency, found, bytes));
 }
 

@@ -254,7 +254,7 @@ static bool write_object(struct worker *worker, const struct heap_object *found,
     const struct native_block *block = graph_block(writer->graph, found->id);
     uint64_t bytes = block ? block->bytes : 0;
     if (!name_object(writer, found, &name) || !find_viewer_id(writer, found, &id) ||
-        (!block && !size_touched(worker, writer->graph->native->residency, found, &bytes)))
+        (!block && !size_touched(worker, writer->graph->native->residency, NULL, found, &bytes)))
         return false;
     if (bytes > UINT32_MAX)
         writer->summary->oversized = found->object.address;

@@ -139,8 +139,8 @@ static bool run(struct request *request)
     const struct retention *earlier = NULL;
     const struct retention *later = NULL;
     if (!request_flag(request, "no-holders") &&
-        !((earlier = cached_retention(old->heap_cache)) &&
-          (later = cached_retention(new->heap_cache)) &&
+        !((earlier = cached_retention_with_usage(old->heap_cache)) &&
+          (later = cached_retention_with_usage(new->heap_cache)) &&
           growth_by_native_name(earlier->graph->native, later->graph->native, &native) &&
           growth_by_holder(earlier, later, &holders)))
         return false;

@@ -41,7 +41,7 @@ static bool add_object(struct worker *worker, const struct heap_object *found, v
     struct portion_maps *maps = context;
     uint64_t bytes = 0;
     return (maps->wanted && !maps->wanted[found->id]) ||
-           (size_touched(worker, maps->graph->native->residency, found, &bytes) &&
+           (size_touched(worker, maps->graph->native->residency, NULL, found, &bytes) &&
             add_node(maps, worker->index, found->id, class_address_of(worker->python, found),
                      bytes));
 }

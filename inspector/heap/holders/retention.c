@@ -14,7 +14,8 @@ static bool measure(struct worker *worker, const struct heap_object *found, void
 {
     struct retention *retention = context;
     uint64_t bytes = 0;
-    return size_touched(worker, retention->graph->native->residency, found, &bytes) &&
+    return size_touched(worker, retention->graph->native->residency, retention->sizer, found,
+                        &bytes) &&
            set_own_bytes(retention, found->id, bytes);
 }
 
@@ -38,12 +39,14 @@ static bool find_tree(void *context)
                            &retention->tree);
 }
 
-static bool compute(struct retention *retention, const struct graph *graph)
+static bool compute(struct retention *retention, const struct graph *graph,
+                    const struct sizer *sizer)
 {
     struct heap *heap = graph->heap;
     const struct dominators *tree = &retention->tree;
     uint32_t count = graph->links.count;
     retention->graph = graph;
+    retention->sizer = sizer;
     if (!(retention->own_bytes = flat_array(count, sizeof *retention->own_bytes)) ||
         !heap_run_beside(heap, find_tree, "measuring objects", heap->objects->tiles.count,
                          measure_tile, retention) ||
@@ -61,10 +64,10 @@ static bool compute(struct retention *retention, const struct graph *graph)
     return true;
 }
 
-struct retention *retention_create(const struct graph *graph)
+struct retention *retention_create(const struct graph *graph, const struct sizer *sizer)
 {
     struct retention *retention = calloc(1, sizeof *retention);
-    if (retention ? compute(retention, graph) : fail_no_memory())
+    if (retention ? compute(retention, graph, sizer) : fail_no_memory())
         return retention;
     retention_destroy(retention);
     return NULL;

@@ -16,13 +16,17 @@ struct large_object {
 
 struct retention {
     const struct graph *graph;
+    const struct sizer *sizer; /* only while the sizes are computed */
     struct dominators tree;
     uint64_t *bytes;                   /* by rank: the retained size */
     uint16_t *own_bytes;               /* by id, up to LARGE_OBJECT */
     VECTOR(struct large_object) large; /* by id: sizes from LARGE_OBJECT up */
 };
 
-struct retention *retention_create(const struct graph *graph);
+struct sizer;
+
+/* `sizer`, which may be NULL, is called once for each object. */
+struct retention *retention_create(const struct graph *graph, const struct sizer *sizer);
 void retention_destroy(struct retention *retention);
 
 uint64_t retention_large_bytes(const struct retention *retention, object_id id);
