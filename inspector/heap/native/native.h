@@ -22,17 +22,18 @@ enum reach {
 struct native_block {
     address_t start;
     uint64_t size;
-    uint64_t bytes;         /* with malloc's header, and without the untouched pages */
-    uint32_t first_pointer; /* an index in `pointers`, which may be of a later holder */
-    uint32_t class;         /* an index in `names`; 0 without a vtable */
-    uint32_t origin;        /* likewise: the owner's type, or the library */
-    object_id owner;        /* the nearest object that leads to it, or NO_OBJECT */
-    object_id parent;       /* the object or block before it on that path */
-    uint32_t parent_field;  /* the field of its pointer there */
-    uint8_t reach;          /* an enum reach */
-    bool is_root : 1;       /* a library's variable holds it, or nothing does */
-    bool is_data : 1;       /* known to hold no pointers */
-    bool is_sampled : 1;    /* parts that look like data were not searched for pointers */
+    uint64_t bytes;            /* with malloc's header, and without the untouched pages */
+    uint32_t first_pointer;    /* an index in `pointers`, which may be of a later holder */
+    uint32_t class;            /* an index in `names`; 0 without a vtable */
+    uint32_t origin;           /* likewise: the owner's type, or the library */
+    object_id owner;           /* the nearest object that leads to it, or NO_OBJECT */
+    object_id parent;          /* the object or block before it on that path */
+    uint32_t parent_field;     /* the field of its pointer there */
+    uint8_t parent_regularity; /* and its regularity */
+    uint8_t reach;             /* an enum reach */
+    bool is_root : 1;          /* a library's variable holds it, or nothing does */
+    bool is_data : 1;          /* known to hold no pointers */
+    bool is_sampled : 1;       /* parts that look like data were not searched for pointers */
     bool leads_to_object : 1;
 };
 
@@ -42,6 +43,10 @@ enum trust {
     TRUST_OUTVOTED, /* sound, but rarer than other pointers to its block, as a list's head is */
     TRUST_DOUBTFUL,
     TRUST_NONE,
+};
+
+enum {
+    FULL_REGULARITY = 15
 };
 
 /* A word of a block or a library that points to a node, or one of an object that points to a block.
@@ -55,7 +60,7 @@ struct native_pointer {
     uint8_t reach;    /* the enum reach that it gives, or REACH_UNDECIDED in a block */
     uint8_t trust : 2;
     bool is_among_stale : 1; /* many of its neighbours point to free memory */
-    bool is_unusual : 1;     /* few blocks like its holder have such a pointer */
+    uint8_t regularity : 4;  /* from 0, if few blocks like its holder have such a pointer */
     bool is_edge : 1;
 };
 

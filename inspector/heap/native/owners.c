@@ -83,6 +83,7 @@ static bool follow(struct search *search, const struct native_pointer *pointer, 
         return true;
     block->reach = (uint8_t)reach;
     block->parent_field = pointer->field;
+    block->parent_regularity = pointer->regularity;
     block->parent = block->owner = pointer->holder;
     if (native_is_block(native, pointer->holder)) {
         block->owner = native_block(native, pointer->holder)->owner;
@@ -152,13 +153,24 @@ static void mark_path_to_object(const struct native *native, object_id id)
         native_block(native, id)->leads_to_object = true;
 }
 
-/* The memory of one package seldom points into another's, and then does so regularly. */
+static bool has_pointers(const struct native *native, object_id id)
+{
+    size_t first = native_first_pointer(native, id);
+    return first < native->pointers.count && native->pointers.items[first].holder == id;
+}
+
+/* Packages share little but buffers of data, and one stale word between them could make a whole
+ * structure shared. So such a pointer must be more regular than the block's own parent's. */
 static bool is_coincidence(const struct native *native, const struct native_pointer *pointer)
 {
     const struct native_block *block = native_block(native, pointer->target);
-    return pointer->is_unusual && native_is_block(native, pointer->holder) &&
-           native_package(native, native_block(native, pointer->holder)) !=
-               native_package(native, block);
+    if (!native_is_block(native, pointer->holder) ||
+        native_package(native, native_block(native, pointer->holder)) ==
+            native_package(native, block))
+        return false;
+    return !pointer->regularity || pointer->regularity < block->parent_regularity ||
+           (pointer->regularity == block->parent_regularity &&
+            has_pointers(native, pointer->target));
 }
 
 /* An object that only a library's memory points to keeps its surplus, and so is held from C. */

@@ -283,8 +283,23 @@ static bool links_peers(const struct election *election, const struct ballot *ba
            pointer_scan_shape(native_block(election->native, holder)) == ballot->shape;
 }
 
+/* One buffer full of stale words has as much support as a real array, and so counts for half. */
+static uint8_t grade_regularity(const struct election *election, const struct ballot *ballot,
+                                const struct native_pointer *pointer, uint64_t support)
+{
+    const struct native *native = election->native;
+    double regularity = regularity_of(election, pointer, support);
+    if (!native_is_block(native, pointer->holder))
+        return (uint8_t)(regularity < 1 ? regularity * FULL_REGULARITY : FULL_REGULARITY);
+    if (support < COMMON_SUPPORT || 2 * regularity < ballot->best_regularity)
+        return 0;
+    if (!pointer_scan_is_struct(native_block(native, pointer->holder)))
+        regularity /= 2;
+    return (uint8_t)(regularity * FULL_REGULARITY);
+}
+
 static enum trust judge(const struct election *election, const struct ballot *ballot,
-                        struct native_pointer *pointer, uint64_t support)
+                        const struct native_pointer *pointer, uint64_t support)
 {
     bool is_rare = support < COMMON_SUPPORT;
     bool is_in_block = native_is_block(election->native, pointer->holder);
@@ -302,7 +317,6 @@ static enum trust judge(const struct election *election, const struct ballot *ba
     if (is_rare && pointer->depth > DEEPEST_MEMBER)
         return TRUST_NONE;
     double regularity = election->has_parents ? regularity_of(election, pointer, support) : 0;
-    pointer->is_unusual = is_rare || 2 * regularity < ballot->best_regularity;
     if (is_in_block && election->has_parents &&
         regularity * OUTVOTING_RATIO < ballot->best_regularity)
         return TRUST_DOUBTFUL;
@@ -371,7 +385,10 @@ bool trust_assign(struct native *native, const int32_t *unexplained, bool has_pa
         count_votes(&election, &ballot);
         for (uint32_t at = ballot.first; at < ballot.end; at++) {
             struct native_pointer *pointer = incoming_at(&election, at);
-            pointer->trust = judge(&election, &ballot, pointer, election.supports[at]->count);
+            uint64_t support = election.supports[at]->count;
+            pointer->trust = judge(&election, &ballot, pointer, support);
+            if (has_parents)
+                pointer->regularity = grade_regularity(&election, &ballot, pointer, support);
         }
     }
     return !has_parents || judge_pointers_to_objects(&election);
