@@ -15,6 +15,7 @@ sources += files(
   'threads.c',
   'crash/crash.c',
   'crash/cxx_exception.c',
+  'crash/finalization.c',
   'crash/messages.c',
   'crash/overflow.c',
   'crash/site.c',

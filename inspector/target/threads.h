@@ -77,6 +77,11 @@ struct native_stack {
     struct recovered_registers recovered;
 };
 
+static inline void native_stack_free(struct native_stack *stack)
+{
+    free(stack->frames);
+}
+
 enum {
     NATIVE_STACK_MAX_FRAMES = 1 << 20
 };

@@ -41,6 +41,7 @@ CRASHES = {
     "no_thread_state+handler": Crash(
         ("no-gil", NULL), "raise_in_python", "PyErr_SetString", has_python_frame=False
     ),
+    "fatal_error_without_the_gil": Crash(("no-gil", "abort"), None, "was called without"),
     "throw_standard": Crash((CXX, "abort"), "throw_standard", "std::out_of_range: shelf 9 of 3"),
     "throw_own+handler": Crash((CXX, "abort"), "throw_own", "shop::OutOfStock: no scones are left"),
     "throw_again": Crash((CXX, "abort"), "throw_again", "std::runtime_error: from another thread"),
@@ -54,6 +55,7 @@ CRASHES = {
     "division+handler": Crash(("signal",), "divide"),
     "own_signal": Crash(("signal",), None, "from the process itself"),
     "at_exit": Crash((NULL, "finalization"), "write_to", has_python_frame=False),
+    "in_a_destructor": Crash((NULL, "finalization"), "write_to"),
     "sent_signal": Crash((), None),
     "sent_signal+handler": Crash((), None),
 }
@@ -91,9 +93,8 @@ def check_all(start, interpreter, folder, *, stripped):
     libraries = build(interpreter, folder / "libraries", stripped=stripped)
     if stripped:
         interpreter = interpreter.stripped_copy(folder / "python")
-    ways = [way for way in CRASHES if "+" not in way or interpreter.version >= (3, 3)]
-    process = start(interpreter, "crashing", libraries, *ways)
-    cases = {way: way for way in ways}
+    process = start(interpreter, "crashing", libraries, *CRASHES)
+    cases = {way: way for way in CRASHES}
     check_each(cases, lambda way: check_crash(process.folder / f"{way}.core", CRASHES[way]))
 
 

@@ -1,4 +1,6 @@
 /* Compares the layout with the _Py_DebugOffsets of 3.13 and later (pycore_debug_offsets.h). */
+#include "object/proof/debug_offsets.h"
+
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
 
@@ -20,8 +22,7 @@ static const struct debug_offset {
 #include "object/proof/debug_offsets.def"
 };
 
-/* Reads an entry of _Py_DebugOffsets. Returns false if this version has no such entry. */
-static bool read_stated(struct python *python, const char *path, uint64_t *value)
+bool debug_offset_read(struct python *python, const char *path, uint64_t *value)
 {
     const struct c_struct *table = python->layout->stated_offsets.shape.declaration;
     struct c_member member;
@@ -62,7 +63,8 @@ bool prove_debug_offsets(struct python *python)
         const struct field *field = within(python->layout, each->field);
         uint64_t assumed = each->field ? field->offset : shape->size;
         uint64_t stated = 0;
-        if (!each->is_movable && read_stated(python, each->path, &stated) && stated != assumed)
+        if (!each->is_movable && debug_offset_read(python, each->path, &stated) &&
+            stated != assumed)
             return fail(ERROR_UNSUPPORTED, "_Py_DebugOffsets gives %s as %" PRIu64 ", not %" PRIu64,
                         each->path, stated, assumed);
     }
@@ -76,7 +78,7 @@ bool mark_debug_offsets(struct python *python, const struct shape *shape, mark_l
         const struct field *field = within(python->layout, each->field);
         uint64_t stated = 0;
         if (each->is_movable && within(python->layout, each->shape) == shape && field->present &&
-            read_stated(python, each->path, &stated) && stated < MAX_STATED_OFFSET &&
+            debug_offset_read(python, each->path, &stated) && stated < MAX_STATED_OFFSET &&
             !marks_add(marks, (struct mark){.offset = field->offset,
                                             .size = field->size,
                                             .shift = (int32_t)(stated - field->offset)}))
@@ -88,5 +90,6 @@ bool mark_debug_offsets(struct python *python, const struct shape *shape, mark_l
 uint64_t stated_thread_state_size(struct python *python)
 {
     uint64_t size = 0;
-    return read_stated(python, "thread_state.size", &size) && size < MAX_STATED_OFFSET ? size : 0;
+    return debug_offset_read(python, "thread_state.size", &size) && size < MAX_STATED_OFFSET ? size
+                                                                                             : 0;
 }

@@ -2,6 +2,7 @@
 
 #include "object/read.h"
 #include "runtime/crash/cxx_exception.h"
+#include "runtime/crash/finalization.h"
 #include "runtime/crash/messages.h"
 #include "target/call_site.h"
 #include "target/regions.h"
@@ -44,8 +45,8 @@ static enum crash_kind classify(const struct crash_site *site, const struct cras
         if (site_find_function(site, callers, senders[i]) != SIZE_MAX)
             return CRASH_OWN_SIGNAL;
     }
-    /* Without the C library's file there are no names, but only a thread sends SI_TKILL. */
-    if (site->thread->crashed && !site->fault->frame && site->count < 2)
+    /* The frames may be missing or have no names, but kill(1) never sends to a single thread. */
+    if (site->thread->crashed && !site->fault->frame)
         return crash->signal == SIGABRT ? CRASH_ABORT : CRASH_OWN_SIGNAL;
     return CRASH_NONE;
 }
@@ -84,7 +85,7 @@ static bool needs_gil(const char *function)
         "Py_Initialize", "Py_Finalize",    "Py_Main",        "Py_BytesMain",   "Py_RunMain",
         "Py_Exit",       "Py_DecodeLocale"};
     function += *function == '_';
-    if (!strcmp(function, "PyThreadState_Get") || !strcmp(function, "PyThreadState_GetCurrent"))
+    if (!strcmp(function, "PyThreadState_Get") || !strcmp(function, "Py_FatalError_TstateNULL"))
         return true;
     for (size_t i = 0; i < COUNT_OF(exempt); i++) {
         if (strncmp(function, exempt[i], strlen(exempt[i])) == 0)
@@ -104,56 +105,25 @@ static bool is_attached(const struct crash *crash)
 
 /* The interpreter also releases the GIL itself, around a call of the C library. So the crash must
  * be in its own code, and other code must have entered that after the last Python frame. */
-static void check_gil(const struct crash_site *site, struct crash *crash)
+static bool check_gil(const struct crash_site *site, struct crash *crash)
 {
     struct target *target = site->python->target;
     size_t entry = crash->abort_source == ABORT_BY_FATAL_ERROR ? site_skip_runtime(site) : 0;
     if (!site->python->interpreter || crash->snapshot.threads.damage || is_attached(crash) ||
         entry >= site->count || !site_is_interpreters(site, entry))
-        return;
+        return true;
     while (entry + 1 < site->count && site_is_interpreters(site, entry + 1))
         entry++;
     if (entry + 1 >= site->before_python ||
         code_is_runtimes(target, site->frames[entry + 1].call_site))
-        return;
+        return true;
     const char *name = code_name(target, call_site_callee(target, site->frames[entry + 1].pc));
     if (!*name)
         name = code_name(target, site->frames[entry].call_site);
+    if (!(name = arena_copy(&crash->snapshot.reader.arena, name, strcspn(name, "."))))
+        return false;
     crash->lacks_gil = needs_gil(name);
-    crash->api_function = *name ? name : NULL;
-}
-
-static void native_stack_free(struct native_stack *stack)
-{
-    free(stack->frames);
-}
-
-static bool runs_finalization(const struct crash_site *site)
-{
-    return site_find_function(site, SIZE_MAX, "Py_FinalizeEx") != SIZE_MAX ||
-           site_find_function(site, SIZE_MAX, "Py_Finalize") != SIZE_MAX ||
-           site_find_function(site, SIZE_MAX, "exit") != SIZE_MAX;
-}
-
-/* Py_FinalizeEx() first waits for the other threads, in Python code. Until then they run as usual.
- */
-static bool check_finalization(const struct crash_site *site, struct crash *crash)
-{
-    struct python *python = site->python;
-    CLEANUP(native_stack_free) struct native_stack stack = {0};
-    crash->is_finalizing = runs_finalization(site);
-    vector_for_each (owner, &crash->snapshot.owners) {
-        const struct thread *thread = owner->thread.state;
-        if (crash->is_finalizing || thread->id != target_describe(python->target)->pid ||
-            !thread->native || thread->native == site->thread || owner->wait.kind == WAIT_THREAD ||
-            owner->wait.kind == WAIT_LOCK)
-            continue;
-        if (!target_unwind(python->target, thread->native, &stack))
-            return false;
-        crash->is_finalizing = runs_finalization(
-            &(struct crash_site){python, .frames = stack.frames, .count = stack.count});
-        break;
-    }
+    crash->api_function = *name && !strstr(name, "Py_Fatal") ? name : NULL;
     return true;
 }
 
@@ -257,12 +227,12 @@ static bool explain(struct python *python, const struct native_thread *thread, s
     size_t first = crash->kind == CRASH_OWN_SIGNAL ? site_skip_runtime(&site) : 0;
     if ((crash->kind == CRASH_ABORT && !explain_abort(&site, crash, &first)) ||
         (crash->kind == CRASH_STACK_OVERFLOW && !explain_overflow(&site, crash)) ||
-        !check_finalization(&site, crash))
+        !finalization_find(&site, &crash->snapshot, &crash->is_finalizing))
         return false;
-    if (crash->kind != CRASH_STACK_OVERFLOW && crash->kind != CRASH_MAPPED_FILE &&
-        crash->kind != CRASH_OWN_SIGNAL)
-        check_gil(&site, crash);
-    return choose_frames(crash, fault->frame + first) && keep_words(&site, crash);
+    bool gil_is_irrelevant = crash->kind == CRASH_STACK_OVERFLOW ||
+                             crash->kind == CRASH_MAPPED_FILE || crash->kind == CRASH_OWN_SIGNAL;
+    return (gil_is_irrelevant || check_gil(&site, crash)) &&
+           choose_frames(crash, fault->frame + first) && keep_words(&site, crash);
 }
 
 bool crash_explain(struct python *python, struct stack_options options, struct crash *crash)

@@ -118,14 +118,26 @@ static void infer_message(const struct crash_site *site, size_t caller, struct t
     }
 }
 
+/* Reporting one error may cause another. Returns the innermost frame of the outermost run of calls
+ * to those functions, or 0. */
+static size_t find_first_error(const struct crash_site *site)
+{
+    size_t frame = min_u64(site->count, MOST_RUNTIME_FRAMES);
+    while (frame && !is_fatal_function(site_function(site, frame - 1)))
+        frame--;
+    while (frame && is_fatal_function(site_function(site, frame - 1)))
+        frame--;
+    return frame;
+}
+
 bool fatal_error_find(const struct crash_site *site, struct fatal_error *error)
 {
     SCOPED_TEXT(function);
     SCOPED_TEXT(message);
-    for (size_t i = 1; i < min_u64(site->count, MOST_RUNTIME_FRAMES) && !message.length; i++) {
+    for (size_t i = find_first_error(site) + 1; i < site->count && !message.length; i++) {
         const char *callee = site_function(site, i - 1);
         if (!is_fatal_function(callee))
-            continue;
+            break;
         error->was_called = true;
         error->caller = i;
         if (!read_constants(site->python, site->frames[i].pc, *callee == '_', &function, &message))

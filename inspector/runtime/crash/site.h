@@ -5,7 +5,7 @@
 #include "target/fault.h"
 
 enum {
-    MOST_RUNTIME_FRAMES = 32 /* between the code that asks for an abort and the signal */
+    MOST_RUNTIME_FRAMES = 48 /* between the code that asks for an abort and the signal */
 };
 
 struct crash_site {

@@ -23,11 +23,6 @@ static bool add_native_frames(struct frame_reader *reader, const struct native_s
     return true;
 }
 
-static void native_stack_free(struct native_stack *native)
-{
-    free(native->frames);
-}
-
 /* Each run of Python frames comes just inside the C frame that evaluates it. */
 static bool describe_frames(struct stack_snapshot *snapshot, const struct stack *stack,
                             struct stack_owner *owner)
