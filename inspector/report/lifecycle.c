@@ -15,6 +15,7 @@ struct report *report_create(const struct report_options *options)
         return NULL;
     }
     report->options = *options;
+    report_scope(report)->publishes_all = options->publishes_all;
     if (options->json) {
         text_append_char(&report->pending, '{');
         report_integer(report, "schema", SCHEMA);

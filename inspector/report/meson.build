@@ -20,3 +20,4 @@ sources += files(
   'graphs/holder_graph.c',
 )
 libraries += [dependency('jansson')]
+subdir('page')

@@ -28,6 +28,7 @@ static struct scope *begin_scope(struct report *report, enum scope_kind kind, co
     struct scope scope = {.kind = kind,
                           .key = key,
                           .is_unpublished = !scope_publishes(outer, key),
+                          .publishes_all = outer->publishes_all,
                           .indent = outer->indent,
                           .fact = report->facts.count,
                           .table_scope = outer->table_scope,

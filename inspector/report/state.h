@@ -61,6 +61,7 @@ struct scope {
     const char *key;
     bool has_members;
     bool is_unpublished; /* its key, or an outer one, starts with "_" */
+    bool publishes_all;
     bool has_sentence;
     unsigned indent;
     size_t fact;        /* its index in `facts` */
@@ -120,7 +121,8 @@ static inline struct scope *report_scope(const struct report *report)
 /* Whether the member with this key is part of the JSON. */
 static inline bool scope_publishes(const struct scope *scope, const char *key)
 {
-    return !scope->is_unpublished && (!key || *key != '_' || scope->kind == SCOPE_MAP);
+    return !scope->is_unpublished &&
+           (!key || *key != '_' || scope->kind == SCOPE_MAP || scope->publishes_all);
 }
 
 /* Ends the report with the thread's last error, unless `succeeded`, which it returns. */

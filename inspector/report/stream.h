@@ -16,8 +16,9 @@ struct report_options {
     bool is_terminal;
     bool color;
     bool json;
-    bool is_redacted; /* the target's data is left out; see redact.h */
-    bool is_summary;  /* for a reader: commands fold, group and shorten what they report */
+    bool publishes_all; /* JSON also has the keys that start with "_" */
+    bool is_redacted;   /* the target's data is left out; see redact.h */
+    bool is_summary;    /* for a reader: commands fold, group and shorten what they report */
 };
 
 struct report *report_create(const struct report_options *options);

@@ -80,6 +80,8 @@ def check_crash(core, expected):
     assert expected.said in first["summary"]
     assert expected.address in (None, first.get("address"))
     assert first.get("message", "") in core.with_suffix(".stderr").read_text()
+    if "message" in first:
+        assert first["message"][:12] not in obhead("report", core, "--redact", status=1).stdout
     functions = [frame["function"] for frame in first["frames"]]
     assert expected.function in (None, *functions), functions
     python = [frame for frame in first["frames"] if not frame.get("native")]

@@ -144,8 +144,8 @@ def test_monitor(start, interpreter, tmp_path):
 @pytest.mark.kinds("core")
 def test_names_types_sizes_and_positions_stay(target):
     stack = target.text("stack", "--locals", "--redact")
-    assert re.search(r'charge +\S*confidential\.py:\d+|confidential\.py:\d+.* charge', stack)
-    for kept in ("MainThread", "billing", "card = <str>", "<__main__.Refusal>"):
+    assert re.search(r"charge +\S*confidential\.py:\d+", stack)
+    for kept in ("MainThread", "billing", "card = <str>", "<__main__.RefusalError>"):
         assert kept in stack
     assert len(target.json("stack", "--redact", "--thread", f"keeper_{WORD}")["threads"]) == 1
 

@@ -87,6 +87,7 @@ class Command:
         valued = self.optional_values
         needy = ["--raw", *(["--subclasses"] if "--type" in valued else [])]
         needy += DRAWING if ("dot", None) in self.options else ()
+        needy += ["--values"] if "--html" in valued else []
         questions = self.questions([about], **places)
         return max((words for words in questions if {*valued, *needy}.isdisjoint(words)), key=len)
 

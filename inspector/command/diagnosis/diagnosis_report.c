@@ -56,7 +56,7 @@ static void report_heading(struct request *request, const struct diagnosis *diag
         report_integer_or_null(report, "pid", target->pid, target->pid);
         command_line_report(report, &line);
     }
-    report_data(report, "_title", title.bytes);
+    report_data(report, "_title", report_is_redacted(report) ? NULL : title.bytes);
     report_text(report, "python", &version);
     report_string(report, "signal", signal.bytes);
     report_boolean(report, "_sent", signal.length && !diagnosis->crash.kind);

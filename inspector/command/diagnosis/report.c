@@ -3,6 +3,7 @@
 #include "command/diagnosis/diagnosis_report.h"
 #include "command/diagnosis/many_targets.h"
 #include "command/digest.h"
+#include "command/export/html.h"
 
 #include <stdio.h>
 
@@ -25,8 +26,16 @@ static void fill_digest(struct process_digest *digest, const struct diagnosis *d
     digest->proportional = diagnosis->regions.residency->proportional;
 }
 
+static bool report_in_page(struct request *request, void *diagnosis)
+{
+    diagnosis_report(request, diagnosis);
+    return true;
+}
+
 static bool run(struct request *request)
 {
+    if (!html_check_options(request, !request->argument_count))
+        return false;
     if (request->argument_count)
         return many_targets_report(request);
     CLEANUP(diagnosis_free) struct diagnosis diagnosis = {0};
@@ -35,7 +44,7 @@ static bool run(struct request *request)
     if (request->digest)
         fill_digest(request->digest, &diagnosis);
     diagnosis_report(request, &diagnosis);
-    return true;
+    return html_write(request, report_in_page, &diagnosis);
 }
 
 const struct command report_command = {
@@ -47,8 +56,10 @@ const struct command report_command = {
             "Exits with 1 after a crash, corruption or a deadlock. Several targets are\n"
             "grouped by their cause and their top frames.",
     .examples = "obhead report 4711\n"
+                "obhead report core.4711 --html report.html\n"
                 "obhead report core.4711 core.4712 core.4713",
-    .options = {CHILDREN_OPTION,
+    .options = {HTML_OPTIONS,
+                CHILDREN_OPTION,
                 {.name = "all", .help = "with --children, do not group processes that are alike"}},
     .needs = NEEDS_HEAP,
     .run = run,

@@ -14,10 +14,14 @@ static bool is_same_file(const char *one, const char *other)
 
 bool destination_create(struct request *request, struct export_file *file)
 {
-    const char *path = request_option(request, "output");
+    return destination_create_at(request, request_option(request, "output"), file);
+}
+
+bool destination_create_at(struct request *request, const char *path, struct export_file *file)
+{
     if (layout_input_is_binary(path) || is_same_file(path, target_describe(request->target)->name))
         return fail(ERROR_USAGE,
-                    "%s is a core or a binary, which -o would replace; name a new file", path);
+                    "%s is a core or a binary, which this would replace; name a new file", path);
     return export_file_create(file, path);
 }
 

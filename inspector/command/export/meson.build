@@ -1,1 +1,1 @@
-sources += files('destination.c', 'dot_options.c', 'export.c')
+sources += files('destination.c', 'dot_options.c', 'export.c', 'html.c')

@@ -1,1 +1,1 @@
-unit_tests += ['report/json.c', 'report/long_text.c', 'report/templates.c', 'report/text.c']
+unit_tests += ['report/json.c', 'report/long_text.c', 'report/redact.c', 'report/templates.c', 'report/text.c']
