@@ -88,6 +88,7 @@ def test_every_command_in_both_forms(target, tmp_path):
         ["info"],
         ["stack", "--locals"],
         ["stack", "--children"],
+        ["stack", "--thread=uploads"],
         ["tasks"],
         ["print", "__main__.text", "--full"],
         ["header", "__main__.number"],

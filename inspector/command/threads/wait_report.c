@@ -38,6 +38,16 @@ void who_add(struct report *report, struct who who)
         report_string(report, "fate", fates[who.fate]);
 }
 
+/* What a call waits on may be a file or a peer that is named after data. */
+static void report_detail(struct report *report, const char *detail)
+{
+    const char *object = detail && report_is_redacted(report) ? strstr(detail, " on ") : NULL;
+    if (object)
+        report_format(report, "detail", "%.*s", (int)(object - detail), detail);
+    else
+        report_string(report, "detail", detail);
+}
+
 /* Adds all but the object's ref, which only a row has. */
 static void add_wait(struct report *report, const struct wait *wait)
 {
@@ -46,7 +56,7 @@ static void add_wait(struct report *report, const struct wait *wait)
     bool names_holders_instead = !*words->held && wait->holder_count;
     report_string(report, "kind", words->name);
     report_path(report, "expression", wait->expression);
-    report_data(report, "detail", wait->detail);
+    report_detail(report, wait->detail);
     report_boolean(report, "timeout", wait->has_timeout);
     report_list (report, "holders")
         for (size_t i = 0; i < min_u64(wait->holder_count, most); i++)
