@@ -19,3 +19,9 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
         word = word << 8 | next[size];
     return hash_mix(hash, word);
 }
+
+/* Takes NULL. */
+static inline uint64_t hash_string(uint64_t hash, const char *string)
+{
+    return string ? hash_bytes(hash, string, strlen(string)) : hash_mix(hash, 0);
+}

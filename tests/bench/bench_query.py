@@ -11,8 +11,11 @@ SQL = (
 
 def run(bench: Bench) -> None:
     core = bench.target("core", "3.12", "crowd", "tickets", 10_000_000)
-    heap, query = bench.measure(
+    distinct = f"SELECT count(*) FROM ({SQL.replace('status', 'number').split(' ORDER')[0]})"
+    heap, query, of_distinct = bench.measure(
         Command("obhead heap", [OBHEAD, "heap", core], "500,000  __main__.Ticket"),
         Command("obhead query, GROUP BY", [OBHEAD, "query", core, SQL], "45455"),
+        Command("obhead query, 500,000 groups", [OBHEAD, "query", core, distinct], "500000"),
     )
     bench.at_most("GROUP BY against heap", query.seconds / heap.seconds, 2)
+    bench.at_most("500,000 groups against heap", of_distinct.seconds / heap.seconds, 2)

@@ -188,6 +188,15 @@ def test_constraints_and_groups_use_the_index(target):
 
 
 @one_python
+@pytest.mark.parametrize("direction", ["ASC", "DESC"])
+def test_many_groups_are_those_of_sqlite(target, direction):
+    """The table groups by an expression of `address`, and leaves `+address` to SQLite."""
+    sql = "SELECT repr({}) AS text, count(*) FROM objects GROUP BY text ORDER BY text " + direction
+    ours, sqlites = ask(target, sql.format("address"), sql.format("+address"))
+    assert len(ours) > 20000 and ours == sqlites
+
+
+@one_python
 def test_it_only_reads(target, tmp_path):
     def check(sql):
         assert "can only read" in target.error("query", sql, cwd=tmp_path)

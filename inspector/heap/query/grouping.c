@@ -1,16 +1,21 @@
 #include "heap/query/grouping.h"
 
+#include "base/hash.h"
+
 #include <endian.h>
 
 enum {
-    IDS_PER_JOB = 256
+    IDS_PER_JOB = 256,
+    SMALL_TABLE = 4096, /* entries; a lookup in a larger one misses the processor's cache */
+    SAMPLED_SHARE = 16,
 };
 
-/* The distinct values that one worker has seen. */
+/* The values that one worker has seen. Most are there once, and the sort joins the others. */
 struct seen {
     _Alignas(CACHE_LINE) struct address_map by_hash;
     VECTOR(struct sorted_group) groups;
     struct arena arena;
+    size_t repeats; /* lookups that found their value */
 };
 
 struct grouper {
@@ -19,6 +24,7 @@ struct grouper {
     const struct derived_column *column;
     const id_list *ids;
     struct group **groups; /* of each of the ids */
+    int (*compare)(const void *left, const void *right);
 };
 
 /* A long double holds every int64_t and every double, on x86-64 and on aarch64. */
@@ -57,25 +63,34 @@ static uint64_t sort_key(const struct sql_value *value)
 
 static uint64_t hash_value(const struct sql_value *value)
 {
-    uint64_t hash = (uint64_t)value->integer;
-    for (size_t i = 0; i < value->length; i++)
-        hash = hash * 131 + (unsigned char)value->bytes[i];
-    return hash_mix(value->kind, hash);
+    uint64_t hash = hash_mix(value->kind, (uint64_t)value->integer);
+    return value->length ? hash_bytes(hash, value->bytes, value->length) : hash;
+}
+
+/* While hardly any value repeats, only a sample is looked up, which shows when that changes. */
+static bool is_worth_a_lookup(const struct seen *seen, uint64_t hash)
+{
+    return seen->by_hash.count < SMALL_TABLE || hash % SAMPLED_SHARE == 0 ||
+           seen->repeats > seen->by_hash.count / SAMPLED_SHARE;
 }
 
 static struct group *find_group(struct seen *seen, const struct sql_value *value)
 {
     uint64_t hash = hash_value(value);
-    struct group *first = address_map_get(&seen->by_hash, hash);
-    for (struct group *group = first; group; group = group->other)
-        if (compare_values(&group->value, value) == 0)
+    bool looks_up = is_worth_a_lookup(seen, hash);
+    struct group *first = looks_up ? address_map_get(&seen->by_hash, hash) : NULL;
+    for (struct group *group = first; group; group = group->other) {
+        if (compare_values(&group->value, value) == 0) {
+            seen->repeats++;
             return group;
+        }
+    }
     struct group *group =
         arena_copy(&seen->arena, &(struct group){*value, .other = first}, sizeof *group);
     if (!group || (value->bytes &&
                    !(group->value.bytes = arena_copy(&seen->arena, value->bytes, value->length))))
         return NULL;
-    return address_map_put(&seen->by_hash, hash, group) &&
+    return (!looks_up || address_map_put(&seen->by_hash, hash, group)) &&
                    vector_push(&seen->groups, (struct sorted_group){sort_key(value), group})
                ? group
                : NULL;
@@ -110,21 +125,42 @@ static int compare_groups_downward(const void *left, const void *right)
     return -compare_groups(left, right);
 }
 
-static bool list_groups(const struct seen *seen, struct grouping *grouping)
+static bool sort_seen(struct worker *worker, size_t index, void *context)
 {
-    vector_for_each (each, &seen->groups) {
-        if (!vector_push(&grouping->groups, *each))
-            return false;
-    }
+    (void)worker;
+    struct grouper *grouper = context;
+    vector_sort(&grouper->seen[index].groups, grouper->compare);
     return true;
 }
 
-/* A counting sort. Each worker may have a group for a value; the first takes over the others. */
+/* Merges the workers' sorted groups. */
+static bool list_groups(const struct grouper *grouper, struct grouping *grouping)
+{
+    size_t taken[MAX_WORKERS] = {0};
+    for (;;) {
+        const struct sorted_group *first = NULL;
+        size_t source = 0;
+        for (size_t i = 0; i < grouper->state->heap->worker_count; i++) {
+            const struct seen *seen = &grouper->seen[i];
+            if (taken[i] < seen->groups.count &&
+                (!first || grouper->compare(&seen->groups.items[taken[i]], first) < 0)) {
+                first = &seen->groups.items[taken[i]];
+                source = i;
+            }
+        }
+        if (!first)
+            return true;
+        if (!vector_push(&grouping->groups, *first))
+            return false;
+        taken[source]++;
+    }
+}
+
+/* A counting sort. A value may have several groups; the first takes over the others. */
 static void place_ids(const struct grouper *grouper, struct grouping *grouping)
 {
     const struct sorted_group *first = NULL;
     uint32_t placed = 0;
-    vector_sort(&grouping->groups, grouping->descends ? compare_groups_downward : compare_groups);
     vector_for_each (each, &grouping->groups) {
         if (!first || compare_groups(first, each) != 0) {
             first = each;
@@ -141,14 +177,21 @@ bool grouping_make(struct query_state *state, const struct derived_column *colum
                    const id_list *ids, struct grouping *grouping)
 {
     CLEANUP(free_pointer) struct group **groups = flat_array(ids->count, sizeof *groups);
-    struct grouper grouper = {.state = state, .column = column, .ids = ids, .groups = groups};
+    struct grouper grouper = {.state = state,
+                              .column = column,
+                              .ids = ids,
+                              .groups = groups,
+                              .compare =
+                                  grouping->descends ? compare_groups_downward : compare_groups};
     state->is_parallel = true;
-    bool is_made = groups && (grouping->ids = flat_array(ids->count, sizeof *grouping->ids)) &&
-                   heap_run(state->heap, "grouping", (ids->count + IDS_PER_JOB - 1) / IDS_PER_JOB,
-                            evaluate_some, &grouper);
+    bool is_made =
+        groups && (grouping->ids = flat_array(ids->count, sizeof *grouping->ids)) &&
+        heap_run(state->heap, "grouping", (ids->count + IDS_PER_JOB - 1) / IDS_PER_JOB,
+                 evaluate_some, &grouper) &&
+        heap_run(state->heap, "sorting groups", state->heap->worker_count, sort_seen, &grouper) &&
+        list_groups(&grouper, grouping);
     state->is_parallel = false;
     for (size_t i = 0; i < MAX_WORKERS; i++) {
-        is_made = is_made && list_groups(&grouper.seen[i], grouping);
         grouping->arenas[i] = grouper.seen[i].arena;
         address_map_free(&grouper.seen[i].by_hash);
         vector_free(&grouper.seen[i].groups);

@@ -6,7 +6,7 @@
 
 struct group {
     struct sql_value value;
-    uint32_t count;      /* of the objects that one worker gave it */
+    uint32_t count;      /* of the objects that it was given */
     uint32_t end;        /* the index in `ids` after its last object; 0 if another took them over */
     struct group *other; /* the next with the same hash; once sorted, the first that is equal */
 };
