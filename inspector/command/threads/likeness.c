@@ -5,11 +5,6 @@
 
 #include <stdio.h>
 
-static uint64_t hash_string(uint64_t hash, const char *string)
-{
-    return string ? hash_bytes(hash, string, strlen(string)) : hash_mix(hash, 0);
-}
-
 /* Returns false if the value is too long to compare. */
 static bool hash_value(struct value_cache *values, address_t address, uint64_t *hash)
 {

@@ -55,8 +55,8 @@ struct node_group *membership_add(struct membership *membership, uint64_t key,
 struct node_group *membership_add_named(struct membership *membership, struct worker *worker,
                                         const struct text *name, struct node_group model)
 {
-    uint64_t key = hash_bytes(hash_bytes(FIRST_GROUP, model.member, strlen(model.member)),
-                              text_string(name), name->length);
+    uint64_t key =
+        hash_bytes(hash_string(FIRST_GROUP, model.member), text_string(name), name->length);
     model.name = text_keep(name, &worker->python->arena);
     return model.name ? membership_add(membership, key, model) : NULL;
 }

@@ -1,5 +1,6 @@
 #include "heap/holders/merged_paths.h"
 
+#include "base/hash.h"
 #include "heap/graph/graph_walk.h"
 
 enum {
@@ -82,15 +83,6 @@ static bool merge_step(struct merger *merger, object_id id, struct merged_path s
     return true;
 }
 
-/* Each class has its own copy of the name of a slot. */
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0;
-    while (*name)
-        hash = hash_mix(hash, (uint8_t)*name++);
-    return hash;
-}
-
 /* A run of steps from block to block is one step, as it is in a route. */
 static bool merge_native_edge(void *context, const struct heap_object *holder,
                               const struct reference *reference, object_id id)
@@ -135,8 +127,9 @@ static bool merge_reference(struct reference_visitor *visitor, const struct refe
     } else if (reference->kind == REFERENCE_CHILD) {
         is_item = child->via == VIA_INDEX || child->via == VIA_ELEMENT ||
                   (child->via == VIA_KEY && !in_namespace);
+        /* Each class has its own copy of the name of a slot. */
         name = is_item       ? VIA_LOCAL + (uint64_t)child->via
-               : child->name ? hash_name(child->name)
+               : child->name ? hash_string(0, child->name)
                              : child->key;
         step.item = !is_item ? 0 : child->via == VIA_KEY ? child->key : child->index;
     } else if (reference->kind == REFERENCE_KEY) {
@@ -162,7 +155,7 @@ static bool merge_holder(struct merger *merger, object_id id, bool holds_more)
         return false;
     if (is_root) {
         struct root root = shortest_paths_root(shortest, id);
-        uint64_t label = hash_mix(root.pattern ? hash_name(root.pattern)
+        uint64_t label = hash_mix(root.pattern ? hash_string(0, root.pattern)
                                   : root.name  ? root.object
                                                : 0,
                                   root.kind);

@@ -1,5 +1,7 @@
 #include "heap/monitor/monitor.h"
 
+#include "base/hash.h"
+
 enum {
     SMALLEST_SHARED_PART = 10,
 
@@ -23,10 +25,7 @@ static void matcher_free(struct matcher *matcher)
 
 static uint64_t hash_name(const struct reading *reading)
 {
-    uint64_t hash = reading->kind;
-    for (const char *next = reading->name; *next; next++)
-        hash = hash_mix(hash, (unsigned char)*next);
-    return hash;
+    return hash_string(reading->kind, reading->name);
 }
 
 static bool is_about_holder(const struct reading *reading)

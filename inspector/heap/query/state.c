@@ -1,5 +1,7 @@
 #include "heap/query/state.h"
 
+#include "base/hash.h"
+
 #include <sqlite3.h>
 
 bool query_state_start(struct query_state *state)
@@ -44,17 +46,9 @@ bool query_may_continue(const struct query_state *state)
            progress_report(target_progress(state->heap->python->target), "running the query", 0, 0);
 }
 
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0;
-    while (*name)
-        hash = hash * 31 + (unsigned char)*name++;
-    return hash;
-}
-
 static struct attribute_use *find_use(const struct evaluator *evaluator, const char *name)
 {
-    struct attribute_use *use = address_map_get(&evaluator->attributes, hash_name(name));
+    struct attribute_use *use = address_map_get(&evaluator->attributes, hash_string(0, name));
     while (use && strcmp(use->memo.path + 1, name) != 0)
         use = use->next;
     return use;
@@ -66,9 +60,9 @@ struct attribute_use *evaluator_attribute(struct evaluator *evaluator, const cha
     if (use || !(use = arena_alloc(&evaluator->arena, 1, sizeof *use)))
         return use;
     use->memo.path = arena_printf(&evaluator->arena, ".%s", name);
-    use->next = address_map_get(&evaluator->attributes, hash_name(name));
+    use->next = address_map_get(&evaluator->attributes, hash_string(0, name));
     return use->memo.path && vector_push(&evaluator->uses, use) &&
-                   address_map_put(&evaluator->attributes, hash_name(name), use)
+                   address_map_put(&evaluator->attributes, hash_string(0, name), use)
                ? use
                : NULL;
 }

@@ -1,6 +1,7 @@
 #include "runtime/stacks/samples.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 enum {
     MOST_STACKS = 256, /* that are kept for one thread */
@@ -11,13 +12,6 @@ enum {
 static uint64_t thread_key(const struct thread *thread)
 {
     return hash_mix(hash_mix(0, (uint64_t)thread->id), (uint64_t)thread->interpreter.id);
-}
-
-static uint64_t hash_string(uint64_t hash, const char *string)
-{
-    while (string && *string)
-        hash = hash_mix(hash, (uint8_t)*string++);
-    return hash_mix(hash, 0);
 }
 
 /* A code object's address may be given out again between two samples, so its names identify it. */
