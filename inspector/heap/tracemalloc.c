@@ -135,12 +135,6 @@ static bool has_traces(struct python *python, const struct trace_table *table)
     return proved > 0;
 }
 
-bool tracemalloc_is_table(const struct heap *heap, address_t address)
-{
-    struct trace_table table;
-    return peek_table(heap, address, &table) && has_traces(heap->python, &table);
-}
-
 static void add_table(struct tracemalloc *tracemalloc, struct trace_table table)
 {
     for (size_t i = 0; i < tracemalloc->table_count; i++) {

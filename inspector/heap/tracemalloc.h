@@ -32,9 +32,6 @@ struct trace {
 /* Finds the tables by their content, so it needs no symbols. `tracemalloc` starts zeroed. */
 MUST_CHECK bool tracemalloc_find(struct heap *heap, struct tracemalloc *tracemalloc);
 
-/* Whether a table of traces starts at the address. Only the calling thread may ask. */
-bool tracemalloc_is_table(const struct heap *heap, address_t address);
-
 /* Visits every trace, on all workers at once. Damage is recorded in the heap. */
 typedef bool trace_visit(struct worker *worker, const struct trace *trace, void *context);
 MUST_CHECK bool tracemalloc_visit(struct heap *heap, const struct tracemalloc *tracemalloc,

@@ -78,10 +78,6 @@ def check_sites(target):
     for name, row in expected.items():
         assert groups[name]["retained"] >= row["traced_bytes"] * 0.98
     assert [name for name in groups if name in expected] == list(expected)
-    # tracemalloc has a block or two of its own for each trace.
-    sql = "SELECT count(*) FROM blocks WHERE type = 'memory of tracemalloc'"
-    traces = sum(group["traced_blocks"] for group in groups.values())
-    assert traces <= target.json("query", sql)["rows"][0][0] <= 2 * traces + 10
 
 
 @pytest.mark.program("traced")

@@ -6,7 +6,6 @@
 #include "heap/native/owners.h"
 
 #include "heap/native/trust.h"
-#include "heap/tracemalloc.h"
 #include "target/modules/module.h"
 
 struct search {
@@ -48,12 +47,6 @@ static bool name_origin(struct search *search, const struct native_pointer *poin
         pointer->holder ? NULL : target_module_at(python->target, pointer->location);
     if (!pointer->holder && !module)
         return true;
-    if (module && module == python->layout->interpreter &&
-        tracemalloc_is_table(native->heap, native_block(native, pointer->target)->start)) {
-        SCOPED_TEXT(text);
-        text_append(&text, "memory of tracemalloc");
-        return native_intern_name(native, NAME_LIBRARY, &text, origin);
-    }
     if (!module && !heap_object_by_id(native->heap, pointer->holder, &owner))
         return false;
     address_t key = module ? module_start(module) : owner.object.type->address;
