@@ -145,6 +145,17 @@ void request_resume(struct request *request);
 /* Begins a new moment of a live target, which replaces `python` and drops all that was read. */
 MUST_CHECK bool request_pause_again(struct request *request);
 
+/* One reading of the target that can be done over. Both functions get `context`. */
+struct repeatable_read {
+    bool (*read)(void *context, bool *is_sound);
+    void (*discard)(void *context);
+    void *context;
+};
+
+/* Reads once or, while the result is not sound and the target is live, again at a few later
+ * moments, since a thread may have been halfway through a change. The last result is kept. */
+MUST_CHECK bool request_read_until_sound(struct request *request, struct repeatable_read reading);
+
 /* After a moment was lost, prepares for request_pause_again(), so that the command need not be run
  * again. All that was read in that moment must be dropped. */
 void request_drop_lost_moment(struct request *request);

@@ -5,6 +5,12 @@
 #include "report/stream.h"
 
 #include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_READINGS = 6,
+    FIRST_REST_MICROSECONDS = 1000, /* doubled after each reading, for a busy machine */
+};
 
 bool request_flag(const struct request *request, const char *name)
 {
@@ -82,6 +88,22 @@ bool request_pause_again(struct request *request)
     request->python = request->subject->python;
     request->heap_cache = request->subject->heap_cache;
     return is_open;
+}
+
+bool request_read_until_sound(struct request *request, struct repeatable_read reading)
+{
+    for (unsigned count = 1;; count++) {
+        bool is_sound = false;
+        if (!reading.read(reading.context, &is_sound))
+            return false;
+        if (is_sound || !request_is_live(request) || count == MOST_READINGS)
+            return true;
+        reading.discard(reading.context);
+        request_resume(request);
+        usleep(FIRST_REST_MICROSECONDS << (count - 1));
+        if (!request_pause_again(request))
+            return false;
+    }
 }
 
 void request_drop_lost_moment(struct request *request)

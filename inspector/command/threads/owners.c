@@ -5,13 +5,6 @@
 #include "runtime/waits/calls.h"
 #include "runtime/waits/names.h"
 
-#include <time.h>
-
-enum {
-    MOST_ATTEMPTS = 6,
-    FIRST_WAIT_NANOSECONDS = 500000, /* doubled at each attempt, for a busy machine */
-};
-
 struct stack_options owners_options(const struct request *request)
 {
     bool shows_all = !report_is_summary(request->report) || request_flag(request, "all");
@@ -64,35 +57,47 @@ static void keep_values(struct value_cache *values, const struct stack_owner *ow
     keep_list(values, owner->task.entered);
 }
 
+struct owners_reading {
+    struct request *request;
+    struct stack_options options;
+    bool (*read)(struct stack_snapshot *snapshot);
+    struct owners *owners;
+};
+
+static bool read_once(void *context, bool *is_sound)
+{
+    const struct owners_reading *reading = context;
+    struct request *request = reading->request;
+    struct stack_snapshot *snapshot = &reading->owners->snapshot;
+    struct value_cache *values = &reading->owners->values;
+    snapshot->options = reading->options;
+    snapshot->reader = frame_reader_start(request->python);
+    *values = (struct value_cache){
+        .request = request, .budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF};
+    if (!reading->read(snapshot))
+        return false;
+    /* Once a damaged value has been printed, it is too late to read the process again. */
+    vector_for_each (owner, &snapshot->owners) {
+        if (owner->is_shown && request_is_live(request))
+            keep_values(values, owner);
+    }
+    *is_sound = !snapshot->reader.damage && !values->damage;
+    return report_is_open(request->report);
+}
+
+static void discard(void *context)
+{
+    owners_free(((struct owners_reading *)context)->owners);
+}
+
 bool owners_read(struct request *request, struct stack_options options,
                  bool (*read)(struct stack_snapshot *snapshot), struct owners *owners)
 {
     struct stack_snapshot *snapshot = &owners->snapshot;
-    bool is_process = request_is_live(request);
-    struct repr_budget budget = request_flag(request, "full") ? REPR_FULL : REPR_BRIEF;
-    for (unsigned attempt = 1;; attempt++) {
-        snapshot->options = options;
-        snapshot->reader = frame_reader_start(request->python);
-        owners->values = (struct value_cache){.request = request, .budget = budget};
-        if (!read(snapshot))
-            return false;
-        /* Once a damaged value has been printed, it is too late to read the process again. */
-        vector_for_each (owner, &snapshot->owners) {
-            if (is_process && owner->is_shown)
-                keep_values(&owners->values, owner);
-        }
-        if (!report_is_open(request->report))
-            return false;
-        if (!(snapshot->reader.damage || owners->values.damage) || !is_process ||
-            attempt == MOST_ATTEMPTS)
-            break;
-        owners_free(owners);
-        request_resume(request);
-        nanosleep(&(struct timespec){.tv_nsec = (long)FIRST_WAIT_NANOSECONDS << attempt}, NULL);
-        if (!request_pause_again(request))
-            return false;
-    }
-    if (is_process && !owners->values.needs_target)
+    struct owners_reading reading = {request, options, read, owners};
+    if (!request_read_until_sound(request, (struct repeatable_read){read_once, discard, &reading}))
+        return false;
+    if (request_is_live(request) && !owners->values.needs_target)
         request_resume(request);
     if (snapshot->reader.damage)
         report_incomplete(request->report, "%s", snapshot->reader.damage);

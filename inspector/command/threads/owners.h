@@ -29,8 +29,8 @@ struct owners {
 
 void owners_free(struct owners *owners);
 
-/* Takes the snapshot with `read`. Where that meets damage in a process, lets the process run for a
- * moment and starts again, a few times. Damage that stays makes the report incomplete. */
+/* Takes the snapshot with `read`. Damage that stays after a few readings makes the report
+ * incomplete. */
 MUST_CHECK bool owners_read(struct request *request, struct stack_options options,
                             bool (*read)(struct stack_snapshot *snapshot), struct owners *owners);
 
