@@ -31,3 +31,25 @@ bool greenlet_frames_list(struct heap *heap, greenlet_frame_list *frames)
     vector_sort_by(frames, address);
     return true;
 }
+
+/* At any other time, each thread that has a main greenlet runs exactly one greenlet. */
+bool greenlet_switch_find(struct heap *heap, bool *is_switching)
+{
+    CLEANUP(vector_free) address_list greenlets = {0};
+    size_t threads = 0;
+    size_t running = 0;
+    if (!instances_list_by_type(heap, is_greenlet_type, &greenlets) && !error_is_damage())
+        return false;
+    vector_for_each (address, &greenlets) {
+        struct object object;
+        struct greenlet greenlet = {0};
+        if (!(object_open(heap->python, *address, &object) &&
+              greenlet_open(heap->python, object, &greenlet)) &&
+            !heap_recover_object(heap))
+            return false;
+        threads += greenlet.is_main && greenlet.state != GREENLET_DEAD;
+        running += greenlet.state == GREENLET_RUNNING;
+    }
+    *is_switching = running < threads;
+    return true;
+}

@@ -72,13 +72,22 @@ static bool note_damage(struct heap *heap, const char *damage)
     return !damage || heap_recover(heap);
 }
 
-/* A thread that is switching greenlets still leads to frames that a suspended greenlet owns. */
+/* A thread that is switching greenlets still leads to frames that a suspended greenlet owns or,
+ * once its C stack has been replaced, to nothing sound. */
 static bool drop_suspended_frames(struct heap *heap, const struct thread *thread,
                                   struct stack *stack)
 {
     CLEANUP(vector_free) greenlet_frame_list suspended = {0};
     if (thread->is_attached && !greenlet_frames_list(heap, &suspended))
         return false;
+    bool is_switching = false;
+    if (suspended.count && stack->damage && !greenlet_switch_find(heap, &is_switching))
+        return false;
+    if (is_switching)
+        stack_free(stack);
+    /* The search for objects cannot tell yet. Whatever needs the roots lists them again. */
+    if (thread->is_attached && !heap->census.count)
+        stack->damage = NULL;
     size_t kept = 0;
     vector_for_each (frame, &stack->frames) {
         const struct greenlet_frame *found =
