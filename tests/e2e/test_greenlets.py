@@ -1,4 +1,4 @@
-"""`tasks` on greenlet, gevent, eventlet and trio, and on servers that use them."""
+"""`tasks` on greenlet, gevent, eventlet, trio and AnyIO, and on servers that use them."""
 
 import re
 import socket
@@ -81,6 +81,13 @@ def test_frames_and_variables_of_greenlets(start, python):
     check_greenlets(process.core())
 
 
+@using("greenlet")
+def test_a_thread_that_is_switching_is_no_damage(start, python):
+    process = start(python, "switching_greenlets")
+    for _ in range(12):
+        assert process.json("verify")["findings"] == []
+
+
 @using("gevent")
 @pytest.mark.parametrize("compiled", [True, pytest.param(False, marks=pytest.mark.long)])
 def test_waits_of_gevent(start, python, compiled):
@@ -106,6 +113,12 @@ def test_tasks_of_trio(start, python):
     lock = process.json("print", "@child/hold:primitive")["object"]
     assert lock["address"] == child["wait"]["object"]["address"]
     assert process.json("stack")["other_stacks"][0] == "trio"
+
+
+def test_tasks_of_anyio(start, interpreter):
+    executable = conda.environment("corpus-sample") / "bin/python"
+    python = replace(interpreter, executable=executable, version=(3, 12), environment={})
+    check_waits(start(python, "anyio_tasks"))
 
 
 def request(connections, server, path):

@@ -115,6 +115,9 @@ struct stack_owner {
             struct address_span gathered;   /* what it awaits through gather() or joinall() */
             struct address_span primitives; /* the locks and queues that it waits in */
             struct address_span entered;    /* what it is inside a `with` on */
+            struct address_span groups;     /* the task groups that it is in, innermost first */
+            size_t timed_group_count;       /* the first of those, that are inside its timeout */
+            bool is_cancelled_in_time;      /* by the timeout of another task */
         } task;
     };
 };

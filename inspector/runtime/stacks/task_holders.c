@@ -2,6 +2,7 @@
 
 #include "object/integer.h"
 #include "runtime/wait_rule.h"
+#include "runtime/waits/peek.h"
 
 /* Each waiter lists each holder, so for one object their product must be bounded. */
 enum {
@@ -159,7 +160,8 @@ static bool find_holders(struct stack_snapshot *snapshot, const struct stack_own
                         &awaited->are_all_known))
             return false;
     }
-    if (!holders.count)
+    /* Of several that are inside a `with` on one lock, all but one must have released it. */
+    if (!holders.count || (owner->wait.kind == WAIT_LOCK && holders.count > 1))
         return true;
     if (!check_units(snapshot->reader.python, owner, tasks.count, &awaited->are_all_known))
         return false;
@@ -190,25 +192,53 @@ static bool set_holders(struct search *search, struct stack_owner *owner)
     return true;
 }
 
-/* When a task of asyncio times out, it cancels the tasks that it awaits, and they theirs. */
+typedef VECTOR(struct stack_owner *) owner_list;
+
+/* Notes that a timeout elsewhere will cancel the task, and so all the groups that it is in. */
+static bool add_timed(struct stack_owner *task, owner_list *timed)
+{
+    if (!task || task->task.is_cancelled_in_time)
+        return true;
+    task->task.is_cancelled_in_time = true;
+    task->task.timed_group_count = task->task.groups.count;
+    task->wait.has_timeout |= task->wait.kind != WAIT_NONE && task->wait.kind != WAIT_SLEEP;
+    return vector_push(timed, task);
+}
+
+static bool add_members(struct stack_snapshot *snapshot, address_t group, owner_list *timed)
+{
+    struct python *python = snapshot->reader.python;
+    CLEANUP(vector_free) address_list members = {0};
+    peek_elements(python, peek_attribute(python, group, "_tasks"), snapshot->owners.count,
+                  &members);
+    vector_for_each (member, &members) {
+        if (!add_timed(address_map_get(&snapshot->tasks, *member), timed))
+            return false;
+    }
+    return true;
+}
+
+/* When a task of asyncio times out, it cancels the tasks that it awaits and those of its groups,
+ * and they theirs. */
 static bool pass_timeouts_on(struct stack_snapshot *snapshot)
 {
-    CLEANUP(vector_free) VECTOR(struct stack_owner *) timed = {0};
+    CLEANUP(vector_free) owner_list timed = {0};
     vector_for_each (owner, &snapshot->owners) {
-        if (owner->task.kind == TASK_ASYNCIO && owner->wait.has_timeout &&
+        if (owner->task.kind == TASK_ASYNCIO &&
+            (owner->wait.has_timeout || owner->task.timed_group_count) &&
             !vector_push(&timed, owner))
             return false;
     }
     while (timed.count) {
         const struct stack_owner *owner = timed.items[--timed.count];
-        if (owner->wait.kind != WAIT_TASK || owner->task.rule->keeps_cancellation)
-            continue;
-        for (size_t i = 0; i < owner->wait.holder_count; i++) {
-            struct stack_owner *child = owner->wait.holders[i].owner;
-            if (!child || child->wait.has_timeout || child->wait.kind == WAIT_SLEEP)
-                continue;
-            child->wait.has_timeout = true;
-            if (!vector_push(&timed, child))
+        bool cancels = owner->wait.kind == WAIT_TASK && !owner->task.rule->keeps_cancellation;
+        for (size_t i = 0; cancels && i < owner->wait.holder_count; i++) {
+            if (!add_timed(owner->wait.holders[i].owner, &timed))
+                return false;
+        }
+        for (size_t i = 0; i < min_u64(owner->task.timed_group_count, owner->task.groups.count);
+             i++) {
+            if (!add_members(snapshot, owner->task.groups.items[i], &timed))
                 return false;
         }
     }

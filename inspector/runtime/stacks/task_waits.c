@@ -6,21 +6,24 @@
 #include "object/string.h"
 #include "runtime/asyncio_tasks.h"
 #include "runtime/asyncio_waits.h"
+#include "runtime/libraries/anyio.h"
 #include "runtime/libraries/eventlet.h"
 #include "runtime/libraries/trio.h"
 #include "runtime/waits/library.h"
 #include "runtime/waits/managers.h"
+#include "runtime/waits/releases.h"
 
-static const struct wait_rule *const rule_tables[] = {asyncio_wait_rules, trio_wait_rules,
-                                                      gevent_wait_rules, eventlet_wait_rules};
+static const struct wait_rule *const rule_tables[] = {
+    asyncio_wait_rules, anyio_wait_rules, trio_wait_rules, gevent_wait_rules, eventlet_wait_rules};
 
 /* The packages that lie between a program's own call and the place where it sleeps. */
 static const char *const library_packages[] = {
-    "asyncio", "trio",  "gevent",    "eventlet", "sqlalchemy", "contextlib", "threading",
-    "queue",   "Queue", "selectors", "socket",   "ssl",        "concurrent"};
+    "asyncio",   "anyio", "trio",  "gevent",    "eventlet", "sqlalchemy", "contextlib",
+    "threading", "queue", "Queue", "selectors", "socket",   "ssl",        "concurrent"};
 
 /* The modules whose functions are all methods of locks and queues. */
-static const char *const primitive_modules[] = {"asyncio.locks", "asyncio.queues", "trio._sync"};
+static const char *const primitive_modules[] = {"asyncio.locks", "asyncio.queues", "trio._sync",
+                                                "anyio._core._synchronization"};
 
 static const struct wait_rule await_task_rule = {
     .kind = WAIT_TASK, .holders = HOLDERS_ARE_ITSELF, .ending = ENDED_BY_ALL_HOLDERS};
@@ -288,6 +291,16 @@ static bool keep(struct task_wait_reader *reader, const address_list *list,
     return span->items;
 }
 
+static bool keep_entered(struct task_wait_reader *reader, const frame_list *frames,
+                         struct stack_owner *owner)
+{
+    address_list *entered = &reader->managers.entered;
+    /* For a greenlet, managers_find() has done this. */
+    for (size_t i = owner->wait.level; owner->task.kind != TASK_GREENLET && i < frames->count; i++)
+        releases_drop_stepped_out(reader->snapshot->reader.python, &frames->items[i], entered);
+    return keep(reader, entered, &owner->task.entered);
+}
+
 /* A future that is no more than that may still be a task, or the result of gather(). */
 static bool read_future(struct task_wait_reader *reader, struct stack_owner *owner)
 {
@@ -315,6 +328,7 @@ static bool read_sleep(struct task_wait_reader *reader, struct stack_owner *owne
         return trio_read_sleep(python, owner->address, is_asleep, &owner->wait.has_timeout);
     if (owner->task.kind == TASK_ASYNCIO) {
         owner->wait.has_timeout = reader->managers.has_timeout;
+        owner->task.timed_group_count = reader->managers.timed_group_count;
         return !owner->task.future || asyncio_is_pending(python, owner->task.future, is_asleep);
     }
     struct gevent_wait wait = gevent_waits_get(&reader->gevent, owner->address);
@@ -332,7 +346,7 @@ bool task_wait_read(struct task_wait_reader *reader, const struct task_stack *st
     struct python *python = reader->snapshot->reader.python;
     bool is_greenlet = owner->task.kind == TASK_GREENLET;
     bool is_asleep = false;
-    reader->awaited.count = reader->managers.entered.count = 0;
+    reader->awaited.count = reader->managers.entered.count = reader->managers.groups.count = 0;
     bool is_read = (is_greenlet ? managers_find(python, &stack->frames, &reader->managers.entered)
                                 : owner->is_running || async_managers_find(python, &stack->frames,
                                                                            &reader->managers)) &&
@@ -341,7 +355,8 @@ bool task_wait_read(struct task_wait_reader *reader, const struct task_stack *st
                    (!owner->task.future ||
                     (owner->wait.kind != WAIT_NONE && owner->wait.kind != WAIT_FUTURE) ||
                     read_future(reader, owner)) &&
-                   keep(reader, &reader->managers.entered, &owner->task.entered) &&
+                   keep_entered(reader, &stack->frames, owner) &&
+                   keep(reader, &reader->managers.groups, &owner->task.groups) &&
                    (!is_asleep || keep(reader, &reader->awaited, &owner->task.primitives));
     if (is_read && is_asleep && is_greenlet)
         read_patched_wait(reader, &stack->frames, owner);

@@ -30,15 +30,6 @@ static address_t loop_of(struct python *python, address_t task)
     return peek_attribute(python, task, "_loop");
 }
 
-static bool is_among(const address_list *list, address_t wanted)
-{
-    vector_for_each (address, list) {
-        if (*address == wanted)
-            return true;
-    }
-    return false;
-}
-
 static bool find_holder(struct stack_snapshot *snapshot, const address_list *tasks,
                         struct stack_owner *waiter)
 {
@@ -60,7 +51,7 @@ static bool find_holder(struct stack_snapshot *snapshot, const address_list *tas
             running = *address;
         if (!stack.thread && !managers_find(python, &stack.frames, &managers))
             return false;
-        if (is_among(&managers, waiter->wait.object) && !count++)
+        if (managers_include(&managers, waiter->wait.object) && !count++)
             holder = (struct who){WHO_TASK, *address, .name = task.name};
     }
     if (count != 1)

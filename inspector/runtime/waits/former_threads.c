@@ -17,6 +17,11 @@ static bool is_current(const struct thread_list *threads, address_t object)
     return false;
 }
 
+static uint64_t ident_of(struct python *python, address_t object)
+{
+    return (uint64_t)peek_integer(python, peek_attribute(python, object, "_ident"));
+}
+
 /* Lib/threading.py of Python 3 keeps every Thread in the WeakSet `_dangling`. */
 static void list_former(struct python *python, const struct thread_list *threads,
                         address_list *objects)
@@ -27,8 +32,7 @@ static void list_former(struct python *python, const struct thread_list *threads
     size_t count = 0;
     vector_for_each (reference, objects) {
         address_t object = peek_referent(python, *reference);
-        if (peek_integer(python, peek_attribute(python, object, "_ident")) &&
-            !is_current(threads, object))
+        if (ident_of(python, object) && !is_current(threads, object))
             objects->items[count++] = object;
     }
     objects->count = count;
@@ -53,8 +57,7 @@ struct who former_thread_find(struct python *python, const struct thread_list *t
     size_t count = 0;
     list_former(python, threads, &objects);
     vector_for_each (object, &objects) {
-        if ((uint64_t)peek_integer(python, peek_attribute(python, *object, "_ident")) != ident ||
-            who.fate == WHO_LOST_IN_FORK)
+        if (ident_of(python, *object) != ident || who.fate == WHO_LOST_IN_FORK)
             continue;
         found = *object;
         count++;
@@ -75,6 +78,18 @@ bool former_thread_was_lost_in_fork(struct python *python, const struct thread_l
     list_former(python, threads, &objects);
     vector_for_each (object, &objects) {
         if (was_lost_in_fork(python, *object))
+            return true;
+    }
+    return false;
+}
+
+bool former_thread_had_ident(struct python *python, const struct thread_list *threads,
+                             uint64_t ident)
+{
+    CLEANUP(vector_free) address_list objects = {0};
+    list_former(python, threads, &objects);
+    vector_for_each (object, &objects) {
+        if (ident_of(python, *object) == ident)
             return true;
     }
     return false;

@@ -10,3 +10,7 @@ struct who former_thread_find(struct python *python, const struct thread_list *t
 
 /* Whether a thread was still running when this process was forked from its parent. */
 bool former_thread_was_lost_in_fork(struct python *python, const struct thread_list *threads);
+
+/* Whether a thread that has ended is known to have had this ident too. */
+bool former_thread_had_ident(struct python *python, const struct thread_list *threads,
+                             uint64_t ident);

@@ -30,27 +30,10 @@ static bool lacks_holders(const struct wait *wait)
            !wait->holder_count;
 }
 
-/* Whether code calls release() before acquire(), as it does to step out of a block for a while. */
-static bool releases_first(struct python *python, const struct frame *frame)
-{
-    struct name_run names = peek_used_names(python, frame->code);
-    bool has_released = false;
-    for (uint64_t i = 0; i < names.count; i++) {
-        address_t name = peek_word(python, names.items + i * WORD);
-        if (peek_is_text(python, name, "acquire"))
-            return has_released;
-        has_released |= peek_is_text(python, name, "release");
-    }
-    return false;
-}
-
-static bool add_claim(struct search *search, struct stack_owner *owner, const frame_list *frames,
-                      address_t object)
+static bool add_claim(struct search *search, struct stack_owner *owner, address_t object)
 {
     struct claims *claims = address_map_get(&search->claims, object);
-    if (!claims ||
-        (object == owner->wait.object && owner->wait.level < frames->count &&
-         releases_first(search->snapshot->reader.python, &frames->items[owner->wait.level])))
+    if (!claims)
         return true;
     size_t count = claims->holders.count;
     claims->block_count++;
@@ -70,11 +53,10 @@ static bool gather_claims(struct search *search, const struct stack *stacks)
             return false;
     }
     for (size_t i = 0; search->claims.count && i < snapshot->owners.count; i++) {
-        managers.count = 0;
         if (!managers_find(snapshot->reader.python, &stacks[i].frames, &managers))
             return false;
         vector_for_each (manager, &managers) {
-            if (!add_claim(search, &snapshot->owners.items[i], &stacks[i].frames, *manager))
+            if (!add_claim(search, &snapshot->owners.items[i], *manager))
                 return false;
         }
     }

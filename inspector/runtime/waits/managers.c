@@ -1,8 +1,10 @@
 #include "runtime/waits/managers.h"
 
+#include "object/class.h"
 #include "object/frames/frame_facts.h"
 #include "object/frames/generator.h"
 #include "object/string.h"
+#include "runtime/waits/releases.h"
 
 enum {
     MAX_NESTED_MANAGERS = 8,
@@ -102,11 +104,27 @@ static struct manager manager_of(struct python *python, address_t exit, address_
     return (struct manager){peek_is_text(python, name, "__exit__") ? next : 0, code};
 }
 
-/* Returns `self.name`, if that __exit__ does nothing but call its release() or its __exit__(). */
+/* Returns the code of the manager's own release(), if its __exit__ does nothing but call that. */
+static address_t releasing_code(struct python *python, struct manager manager)
+{
+    struct name_run names = peek_used_names(python, manager.exit_code);
+    struct object object;
+    struct special release;
+    bool delegates = names.count == 1 &&
+                     peek_is_text(python, peek_word(python, names.items), "release") &&
+                     object_open(python, manager.object, &object) &&
+                     class_find_special(python, object, "release", &release) &&
+                     release.method.type && release.method.type->kind_id == KIND_FUNCTION;
+    return delegates ? peek_field(python, release.method.address, python->layout->function.code)
+                     : manager.exit_code;
+}
+
+/* Returns `self.name`, if leaving the manager does nothing but call its release() or __exit__().
+ * Code that does more may release it only if it got it. */
 static address_t wrapped_lock(struct python *python, struct manager manager)
 {
     SCOPED_TEXT(attribute);
-    struct name_run names = peek_used_names(python, manager.exit_code);
+    struct name_run names = peek_used_names(python, releasing_code(python, manager));
     address_t method = names.count == 2 ? peek_word(python, names.items + WORD) : 0;
     bool is_wrapper =
         (peek_is_text(python, method, "release") || peek_is_text(python, method, "__exit__")) &&
@@ -119,22 +137,25 @@ static bool add_frame(struct python *python, const struct frame *frame, unsigned
 static bool add_manager(struct python *python, struct manager manager, unsigned nesting,
                         address_list *managers);
 
-/* Lib/contextlib.py: each entry of an ExitStack ends with a bound __exit__ or another callback. */
 static bool add_stacked(struct python *python, address_t stack, unsigned nesting,
                         address_list *managers)
 {
-    CLEANUP(vector_free) address_list entries = {0};
-    CLEANUP(vector_free) address_list parts = {0};
-    peek_elements(python, peek_attribute(python, stack, "_exit_callbacks"), MAX_STACKED_EXITS,
-                  &entries);
-    vector_for_each (entry, &entries) {
-        parts.count = 0;
-        peek_elements(python, *entry, 2, &parts);
-        if (parts.count == 2 &&
-            !add_manager(python, manager_of(python, parts.items[1], 0), nesting, managers))
+    CLEANUP(vector_free) address_list exits = {0};
+    peek_stacked_exits(python, stack, MAX_STACKED_EXITS, &exits);
+    vector_for_each (exit, &exits) {
+        if (!add_manager(python, manager_of(python, *exit, 0), nesting, managers))
             return false;
     }
     return true;
+}
+
+static bool add_generator(struct python *python, address_t address, unsigned nesting,
+                          address_list *managers)
+{
+    struct generator generator;
+    return nesting > MAX_NESTED_MANAGERS || !generator_open(python, address, &generator) ||
+           generator.state != GENERATOR_SUSPENDED ||
+           add_frame(python, &generator.frame, nesting, managers);
 }
 
 static bool add_manager(struct python *python, struct manager manager, unsigned nesting,
@@ -150,64 +171,75 @@ static bool add_manager(struct python *python, struct manager manager, unsigned 
     if (lock)
         return vector_push(managers, lock);
     address_t inner = peek_attribute(python, manager.object, MANAGER_GENERATOR);
-    struct generator generator;
-    if (is_exactly(python, inner, KIND_GENERATOR) && generator_open(python, inner, &generator))
-        return generator.state != GENERATOR_SUSPENDED ||
-               add_frame(python, &generator.frame, nesting + 1, managers);
-    return add_stacked(python, manager.object, nesting + 1, managers);
+    return is_exactly(python, inner, KIND_GENERATOR)
+               ? add_generator(python, inner, nesting + 1, managers)
+               : add_stacked(python, manager.object, nesting + 1, managers);
+}
+
+/*
+ * The blocks of a generator that a `for` iterates over are the frame's too. Where the frame does
+ * not record its depth, a generator just above the protected values is alive too: a call in
+ * progress would have put its function there.
+ */
+static bool add_values(struct python *python, const struct frame *frame, unsigned nesting,
+                       address_list *managers)
+{
+    struct code code;
+    if (frame->is_leaving || !code_open(python, frame->code, &code) ||
+        frame->variable_count != code.variable_count)
+        return true;
+    uint64_t size = code.slot_count - code.variable_count;
+    uint64_t depth = protected_depth(python, frame);
+    for (uint64_t i = 0; depth <= size && i < size; i++) {
+        address_t value = stack_value(python, frame, i);
+        bool is_iterated = is_exactly(python, value, KIND_GENERATOR);
+        if (i >= depth && (frame->stack_count ? i >= frame->stack_count : !is_iterated))
+            break;
+        if (i >= depth && !is_iterated)
+            continue;
+        address_t next = i + 1 < depth ? stack_value(python, frame, i + 1) : 0;
+        if (!(is_iterated
+                  ? add_generator(python, value, nesting + 1, managers)
+                  : add_manager(python, manager_of(python, value, next), nesting, managers)))
+            return false;
+    }
+    return true;
+}
+
+/* The Conditions of threading and of multiprocessing release their lock while they wait. */
+static bool is_condition_wait(struct python *python, const struct frame *frame)
+{
+    return peek_is_function(python, frame, "wait") &&
+           (peek_is_in_module(python, frame, "threading") ||
+            peek_is_in_module(python, frame, "multiprocessing.synchronize"));
 }
 
 static bool add_frame(struct python *python, const struct frame *frame, unsigned nesting,
                       address_list *managers)
 {
-    struct code code;
-    uint64_t depth = frame->is_leaving ? 0 : protected_depth(python, frame);
-    if (!depth || !code_open(python, frame->code, &code) ||
-        frame->variable_count != code.variable_count ||
-        depth > code.slot_count - code.variable_count)
-        return true;
-    for (uint64_t i = 0; i < depth; i++) {
-        address_t next = i + 1 < depth ? stack_value(python, frame, i + 1) : 0;
-        struct manager manager = manager_of(python, stack_value(python, frame, i), next);
-        if (!add_manager(python, manager, nesting, managers))
-            return false;
-    }
+    if (managers->count && is_condition_wait(python, frame))
+        releases_drop_lock(python, peek_variable(python, frame, "self"), managers);
+    if (!add_values(python, frame, nesting, managers))
+        return false;
+    releases_drop_stepped_out(python, frame, managers);
     return true;
-}
-
-static void drop(address_list *managers, size_t first, address_t unwanted)
-{
-    size_t count = first;
-    for (size_t i = first; i < managers->count; i++) {
-        if (managers->items[i] != unwanted)
-            managers->items[count++] = managers->items[i];
-    }
-    managers->count = count;
-}
-
-/* The Conditions of threading and of multiprocessing release their lock while they wait. */
-static void drop_released(struct python *python, const struct frame *frame, size_t first,
-                          address_list *managers)
-{
-    if (!peek_is_function(python, frame, "wait") ||
-        !(peek_is_in_module(python, frame, "threading") ||
-          peek_is_in_module(python, frame, "multiprocessing.synchronize")))
-        return;
-    address_t condition = peek_variable(python, frame, "self");
-    address_t lock = peek_private(python, condition, "Condition", "lock");
-    lock = lock ? lock : peek_attribute(python, condition, "_lock");
-    drop(managers, first, lock);
-    drop(managers, first, peek_attribute(python, lock, "_semlock"));
 }
 
 bool managers_find(struct python *python, const frame_list *frames, address_list *managers)
 {
-    size_t first = managers->count;
+    managers->count = 0;
     for (size_t level = frames->count; level--;) {
-        if (managers->count > first)
-            drop_released(python, &frames->items[level], first, managers);
         if (!add_frame(python, &frames->items[level], 0, managers))
             return false;
     }
     return true;
+}
+
+bool managers_include(const address_list *managers, address_t wanted)
+{
+    vector_for_each (manager, managers) {
+        if (*manager == wanted)
+            return true;
+    }
+    return false;
 }

@@ -5,9 +5,11 @@
 #include "runtime/waits/peek.h"
 
 /*
- * Appends the context managers of these frames, with those that a manager has entered for them: the
- * lock of a Condition or of a like wrapper, the blocks of a @contextmanager's generator, and the
- * contents of an ExitStack. A lock that a Condition's wait() has released is left out.
+ * Replaces `managers` by the context managers of these frames, with those that were entered for
+ * them: the lock of a Condition or of a like wrapper, the blocks of a generator, and the contents
+ * of an ExitStack. A lock that may have been released inside its block is left out.
  */
 MUST_CHECK bool managers_find(struct python *python, const frame_list *frames,
                               address_list *managers);
+
+bool managers_include(const address_list *managers, address_t wanted);

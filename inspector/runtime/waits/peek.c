@@ -86,6 +86,15 @@ struct name_run peek_used_names(struct python *python, address_t code)
                              (uint32_t)min_u64(count, MAX_USED_NAMES)};
 }
 
+bool peek_has_name(struct python *python, struct name_run names, const char *name)
+{
+    for (uint64_t i = 0; i < names.count; i++) {
+        if (peek_is_text(python, peek_word(python, names.items + i * WORD), name))
+            return true;
+    }
+    return false;
+}
+
 struct collection {
     address_list *elements;
     size_t end;
@@ -107,4 +116,18 @@ void peek_elements(struct python *python, address_t container, size_t most, addr
     if (container && object_open(python, container, &object))
         object_visit_children(python, object,
                               &(struct child_visitor){.visit = collect, .context = &collection});
+}
+
+/* Lib/contextlib.py: each entry is a pair that ends with a bound __exit__ or another callback. */
+void peek_stacked_exits(struct python *python, address_t stack, size_t most, address_list *exits)
+{
+    CLEANUP(vector_free) address_list entries = {0};
+    CLEANUP(vector_free) address_list parts = {0};
+    peek_elements(python, peek_attribute(python, stack, "_exit_callbacks"), most, &entries);
+    vector_for_each (entry, &entries) {
+        parts.count = 0;
+        peek_elements(python, *entry, 2, &parts);
+        if (parts.count == 2 && !vector_push(exits, parts.items[1]))
+            return;
+    }
 }

@@ -32,6 +32,10 @@ bool peek_is_in_module(struct python *python, const struct frame *frame, const c
 /* Gives a code object's co_names: the globals and attributes that it uses, in order of first use.
  */
 struct name_run peek_used_names(struct python *python, address_t code);
+bool peek_has_name(struct python *python, struct name_run names, const char *name);
 
 /* Appends up to `most` items of a sequence, a set or a queue, or the keys of a dict. */
 void peek_elements(struct python *python, address_t container, size_t most, address_list *elements);
+
+/* Appends up to `most` of the callbacks of an ExitStack or an AsyncExitStack, outermost first. */
+void peek_stacked_exits(struct python *python, address_t stack, size_t most, address_list *exits);

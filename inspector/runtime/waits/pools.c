@@ -1,4 +1,5 @@
-/* The names are those of Lib/concurrent/futures/thread.py and _base.py. */
+/* The names are those of Lib/concurrent/futures/thread.py and _base.py, and of
+ * Lib/multiprocessing/pool.py. */
 #include "runtime/waits/pools.h"
 
 #include "runtime/waits/peek.h"
@@ -21,7 +22,7 @@ struct search {
     struct python *python;
     VECTOR(struct provider *) providers;
     struct address_map by_queue;
-    struct address_map by_future;
+    struct address_map by_future; /* or by the number of a ThreadPool's job */
 };
 
 static void search_free(struct search *search)
@@ -60,12 +61,25 @@ static bool add_worker(struct search *search, struct stack_owner *owner, const s
     return !future || add_to(search, &search->by_future, future, owner);
 }
 
+static bool add_thread_pool_worker(struct search *search, struct stack_owner *owner,
+                                   const struct frame *loop)
+{
+    address_t job = peek_variable(search->python, loop, "job");
+    address_t queue = peek_variable(search->python, loop, "inqueue");
+    return (!queue || add_to(search, &search->by_queue, queue, owner)) &&
+           (!job || add_to(search, &search->by_future, job, owner));
+}
+
 static bool find_workers(struct search *search, const struct stack *stacks)
 {
     for (size_t i = 0; i < search->snapshot->owners.count; i++) {
         const frame_list *frames = &stacks[i].frames;
         for (size_t depth = 0; depth < min_u64(frames->count, MOST_OUTER_FRAMES); depth++) {
             const struct frame *frame = &frames->items[frames->count - 1 - depth];
+            if (peek_is_function(search->python, frame, "worker") &&
+                peek_is_in_module(search->python, frame, "multiprocessing.pool") &&
+                !add_thread_pool_worker(search, &search->snapshot->owners.items[i], frame))
+                return false;
             if (peek_is_function(search->python, frame, "_worker") &&
                 peek_is_in_module(search->python, frame, "concurrent.futures.thread") &&
                 !add_worker(search, &search->snapshot->owners.items[i], frame))
@@ -116,7 +130,23 @@ static bool add_queued(struct search *search, struct provider *pool)
 static bool is_unfinished(struct python *python, address_t future)
 {
     address_t state = peek_attribute(python, future, "_state");
-    return peek_is_text(python, state, "PENDING") || peek_is_text(python, state, "RUNNING");
+    return !state || peek_is_text(python, state, "PENDING") ||
+           peek_is_text(python, state, "RUNNING");
+}
+
+/* A result of multiprocessing has its pool until it is ready, from 3.8. Any worker may be needed
+ * for a map(), which is many pieces of work. */
+static struct provider *provider_of(const struct search *search, address_t future)
+{
+    struct python *python = search->python;
+    address_t job = peek_attribute(python, future, "_job");
+    if (!job)
+        return address_map_get(&search->by_future, future);
+    struct provider *worker = peek_attribute(python, future, "_chunksize")
+                                  ? NULL
+                                  : address_map_get(&search->by_future, job);
+    address_t queue = peek_attribute(python, peek_attribute(python, future, "_pool"), "_inqueue");
+    return worker ? worker : address_map_get(&search->by_queue, queue);
 }
 
 /* Whether a wait needs one future or all, it cannot end while all who could complete one are stuck.
@@ -133,7 +163,7 @@ static bool set_holders(struct search *search, struct wait *wait)
         return false;
     wait->ending = futures.count < MOST_FUTURES ? ENDED_BY_ANY_HOLDER : ENDED_BY_ANYONE;
     vector_for_each (future, &futures) {
-        struct provider *provider = address_map_get(&search->by_future, *future);
+        struct provider *provider = provider_of(search, *future);
         if (!is_unfinished(search->python, *future) || (provider && provider->last_wait == wait))
             continue;
         if (!provider || provider->can_grow)

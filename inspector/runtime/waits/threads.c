@@ -10,7 +10,7 @@
 #include "runtime/waits/futex.h"
 #include "runtime/waits/library.h"
 #include "runtime/waits/locks.h"
-#include "runtime/waits/peek.h"
+#include "runtime/waits/managers.h"
 #include "runtime/waits/pools.h"
 #include "runtime/waits/wait_facts.h"
 
@@ -18,6 +18,7 @@ struct search {
     struct stack_snapshot *snapshot;
     struct python *python;
     struct arena *arena;
+    const struct stack *stacks;  /* one for each owner */
     struct address_map by_ident; /* each of these leads to owners */
     struct address_map by_id;
     struct address_map by_object;
@@ -58,6 +59,30 @@ static bool set_holding_owner(struct search *search, struct wait *wait, struct s
     return !holder || set_holder(search, wait, stack_owner_who(holder));
 }
 
+/* Whether the thread is inside a `with` on the lock, or in code that is going to release one. */
+static bool shows_holding(struct search *search, const struct stack_owner *holder, address_t lock)
+{
+    struct python *python = search->python;
+    const frame_list *frames = &search->stacks[holder - search->snapshot->owners.items].frames;
+    CLEANUP(vector_free) address_list managers = {0};
+    if (managers_find(python, frames, &managers) && managers_include(&managers, lock))
+        return true;
+    vector_for_each (frame, frames) {
+        if (!peek_is_in_module(python, frame, "threading") &&
+            peek_has_name(python, peek_used_names(python, frame->code), "release"))
+            return true;
+    }
+    return false;
+}
+
+/* The C library gives a new thread the ident of one that has ended, or that a fork left behind. */
+static bool may_have_inherited(struct search *search, const struct stack_owner *holder,
+                               const struct wait *wait, uint64_t ident)
+{
+    return wait->kind == WAIT_LOCK && !shows_holding(search, holder, wait->object) &&
+           former_thread_had_ident(search->python, &search->snapshot->threads, ident);
+}
+
 /* Locks that record an ident can be entered again, so one that names its waiter was just taken. */
 static bool set_holder_by_ident(struct search *search, struct stack_owner *owner, uint64_t ident)
 {
@@ -67,6 +92,10 @@ static bool set_holder_by_ident(struct search *search, struct stack_owner *owner
     const struct native_thread *native = holder ? NULL : target_find_pthread(target, ident);
     if (native)
         holder = address_map_get(&search->by_id, (address_t)native->id);
+    if (holder && may_have_inherited(search, holder, &owner->wait, ident)) {
+        owner->wait.detail = "a thread that has ended had its owner's ident too";
+        return true;
+    }
     if (holder)
         return holder->thread.state->ident == owner->thread.state->ident ||
                set_holding_owner(search, &owner->wait, holder);
@@ -187,12 +216,7 @@ static bool find_wait(struct search *search, const frame_list *frames, struct st
 
 static bool calls_acquire(struct python *python, const struct frame *frame)
 {
-    struct name_run names = peek_used_names(python, frame->code);
-    for (uint64_t i = 0; i < names.count; i++) {
-        if (peek_is_text(python, peek_word(python, names.items + i * WORD), "acquire"))
-            return true;
-    }
-    return false;
+    return peek_has_name(python, peek_used_names(python, frame->code), "acquire");
 }
 
 /*
@@ -225,7 +249,8 @@ static void mark_abandoned(struct search *search, const struct stack *stacks)
 bool thread_waits_find(struct stack_snapshot *snapshot, const struct stack *stacks)
 {
     CLEANUP(search_free)
-    struct search search = {snapshot, snapshot->reader.python, .arena = &snapshot->reader.arena};
+    struct search search = {snapshot, snapshot->reader.python, .arena = &snapshot->reader.arena,
+                            .stacks = stacks};
     if (!index_threads(&search))
         return false;
     for (size_t i = 0; i < snapshot->owners.count; i++) {
