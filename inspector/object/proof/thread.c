@@ -1,6 +1,7 @@
 /* Locates the fields of PyThreadState (Include/cpython/pystate.h, internal/pycore_tstate.h). */
 #include "object/proof/landmark.h"
 #include "object/proof/steps.h"
+#include "target/regions.h"
 #include "target/threads.h"
 
 enum {
@@ -44,13 +45,25 @@ static address_t inner_end(const struct probe *probe, address_t address, struct 
     return probe->address <= address && address < last && last - probe->address < reach ? last : 0;
 }
 
-/* The chain of evaluations lies on the C stack, which a truncated core loses first. */
+static bool is_on_c_stack(const struct target *target, address_t address)
+{
+    const struct region *region = target_region_at(target, address);
+    for (size_t i = 0; region && i < target_thread_count(target); i++) {
+        if (target_region_at(target, target_thread(target, i)->sp) == region)
+            return true;
+    }
+    return false;
+}
+
+/* The chain of evaluations lies on the C stack, which a truncated core loses first, and which
+ * greenlet overwrites while it switches. */
 static bool holds_evaluations(const struct probe *probe, address_t address)
 {
     struct python *python = probe->python;
     struct field previous = python->layout->evaluation.previous;
     address_t last = chain_end(python, address, previous);
     return inner_end(probe, address, previous) ||
+           is_on_c_stack(python->target, peek_word(python, address)) ||
            (last && !read_field(python, last, previous, &last) && read_was_unsaved(python));
 }
 
