@@ -91,9 +91,9 @@ static bool list_named(struct stack_snapshot *snapshot, const struct stack_owner
         return false;
     if (object.type->kind_id == KIND_INTEGER || object.type->kind_id == KIND_MACHINE_INT) {
         int64_t ident = 0;
-        return !integer_read(python, value, &ident) ||
-               !address_map_get(&snapshot->tasks, (address_t)ident) ||
-               vector_push(named, (address_t)ident);
+        const struct type *type =
+            integer_read(python, value, &ident) ? peek_type(python, (address_t)ident) : NULL;
+        return !type || type->kind_id != KIND_GREENLET || vector_push(named, (address_t)ident);
     }
     return object.type->kind->length ? stdlib_items(python, value, named)
                                      : vector_push(named, value);

@@ -36,7 +36,8 @@ static const struct wait_rule patched_join_rule = {
     .kind = WAIT_THREAD, .holders = "_ident", .ending = ENDED_BY_ALL_HOLDERS};
 static const struct wait_rule old_patched_lock_rule = {
     .kind = WAIT_LOCK, .holders = "_RLock__owner", .ending = ENDED_BY_ALL_HOLDERS};
-static const struct wait_rule patched_semaphore_rule = {.kind = WAIT_SEMAPHORE};
+static const struct wait_rule patched_semaphore_rule = {
+    .kind = WAIT_SEMAPHORE, .ending = ENDED_BY_ANY_HOLDER, .units = "_initial_value"};
 
 /* What the frames of one code object have to do with a wait. */
 struct role {

@@ -3,7 +3,8 @@
 #include "runtime/waits/managers.h"
 
 enum {
-    CODE_FLAG_COROUTINE = 1 << 7 /* Include/cpython/code.h */
+    CODE_FLAG_COROUTINE = 1 << 7, /* Include/cpython/code.h */
+    MOST_READY = 1 << 16,         /* of a loop's callbacks, that are looked at */
 };
 
 /* Reading every task is slow, so it is done only for a thread that is blocked inside one. */
@@ -67,12 +68,80 @@ static bool find_holder(struct stack_snapshot *snapshot, const address_list *tas
     return waiter->wait.holders != NULL;
 }
 
+struct closure_search {
+    struct python *python;
+    address_t wanted;
+    unsigned depth; /* 0 in the function, 1 in its closure, 2 in a cell */
+    bool is_found;
+};
+
+static bool search_closure(struct child_visitor *visitor, const struct child *child)
+{
+    static const enum kind_id steps[] = {KIND_TUPLE, KIND_CELL};
+    struct closure_search *search = visitor->context;
+    struct object object;
+    if (search->depth == COUNT_OF(steps)) {
+        search->is_found |= child->object == search->wanted;
+    } else if (child->object && object_open(search->python, child->object, &object) &&
+               object.type->kind_id == steps[search->depth]) {
+        search->depth++;
+        object_visit_children(search->python, object, visitor);
+        search->depth--;
+    }
+    return true;
+}
+
+/* run_coroutine_threadsafe() queues a function named `callback`, whose closure has the future. */
+static bool is_submitted_to(struct python *python, address_t loop, address_t future)
+{
+    const struct layout *layout = python->layout;
+    CLEANUP(vector_free) address_list handles = {0};
+    struct closure_search search = {python, .wanted = future};
+    struct child_visitor visitor = {.visit = search_closure, .context = &search};
+    peek_elements(python, peek_attribute(python, loop, "_ready"), MOST_READY, &handles);
+    vector_for_each (handle, &handles) {
+        struct object function;
+        address_t callback = peek_attribute(python, *handle, "_callback");
+        if (is_exactly(python, callback, KIND_FUNCTION) &&
+            object_open(python, callback, &function) &&
+            peek_is_text(python,
+                         peek_field(python, peek_field(python, callback, layout->function.code),
+                                    layout->code.name),
+                         "callback"))
+            object_visit_children(python, function, &visitor);
+    }
+    return search.is_found;
+}
+
+static bool find_own_submission(struct stack_snapshot *snapshot, const frame_list *frames,
+                                struct stack_owner *owner)
+{
+    struct python *python = snapshot->reader.python;
+    struct wait *wait = &owner->wait;
+    if (wait->kind != WAIT_FUTURE || wait->holder_count)
+        return true;
+    vector_for_each (frame, frames) {
+        if (!peek_is_function(python, frame, "_run_once") ||
+            !is_submitted_to(python, peek_variable(python, frame, "self"), wait->object))
+            continue;
+        struct who holder = stack_owner_who(owner);
+        wait->detail = "queued in the event loop that this thread runs";
+        wait->ending = ENDED_BY_ALL_HOLDERS;
+        wait->holders = arena_copy(&snapshot->reader.arena, &holder, sizeof holder);
+        wait->holder_count = wait->holders != NULL;
+        return wait->holders != NULL;
+    }
+    return true;
+}
+
 bool event_loop_holders_find(struct stack_snapshot *snapshot, const struct stack *stacks)
 {
     struct python *python = snapshot->reader.python;
     CLEANUP(vector_free) address_list tasks = {0};
     for (size_t i = 0; i < snapshot->owners.count; i++) {
         struct stack_owner *owner = &snapshot->owners.items[i];
+        if (!find_own_submission(snapshot, &stacks[i].frames, owner))
+            return false;
         if (!is_blocked_in_coroutine(python, &owner->wait, &stacks[i].frames))
             continue;
         if (!tasks.count && !tasks_find(python, &snapshot->threads, TASK_ASYNCIO,

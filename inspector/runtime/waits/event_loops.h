@@ -1,8 +1,10 @@
-/* Finds the suspended task that holds a plain lock for which its own event loop is now blocked. */
+/* Finds a thread that blocks its event loop while it waits for that loop: for a plain lock that a
+ * suspended task holds, or for a coroutine that it has submitted. */
 #pragma once
 
 #include "runtime/stacks/snapshot.h"
 
-/* Call it after lock_holders_find(). `stacks` has the frames of each owner, all of them threads. */
+/* Call it after the other holders are found. `stacks` has the frames of each owner, all of them
+ * threads. */
 MUST_CHECK bool event_loop_holders_find(struct stack_snapshot *snapshot,
                                         const struct stack *stacks);

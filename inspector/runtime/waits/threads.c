@@ -258,8 +258,8 @@ bool thread_waits_find(struct stack_snapshot *snapshot, const struct stack *stac
             !find_wait(&search, &stacks[i].frames, &snapshot->owners.items[i]))
             return false;
     }
-    if (!lock_holders_find(snapshot, stacks) || !event_loop_holders_find(snapshot, stacks) ||
-        !pool_holders_find(snapshot, stacks))
+    if (!lock_holders_find(snapshot, stacks) || !pool_holders_find(snapshot, stacks) ||
+        !event_loop_holders_find(snapshot, stacks))
         return false;
     vector_for_each (owner, &search.woken)
         (*owner)->wait.ending = ENDED_BY_ANYONE;
