@@ -60,7 +60,11 @@ def test_fields_and_answers_are_those_from_dwarf(interpreter, start, tmp_path):
         with_dwarf = "--debug-file", interpreter.binary
         questions = [["heap"], ["stack", "--locals"], ["tasks"], ["attrs", "builtins.int"]]
         for question in questions[:2] + questions[2 + (interpreter.version < (3,)) :]:
-            assert process.json(*question) == process.json(*question, *with_dwarf)
+            ours, true = (process.json(*question, *more) for more in ((), with_dwarf))
+            # Before 3.7, only a symbol leads to the collector's flag.
+            if question[0] == "stack" and interpreter.version < (3, 7):
+                true["threads"] = [{**each, "collecting": None} for each in true["threads"]]
+            assert ours == true
         for address in process.answers["objects"]:
             ours, true = (process.json("header", address, *more) for more in ((), with_dwarf))
             assert rows_of(ours) == rows_of(true)
