@@ -156,20 +156,30 @@ static object_id find_counterpart(const struct side *side, const struct side *ot
                : NO_OBJECT;
 }
 
+/* Returns whether one of the old objects whose change has been counted includes this one. */
+static bool is_counted(const struct retention *old, const id_list *counted, object_id id)
+{
+    vector_for_each (above, counted) {
+        if (dominators_covers(&old->tree, *above, id))
+            return true;
+    }
+    return false;
+}
+
 static bool compare_sides(const struct side *old, const struct side *new, change_list *changes)
 {
-    CLEANUP(address_map_free) struct address_map matched = {0};
+    CLEANUP(vector_free) id_list matched = {0};
     vector_for_each (named, &new->named) {
         object_id id = find_counterpart(old, new, named);
         struct change change = *named;
         change.bytes = named->new_bytes - (id ? (int64_t)retention_of(old->retention, id) : 0);
-        if (!vector_push(changes, change) || !address_map_put(&matched, id, changes))
+        if (!vector_push(changes, change) || (id && !vector_push(&matched, id)))
             return false;
     }
     /* Reports an unmatched old holder only if it shrank: any growth belongs to a new holder. */
     vector_for_each (named, &old->named) {
-        if (address_map_get(&matched,
-                            object_set_id(old->retention->graph->heap->objects, named->object)))
+        if (is_counted(old->retention, &matched,
+                       object_set_id(old->retention->graph->heap->objects, named->object)))
             continue;
         object_id id = find_counterpart(new, old, named);
         int64_t after = id ? (int64_t)retention_of(new->retention, id) : 0;

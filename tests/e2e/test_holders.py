@@ -142,7 +142,7 @@ def test_diff(start, interpreter):
     assert answer["holders"][-1]["expression"] == "__main__.application.buffers"
     assert -3_100_000 < answer["holders"][-1]["retained"] < -3_000_000
     retained = sum(holder["retained"] for holder in answer["holders"])
-    assert answer["shared"] + retained == answer["bytes"]
+    assert answer["shared"] + retained == answer["bytes"] + answer["held_native_bytes"]
     assert abs(answer["shared"]) < 100_000
     same = obhead_json("diff", before.path, before.path)
     assert (same["types"], same["holders"], same["objects"]) == ([], [], 0)

@@ -32,6 +32,10 @@ def retained(target, name):
     return target.json("retained", name)["holders"][0]["retained"]
 
 
+def all_bytes(target):
+    return target.json("heap")["bytes"] + target.json("retained")["native_bytes"]
+
+
 def width(stacks, *start):
     return sum(size for stack, size in stacks.items() if stack[: len(start)] == start)
 
@@ -41,7 +45,7 @@ def test_heapsnapshot_agrees_with_the_commands(target, tmp_path):
     nodes = read_heapsnapshot(export(target, tmp_path, "heapsnapshot", "--addresses"))
     objects = {node.name.split(" ")[-1][:-1]: node for node in nodes if node.type == "object"}
     heap = target.json("heap")
-    assert (len(objects), sum(node.size for node in nodes)) == (heap["objects"], heap["bytes"])
+    assert (len(objects), sum(node.size for node in nodes)) == (heap["objects"], all_bytes(target))
     for row in heap["types"]:
         if row["type"] in ("dict", "str", "list", "module", "function", "__main__.Order"):
             sizes = [node.size for node in objects.values() if node.class_name == row["type"]]
@@ -74,7 +78,7 @@ def test_heapsnapshot_agrees_with_the_commands(target, tmp_path):
 
 def test_folded_adds_up(target, tmp_path):
     stacks = read_folded(export(target, tmp_path, "folded"))
-    assert sum(stacks.values()) == target.json("heap")["bytes"]
+    assert sum(stacks.values()) == all_bytes(target)
     assert width(stacks, MAIN, ".orders (list)") == retained(target, "__main__.orders")
     lines = (MAIN, ".orders (list)", "[*] (__main__.Order)", ".lines (list)")
     assert width(stacks, *lines) == 100 * retained(target, "__main__.orders[0].lines")

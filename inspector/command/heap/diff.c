@@ -156,9 +156,13 @@ static bool run(struct request *request)
     report_paragraph(report);
     report_count(report, "objects", (int64_t)after->objects->count - before->objects->count);
     report_bytes(report, "bytes", (int64_t)(after->bytes - before->bytes));
-    if (later)
-        report_bytes(report, "native_bytes",
-                     (int64_t)(later->graph->native->bytes - earlier->graph->native->bytes));
+    if (later) {
+        const struct native *first = earlier->graph->native;
+        const struct native *second = later->graph->native;
+        report_bytes(report, "native_bytes", (int64_t)(second->bytes - first->bytes));
+        report_bytes(report, "held_native_bytes",
+                     (int64_t)(second->held_bytes - first->held_bytes));
+    }
     report_sentence(
         report, STYLE_HEADING,
         "{objects:+} objects, {bytes:+}{native_bytes?, and {native_bytes:+} of native memory}");

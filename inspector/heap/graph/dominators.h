@@ -35,6 +35,17 @@ static inline uint32_t dominators_above(const struct dominators *tree, object_id
     return dominators_is_leaf(tree, id) ? place : tree->dominator[place];
 }
 
+/* Whether every path from the roots to `id` goes through `above`, which may be the same node. */
+static inline bool dominators_covers(const struct dominators *tree, object_id above, object_id id)
+{
+    if (dominators_is_leaf(tree, above))
+        return above == id;
+    uint32_t rank = dominators_place(tree, id);
+    while (rank > tree->rank[above])
+        rank = tree->dominator[rank];
+    return rank == tree->rank[above];
+}
+
 /* Cycles that no root reaches count as roots too. `tree` starts zeroed. */
 MUST_CHECK bool dominators_find(const struct digraph *graph, const id_list *roots,
                                 const struct progress *progress, struct dominators *tree);
