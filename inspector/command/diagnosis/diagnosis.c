@@ -145,7 +145,7 @@ static bool add_memory(struct diagnosis *diagnosis, struct heap_cache *cache)
         note_gap(diagnosis, PART_MEMORY, text_string(&diagnosis->gaps[PART_CORRUPTION]));
         return true;
     }
-    if (!(diagnosis->has_regions = memory_regions_find(cache, &diagnosis->regions)))
+    if (!(diagnosis->has_regions = memory_problems_measure(cache, &diagnosis->regions)))
         return survive(diagnosis, PART_MEMORY);
     if ((!memory_problems_add_holders(problems, cache, regions) &&
          !survive(diagnosis, PART_MEMORY)) ||

@@ -18,9 +18,9 @@ struct diagnosis {
     struct problem_list problems; /* the gravest first */
     struct crash crash;
     struct stack_snapshot threads;
-    struct stack_snapshot tasks; /* empty if the program has none */
-    const struct heap *heap;     /* NULL if it could not be indexed */
-    struct memory_regions regions;
+    struct stack_snapshot tasks;   /* empty if the program has none */
+    const struct heap *heap;       /* NULL if it could not be indexed */
+    struct memory_regions regions; /* only the total, where objects have nearly all */
     bool has_regions;
     struct text gaps[PART_COUNT];     /* why a part is missing or incomplete; else empty */
     struct command_line target_words; /* that name the target in a command */

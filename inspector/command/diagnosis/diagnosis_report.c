@@ -27,6 +27,7 @@ static void append_title(struct text *out, const struct command_line *line)
         bool is_path = !strchr(word, ' ') && *word != '-' && *basename(word);
         text_printf(out, "%s%s", out->length ? " " : "", is_path ? basename(word) : word);
     }
+    text_truncate(out, strcspn(text_string(out), "\n"));
     text_shorten(out, LONGEST_TITLE);
 }
 

@@ -4,6 +4,7 @@
 #include "heap/native/tally.h"
 #include "heap/waste/waste.h"
 #include "report/units.h"
+#include "target/residency.h"
 
 /* Memory is worth a finding if it is a quarter of the process, or a tenth of a large one. */
 enum {
@@ -152,11 +153,32 @@ static uint64_t bytes_with_cause(const struct memory_regions *regions, enum memo
     return bytes;
 }
 
+/* Dividing the memory takes a pass over all objects, and finds nothing if they have nearly all. */
+bool memory_problems_measure(struct heap_cache *cache, struct memory_regions *regions)
+{
+    const struct heap *heap = cached_heap(cache);
+    const struct residency *residency = target_residency(heap->python->target);
+    if (!residency)
+        return false;
+    struct footprint total = residency_footprint(residency, 0, UINT64_MAX);
+    uint64_t touched = footprint_touched(total);
+    uint64_t enough = touched - min_u64(touched / 2, IMPORT_BYTES);
+    if (residency->source == RESIDENCY_FROM_ZEROS || heap->bytes <= max_u64(enough, IMPORT_BYTES))
+        return memory_regions_find(cache, regions);
+    const struct retention *retention = cached_retention(cache);
+    if (!retention || retention_of_objects(retention) <= enough)
+        return retention && memory_regions_find(cache, regions);
+    *regions =
+        (struct memory_regions){.residency = residency, .total = total, .verdict = CAUSE_OBJECTS};
+    return true;
+}
+
 bool memory_problems_add_holders(struct problem_list *list, struct heap_cache *cache,
                                  const struct memory_regions *regions)
 {
     uint64_t least = least_of(regions);
-    if (!regions->has_doubtful_zeros && bytes_with_cause(regions, CAUSE_OBJECTS) < least)
+    if (regions->all.count && !regions->has_doubtful_zeros &&
+        bytes_with_cause(regions, CAUSE_OBJECTS) < least)
         return true;
     const struct ranking *ranking = cached_ranking(cache);
     if (!ranking)
