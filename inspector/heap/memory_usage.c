@@ -192,14 +192,15 @@ static bool place_object(struct worker *worker, const struct heap_object *found,
                          uint64_t *bytes)
 {
     struct totals *totals = &((struct scan *)context)->totals[worker->index];
-    if (!size_in_block(worker->python, found, bytes))
+    bool may_have_more = false;
+    if (!size_begin(worker->python, found, bytes, &may_have_more))
         return heap_recover_object(worker->heap);
     place_bytes(totals, &totals->last_object, found->object.address, *bytes);
     if (totals->last_object.is_pinned &&
         !tally_add(&totals->pinning, &worker->python->arena,
                    class_address_of(worker->python, found), *bytes))
         return false;
-    if (found->profile->is_plain)
+    if (!may_have_more)
         return true;
     totals->part_bytes = 0;
     bool ok = size_visit_blocks(worker, found, &(struct block_visitor){place_part, totals});

@@ -69,8 +69,9 @@ bool size_add_block(struct block_visitor *visitor, address_t address, uint64_t s
 
 bool size_of_object(struct worker *worker, const struct heap_object *found, uint64_t *bytes)
 {
-    return (size_in_block(worker->python, found, bytes) &&
-            (found->profile->is_plain ||
+    bool may_have_more = false;
+    return (size_begin(worker->python, found, bytes, &may_have_more) &&
+            (!may_have_more ||
              size_visit_blocks(worker, found, &(struct block_visitor){size_add_block, bytes}))) ||
            heap_recover_object(worker->heap);
 }

@@ -4,18 +4,27 @@
 #include "heap/heap.h"
 #include "target/footprint.h"
 
-/* Computes the size of the prefix and the body. */
-MUST_CHECK static inline bool size_in_block(struct python *python, const struct heap_object *found,
-                                            uint64_t *size)
+/* Computes the size of the prefix and the body, and whether size_visit_blocks() may add to it. */
+MUST_CHECK static inline bool size_begin(struct python *python, const struct heap_object *found,
+                                         uint64_t *size, bool *may_have_more)
 {
     struct form form;
     *size = found->profile->fixed_size;
+    *may_have_more = !found->profile->is_plain;
     if (*size)
         return true;
     if (!object_form(python, found->object, &form))
         return false;
     *size = found->profile->prefix + form.size;
+    *may_have_more &= !form.has_no_blocks;
     return true;
+}
+
+/* Computes the size of the prefix and the body. */
+MUST_CHECK static inline bool size_in_block(struct python *python, const struct heap_object *found,
+                                            uint64_t *size)
+{
+    return size_begin(python, found, size, &(bool){false});
 }
 
 struct block_visitor;

@@ -62,6 +62,7 @@ struct form {
     uint64_t item_count; /* of a variable-size object, without the sign that an int gives it */
     const struct c_struct *declaration; /* the struct that the object starts with */
     struct tail tail;
+    bool has_no_blocks; /* although its kind may own some */
 };
 
 MUST_CHECK bool object_form(struct python *python, struct object object, struct form *form);

@@ -57,6 +57,7 @@ static bool str_form(struct python *python, struct object object, struct form *f
     form->item_count = view_get(view, layout->ascii.length);
     form->size = shape.size + (form->item_count + 1) * width;
     form->declaration = shape.declaration;
+    form->has_no_blocks = is_ascii;
     form->tail = (struct tail){
         .name = "data", .offset = shape.size, .count = form->item_count + 1, .element_size = width};
     return check_count(object.address, form->item_count);
