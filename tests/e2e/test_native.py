@@ -164,6 +164,12 @@ def test_several_libraries_in_one_process(start, interpreter):
 
 
 @pytest.mark.long
+@pytest.mark.interpreters("3.12")
+def test_one_library_in_memory_that_another_has_freed(start, interpreter):
+    check_libraries(start, interpreter, "corpus-3.12", "factors", "compressors")
+
+
+@pytest.mark.long
 @pytest.mark.interpreters("3.12", "3.14")
 @pytest.mark.parametrize(
     "library",
