@@ -12,6 +12,7 @@ enum {
     X86_TRAP = 20,
     X86_ADDRESS = 22,
     AARCH64_CONTEXT_OFFSET = 128 + 176,
+    AARCH64_PC = 33,
     AARCH64_RECORDS_OFFSET = AARCH64_CONTEXT_OFFSET + 288,
     AARCH64_SYNDROME_MAGIC = 0x45535201,
     AARCH64_MOST_RECORDS = 8,
@@ -110,7 +111,15 @@ static bool x86_read_context(struct target *target, address_t frame, struct faul
     return true;
 }
 
-/* The kernel adds a record with the syndrome register only after a fault. */
+static bool aarch64_is_in_call(struct target *target, address_t pc)
+{
+    const uint32_t svc = 0xd4000001;
+    const uint8_t *code = code_bytes(target, pc - sizeof svc, 2 * sizeof svc);
+    return code &&
+           (aarch64_instruction(code) == svc || aarch64_instruction(code + sizeof svc) == svc);
+}
+
+/* The kernel adds a record with the syndrome register after a fault. An emulator may not. */
 static bool aarch64_read_context(struct target *target, address_t frame, struct fault *fault)
 {
     struct {
@@ -125,13 +134,19 @@ static bool aarch64_read_context(struct target *target, address_t frame, struct 
     for (unsigned count = 0; count < AARCH64_MOST_RECORDS && record.magic != AARCH64_SYNDROME_MAGIC;
          count++, at += record.size) {
         if (!target_read(target, at, &record, sizeof record) || !record.size)
-            return true;
+            break;
+    }
+    fault->address = fault->registers[0];
+    if (record.magic != AARCH64_SYNDROME_MAGIC) {
+        int signal = target->description.fatal_signal;
+        fault->has_address = fault->is_instructions =
+            (signal == SIGSEGV || signal == SIGBUS) &&
+            !aarch64_is_in_call(target, fault->registers[AARCH64_PC]);
+        return true;
     }
     unsigned class = record.syndrome >> SYNDROME_CLASS_SHIFT & 0x3f;
-    fault->is_instructions = record.magic == AARCH64_SYNDROME_MAGIC;
-    fault->has_address =
-        fault->is_instructions && (class == SYNDROME_FETCH || class == SYNDROME_DATA);
-    fault->address = fault->registers[0];
+    fault->is_instructions = true;
+    fault->has_address = class == SYNDROME_FETCH || class == SYNDROME_DATA;
     if (fault->has_address)
         fault->access = class == SYNDROME_FETCH            ? ACCESS_EXECUTE
                         : record.syndrome & SYNDROME_WRITE ? ACCESS_WRITE
@@ -147,8 +162,8 @@ static void read_last_signal(struct target *target, const struct native_thread *
                             .address = target->description.fault_address};
     memcpy(fault->registers, thread->registers, sizeof fault->registers);
     fault->is_instructions =
-        fault->has_address ||
-        (thread->crashed && thread_get_activity(thread, target, &call) == NATIVE_RUNNING);
+        fault->has_address || ((thread->crashed || target->description.fatal_signal == SIGTRAP) &&
+                               thread_get_activity(thread, target, &call) == NATIVE_RUNNING);
     if (fault->has_address && fault->address == thread->pc)
         fault->access = ACCESS_EXECUTE;
     if (fault->is_instructions && !fault->has_address && target->machine == EM_X86_64)

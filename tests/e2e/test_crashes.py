@@ -54,6 +54,7 @@ CRASHES = {
     "truncated_file+handler": Crash(("bus-error",), None, "prices.bin"),
     "division+handler": Crash(("signal",), "divide"),
     "own_signal": Crash(("signal",), None, "from the process itself"),
+    "file_too_large": Crash(("signal",), None, "Limit of file size"),
     "at_exit": Crash((NULL, "finalization"), "write_to", has_python_frame=False),
     "in_a_destructor": Crash((NULL, "finalization"), "write_to"),
     "sent_signal": Crash((), None),

@@ -180,13 +180,27 @@ static struct problem *add_abort(struct problem_list *list, const struct crash *
     return problem;
 }
 
+static const char *meaning_of(const struct crash *crash)
+{
+    switch (crash->kind == CRASH_OWN_SIGNAL ? 0 : crash->signal) {
+    case SIGFPE:
+        return "Integer division by zero, or its overflow";
+    case SIGILL:
+        return "Illegal instruction";
+    case SIGXCPU:
+        return "Limit of processor time exceeded";
+    case SIGXFSZ:
+        return "Limit of file size exceeded";
+    case SIGSYS:
+        return "Forbidden system call";
+    default:
+        return crash->kind == CRASH_OWN_SIGNAL ? "Fatal signal from the process itself" : "Trap";
+    }
+}
+
 static struct problem *add_signal(struct problem_list *list, const struct crash *crash)
 {
-    const char *what = crash->kind == CRASH_OWN_SIGNAL ? "Fatal signal from the process itself"
-                       : crash->signal == SIGFPE       ? "Integer division by zero, or its overflow"
-                       : crash->signal == SIGILL       ? "Illegal instruction"
-                                                       : "Trap";
-    struct problem *problem = problem_add(list, PROBLEM_SIGNAL, "%s", what);
+    struct problem *problem = problem_add(list, PROBLEM_SIGNAL, "%s", meaning_of(crash));
     if (!problem)
         return NULL;
     text_append_char(&problem->signature, ' ');
@@ -200,9 +214,13 @@ static struct problem *add_signal(struct problem_list *list, const struct crash 
 static bool add_signal_cause(struct problem_list *list, const struct crash *crash)
 {
     static struct problem *(*const adders[])(struct problem_list *, const struct crash *) = {
-        [CRASH_NULL_POINTER] = add_bad_access, [CRASH_BAD_ADDRESS] = add_bad_access,
-        [CRASH_STACK_OVERFLOW] = add_overflow, [CRASH_MAPPED_FILE] = add_bus_error,
-        [CRASH_INSTRUCTION] = add_signal,      [CRASH_ABORT] = add_abort,
+        [CRASH_NULL_POINTER] = add_bad_access,
+        [CRASH_BAD_ADDRESS] = add_bad_access,
+        [CRASH_STACK_OVERFLOW] = add_overflow,
+        [CRASH_MAPPED_FILE] = add_bus_error,
+        [CRASH_INSTRUCTION] = add_signal,
+        [CRASH_ABORT] = add_abort,
+        [CRASH_LIMIT] = add_signal,
         [CRASH_OWN_SIGNAL] = add_signal};
     struct problem *problem = adders[crash->kind](list, crash);
     if (!problem)

@@ -228,7 +228,7 @@ void diagnosis_report(struct request *request, struct diagnosis *diagnosis)
     report_heading(request, diagnosis);
     if (diagnosis_is_grave(diagnosis))
         report_check_failed(report);
-    else
+    else if (!diagnosis->gaps[PART_CRASH].length)
         report_health(report, diagnosis);
     report_problems(report, diagnosis);
     diagnosis_report_gaps(report, diagnosis, NULL);

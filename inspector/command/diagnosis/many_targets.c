@@ -115,7 +115,7 @@ bool many_targets_report(struct request *request)
         if (!read_target(request, &survey, request->arguments[i]))
             return false;
     }
-    if (!survey.groups.count)
+    if (!survey.groups.count && survey.unread.count)
         return fail(ERROR_NOT_FOUND, "none of the targets could be read: %s",
                     survey.unread.items->reason);
     vector_sort(&survey.groups, compare_groups);

@@ -54,12 +54,13 @@ static void add_types(struct problem *problem, struct python *python, const char
                       const tally_list *types, uint64_t bytes)
 {
     SCOPED_TEXT(line);
-    for (size_t i = 0; is_worth_naming(types, i, i ? bytes : 0); i++)
+    size_t i = 0;
+    for (; is_worth_naming(types, i, i ? bytes : 0); i++)
         text_printf(&line, "%s%s %s", i ? ", " : lead, units_count(types->items[i].count).text,
                     tally_name(python, &types->items[i]));
-    if (line.length)
+    if (i)
         problem_add_evidence(problem, "%s object%s", line.bytes,
-                             types->items->count == 1 ? "" : "s");
+                             types->items[i - 1].count == 1 ? "" : "s");
 }
 
 static void add_native(struct problem *problem, const struct native *native,

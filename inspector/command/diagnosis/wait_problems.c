@@ -215,6 +215,7 @@ bool wait_problems_add_contention(struct problem_list *list, const struct stack_
             add_owner(problem, wait->holders[i].owner);
     }
     problem->owner = wait->holders->owner;
-    point_to(list, problem, snapshot, problem->owner);
-    return sign(problem, &wait->holders->owner, 1);
+    if (problem->owner)
+        point_to(list, problem, snapshot, problem->owner);
+    return sign(problem, &wait->holders->owner, problem->owner != NULL);
 }

@@ -37,6 +37,8 @@ static enum crash_kind classify(const struct crash_site *site, const struct cras
 {
     if (site->fault->is_instructions)
         return classify_fault(site, crash);
+    if (crash->signal == SIGXCPU || crash->signal == SIGXFSZ || crash->signal == SIGSYS)
+        return CRASH_LIMIT;
     size_t callers = site_skip_runtime(site);
     if (site_find_function(site, callers, "abort") != SIZE_MAX)
         return CRASH_ABORT;
@@ -172,7 +174,7 @@ static bool keep_words(const struct crash_site *site, struct crash *crash)
         if (!vector_push(&crash->words, crash->fault.registers[i]))
             return false;
     }
-    if (!site->count)
+    if (!site->frames)
         return true;
     address_t start = site->frames[0].sp;
     address_t end = site->frames[min_u64(MOST_C_FRAMES, site->count - 1)].sp;
@@ -186,7 +188,8 @@ static bool keep_words(const struct crash_site *site, struct crash *crash)
 
 static bool explain_overflow(const struct crash_site *site, struct crash *crash)
 {
-    crash->stack_bytes = site->frames[site->count - 1].sp - site->frames[0].sp;
+    if (site->frames)
+        crash->stack_bytes = site->frames[site->count - 1].sp - site->frames[0].sp;
     if (!recursion_find(&crash->thread->frames, &crash->recursion))
         return false;
     vector_for_each (call, &crash->recursion.cycle) {
@@ -229,9 +232,9 @@ static bool explain(struct python *python, const struct native_thread *thread, s
         (crash->kind == CRASH_STACK_OVERFLOW && !explain_overflow(&site, crash)) ||
         !finalization_find(&site, &crash->snapshot, &crash->is_finalizing))
         return false;
-    bool gil_is_irrelevant = crash->kind == CRASH_STACK_OVERFLOW ||
-                             crash->kind == CRASH_MAPPED_FILE || crash->kind == CRASH_OWN_SIGNAL;
-    return (gil_is_irrelevant || check_gil(&site, crash)) &&
+    bool may_lack_gil = crash->kind == CRASH_NULL_POINTER || crash->kind == CRASH_BAD_ADDRESS ||
+                        crash->kind == CRASH_ABORT;
+    return (!may_lack_gil || check_gil(&site, crash)) &&
            choose_frames(crash, fault->frame + first) && keep_words(&site, crash);
 }
 

@@ -12,6 +12,7 @@ enum crash_kind {
     CRASH_MAPPED_FILE, /* SIGBUS: the file does not have the page */
     CRASH_INSTRUCTION, /* an illegal one, a trap, or a division by zero */
     CRASH_ABORT,
+    CRASH_LIMIT,      /* of processor time or file size, or a filter of system calls */
     CRASH_OWN_SIGNAL, /* the process sent it to itself */
 };
 

@@ -38,6 +38,8 @@ static bool read_thread(struct target *target, const struct note *note)
     if (!target->threads.count && dumps_core(status.signal)) {
         target->description.fatal_signal = status.signal;
         thread.took_fatal_signal = true;
+        /* NT_SIGINFO will tell, but an emulator's core has none. */
+        thread.crashed = status.signal != SIGABRT && signal_is_crash(status.signal, SI_KERNEL);
     }
     return vector_push(&target->threads, thread);
 }
