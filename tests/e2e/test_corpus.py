@@ -211,7 +211,10 @@ def check_package(start, python, package):
     problems["verify, on a core"] = list(
         doubts_and_findings(core.json("verify", status=ANY_ANSWER))
     )
-    problems["report, on a core"] = list(alarms(core))
+    # By now the oracle's lists of all objects are a large holder of their own.
+    problems["report, on a core"] = [
+        alarm for alarm in alarms(core) if alarm[0] not in ("large-holder", "waste")
+    ]
     check_each(problems, assert_none)
 
 
