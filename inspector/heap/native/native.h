@@ -12,7 +12,7 @@ enum reach {
     REACH_INSTANCE,
     REACH_MODULE,  /* a module, class or capsule, whose data tends to be a library's own */
     REACH_LIBRARY, /* a binary's variables */
-    REACH_OBJECT_OUTVOTED,
+    REACH_OBJECT_OUTSCORED,
     REACH_OBJECT_IN_DOUBT,
     REACH_LIBRARY_IN_DOUBT,
     REACH_NOTHING,
@@ -40,7 +40,7 @@ struct native_block {
 /* A pointer is followed only to a block that none with more trust leads to. */
 enum trust {
     TRUST_FULL,
-    TRUST_OUTVOTED, /* sound, but rarer than other pointers to its block, as a list's head is */
+    TRUST_OUTSCORED, /* sound, but rarer than other pointers to its block, as a list's head is */
     TRUST_DOUBTFUL,
     TRUST_NONE,
 };

@@ -31,8 +31,8 @@ static enum reach reach_through(const struct native *native, const struct native
         return REACH_UNDECIDED;
     if (reach == REACH_LIBRARY || reach == REACH_LIBRARY_IN_DOUBT)
         return REACH_LIBRARY_IN_DOUBT;
-    return pointer->trust == TRUST_OUTVOTED && reach != REACH_OBJECT_IN_DOUBT
-               ? REACH_OBJECT_OUTVOTED
+    return pointer->trust == TRUST_OUTSCORED && reach != REACH_OBJECT_IN_DOUBT
+               ? REACH_OBJECT_OUTSCORED
                : REACH_OBJECT_IN_DOUBT;
 }
 

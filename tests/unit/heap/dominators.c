@@ -34,16 +34,6 @@ static void flood(const struct digraph *graph, object_id id, object_id without, 
         flood(graph, edge_target(graph->edges[at]), without, reached);
 }
 
-static bool dominates(const struct dominators *tree, object_id above, object_id id)
-{
-    if (dominators_is_leaf(tree, above))
-        return above == id;
-    uint32_t rank = dominators_place(tree, id);
-    while (rank > tree->rank[above])
-        rank = tree->dominator[rank];
-    return rank == tree->rank[above];
-}
-
 /* By the definition: a node dominates what cannot be reached without it. */
 static void check_against_removal(const struct digraph *graph, const id_list *roots)
 {
@@ -83,7 +73,7 @@ static void check_against_removal(const struct digraph *graph, const id_list *ro
         assert_int_equal(dominators_is_leaf(&tree, removed), !graph->first[removed]);
         assert_true(!graph->first[removed] || tree.id[tree.rank[removed]] == removed);
         for (object_id id = 1; id <= graph->count; id++)
-            assert_int_equal(dominates(&tree, removed, id), !reached[id]);
+            assert_int_equal(dominators_covers(&tree, removed, id), !reached[id]);
     }
     dominators_free(&tree);
 }
