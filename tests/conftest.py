@@ -1,6 +1,7 @@
 """Runs each test on the interpreters and kinds of target that it asks for. See docs/testing.md."""
 
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -35,6 +36,8 @@ def pytest_configure(config):
             raise pytest.UsageError(f"{name!r} is not one of {', '.join(known)}")
     if options.quick and options.require_all:
         raise pytest.UsageError("--require-all needs `./dev test --all`")
+    # A shell makes its background jobs ignore SIGINT, and all that the tests start would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     needs.is_quick_run = options.quick
     stock = config.stash[STOCK] = Stock(options)
     config.add_cleanup(lambda: shutil.rmtree(stock.folder))

@@ -139,12 +139,19 @@ bool asyncio_has_tasks(struct python *python, const struct thread_list *threads,
         !asyncio_find_tasks(python, threads, interpreter, &old))
         return false;
     *has_tasks = old.count;
+    /* Where the linked lists cannot be read, any program that has imported asyncio may have tasks.
+     */
+    bool is_unproved =
+        layout->whole_thread_state.tasks.is_unproved || layout->interpreter_state.tasks.is_unproved;
     for (size_t i = 0; i < COUNT_OF(lists) && !*has_tasks; i++) {
         address_t list = 0;
         if (!stdlib_global(python, interpreter, "asyncio.tasks", lists[i], &list) ||
             !stdlib_has_items(python, list, has_tasks))
             return false;
+        *has_tasks |= is_unproved && list;
     }
+    if (is_unproved)
+        return true;
     vector_for_each (thread, &threads->threads) {
         if (thread->interpreter.address == interpreter &&
             !check_linked(python, thread->state, layout->whole_thread_state.tasks, has_tasks))

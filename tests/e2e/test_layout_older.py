@@ -126,13 +126,13 @@ def test_with_no_built_in_layout_only_the_new_is_missing(interpreter, start, tmp
 def test_a_snapshot_whose_layout_lacks_structs(target, tmp_path):
     path = tmp_path / "snapshot"
     target.text("snapshot", "-o", path)
+    whole = [obhead_json(command, path, *rest) for command, *rest in QUESTIONS]
     content = path.read_bytes()
     for name in b'"BLOCK{rightlink}"', b'"TaskObj"', b'"arena_object"':
         assert name in content
         content = content.replace(name, name.swapcase())
     path.write_bytes(content)
-    for command, *rest in QUESTIONS:
-        assert obhead_json(command, path, *rest) == target.json(command, *rest)
+    assert [obhead_json(command, path, *rest) for command, *rest in QUESTIONS] == whole
     path.unlink()
 
 

@@ -62,19 +62,13 @@ def stop_during_pause(reader, pid):
     return has_stopped_thread(pid)
 
 
-def restore_interrupt():
-    """A shell makes its background jobs ignore SIGINT, and their children inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @pytest.mark.interpreters("default")
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_after_being_cut_off(interpreter, start, ending):
     process = start(interpreter, "heartbeat", "rows", 300_000)
     command = [OBHEAD, "heap", str(process)]
-    options = {"stdout": subprocess.PIPE, "preexec_fn": restore_interrupt}
     for _ in range(100):
-        with subprocess.Popen(command, **options) as reader:
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
             is_paused = stop_during_pause(reader, process.pid)
             reader.send_signal(ending)
             reader.send_signal(signal.SIGCONT)
