@@ -124,7 +124,7 @@ static bool check_linked(struct python *python, address_t state, struct field li
 {
     address_t head = state + list.offset;
     address_t first = 0;
-    if (list.present && !list.is_unproved && !read_word(python, head, &first))
+    if (list.present && !read_word(python, head, &first))
         return false;
     *has_tasks |= first && first != head;
     return true;
