@@ -55,6 +55,10 @@ def test_a_crowd_behind_one_holder_is_no_alarm(start, interpreter):
     assert [each["name"] for each in follow(finding)["threads"]] == ["backup"]
 
 
+def test_a_wait_for_no_particular_child(start, interpreter):
+    assert "waits for the end of any child\n" in start(interpreter, "reaper").text("report")
+
+
 def test_corruption_without_a_crash(start, interpreter):
     process = start(interpreter, "planted", extensions=["blunders"])
     (finding,) = process.json("report", status=1)["findings"]

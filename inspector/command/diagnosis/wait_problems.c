@@ -25,6 +25,8 @@ static void append_awaited(struct text *out, const struct wait *wait)
         text_printf(out, " %s", wait->expression);
     else if (wait->object && !names_holders_instead)
         text_printf(out, " the %s at " ADDRESS, wait->type ? wait->type : "object", wait->object);
+    else if (wait->kind == WAIT_CHILD && !wait->holder_count)
+        text_append(out, " any child");
     for (size_t i = 0; i < min_u64(wait->holder_count, MOST_HOLDERS_SHOWN); i++) {
         text_printf(out, i || names_holders_instead ? "%s " : ", %s ", i ? "," : words->held);
         problem_append_who(out, wait->holders[i]);
