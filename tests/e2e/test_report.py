@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from harness.checks import wait_until
 from harness.debugger import Debugger
 from harness.runners import obhead, obhead_error, obhead_json
 
@@ -56,7 +57,9 @@ def test_a_crowd_behind_one_holder_is_no_alarm(start, interpreter):
 
 
 def test_a_wait_for_no_particular_child(start, interpreter):
-    assert "waits for the end of any child\n" in start(interpreter, "reaper").text("report")
+    process = start(interpreter, "reaper")
+    wait_until(lambda: (process.json("stack")["threads"][0]["wait"] or {}).get("kind") == "child")
+    assert "waits for the end of any child\n" in process.text("report")
 
 
 def test_corruption_without_a_crash(start, interpreter):

@@ -7,12 +7,12 @@ import shlex
 import shutil
 import signal
 import subprocess
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from harness.checks import wait_until
 from harness.needs import require_root
 from harness.pauses import is_traced
 from harness.places import FIXTURES, OBHEAD, UnavailableError
@@ -25,13 +25,6 @@ PTRACE_SEIZE = 0x4206
 # 2.7 is in a libpython, and 3.12 in its executable.
 both_forms = pytest.mark.interpreters("2.7", "3.12")
 one = pytest.mark.interpreters("default")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
 
 
 @both_forms

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,6 +22,13 @@ def check_each(cases: Mapping[str, Any], check: Callable[[Any], None]) -> None:
             failures.append(f"{name}, in {line.name}: {type(error).__name__}: {error}")
     if failures:
         raise AssertionError(f"{len(failures)} of {len(cases)} failed\n" + "\n".join(failures))
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
 
 
 def assert_same_text(actual: str, expected: str) -> None:
