@@ -66,7 +66,7 @@ bool evidence_has_sound_head(const struct worker *worker, struct object object)
            evidence_is_tracked(worker, object);
 }
 
-static bool has_plausible_count(const struct worker *worker, const struct heap_object *found)
+bool evidence_has_plausible_count(const struct worker *worker, const struct heap_object *found)
 {
     struct refcount refcount = heap_refcount(worker->python, found);
     return refcount.immortal || refcount.count < PLAUSIBLE_COUNT;
@@ -104,7 +104,7 @@ enum verdict evidence_judge_in_malloc(struct worker *worker, const struct heap_o
         return type->basicsize <= block.size ? VERDICT_OBJECT : VERDICT_NO_OBJECT;
     if (!has_head && type->kind_id == KIND_TYPE && size <= block.size)
         return VERDICT_OBJECT;
-    bool is_plausible = has_plausible_count(worker, found);
+    bool is_plausible = evidence_has_plausible_count(worker, found);
     /* In a heap at a low address, the link that ends a list is small enough to be a count. */
     if (!has_head && glibc_starts_with_link(&worker->heap->map, found->object.address))
         return is_plausible ? VERDICT_DOUBTFUL : VERDICT_NO_OBJECT;

@@ -73,3 +73,6 @@ static inline enum verdict evidence_judge_in_pool(const struct worker *worker,
         return VERDICT_DOUBTFUL;
     return is_bare && (block.size > size || count >= ' ') ? VERDICT_DOUBTFUL : VERDICT_OBJECT;
 }
+
+/* Whether the reference count is one that a live object can have, and not text or a pointer. */
+bool evidence_has_plausible_count(const struct worker *worker, const struct heap_object *found);

@@ -26,9 +26,13 @@ static bool lacks_headers(struct window stretch, void *context)
         return false;
     search->budget -= stretch.size;
     for (uint64_t at = 0; at + worker->header.size <= stretch.size; at += WORD) {
-        const struct profile *profile = recognize_header(worker, stretch.bytes + at);
-        if (profile && !object_set_has(worker->heap->objects, stretch.start + at) &&
-            evidence_has_sound_head(worker, (struct object){stretch.start + at, profile->type}))
+        struct profile *profile = recognize_header(worker, stretch.bytes + at);
+        if (!profile || object_set_has(worker->heap->objects, stretch.start + at))
+            continue;
+        struct heap_object found = {
+            {stretch.start + at, profile->type}, profile, stretch.bytes + at, NO_OBJECT};
+        if (evidence_has_plausible_count(worker, &found) &&
+            evidence_has_sound_head(worker, found.object))
             return false;
     }
     return true;
