@@ -140,17 +140,18 @@ static bool scan_stretch(struct window stretch, void *context)
     return true;
 }
 
-/* A packed struct has pointers between words. Small numbers look like low addresses there, and
- * so only the start of a block at a high address counts. */
+/* A packed struct has pointers between words. Only the start of a block counts there. Parts of
+ * other values look like low addresses, so those count only halfway between words. */
 static bool scan_packed(struct window stretch, void *context)
 {
     struct scanner *scanner = context;
     const struct native *native = scanner->scan->native;
-    address_t lowest = max_u64(scanner->scan->lowest, UINT32_MAX);
+    address_t lowest = scanner->scan->lowest;
     uint64_t width = scanner->scan->width;
     for (uint64_t at = PACKED_ALIGNMENT; at + WORD <= stretch.size; at += PACKED_ALIGNMENT) {
         uint64_t word = load_word(stretch.bytes + at);
-        if (word - lowest < width && at % WORD && word != scanner->start &&
+        bool may_be_pointer = word > UINT32_MAX ? at % WORD : at % WORD == WORD / 2;
+        if (word - lowest < width && may_be_pointer && word != scanner->start &&
             object_set_has(native->starts, word) && !scan_word(scanner, stretch.start + at, word))
             return false;
     }
