@@ -1,6 +1,7 @@
 #include "heap/audit/baseline.h"
 
 #include "object/type_name.h"
+#include "target/relation.h"
 
 #include <ctype.h>
 
@@ -223,6 +224,9 @@ bool baseline_find_growth(const struct leaks *leaks, const struct leaks *old,
     if (!list_changes(leaks, old, growth))
         return false;
     struct reference_growth *items = growth->items;
+    bool is_same_process =
+        target_relation(old->heap->python->target, leaks->heap->python->target).kinship ==
+        KINSHIP_SAME_PROCESS;
     size_t kept = 0;
     vector_sort(growth, compare_types);
     for (size_t i = 0; i < growth->count;) {
@@ -241,7 +245,9 @@ bool baseline_find_growth(const struct leaks *leaks, const struct leaks *old,
         sum.unexplained = sum.unexplained < 0 ? 0
                                               : (int64_t)min_u64((uint64_t)sum.unexplained,
                                                                  (uint64_t)sum.references);
-        if (sum.unexplained && matches_new_instances(leaks, old, &sum))
+        /* Which names the interpreter's caches keep depends on addresses, which differ by run. */
+        bool is_chance = !is_same_process && strcmp(sum.type, "str") == 0;
+        if (sum.unexplained && (is_chance || matches_new_instances(leaks, old, &sum)))
             sum.unexplained = 0;
         items[kept++] = sum;
     }
